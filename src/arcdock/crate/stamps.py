@@ -1,0 +1,63 @@
+"""Finds the dates that arctrl makes up while it serialises a crate."""
+
+import re
+from datetime import datetime, timedelta
+
+from arcdock.crate.payload import Node, RoCratePayload
+
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.(\d{3}|\d{7})Z?", re.ASCII)
+_WINDOW = timedelta(seconds=600)
+
+
+def without_made_up_dates(crate: RoCratePayload) -> list[Node]:
+    """The graph with those dates left out. Nodes that had one are copies."""
+    root = crate.root
+    studies = [n for n in crate.graph if "dateModified" in n and _is_a(n, "Study")]
+    made_up: dict[int, set[str]] = {
+        id(node): {"dateCreated"}
+        for node in crate.graph
+        if "sdPublisher" in node
+        and _is_a(node, "WorkflowProtocol")
+        and _stamp(node.get("dateCreated"))
+    }
+    if anchor := _anchor(root, studies):
+        fields = [(root, "sdDatePublished"), (root, "datePublished")]
+        for node, field in fields + [(study, "dateModified") for study in studies]:
+            if _shortly_before(node.get(field), anchor):
+                made_up.setdefault(id(node), set()).add(field)
+    if not made_up:
+        return crate.graph
+    return [
+        {key: value for key, value in node.items() if key not in made_up[id(node)]}
+        if id(node) in made_up
+        else node
+        for node in crate.graph
+    ]
+
+
+def _anchor(root: Node, studies: list[Node]) -> datetime | None:
+    if "sdDatePublished" in root:
+        return _stamp(root["sdDatePublished"])
+    published = _stamp(root.get("datePublished"))
+    if published and any(_shortly_before(study["dateModified"], published) for study in studies):
+        return published
+    return None
+
+
+def _shortly_before(value: object, anchor: datetime) -> bool:
+    stamp = _stamp(value)
+    return stamp is not None and timedelta() <= anchor - stamp <= _WINDOW
+
+
+def _stamp(value: object) -> datetime | None:
+    if not isinstance(value, str) or not _STAMP.fullmatch(value):
+        return None
+    try:
+        return datetime.fromisoformat(value.removesuffix("Z"))
+    except ValueError:
+        return None
+
+
+def _is_a(node: Node, kind: str) -> bool:
+    declared = node.get("additionalType")
+    return declared == kind or (isinstance(declared, list) and kind in declared)

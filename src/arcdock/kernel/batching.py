@@ -1,0 +1,94 @@
+"""Group commit: callers that are waiting share one round trip."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+
+type Flush[I, R] = Callable[[list[I]], Awaitable[Sequence[R | Exception]]]
+
+
+class Batcher[I, R]:
+    """Sends whatever has gathered as soon as a flush may start, so a lone item never waits.
+
+    `flush` gives one result or exception for each item. An item of `max_bytes` or more goes
+    alone and at once, so that it holds up no other.
+    """
+
+    def __init__(
+        self,
+        flush: Flush[I, R],
+        *,
+        max_items: int = 250,
+        max_bytes: int = 4 << 20,
+        parallel: int = 1,
+    ) -> None:
+        self._flush = flush
+        self._max_items = max_items
+        self._max_bytes = max_bytes
+        self._free_lanes = parallel
+        self._waiting: deque[tuple[I, int, asyncio.Future[R]]] = deque()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def submit(self, item: I, size: int = 0) -> asyncio.Future[R]:
+        future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        if size >= self._max_bytes:
+            self._start(self._send([(item, size, future)]))
+            return future
+        self._waiting.append((item, size, future))
+        if self._free_lanes:
+            self._free_lanes -= 1
+            self._start(self._drain())
+        return future
+
+    def _start(self, work: Awaitable[None]) -> None:
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _drain(self) -> None:
+        try:
+            while self._waiting:
+                if batch := self._take():
+                    await self._send(batch)
+        finally:
+            self._free_lanes += 1
+
+    def _take(self) -> list[tuple[I, int, asyncio.Future[R]]]:
+        batch: list[tuple[I, int, asyncio.Future[R]]] = []
+        size = 0
+        while self._waiting and len(batch) < self._max_items and size < self._max_bytes:
+            entry = self._waiting.popleft()
+            if not entry[2].cancelled():
+                batch.append(entry)
+                size += entry[1]
+        return batch
+
+    async def _send(self, batch: list[tuple[I, int, asyncio.Future[R]]]) -> None:
+        results: Sequence[R | Exception]
+        try:
+            results = await self._flush([item for item, _, _ in batch])
+        except Exception as error:
+            results = [error] * len(batch)
+        for (_, _, future), result in zip(batch, results, strict=True):
+            if future.cancelled():
+                continue
+            if isinstance(result, Exception):
+                future.set_exception(result)
+            else:
+                future.set_result(result)
+
+
+def chunks[I](
+    items: Iterable[I], size_of: Callable[[I], int], *, max_items: int, max_bytes: int
+) -> Iterator[list[I]]:
+    """Cuts items into lists within both bounds. An item past `max_bytes` gets a list of its own."""
+    chunk: list[I] = []
+    size = 0
+    for item in items:
+        if chunk and (len(chunk) == max_items or size + size_of(item) > max_bytes):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(item)
+        size += size_of(item)
+    if chunk:
+        yield chunk

@@ -1,0 +1,24 @@
+"""The names of RDIs and ARCs."""
+
+import hashlib
+import re
+
+from arcdock.kernel.errors import InvalidError
+
+RDI_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,200}")
+ARC_ID = re.compile(r"[0-9a-f]{64}")
+
+
+def rdi_name(text: str) -> str:
+    name = text.strip()
+    if not RDI_NAME.fullmatch(name):
+        raise InvalidError.at(
+            "rdi",
+            type="rdi_invalid",
+            msg="An RDI is required: 1 to 200 letters, digits, '_', '.' or '-'",
+        )
+    return name
+
+
+def arc_id_of(identifier: str, rdi: str) -> str:
+    return hashlib.sha256(f"{identifier.strip()}:{rdi.strip()}".encode()).hexdigest()
