@@ -1,9 +1,26 @@
-"""What converting a crate gives."""
+"""What converting a crate gives, and which files of a repository belong to it."""
 
+import re
 from dataclasses import dataclass
 
 # Raise it when the same crate would give other files; `arcdock resync --outdated` relies on it.
 CONVERTER_VERSION = 1
+
+CRATE_PATH = "ro-crate-metadata.json"
+LICENSE_PATH = "LICENSE"
+
+_MANAGED = re.compile(
+    r"""
+    isa\.investigation\.xlsx | ro-crate-metadata\.json | LICENSE
+    | (studies|assays|workflows|runs)/\.gitkeep
+    | studies/[\w\ -]+/(isa\.(study|datamap)\.xlsx | (protocols|resources)/\.gitkeep)
+    | assays/[\w\ -]+/(isa\.(assay|datamap)\.xlsx | (protocols|dataset)/\.gitkeep)
+    | workflows/[\w\ -]+/(isa\.(workflow|datamap)\.xlsx | workflow\.cwl)
+    | runs/[\w\ -]+/(isa\.(run|datamap)\.xlsx | run\.cwl)
+    | (studies|assays|workflows|runs)/[\w\ -]+/README\.md
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,3 +35,8 @@ class ConvertedArc:
 
 class ConversionError(Exception):
     """The crate cannot become an ARC, now or later. The message is for its author."""
+
+
+def is_managed(path: str) -> bool:
+    """Whether arcdock writes files of this kind, and so may replace or remove this one."""
+    return _MANAGED.fullmatch(path) is not None
