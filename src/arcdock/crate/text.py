@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 
 _WHOLE_DIGITS = 64  # Spelling out 1e999999 would take a megabyte.
 _BYTE_IN_MESSAGE = re.compile(r"\(byte (\d+)\)")
-_UNPAIRED = re.compile(rb'\\ud[89ab][0-9a-f]{2}[^\\]', re.IGNORECASE)
+_UNPAIRED = re.compile(rb"\\ud[89ab][0-9a-f]{2}[^\\]", re.IGNORECASE)
 
 
 def too_large() -> TooLargeError:

@@ -1,0 +1,23 @@
+"""The settings of the harvest service."""
+
+from pydantic import Field
+
+from arcdock.infra.settings import (
+    CouchSettings,
+    IngestAddressSettings,
+    NatsSettings,
+    ServiceSettings,
+)
+
+
+class HarvestSettings(ServiceSettings, CouchSettings, NatsSettings, IngestAddressSettings):
+    gitsync_address: str = "127.0.0.1:50053"
+    """The gitsync service as a gRPC target, for /v3/health."""
+    harvest_idle_hours: float = Field(24, gt=0)
+    """A harvest with no upload for this long becomes FAILED."""
+    delete_missing: bool = False
+    """Marks ARCs that stay missing as DELETED, and archives their projects."""
+    delete_missing_days: float = Field(14, gt=0)
+    """How long an ARC must have been missing for that."""
+    upkeep_seconds: float = Field(60, gt=0)
+    """How often idle harvests, interrupted endings and missing ARCs are looked after."""

@@ -1,0 +1,10 @@
+"""The settings of the ingest service."""
+
+from pydantic import Field
+
+from arcdock.infra.settings import CouchSettings, NatsSettings, ServiceSettings
+
+
+class IngestSettings(ServiceSettings, CouchSettings, NatsSettings):
+    sweep_seconds: float = Field(10, gt=0)
+    """How often owed syncs that NATS no longer holds are published again."""

@@ -1,0 +1,56 @@
+"""Between domain values, proto messages and JSON, by the names of their fields."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import msgspec
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+type _Reader = Callable[[Any], Any]
+
+
+def to_message[M: Message](kind: type[M], value: object) -> M:
+    """Takes a struct, or a dict of structs, with no field that the message lacks."""
+    return kind(**msgspec.to_builtins(value, builtin_types=(bytes, datetime)))
+
+
+def from_message[T](message: Message, kind: type[T]) -> T:
+    return msgspec.convert(fields_of(message), kind)
+
+
+def as_json(value: Message | list[Message]) -> bytes:
+    """The contract's JSON: snake_case, with zero values and nulls printed."""
+    plain = [fields_of(item) for item in value] if isinstance(value, list) else fields_of(value)
+    return msgspec.json.encode(plain)
+
+
+def fields_of(message: Message) -> dict[str, Any]:
+    return {name: read(message) for name, read in _readers(type(message))}
+
+
+@cache
+def _readers(kind: type[Message]) -> list[tuple[str, _Reader]]:
+    return [(field.name, _reader(field)) for field in kind.DESCRIPTOR.fields]  # type: ignore[arg-type]
+
+
+def _reader(field: FieldDescriptor) -> _Reader:
+    name = field.name
+    if field.message_type is None:
+        if field.is_repeated:
+            return lambda message: getattr(message, name)[:]
+        if field.has_presence:
+            return lambda message: getattr(message, name) if message.HasField(name) else None
+        return lambda message: getattr(message, name)
+    is_time = field.message_type.full_name == "google.protobuf.Timestamp"
+    convert: _Reader = _datetime_of if is_time else fields_of
+    if field.is_repeated:
+        return lambda message: [convert(item) for item in getattr(message, name)]
+    return lambda message: convert(getattr(message, name)) if message.HasField(name) else None
+
+
+def _datetime_of(timestamp: Any) -> datetime:
+    whole = datetime.fromtimestamp(timestamp.seconds, UTC)
+    return whole.replace(microsecond=timestamp.nanos // 1000)

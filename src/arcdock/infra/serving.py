@@ -1,0 +1,124 @@
+"""Runs a service: its gRPC server, health, reflection and background work, until a signal."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from typing import Any, NoReturn
+
+import grpc
+import uvloop
+from google.protobuf.descriptor import ServiceDescriptor
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from arcdock.infra.calls import Context, Trust, bind
+from arcdock.infra.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS, read_tls_files
+from arcdock.infra.logs import configure_logs
+from arcdock.infra.settings import ServiceSettings
+from arcdock.kernel.errors import UnavailableError
+
+log = logging.getLogger(__name__)
+
+type Probe = Callable[[], Awaitable[bool]]
+
+_DRAIN_SECONDS = 25
+
+
+def run[S: ServiceSettings](
+    name: str, kind: type[S], main: Callable[[S], Coroutine[Any, Any, None]]
+) -> None:
+    settings = kind.load()
+    settings.work_dir.mkdir(parents=True, exist_ok=True)
+    configure_logs(name, settings.log_level)
+    # A parsed crate is many containers and no cycle: frequent collections only cost time.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    uvloop.run(main(settings))
+
+
+async def serve(
+    settings: ServiceSettings,
+    servicers: Mapping[ServiceDescriptor, object],
+    *,
+    probes: Mapping[str, Probe],
+    background: Sequence[Coroutine[Any, Any, object]] = (),
+) -> None:
+    """Serves until SIGTERM or SIGINT, lets running calls finish, then cancels `background`.
+
+    Each probe is a name that grpc.health.v1 answers for; the empty name is the process itself.
+    """
+    server = grpc.aio.server(options=[*TRANSPORT_OPTIONS, ("grpc.so_reuseport", 0)])
+    trust = Trust(settings.internal_tls_dir is not None, settings.require_certificates)
+    for service, servicer in servicers.items():
+        handlers = bind(service, servicer, trust)
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(service.full_name, handlers)]
+        )
+    health_pb2_grpc.add_HealthServicer_to_server(_Health(probes), server)
+    names = [service.full_name for service in servicers]
+    reflection.enable_server_reflection(
+        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
+    _listen(server, settings)
+
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    await server.start()
+    log.info("Listening on port %d", settings.port)
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(work) for work in background]
+        try:
+            await stopping.wait()
+        finally:
+            await server.stop(_DRAIN_SECONDS)
+        for task in tasks:
+            task.cancel()
+
+
+async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoReturn:
+    """Background work that outlives its own failures."""
+    while True:
+        try:
+            await work()
+        except UnavailableError as error:
+            log.warning("%s must wait: %s", work.__qualname__, error)
+        except Exception:
+            log.exception("%s failed", work.__qualname__)
+        await asyncio.sleep(every)
+
+
+def _listen(server: grpc.aio.Server, settings: ServiceSettings) -> None:
+    host = f"[{settings.host}]" if settings.host.version == 6 else str(settings.host)
+    address = f"{host}:{settings.port}"
+    if settings.internal_tls_dir is None:
+        server.add_insecure_port(address)
+        return
+    ca, key, certificate = read_tls_files(settings.internal_tls_dir)
+    server.add_secure_port(
+        address, grpc.ssl_server_credentials([(key, certificate)], ca, require_client_auth=True)
+    )
+
+
+class _Health(health_pb2_grpc.HealthServicer):
+    """Probes when asked, so the answer is never old and an idle service does no work."""
+
+    def __init__(self, probes: Mapping[str, Probe]) -> None:
+        self._probes = probes
+
+    async def Check(
+        self, request: health_pb2.HealthCheckRequest, context: Context
+    ) -> health_pb2.HealthCheckResponse:
+        if request.service and request.service not in self._probes:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "No such part.")
+        works = not request.service or await passes(self._probes[request.service])
+        return health_pb2.HealthCheckResponse(status="SERVING" if works else "NOT_SERVING")
+
+
+async def passes(probe: Probe, timeout: float = PROBE_TIMEOUT) -> bool:
+    try:
+        return await asyncio.wait_for(probe(), timeout)
+    except (TimeoutError, UnavailableError):
+        return False
