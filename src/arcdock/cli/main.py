@@ -1,0 +1,31 @@
+"""The `arcdock` command. It must start quickly: commands import heavy things when they run."""
+
+import sys
+
+import typer
+
+from arcdock.cli import certs, serve, up
+from arcdock.local.errors import LocalError
+
+app = typer.Typer(
+    help="Takes ARC RO-Crates from research data infrastructures and keeps each in git.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Typer's tracebacks can show local variables, which hold tokens.
+    pretty_exceptions_enable=False,
+)
+app.command()(up.up)
+app.command()(serve.serve)
+app.add_typer(certs.app, name="certs")
+
+
+def main() -> None:
+    try:
+        app(prog_name="arcdock")
+    except (LocalError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""Fixtures that run the real programs. Each starts on first use and is shared by the session,
+so give each test an RDI (`rdi`) or a database prefix of its own, and break only your own stacks.
+
+stack       Everything, no certificates. `.url`, `.client()` (httpx), `.git_dir`,
+            `.channel("ingest")` (gRPC), `.target("ingest")`, `.couchdb_url`, `.couchdb_user`,
+            `.couchdb_password`, `.nats_url`, `.nats_token`.
+tls_stack   The same with certificates, and two replicas each of ingest and harvest.
+            `.certificate(cn, *rdis)` for the gateway and `.internal_certificate(cn, *rdis)` for
+            gRPC give `.certificate` and `.key` paths, to pass to `.client()` and `.channel()`.
+couchdb     A stack that runs CouchDB alone; `.couch_settings()` has a fresh database prefix.
+nats        A stack that runs NATS alone; `.nats_settings()`.
+make_stack  `make_stack(tls=False, path=None, **StackOptions)` starts one for this test. Its parts
+            (`stack["couchdb"]`, `stack["ingest-2"]`) can `stop`, `kill`, `crash`, `start`,
+            `restart`, `freeze` and `thaw`. For a wider scope use tests.support.stacks.running.
+rdi         An RDI name that no other test uses.
+
+tests.support.waiting has `wait_until(condition)` and, for coroutines, `await eventually(...)`.
+"""
+
+import contextlib
+import uuid
+
+import pytest
+
+from tests.support.stacks import running
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("stack"), sync_workers=2) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def tls_stack(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tls-stack")
+    with running(path, tls=True, replicas=2, sync_workers=1) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def couchdb(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("couchdb"), only=["couchdb"]) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def nats(tmp_path_factory):
+    with running(tmp_path_factory.mktemp("nats"), only=["nats"]) as started:
+        yield started
+
+
+@pytest.fixture
+def make_stack(tmp_path_factory):
+    with contextlib.ExitStack() as stacks:
+
+        def make(path=None, **options):
+            return stacks.enter_context(running(path or tmp_path_factory.mktemp("own"), **options))
+
+        yield make
+
+
+@pytest.fixture
+def rdi():
+    return f"rdi-{uuid.uuid4().hex[:12]}"
