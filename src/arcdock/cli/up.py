@@ -1,9 +1,6 @@
 """`arcdock up`: the whole stack in the foreground."""
 
-import contextlib
-import logging
 import os
-import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -35,19 +32,18 @@ def up(
 
     Other ARCDOCK_* variables, such as the RDIs and GitLab's, are passed on to the services.
     """
+    from arcdock.local.foreground import run_until_signal
     from arcdock.local.stack import Stack, StackOptions
 
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
     settings = {k.upper(): v for k, v in os.environ.items() if k.upper().startswith("ARCDOCK_")}
+
+    def announce(stack: Stack) -> None:
+        repositories = "on GitLab" if settings.get("ARCDOCK_GITLAB_URL") else stack.git_dir
+        typer.echo(f"arcdock is ready at {stack.url}")
+        typer.echo(f"  repositories  {repositories}")
+        typer.echo(f"  logs          {stack.path / 'logs'}")
+
     options = StackOptions(
         port=port, tls_dir=tls, sync_workers=sync_workers, replicas=replicas, settings=settings
     )
-    # The first signal stops the stack in order, and a second one kills what is left.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), Stack(data, options) as stack:
-        typer.echo(f"arcdock is ready at {stack.url}")
-        typer.echo(f"  repositories  {settings.get('ARCDOCK_GITLAB_URL') or stack.git_dir}")
-        typer.echo(f"  logs          {stack.path / 'logs'}")
-        while True:
-            signal.pause()
+    run_until_signal(data, options, announce)

@@ -26,7 +26,7 @@ class Ports:
             raise LocalError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
             ) from None
-        port = held.getsockname()[1]
+        port = int(held.getsockname()[1])
         if sys.platform != "linux":
             held.close()
         return port

@@ -1,0 +1,55 @@
+BIN := .venv/bin
+# uv and what installs from conda-forge. They run on the machine's own Python.
+TOOLS := .bootstrap/bin
+# Trust the system's certificate authorities, as pip and apt do.
+export UV_NATIVE_TLS ?= 1
+
+.PHONY: install run test lint format protos lock bench faults
+.NOTPARALLEL:
+
+install: .venv/installed
+	@scripts/apt-install.sh nats-server
+	@$(BIN)/python -c 'from arcdock.local.programs import couchdb_release; couchdb_release()'
+
+run: install
+	@$(BIN)/python scripts/demo.py $(RUN_ARGS)
+
+test: install
+	$(BIN)/pytest $(TEST_ARGS)
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	scripts/lint-protos.sh
+	$(BIN)/python protos/generate.py --check
+
+format: .venv/installed
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+protos: .venv/installed
+	$(BIN)/python protos/generate.py
+
+# Keeps the pins that still fit. LOCK_ARGS=--upgrade takes the newest versions.
+lock: .bootstrap/installed
+	$(TOOLS)/uv pip compile pyproject.toml --extra local --group dev --universal --quiet \
+		--python-version 3.12 --no-annotate --custom-compile-command 'make lock' \
+		--output-file requirements.lock $(LOCK_ARGS)
+
+bench: install
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
+
+faults: install
+	$(BIN)/python -m tests.faults $(FAULT_ARGS)
+
+.bootstrap/installed: scripts/bootstrap.sh
+	scripts/bootstrap.sh
+	@touch $@
+
+.venv/installed: pyproject.toml requirements.lock .bootstrap/installed
+	scripts/make-venv.sh
+	$(TOOLS)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock \
+		--editable '.[local]' --group dev
+	@touch $@
