@@ -8,13 +8,14 @@ from google.api import annotations_pb2
 from google.protobuf.descriptor import FileDescriptor, MethodDescriptor, ServiceDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from arcdock.v1 import http_pb2
+from arcdock.v1 import gitsync_pb2, http_pb2
 
 # Each gRPC service with HTTP routes, and the process that serves it.
 PUBLIC_SERVICES: dict[ServiceDescriptor, str] = {
     http_pb2.DESCRIPTOR.services_by_name["IngestHttpService"]: "ingest",
     http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]: "harvest",
     http_pb2.DESCRIPTOR.services_by_name["HealthHttpService"]: "harvest",
+    gitsync_pb2.DESCRIPTOR.services_by_name["GitsyncHttpService"]: "gitsync",
 }
 
 
