@@ -106,6 +106,7 @@ def _listener(settings: GatewaySettings) -> Config:
         # A certificate is checked if there is one. The services refuse callers without, so that
         # the health routes stay open and a refusal is a 401.
         chain["transport_socket"] = _tls("Downstream", folder, {}, ["h2", "http/1.1"])
+        chain["transport_socket"]["typed_config"]["require_client_certificate"] = False
     return {
         "name": "api",
         "address": _address(settings.gateway_host, settings.gateway_port),

@@ -61,7 +61,7 @@ end
 
 function envoy_on_request(handle)
   local headers = handle:headers()
-  local tls = handle:connection():ssl()
+  local tls = handle:streamInfo():downstreamSslConnection()
   if is_foreign(headers, tls) then
     return refuse(handle, "403", "Requests from other web origins are refused.")
   end

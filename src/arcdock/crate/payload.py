@@ -47,7 +47,7 @@ def _checked_graph(graph: object) -> object:
     """Checks the list in place: pydantic's own `list[dict]` would copy every node."""
     if not isinstance(graph, list) or not graph:
         raise PydanticCustomError("graph_invalid", "Should be a non-empty list of objects")
-    problems = []
+    problems: list[tuple[str, tuple[int | str, ...], str]] = []
     if strays := [index for index, node in enumerate(graph) if type(node) is not dict]:
         more = f" (and {len(strays) - 1} more entries)" if len(strays) > 1 else ""
         problems.append(("node_invalid", (strays[0],), f"Should be an object{more}"))

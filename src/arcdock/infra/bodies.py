@@ -159,7 +159,8 @@ class Uploads:
                         held.enter_context(self._buffers.hold(client, len(part)))
                         continue
                     held.enter_context(self._disk.hold(client, len(part)))
-                    spool = spool or held.enter_context(TemporaryFile(dir=self._spool_dir))
+                    if spool is None:
+                        spool = held.enter_context(TemporaryFile(dir=self._spool_dir))
                     spool.writelines(parts)
                     spool.flush()
                     parts.clear()

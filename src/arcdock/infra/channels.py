@@ -1,6 +1,7 @@
 """Connections between services."""
 
 from pathlib import Path
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -48,8 +49,9 @@ def open_channel(target: str, tls_dir: Path | None) -> grpc.aio.Channel:
 async def is_serving(channel: grpc.aio.Channel, part: str = "") -> bool:
     """Asks another service about itself, or about a part that it depends on."""
     request = health_pb2.HealthCheckRequest(service=part)
+    stub: Any = health_pb2_grpc.HealthStub(channel)
     try:
-        reply = await health_pb2_grpc.HealthStub(channel).Check(request, timeout=PROBE_TIMEOUT + 1)
+        reply = await stub.Check(request, timeout=PROBE_TIMEOUT + 1)
     except grpc.aio.AioRpcError:
         return False
     return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)

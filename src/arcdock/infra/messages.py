@@ -6,8 +6,11 @@ from functools import cache
 from typing import Any
 
 import msgspec
+from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+
+from arcdock.kernel.errors import InvalidError
 
 type _Reader = Callable[[Any], Any]
 
@@ -18,7 +21,20 @@ def to_message[M: Message](kind: type[M], value: object) -> M:
 
 
 def from_message[T](message: Message, kind: type[T]) -> T:
-    return msgspec.convert(fields_of(message), kind)
+    try:
+        return msgspec.convert(fields_of(message), kind)
+    except (msgspec.ValidationError, ValueError, OverflowError) as error:
+        raise InvalidError.at(type="field_invalid", msg=str(error)) from None
+
+
+def from_json[M: Message](kind: type[M], fields: object) -> M:
+    """Takes parsed JSON in the form that `as_json` writes. Unknown fields are ignored."""
+    if not isinstance(fields, dict):
+        raise InvalidError.at(type="json_type", msg="Expected a JSON object")
+    try:
+        return json_format.ParseDict(fields, kind(), ignore_unknown_fields=True)
+    except (json_format.ParseError, TypeError, OverflowError) as error:
+        raise InvalidError.at(type="field_invalid", msg=str(error)[:200]) from None
 
 
 def as_json(value: Message | list[Message]) -> bytes:
@@ -28,12 +44,12 @@ def as_json(value: Message | list[Message]) -> bytes:
 
 
 def fields_of(message: Message) -> dict[str, Any]:
-    return {name: read(message) for name, read in _readers(type(message))}
+    return {name: read(message) for name, read in _readers(message.DESCRIPTOR)}
 
 
 @cache
-def _readers(kind: type[Message]) -> list[tuple[str, _Reader]]:
-    return [(field.name, _reader(field)) for field in kind.DESCRIPTOR.fields]  # type: ignore[arg-type]
+def _readers(descriptor: Any) -> list[tuple[str, _Reader]]:
+    return [(field.name, _reader(field)) for field in descriptor.fields]
 
 
 def _reader(field: FieldDescriptor) -> _Reader:

@@ -1,0 +1,122 @@
+"""Harvests, their rejections, their report pages and the jobs' turns, as CouchDB documents."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from arcdock.harvest.model import harvest as harvests
+from arcdock.harvest.model import turn as turns
+from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection, Section
+from arcdock.harvest.ports import ReportRow
+from arcdock.infra.documents import Documents, Kind, UnreadableError
+from arcdock.infra.mirror import Row, Table, to_micros, where
+from arcdock.kernel.edits import Edit
+
+
+class KeyedRejection(msgspec.Struct, frozen=True):
+    id: str
+    rejection: Rejection
+
+
+class Page(msgspec.Struct, frozen=True):
+    """Its rows are the attachment."""
+
+    rows: int
+
+
+_HARVESTS = Table(
+    "harvests",
+    key=("started_at", "id"),
+    values=("rdi", "status", "whole", "settled"),
+    indexes=("(rdi, started_at)", "(id) WHERE NOT settled"),
+)
+_REJECTIONS = Table("rejections", key=("harvest_id", "at", "id"), values=("cause", "message"))
+
+
+def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
+    whole = harvest.finds_missing and harvest.report is not None
+    values = (harvest.rdi, harvest.status.value, whole, harvest.is_settled)
+    yield _HARVESTS, (to_micros(harvest.started_at), harvest.harvest_id, *values)
+
+
+def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
+    found = keyed.rejection
+    yield _REJECTIONS, (found.harvest_id, to_micros(found.at), keyed.id, found.cause, found.message)
+
+
+def _any_version[D](versions: Sequence[D]) -> tuple[D, D]:
+    """For documents that are written once, and whose versions say the same."""
+    return versions[0], versions[0]
+
+
+HARVEST_DOCUMENTS = Kind(Harvest, harvests.merge, (_HARVESTS,), _harvest_rows)
+REJECTION_DOCUMENTS = Kind(KeyedRejection, _any_version, (_REJECTIONS,), _rejection_rows)
+PAGE_DOCUMENTS = Kind(Page, _any_version)
+TURN_DOCUMENTS = Kind(turns.Turn, turns.merge)
+
+
+class MirroredHarvestIndex:
+    def __init__(self, documents: Documents[Harvest]) -> None:
+        self._documents = documents
+
+    async def newest(
+        self, rdis: frozenset[str] | None, status: HarvestStatus | None, skip: int, limit: int
+    ) -> list[Harvest]:
+        condition, values = where(rdi=rdis, status=status)
+        return await self._documents.find(
+            f"SELECT id FROM harvests WHERE {condition} ORDER BY started_at DESC LIMIT ? OFFSET ?",
+            [*values, limit, skip],
+        )
+
+    async def newest_of_each_rdi(
+        self, rdis: frozenset[str] | None, *, full_only: bool = False
+    ) -> list[Harvest]:
+        condition, values = where(rdi=rdis, whole=full_only or None)
+        return await self._documents.find(
+            "SELECT id FROM"
+            f" (SELECT id, max(started_at) FROM harvests WHERE {condition} GROUP BY rdi)",
+            values,
+        )
+
+    async def unsettled(self) -> list[Harvest]:
+        return await self._documents.find("SELECT id FROM harvests WHERE NOT settled")
+
+
+class CouchRejections:
+    def __init__(self, documents: Documents[KeyedRejection]) -> None:
+        self._documents = documents
+
+    async def add(self, key: str, rejection: Rejection) -> None:
+        keyed = KeyedRejection(f"{rejection.harvest_id}:{key}", rejection)
+        await self._documents.change(keyed.id, lambda held: Edit(None, None if held else keyed))
+
+    async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]:
+        found = await self._documents.find(
+            "SELECT id FROM rejections WHERE harvest_id = ? ORDER BY at, id LIMIT ? OFFSET ?",
+            [harvest_id, limit, skip],
+        )
+        return [keyed.rejection for keyed in found]
+
+    async def groups(self, harvest_id: str) -> list[ErrorGroup]:
+        rows = await self._documents.query(
+            "SELECT cause, count(*), message, min(at) FROM rejections WHERE harvest_id = ?"
+            " GROUP BY cause ORDER BY 2 DESC, 4",
+            [harvest_id],
+        )
+        return [ErrorGroup(cause, count, message) for cause, count, message, _ in rows]
+
+
+class CouchReportPages:
+    def __init__(self, documents: Documents[Page]) -> None:
+        self._documents = documents
+
+    async def put(self, name: str, section: Section, number: int, rows: list[ReportRow]) -> None:
+        content = msgspec.json.encode(rows)
+        await self._documents.change(
+            f"{name}:{section}:{number}", lambda _: Edit(None, Page(len(rows)), content)
+        )
+
+    async def get(self, name: str, section: Section, number: int) -> list[ReportRow]:
+        for _, content in await self._documents.with_attachments([f"{name}:{section}:{number}"]):
+            return msgspec.json.decode(content, type=list[Rejection | str])
+        raise UnreadableError

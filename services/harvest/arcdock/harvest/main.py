@@ -1,0 +1,114 @@
+"""Wires and runs the harvest service."""
+
+from contextlib import AsyncExitStack
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from arcdock.harvest.adapters import couch_harvests
+from arcdock.harvest.adapters.grpc_arcs import GrpcArcs
+from arcdock.harvest.adapters.nats_announcer import NatsAnnouncer
+from arcdock.harvest.health import HealthHttp
+from arcdock.harvest.http import HarvestHttp
+from arcdock.harvest.rpc import HarvestRpc
+from arcdock.harvest.settings import HarvestSettings
+from arcdock.harvest.use_cases.ending import Ending
+from arcdock.harvest.use_cases.opening import Opening
+from arcdock.harvest.use_cases.reading import Reading
+from arcdock.harvest.use_cases.reports import Reports
+from arcdock.harvest.use_cases.scheduler import Job, Scheduler
+from arcdock.harvest.use_cases.submitting import Submitting
+from arcdock.harvest.use_cases.upkeep import Upkeep
+from arcdock.infra import serving
+from arcdock.infra.bodies import Uploads
+from arcdock.infra.channels import is_serving, open_channel
+from arcdock.infra.couchdb import Couch, Database
+from arcdock.infra.documents import Documents, Kind
+from arcdock.infra.jetstream import Broker
+from arcdock.kernel.caller import KnownRdis
+from arcdock.kernel.clock import SystemClock
+from arcdock.v1 import harvest_pb2, http_pb2
+
+_INDEX_SECONDS = 30
+
+
+async def _serve(settings: HarvestSettings) -> None:
+    async with AsyncExitStack() as resources:
+        couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
+        resources.push_async_callback(couch.aclose)
+        ingest, gitsync = [
+            await resources.enter_async_context(open_channel(target, settings.internal_tls_dir))
+            for target in (settings.ingest_address, settings.gitsync_address)
+        ]
+        background: list[Any] = [broker.run()]
+
+        def documents[D](database: Database, kind: Kind[D]) -> Documents[D]:
+            opened = Documents(database, kind, settings.work_dir)
+            resources.callback(opened.close)
+            background.append(serving.repeat(opened.refresh, every=_INDEX_SECONDS))
+            return opened
+
+        database = Database(couch, "harvests")
+        store = documents(database, couch_harvests.HARVEST_DOCUMENTS)
+        index = couch_harvests.MirroredHarvestIndex(store)
+        rejections = couch_harvests.CouchRejections(
+            documents(Database(couch, "rejections"), couch_harvests.REJECTION_DOCUMENTS)
+        )
+        pages = couch_harvests.CouchReportPages(
+            documents(Database(couch, "reports"), couch_harvests.PAGE_DOCUMENTS)
+        )
+        turns = documents(Database(couch, "jobs"), couch_harvests.TURN_DOCUMENTS)
+        arcs = GrpcArcs(ingest)
+        rdis = KnownRdis(frozenset(settings.rdis))
+        uploads = Uploads(settings.work_dir)
+
+        reports = Reports(arcs, rejections, pages)
+        ending = Ending(store, reports, arcs, NatsAnnouncer(broker), clock)
+        opening = Opening(store, rdis, clock)
+        submitting = Submitting(store, arcs, rejections, reports, ending, clock)
+        reading = Reading(store, index, reports, arcs, rdis)
+        rpc = HarvestRpc(opening, submitting, ending, reading, uploads.requests)
+        delete_after = timedelta(days=settings.delete_missing_days)
+        upkeep = Upkeep(
+            index,
+            arcs,
+            rejections,
+            ending,
+            clock,
+            idle_after=timedelta(hours=settings.harvest_idle_hours),
+            delete_after=delete_after if settings.delete_missing else None,
+        )
+        period = timedelta(seconds=settings.upkeep_seconds)
+        jobs = [Job("upkeep", lambda last: last + period, upkeep.run)]
+        background += map(Scheduler(turns, clock).keep_running, jobs)
+
+        health = HealthHttp(
+            for_uploads={
+                "couchdb": database.is_up,
+                "ingest": partial(is_serving, ingest, "couchdb"),
+            },
+            for_syncs={
+                "nats": partial(is_serving, ingest, "nats"),
+                "gitsync": partial(is_serving, gitsync),
+                "git": partial(is_serving, gitsync, "git"),
+            },
+        )
+        routed = http_pb2.DESCRIPTOR.services_by_name
+        await serving.serve(
+            settings,
+            {
+                harvest_pb2.DESCRIPTOR.services_by_name["HarvestService"]: rpc,
+                routed["HarvestHttpService"]: HarvestHttp(rpc, uploads),
+                routed["HealthHttpService"]: health,
+            },
+            probes={"couchdb": database.is_up, "nats": broker.is_up},
+            background=background,
+        )
+
+
+def main() -> None:
+    serving.run("harvest", HarvestSettings, _serve)
+
+
+if __name__ == "__main__":
+    main()

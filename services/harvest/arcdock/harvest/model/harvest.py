@@ -1,0 +1,149 @@
+"""A harvest and its report. They are stored as they stand here."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct
+
+from arcdock.kernel.errors import DuplicateArcError, Refusal
+
+ERRORS_INLINE = 100
+CAUSES_SHOWN = 20
+_MESSAGE_LENGTH = 1000
+
+
+class HarvestStatus(StrEnum):
+    RUNNING = "RUNNING"
+    COMPLETED = "COMPLETED"
+    FAILED = "FAILED"
+    CANCELLED = "CANCELLED"
+
+
+ENDINGS = (HarvestStatus.COMPLETED, HarvestStatus.FAILED, HarvestStatus.CANCELLED)
+
+
+class Section(StrEnum):
+    """The parts of a report, those that need attention first."""
+
+    REJECTED = "rejected"
+    MISSING = "missing"
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+
+
+class ErrorType(StrEnum):
+    DUPLICATE = "duplicate"
+    SUBMISSION_FAILED = "submission_failed"
+
+
+class Rejection(Struct, frozen=True):
+    harvest_id: str
+    identifier: str | None
+    error_type: ErrorType
+    cause: str
+    message: str
+    at: datetime
+
+    @classmethod
+    def of(
+        cls, harvest_id: str, identifier: str | None, refusal: Refusal, at: datetime
+    ) -> "Rejection":
+        is_duplicate = refusal.reason == DuplicateArcError.reason
+        kind = ErrorType.DUPLICATE if is_duplicate else ErrorType.SUBMISSION_FAILED
+        cause = refusal.problems[0].type if refusal.problems else refusal.reason.lower()
+        return cls(harvest_id, identifier, kind, cause, refusal.message[:_MESSAGE_LENGTH], at)
+
+
+class ErrorGroup(Struct, frozen=True):
+    cause: str
+    count: int
+    example: str
+
+
+class Report(Struct, frozen=True):
+    counts: dict[Section, int]
+    errors: tuple[Rejection, ...] = ()
+    error_groups: tuple[ErrorGroup, ...] = ()
+    # Names the stored pages of rows. None while the harvest runs, and for an imported one.
+    pages: str | None = None
+
+    def count(self, section: Section) -> int:
+        return self.counts.get(section, 0)
+
+    @property
+    def submitted(self) -> int:
+        return self.count(Section.NEW) + self.count(Section.CHANGED) + self.count(Section.UNCHANGED)
+
+
+class RemovalState(StrEnum):
+    HELD = "HELD"
+    APPROVED = "APPROVED"
+    APPLIED = "APPLIED"
+
+
+class Removals(Struct, frozen=True):
+    state: RemovalState
+    count: int
+    reason: str | None = None
+    approved_by: str | None = None
+
+
+class Harvest(Struct, frozen=True):
+    harvest_id: str
+    rdi: str
+    client_id: str | None
+    started_at: datetime
+    expected_datasets: int | None = None
+    partial: bool = False
+    # It was opened with an idempotency key, so its client repeats uploads.
+    retrying: bool = False
+    # Once set, no upload is taken. It becomes the status when the report is stored.
+    ending: HarvestStatus | None = None
+    completed_at: datetime | None = None
+    note: str = ""
+    report: Report | None = None
+    removals: Removals | None = None
+
+    @property
+    def status(self) -> HarvestStatus:
+        return self.ending if self.ending and self.report else HarvestStatus.RUNNING
+
+    @property
+    def finds_missing(self) -> bool:
+        return self.ending is HarvestStatus.COMPLETED and not self.partial
+
+    @property
+    def is_held(self) -> bool:
+        return self.removals is not None and self.removals.state is RemovalState.HELD
+
+    @property
+    def is_settled(self) -> bool:
+        """Nothing is left for arcdock itself to do."""
+        marking = self.removals is not None and self.removals.state is RemovalState.APPROVED
+        return self.report is not None and not marking
+
+
+def new_harvest_id(client_id: str | None, idempotency_key: str) -> str:
+    """With a key the id follows from it, so two racing requests meet in one document."""
+    if not idempotency_key:
+        return f"harvest-{uuid.uuid4()}"
+    digest = hashlib.sha256(msgspec.json.encode([client_id, idempotency_key])).digest()
+    return f"harvest-{uuid.UUID(bytes=digest[:16], version=4)}"
+
+
+def merge(versions: Sequence[Harvest]) -> tuple[Harvest, Harvest]:
+    """Of the versions that a cluster stored side by side, the one that has come furthest."""
+
+    def progress(harvest: Harvest) -> tuple[object, ...]:
+        removals = list(RemovalState).index(harvest.removals.state) if harvest.removals else -1
+        earlier = -(harvest.completed_at or harvest.started_at).timestamp()
+        pages = (harvest.report and harvest.report.pages) or ""
+        return harvest.report is not None, harvest.ending is not None, removals, earlier, pages
+
+    furthest = max(versions, key=progress)
+    return furthest, furthest

@@ -1,0 +1,140 @@
+"""The typed gRPC methods of harvest."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import cast
+
+from arcdock.crate.text import MAX_BYTES, too_large
+from arcdock.harvest import views
+from arcdock.harvest.use_cases.ending import Ending
+from arcdock.harvest.use_cases.opening import Opening
+from arcdock.harvest.use_cases.reading import Reading
+from arcdock.harvest.use_cases.submitting import Item, Submitting
+from arcdock.infra.calls import Call
+from arcdock.infra.imports import import_each
+from arcdock.infra.messages import from_message, to_message
+from arcdock.kernel.admission import Quota
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.errors import InvalidError
+from arcdock.kernel.submission import Submission
+from arcdock.v1 import arc_pb2, ingest_pb2
+from arcdock.v1 import harvest_pb2 as pb
+
+
+class HarvestRpc:
+    def __init__(
+        self,
+        opening: Opening,
+        submitting: Submitting,
+        ending: Ending,
+        reading: Reading,
+        requests: Quota,
+    ) -> None:
+        self._opening = opening
+        self._submitting = submitting
+        self._ending = ending
+        self._reading = reading
+        self._requests = requests
+
+    async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:
+        announced = request.HasField("expected_datasets")
+        harvest = await self._opening.open(
+            call.caller,
+            request.rdi,
+            expected_datasets=request.expected_datasets if announced else None,
+            partial=request.partial,
+            idempotency_key=request.idempotency_key,
+        )
+        return views.harvest(harvest)
+
+    async def SubmitArc(self, call: Call, request: pb.SubmitArcRequest) -> arc_pb2.UploadResult:
+        with self._requests.hold(call.caller.client_id):
+            return await self.submit_one(call.caller, request.harvest_id, Submission(request.crate))
+
+    async def submit_one(self, caller: Caller, harvest_id: str, item: Item) -> arc_pb2.UploadResult:
+        [receipt] = await self._submitting.submit(caller, harvest_id, [item])
+        if receipt.result.error is None:
+            return cast(arc_pb2.UploadResult, receipt.upload)
+        error = receipt.result.error.as_error()
+        in_crate = isinstance(item, Submission)
+        raise error.within("arc") if isinstance(error, InvalidError) and in_crate else error
+
+    async def SubmitArcs(
+        self, call: Call, requests: AsyncIterator[pb.SubmitArcsRequest]
+    ) -> AsyncIterator[pb.SubmitArcsResponse]:
+        async for request in requests:
+            items = [from_message(item, Submission) for item in request.submissions]
+            if sum(len(item.crate) for item in items) > MAX_BYTES:
+                raise too_large()
+            with self._requests.hold(call.caller.client_id):
+                response = await self.submit_many(call.caller, request.harvest_id, items)
+            yield response
+
+    async def submit_many(
+        self, caller: Caller, harvest_id: str, items: Sequence[Item]
+    ) -> pb.SubmitArcsResponse:
+        receipts = await self._submitting.submit(caller, harvest_id, items, brief=True)
+        results = [receipt.result for receipt in receipts]
+        return to_message(pb.SubmitArcsResponse, {"results": results})
+
+    async def EndHarvest(self, call: Call, request: pb.EndHarvestRequest) -> pb.Harvest:
+        harvest = await self._ending.end(call.caller, request.harvest_id, request.status)
+        return views.harvest(harvest)
+
+    async def GetHarvest(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
+        return views.harvest(*await self._reading.harvest(call.caller, request.harvest_id))
+
+    async def ListHarvests(
+        self, call: Call, request: pb.ListHarvestsRequest
+    ) -> pb.ListHarvestsResponse:
+        limit = request.limit if request.HasField("limit") else None
+        found = await self._reading.newest(
+            call.caller, request.rdi, request.status, request.skip, limit
+        )
+        return pb.ListHarvestsResponse(harvests=[views.harvest(*shown) for shown in found])
+
+    async def ListHarvestArcs(
+        self, call: Call, request: pb.ListHarvestArcsRequest
+    ) -> pb.ListHarvestArcsResponse:
+        size = request.page_size if request.HasField("page_size") else None
+        page = await self._reading.rows(
+            call.caller, request.harvest_id, request.outcome, size, request.page_token
+        )
+        return pb.ListHarvestArcsResponse(
+            arcs=[views.row(page.rdi, section, row) for section, row in page.rows],
+            next_page_token=page.next_page_token,
+        )
+
+    async def GetHarvestSync(self, call: Call, request: pb.GetHarvestRequest) -> pb.HarvestSync:
+        tally, superseded = await self._reading.sync(call.caller, request.harvest_id)
+        return pb.HarvestSync(
+            pending=tally.pending,
+            synced=tally.synced,
+            failed=tally.failed,
+            unverified=tally.unverified,
+            superseded=superseded,
+        )
+
+    async def ApproveRemovals(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.approve(call.caller, request.harvest_id))
+
+    async def GetStatus(self, call: Call, request: pb.GetStatusRequest) -> pb.Status:
+        rdis = [
+            pb.RdiStatus(
+                rdi=status.arcs.rdi,
+                arcs=to_message(arc_pb2.ArcCounts, status.arcs),
+                last_harvest=views.harvest(*status.last_harvest) if status.last_harvest else None,
+                held_harvest=views.harvest(*status.held_harvest) if status.held_harvest else None,
+            )
+            for status in await self._reading.status(call.caller)
+        ]
+        caller = call.caller
+        return pb.Status(client_id=caller.client_id, operator=caller.is_operator, rdis=rdis)
+
+    async def ImportHarvests(
+        self, call: Call, request: pb.ImportHarvestsRequest
+    ) -> ingest_pb2.ImportResponse:
+        return await import_each(
+            call.caller,
+            request.harvests,
+            lambda message: self._opening.take_over(call.caller, views.imported(message)),
+        )

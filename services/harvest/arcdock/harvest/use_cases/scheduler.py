@@ -1,0 +1,92 @@
+"""Runs each recurring job on one replica at a time. A crash leaves its turn to another."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from arcdock.harvest.model.turn import Turn
+from arcdock.harvest.ports import Turns
+from arcdock.kernel.clock import Clock
+from arcdock.kernel.edits import Edit
+from arcdock.kernel.errors import UnavailableError
+
+log = logging.getLogger(__name__)
+
+_LONGEST_SLEEP = 300.0
+_PAUSE_IN_OUTAGE = 2.0
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    # When the next turn is due, given when the last began. The first is due at once.
+    next_after: Callable[[datetime], datetime]
+    # If it raises, the turn is taken again when its lease has run out.
+    run: Callable[[], Awaitable[object]]
+
+
+class _TurnLostError(Exception):
+    pass
+
+
+class Scheduler:
+    def __init__(
+        self, turns: Turns, clock: Clock, lease: timedelta = timedelta(seconds=30)
+    ) -> None:
+        self._turns = turns
+        self._clock = clock
+        self._lease = lease
+
+    async def keep_running(self, job: Job) -> NoReturn:
+        while True:
+            try:
+                pause = (await self.take_turn(job) - self._clock()).total_seconds()
+            except UnavailableError as error:
+                log.warning("The job %s must wait: %s", job.name, error)
+                pause = _PAUSE_IN_OUTAGE
+            await asyncio.sleep(min(pause, _LONGEST_SLEEP))
+
+    async def take_turn(self, job: Job) -> datetime:
+        """Runs the job if it is due and free. Gives the time at which to look again."""
+        holder, began = uuid.uuid4().hex, self._clock()
+
+        def claim(stored: Turn | None) -> Edit[Turn, datetime | None]:
+            turn = stored or Turn()
+            due = job.next_after(turn.last_run) if turn.last_run else began
+            free = max(due, turn.held_until or due)
+            if began < free and turn.holder != holder:
+                return Edit(free)
+            return Edit(None, replace(turn, holder=holder, held_until=began + self._lease))
+
+        if later := await self._turns.change(job.name, claim):
+            return later
+        try:
+            async with asyncio.TaskGroup() as group:
+                renewing = group.create_task(self._keep_holding(job, holder))
+                await job.run()
+                renewing.cancel()
+        except Exception:
+            log.exception("The job %s failed and will run again", job.name)
+            return self._clock()
+        await self._while_holding(job, holder, lambda _: Turn(last_run=began))
+        return job.next_after(began)
+
+    async def _keep_holding(self, job: Job, holder: str) -> None:
+        while True:
+            await asyncio.sleep(self._lease.total_seconds() / 3)
+            if not await self._while_holding(
+                job, holder, lambda turn: replace(turn, held_until=self._clock() + self._lease)
+            ):
+                raise _TurnLostError
+
+    async def _while_holding(self, job: Job, holder: str, step: Callable[[Turn], Turn]) -> bool:
+        return await self._turns.change(
+            job.name,
+            lambda turn: Edit(True, step(turn)) if turn and turn.holder == holder else Edit(False),
+        )

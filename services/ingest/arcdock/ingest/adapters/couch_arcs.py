@@ -1,0 +1,130 @@
+"""ARCs as CouchDB documents, with the tables that answer queries about them."""
+
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from arcdock.infra.documents import Documents, Kind
+from arcdock.infra.mirror import Row, Table, from_micros, to_micros, where
+from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
+from arcdock.ingest.model.merging import merge
+from arcdock.ingest.ports import ArcCounts, ArcFilter, Queue, Tally
+from arcdock.kernel.submission import Outcome
+
+_ARCS = Table(
+    "arcs",
+    key=("rdi", "identifier"),
+    values=("status", "sync", "converter", "last_seen", "harvested", "words", "arc_id"),
+)
+_MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "sync", "at"))
+_OWED = Table("owed", key=("rdi", "large", "identifier"), values=("since",))
+_MISSING = Table("missing", key=("since", "arc_id"), values=())
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    arc_id, sync = arc.arc_id, arc.sync
+    words = _folded(f"{arc.identifier} {arc.name or ''}")
+    seen = (to_micros(arc.last_seen), arc.last_harvest_id is not None)
+    state = (arc.status.value, sync.state.value, sync.converter)
+    yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, words, arc_id)
+    for harvest_id, mark in arc.marks.items():
+        values = (mark.outcome.value, sync.state.value, to_micros(mark.at))
+        yield _MARKS, (harvest_id, arc.identifier, *values)
+    if sync.owed_since:
+        yield _OWED, (arc.rdi, arc.is_large, arc.identifier, to_micros(sync.owed_since))
+    if arc.status is ArcStatus.MISSING and arc.missing_since:
+        yield _MISSING, (to_micros(arc.missing_since), arc_id)
+
+
+ARC_DOCUMENTS = Kind(Arc, merge, (_ARCS, _MARKS, _OWED, _MISSING), _rows_of)
+
+
+def _count_each(column: str, values: type[ArcStatus | SyncState | Outcome]) -> str:
+    return ", ".join(f"count(*) FILTER (WHERE {column} = '{value}')" for value in values)
+
+
+def _with_time(row: tuple[Any, ...]) -> list[Any]:
+    return [*row[:-1], from_micros(row[-1])]
+
+
+class MirroredArcIndex:
+    def __init__(self, documents: Documents[Arc]) -> None:
+        self._documents = documents
+
+    async def page(self, matching: ArcFilter, after: tuple[str, str], limit: int) -> list[Arc]:
+        condition, values = where(rdi=matching.rdis, status=matching.status, sync=matching.sync)
+        for word in matching.words:
+            condition += " AND (instr(words, ?) OR arc_id = ?)"
+            values += [_folded(word), word]
+        if matching.converter_below:
+            condition += " AND converter < ? AND sync IN ('SYNCED', 'FAILED')"
+            values.append(matching.converter_below)
+        if matching.rdis == frozenset(after[:1]):  # Lets SQLite seek instead of skipping rows.
+            condition += " AND identifier > ?"
+            values.append(after[1])
+        return await self._documents.find(
+            f"SELECT arc_id FROM arcs WHERE {condition} AND (rdi, identifier) > (?, ?)"
+            " ORDER BY rdi, identifier LIMIT ?",
+            [*values, *after, limit],
+        )
+
+    async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]:
+        condition, values = where(rdi=rdis)
+        rows = await self._documents.query(
+            f"SELECT rdi, {_count_each('status', ArcStatus)}, {_count_each('sync', SyncState)},"
+            " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi)"
+            f" FROM arcs WHERE {condition} GROUP BY rdi",
+            values,
+        )
+        return [ArcCounts(*_with_time(row)) for row in rows]
+
+    async def tally(self, harvest_id: str) -> Tally:
+        [row] = await self._documents.query(
+            f"SELECT {_count_each('outcome', Outcome)}, {_count_each('sync', SyncState)}, max(at)"
+            " FROM marks WHERE harvest_id = ?",
+            [harvest_id],
+        )
+        return Tally(*_with_time(row))
+
+    async def harvested(
+        self, harvest_id: str, outcome: Outcome, after: str, skip: int, limit: int
+    ) -> list[str]:
+        return await self._column(
+            "SELECT identifier FROM marks WHERE harvest_id = ? AND identifier > ? AND outcome = ?"
+            " ORDER BY identifier LIMIT ? OFFSET ?",
+            *(harvest_id, after, outcome, limit, skip),
+        )
+
+    async def unseen(
+        self, rdi: str, harvest_id: str, since: datetime, status: ArcStatus, after: str, limit: int
+    ) -> list[str]:
+        return await self._column(
+            "SELECT identifier FROM arcs WHERE rdi = ? AND identifier > ? AND status = ?"
+            " AND harvested AND last_seen < ? AND NOT EXISTS"
+            " (SELECT 1 FROM marks WHERE harvest_id = ? AND marks.identifier = arcs.identifier)"
+            " ORDER BY identifier LIMIT ?",
+            *(rdi, after, status, to_micros(since), harvest_id, limit),
+        )
+
+    async def missing_before(self, time: datetime, limit: int) -> list[str]:
+        sql = "SELECT arc_id FROM missing WHERE since < ? LIMIT ?"
+        return await self._column(sql, to_micros(time), limit)
+
+    async def owed_counts(self) -> dict[Queue, int]:
+        sql = "SELECT rdi, large, count(*) FROM owed GROUP BY rdi, large"
+        return {Queue(rdi, bool(large)): n for rdi, large, n in await self._documents.query(sql)}
+
+    async def owed(self, queue: Queue, after: str, limit: int) -> list[str]:
+        return await self._column(
+            "SELECT identifier FROM owed WHERE rdi = ? AND large = ? AND identifier > ?"
+            " ORDER BY identifier LIMIT ?",
+            *(*queue, after, limit),
+        )
+
+    async def _column(self, sql: str, *values: object) -> list[str]:
+        return [value for (value,) in await self._documents.query(sql, values)]

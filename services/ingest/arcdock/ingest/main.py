@@ -1,0 +1,68 @@
+"""Wires and runs the ingest service."""
+
+from contextlib import aclosing, closing
+
+from arcdock.infra import serving
+from arcdock.infra.bodies import Uploads
+from arcdock.infra.couchdb import Couch, Database
+from arcdock.infra.documents import Documents
+from arcdock.infra.jetstream import Broker
+from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
+from arcdock.ingest.http import IngestHttp
+from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
+from arcdock.ingest.settings import IngestSettings
+from arcdock.ingest.use_cases.census import Census
+from arcdock.ingest.use_cases.ingestion import Ingestion
+from arcdock.ingest.use_cases.outbox import Outbox
+from arcdock.ingest.use_cases.reading import Reading
+from arcdock.ingest.use_cases.syncs import Syncs
+from arcdock.kernel.caller import KnownRdis
+from arcdock.kernel.clock import SystemClock
+from arcdock.v1 import http_pb2, ingest_pb2
+
+_INDEX_SECONDS = 2
+
+
+async def _serve(settings: IngestSettings) -> None:
+    couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
+    database = Database(couch, "arcs")
+    store = Documents(database, ARC_DOCUMENTS, settings.work_dir)
+    index = MirroredArcIndex(store)
+    rdis = KnownRdis(frozenset(settings.rdis))
+    uploads = Uploads(settings.work_dir)
+
+    outbox = Outbox(store, index, NatsAnnouncer(broker))
+    ingestion = Ingestion(store, outbox, rdis, clock)
+    reading = Reading(store, index, rdis)
+    syncs = Syncs(store, reading, outbox, clock)
+    rpc = IngestRpc(ingestion, reading, syncs, uploads.requests)
+    internal = IngestInternalRpc(ingestion, Census(index, outbox, clock), syncs)
+
+    typed = ingest_pb2.DESCRIPTOR.services_by_name
+    async with aclosing(couch):
+        with closing(store):
+            await serving.serve(
+                settings,
+                {
+                    typed["IngestService"]: rpc,
+                    typed["IngestInternalService"]: internal,
+                    http_pb2.DESCRIPTOR.services_by_name["IngestHttpService"]: IngestHttp(
+                        rpc, uploads
+                    ),
+                },
+                probes={"couchdb": database.is_up, "nats": broker.is_up},
+                background=[
+                    broker.run(),
+                    serving.repeat(store.refresh, every=_INDEX_SECONDS),
+                    serving.repeat(outbox.sweep, every=settings.sweep_seconds),
+                ],
+            )
+
+
+def main() -> None:
+    serving.run("ingest", IngestSettings, _serve)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""An ARC's record. It is stored as it stands here: a change of a field is a change of format."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from arcdock.crate.fingerprint import Fingerprint
+from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.submission import Outcome, Source
+
+EVENTS_KEPT = 100
+# Above this a crate's sync goes into a queue of its own, so that it holds up no small one.
+LARGE_CRATE = 256 << 10
+
+
+class ArcStatus(StrEnum):
+    ACTIVE = "ACTIVE"
+    MISSING = "MISSING"
+    DELETED = "DELETED"
+
+
+class SyncState(StrEnum):
+    PENDING = "PENDING"
+    SYNCED = "SYNCED"
+    FAILED = "FAILED"
+    UNVERIFIED = "UNVERIFIED"
+
+
+class EventType(StrEnum):
+    ARC_CREATED = "ARC_CREATED"
+    ARC_UPDATED = "ARC_UPDATED"
+    ARC_MARKED_MISSING = "ARC_MARKED_MISSING"
+    ARC_MARKED_DELETED = "ARC_MARKED_DELETED"
+    ARC_RESTORED = "ARC_RESTORED"
+    GIT_PUSH_SUCCESS = "GIT_PUSH_SUCCESS"
+    GIT_PUSH_FAILED = "GIT_PUSH_FAILED"
+
+
+class Event(Struct, frozen=True):
+    timestamp: datetime
+    type: EventType
+    message: str
+    revision: int = 0
+
+
+class Mark(Struct, frozen=True):
+    """What a harvest's upload did. It stays until that harvest's report is stored."""
+
+    outcome: Outcome
+    hash: str
+    at: datetime
+
+
+class Sync(Struct, frozen=True, omit_defaults=True):
+    state: SyncState
+    # The outbox. Each piece of owed work takes the next ticket, and only its report clears it.
+    ticket: int = 0
+    reported_ticket: int = 0
+    owed_since: datetime | None = None
+    requested: bool = False
+    repair: bool = False
+    # What is known to be in git.
+    revision: int = 0
+    commit: str | None = None
+    url: str | None = None
+    remote_state: str = ""
+    converter: int = 0
+    adjustments: tuple[str, ...] = ()
+    error: str | None = None
+
+
+class Arc(Struct, frozen=True, omit_defaults=True):
+    rdi: str
+    identifier: str
+    name: str | None
+    revision: int
+    fingerprint: Fingerprint
+    size: int
+    status: ArcStatus
+    first_seen: datetime
+    last_seen: datetime
+    last_changed: datetime
+    sync: Sync
+    changes: str = ""
+    first_harvest_id: str | None = None
+    last_harvest_id: str | None = None
+    last_changed_harvest_id: str | None = None
+    missing_since: datetime | None = None
+    source: Source | None = None
+    marks: dict[str, Mark] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+
+    @property
+    def arc_id(self) -> str:
+        return arc_id_of(self.identifier, self.rdi)
+
+    @property
+    def is_large(self) -> bool:
+        return self.size > LARGE_CRATE
+
+    def noting(self, type: EventType, message: str, at: datetime) -> "Arc":
+        event = Event(at, type, message, self.revision)
+        return replace(self, events=(*self.events, event)[-EVENTS_KEPT:])
+
+    def owing(self, at: datetime) -> "Arc":
+        """Owes work on the repository, such as archiving, that leaves its content as it is."""
+        since = self.sync.owed_since or at
+        return replace(self, sync=replace(self.sync, ticket=self.sync.ticket + 1, owed_since=since))
+
+    def pending(self, at: datetime) -> "Arc":
+        """Owes a sync of the content."""
+        return replace(self, sync=replace(self.owing(at).sync, state=SyncState.PENDING, error=None))

@@ -1,0 +1,24 @@
+"""What happens to an ARC that its RDI no longer sends."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from arcdock.ingest.model.arc import Arc, ArcStatus, EventType
+
+
+def marked_missing(arc: Arc, harvest_id: str, since: datetime, at: datetime) -> Arc | None:
+    """None if the ARC is not active, or has been seen since the harvest began."""
+    if arc.status is not ArcStatus.ACTIVE or arc.last_seen >= since or harvest_id in arc.marks:
+        return None
+    missing = replace(arc, status=ArcStatus.MISSING, missing_since=at)
+    return missing.noting(EventType.ARC_MARKED_MISSING, f"Not sent in {harvest_id}", at)
+
+
+def retired(arc: Arc, before: datetime, at: datetime) -> Arc | None:
+    """None unless the ARC has been missing since before the given time."""
+    since = arc.missing_since
+    if arc.status is not ArcStatus.MISSING or since is None or since >= before:
+        return None
+    deleted = replace(arc, status=ArcStatus.DELETED).owing(at)
+    return deleted.noting(EventType.ARC_MARKED_DELETED, f"Missing since {since:%Y-%m-%d}", at)
