@@ -1,0 +1,76 @@
+"""Runs scenarios on one server after another."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from benchmarks.results import Result
+from benchmarks.scenarios import scale, syncs, uploads
+from benchmarks.servers import BenchmarkError, Command, Server
+from benchmarks.session import Plan, Session
+
+PEER = "peer"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Scenarios that share one start of a server, in the order in which they must run."""
+
+    sync: bool
+    warm_up: Callable[[Session], Awaitable[None]]
+    scenarios: dict[str, Callable[[Session], AsyncIterator[Result]]]
+
+
+_STAGES = (
+    Stage(
+        True,
+        syncs.warm_up,
+        {"idle": syncs.idle, "git": syncs.git, "huge": syncs.huge, "backlog": syncs.backlog},
+    ),
+    Stage(
+        False,
+        uploads.warm_up,
+        {
+            "harvest": uploads.harvests,
+            "batch": partial(uploads.harvests, scenario="batch"),
+            "grpc": partial(uploads.harvests, scenario="grpc"),
+            # Last, or the next completion would pay for indexing its ARCs.
+            "single": uploads.single,
+        },
+    ),
+    Stage(False, uploads.warm_up, {"scale": scale.scale}),
+)
+SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
+# The peer lacks these routes, and for a huge crate stock arctrl stands in for it.
+_NOT_FOR_PEER = {"batch", "grpc", "scale", "huge"}
+
+
+async def run(
+    servers: list[Command | Server], scenarios: Collection[str], plan: Plan
+) -> AsyncIterator[Result]:
+    """Servers take turns stage by stage, so that compared figures lie close in time."""
+    for stage in _STAGES:
+        for server in servers:
+            left_out = _NOT_FOR_PEER if server.name == PEER else set()
+            if names := [n for n in stage.scenarios if n in scenarios and n not in left_out]:
+                async for result in _run_stage(server, stage, names, plan):
+                    yield result
+
+
+async def _run_stage(
+    target: Command | Server, stage: Stage, names: list[str], plan: Plan
+) -> AsyncIterator[Result]:
+    waiting = names.copy()
+    start = target.running(sync=stage.sync) if isinstance(target, Command) else nullcontext(target)
+    try:
+        async with start as server:
+            session = Session(server, plan)
+            await stage.warm_up(session)
+            for name in names:
+                async for result in stage.scenarios[name](session):
+                    yield result
+                waiting.remove(name)
+    except (BenchmarkError, OSError) as error:
+        for name in waiting:
+            yield Result(target.name, name, "not measured", faults=[str(error)])

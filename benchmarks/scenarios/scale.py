@@ -1,0 +1,98 @@
+"""One harvest that fills an RDI, with the same uploads timed near its start and at its end."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+from urllib.parse import quote
+
+from benchmarks.results import Result
+from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
+from benchmarks.session import Arcs, Session
+from benchmarks.sources import Generated
+from benchmarks.wire import Reply, connections, drive, request
+
+FIRST, LAST, COMPLETION, READ = "first uploads", "last uploads", "completion", "read "
+_HEAD_START = 1000
+_CHUNK = 5000
+_PAGE = 100
+_READS = 10
+
+type Check = Callable[[Any], bool]
+
+
+async def scale(session: Session) -> AsyncIterator[Result]:
+    total, rdi = session.plan.rdi_size, session.new_rdi()
+    harvest_id = await open_harvest(session.server, rdi, total)
+    singly, in_batches = Uploads(session.server, harvest_id), Batches(session.server, harvest_id)
+    head_start, window = min(_HEAD_START, total // 5), min(3000, total // 5)
+
+    async def send(case: str, route: Uploads, count: int) -> tuple[Result, Arcs]:
+        result = session.result("scale", case)
+        arcs = session.new_arcs(Generated("small"), count, rdi)
+        work = route.prepare(arcs)
+        async with route.senders() as senders, session.metered(result):
+            replies = await drive(senders, work)
+        route.check(result, arcs, replies)
+        return result, arcs
+
+    # In batches, so that the memory which they need is already in the first figure.
+    yield (await send(f"batches up to {head_start:,}", in_batches, head_start))[0]
+    yield (await send(FIRST, singly, window))[0]
+    for stored in range(head_start + window, total - window, _CHUNK):
+        count = min(_CHUNK, total - window - stored)
+        yield (await send(f"batches up to {stored + count:,}", in_batches, count))[0]
+    last, arcs = await send(LAST, singly, window)
+    last.figures["rdi_size"] = total
+    yield last
+
+    harvest = f"/v3/harvests/{harvest_id}"
+    yield await _read(session, "running harvest", harvest, lambda h: h["status"] == "RUNNING")
+    result = session.result("scale", COMPLETION)
+    async with session.metered(result):
+        completion = await complete(session.server, harvest_id)
+    result.count, result.faults = total, completion_faults(completion, total)
+    yield result
+    for case, (path, check) in _reads(arcs, harvest, total).items():
+        yield await _read(session, case, path, check)
+
+
+def _reads(arcs: Arcs, harvest: str, total: int) -> dict[str, tuple[str, Check]]:
+    arc_id, identifier, crate = arcs.ids()[-1], list(arcs.seeds)[-1], json.loads(arcs.crates()[-1])
+    listing = f"/v3/arcs?rdi={arcs.rdi}"
+
+    def rows(count: int) -> Check:
+        return lambda page: len(page["arcs"]) == count
+
+    return {
+        "ARC": (f"/v3/arcs/{arc_id}", lambda arc: arc["identifier"] == identifier),
+        "crate": (f"/v3/arcs/{arc_id}/crate", lambda got: got == crate),
+        "ARCs": (listing, rows(_PAGE)),
+        "active ARCs": (f"{listing}&status=ACTIVE", rows(_PAGE)),
+        "missing ARCs": (f"{listing}&status=MISSING", rows(0)),
+        "failed syncs": (f"{listing}&sync=FAILED", rows(0)),
+        "search": (f"{listing}&q={identifier}", rows(1)),
+        "harvest": (harvest, lambda got: got["statistics"]["arcs_submitted"] == total),
+        "harvests": (f"/v3/harvests?rdi={arcs.rdi}", lambda got: got[0]["harvest_id"] in harvest),
+        "harvest's ARCs": (f"{harvest}/arcs?page_size={_PAGE}", rows(_PAGE)),
+        "harvest's changed ARCs": (f"{harvest}/arcs?outcome=changed", rows(0)),
+    }
+
+
+async def _read(session: Session, case: str, path: str, check: Check) -> Result:
+    """Reads several times, going on to the next page where there is one. The first read counts."""
+    url, result = session.server.url, session.result("scale", READ + case)
+    replies: list[Reply] = []
+    page = ""
+    async with connections(url, 1) as senders, session.metered(result):
+        for _ in range(_READS):
+            replies += await drive(senders, [request(url, "GET", path + page)])
+            body = replies[-1].json() if replies[-1].status == 200 else None
+            token = body.get("next_page_token") if isinstance(body, dict) else None
+            page = f"&page_token={quote(token)}" if token else ""
+    result.count = len(replies)
+    result.note_latencies(reply.seconds for reply in replies)
+    result.note_faults(
+        None if reply.status == 200 and check(reply.json()) else f"wrong reply: {reply}"
+        for reply in replies
+    )
+    return result

@@ -1,0 +1,121 @@
+"""Sets arcdock's results beside the peer's and holds them to the targets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchmarks.results import Result
+from benchmarks.runner import PEER
+from benchmarks.scenarios.scale import COMPLETION, FIRST, LAST, READ
+from benchmarks.scenarios.syncs import STOCK
+
+_TITLES = {
+    "git": "Into git",
+    "harvest": "Harvest",
+    "batch": "Batch route",
+    "grpc": "gRPC stream",
+    "single": "One upload",
+}
+_FACTORS = {
+    "git": {"1.5 KB": 6, "9 KB": 6, "30 KB": 6, "480 KB": 6},
+    "harvest": {"1.5 KB": 4, "9 KB": 5, "30 KB": 5, "480 KB": 15},
+    "batch": {"9 KB": 10, "30 KB": 10},
+    "grpc": {"9 KB": 10, "30 KB": 10},
+    "single": {"1.5 KB": 2, "9 KB": 2, "30 KB": 2, "480 KB": 2},
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    unit: str
+    ours: float
+    theirs: float | None = None
+    # The target: so many times better than the other, or a bound on our own figure.
+    factor: float | None = None
+    at_most: float | None = None
+    at_least: float | None = None
+    ours_wrong: bool = False
+    theirs_wrong: bool = False
+
+    @property
+    def advantage(self) -> float | None:
+        if not self.theirs or not self.ours:
+            return None
+        return self.ours / self.theirs if self.unit == "ARCs/s" else self.theirs / self.ours
+
+    @property
+    def met(self) -> bool | None:
+        """None where there is no target, or nothing to compare with."""
+        if self.ours_wrong:
+            return False
+        if self.at_most is not None:
+            return self.ours <= self.at_most
+        if self.at_least is not None:
+            return self.ours >= self.at_least
+        return self.advantage >= self.factor if self.factor and self.advantage else None
+
+
+def compare(results: list[Result]) -> list[Row]:
+    measured = [result for result in results if result.seconds]
+    others = {(r.scenario, r.case): r for r in measured if r.server in (PEER, STOCK)}
+    ours = [result for result in measured if result.server not in (PEER, STOCK)]
+    rows: list[Row] = []
+    for result in ours:
+        baseline = "harvest" if result.scenario in ("batch", "grpc") else result.scenario
+        rows += _paired(result, others.get((baseline, result.case)))
+    rows += _growth([result for result in ours if result.scenario == "huge"])
+    rows += _scale({result.case: result for result in ours if result.scenario == "scale"})
+    return rows
+
+
+def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
+    def row(work: str, unit: str, figure: str, **target: float | None) -> Row:
+        def of(result: Result) -> float:
+            return result.figures[figure] if figure in result.figures else getattr(result, figure)
+
+        return Row(
+            work,
+            unit,
+            of(ours),
+            of(theirs) if theirs else None,
+            ours_wrong=bool(ours.faults),
+            theirs_wrong=bool(theirs and theirs.faults),
+            **target,
+        )
+
+    if title := _TITLES.get(ours.scenario):
+        unit, figure = ("ms, p50", "p50_ms") if ours.scenario == "single" else ("ARCs/s", "rate")
+        factor = _FACTORS[ours.scenario].get(ours.case.partition(",")[0])
+        yield row(f"{title}: {ours.case}", unit, figure, factor=factor)
+    elif ours.scenario == "idle":
+        yield row("Idle: memory", "MB", "peak_mb", at_most=600)
+        yield row("Idle: CPU", "% of a core", "percent_of_core", at_most=2)
+    elif ours.scenario == "backlog":
+        yield row("Uploads during a sync backlog", "ms, p99", "p99_ms", at_most=250)
+    elif ours.scenario == "huge" and theirs:
+        yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
+
+
+def _growth(sizes: list[Result]) -> Iterator[Row]:
+    if len(sizes) > 1:
+        ratio = sizes[-1].figures["ms_per_node"] / sizes[0].figures["ms_per_node"]
+        work = f"Time per node: {sizes[-1].case} against {sizes[0].case}"
+        yield Row(work, "ratio", ratio, at_most=1.5, ours_wrong=any(r.faults for r in sizes))
+
+
+def _scale(cases: dict[str, Result]) -> Iterator[Row]:
+    reads = [result for case, result in cases.items() if case.startswith(READ)]
+    if COMPLETION not in cases:
+        return
+    first, last, completion = cases[FIRST], cases[LAST], cases[COMPLETION]
+    title = f"{last.figures['rdi_size']:,.0f} ARCs"
+    wrong = any(result.faults for case, result in cases.items() if not case.startswith(READ))
+    kept = first.seconds / last.seconds
+    yield Row(f"{title}: last upload rate to first", "ratio", kept, at_least=0.75, ours_wrong=wrong)
+    yield Row(f"{title}: completion", "s", completion.seconds, at_most=15, ours_wrong=wrong)
+    slowest = max(reads, key=lambda result: result.p99_ms or 0)
+    work = f"{title}: slowest read ({slowest.case.removeprefix(READ)})"
+    yield Row(work, "ms", slowest.p99_ms or 0, at_most=100, ours_wrong=any(r.faults for r in reads))
+    if first.peak_mb:
+        growth = max(result.peak_mb or 0 for result in cases.values()) / first.peak_mb
+        yield Row(f"{title}: peak memory to first", "ratio", growth, at_most=1.25)
