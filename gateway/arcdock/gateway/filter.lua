@@ -7,10 +7,12 @@ local PASSED = {
   ["x-request-id"] = true, ["x-forwarded-proto"] = true,
 }
 
-local function refuse(handle, status, detail, allow)
+local function refuse(handle, status, sentence, allow)
+  local detail = '"' .. sentence .. '"'
+  if status == "422" then detail = '[{"type":"encoding","loc":["query"],"msg":' .. detail .. '}]' end
   handle:respond(
     { [":status"] = status, ["content-type"] = "application/json", ["allow"] = allow },
-    '{"detail":"' .. detail .. '"}')
+    '{"detail":' .. detail .. '}')
 end
 
 -- A page from elsewhere must not use a browser's certificate, nor reach a stack that has none
@@ -48,6 +50,20 @@ local function printable(text)
   return (text:gsub("[^ -~]", function(char) return ("%%%02X"):format(char:byte()) end))
 end
 
+-- Protobuf's strings must be UTF-8.
+local function is_utf8(url)
+  local text = url:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+  for _, character in ipairs({
+    "[\194-\223][\128-\191]", "\224[\160-\191][\128-\191]", "\237[\128-\159][\128-\191]",
+    "[\225-\236\238\239][\128-\191][\128-\191]", "\240[\144-\191][\128-\191][\128-\191]",
+    "[\241-\243][\128-\191][\128-\191][\128-\191]", "\244[\128-\143][\128-\191][\128-\191]",
+  }) do
+    if not text:find("[\128-\255]") then break end
+    text = text:gsub(character, "?")
+  end
+  return not text:find("[\128-\255]")
+end
+
 local function keep_passed(headers)
   local sent = {}
   for name, value in pairs(headers) do
@@ -76,13 +92,15 @@ function envoy_on_request(handle)
     if allow == "" then return refuse(handle, "404", "There is no such route.") end
     return refuse(handle, "405", "This route does not take that method.", allow)
   end
+  query = own_query(route, query)
+  if not is_utf8(path .. query) then return refuse(handle, "422", "The URL is not valid UTF-8") end
   if (headers:get("content-type") or ""):lower():match("^application/grpc") then
     return refuse(handle, "415", "The Content-Type must be application/json.")
   end
 
   local length, encoding = headers:get("content-length"), headers:get("content-encoding")
   keep_passed(headers)
-  headers:replace(":path", path .. own_query(route, query))
+  headers:replace(":path", path .. query)
   if length then headers:add("x-arcdock-length", length) end
   if encoding then headers:add("x-arcdock-encoding", printable(encoding)) end
   if tls and tls:peerCertificateValidated() then
