@@ -1,0 +1,26 @@
+"""Hashes and compresses a converted crate's files, while it is still in the worker."""
+
+import hashlib
+import zlib
+
+from arcdock.gitsync.conversion import ConvertedArc
+from arcdock.gitsync.model import Blob, Content
+
+
+def object_id(kind: bytes, data: bytes) -> str:
+    digest = hashlib.sha1(b"%s %d\0" % (kind, len(data)), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
+
+
+def content_of(arc: ConvertedArc) -> Content:
+    blobs = {
+        # A workbook is a zip file already.
+        path: Blob(
+            object_id(b"blob", data),
+            len(data),
+            zlib.compress(data, 0 if path.endswith(".xlsx") else 1),
+        )
+        for path, data in arc.files.items()
+    }
+    return Content(arc.title, arc.description, blobs, arc.adjustments)

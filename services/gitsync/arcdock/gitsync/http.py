@@ -1,0 +1,35 @@
+"""The public routes, which turn bodies into the typed requests."""
+
+from pydantic import BaseModel, Field, StrictBool
+
+from arcdock.gitsync.rpc import GitsyncService
+from arcdock.infra.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.infra.calls import Call
+from arcdock.kernel.parameters import MAX_PAGE_SIZE
+from arcdock.v1 import gitsync_pb2 as pb
+
+
+class AuditBody(BaseModel):
+    rdi: str | None = None
+    repair: StrictBool = False
+    page_size: int | None = Field(None, ge=1, le=MAX_PAGE_SIZE)
+    page_token: str | None = None
+
+
+class GitsyncHttpService:
+    DESCRIPTOR = pb.DESCRIPTOR.services_by_name["GitsyncHttpService"]
+
+    def __init__(self, typed: GitsyncService, uploads: Uploads) -> None:
+        self._typed = typed
+        self._uploads = uploads
+        self.GetConverter = typed.GetConverter
+
+    async def PostCheck(self, call: Call, pieces: Pieces) -> pb.CheckResult:
+        async with self._uploads.body(await Incoming.of(call, pieces), JSON) as body:
+            envelope = envelope_of(body)
+            request = pb.CheckArcRequest(rdi=envelope.rdi_text, crate=bytes(envelope.arc))
+            return await self._typed.CheckArc(call, request)
+
+    async def PostAudit(self, call: Call, pieces: Pieces) -> pb.AuditArcsResponse:
+        body = await (await Incoming.of(call, pieces)).command(AuditBody, optional=True)
+        return await self._typed.AuditArcs(call, pb.AuditArcsRequest(**body.model_dump()))

@@ -1,0 +1,67 @@
+"""Wires and runs the gitsync service."""
+
+from contextlib import closing
+
+from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepositories
+from arcdock.gitsync.adapters.ingest import Ingest
+from arcdock.gitsync.adapters.queues import TICK_SECONDS, Queues
+from arcdock.gitsync.check import worker_pool
+from arcdock.gitsync.http import GitsyncHttpService
+from arcdock.gitsync.ports import Projects, Repositories
+from arcdock.gitsync.rpc import GitsyncService
+from arcdock.gitsync.settings import GitsyncSettings, cores
+from arcdock.gitsync.use_cases.audit import Auditor
+from arcdock.gitsync.use_cases.back_end import BackEnd
+from arcdock.gitsync.use_cases.check import Checker
+from arcdock.gitsync.use_cases.publish import Publisher
+from arcdock.gitsync.use_cases.sync import Syncer
+from arcdock.infra import serving
+from arcdock.infra.bodies import Uploads
+from arcdock.infra.channels import open_channel
+from arcdock.infra.jetstream import Broker
+from arcdock.kernel.caller import KnownRdis
+
+_DISK_THREADS = 4
+
+
+def git_back_end(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]:
+    """Also gives the number of repositories to work on at once."""
+    assert settings.git_dir
+    return LocalProjects(settings.git_dir), LocalRepositories(), _DISK_THREADS
+
+
+async def serve(settings: GitsyncSettings) -> None:
+    workers, retry_seconds = settings.sync_workers, settings.sync_retry_seconds
+    with closing(worker_pool(settings)) as pool:
+        projects, repositories, connections = git_back_end(settings)
+        back_end = BackEnd(projects.probe, connections=connections, retry_seconds=retry_seconds)
+        ingest = Ingest(open_channel(settings.ingest_address, settings.internal_tls_dir))
+        rdis = KnownRdis(frozenset(settings.rdis))
+        typed = GitsyncService(
+            Checker(ingest, pool, rdis, workers=workers or cores()),
+            Auditor(ingest, ingest, projects, repositories, back_end, rdis),
+        )
+        routes = GitsyncHttpService(typed, Uploads(settings.work_dir))
+        broker = Broker(settings)
+        background = [broker.run()]
+        if workers:
+            publisher = Publisher(projects, repositories)
+            syncer = Syncer(ingest, pool, publisher, back_end, workers=workers)
+            queues = Queues(
+                broker, syncer.sync, back_end, workers=workers, retry_seconds=retry_seconds
+            )
+            background += [queues.run(), serving.repeat(queues.renew, every=TICK_SECONDS)]
+        await serving.serve(
+            settings,
+            {typed.DESCRIPTOR: typed, routes.DESCRIPTOR: routes},
+            probes={"nats": broker.is_up, "git": back_end.is_up},
+            background=background,
+        )
+
+
+def main() -> None:
+    serving.run("gitsync", GitsyncSettings, serve)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+"""What gitsync works on: jobs and their reports, and repositories as far as it knows them."""
+
+import hashlib
+from collections.abc import Mapping
+from datetime import datetime
+
+from msgspec import Struct
+
+# A larger crate waits in a line of its own, so that it holds up no small one.
+LARGE_BYTES = 256 << 10
+EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+# arctrl writes these empty. One that someone has filled is theirs.
+PLACEHOLDERS = ("/README.md", "/.gitkeep")
+
+
+class SyncJob(Struct, frozen=True):
+    arc_id: str
+    rdi: str
+    identifier: str
+    revision: int
+    arc_hash: str
+    changed_at: datetime
+    ticket: int
+    crate: bytes
+    archived: bool = False
+    remote_state: str = ""
+    changes: str = ""
+
+
+class SyncReport(Struct, frozen=True):
+    arc_id: str
+    ticket: int
+    revision: int
+    arc_hash: str
+    converter: int
+    commit: str | None = None
+    url: str | None = None
+    remote_state: str = ""
+    adjustments: tuple[str, ...] = ()
+    error: str | None = None
+    git_revision: int = 0
+    git_changed_at: datetime | None = None
+
+
+class Blob(Struct, frozen=True):
+    """A file as git keeps it."""
+
+    id: str
+    size: int
+    deflated: bytes
+
+
+class Content(Struct, frozen=True):
+    """A converted crate, ready to be committed."""
+
+    title: str
+    description: str
+    blobs: dict[str, Blob]
+    adjustments: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {path: blob.id for path, blob in self.blobs.items()}
+
+
+class Listing(Struct, frozen=True):
+    """What a project says about its ARC."""
+
+    arc_id: str
+    rdi: str
+    identifier: str
+    title: str
+    description: str
+
+
+class Project(Struct, frozen=True):
+    """The place of one repository."""
+
+    url: str
+    git_address: str
+    # Finds it again after a renaming.
+    id: str = ""
+    # None where the back end knows no archiving.
+    archived: bool | None = None
+    name: str = ""
+    description: str = ""
+    topics: tuple[str, ...] = ()
+    # The token's role is known to be lower than a protected branch asks for by default.
+    weak_role: bool = False
+
+
+class Stamp(Struct, frozen=True):
+    """What each of arcdock's commits records about itself."""
+
+    revision: int
+    arc_hash: str
+    changed_at: datetime
+    converter: int
+    files_digest: str
+
+
+class Head(Struct, frozen=True):
+    """The tip of a repository's branch."""
+
+    commit: str
+    # The blob id of each managed file.
+    files: dict[str, str]
+    # The latest of arcdock's commits in its history, if there is one.
+    stamp: Stamp | None = None
+    stamped_commit: str | None = None
+    filled_placeholders: frozenset[str] = frozenset()
+
+
+class Commit(Struct, frozen=True):
+    """Replaces all managed files of its parent, and keeps every other."""
+
+    parent: str | None
+    blobs: dict[str, Blob]
+    message: str
+    stamp: Stamp
+
+
+def digest_of(files: Mapping[str, str]) -> str:
+    """Lets an audit see a hand edit without converting anything. Placeholders do not count."""
+    lines = "".join(f"{path}\0{id}\n" for path, id in sorted(files.items()) if id != EMPTY_BLOB)
+    return hashlib.sha256(lines.encode()).hexdigest()[:32]
+
+
+class StoredArc(Struct, frozen=True):
+    arc_id: str
+    rdi: str
+    identifier: str
+    revision: int
+    arc_hash: str
+    deleted: bool
+    sync_state: str
+    commit: str | None = None

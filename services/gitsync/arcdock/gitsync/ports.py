@@ -1,0 +1,75 @@
+"""What the use cases need. Any method may raise UnavailableError, and may then be repeated."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from arcdock.gitsync.model import (
+    Commit,
+    Content,
+    Head,
+    Listing,
+    Project,
+    StoredArc,
+    SyncJob,
+    SyncReport,
+)
+
+
+class Converter(Protocol):
+    async def convert(self, crate: bytes) -> Content:
+        """Raises ConversionError if this crate can never become an ARC."""
+
+
+class Projects(Protocol):
+    """Where repositories are. Its methods block."""
+
+    def find(self, arc_id: str, remembered_id: str = "") -> Project | None: ...
+
+    def create(self, listing: Listing) -> Project:
+        """Gives the existing project if another worker was faster."""
+
+    def describe(self, project: Project, listing: Listing) -> None:
+        """Writes only what differs."""
+
+    def set_archived(self, project: Project, archived: bool) -> None: ...
+
+    def probe(self) -> None:
+        """Raises OutageError unless the back end works."""
+
+
+class Repositories(Protocol):
+    """The branch `main` of each project. Its methods block."""
+
+    def open(self, project: Project) -> "Repository": ...
+
+
+class Repository(Protocol):
+    def head(self) -> Head | None: ...
+
+    def push(self, commit: Commit) -> str:
+        """Gives the commit's id. Its parent is the head that was last read.
+
+        Raises RacedError if the branch has moved since. After an UnavailableError the branch
+        is either where it was or at the whole commit.
+        """
+
+
+class SyncJobs(Protocol):
+    async def read(self, arc_ids: list[str]) -> Sequence[SyncJob]:
+        """The jobs of those ARCs that are owed a sync."""
+
+    async def record(self, reports: list[SyncReport]) -> None: ...
+
+
+class Arcs(Protocol):
+    """The store, seen with an operator's rights."""
+
+    async def try_upload(self, rdi: str, crate: bytes) -> tuple[str, str]:
+        """The ARC's id and the outcome that an upload would have, or the upload's refusal."""
+
+    async def page(self, rdi: str, size: int, token: str) -> tuple[list[StoredArc], str]:
+        """ARCs of one RDI, or of all for "", and the token of the next page."""
+
+    async def get(self, arc_id: str) -> StoredArc: ...
+
+    async def repair(self, arc_id: str) -> None: ...

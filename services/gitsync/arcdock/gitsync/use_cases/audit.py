@@ -1,0 +1,161 @@
+"""Compares the store with the repositories, a page at a time."""
+
+import asyncio
+from enum import StrEnum
+from functools import partial
+
+from msgspec import Struct
+
+from arcdock.gitsync.faults import RefusedError
+from arcdock.gitsync.model import Head, Project, StoredArc, SyncReport, digest_of
+from arcdock.gitsync.ports import Arcs, Projects, Repositories, SyncJobs
+from arcdock.gitsync.use_cases.back_end import BackEnd
+from arcdock.gitsync.use_cases.publish import would_go_backwards
+from arcdock.kernel import parameters
+from arcdock.kernel.caller import Caller, KnownRdis
+
+# Audits take their turns at the back end as if they were one more RDI.
+_TURN = "an audit"
+
+
+class Kind(StrEnum):
+    MISSING = "MISSING"
+    EMPTIED = "EMPTIED"
+    BEHIND = "BEHIND"
+    AHEAD = "AHEAD"
+    EDITED = "EDITED"
+    ARCHIVED = "ARCHIVED"
+    NOT_ARCHIVED = "NOT_ARCHIVED"
+    UNREADABLE = "UNREADABLE"
+
+
+class Finding(Struct, frozen=True):
+    arc_id: str
+    rdi: str
+    identifier: str
+    kind: Kind
+    message: str
+    url: str | None
+    repair_scheduled: bool
+
+
+class AuditPage(Struct):
+    checked: int = 0
+    pending: int = 0
+    verified: int = 0
+    findings: list[Finding] = []
+    next_page_token: str = ""
+
+
+class _Sight(Struct, frozen=True):
+    project: Project | None
+    head: Head | None
+    fault: tuple[Kind, str] | None
+
+
+def fault_of(arc: StoredArc, project: Project | None, head: Head | None) -> tuple[Kind, str] | None:
+    if project is None:
+        return Kind.MISSING, "There is no repository."
+    if head is None or not head.files:
+        return Kind.EMPTIED, "The branch main is gone, or holds no file of the ARC."
+    if head.stamp is None:
+        return Kind.BEHIND, "No commit is from arcdock, so none is known to hold the stored crate."
+    numbers = f"Git holds revision {head.stamp.revision}, and the store revision {arc.revision}"
+    if would_go_backwards(head.stamp, arc.revision, arc.arc_hash):
+        same = head.stamp.arc_hash == arc.arc_hash
+        return Kind.AHEAD, f"{numbers} with {'the same' if same else 'other'} content."
+    if head.stamp.revision < arc.revision:
+        return Kind.BEHIND, f"{numbers}."
+    if head.stamp.files_digest != digest_of(head.files):
+        return Kind.EDITED, "A later commit has changed files that arcdock writes."
+    if project.archived is True and not arc.deleted:
+        return Kind.ARCHIVED, "The project is archived, though the ARC is not deleted."
+    if project.archived is False and arc.deleted:
+        return Kind.NOT_ARCHIVED, "The ARC is deleted, but its project is not archived."
+    return None
+
+
+class Auditor:
+    def __init__(
+        self,
+        arcs: Arcs,
+        jobs: SyncJobs,
+        projects: Projects,
+        repositories: Repositories,
+        back_end: BackEnd,
+        rdis: KnownRdis,
+    ) -> None:
+        self._arcs = arcs
+        self._jobs = jobs
+        self._projects = projects
+        self._repositories = repositories
+        self._back_end = back_end
+        self._rdis = rdis
+
+    async def audit(
+        self, caller: Caller, *, rdi: str, repair: bool, page_size: int | None, page_token: str
+    ) -> AuditPage:
+        arcs, token = await self._page(caller, rdi, parameters.page_size(page_size), page_token)
+        settled = [arc for arc in arcs if arc.sync_state != "PENDING"]
+        page = AuditPage(pending=len(arcs) - len(settled), next_page_token=token)
+        looks = (self._back_end.run(_TURN, partial(self._look, arc)) for arc in settled)
+        sound = []
+        for arc, sight in zip(settled, await asyncio.gather(*looks), strict=True):
+            # An upload during the look would pass for a repository that is ahead.
+            if sight.fault and await self._arcs.get(arc.arc_id) != arc:
+                page.pending += 1
+                continue
+            page.checked += 1
+            if sight.fault:
+                if repair:
+                    await self._arcs.repair(arc.arc_id)
+                url = sight.project.url if sight.project else None
+                page.findings.append(
+                    Finding(arc.arc_id, arc.rdi, arc.identifier, *sight.fault, url, repair)
+                )
+            elif arc.sync_state == "UNVERIFIED":
+                sound.append(_verification(arc, sight))
+        if sound:
+            await self._jobs.record(sound)
+        page.verified = len(sound)
+        return page
+
+    async def _page(
+        self, caller: Caller, rdi: str, size: int, token: str
+    ) -> tuple[list[StoredArc], str]:
+        """Goes through the caller's RDIs one after another."""
+        scope = self._rdis.scope(caller, rdi)
+        names = [""] if scope is None else sorted(scope)
+        if not names:
+            return [], ""
+        name, within = parameters.position_in(token, tuple[str, str]) if token else (names[0], "")
+        if name not in names:
+            raise parameters.invalid_page_token()
+        arcs, within = await self._arcs.page(name, size, within)
+        if within:
+            return arcs, parameters.page_token((name, within))
+        later = names[names.index(name) + 1 :]
+        return arcs, parameters.page_token((later[0], "")) if later else ""
+
+    def _look(self, arc: StoredArc) -> _Sight:
+        project = None
+        try:
+            project = self._projects.find(arc.arc_id)
+            head = self._repositories.open(project).head() if project else None
+        except RefusedError as refusal:
+            return _Sight(project, None, (Kind.UNREADABLE, str(refusal)))
+        return _Sight(project, head, fault_of(arc, project, head))
+
+
+def _verification(arc: StoredArc, sight: _Sight) -> SyncReport:
+    assert sight.project and sight.head and sight.head.stamp
+    return SyncReport(
+        arc.arc_id,
+        ticket=0,
+        revision=arc.revision,
+        arc_hash=arc.arc_hash,
+        converter=sight.head.stamp.converter,
+        commit=sight.head.stamped_commit,
+        url=sight.project.url,
+        remote_state=sight.project.id,
+    )

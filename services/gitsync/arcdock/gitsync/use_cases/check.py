@@ -1,0 +1,53 @@
+"""The dry run: what an upload and its sync would make of a crate."""
+
+from msgspec import Struct
+
+from arcdock.gitsync.conversion import ConversionError
+from arcdock.gitsync.model import LARGE_BYTES
+from arcdock.gitsync.ports import Arcs, Converter
+from arcdock.kernel.admission import Turnstile
+from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.errors import Problem
+
+_PATIENCE = 20
+
+
+class Verdict(Struct, frozen=True):
+    """No problems means that the crate converts."""
+
+    problems: tuple[Problem, ...] = ()
+    adjustments: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class CheckResult(Verdict, frozen=True, kw_only=True):
+    arc_id: str
+    outcome: str
+
+
+async def try_converting(converter: Converter, crate: bytes) -> Verdict:
+    try:
+        content = await converter.convert(crate)
+    except ConversionError as error:
+        return Verdict(problems=(Problem("conversion", (), str(error)),))
+    return Verdict(adjustments=content.adjustments, files=tuple(sorted(content.blobs)))
+
+
+class Checker:
+    """Has workers of its own, so that someone who waits for an answer is behind no backlog."""
+
+    def __init__(self, arcs: Arcs, converter: Converter, rdis: KnownRdis, *, workers: int) -> None:
+        self._arcs = arcs
+        self._converter = converter
+        self._rdis = rdis
+        self._small = Turnstile(workers, patience=_PATIENCE)
+        self._large = Turnstile(1, patience=_PATIENCE)
+
+    async def check(self, caller: Caller, rdi: str, crate: bytes) -> CheckResult:
+        arc_id, outcome = await self._arcs.try_upload(self._rdis.admit(caller, rdi), crate)
+        lane = self._large if len(crate) > LARGE_BYTES else self._small
+        async with lane.hold(caller.client_id, 1):
+            verdict = await try_converting(self._converter, crate)
+        return CheckResult(
+            verdict.problems, verdict.adjustments, verdict.files, arc_id=arc_id, outcome=outcome
+        )
