@@ -83,10 +83,10 @@ function envoy_on_request(handle)
   end
 
   local path, query = headers:get(":path"):match("^([^?]*)%??(.*)$")
-  path = path:gsub("^(/v3/.-)/$", "%1")
   if path == "/" or path == "/ui" then
     return handle:respond({ [":status"] = "302", ["location"] = "/ui/" }, "")
   end
+  path = path:gsub("/$", "")
   local route, allow = find_route(headers:get(":method"), path)
   if not route then
     if allow == "" then return refuse(handle, "404", "There is no such route.") end

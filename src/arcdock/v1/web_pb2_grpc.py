@@ -65,7 +65,7 @@ class WebHttpServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetPage(self, request, context):
-        """Gives the web page.
+        """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

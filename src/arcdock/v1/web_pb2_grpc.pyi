@@ -37,7 +37,7 @@ class WebHttpServiceStub:
     GetOpenApi: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
     """Gives the OpenAPI description of the HTTP API."""
     GetPage: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
-    """Gives the web page."""
+    """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
     GetAsset: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
     """Gives a script or a style sheet of the web page."""
 
@@ -49,7 +49,7 @@ class WebHttpServiceAsyncStub(WebHttpServiceStub):
     GetOpenApi: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives the OpenAPI description of the HTTP API."""
     GetPage: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Gives the web page."""
+    """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
     GetAsset: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives a script or a style sheet of the web page."""
 
@@ -70,7 +70,7 @@ class WebHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _web_pb2.GetFileRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Gives the web page."""
+        """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
 
     @_abc_1.abstractmethod
     def GetAsset(
