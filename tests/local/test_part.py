@@ -106,3 +106,5 @@ def test_a_long_log_is_set_aside(part, monkeypatch):
 def test_its_port_stays_taken_while_it_is_down(part):
     with socket.socket() as other, pytest.raises(OSError, match="in use"):
         other.bind((HOST, part.port))
+    with contextlib.closing(Ports()) as others, pytest.raises(LocalError, match="in use"):
+        others.reserve(part.port)

@@ -17,19 +17,25 @@ class Ports:
 
     def reserve(self, port: int = 0) -> int:
         """The given port, or a free one for 0."""
-        held = socket.socket()
+        held = self._hold(socket.AF_INET)
         held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._held.append(held)
         try:
             held.bind((HOST, port))
+            port = int(held.getsockname()[1])
+            if sys.platform == "linux":
+                # A second stack could hold the port likewise, and mistake our gateway for its own.
+                self._hold(socket.AF_UNIX).bind(f"\0arcdock-port-{port}")
+            else:
+                held.close()
         except OSError as error:
             raise LocalError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
             ) from None
-        port = int(held.getsockname()[1])
-        if sys.platform != "linux":
-            held.close()
         return port
+
+    def _hold(self, family: socket.AddressFamily) -> socket.socket:
+        self._held.append(socket.socket(family))
+        return self._held[-1]
 
     def close(self) -> None:
         while self._held:
