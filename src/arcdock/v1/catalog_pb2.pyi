@@ -3,8 +3,11 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -23,6 +26,32 @@ class GetCatalogRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RDI_FIELD_NUMBER: _builtins.int
+    IF_NONE_MATCH_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    if_none_match: _builtins.str
+    """The ETag of a copy that the caller holds."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+        if_none_match: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["if_none_match", b"if_none_match", "rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCatalogRequest: _TypeAlias = GetCatalogRequest  # noqa: Y015
+
+@_typing.final
+class GetCatalogFileRequest(_message.Message):
+    """Names a catalog."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
     def __init__(
@@ -36,4 +65,266 @@ class GetCatalogRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetCatalogRequest: _TypeAlias = GetCatalogRequest  # noqa: Y015
+Global___GetCatalogFileRequest: _TypeAlias = GetCatalogFileRequest  # noqa: Y015
+
+@_typing.final
+class CatalogPiece(_message.Message):
+    """A part of a catalog. The catalog is whole once the call has ended with OK."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ETAG_FIELD_NUMBER: _builtins.int
+    NOT_MODIFIED_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    etag: _builtins.str
+    """The catalog's ETag, with its quotation marks."""
+    not_modified: _builtins.bool
+    """The caller's copy is current, and no data follows."""
+    data: _builtins.bytes
+    """The next bytes."""
+    def __init__(
+        self,
+        *,
+        etag: _builtins.str = ...,
+        not_modified: _builtins.bool = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "etag", b"etag", "not_modified", b"not_modified"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CatalogPiece: _TypeAlias = CatalogPiece  # noqa: Y015
+
+@_typing.final
+class ListSourcesRequest(_message.Message):
+    """Filters the list of sources."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """Only this RDI."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSourcesRequest: _TypeAlias = ListSourcesRequest  # noqa: Y015
+
+@_typing.final
+class ListSourcesResponse(_message.Message):
+    """The configured sources."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___PullSource]:
+        """By RDI, then in the order of the configuration."""
+
+    def __init__(
+        self,
+        *,
+        sources: _abc.Iterable[Global___PullSource] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sources", b"sources"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListSourcesResponse: _TypeAlias = ListSourcesResponse  # noqa: Y015
+
+@_typing.final
+class PullSource(_message.Message):
+    """A website from which an RDI's ARCs are pulled. The sources of one RDI share their turns."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    SITEMAP_FIELD_NUMBER: _builtins.int
+    SCHEDULE_FIELD_NUMBER: _builtins.int
+    LAST_TURN_FIELD_NUMBER: _builtins.int
+    NEXT_TURN_FIELD_NUMBER: _builtins.int
+    RUNNING_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    sitemap: _builtins.str
+    """The sitemap's URL, without user, password and query."""
+    schedule: _builtins.str
+    """A cron expression, in UTC."""
+    running: _builtins.bool
+    """A replica is taking a turn."""
+    @_builtins.property
+    def last_turn(self) -> _timestamp_pb2.Timestamp:
+        """When the last finished turn began."""
+
+    @_builtins.property
+    def next_turn(self) -> _timestamp_pb2.Timestamp:
+        """When the next turn is due; in the past while it runs. Unset until the first has finished."""
+
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+        sitemap: _builtins.str = ...,
+        schedule: _builtins.str = ...,
+        last_turn: _timestamp_pb2.Timestamp | None = ...,
+        next_turn: _timestamp_pb2.Timestamp | None = ...,
+        running: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_turn", b"last_turn", "next_turn", b"next_turn"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_turn", b"last_turn", "next_turn", b"next_turn", "rdi", b"rdi", "running", b"running", "schedule", b"schedule", "sitemap", b"sitemap"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PullSource: _TypeAlias = PullSource  # noqa: Y015
+
+@_typing.final
+class GetCatalogStateRequest(_message.Message):
+    """Names an RDI."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCatalogStateRequest: _TypeAlias = GetCatalogStateRequest  # noqa: Y015
+
+@_typing.final
+class CatalogState(_message.Message):
+    """How an RDI's catalog stands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    ACTIVE_FIELD_NUMBER: _builtins.int
+    LINKED_FIELD_NUMBER: _builtins.int
+    AWAITED_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Differs after each change to the content, status, repository or source of an ARC."""
+    active: _builtins.int
+    """Active ARCs."""
+    linked: _builtins.int
+    """Active ARCs that have a repository."""
+    awaited: _builtins.int
+    """Active ARCs that have none, and whose sync is under way."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        active: _builtins.int = ...,
+        linked: _builtins.int = ...,
+        awaited: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active", b"active", "awaited", b"awaited", "linked", b"linked", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CatalogState: _TypeAlias = CatalogState  # noqa: Y015
+
+@_typing.final
+class ListCatalogArcsRequest(_message.Message):
+    """A window on an RDI's active ARCs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    after: _builtins.str
+    """The `next_after` of the page before."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+        after: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCatalogArcsRequest: _TypeAlias = ListCatalogArcsRequest  # noqa: Y015
+
+@_typing.final
+class ListCatalogArcsResponse(_message.Message):
+    """Up to 500 ARCs and 2 MiB, or one larger ARC."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARCS_FIELD_NUMBER: _builtins.int
+    NEXT_AFTER_FIELD_NUMBER: _builtins.int
+    next_after: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def arcs(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogArc]:
+        """By identifier."""
+
+    def __init__(
+        self,
+        *,
+        arcs: _abc.Iterable[Global___CatalogArc] | None = ...,
+        next_after: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "next_after", b"next_after"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCatalogArcsResponse: _TypeAlias = ListCatalogArcsResponse  # noqa: Y015
+
+@_typing.final
+class CatalogArc(_message.Message):
+    """What a catalog's entry is made from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CRATE_FIELD_NUMBER: _builtins.int
+    REPOSITORY_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    crate: _builtins.bytes
+    """The crate, as JSON text in UTF-8."""
+    repository: _builtins.str
+    """Its repository; empty before the first sync."""
+    page: _builtins.str
+    """The page that it was pulled from; empty if there is none."""
+    def __init__(
+        self,
+        *,
+        crate: _builtins.bytes = ...,
+        repository: _builtins.str = ...,
+        page: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crate", b"crate", "page", b"page", "repository", b"repository"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CatalogArc: _TypeAlias = CatalogArc  # noqa: Y015

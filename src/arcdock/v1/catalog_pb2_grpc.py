@@ -26,8 +26,128 @@ if _version_not_supported:
     )
 
 
+class CatalogServiceStub:
+    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.GetCatalog = channel.unary_stream(
+                '/arcdock.v1.CatalogService/GetCatalog',
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_catalog__pb2.CatalogPiece.FromString,
+                _registered_method=True)
+        self.ListSources = channel.unary_unary(
+                '/arcdock.v1.CatalogService/ListSources',
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesResponse.FromString,
+                _registered_method=True)
+
+
+class CatalogServiceServicer:
+    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest.
+    """
+
+    def GetCatalog(self, request, context):
+        """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSources(self, request, context):
+        """Lists the websites from which the caller's RDIs are pulled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_CatalogServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'GetCatalog': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetCatalog,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_catalog__pb2.CatalogPiece.SerializeToString,
+            ),
+            'ListSources': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSources,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcdock.v1.CatalogService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcdock.v1.CatalogService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class CatalogService:
+    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest.
+    """
+
+    @staticmethod
+    def GetCatalog(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arcdock.v1.CatalogService/GetCatalog',
+            arcdock_dot_v1_dot_catalog__pb2.GetCatalogRequest.SerializeToString,
+            arcdock_dot_v1_dot_catalog__pb2.CatalogPiece.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSources(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.CatalogService/ListSources',
+            arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.SerializeToString,
+            arcdock_dot_v1_dot_catalog__pb2.ListSourcesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
 class CatalogHttpServiceStub:
-    """The public routes of catalogs, served by harvest.
+    """The public routes of catalogs and sources, served by harvest.
     """
 
     def __init__(self, channel):
@@ -38,17 +158,29 @@ class CatalogHttpServiceStub:
         """
         self.GetCatalogFile = channel.unary_stream(
                 '/arcdock.v1.CatalogHttpService/GetCatalogFile',
-                request_serializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogRequest.SerializeToString,
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogFileRequest.SerializeToString,
+                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+                _registered_method=True)
+        self.ListSources = channel.unary_unary(
+                '/arcdock.v1.CatalogHttpService/ListSources',
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
 
 
 class CatalogHttpServiceServicer:
-    """The public routes of catalogs, served by harvest.
+    """The public routes of catalogs and sources, served by harvest.
     """
 
     def GetCatalogFile(self, request, context):
-        """Streams an RDI's active ARCs as one schema.org DataCatalog.
+        """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSources(self, request, context):
+        """Lists the websites from which the caller's RDIs are pulled.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -59,7 +191,12 @@ def add_CatalogHttpServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'GetCatalogFile': grpc.unary_stream_rpc_method_handler(
                     servicer.GetCatalogFile,
-                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogRequest.FromString,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogFileRequest.FromString,
+                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
+            ),
+            'ListSources': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSources,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
     }
@@ -71,7 +208,7 @@ def add_CatalogHttpServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CatalogHttpService:
-    """The public routes of catalogs, served by harvest.
+    """The public routes of catalogs and sources, served by harvest.
     """
 
     @staticmethod
@@ -89,8 +226,155 @@ class CatalogHttpService:
             request,
             target,
             '/arcdock.v1.CatalogHttpService/GetCatalogFile',
-            arcdock_dot_v1_dot_catalog__pb2.GetCatalogRequest.SerializeToString,
+            arcdock_dot_v1_dot_catalog__pb2.GetCatalogFileRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSources(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.CatalogHttpService/ListSources',
+            arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.SerializeToString,
+            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class CatalogInternalServiceStub:
+    """What the harvest service needs of ingest for a catalog. Not for other callers.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.GetCatalogState = channel.unary_unary(
+                '/arcdock.v1.CatalogInternalService/GetCatalogState',
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogStateRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_catalog__pb2.CatalogState.FromString,
+                _registered_method=True)
+        self.ListCatalogArcs = channel.unary_unary(
+                '/arcdock.v1.CatalogInternalService/ListCatalogArcs',
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsResponse.FromString,
+                _registered_method=True)
+
+
+class CatalogInternalServiceServicer:
+    """What the harvest service needs of ingest for a catalog. Not for other callers.
+    """
+
+    def GetCatalogState(self, request, context):
+        """Tells, without reading a crate, whether a catalog may have changed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCatalogArcs(self, request, context):
+        """Gives the next few of an RDI's active ARCs with their crates, by identifier.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_CatalogInternalServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'GetCatalogState': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCatalogState,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogStateRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_catalog__pb2.CatalogState.SerializeToString,
+            ),
+            'ListCatalogArcs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCatalogArcs,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcdock.v1.CatalogInternalService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcdock.v1.CatalogInternalService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class CatalogInternalService:
+    """What the harvest service needs of ingest for a catalog. Not for other callers.
+    """
+
+    @staticmethod
+    def GetCatalogState(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.CatalogInternalService/GetCatalogState',
+            arcdock_dot_v1_dot_catalog__pb2.GetCatalogStateRequest.SerializeToString,
+            arcdock_dot_v1_dot_catalog__pb2.CatalogState.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCatalogArcs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.CatalogInternalService/ListCatalogArcs',
+            arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsRequest.SerializeToString,
+            arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsResponse.FromString,
             options,
             channel_credentials,
             insecure,

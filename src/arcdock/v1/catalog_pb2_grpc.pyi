@@ -27,33 +27,131 @@ class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ig
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
+class CatalogServiceStub:
+    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> CatalogServiceAsyncStub: ...
+    GetCatalog: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]
+    """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
+    ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]
+    """Lists the websites from which the caller's RDIs are pulled."""
+
+@_typing.type_check_only
+class CatalogServiceAsyncStub(CatalogServiceStub):
+    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    GetCatalog: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]  # type: ignore[assignment]
+    """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
+    ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
+    """Lists the websites from which the caller's RDIs are pulled."""
+
+class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
+    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest."""
+
+    @_abc_1.abstractmethod
+    def GetCatalog(
+        self,
+        request: _catalog_pb2.GetCatalogRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_catalog_pb2.CatalogPiece], _abc.AsyncIterator[_catalog_pb2.CatalogPiece]]:
+        """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
+
+    @_abc_1.abstractmethod
+    def ListSources(
+        self,
+        request: _catalog_pb2.ListSourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
+        """Lists the websites from which the caller's RDIs are pulled."""
+
+def add_CatalogServiceServicer_to_server(servicer: CatalogServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
 class CatalogHttpServiceStub:
-    """The public routes of catalogs, served by harvest."""
+    """The public routes of catalogs and sources, served by harvest."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> CatalogHttpServiceAsyncStub: ...
-    GetCatalogFile: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _httpbody_pb2.HttpBody]
-    """Streams an RDI's active ARCs as one schema.org DataCatalog."""
+    GetCatalogFile: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogFileRequest, _httpbody_pb2.HttpBody]
+    """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
+    ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _httpbody_pb2.HttpBody]
+    """Lists the websites from which the caller's RDIs are pulled."""
 
 @_typing.type_check_only
 class CatalogHttpServiceAsyncStub(CatalogHttpServiceStub):
-    """The public routes of catalogs, served by harvest."""
+    """The public routes of catalogs and sources, served by harvest."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
-    GetCatalogFile: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Streams an RDI's active ARCs as one schema.org DataCatalog."""
+    GetCatalogFile: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
+    ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Lists the websites from which the caller's RDIs are pulled."""
 
 class CatalogHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public routes of catalogs, served by harvest."""
+    """The public routes of catalogs and sources, served by harvest."""
 
     @_abc_1.abstractmethod
     def GetCatalogFile(
         self,
-        request: _catalog_pb2.GetCatalogRequest,
+        request: _catalog_pb2.GetCatalogFileRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_httpbody_pb2.HttpBody], _abc.AsyncIterator[_httpbody_pb2.HttpBody]]:
-        """Streams an RDI's active ARCs as one schema.org DataCatalog."""
+        """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
+
+    @_abc_1.abstractmethod
+    def ListSources(
+        self,
+        request: _catalog_pb2.ListSourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Lists the websites from which the caller's RDIs are pulled."""
 
 def add_CatalogHttpServiceServicer_to_server(servicer: CatalogHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class CatalogInternalServiceStub:
+    """What the harvest service needs of ingest for a catalog. Not for other callers."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> CatalogInternalServiceAsyncStub: ...
+    GetCatalogState: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.GetCatalogStateRequest, _catalog_pb2.CatalogState]
+    """Tells, without reading a crate, whether a catalog may have changed."""
+    ListCatalogArcs: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListCatalogArcsRequest, _catalog_pb2.ListCatalogArcsResponse]
+    """Gives the next few of an RDI's active ARCs with their crates, by identifier."""
+
+@_typing.type_check_only
+class CatalogInternalServiceAsyncStub(CatalogInternalServiceStub):
+    """What the harvest service needs of ingest for a catalog. Not for other callers."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    GetCatalogState: _aio.UnaryUnaryMultiCallable[_catalog_pb2.GetCatalogStateRequest, _catalog_pb2.CatalogState]  # type: ignore[assignment]
+    """Tells, without reading a crate, whether a catalog may have changed."""
+    ListCatalogArcs: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListCatalogArcsRequest, _catalog_pb2.ListCatalogArcsResponse]  # type: ignore[assignment]
+    """Gives the next few of an RDI's active ARCs with their crates, by identifier."""
+
+class CatalogInternalServiceServicer(metaclass=_abc_1.ABCMeta):
+    """What the harvest service needs of ingest for a catalog. Not for other callers."""
+
+    @_abc_1.abstractmethod
+    def GetCatalogState(
+        self,
+        request: _catalog_pb2.GetCatalogStateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.CatalogState, _abc.Awaitable[_catalog_pb2.CatalogState]]:
+        """Tells, without reading a crate, whether a catalog may have changed."""
+
+    @_abc_1.abstractmethod
+    def ListCatalogArcs(
+        self,
+        request: _catalog_pb2.ListCatalogArcsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.ListCatalogArcsResponse, _abc.Awaitable[_catalog_pb2.ListCatalogArcsResponse]]:
+        """Gives the next few of an RDI's active ARCs with their crates, by identifier."""
+
+def add_CatalogInternalServiceServicer_to_server(servicer: CatalogInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,63 @@
+"""A table in the ARCs' mirror, whose sums tell whether an RDI's catalog has changed."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+
+from arcdock.infra.documents import Documents, Kind
+from arcdock.infra.mirror import Row, Table
+from arcdock.ingest.catalog.ports import CatalogState, Listed
+from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, SyncState
+
+_CATALOG = Table(
+    "catalog",
+    key=("rdi", "identifier"),
+    values=("active", "linked", "awaited", "size", "high", "low"),
+)
+
+
+def with_catalog_table(kind: Kind[Arc]) -> Kind[Arc]:
+    def rows_of(arc: Arc) -> Iterator[Row]:
+        yield from kind.rows_of(arc)
+        yield _row_of(arc)
+
+    return replace(kind, tables=(*kind.tables, _CATALOG), rows_of=rows_of)
+
+
+def _row_of(arc: Arc) -> Row:
+    # With the revision and the times of going and returning, a change that was undone still
+    # shows. So a download that overlapped it is never taken for current.
+    restored = [event.timestamp for event in arc.events if event.type is EventType.ARC_RESTORED]
+    history = (arc.revision, arc.missing_since, restored[-1:])
+    shown = (arc.identifier, arc.fingerprint.hash, arc.sync.url, arc.source and arc.source.url)
+    digest = hashlib.blake2s(msgspec.json.encode((shown, history))).digest()
+    # 40 bits each: SQLite sums those of eight million ARCs without overflow.
+    halves = int.from_bytes(digest[:5]), int.from_bytes(digest[5:10])
+    active = arc.status is ArcStatus.ACTIVE
+    linked = active and bool(arc.sync.url)
+    awaited = active and not linked and arc.sync.state is SyncState.PENDING
+    return _CATALOG, (arc.rdi, arc.identifier, active, linked, awaited, arc.size, *halves)
+
+
+class MirroredCatalogIndex:
+    def __init__(self, documents: Documents[Arc]) -> None:
+        self._documents = documents
+
+    async def state(self, rdi: str) -> CatalogState:
+        [sums] = await self._documents.query(
+            "SELECT sum(high), sum(low), sum(active), sum(linked), sum(awaited)"
+            " FROM catalog WHERE rdi = ?",
+            [rdi],
+        )
+        high, low, *counts = (total or 0 for total in sums)
+        return CatalogState(f"{high:x}-{low:x}", *counts)
+
+    async def active(self, rdi: str, after: str, limit: int) -> list[Listed]:
+        rows = await self._documents.query(
+            "SELECT identifier, size FROM catalog WHERE rdi = ? AND identifier > ? AND active"
+            " ORDER BY identifier LIMIT ?",
+            [rdi, after, limit],
+        )
+        return [Listed(*row) for row in rows]

@@ -1,0 +1,26 @@
+"""The gRPC methods by which the harvest service reads a catalog's ARCs."""
+
+from arcdock.infra.calls import Call
+from arcdock.infra.messages import to_message
+from arcdock.ingest.catalog.use_cases import CatalogReading
+from arcdock.v1 import catalog_pb2 as pb
+
+
+class CatalogInternalRpc:
+    def __init__(self, reading: CatalogReading) -> None:
+        self._reading = reading
+
+    async def GetCatalogState(
+        self, call: Call, request: pb.GetCatalogStateRequest
+    ) -> pb.CatalogState:
+        return to_message(pb.CatalogState, await self._reading.state(call.caller, request.rdi))
+
+    async def ListCatalogArcs(
+        self, call: Call, request: pb.ListCatalogArcsRequest
+    ) -> pb.ListCatalogArcsResponse:
+        found, next_after = await self._reading.page(call.caller, request.rdi, request.after)
+        reply = pb.ListCatalogArcsResponse(next_after=next_after)
+        for arc, crate in found:
+            page = arc.source.url if arc.source else ""
+            reply.arcs.add(crate=crate, repository=arc.sync.url or "", page=page)
+        return reply
