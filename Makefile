@@ -31,6 +31,7 @@ format: .venv/installed
 
 protos: .venv/installed
 	$(BIN)/python protos/generate.py
+	$(BIN)/python -m tests.web.openapi
 
 # Keeps the pins that still fit. LOCK_ARGS=--upgrade takes the newest versions.
 lock: .bootstrap/installed
