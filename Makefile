@@ -49,7 +49,10 @@ faults: install
 	scripts/bootstrap.sh
 	@touch $@
 
-.venv/installed: pyproject.toml requirements.lock .bootstrap/installed
+# A link into the user's cache, which may have been emptied.
+$(BIN)/python:
+
+.venv/installed: pyproject.toml requirements.lock .bootstrap/installed $(BIN)/python
 	scripts/make-venv.sh
 	$(TOOLS)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock \
 		--editable '.[local]' --group dev
