@@ -2,7 +2,9 @@
 
 from contextlib import closing
 
+from arcdock.gitsync.adapters.git.https import HttpsRepositories
 from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepositories
+from arcdock.gitsync.adapters.gitlab.projects import GitLabProjects
 from arcdock.gitsync.adapters.ingest import Ingest
 from arcdock.gitsync.adapters.queues import TICK_SECONDS, Queues
 from arcdock.gitsync.check import worker_pool
@@ -26,8 +28,24 @@ _DISK_THREADS = 4
 
 def git_back_end(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]:
     """Also gives the number of repositories to work on at once."""
-    assert settings.git_dir
-    return LocalProjects(settings.git_dir), LocalRepositories(), _DISK_THREADS
+    if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
+        assert settings.git_dir
+        return LocalProjects(settings.git_dir), LocalRepositories(), _DISK_THREADS
+    token, ca_file = settings.gitlab_token.get_secret_value(), settings.gitlab_ca_file
+    connections, timeout = settings.gitlab_connections, settings.gitlab_timeout_seconds
+    projects = GitLabProjects(
+        str(settings.gitlab_url),
+        token,
+        settings.gitlab_group,
+        ca_file=ca_file,
+        topics=settings.gitlab_topics,
+        connections=connections,
+        timeout=timeout,
+    )
+    repositories = HttpsRepositories(
+        token, ca_file=ca_file, connections=connections, timeout=timeout
+    )
+    return projects, repositories, connections
 
 
 async def serve(settings: GitsyncSettings) -> None:

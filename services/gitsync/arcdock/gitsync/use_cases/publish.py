@@ -55,8 +55,10 @@ class Publisher:
             project = self._projects.find(job.arc_id, job.remote_state)
             project = project or self._projects.create(listing)
             commit, project = self._commit(job, content, project)
-            self._projects.describe(project, listing)
-            self._set_archived(project, job.archived)
+            if not (project.archived and job.archived):  # An archived project is read-only.
+                project = self._set_archived(project, False)
+                self._projects.describe(project, listing)
+                self._set_archived(project, job.archived)
         except _AheadError as ahead:
             return _report(
                 job,

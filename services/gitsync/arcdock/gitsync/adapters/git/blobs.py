@@ -15,12 +15,7 @@ def object_id(kind: bytes, data: bytes) -> str:
 
 def content_of(arc: ConvertedArc) -> Content:
     blobs = {
-        # A workbook is a zip file already.
-        path: Blob(
-            object_id(b"blob", data),
-            len(data),
-            zlib.compress(data, 0 if path.endswith(".xlsx") else 1),
-        )
+        path: Blob(object_id(b"blob", data), len(data), zlib.compress(data, 1))
         for path, data in arc.files.items()
     }
     return Content(arc.title, arc.description, blobs, arc.adjustments)

@@ -184,8 +184,9 @@ class LocalRepository:
             file = self._path / name
             if not (file.exists() and file.stat().st_size):
                 self._place(name, data)
-        if self._tip is None:
-            self._place("HEAD", _FILES["HEAD"])
+        is_new = self._tip is None or self._tip.head.stamp is None
+        if is_new and (self._path / "HEAD").read_bytes() != _FILES["HEAD"]:
+            self._place("HEAD", _FILES["HEAD"])  # git init may have pointed it at master.
 
     def _place(self, name: str, data: bytes) -> None:
         draft = self._path / f"objects/pack/tmp_{uuid.uuid4().hex}"  # git gc knows this prefix.

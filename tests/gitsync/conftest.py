@@ -1,0 +1,92 @@
+"""Both back ends, wired as in the service.
+
+`back_end` and `any_gitlab` also run against a real GitLab if TEST_GITLAB_URL, TEST_GITLAB_TOKEN
+and TEST_GITLAB_GROUP (and TEST_GITLAB_CA_FILE) are set. They leave their projects in that group.
+"""
+
+import os
+import uuid
+
+import pytest
+
+from arcdock.gitsync.main import git_back_end
+from arcdock.gitsync.settings import GitsyncSettings
+from arcdock.gitsync.use_cases.publish import Publisher
+from tests.gitsync import samples
+from tests.gitsync.clones import Clone, login
+from tests.gitsync.gitlab_stand_in.server import running_gitlab
+
+_REAL = {
+    name.removeprefix("TEST_").lower(): value
+    for name, value in os.environ.items()
+    if name.startswith("TEST_GITLAB_")
+}
+_GITLABS = ["stand-in", *(["real"] if _REAL else [])]
+_NO_GITLAB = dict.fromkeys(("gitlab_url", "gitlab_token", "gitlab_group", "gitlab_ca_file"))
+
+
+class BackEndUnderTest:
+    """Its methods speak of one ARC, which no other test has."""
+
+    def __init__(self, folder, **settings):
+        self._folder = folder
+        self.settings = GitsyncSettings(**_NO_GITLAB | settings)
+        self.projects, self.repositories, _ = git_back_end(self.settings)
+        self.publisher = Publisher(self.projects, self.repositories)
+        self.identifier = f"wheat-{uuid.uuid4().hex[:8]}"
+        self.arc_id = self.job().arc_id
+
+    def job(self, revision=1, **fields):
+        return samples.job(fields.pop("identifier", self.identifier), revision, **fields)
+
+    def publish(self, revision=1, content=None, **fields):
+        content = content or samples.content(f"revision {revision}")
+        return self.publisher.publish(self.job(revision, **fields), content)
+
+    @property
+    def project(self):
+        return self.projects.find(self.arc_id)
+
+    def head(self):
+        return self.repositories.open(self.project).head()
+
+    def clone(self):
+        token = self.settings.gitlab_token
+        env = login(token, self.settings.gitlab_ca_file) if token else None
+        return Clone(self.project.git_address, self._folder, env)
+
+
+@pytest.fixture
+def gitlab(tmp_path):
+    with running_gitlab(tmp_path / "gitlab") as server:
+        yield server
+
+
+@pytest.fixture
+def connect(tmp_path, gitlab):
+    """Gives a back end on the stand-in, with some settings changed."""
+    usual = {name.removeprefix("ARCDOCK_").lower(): v for name, v in gitlab.settings.items()}
+    return lambda **settings: BackEndUnderTest(tmp_path, **usual | settings)
+
+
+@pytest.fixture
+def local(tmp_path):
+    return BackEndUnderTest(tmp_path, git_dir=tmp_path / "git")
+
+
+@pytest.fixture(params=_GITLABS)
+def any_gitlab(request, tmp_path):
+    return _gitlab_of(request, tmp_path)
+
+
+@pytest.fixture(params=["local", *_GITLABS])
+def back_end(request, tmp_path):
+    if request.param == "local":
+        return request.getfixturevalue("local")
+    return _gitlab_of(request, tmp_path)
+
+
+def _gitlab_of(request, tmp_path):
+    if request.param == "real":
+        return BackEndUnderTest(tmp_path, **_REAL)
+    return request.getfixturevalue("connect")()

@@ -1,0 +1,112 @@
+"""The store, the converter and a git back end, in memory."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from arcdock.gitsync.conversion import ConversionError
+from arcdock.gitsync.faults import RacedError
+from arcdock.gitsync.model import Head, Project
+from arcdock.kernel.ids import arc_id_of
+from tests.gitsync.samples import content
+
+
+class FakeStore:
+    def __init__(self):
+        self.owed = {}
+        self.arcs = {}
+        self.report_batches = []
+        self.repaired = []
+        self.fault = None
+
+    @property
+    def reports(self):
+        return [report for batch in self.report_batches for report in batch]
+
+    async def read(self, arc_ids):
+        return [self.owed[arc_id] for arc_id in arc_ids if arc_id in self.owed]
+
+    async def record(self, reports):
+        if self.fault:
+            raise self.fault
+        self.report_batches.append(reports)
+        for report in reports:
+            self.owed.pop(report.arc_id, None)
+
+    async def try_upload(self, rdi, crate):
+        return arc_id_of(crate.decode(), rdi), "new"
+
+    async def page(self, rdi, size, token):
+        arcs = [arc for arc in self.arcs.values() if rdi in ("", arc.rdi)]
+        end = int(token or 0) + size
+        return arcs[end - size : end], str(end) if end < len(arcs) else ""
+
+    async def get(self, arc_id):
+        return self.arcs[arc_id]
+
+    async def repair(self, arc_id):
+        self.repaired.append(arc_id)
+
+
+class FakeConverter:
+    """The crate b"bad" fails. One that starts with b"slow" waits for `release`."""
+
+    def __init__(self):
+        self.started = []
+        self.release = asyncio.Event()
+
+    async def convert(self, crate):
+        self.started.append(crate)
+        await asyncio.sleep(0)
+        if crate.startswith(b"slow"):
+            await self.release.wait()
+        if crate == b"bad":
+            raise ConversionError("It is no ARC.")
+        return content(crate.decode())
+
+
+class FakeGit:
+    def __init__(self):
+        self.projects = {}
+        self.heads = {}
+        self.fault = None
+        self.calls = 0
+
+    def probe(self):
+        self.calls += 1
+        if self.fault:
+            raise self.fault
+
+    def find(self, arc_id, remembered_id=""):
+        self.probe()
+        return self.projects.get(arc_id)
+
+    def create(self, listing):
+        project = Project(f"url/{listing.arc_id}", "", listing.arc_id, archived=False)
+        return self.projects.setdefault(listing.arc_id, project)
+
+    def describe(self, project, listing):
+        pass
+
+    def set_archived(self, project, archived):
+        self.projects[project.id] = replace(project, archived=archived)
+
+    def open(self, project):
+        return _FakeRepository(self.heads, project.id)
+
+
+class _FakeRepository:
+    def __init__(self, heads, id):
+        self._heads = heads
+        self._id = id
+
+    def head(self):
+        return self._heads.get(self._id)
+
+    def push(self, commit):
+        if commit.parent != (self.head() and self.head().commit):
+            raise RacedError
+        id = f"{commit.parent or ''}c"
+        files = {path: blob.id for path, blob in commit.blobs.items()}
+        self._heads[self._id] = Head(id, files, commit.stamp, id)
+        return id

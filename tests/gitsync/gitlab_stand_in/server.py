@@ -1,0 +1,221 @@
+"""A stand-in for GitLab on loopback: its REST API, and the real `git http-backend`, over HTTPS.
+
+    with running_gitlab(folder) as gitlab:
+        make_stack(settings=gitlab.settings)
+        gitlab.repository_of(arc_id)     # the bare repository, or None
+
+Switches: `outage` (a status, or "silence"), `token`, `decline` (what the hook says), `latency`,
+`rest.role`, and for the next requests `limit_rate(...)` and `lose_replies(...)`.
+"""
+
+import base64
+import contextlib
+import json
+import os
+import re
+import secrets
+import socket
+import ssl
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from arcdock.local.certificates import Authority
+from tests.gitsync.gitlab_stand_in.rest import GROUP, MAINTAINER, Rest
+
+_GIT_PATH = re.compile(r"/(.+)\.git/(info/refs|git-upload-pack|git-receive-pack)")
+_FAILED_LOGINS_UNTIL_BAN = 30
+_HOOK = '#!/bin/sh\n[ -z "$DECLINE" ] || { echo "GitLab: $DECLINE" >&2; exit 1; }\n'
+_GIT_CONFIG = """[uploadpack]
+allowFilter = true
+allowAnySHA1InWant = true
+[receive]
+denyNonFastForwards = true
+fsckObjects = true
+autogc = false
+[core]
+hooksPath = {hooks}
+"""
+
+
+@dataclass
+class _Fault:
+    pattern: str
+    times: int
+    # None does the work and loses the reply.
+    retry_after: int | None
+
+
+class GitLab(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, folder):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"https://127.0.0.1:{self.server_port}"
+        self.rest = Rest(folder / "repositories")
+        self.rest.url = self.url
+        self.token = f"glpat-{secrets.token_hex(10)}"
+        self.outage = None
+        self.decline = ""
+        self.latency = 0
+        # Each request so far, as "METHOD /path", and the bytes that git has sent.
+        self.requests = []
+        self.git_bytes_sent = 0
+        self.failed_logins = 0
+        self.closed = threading.Event()
+        self._faults = []
+        self._lock = threading.Lock()
+
+        pair = Authority(folder / "tls").issue_server()
+        self.ca_file = folder / "tls/ca.crt"
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._tls.load_cert_chain(pair.certificate, pair.key)
+        (folder / "pre-receive").write_text(_HOOK)
+        (folder / "pre-receive").chmod(0o755)
+        self.git_config = folder / "gitconfig"
+        self.git_config.write_text(_GIT_CONFIG.format(hooks=folder))
+
+    @property
+    def settings(self):
+        return {
+            "ARCDOCK_GITLAB_URL": self.url,
+            "ARCDOCK_GITLAB_TOKEN": self.token,
+            "ARCDOCK_GITLAB_GROUP": GROUP,
+            "ARCDOCK_GITLAB_CA_FILE": str(self.ca_file),
+        }
+
+    def project_of(self, arc_id):
+        return self.rest.at(f"{GROUP}/{arc_id}")
+
+    def repository_of(self, arc_id):
+        project = self.project_of(arc_id)
+        return self.rest.repository(project) if project else None
+
+    def limit_rate(self, pattern="", *, times=1, retry_after=1):
+        """Answers 429 to the next requests whose "METHOD /path" contains the pattern."""
+        self._faults.append(_Fault(pattern, times, retry_after))
+
+    def lose_replies(self, pattern="", *, times=1):
+        """Carries out the next such requests, and hangs up without an answer."""
+        self._faults.append(_Fault(pattern, times, None))
+
+    def take_fault(self, request):
+        with self._lock:
+            for fault in self._faults:
+                if fault.times and re.search(fault.pattern, request):
+                    fault.times -= 1
+                    return fault
+        return None
+
+    def finish_request(self, request, client_address):
+        request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with contextlib.suppress(OSError), self._tls.wrap_socket(request, True) as secure:
+            super().finish_request(secure, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        gitlab = self.server
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        path, _, query = self.path.partition("?")
+        gitlab.requests.append(request := f"{self.command} {path}")
+        time.sleep(gitlab.latency)
+        while gitlab.outage == "silence" and not gitlab.closed.wait(0.05):
+            self.close_connection = True
+        if self.close_connection and self.headers.get("Connection") != "close":
+            return
+        if gitlab.outage:
+            # Some proxies do repeat the request on their error page.
+            self._send(gitlab.outage, "text/html", f"<pre>{self.headers}</pre>".encode())
+            return
+        fault = gitlab.take_fault(request)
+        if fault and fault.retry_after is not None:
+            self._send(429, "text/plain", b"Retry later\n", fault.retry_after)
+            return
+        if git := _GIT_PATH.fullmatch(path):
+            reply = self._git(*git.groups(), query, body)
+        else:
+            reply = self._api(path, body)
+        if fault:
+            self.close_connection = True
+        else:
+            self._send(*reply)
+
+    do_POST = do_PUT = do_GET  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+    def _api(self, path, body):
+        bearer = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        status, answer = 401, {"message": "401 Unauthorized"}
+        if self.server.token in (bearer, self.headers.get("PRIVATE-TOKEN")):
+            fields = json.loads(body or b"{}")
+            status, answer = self.server.rest.answer(
+                self.command, path.removeprefix("/api/v4/"), fields
+            )
+        return status, "application/json", json.dumps(answer).encode()
+
+    def _git(self, full_path, action, query, body):
+        gitlab = self.server
+        login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic "))
+        if gitlab.failed_logins >= _FAILED_LOGINS_UNTIL_BAN:
+            return 403, "text/plain", b"Forbidden"
+        if login.partition(b":")[2] != gitlab.token.encode():
+            gitlab.failed_logins += bool(login)
+            return 401, "text/plain", b"HTTP Basic: Access denied"
+        project = gitlab.rest.at(full_path)
+        if project is None:
+            return 404, "text/plain", b"The project you were looking for could not be found"
+        if project.archived and "git-receive-pack" in action + query:
+            return 403, "text/plain", b"You can't push code to an archived project."
+        protected = "You are not allowed to push code to protected branches on this project."
+        output = subprocess.run(
+            ["git", "http-backend"],
+            input=body,
+            capture_output=True,
+            env={
+                "PATH": os.environ["PATH"],
+                "GIT_CONFIG_GLOBAL": str(gitlab.git_config),
+                "GIT_PROJECT_ROOT": str(gitlab.rest.folder),
+                "GIT_HTTP_EXPORT_ALL": "1",
+                "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+                "REMOTE_USER": "user",
+                "REQUEST_METHOD": self.command,
+                "PATH_INFO": f"/{project.id}.git/{action}",
+                "QUERY_STRING": query,
+                "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+                "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+                "DECLINE": protected if gitlab.rest.role < MAINTAINER else gitlab.decline,
+            },
+        ).stdout
+        head, _, data = output.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        gitlab.git_bytes_sent += len(data)
+        return int(headers.get("Status", "200")[:3]), headers.get("Content-Type", ""), data
+
+    def _send(self, status, content_type, body, retry_after=None):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        if retry_after is not None:
+            self.send_header("Retry-After", str(retry_after))
+        if status == 401:
+            self.send_header("WWW-Authenticate", 'Basic realm="GitLab"')
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@contextlib.contextmanager
+def running_gitlab(folder):
+    with GitLab(folder) as gitlab:
+        threading.Thread(target=gitlab.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield gitlab
+        finally:
+            gitlab.closed.set()
+            gitlab.shutdown()

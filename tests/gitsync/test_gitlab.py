@@ -1,0 +1,256 @@
+"""Projects on GitLab. Tests that take `gitlab` need the stand-in's switches."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
+from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError
+from arcdock.gitsync.model import Listing
+from tests.gitsync.clones import git
+from tests.gitsync.gitlab_stand_in import rest
+from tests.gitsync.samples import content
+
+
+def api_calls(gitlab):
+    return [request for request in gitlab.requests if "/api/" in request]
+
+
+def test_name_description_and_topic_are_kept_current(any_gitlab):
+    any_gitlab.publish(1)
+    project = any_gitlab.project
+    assert project.name == f"{any_gitlab.identifier} - edal"
+    assert (project.description, project.topics) == ("Wheat\nYields", ("e!DAL",))
+    assert project.url.endswith(f"/{any_gitlab.arc_id}")
+
+    any_gitlab.publish(2, content(title="Barley", description="x" * 3000))
+    assert any_gitlab.project.description == "Barley\n" + "x" * 1993
+
+
+def test_two_arcs_with_one_name_both_get_a_project(any_gitlab):
+    first, second = (f"10.1{mark}{any_gitlab.identifier}" for mark in "/-")
+    reports = [any_gitlab.publish(n, identifier=i) for n in (1, 2) for i in (first, second)]
+
+    assert all(report.commit for report in reports)
+    assert [any_gitlab.projects.find(report.arc_id).name for report in reports[:2]] == [
+        f"{second} - edal",
+        f"{second} - edal - {reports[1].arc_id[:12]}",
+    ]
+
+
+def test_archiving_is_work_of_its_own(any_gitlab):
+    commit = any_gitlab.publish(1).commit
+    for archived in (True, True, False):
+        assert any_gitlab.publish(1, archived=archived).commit == commit
+        assert any_gitlab.project.archived is archived
+
+
+def test_an_archived_project_is_opened_for_a_push(any_gitlab):
+    any_gitlab.publish(1, archived=True)
+    report = any_gitlab.publish(2, content("two", title="New"), archived=True)
+
+    assert any_gitlab.head().commit == report.commit
+    assert any_gitlab.project.archived
+    assert any_gitlab.project.description.startswith("New")
+
+
+def test_archiving_needs_no_conversion(any_gitlab):
+    any_gitlab.publish(1)
+    report = any_gitlab.publisher.give_up(any_gitlab.job(2, archived=True), "No ARC.")
+    assert (report.error, any_gitlab.project.archived) == ("No ARC.", True)
+
+
+def test_a_stalled_worker_changes_no_label(any_gitlab):
+    any_gitlab.publish(2)
+    any_gitlab.publish(1, content(title="Old"), archived=True)
+    assert (any_gitlab.project.description, any_gitlab.project.archived) == ("Wheat\nYields", False)
+
+
+def test_a_project_is_private_and_unchanged_labels_cost_one_look(connect, gitlab):
+    back_end = connect()
+    id = back_end.publish(1).remote_state
+    assert gitlab.project_of(back_end.arc_id).visibility == "private"
+
+    gitlab.requests.clear()
+    back_end.publish(2, remote_state=id)
+    assert api_calls(gitlab) == [f"GET /api/v4/projects/{id}"]
+
+
+def test_no_file_of_a_user_is_fetched(connect, gitlab):
+    back_end = connect()
+    back_end.publish(1)
+    back_end.clone().commit({"data.bin": random.Random(1).randbytes(300_000)}).push()
+
+    gitlab.git_bytes_sent = 0
+    assert back_end.publish(2).commit
+    assert gitlab.git_bytes_sent < 3000
+
+
+def test_a_renamed_project_is_followed(connect, gitlab):
+    back_end = connect()
+    id = back_end.publish(1).remote_state
+    gitlab.rest.move(gitlab.project_of(back_end.arc_id), path="wheat")
+
+    for revision, remembered in ((2, id), (3, "")):
+        report = back_end.publish(revision, remote_state=remembered)
+        assert (report.remote_state, report.url) == (id, f"{gitlab.url}/{rest.GROUP}/wheat")
+        assert back_end.head().commit == report.commit
+
+
+@pytest.mark.parametrize(
+    "lose",
+    [
+        rest.Rest.schedule_deletion,
+        rest.Rest.delete,
+        lambda api, project: api.move(project, namespace="elsewhere"),
+    ],
+    ids=["scheduled", "deleted", "moved away"],
+)
+def test_a_project_that_has_left_is_made_anew(connect, gitlab, lose):
+    back_end = connect()
+    id = back_end.publish(1).remote_state
+    lose(gitlab.rest, gitlab.project_of(back_end.arc_id))
+    assert back_end.project is None
+
+    report = back_end.publish(2, remote_state=id)
+    assert report.remote_state not in ("", id)
+    assert git(gitlab.repository_of(back_end.arc_id), "rev-list", "main") == report.commit
+
+
+def test_a_doomed_project_that_holds_the_path_gets_no_push(connect, gitlab):
+    back_end = connect()
+    first = back_end.publish(1)
+    gitlab.rest.schedule_deletion(gitlab.project_of(back_end.arc_id), rename=False)
+
+    assert back_end.publish(2).error.count("scheduled for deletion") == 1
+    assert git(gitlab.repository_of(back_end.arc_id), "rev-list", "main") == first.commit
+
+
+def test_a_declined_push_fails_with_the_reason(connect, gitlab):
+    gitlab.decline = f"Rule 7 in /var/opt/gitlab/hooks/check forbids it for {gitlab.token}"
+    report = connect().publish(1)
+    assert report.commit is None
+    assert report.error == (
+        "The push was declined: GitLab: Rule 7 in … forbids it for … (pre-receive hook declined)"
+    )
+
+
+def test_a_hook_that_cannot_reach_gitlab_is_a_passing_fault(connect, gitlab):
+    gitlab.decline = "Internal API unreachable"
+    with pytest.raises(PassingError):
+        connect().publish(1)
+
+
+def test_a_role_too_low_for_the_protected_branch_pauses(connect, gitlab):
+    gitlab.rest.role = rest.DEVELOPER
+    with pytest.raises(CredentialsError):
+        connect().publish(1)
+
+
+def test_a_role_too_low_to_archive_fails_that_arc_alone(connect, gitlab):
+    gitlab.rest.role = rest.MAINTAINER
+    assert connect().publish(1, archived=True).error.count("Owner") == 1
+
+
+@pytest.mark.parametrize("where", ["/groups", "POST /api/v4/projects", "upload-pack", "receive"])
+def test_a_rate_limit_says_how_long_to_wait(connect, gitlab, where):
+    gitlab.limit_rate(where, retry_after=17)
+    back_end = connect()
+    with pytest.raises(OutageError) as outage:
+        back_end.publish(1)
+    assert outage.value.retry_after == 17
+    assert back_end.publish(1).commit
+
+
+def test_the_daily_limit_on_new_projects_stops_nothing_else(connect, gitlab):
+    back_end = connect()
+    back_end.publish(1)
+    gitlab.limit_rate("POST /api/v4/projects$", times=9, retry_after=80_000)
+    gitlab.requests.clear()
+
+    for identifier in ("new", "newer"):
+        with pytest.raises(PassingError) as wait:
+            back_end.publish(1, identifier=identifier)
+        assert not isinstance(wait.value, OutageError)
+        assert wait.value.retry_after > 79_000
+    assert gitlab.requests.count("POST /api/v4/projects") == 1
+    assert back_end.publish(2).commit
+
+
+@pytest.mark.parametrize("where", ["POST /api/v4/projects", "upload-pack", "receive-pack"])
+def test_a_lost_reply_adds_no_project_or_commit(connect, gitlab, where):
+    gitlab.lose_replies(where)
+    back_end = connect()
+    with pytest.raises(OutageError):
+        back_end.publish(1)
+
+    commit = back_end.publish(1).commit
+    assert len(gitlab.rest.projects) == 1
+    assert git(gitlab.repository_of(back_end.arc_id), "rev-list", "main") == commit
+
+
+@pytest.mark.parametrize("outage", [500, 502, 200, "silence"])
+def test_an_outage_fails_nothing_for_good_and_shows_no_token(connect, gitlab, outage):
+    working = connect()
+    working.publish(1)
+    project = working.project
+    back_end = connect(gitlab_timeout_seconds=0.2 if outage == "silence" else 60)
+    gitlab.outage = outage
+
+    for work in (back_end.publish, back_end.repositories.open(project).head):
+        with pytest.raises(OutageError) as raised:
+            work()
+        assert gitlab.token not in f"{raised.value} {raised.value.__cause__!r}"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"gitlab_token": "wrong"}, "does not accept the token"),
+        ({"gitlab_group": "other"}, "no group 'other'"),
+        ({"gitlab_ca_file": None}, "certificate is not trusted"),
+    ],
+)
+def test_a_wrong_setting_pauses_and_names_itself(connect, wrong, cause):
+    back_end = connect(**wrong)
+    for work in (back_end.projects.probe, back_end.publish):
+        with pytest.raises(OutageError, match=cause):
+            work()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"gitlab_url": "http://gitlab.example.org"}, "use https"),
+        ({"gitlab_url": "https://oauth2:secret@gitlab.example.org"}, "not in the address"),
+        ({"gitlab_token": "two\nlines"}, "one line"),
+        ({"gitlab_group": None, "git_dir": "git"}, "Set all of"),
+    ],
+)
+def test_unsafe_or_incomplete_settings_are_refused(connect, wrong, cause):
+    with pytest.raises(ValueError, match=cause):
+        connect(**wrong)
+
+
+@pytest.mark.parametrize(
+    ("identifier", "name"),
+    [
+        ("https://doi.org/10.5447/ipk", "https --doi.org-10.5447-ipk - edal"),
+        ("Größe  (2020)", "Größe 2020 - edal"),
+        ("-1", "_-1 - edal"),
+        ("???", "_ - edal"),
+    ],
+)
+def test_names(identifier, name):
+    assert names_for(Listing("0" * 64, "edal", identifier, "", ""))[0] == name
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.text(min_size=1), st.integers(1, 600), st.from_regex(r"[\w.-]{1,200}", fullmatch=True))
+def test_gitlab_takes_the_labels_of_any_arc(text, times, rdi):
+    listing = Listing("0" * 64, rdi.encode("ascii", "ignore").decode() or "r", *[text * times] * 3)
+    labels = {"description": description_for(listing), "topics": topics_for(listing, {})}
+    for name in names_for(listing):
+        assert rest.Rest(None).faults({"name": name, **labels}, None) == {}
