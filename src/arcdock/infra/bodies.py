@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from arcdock.crate.payload import problems_in
 from arcdock.crate.text import MAX_BYTES, as_utf8, decode, too_large
 from arcdock.infra.calls import Call
+from arcdock.infra.logs import about
 from arcdock.kernel.admission import Quota, Turnstile
 from arcdock.kernel.errors import (
     InvalidError,
@@ -52,6 +53,7 @@ class Incoming:
         first = await anext(pieces, None)
         if first is None:
             raise _cut_off()
+        about(harvest_id=first.harvest_id, arc_id=first.arc_id)
         return cls(call, first, pieces)
 
     def require_type(self, expected: str) -> None:
@@ -139,6 +141,9 @@ class Uploads:
         self._disk = Quota(4 << 30)
         self._memory = Turnstile(MAX_BYTES, patience=20)
 
+    def _new_spool(self) -> IO[bytes]:
+        return TemporaryFile(dir=self._spool_dir)
+
     @asynccontextmanager
     async def body(self, incoming: Incoming, content_type: str) -> AsyncIterator[bytes]:
         """The whole body as UTF-8, counted against the bounds until the block ends."""
@@ -159,8 +164,7 @@ class Uploads:
                         held.enter_context(self._buffers.hold(client, len(part)))
                         continue
                     held.enter_context(self._disk.hold(client, len(part)))
-                    if spool is None:
-                        spool = held.enter_context(TemporaryFile(dir=self._spool_dir))
+                    spool = spool or held.enter_context(self._new_spool())
                     spool.writelines(parts)
                     spool.flush()
                     parts.clear()

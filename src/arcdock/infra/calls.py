@@ -1,7 +1,9 @@
 """Binds a servicer's methods to gRPC: who calls, and how replies and errors go back."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +15,11 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from arcdock.infra.identity import direct_caller, forwarded_caller
+from arcdock.infra.logs import about
 from arcdock.infra.messages import as_json
+from arcdock.infra.metrics import REQUEST_SECONDS, REQUESTS
 from arcdock.infra.statuses import DETAILS_KEY, grpc_error, http_error
+from arcdock.infra.traces import continued
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ArcdockError, UnauthenticatedError, UnavailableError
 
@@ -26,6 +31,7 @@ type Handler = Callable[..., Any]
 # The gateway sets these, and drops any that a client sends.
 CERTIFICATE_HEADER = "x-arcdock-certificate"
 STATUS_HEADER = "x-arcdock-status"
+REQUEST_ID_HEADER = "x-request-id"
 RETRY_AFTER_SECONDS = "2"
 
 
@@ -87,8 +93,26 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
     verb = method.GetOptions().Extensions[annotations_pb2.http].WhichOneof("pattern")
     as_body = method.output_type.full_name == HttpBody.DESCRIPTOR.full_name
 
+    name = f"{method.containing_service.name}/{method.name}"
+    seconds = REQUEST_SECONDS.labels(name)
+
+    @contextmanager
+    def observed(request: Any, context: Context) -> Iterator[Call]:
+        call = Call(context, trust, via_gateway=verb is not None)
+        began = time.perf_counter()
+        with continued(name, call.headers):
+            about(
+                request_id=call.headers.get(REQUEST_ID_HEADER),
+                harvest_id=getattr(request, "harvest_id", None),
+                arc_id=getattr(request, "arc_id", None),
+            )
+            yield call
+        seconds.observe(time.perf_counter() - began)
+
+    succeeded = REQUESTS.labels(name, "OK")
+
     async def refuse(call: Call, error: Exception) -> HttpBody:
-        public = _public(error, method)
+        public = _public(error, name)
         if not as_body:
             code, details = grpc_error(public)
             await call.context.abort(code, str(public), ((DETAILS_KEY, details),))
@@ -97,24 +121,26 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
         return json_body(msgspec.json.encode(body))
 
     async def answer(request: Any, context: Context) -> Any:
-        call = Call(context, trust, via_gateway=verb is not None)
-        try:
-            reply = await handler(call, request)
-        except Exception as error:
-            return await refuse(call, error)
+        with observed(request, context) as call:
+            try:
+                reply = await handler(call, request)
+            except Exception as error:
+                return await refuse(call, error)
+        succeeded.inc()
         return json_body(as_json(reply)) if as_body and type(reply) is not HttpBody else reply
 
     async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
-        call = Call(context, trust, via_gateway=verb is not None)
         begun = False
-        try:
-            async for reply in handler(call, request):
-                begun = True
-                yield reply
-        except Exception as error:
-            if begun and as_body:
-                await context.abort(grpc.StatusCode.UNAVAILABLE, str(_public(error, method)))
-            yield await refuse(call, error)
+        with observed(request, context) as call:
+            try:
+                async for reply in handler(call, request):
+                    begun = True
+                    yield reply
+                succeeded.inc()
+            except Exception as error:
+                if begun and as_body:
+                    await context.abort(grpc.StatusCode.UNAVAILABLE, str(_public(error, name)))
+                yield await refuse(call, error)
 
     make: Callable[..., Any] = {
         (False, False): grpc.unary_unary_rpc_method_handler,
@@ -131,10 +157,14 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
     )
 
 
-def _public(error: Exception, method: MethodDescriptor) -> ArcdockError:
-    if isinstance(error, UnavailableError):
-        log.warning("%s is unavailable: %s (%r)", method.name, error, error.__cause__)
-    if isinstance(error, ArcdockError):
-        return error
-    log.error("%s failed", method.name, exc_info=error)
-    return ArcdockError("An unexpected error occurred. The server's log has the details.")
+def _public(error: Exception, method: str) -> ArcdockError:
+    """Logs and counts an error, and gives what the caller may see of it."""
+    if not isinstance(error, ArcdockError):
+        log.error("%s failed", method, exc_info=error)
+        error = ArcdockError("An unexpected error occurred. The server's log has the details.")
+    elif isinstance(error, UnavailableError):
+        log.warning("%s is unavailable: %s (%r)", method, error, error.__cause__)
+    else:
+        log.info("%s was refused: %s", method, error, extra={"reason": error.reason})
+    REQUESTS.labels(method, error.reason).inc()
+    return error

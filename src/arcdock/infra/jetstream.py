@@ -13,6 +13,7 @@ from nats.js.errors import BadRequestError, NotFoundError
 
 from arcdock.infra.messages import as_json
 from arcdock.infra.settings import NatsSettings
+from arcdock.infra.traces import trace_headers
 from arcdock.kernel.errors import UnavailableError
 
 log = logging.getLogger(__name__)
@@ -115,7 +116,7 @@ class Broker:
         """Publishes without waiting for an acknowledgement, or not at all if NATS is away."""
         if self.client.is_connected:
             with contextlib.suppress(nats.errors.Error):
-                await self.client.publish(subject, payload)
+                await self.client.publish(subject, payload, headers=trace_headers() or None)
 
     async def announce(self, event: str, message: Message) -> None:
         await self.send(f"arcdock.events.{event}", as_json(message))

@@ -4,7 +4,9 @@ import asyncio
 import gc
 import logging
 import signal
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 from typing import Any, NoReturn
 
 import grpc
@@ -16,7 +18,9 @@ from grpc_reflection.v1alpha import reflection
 from arcdock.infra.calls import Context, Trust, bind
 from arcdock.infra.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS, read_tls_files
 from arcdock.infra.logs import configure_logs
+from arcdock.infra.metrics import Measure, serving_metrics
 from arcdock.infra.settings import ServiceSettings
+from arcdock.infra.traces import export_traces
 from arcdock.kernel.errors import UnavailableError
 
 log = logging.getLogger(__name__)
@@ -32,6 +36,8 @@ def run[S: ServiceSettings](
     settings = kind.load()
     settings.work_dir.mkdir(parents=True, exist_ok=True)
     configure_logs(name, settings.log_level)
+    if settings.otlp_endpoint:
+        export_traces(name, settings.otlp_endpoint)
     # A parsed crate is many containers and no cycle: frequent collections only cost time.
     gc.freeze()
     gc.set_threshold(50_000)
@@ -44,6 +50,7 @@ async def serve(
     *,
     probes: Mapping[str, Probe],
     background: Sequence[Coroutine[Any, Any, object]] = (),
+    measure: Measure | None = None,
 ) -> None:
     """Serves until SIGTERM or SIGINT, lets running calls finish, then cancels `background`.
 
@@ -56,22 +63,24 @@ async def serve(
         server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service.full_name, handlers)]
         )
-    health_pb2_grpc.add_HealthServicer_to_server(_Health(probes), server)
+    stopping = asyncio.Event()
+    checks = _Health(probes, stopping)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     names = [service.full_name for service in servicers]
     reflection.enable_server_reflection(
         [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
     _listen(server, settings)
 
-    stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     await server.start()
     log.info("Listening on port %d", settings.port)
-    async with asyncio.TaskGroup() as group:
+    async with _side_ports(settings, checks, measure), asyncio.TaskGroup() as group:
         tasks = [group.create_task(work) for work in background]
         try:
             await stopping.wait()
+            await asyncio.sleep(settings.drain_seconds)
         finally:
             await server.stop(_DRAIN_SECONDS)
         for task in tasks:
@@ -90,22 +99,51 @@ async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoRe
         await asyncio.sleep(every)
 
 
+def _address(settings: ServiceSettings, port: int) -> str:
+    return f"[{settings.host}]:{port}" if settings.host.version == 6 else f"{settings.host}:{port}"
+
+
 def _listen(server: grpc.aio.Server, settings: ServiceSettings) -> None:
-    host = f"[{settings.host}]" if settings.host.version == 6 else str(settings.host)
-    address = f"{host}:{settings.port}"
+    address = _address(settings, settings.port)
     if settings.internal_tls_dir is None:
         server.add_insecure_port(address)
-        return
-    ca, key, certificate = read_tls_files(settings.internal_tls_dir)
-    server.add_secure_port(
-        address, grpc.ssl_server_credentials([(key, certificate)], ca, require_client_auth=True)
+    else:
+        server.add_secure_port(address, _rotating_credentials(settings.internal_tls_dir))
+
+
+def _rotating_credentials(folder: Path) -> grpc.ServerCredentials:
+    """gRPC asks before each handshake, and keeps the last good files if reading fails."""
+
+    def current() -> grpc.ServerCertificateConfiguration:
+        ca, key, certificate = read_tls_files(folder)
+        return grpc.ssl_server_certificate_configuration([(key, certificate)], ca)
+
+    return grpc.dynamic_ssl_server_credentials(
+        current(), current, require_client_authentication=True
     )
+
+
+@asynccontextmanager
+async def _side_ports(
+    settings: ServiceSettings, checks: "_Health", measure: Measure | None
+) -> AsyncIterator[None]:
+    async with AsyncExitStack() as ports:
+        if settings.probe_port:
+            server = grpc.aio.server()
+            health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+            server.add_insecure_port(_address(settings, settings.probe_port))
+            await server.start()
+            ports.push_async_callback(server.stop, None)
+        if port := settings.metrics_port:
+            await ports.enter_async_context(serving_metrics(str(settings.host), port, measure))
+        yield
 
 
 class _Health(health_pb2_grpc.HealthServicer):
     """Probes when asked, so the answer is never old and an idle service does no work."""
 
-    def __init__(self, probes: Mapping[str, Probe]) -> None:
+    def __init__(self, probes: Mapping[str, Probe], stopping: asyncio.Event) -> None:
+        self._stopping = stopping
         self._probes = probes
 
     async def Check(
@@ -113,7 +151,11 @@ class _Health(health_pb2_grpc.HealthServicer):
     ) -> health_pb2.HealthCheckResponse:
         if request.service and request.service not in self._probes:
             await context.abort(grpc.StatusCode.NOT_FOUND, "No such part.")
-        works = not request.service or await passes(self._probes[request.service])
+        works = (
+            await passes(self._probes[request.service])
+            if request.service
+            else not self._stopping.is_set()
+        )
         return health_pb2.HealthCheckResponse(status="SERVING" if works else "NOT_SERVING")
 
 

@@ -73,6 +73,14 @@ class ServiceSettings(Settings):
     """A folder of this replica's own for indexes and large uploads. It may be lost at any time."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least severe messages that are logged."""
+    probe_port: Port | None = None
+    """A port that answers grpc.health.v1 alone and without TLS, as the kubelet needs."""
+    drain_seconds: float = Field(0, ge=0)
+    """How long to go on serving after SIGTERM, while callers learn to go elsewhere."""
+    metrics_port: Port | None = None
+    """A port that serves Prometheus metrics at /metrics."""
+    otlp_endpoint: str | None = Field(None, pattern=r"^[\w.-]+:\d+$")
+    """An OpenTelemetry collector's host:port, for traces by OTLP over gRPC without TLS."""
 
     @model_validator(mode="after")
     def _stays_private(self) -> Self:

@@ -1,8 +1,10 @@
 """Group commit: callers that are waiting share one round trip."""
 
 import asyncio
+import contextvars
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
+from typing import Any
 
 type Flush[I, R] = Callable[[list[I]], Awaitable[Sequence[R | Exception]]]
 
@@ -29,19 +31,20 @@ class Batcher[I, R]:
         self._waiting: deque[tuple[I, int, asyncio.Future[R]]] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def submit(self, item: I, size: int = 0) -> asyncio.Future[R]:
+    def submit(self, item: I, size: int = 0, *, alone: bool = False) -> asyncio.Future[R]:
         future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
-        if size >= self._max_bytes:
-            self._start(self._send([(item, size, future)]))
+        if alone or size >= self._max_bytes:
+            self._start(self._send([(item, size, future)]), contextvars.copy_context())
             return future
         self._waiting.append((item, size, future))
         if self._free_lanes:
             self._free_lanes -= 1
-            self._start(self._drain())
+            # Shared work belongs to no caller's log lines or trace.
+            self._start(self._drain(), contextvars.Context())
         return future
 
-    def _start(self, work: Awaitable[None]) -> None:
-        task = asyncio.ensure_future(work)
+    def _start(self, work: Coroutine[Any, Any, None], context: contextvars.Context) -> None:
+        task = asyncio.create_task(work, context=context)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 

@@ -1,10 +1,12 @@
 """The typed gRPC methods of ingest."""
 
+import logging
 from collections.abc import AsyncIterator
 from datetime import UTC
 
 import msgspec
 
+from arcdock.infra import metrics
 from arcdock.infra.calls import Call
 from arcdock.infra.imports import import_each
 from arcdock.infra.messages import from_message, to_message
@@ -23,6 +25,8 @@ from arcdock.kernel.parameters import one_of
 from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
+
+log = logging.getLogger(__name__)
 
 
 class _Imported(msgspec.Struct):
@@ -49,6 +53,8 @@ class IngestRpc:
         self, caller: Caller, rdi: str, crate: bytes, validate_only: bool = False
     ) -> arc_pb2.UploadResult:
         accepted = await self._ingestion.upload(caller, rdi, crate, validate_only=validate_only)
+        if not validate_only:
+            _count(accepted)
         return views.upload_result(accepted, caller.client_id)
 
     async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
@@ -152,12 +158,21 @@ class IngestInternalRpc:
         return pb.Marked(count=await self._syncs.record(call.caller, reports))
 
 
+def _count(accepted: Accepted) -> None:
+    arc = accepted.arc
+    metrics.UPLOADS.labels(arc.rdi, accepted.outcome).inc()
+    if log.isEnabledFor(logging.DEBUG):
+        log.debug("The ARC is %s", accepted.outcome, extra={"arc_id": arc.arc_id, "rdi": arc.rdi})
+
+
 def _receipt(done: Accepted | Refused, request: pb.SubmitHarvestedRequest) -> pb.Receipt:
     upload = None
     if isinstance(done, Refused):
+        metrics.UPLOADS.labels(request.rdi, "rejected").inc()
         arc_id = arc_id_of(done.identifier, request.rdi) if done.identifier else None
         result = SubmissionResult(arc_id, done.identifier, error=done.refusal)
     else:
+        _count(done)
         result = SubmissionResult(done.arc.arc_id, done.arc.identifier, done.outcome)
         if not request.brief:
             client_id = request.client_id if request.HasField("client_id") else None

@@ -10,6 +10,7 @@ from arcdock.harvest.ports import ArcCounts, Receipt, Tally
 from arcdock.infra.channels import CALL_TIMEOUT
 from arcdock.infra.messages import from_message, to_message
 from arcdock.infra.statuses import calling
+from arcdock.infra.traces import trace_headers
 from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
 from arcdock.v1 import ingest_pb2 as pb
 from arcdock.v1 import ingest_pb2_grpc
@@ -17,7 +18,7 @@ from arcdock.v1 import ingest_pb2_grpc
 
 async def _call[R](method: Callable[..., Awaitable[R]], request: object) -> R:
     with calling("ingest"):
-        return await method(request, timeout=CALL_TIMEOUT)
+        return await method(request, timeout=CALL_TIMEOUT, metadata=tuple(trace_headers().items()))
 
 
 class GrpcArcs:

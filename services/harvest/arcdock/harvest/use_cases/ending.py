@@ -1,6 +1,7 @@
 """Ends a harvest: close it, store its report, mark what is missing. Each step can be repeated."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import ConflictError, HarvestEndedError
 from arcdock.kernel.parameters import one_of
+
+log = logging.getLogger(__name__)
 
 # A replica acknowledges uploads for this long after it last found a harvest open. The report
 # waits a little longer after the closing, and so counts every upload that was acknowledged.
@@ -108,6 +111,8 @@ class Ending:
             ),
         )
         if ended.report == report:
+            ids = {"harvest_id": ended.harvest_id, "rdi": ended.rdi}
+            log.info("The harvest ended as %s", ended.status, extra=ids | {"counts": report.counts})
             await self._announcer.harvest_ended(ended)
         return ended
 

@@ -25,6 +25,7 @@ from arcdock.kernel.clock import Clock
 from arcdock.kernel.errors import HarvestEndedError, InvalidError, Refusal, TooLargeError
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Submission, SubmissionResult
+from arcdock.kernel.tracing import is_traced
 
 MAX_BATCH = 10_000
 
@@ -125,7 +126,11 @@ class Submitting:
             for item, refusal in zip(items, refusals, strict=True)
             if refusal is None and isinstance(item, Submission)
         ]
-        answers = await lane.hop.submit((sound, brief), sum(map(_weight, sound))) if sound else []
+        size = sum(map(_weight, sound))
+        # A traced upload travels alone, so that its trace shows no other's work.
+        answers = (
+            await lane.hop.submit((sound, brief), size, alone=is_traced.get()) if sound else []
+        )
         remaining = iter(answers)
         receipts = [refusal or next(remaining) for refusal in refusals]
         if keeping := [

@@ -1,14 +1,11 @@
 """The recurring care of harvests and of ARCs that stay missing."""
 
-import logging
 from datetime import timedelta
 
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus
 from arcdock.harvest.ports import Arcs, HarvestIndex, Rejections
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.kernel.clock import Clock
-
-log = logging.getLogger(__name__)
 
 
 class Upkeep:
@@ -37,7 +34,6 @@ class Upkeep:
             if harvest.ending or await self._is_idle(harvest):
                 hours = self._idle_after / timedelta(hours=1)
                 note = f"It had no upload for {hours:g} hours."
-                log.info("Ending a harvest", extra={"harvest_id": harvest.harvest_id})
                 closed = await self._ending.close(harvest.harvest_id, HarvestStatus.FAILED, note)
                 await self._ending.settle(closed)
         if self._delete_after is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from arcdock.infra import metrics
 from arcdock.infra.jetstream import Broker, sync_subject
 from arcdock.ingest import views
 from arcdock.ingest.model.arc import Arc
@@ -19,6 +20,7 @@ class NatsAnnouncer:
         await self._broker.announce("arc.changed", views.notice(arc))
 
     async def arc_synced(self, arc: Arc) -> None:
+        metrics.SYNC_RESULTS.labels(arc.rdi, arc.sync.state.lower()).inc()
         await self._broker.announce("arc.synced", views.notice(arc))
 
     async def queue_lengths(self, queues: Iterable[Queue]) -> dict[Queue, int]:

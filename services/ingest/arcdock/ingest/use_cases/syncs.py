@@ -1,5 +1,6 @@
 """Hands owed syncs to gitsync, records how they ended, and owes them again on request."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -14,6 +15,8 @@ from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.ids import ARC_ID
 from arcdock.kernel.parameters import MAX_PAGE_SIZE
+
+log = logging.getLogger(__name__)
 
 
 class Syncs:
@@ -36,6 +39,9 @@ class Syncs:
             if ARC_ID.fullmatch(report.arc_id)
         )
         for arc in arcs:
+            if arc.sync.error:
+                ids = {"arc_id": arc.arc_id, "rdi": arc.rdi}
+                log.warning("The sync failed: %s", arc.sync.error, extra=ids)
             if not arc.sync.owed_since:
                 await self._outbox.announcer.arc_synced(arc)
         return len(arcs)

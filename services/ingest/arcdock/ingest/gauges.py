@@ -1,0 +1,16 @@
+"""How the stored ARCs stand, for Prometheus. Every replica gives the same values."""
+
+from arcdock.infra import metrics
+from arcdock.ingest.model.arc import ArcStatus, SyncState
+from arcdock.ingest.ports import ArcIndex
+from arcdock.kernel.clock import Clock
+
+
+async def measure(index: ArcIndex, clock: Clock) -> None:
+    for counts in await index.counts(None):
+        for status in ArcStatus:
+            metrics.ARCS.labels(counts.rdi, status).set(getattr(counts, status.lower()))
+        for state in SyncState:
+            metrics.SYNCS.labels(counts.rdi, state).set(getattr(counts, state.lower()))
+        waited = (clock() - counts.oldest_owed).total_seconds() if counts.oldest_owed else 0
+        metrics.OLDEST_OWED.labels(counts.rdi).set(waited)
