@@ -1,0 +1,163 @@
+"""The harvest use cases, wired to memory and to the real use cases of ingest."""
+
+from collections import Counter
+from datetime import timedelta
+
+import msgspec
+
+from arcdock.harvest import ports
+from arcdock.harvest.model.harvest import ErrorGroup
+from arcdock.harvest.use_cases.ending import Ending
+from arcdock.harvest.use_cases.opening import Opening
+from arcdock.harvest.use_cases.reading import Reading
+from arcdock.harvest.use_cases.reports import Reports
+from arcdock.harvest.use_cases.submitting import Submitting
+from arcdock.harvest.use_cases.upkeep import Upkeep
+from arcdock.ingest.model.arc import ArcStatus
+from arcdock.ingest.model.uploading import Accepted, HarvestContext
+from arcdock.kernel.caller import OPERATOR, Caller
+from arcdock.kernel.submission import Submission, SubmissionResult
+from tests.infra.fakes import FakeDocuments
+from tests.ingest.fakes import IngestWorld
+
+OWNER = Caller("owner", frozenset({"edal"}))
+
+
+class InProcessArcs:
+    def __init__(self, ingest):
+        self._ingest = ingest
+        self._census = ingest.census
+
+    async def submit(self, harvest, submissions, reported, *, brief):
+        context = HarvestContext(harvest.harvest_id, harvest.retrying, frozenset(reported))
+        results = await self._ingest.ingestion.submit_harvested(
+            OPERATOR, harvest.rdi, context, submissions
+        )
+        receipts = [
+            ports.Receipt(SubmissionResult(done.arc.arc_id, done.arc.identifier, done.outcome))
+            if isinstance(done, Accepted)
+            else ports.Receipt(SubmissionResult(None, done.identifier, error=done.refusal))
+            for done in results
+        ]
+        marks = {id for done in results if isinstance(done, Accepted) for id in done.arc.marks}
+        return receipts, sorted(marks - {harvest.harvest_id})
+
+    async def tally(self, harvest_id):
+        return ports.Tally(**msgspec.structs.asdict(await self._census.tally(OPERATOR, harvest_id)))
+
+    async def harvested(self, harvest_id, outcome, *, after="", skip=0, limit):
+        return await self._census.harvested(OPERATOR, harvest_id, outcome, after, skip, limit)
+
+    async def unseen(self, harvest, *, active, after, limit):
+        status = ArcStatus.ACTIVE if active else ArcStatus.MISSING
+        return await self._census.unseen(OPERATOR, *_since_start(harvest), status, after, limit)
+
+    async def counts(self, rdi=""):
+        found = await self._ingest.reading.counts(OPERATOR, rdi)
+        return [ports.ArcCounts(**msgspec.structs.asdict(counts)) for counts in found]
+
+    async def mark_missing(self, harvest, identifiers):
+        await self._census.mark_missing(OPERATOR, *_since_start(harvest), identifiers)
+
+    async def retire_missing(self, before):
+        return await self._census.retire_missing(OPERATOR, before)
+
+
+def _since_start(harvest):
+    return harvest.rdi, harvest.harvest_id, harvest.started_at
+
+
+class FakeHarvestIndex:
+    def __init__(self, store):
+        self._store = store
+
+    def _newest_first(self, rdis):
+        found = (h for h in self._store.documents.values() if rdis is None or h.rdi in rdis)
+        return sorted(found, key=lambda harvest: harvest.started_at, reverse=True)
+
+    async def newest(self, rdis, status, skip, limit):
+        found = [h for h in self._newest_first(rdis) if status in (None, h.status)]
+        return found[skip : skip + limit]
+
+    async def newest_of_each_rdi(self, rdis, *, full_only=False):
+        found = [
+            h for h in self._newest_first(rdis) if not full_only or (h.finds_missing and h.report)
+        ]
+        return list({harvest.rdi: harvest for harvest in reversed(found)}.values())
+
+    async def unsettled(self):
+        return [harvest for harvest in self._newest_first(None) if not harvest.is_settled]
+
+
+class FakeRejections:
+    def __init__(self):
+        self._kept = {}
+
+    async def add(self, key, rejection):
+        self._kept.setdefault(rejection.harvest_id, {}).setdefault(key, rejection)
+
+    async def oldest(self, harvest_id, skip, limit):
+        return list(self._kept.get(harvest_id, {}).values())[skip : skip + limit]
+
+    async def groups(self, harvest_id):
+        rejections = list(self._kept.get(harvest_id, {}).values())
+        examples = {rejection.cause: rejection.message for rejection in reversed(rejections)}
+        common = Counter(rejection.cause for rejection in rejections).most_common()
+        return [ErrorGroup(cause, count, examples[cause]) for cause, count in common]
+
+
+class FakePages:
+    def __init__(self):
+        self._pages = {}
+
+    async def put(self, name, section, number, rows):
+        self._pages[name, section, number] = rows
+
+    async def get(self, name, section, number):
+        return self._pages[name, section, number]
+
+
+class World:
+    """`replica()` gives a further `Submitting` on the same stores."""
+
+    def __init__(self, rdis=(), delete_after=None):
+        self.ingest = IngestWorld(rdis)
+        self.clock = self.ingest.clock
+        self.store = FakeDocuments()
+        self.ended = []
+        self.arcs = InProcessArcs(self.ingest)
+        index, self.rejections = FakeHarvestIndex(self.store), FakeRejections()
+        self.reports = Reports(self.arcs, self.rejections, FakePages())
+        self.opening = Opening(self.store, self.ingest.rdis, self.clock)
+        self.ending = Ending(self.store, self.reports, self.arcs, self, self.clock, lease_seconds=0)
+        self.submitting = self.replica()
+        self.reading = Reading(self.store, index, self.reports, self.arcs, self.ingest.rdis)
+        self.upkeep = Upkeep(
+            *(index, self.arcs, self.rejections, self.ending, self.clock),
+            idle_after=timedelta(hours=24),
+            delete_after=delete_after,
+        )
+
+    def replica(self):
+        return Submitting(
+            self.store, self.arcs, self.rejections, self.reports, self.ending, self.clock
+        )
+
+    async def harvest_ended(self, harvest):
+        self.ended.append(harvest.harvest_id)
+
+    async def open(self, **options):
+        return (await self.opening.open(OWNER, "edal", **options)).harvest_id
+
+    async def send(self, harvest_id, *crates):
+        """Takes crates as bytes, or submissions; gives their results."""
+        items = [Submission(crate) if isinstance(crate, bytes) else crate for crate in crates]
+        return [done.result for done in await self.submitting.submit(OWNER, harvest_id, items)]
+
+    async def complete(self, harvest_id):
+        return await self.ending.end(OWNER, harvest_id, "COMPLETED")
+
+    async def night(self, *crates, **options):
+        harvest_id = await self.open(**options)
+        await self.send(harvest_id, *crates)
+        return await self.complete(harvest_id)

@@ -1,0 +1,53 @@
+import json
+
+import grpc
+import pytest
+
+from arcdock.harvest.http import HarvestHttp
+from arcdock.harvest.rpc import HarvestRpc
+from arcdock.kernel.admission import Quota
+from arcdock.v1 import harvest_pb2 as pb
+from arcdock.v1 import http_pb2
+from tests.harvest.fakes import World
+from tests.infra.servicers import unary_caller
+
+ROUTES = http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]
+
+
+@pytest.fixture
+def rpc():
+    world = World()
+    return HarvestRpc(world.opening, world.submitting, world.ending, world.reading, Quota(8))
+
+
+@pytest.fixture
+def call(rpc):
+    return unary_caller(pb.DESCRIPTOR.services_by_name["HarvestService"], rpc)
+
+
+def test_a_harvest_is_opened_ended_and_listed(call):
+    opened, _, _ = call("OpenHarvest", pb.OpenHarvestRequest(rdi="edal", expected_datasets=0))
+    assert opened.statistics.HasField("expected_datasets")
+    ended, _, _ = call(
+        "EndHarvest", pb.EndHarvestRequest(harvest_id=opened.harvest_id, status="FAILED")
+    )
+    assert list(call("ListHarvests", pb.ListHarvestsRequest(status="FAILED"))[0].harvests) == [
+        ended
+    ]
+    late = pb.SubmitArcRequest(harvest_id=opened.harvest_id, crate=b"{}")
+    assert call("SubmitArc", late)[2] == grpc.StatusCode.FAILED_PRECONDITION
+
+
+def test_the_gateways_twin_prints_nulls_and_zeros(rpc, call):
+    opened, _, _ = call("OpenHarvest", pb.OpenHarvestRequest(rdi="edal"))
+    routed = unary_caller(ROUTES, HarvestHttp(rpc, None))
+    body, _, _ = routed("GetHarvest", pb.GetHarvestRequest(harvest_id=opened.harvest_id))
+    shown = json.loads(body.data)
+    assert (shown["completed_at"], shown["client_id"], shown["errors"]) == (None, None, [])
+    assert (shown["statistics"]["expected_datasets"], shown["statistics"]["errors"]) == (None, 0)
+
+
+def test_the_gateways_twin_wants_a_certificate(rpc):
+    routed = unary_caller(ROUTES, HarvestHttp(rpc, None), require_certificates=True)
+    body, _, _ = routed("GetHarvests", pb.ListHarvestsRequest())
+    assert json.loads(body.data) == {"detail": "A client certificate is required."}

@@ -1,0 +1,148 @@
+"""The ingest use cases, wired to memory."""
+
+from collections import Counter, defaultdict
+
+from arcdock.ingest.model.arc import ArcStatus, SyncState
+from arcdock.ingest.model.syncing import SyncReport
+from arcdock.ingest.ports import ArcCounts, Queue, Tally
+from arcdock.ingest.use_cases.census import Census
+from arcdock.ingest.use_cases.ingestion import Ingestion
+from arcdock.ingest.use_cases.outbox import Outbox
+from arcdock.ingest.use_cases.reading import Reading
+from arcdock.ingest.use_cases.syncs import Syncs
+from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.submission import Outcome
+from tests.infra.fakes import FakeClock, FakeDocuments
+
+
+def _count_each(kinds, values):
+    counts = Counter(values)
+    return [counts[kind] for kind in kinds]
+
+
+class FakeArcIndex:
+    def __init__(self, store):
+        self._store = store
+
+    def _arcs(self, keep):
+        found = filter(keep, self._store.documents.values())
+        return sorted(found, key=lambda arc: (arc.rdi, arc.identifier))
+
+    def _identifiers(self, after, keep):
+        return [arc.identifier for arc in self._arcs(keep) if arc.identifier > after]
+
+    async def page(self, matching, after, limit):
+        def matches(arc):
+            text = f"{arc.identifier} {arc.name or ''}".casefold()
+            handled = arc.sync.state in (SyncState.SYNCED, SyncState.FAILED)
+            outdated = handled and arc.sync.converter < matching.converter_below
+            return (
+                (arc.rdi, arc.identifier) > after
+                and (matching.rdis is None or arc.rdi in matching.rdis)
+                and matching.status in (None, arc.status)
+                and matching.sync in (None, arc.sync.state)
+                and (outdated or not matching.converter_below)
+                and all(word.casefold() in text or word == arc.arc_id for word in matching.words)
+            )
+
+        return self._arcs(matches)[:limit]
+
+    async def counts(self, rdis):
+        by_rdi = defaultdict(list)
+        for arc in self._arcs(lambda arc: rdis is None or arc.rdi in rdis):
+            by_rdi[arc.rdi].append(arc)
+        return [
+            ArcCounts(
+                rdi,
+                *_count_each(ArcStatus, (arc.status for arc in arcs)),
+                *_count_each(SyncState, (arc.sync.state for arc in arcs)),
+                min(filter(None, (arc.sync.owed_since for arc in arcs)), default=None),
+            )
+            for rdi, arcs in by_rdi.items()
+        ]
+
+    async def tally(self, harvest_id):
+        arcs = self._arcs(lambda arc: harvest_id in arc.marks)
+        return Tally(
+            *_count_each(Outcome, (arc.marks[harvest_id].outcome for arc in arcs)),
+            *_count_each(SyncState, (arc.sync.state for arc in arcs)),
+            max((arc.marks[harvest_id].at for arc in arcs), default=None),
+        )
+
+    async def harvested(self, harvest_id, outcome, after, skip, limit):
+        return self._identifiers(
+            after, lambda arc: harvest_id in arc.marks and arc.marks[harvest_id].outcome is outcome
+        )[skip : skip + limit]
+
+    async def unseen(self, rdi, harvest_id, since, status, after, limit):
+        def is_unseen(arc):
+            sent_before = arc.last_harvest_id and arc.last_seen < since
+            return (
+                (arc.rdi, arc.status) == (rdi, status)
+                and sent_before
+                and harvest_id not in arc.marks
+            )
+
+        return self._identifiers(after, is_unseen)[:limit]
+
+    async def missing_before(self, time, limit):
+        arcs = self._arcs(lambda arc: arc.status is ArcStatus.MISSING and arc.missing_since < time)
+        return [arc.arc_id for arc in arcs[:limit]]
+
+    async def owed_counts(self):
+        owed = self._arcs(lambda arc: arc.sync.owed_since)
+        return dict(Counter(Queue(arc.rdi, arc.is_large) for arc in owed))
+
+    async def owed(self, queue, after, limit):
+        return self._identifiers(
+            after, lambda arc: arc.sync.owed_since and (arc.rdi, arc.is_large) == queue
+        )[:limit]
+
+
+class FakeAnnouncer:
+    def __init__(self):
+        self.messages = []
+        self.events = []
+        self.down = False
+
+    async def sync_owed(self, queue, arc_id):
+        if not self.down:
+            self.messages.append((queue, arc_id))
+
+    async def arc_changed(self, arc):
+        self.events.append(("changed", arc.identifier))
+
+    async def arc_synced(self, arc):
+        self.events.append(("synced", arc.identifier))
+
+    async def queue_lengths(self, queues):
+        lengths = Counter(queue for queue, _ in self.messages)
+        return {queue: lengths[queue] for queue in queues}
+
+
+class IngestWorld:
+    def __init__(self, rdis=()):
+        self.clock = FakeClock()
+        self.store = FakeDocuments()
+        self.index = FakeArcIndex(self.store)
+        self.announcer = FakeAnnouncer()
+        self.rdis = KnownRdis(frozenset(rdis))
+        self.outbox = Outbox(self.store, self.index, self.announcer)
+        self.ingestion = Ingestion(self.store, self.outbox, self.rdis, self.clock)
+        self.reading = Reading(self.store, self.index, self.rdis)
+        self.syncs = Syncs(self.store, self.reading, self.outbox, self.clock)
+        self.census = Census(self.index, self.outbox, self.clock)
+
+    def arc(self, identifier):
+        [arc] = (arc for arc in self.store.documents.values() if arc.identifier == identifier)
+        return arc
+
+    async def report(self, job, **fields):
+        """Ends the sync of `job`, an ARC as it was when the job was read."""
+        if "error" not in fields:
+            fields.setdefault("commit", f"commit-{job.revision}")
+        report = SyncReport(
+            job.arc_id, job.sync.ticket, job.revision, job.fingerprint.hash, **fields
+        )
+        await self.syncs.record(OPERATOR, [report])
+        return self.store.documents[job.arc_id]

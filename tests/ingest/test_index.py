@@ -1,0 +1,75 @@
+"""One history goes into the fake and into CouchDB; both indexes must answer alike."""
+
+import random
+from contextlib import aclosing, closing
+
+from msgspec.structs import replace
+
+from arcdock.infra.couchdb import Couch, Database
+from arcdock.infra.documents import Documents
+from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.model.arc import ArcStatus, SyncState
+from arcdock.ingest.model.uploading import HarvestContext
+from arcdock.ingest.ports import ArcFilter, Queue
+from arcdock.kernel.caller import OPERATOR
+from arcdock.kernel.edits import Edit
+from arcdock.kernel.submission import Outcome, Submission
+from tests.crate.samples import crate_bytes
+from tests.ingest.fakes import IngestWorld
+
+NAMES = ["Böden", "100%", "a_b", "o'clock", "1", "02", "Zebra", "🌱"]
+
+
+async def live_a_night(world, dice, harvest_id, reported):
+    since = world.clock()
+    for rdi in ("edal", "b.x"):
+        crates = [crate_bytes(name, name=dice.choice("AB")) for name in dice.sample(NAMES, 5)]
+        context = HarvestContext(f"{harvest_id}-{rdi}", reported=frozenset({f"{reported}-{rdi}"}))
+        await world.ingestion.submit_harvested(
+            OPERATOR, rdi, context, list(map(Submission, crates))
+        )
+        await world.census.mark_missing(OPERATOR, rdi, context.harvest_id, since, NAMES[:4])
+    for arc in dice.sample(list(world.store.documents.values()), 5):
+        await world.report(arc, converter=1, **dice.choice([{}, {"error": "No"}]))
+    return since
+
+
+async def answers(index, harvest_id, since, now):
+    base = ArcFilter()
+    filters = [
+        base,
+        replace(base, rdis=frozenset({"edal"}), status=ArcStatus.MISSING),
+        replace(base, rdis=frozenset({"edal"})),
+        replace(base, rdis=frozenset()),
+        replace(base, sync=SyncState.FAILED),
+        replace(base, converter_below=2),
+        *(replace(base, words=(word,)) for word in ("BÖD", "%", "_", "'")),
+    ]
+    return [
+        [
+            await index.page(wanted, after, 9)
+            for wanted in filters
+            for after in [("", ""), ("edal", "1")]
+        ],
+        await index.counts(None),
+        await index.tally(harvest_id),
+        [await index.harvested(harvest_id, outcome, "02", 1, 3) for outcome in Outcome],
+        [await index.unseen("edal", harvest_id, since, status, "", 9) for status in ArcStatus],
+        sorted(await index.missing_before(now, 99)),
+        await index.owed_counts(),
+        await index.owed(Queue("edal", False), "1", 3),
+    ]
+
+
+async def test_the_mirror_answers_as_the_fake_does(couchdb, tmp_path):
+    world, dice = IngestWorld(), random.Random(7)
+    async with aclosing(Couch(couchdb.couch_settings())) as couch:
+        with closing(Documents(Database(couch, "arcs"), ARC_DOCUMENTS, tmp_path)) as store:
+            for night in range(4):
+                since = await live_a_night(world, dice, f"h{night}", f"h{night - 1}")
+                for arc_id, arc in world.store.documents.items():
+                    await store.change(arc_id, lambda _, arc=arc: Edit(None, arc))
+                for harvest_id in (f"h{night}-edal", f"h{night - 1}-edal"):
+                    question = (harvest_id, since, world.clock())
+                    expected = await answers(world.index, *question)
+                    assert await answers(MirroredArcIndex(store), *question) == expected

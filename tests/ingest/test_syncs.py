@@ -1,0 +1,90 @@
+from datetime import timedelta
+
+import pytest
+
+from arcdock.ingest.model.arc import ArcStatus
+from arcdock.ingest.use_cases.ingestion import Past
+from arcdock.ingest.use_cases.reading import ArcQuery
+from arcdock.kernel.caller import OPERATOR
+from tests.crate.samples import crate_bytes
+from tests.ingest.fakes import IngestWorld
+
+
+@pytest.fixture
+def world():
+    return IngestWorld()
+
+
+async def upload(world, name="A", identifier="soil"):
+    return (await world.ingestion.upload(OPERATOR, "edal", crate_bytes(identifier, name=name))).arc
+
+
+async def owed(world):
+    jobs = await world.syncs.jobs(OPERATOR, list(world.store.documents))
+    return sorted(arc.identifier for arc, _ in jobs)
+
+
+async def test_a_report_clears_only_the_revision_that_was_pushed(world):
+    first, second = await upload(world, "A"), await upload(world, "B")
+    sync = (await world.report(first)).sync
+    assert (sync.state, sync.revision, await owed(world)) == ("PENDING", 1, ["soil"])
+    sync = (await world.report(second)).sync
+    assert (sync.state, sync.commit, await owed(world)) == ("SYNCED", "commit-2", [])
+
+
+async def test_late_and_repeated_reports_change_nothing(world):
+    first, second = await upload(world, "A"), await upload(world, "B")
+    assert (await world.report(first, error="Too late")).sync.state == "PENDING"
+    synced = await world.report(second)
+    for job, fields in [(first, {}), (second, {}), (second, {"error": "No"})]:
+        assert await world.report(job, **fields) == synced
+
+
+async def test_a_failure_stays_until_new_content_or_a_request(world):
+    failed = await world.report(await upload(world), error="No table can hold this")
+    assert (failed.sync.state, failed.events[-1].type) == ("FAILED", "GIT_PUSH_FAILED")
+    assert (await upload(world)).sync.error == "No table can hold this"
+    assert await owed(world) == []
+    assert await world.syncs.resync_page(OPERATOR, ArcQuery(sync="FAILED")) == (1, "")
+    assert (world.arc("soil").sync.error, await owed(world)) == (None, ["soil"])
+
+
+async def test_git_ahead_of_the_store_fails_until_a_repair(world):
+    arc = await upload(world)
+    ahead = {"error": "Git is ahead", "git_revision": 5, "git_changed_at": world.clock()}
+    assert (await world.report(arc, **ahead)).sync.state == "FAILED"
+    arc = await world.syncs.resync(OPERATOR, arc.arc_id)
+    assert (await world.report(arc, **ahead)).sync.state == "FAILED"
+    arc = await world.report(await world.syncs.resync(OPERATOR, arc.arc_id, repair=True), **ahead)
+    assert (arc.revision, arc.sync.state, len(world.announcer.messages)) == (6, "PENDING", 4)
+
+
+async def test_a_later_upload_continues_above_git(world):
+    ahead = {"error": "Git is ahead", "git_revision": 5, "git_changed_at": world.clock()}
+    arc = await world.report(await upload(world), **ahead)
+    assert (arc.revision, arc.sync.state) == (6, "PENDING")
+
+
+async def test_the_sweep_replaces_lost_messages_and_leaves_a_backlog_alone(world):
+    await world.report(await upload(world, identifier="done"))
+    world.announcer.messages.clear()
+    world.announcer.down = True
+    arc = await upload(world)
+    world.announcer.down = False
+    for _ in range(3):
+        await world.outbox.sweep()
+    assert [arc_id for _, arc_id in world.announcer.messages] == [arc.arc_id]
+
+
+async def test_an_imported_arc_is_unverified_and_never_overwrites(world):
+    then = world.clock() - timedelta(days=9)
+    past = Past(ArcStatus.ACTIVE, then, then, last_harvest_id="h0")
+    results = [
+        await world.ingestion.take_over(OPERATOR, "edal", crate_bytes("soil", name=name), past, [])
+        for name in "AB"
+    ]
+    arc = await upload(world, "A")
+    assert results == [True, False]
+    assert (arc.first_seen, arc.revision, arc.sync.state) == (then, 1, "UNVERIFIED")
+    assert await owed(world) == []
+    assert (await world.report(arc)).sync.state == "SYNCED"
