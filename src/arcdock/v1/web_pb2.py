@@ -26,7 +26,7 @@ from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rcdock/v1/web.proto\x12\narcdock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\"\x1e\n\x0eGetFileRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\x83\x02\n\x0eWebHttpService\x12U\n\nGetOpenApi\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x15\x82\xd3\xe4\x93\x02\x0f\x12\r/openapi.json\x12H\n\x07GetPage\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x0b\x82\xd3\xe4\x93\x02\x05\x12\x03/ui\x12P\n\x08GetAsset\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x12\x82\xd3\xe4\x93\x02\x0c\x12\n/ui/{name}b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rcdock/v1/web.proto\x12\narcdock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\".\n\x0eGetFileRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66older\x18\x02 \x01(\t2\x8c\x02\n\x0eWebHttpService\x12U\n\nGetOpenApi\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x15\x82\xd3\xe4\x93\x02\x0f\x12\r/openapi.json\x12H\n\x07GetPage\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x0b\x82\xd3\xe4\x93\x02\x05\x12\x03/ui\x12Y\n\x08GetAsset\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x1b\x82\xd3\xe4\x93\x02\x15\x12\x13/ui/{folder}/{name}b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,9 +38,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WEBHTTPSERVICE'].methods_by_name['GetPage']._loaded_options = None
   _globals['_WEBHTTPSERVICE'].methods_by_name['GetPage']._serialized_options = b'\202\323\344\223\002\005\022\003/ui'
   _globals['_WEBHTTPSERVICE'].methods_by_name['GetAsset']._loaded_options = None
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetAsset']._serialized_options = b'\202\323\344\223\002\014\022\n/ui/{name}'
+  _globals['_WEBHTTPSERVICE'].methods_by_name['GetAsset']._serialized_options = b'\202\323\344\223\002\025\022\023/ui/{folder}/{name}'
   _globals['_GETFILEREQUEST']._serialized_start=93
-  _globals['_GETFILEREQUEST']._serialized_end=123
-  _globals['_WEBHTTPSERVICE']._serialized_start=126
-  _globals['_WEBHTTPSERVICE']._serialized_end=385
+  _globals['_GETFILEREQUEST']._serialized_end=139
+  _globals['_WEBHTTPSERVICE']._serialized_start=142
+  _globals['_WEBHTTPSERVICE']._serialized_end=410
 # @@protoc_insertion_point(module_scope)

@@ -72,7 +72,7 @@ class WebHttpServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetAsset(self, request, context):
-        """Gives a script or a style sheet of the web page.
+        """Gives a script, a style sheet or an image of the web page.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -39,7 +39,7 @@ class WebHttpServiceStub:
     GetPage: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
     """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
     GetAsset: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
-    """Gives a script or a style sheet of the web page."""
+    """Gives a script, a style sheet or an image of the web page."""
 
 @_typing.type_check_only
 class WebHttpServiceAsyncStub(WebHttpServiceStub):
@@ -51,7 +51,7 @@ class WebHttpServiceAsyncStub(WebHttpServiceStub):
     GetPage: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
     GetAsset: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Gives a script or a style sheet of the web page."""
+    """Gives a script, a style sheet or an image of the web page."""
 
 class WebHttpServiceServicer(metaclass=_abc_1.ABCMeta):
     """The web page and the API's description, served by ingest."""
@@ -78,6 +78,6 @@ class WebHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _web_pb2.GetFileRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Gives a script or a style sheet of the web page."""
+        """Gives a script, a style sheet or an image of the web page."""
 
 def add_WebHttpServiceServicer_to_server(servicer: WebHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,14 +1,19 @@
 """Wires and runs the ingest service."""
 
 from contextlib import aclosing, closing
+from functools import partial
 
 from arcdock.infra import serving
 from arcdock.infra.bodies import Uploads
 from arcdock.infra.couchdb import Couch, Database
 from arcdock.infra.documents import Documents
 from arcdock.infra.jetstream import Broker
+from arcdock.ingest import gauges
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
+from arcdock.ingest.catalog.adapters import MirroredCatalogIndex, with_catalog_table
+from arcdock.ingest.catalog.rpc import CatalogInternalRpc
+from arcdock.ingest.catalog.use_cases import CatalogReading
 from arcdock.ingest.http import IngestHttp
 from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
 from arcdock.ingest.settings import IngestSettings
@@ -19,7 +24,8 @@ from arcdock.ingest.use_cases.reading import Reading
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
-from arcdock.v1 import http_pb2, ingest_pb2
+from arcdock.v1 import catalog_pb2, http_pb2, ingest_pb2
+from arcdock.web.files import WebHttp
 
 _INDEX_SECONDS = 2
 
@@ -27,7 +33,7 @@ _INDEX_SECONDS = 2
 async def _serve(settings: IngestSettings) -> None:
     couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
     database = Database(couch, "arcs")
-    store = Documents(database, ARC_DOCUMENTS, settings.work_dir)
+    store = Documents(database, with_catalog_table(ARC_DOCUMENTS), settings.work_dir)
     index = MirroredArcIndex(store)
     rdis = KnownRdis(frozenset(settings.rdis))
     uploads = Uploads(settings.work_dir)
@@ -38,6 +44,7 @@ async def _serve(settings: IngestSettings) -> None:
     syncs = Syncs(store, reading, outbox, clock)
     rpc = IngestRpc(ingestion, reading, syncs, uploads.requests)
     internal = IngestInternalRpc(ingestion, Census(index, outbox, clock), syncs)
+    catalog = CatalogInternalRpc(CatalogReading(store, MirroredCatalogIndex(store)))
 
     typed = ingest_pb2.DESCRIPTOR.services_by_name
     async with aclosing(couch):
@@ -50,8 +57,11 @@ async def _serve(settings: IngestSettings) -> None:
                     http_pb2.DESCRIPTOR.services_by_name["IngestHttpService"]: IngestHttp(
                         rpc, uploads
                     ),
+                    catalog_pb2.DESCRIPTOR.services_by_name["CatalogInternalService"]: catalog,
+                    WebHttp.DESCRIPTOR: WebHttp(),
                 },
                 probes={"couchdb": database.is_up, "nats": broker.is_up},
+                measure=partial(gauges.measure, index, clock),
                 background=[
                     broker.run(),
                     serving.repeat(store.refresh, every=_INDEX_SECONDS),

@@ -1,0 +1,45 @@
+// Calls the HTTP API, and turns each failure into an error that can be shown.
+
+const PATIENCE_MS = 60_000;
+
+export class ApiError extends Error {
+  /** `status` is 0 when no answer came. `detail` is a sentence, or a 422's list of problems. */
+  constructor(status, detail) {
+    const problems = Array.isArray(detail) ? detail : [];
+    super(problems.length ? problems.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(". ") : detail);
+    Object.assign(this, { status, problems });
+  }
+
+  get isPassing() {
+    return this.status === 0 || this.status >= 500;
+  }
+}
+
+export function withQuery(path, query = {}) {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  return search.size ? `${path}?${search}` : path;
+}
+
+export const apiUrl = (...steps) => `/v3/${steps.map(encodeURIComponent).join("/")}`;
+
+export async function send(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new ApiError(0, "The server cannot be reached.");
+  });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => ({}));
+  const error = new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);
+  throw Object.assign(error, { body });
+}
+
+export async function get(url, query) {
+  const response = await send(withQuery(url, query), { signal: AbortSignal.timeout(PATIENCE_MS) });
+  return response.json();
+}
+
+/** A Blob is sent as it is. */
+export async function post(url, fields = {}) {
+  const body = fields instanceof Blob ? fields : JSON.stringify(fields);
+  const headers = { "Content-Type": "application/json" };
+  return (await send(url, { method: "POST", headers, body })).json();
+}

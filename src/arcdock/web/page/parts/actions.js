@@ -1,0 +1,58 @@
+// The buttons that change something.
+
+import { apiUrl, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { refresh } from "../lib/router.js";
+import { confirmed, toast } from "./messages.js";
+
+const running = new Set();
+
+/** `work` gives a sentence on what it did, or nothing if the user backed out. */
+function action(key, label, work, style = "") {
+  async function onclick(event) {
+    if (running.has(key)) return;
+    running.add(key);
+    event.currentTarget.setAttribute("aria-disabled", "true");
+    try {
+      const result = await work();
+      if (result) toast("good", result);
+    } catch (error) {
+      toast("bad", error.message);
+    }
+    running.delete(key);
+    refresh();
+  }
+  return h(`button.button${style}`, { onclick, "data-key": key, "aria-disabled": running.has(key) && "true" }, label);
+}
+
+export const retryArc = ({ arc_id, sync }) =>
+  action(`sync ${arc_id}`, sync.state === "FAILED" ? "Retry" : "Sync again", async () => {
+    await post(apiUrl("arcs", arc_id, "sync"));
+    return "The sync is scheduled.";
+  });
+
+/** Without an RDI, it covers all of the caller's. */
+export const retryFailed = (rdi) =>
+  action(`retry ${rdi}`, "Retry all failed", async () => {
+    let [scheduled, page_token] = [0, ""];
+    do {
+      const step = await post(apiUrl("syncs"), { rdi, sync: "FAILED", page_token });
+      scheduled += step.scheduled;
+      page_token = step.next_page_token;
+    } while (page_token);
+    return `${count(scheduled, "sync")} scheduled.`;
+  });
+
+export const approveRemovals = ({ harvest_id, rdi, removals }) =>
+  action(`approve ${harvest_id}`, "Approve…", async () => {
+    const consequences = [
+      `This harvest did not bring them, and was held because ${removals.reason}.`,
+      "Those that nobody has sent since become missing, and leave the RDI's catalog. If deletion is turned on, their projects are archived after the waiting time.",
+      "Nothing is erased: an ARC that is sent again is active again.",
+    ];
+    const question = `Mark ${count(removals.count, "ARC")} of ${rdi} as missing?`;
+    if (!(await confirmed(question, consequences, "Mark as missing"))) return null;
+    await post(apiUrl("harvests", harvest_id, "approve"));
+    return "The removals are approved.";
+  }, ".primary");

@@ -1,0 +1,108 @@
+// The dry run: what an upload and its sync would make of dropped or chosen files.
+
+import { to } from "../lib/address.js";
+import { ApiError, apiUrl, get, post } from "../lib/api.js";
+import { envelope, inFile } from "../lib/crate-text.js";
+import { h, patch } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { body, heading } from "../parts/layout.js";
+import { notice } from "../parts/messages.js";
+import { bullets } from "../parts/values.js";
+
+const MAX_MIB = 64;
+const OUTCOMES = {
+  new: "It would be stored as a new ARC, and get a repository.",
+  changed: "It would become a new revision of the stored ARC.",
+  unchanged: "The stored ARC has the same content, so nothing would change.",
+};
+
+// They outlast the view, so that the back button finds them again.
+let rdi;
+let checks = [];
+let queue = Promise.resolve();
+
+export async function checkView({ query }) {
+  const { rdis } = await get(apiUrl("status"));
+  rdi = query.rdi ?? rdi ?? rdis[0]?.rdi ?? "";
+  const oninput = (event) => (rdi = event.target.value);
+  return {
+    title: "Check a crate",
+    content: [
+      heading("Check a crate", { lede: "Runs the same validation and conversion as a real upload, and stores nothing." }),
+      h("section.card",
+        h("div.filters", h("label.field", "As the RDI",
+          h("input", { value: rdi, oninput, list: "rdis", required: true, spellcheck: "false", placeholder: "Its name" }))),
+        h("datalist", { id: "rdis" }, rdis.map((known) => h("option", { value: known.rdi }))),
+        body(h("label.dropzone",
+          h("input", { type: "file", multiple: true, onchange: chosen }),
+          h("strong", "Drop crates here, or choose files"),
+          h("span.sub", `RO-Crate JSON, such as ro-crate-metadata.json, up to ${MAX_MIB} MiB each`)))),
+      h("div.stack", { id: "verdicts", "aria-live": "polite" }, verdicts()),
+    ],
+  };
+}
+
+// A drop beside the zone counts too: the browser would leave the page to show the file.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!document.getElementById("verdicts") || !event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (type === "drop") start([...event.dataTransfer.files]);
+  });
+}
+
+function chosen({ target }) {
+  start([...target.files]);
+  target.value = ""; // The same file can be chosen again once it is mended.
+}
+
+function start(files) {
+  const batch = files.map((file) => ({ file, rdi: rdi.trim() }));
+  checks = batch;
+  redraw();
+  queue = queue.then(async () => {
+    for (const check of batch) {
+      if (checks !== batch) return;
+      await run(check).then((result) => (check.result = result), (error) => (check.error = error));
+      redraw();
+    }
+  });
+}
+
+async function run({ file, rdi }) {
+  if (!rdi) throw new Error("Name the RDI above, then choose the file again.");
+  if (!file.size) throw new ApiError(422, [{ loc: [], msg: "The file is empty" }]);
+  if (file.size > MAX_MIB * 2 ** 20) throw new Error(`The file is larger than ${MAX_MIB} MiB.`);
+  return post(apiUrl("checks"), await envelope(file, rdi));
+}
+
+function redraw() {
+  const place = document.getElementById("verdicts");
+  if (place) patch(place, verdicts());
+}
+
+const verdicts = () =>
+  checks.map((check) =>
+    h("section.card", { "aria-label": check.file.name },
+      h("header", h("h2", h("bdi", check.file.name)), check.rdi && h("span.sub", `as ${check.rdi}`)),
+      verdict(check)));
+
+function verdict({ result, error }) {
+  if (error?.problems?.length) return notice("bad", "It would be refused", problemList(error.problems));
+  if (error) return notice("warn", "It could not be checked", error.message);
+  if (!result) return notice("info", "Checking…");
+  if (result.problems.length) return notice("bad", "It would be stored, but would not reach git", problemList(result.problems));
+  const { outcome, arc_id, adjustments, files } = result;
+  return [
+    notice("good", "It is valid and converts", OUTCOMES[outcome],
+      outcome !== "new" && h("a.button", { href: to("arcs", arc_id) }, "Open the stored ARC")),
+    adjustments.length > 0 && notice("info", "The workbooks would need adjustments", bullets(adjustments)),
+    h("details.more", h("summary", `${count(files.length, "file")} in its repository`), h("pre.crate", files.join("\n"))),
+  ];
+}
+
+const problemList = (problems) =>
+  bullets(problems.map(({ loc, msg }) => {
+    const place = loc.filter((step) => step !== "body" && step !== "arc").join(" › ");
+    return [place && [h("code", place), " "], inFile(msg)];
+  }));

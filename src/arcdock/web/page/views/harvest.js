@@ -1,0 +1,89 @@
+// A harvest's report, live while it runs and while its ARCs are on their way into git.
+
+import { here, to } from "../lib/address.js";
+import { apiUrl, get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, moment, number, sum, words } from "../lib/format.js";
+import { heldNotice } from "../parts/attention.js";
+import { breakdown, meter, outcomeShares, syncShares } from "../parts/charts.js";
+import { body, card, columns, facts, heading, tiles } from "../parts/layout.js";
+import { empty, notice } from "../parts/messages.js";
+import { harvestBadges, pace, took } from "../parts/summaries.js";
+import { PAGE_SIZE, pager, table, tabs } from "../parts/tables.js";
+import { badge, labelOf, toneOf } from "../parts/values.js";
+
+export async function harvestView({ id, query: { outcome, page } }) {
+  const [harvest, sync, rows] = await Promise.all([
+    get(apiUrl("harvests", id)),
+    get(apiUrl("harvests", id, "sync")),
+    get(apiUrl("harvests", id, "arcs"), { outcome, page_token: page, page_size: PAGE_SIZE }),
+  ]);
+  const isRunning = harvest.status === "RUNNING";
+  const isHeld = harvest.removals?.state === "HELD";
+  const isOperator = isHeld && (await get(apiUrl("status"))).operator;
+  const title = `Harvest of ${moment(harvest.started_at)}`;
+  const trail = [["Overview", "#/"], [harvest.rdi, to("rdis", harvest.rdi)]];
+  return {
+    title: `${harvest.rdi}: ${title}`,
+    refresh: isRunning ? 1 : pace(sync.pending > 0),
+    content: [
+      heading(title, { trail, badges: harvestBadges(harvest) }),
+      isHeld ? heldNotice(harvest, isOperator) : harvest.message && notice("info", harvest.message),
+      isRunning && progress(harvest),
+      tiles(...outcomeShares(harvest).map(([name, value]) =>
+        ({ label: labelOf(name), value, tone: toneOf(name), href: here({ outcome: name }) }))),
+      columns(
+        [harvest.error_groups.length > 0 && causes(harvest.error_groups), rowsCard(harvest, rows)],
+        [syncCard(harvest.rdi, sync), details(harvest)]),
+    ],
+  };
+}
+
+function progress(harvest) {
+  const shares = outcomeShares(harvest);
+  const [arrived, expected] = [sum(shares, ([, value]) => value), harvest.statistics.expected_datasets];
+  const text = expected ? `${number(arrived)} of ${count(expected, "ARC")}` : `${count(arrived, "ARC")} so far`;
+  return card("Progress", h("span.sub", `${text} · running for ${took(harvest)}`), body(meter(shares, expected)));
+}
+
+const causes = (groups) =>
+  card("Errors by cause", null, table(groups, ({ cause }) => cause, [
+    ["Cause", ({ cause, example }) => [h("span.name", words(cause)), h("span.sub", example)]],
+    ["Uploads", (group) => number(group.count), "number"],
+  ]));
+
+function rowsCard(harvest, { arcs, next_page_token }) {
+  const choices = outcomeShares(harvest).map(([name]) => [name, labelOf(name)]);
+  const hint = harvest.status === "RUNNING" ? "They appear as they arrive. Missing ones are known at the end." : "This harvest has no such ARCs on record.";
+  return card("ARCs", tabs("Outcome", "outcome", [["", "All"], ...choices]),
+    arcs.length
+      ? table(arcs, (row) => `${row.outcome} ${row.arc_id}`, [["Identifier", identity], ["Outcome", (row) => badge(row.outcome), "end"]])
+      : empty("Nothing here", hint),
+    pager(next_page_token));
+}
+
+// A rejected ARC may never have been stored, so it has no link.
+const identity = ({ arc_id, identifier, error }) =>
+  error
+    ? [h("bdi.name.clamp", identifier ?? "No readable identifier"), h("span.sub", error.message)]
+    : h("a.name.clamp", { href: to("arcs", arc_id) }, identifier);
+
+function syncCard(rdi, sync) {
+  const shares = syncShares(sync).filter(([state, value]) => value || state !== "UNVERIFIED");
+  return card("Way into git", sync.failed > 0 && h("a", { href: to("arcs", "", { rdi, sync: "FAILED" }) }, "See failures"),
+    body(meter(shares), breakdown(shares),
+      sync.superseded > 0 && h("p.sub", `${count(sync.superseded, "ARC")} came again, or cannot be traced to this harvest any more.`)));
+}
+
+function details(harvest) {
+  const { removals, statistics } = harvest;
+  const approver = removals?.approved_by && `, approved by ${removals.approved_by}`;
+  return card("Details", null, facts({
+    Kind: harvest.partial ? "Partial: no ARC counts as missing" : "Full",
+    Ended: harvest.completed_at && `${moment(harvest.completed_at)}, after ${took(harvest)}`,
+    Announced: statistics.expected_datasets !== null && count(statistics.expected_datasets, "ARC"),
+    Removals: removals?.state === "APPLIED" && `${count(removals.count, "ARC")} marked as missing${approver ?? ""}`,
+    Client: harvest.client_id,
+    Id: h("code", harvest.harvest_id),
+  }));
+}

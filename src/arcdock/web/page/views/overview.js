@@ -1,0 +1,53 @@
+// What needs attention, and how each RDI stands.
+
+import { to } from "../lib/address.js";
+import { apiUrl, get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, number, sum } from "../lib/format.js";
+import { concerns } from "../parts/attention.js";
+import { meter, outcomeShares, syncShares } from "../parts/charts.js";
+import { card, heading } from "../parts/layout.js";
+import { notice } from "../parts/messages.js";
+import { arcTiles, harvestBadges, isBusy, noHarvests, pace } from "../parts/summaries.js";
+import { PAGE_SIZE, pager, table } from "../parts/tables.js";
+import { when } from "../parts/values.js";
+
+const CONCERNS_SHOWN = 5;
+
+export async function overviewView({ query }) {
+  const { rdis, operator, client_id } = await get(apiUrl("status"));
+  const lede = [count(rdis.length, "RDI"), client_id && ` · signed in as ${client_id}${operator ? " (operator)" : ""}`];
+  const rest = rdis.filter(({ rdi }) => rdi >= (query.page ?? ""));
+  const content = rdis.length
+    ? [arcTiles(rdis), attention(concerns(rdis, operator)), card("RDIs", null, rdiTable(rest.slice(0, PAGE_SIZE)), pager(rest[PAGE_SIZE]?.rdi))]
+    : h("div.card", noHarvests());
+  return { title: "Overview", refresh: pace(rdis.some(isBusy)), content: [heading("Overview", { lede }), content] };
+}
+
+function attention(notices) {
+  if (!notices.length) {
+    return notice("good", "No RDI needs attention", "No failed syncs, no held removals, and no errors in the last harvests.");
+  }
+  const more = notices.slice(CONCERNS_SHOWN);
+  return card("Needs attention", h("span.sub", count(notices.length, "item")),
+    notices.slice(0, CONCERNS_SHOWN),
+    more.length > 0 && h("details.more", h("summary", `${number(more.length)} more`), more));
+}
+
+const rdiTable = (rdis) =>
+  table(rdis, ({ rdi }) => rdi, [
+    ["RDI", ({ rdi, arcs }) => [h("a.name", { href: to("rdis", rdi) }, rdi), h("span.sub", count(arcs.active, "active ARC"))]],
+    ["In git", ({ arcs }) => inGit(arcs), "gauge"],
+    ["Last harvest", ({ last_harvest: last }) => last
+      ? [h("a", { href: to("harvests", last.harvest_id) }, when(last.started_at)), h("span.sub", outcomes(last))]
+      : h("span.sub", "None yet")],
+    ["Status", ({ last_harvest: last }) => last && harvestBadges(last)],
+  ]);
+
+function inGit(arcs) {
+  const shares = syncShares(arcs);
+  return [meter(shares), h("span.sub", `${number(arcs.synced)} of ${number(sum(shares, ([, value]) => value))}`)];
+}
+
+const outcomes = (harvest) =>
+  outcomeShares(harvest).flatMap(([outcome, value]) => (value ? `${number(value)} ${outcome}` : [])).join(", ") || "No ARCs";

@@ -1,0 +1,69 @@
+// One RDI: its harvests over time, its sources and its catalog.
+
+import { to } from "../lib/address.js";
+import { ApiError, apiUrl, get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { concerns } from "../parts/attention.js";
+import { harvestChart } from "../parts/charts.js";
+import { card, facts, heading } from "../parts/layout.js";
+import { empty } from "../parts/messages.js";
+import { arcTiles, harvestTable, isBusy, noHarvests, pace } from "../parts/summaries.js";
+import { tabs } from "../parts/tables.js";
+import { badge, webLink, when } from "../parts/values.js";
+
+const HARVESTS_CHARTED = 30;
+const HARVESTS_LISTED = 5;
+
+export async function rdiView({ id: rdi, query }) {
+  const [overall, harvests, { sources }] = await Promise.all([
+    get(apiUrl("status")),
+    get(apiUrl("harvests"), { rdi, limit: HARVESTS_CHARTED }),
+    get(apiUrl("sources"), { rdi }),
+  ]);
+  const own = overall.rdis.filter((status) => status.rdi === rdi);
+  if (!own.length && !sources.length) throw new ApiError(404, "This RDI has sent nothing yet.");
+  const notices = concerns(own, overall.operator);
+  const actions = [
+    h("a.button", { href: to("check", "", { rdi }) }, "Check a crate"),
+    h("a.button", { href: to("arcs", "", { rdi }) }, "Search its ARCs"),
+  ];
+  return {
+    title: rdi,
+    refresh: pace(own.some(isBusy)),
+    content: [
+      heading(rdi, { trail: [["Overview", "#/"]], actions }),
+      arcTiles(own, rdi),
+      notices.length > 0 && card("Needs attention", null, notices),
+      harvests.length ? harvestCards(rdi, harvests, query.chart) : h("div.card", noHarvests(rdi)),
+      h("div.halves", sourcesCard(sources), catalogCard(rdi, own[0]?.arcs.active ?? 0)),
+    ],
+  };
+}
+
+const harvestCards = (rdi, harvests, chart) => [
+  card("Harvests over time", tabs("Chart", "chart", [["", "All ARCs"], ["changes", "Changes only"]]),
+    harvestChart(harvests.toReversed(), chart === "changes" && "unchanged")),
+  card("Latest harvests", h("a", { href: to("harvests", "", { rdi }) }, "All harvests"),
+    harvestTable(harvests.slice(0, HARVESTS_LISTED), { withRdi: false })),
+];
+
+const sourcesCard = (sources) =>
+  card("Sources", sources.some(({ running }) => running) && badge("RUNNING", "Pulling"),
+    sources.map(({ sitemap, schedule, last_turn, next_turn }) => facts({
+      Sitemap: webLink(sitemap),
+      Schedule: [h("code", schedule), h("span.sub", " UTC")],
+      "Last pull": when(last_turn) ?? "None yet",
+      "Next pull": when(next_turn),
+    })),
+    !sources.length && empty("No website is pulled", "This RDI sends its crates itself. An operator can configure a sitemap to pull on a schedule."));
+
+function catalogCard(rdi, active) {
+  const path = apiUrl("catalogs", rdi);
+  return card("Catalog", h("a.button", { href: path, download: `${rdi}.json` }, "Download catalog"),
+    facts({
+      Content: `${count(active, "active ARC")}, with links to their repositories`,
+      Format: "One schema.org DataCatalog in JSON-LD",
+      Address: h("code", location.origin + path),
+    }));
+}

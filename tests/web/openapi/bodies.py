@@ -1,0 +1,67 @@
+"""Schemas of the bodies that hold crates, which the services split without parsing them."""
+
+import json
+
+import msgspec
+
+from arcdock.crate.payload import ROOT_ID, RoCratePayload
+from arcdock.crate.text import MAX_BYTES, MAX_DEPTH
+from arcdock.harvest import lines
+from arcdock.infra.bodies import Envelope
+from arcdock.ingest import http as ingest_http
+from arcdock.kernel.ids import RDI_NAME
+from arcdock.v1 import arc_pb2, ingest_pb2
+from tests.web.openapi.schemas import array, comment, record, reference
+
+EXAMPLE_CRATE = {
+    "@context": "https://w3id.org/ro/crate/1.2/context",
+    "@graph": [{"@id": ROOT_ID, "@type": "Dataset", "identifier": "wheat-trial", "name": "Wheat"}],
+}
+CRATE = reference("RoCrate")
+RDI = {"type": "string", "pattern": f"^{RDI_NAME.pattern}$", "examples": ["edal"]}
+
+
+def crate():
+    """The model's validators are code, so only the names of its fields come from it."""
+    context, graph = (field.alias for field in RoCratePayload.model_fields.values())
+    root = record({"@id": {"const": ROOT_ID}, "identifier": {}}, "@id", "identifier")
+    fields = {
+        context: {"not": {"type": "null"}},
+        graph: array({"type": "object"}) | {"minItems": 1, "contains": root},
+    }
+    description = (
+        f"An RO-Crate of up to {MAX_BYTES >> 20} MiB and {MAX_DEPTH} levels. The root's "
+        "`identifier` is not empty; it is a string, an array's first element or an `@value`."
+    )
+    return record(fields, *fields) | {"description": description, "examples": [EXAMPLE_CRATE]}
+
+
+def _struct(kind, schemas, *required):
+    """Fails if the struct that splits the body has a field that `schemas` lacks."""
+    names = [field.encode_name for field in msgspec.structs.fields(kind)]
+    return record({name: schemas[name] for name in names}, *required)
+
+
+def upload(schemas):
+    return _struct(Envelope, {"rdi": RDI, "arc": CRATE}, "rdi", "arc")
+
+
+def upload_into_harvest(schemas):
+    return record({"arc": CRATE}, "arc")
+
+
+def arc_imports(schemas):
+    fields = schemas.input(ingest_pb2.ImportedArc.DESCRIPTOR, without=["crate"])["properties"]
+    arcs = array(_struct(ingest_http._Record, fields | {"arc": CRATE}))
+    return _struct(ingest_http._Records, {"arcs": arcs}, "arcs")
+
+
+def batch(schemas):
+    fields = schemas.input(arc_pb2.Submission.DESCRIPTOR, without=["crate"])["properties"]
+    line = _struct(lines._Wrapped, fields | {"arc": CRATE, "failed": fields["failure"]})
+    schemas.by_name["BatchLine"] = line | {"description": comment(arc_pb2.Submission.DESCRIPTOR)}
+    return {
+        "type": "string",
+        "description": "On each line an RoCrate or a BatchLine. One bad line spoils no other.",
+        "examples": [f'{json.dumps(EXAMPLE_CRATE)}\n{{"seen": "soil-carbon"}}\n'],
+    }
