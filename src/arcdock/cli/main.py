@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arcdock.cli import certs, serve, up
+from arcdock.cli import certs, push, serve, up
 from arcdock.local.errors import LocalError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(up.up)
+app.command()(push.push)
 app.command()(serve.serve)
 app.add_typer(certs.app, name="certs")
 

@@ -1,0 +1,34 @@
+"""Sentences about harvests, which several commands print."""
+
+from typing import TYPE_CHECKING
+
+from arcdock.cli.options import Server
+from arcdock.cli.output import counted
+
+if TYPE_CHECKING:
+    from arcdock.v1.harvest_pb2 import Harvest
+
+
+def outcomes(harvest: "Harvest", rejected: int) -> str:
+    counts = harvest.statistics
+    missing = "" if harvest.partial else f", {counts.arcs_missing:,} missing"
+    return (
+        f"{counts.arcs_new:,} new, {counts.arcs_updated:,} changed, "
+        f"{counts.arcs_unchanged:,} unchanged{missing}, {rejected:,} rejected"
+    )
+
+
+def removals(server: Server, harvest: "Harvest") -> list[str]:
+    found, harvest_id = harvest.removals, harvest.harvest_id
+    if not found.count:
+        return []
+    arcs = counted(found.count, "ARC")
+    rows = server.command("harvests", "rows", harvest_id, "--outcome", "missing")
+    if found.state != "HELD":
+        approval = f", approved by {found.approved_by}" if found.approved_by else ""
+        return [f"Marked as missing: {arcs}{approval}. See which with {rows}"]
+    return [
+        f"Held: {arcs} not marked as missing, because {found.reason.rstrip('.')}.",
+        f"  See which:            {rows}",
+        f"  An operator approves: {server.command('harvests', 'approve', harvest_id)}",
+    ]

@@ -1,0 +1,153 @@
+"""Sends a stream of items as one harvest, waits for git, and reports."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+import typer
+
+from arcdock.cli import describe
+from arcdock.cli.ledger import Fault, Ledger
+from arcdock.cli.options import FOUND_FAULTS, Server
+from arcdock.cli.output import counted, json_text, progress, say
+from arcdock.client.api import Client
+from arcdock.client.batches import Item
+from arcdock.kernel.errors import DuplicateArcError, HarvestEndedError
+from arcdock.v1.arc_pb2 import Arc, SubmissionResult
+from arcdock.v1.harvest_pb2 import Harvest
+
+_LONGEST_PAUSE = 2
+
+
+class Plan(NamedTuple):
+    rdi: str
+    # A full harvest announces `total`, and marks the ARCs that it does not bring as missing.
+    full: bool = False
+    total: int | None = None
+    wait: bool = False
+    timeout: float | None = None
+    as_json: bool = False
+    verbose: bool = False
+
+
+def run_harvest(
+    server: Server,
+    items: Iterable[Item],
+    plan: Plan,
+    *,
+    retry: Callable[[Iterator[str]], str] | None = None,
+) -> None:
+    """Exits with 1 if an item failed. An error that `items` raises fails the harvest.
+
+    `retry` takes the origins of the failures, and says how to send them again.
+    """
+    with closing(Ledger()) as ledger:
+        harvest = _send(server, items, plan, ledger)
+        refused = ledger.failed
+        pending = _wait(server, harvest, ledger, plan.timeout) if plan.wait else 0
+        not_in_git = ledger.failed - refused
+
+        ledger.report(everything=plan.verbose, aside=plan.as_json)
+        lines = [f"Harvest {harvest.harvest_id}: {describe.outcomes(harvest, refused)}"]
+        if not_in_git or pending:
+            lines.append(f"Git: {not_in_git:,} failed, {pending:,} still waiting.")
+        elif plan.wait and harvest.statistics.arcs_submitted:
+            lines.append(f"In git: {counted(harvest.statistics.arcs_submitted, 'ARC')}.")
+        lines += describe.removals(server, harvest)
+        if ledger.failed and retry:
+            lines.append(f"Next: {retry(ledger.origins_to_retry())}")
+        elif pending or not plan.wait:
+            show = server.command("harvests", "show", harvest.harvest_id)
+            lines.append(f"Next: see them arrive in git with {show}")
+        elif not ledger.failed:
+            listing = server.command("arcs", "list", "--rdi", harvest.rdi)
+            lines.append(f"Next: look at them with {listing}")
+        say(*lines, aside=plan.as_json)
+        if plan.as_json:
+            print(json_text(harvest))
+        if ledger.failed or pending:
+            raise typer.Exit(FOUND_FAULTS)
+
+
+def _send(server: Server, items: Iterable[Item], plan: Plan, ledger: Ledger) -> Harvest:
+    client, harvest_id, done = server.client, "", 0
+    expected = plan.total if plan.full else None
+    try:
+        with (
+            client.harvesting(plan.rdi, full=plan.full, expected=expected) as harvest_id,
+            progress("Sending", plan.total) as advance,
+        ):
+            for done, (item, result) in enumerate(client.send(harvest_id, items), 1):
+                _record(ledger, item, result)
+                advance(done)
+    except BaseException:
+        if harvest_id:
+            ledger.report(everything=plan.verbose, aside=True)
+            say(
+                f"Harvest {harvest_id} stopped after {counted(done, 'crate')}.",
+                "What has arrived is kept. Next: run the same command again.",
+                aside=True,
+            )
+        raise
+    return client.harvest(harvest_id)
+
+
+def _record(ledger: Ledger, item: Item, result: SubmissionResult) -> None:
+    error = result.error
+    if error.reason == HarvestEndedError.reason:
+        raise HarvestEndedError(error.message)
+    repeated = result.outcome or error.reason == DuplicateArcError.reason
+    if repeated and (first := ledger.first(result.identifier)):
+        ledger.repeat(result.identifier, item, first[0], same=bool(result.outcome))
+    elif result.outcome:
+        ledger.enter(result.identifier, item)
+    elif item.failure is not None:
+        ledger.fail(item, [Fault("source_failed", item.failure)])
+    else:
+        ledger.fail(item, error.problems or [Fault(error.reason, error.message)])
+
+
+def _wait(server: Server, harvest: Harvest, ledger: Ledger, timeout: float | None) -> int:
+    """Enters the failed syncs in the ledger. Gives the number still pending at the timeout."""
+    client, total = server.client, harvest.statistics.arcs_submitted
+    began = moved = time.monotonic()
+    before, warned = total, False
+
+    def ours(state: str) -> Iterator[tuple[Arc, Item]]:
+        for arc in client.arcs(rdi=harvest.rdi, sync=state):
+            if first := ledger.first(arc.identifier):
+                yield arc, first[0]
+
+    with progress("Waiting for git", total) as advance:
+        while True:
+            counts = client.harvest_sync(harvest.harvest_id)
+            pending = counts.pending
+            # A later harvest has taken over some ARCs, so only they themselves can tell.
+            if counts.superseded and not pending:
+                pending = sum(1 for _ in ours("PENDING"))
+            # Nobody has seen an imported ARC in git, and sending it unchanged schedules no sync.
+            if counts.unverified or counts.superseded:
+                for arc, _ in ours("UNVERIFIED"):
+                    client.resync_arc(arc.arc_id)
+                    pending += 1
+            now = time.monotonic()
+            if not pending or (timeout is not None and now - began >= timeout):
+                break
+            advance(total - pending)
+            if pending != before:
+                before, moved = pending, now
+            elif now - moved > 15 and not warned:
+                warned = True
+                say(_why_stalled(client), aside=True)
+            time.sleep(min(0.05 + (now - began) / 20, _LONGEST_PAUSE))
+    if counts.failed or counts.superseded:
+        for arc, item in ours("FAILED"):
+            ledger.fail(item, [Fault("sync", arc.sync.error)])
+    return pending
+
+
+def _why_stalled(client: Client) -> str:
+    down = sorted(name for name, works in client.health().services.items() if not works)
+    cause = f"Down: {', '.join(down)}." if down else "Syncs are slow, queued or paused."
+    return f"{cause} All is stored, and reaches git even if you stop waiting."

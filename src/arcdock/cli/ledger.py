@@ -1,0 +1,127 @@
+"""What became of each input. It is kept on disk, so memory stays flat at any number."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from arcdock.cli.output import counted, say
+from arcdock.client.batches import Item
+
+DUPLICATE = "duplicate"
+
+_SHOWN = 20
+_SYNTAX = ("Not valid JSON", "Correct the text at the given line and column.")
+_SHAPE = (
+    "Not an RO-Crate",
+    'A crate is one JSON object with "@context" and "@graph". Keep other files out of the folder.',
+)
+_IDENTIFIER = (
+    "No usable identifier",
+    'Give the entity with "@id": "./" an "identifier" that stays the same in every push.',
+)
+# For each type of problem, a heading and a remedy.
+_CAUSES = {
+    **dict.fromkeys(("json_invalid", "json_type", "not_a_number", "lone_surrogate"), _SYNTAX),
+    **dict.fromkeys(("missing", "crate_invalid", "graph_invalid", "node_invalid"), _SHAPE),
+    **dict.fromkeys(("identifier_missing", "identifier_too_long"), _IDENTIFIER),
+    "root_missing": ("No root entity", 'Give the entity of the dataset itself "@id": "./".'),
+    "encoding": ("Unknown text encoding", "Save the file as UTF-8."),
+    "too_deep": ("Nested too deeply", 'List the entities in "@graph", and link them by "@id".'),
+    "TOO_LARGE": ("Too large", "Split the dataset into several ARCs."),
+    "source_failed": ("Could not be read", "Make it readable, or leave it out."),
+    DUPLICATE: ("Identifier used twice", "Give each its own identifier, or remove one of them."),
+    "conversion": ("Cannot become an ARC", "Correct what the reason names."),
+    "sync": ("Stored, but not in git", "Correct the crate, or send the reason to the operator."),
+}
+
+
+class Problem(Protocol):
+    @property
+    def type(self) -> str: ...
+    @property
+    def loc(self) -> Iterable[str]: ...
+    @property
+    def msg(self) -> str: ...
+
+
+class Fault(NamedTuple):
+    type: str
+    msg: str
+    loc: tuple[str, ...] = ()
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.failed = 0
+        # An empty name gives a temporary file. Names are bytes: they need not be valid Unicode.
+        self._db = sqlite3.connect("")
+        self._db.executescript(
+            """CREATE TABLE arcs (identifier TEXT PRIMARY KEY, origin, line, hash) WITHOUT ROWID;
+            CREATE TABLE remarks (heading, remedy, text);
+            CREATE TABLE again (origin UNIQUE);"""
+        )
+
+    def close(self) -> None:
+        self._db.close()
+
+    def enter(self, identifier: str, item: Item, content_hash: str = "") -> None:
+        """Notes where an ARC came from. The first stays."""
+        row = (identifier, os.fsencode(item.origin), item.line, content_hash)
+        self._db.execute("INSERT OR IGNORE INTO arcs VALUES (?, ?, ?, ?)", row)
+
+    def first(self, identifier: str) -> tuple[Item, str] | None:
+        """Where an ARC came from, and its hash."""
+        query = "SELECT origin, line, hash FROM arcs WHERE identifier = ?"
+        row = self._db.execute(query, (identifier,)).fetchone()
+        return (Item(origin=os.fsdecode(row[0]), line=row[1]), row[2]) if row else None
+
+    def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> None:
+        if same:
+            self.note("Copies, counted once", f"{item.place}: the same ARC as {first.place}")
+            return
+        self._retry(first)
+        text = f'{first.place} also has the identifier "{identifier}", and that one stays'
+        self.fail(item, [Fault(DUPLICATE, text)])
+
+    def fail(self, item: Item, problems: Iterable[Problem]) -> None:
+        self.failed += 1
+        self._retry(item)
+        found: dict[tuple[str, str], list[str]] = {}
+        for problem in problems:
+            place = "".join(f"[{s}]" if s.isdigit() else f".{s}" for s in problem.loc).lstrip(".")
+            text = f"{place}: {problem.msg}" if place else item.located(problem.msg)
+            found.setdefault(_CAUSES.get(problem.type, ("Refused", "")), []).append(text)
+        for (heading, remedy), texts in found.items():
+            self._remark(heading, remedy, f"{item.place}: {'; '.join(texts)}")
+
+    def note(self, heading: str, text: str) -> None:
+        """Something to know, which is no failure."""
+        self._remark(heading, None, text)
+
+    def origins_to_retry(self) -> Iterator[str]:
+        rows = self._db.execute("SELECT origin FROM again ORDER BY origin")
+        return (os.fsdecode(origin) for (origin,) in rows)
+
+    def report(self, *, everything: bool, aside: bool) -> None:
+        """Notes, and then failures by cause, the most frequent last."""
+        groups = self._db.execute(
+            "SELECT heading, remedy, count(*) FROM remarks GROUP BY 1, 2"
+            " ORDER BY remedy IS NOT NULL, 3, min(rowid)"
+        )
+        for heading, remedy, count in groups.fetchall():
+            shown = count if everything else min(count, _SHOWN)
+            say(f"{heading} ({count:,})", aside=aside)
+            query = "SELECT text FROM remarks WHERE heading = ? LIMIT ?"
+            for (text,) in self._db.execute(query, (heading, shown)):
+                say(f"  {text.decode(errors='surrogatepass')}", aside=aside)
+            if shown < count:
+                say(f"  and {counted(count - shown, 'other')}; --verbose lists all", aside=aside)
+            say(*([f"  Remedy: {remedy}"] if remedy else []), "", aside=aside)
+
+    def _remark(self, heading: str, remedy: str | None, text: str) -> None:
+        row = (heading, remedy, text.encode(errors="surrogatepass"))
+        self._db.execute("INSERT INTO remarks VALUES (?, ?, ?)", row)
+
+    def _retry(self, item: Item) -> None:
+        self._db.execute("INSERT OR IGNORE INTO again VALUES (?)", (os.fsencode(item.origin),))

@@ -1,0 +1,123 @@
+"""Options that commands share, and the one place where their errors become exit codes."""
+
+import functools
+import inspect
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from arcdock.client.api import Client
+
+FOUND_FAULTS = 1
+COULD_NOT_RUN = 2
+
+_LOCAL_URL = "http://127.0.0.1:8080"
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Leave nothing out of the report.")]
+Rdi = Annotated[str, typer.Option(metavar="NAME", show_default=False, help="Only this RDI.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(min=0, show_default="50; all with --json", help="At most this many; 0 for all."),
+]
+Paths = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="PATH...", help="Crates, NDJSON files or folders; - is standard input."),
+]
+FilesFrom = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", exists=True, dir_okay=False, help="More paths, one a line."),
+]
+
+
+def _file(name: str, meaning: str) -> Any:
+    variable = f"ARCDOCK_{name.upper()}"
+    return typer.Option(
+        f"--{name}", metavar="FILE", envvar=variable, exists=True, dir_okay=False, help=meaning
+    )
+
+
+@dataclass(frozen=True)
+class Server:
+    """How to reach arcdock."""
+
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", envvar="ARCDOCK_URL", help="arcdock's address.")
+    ] = _LOCAL_URL
+    cert: Annotated[Path | None, _file("cert", "Your client certificate.")] = None
+    key: Annotated[Path | None, _file("key", "Its key, unless that file holds it.")] = None
+    cacert: Annotated[Path | None, _file("cacert", "The CA of the server's certificate.")] = None
+
+    @functools.cached_property
+    def client(self) -> "Client":
+        from arcdock.client.api import Client
+
+        return Client(self.url, cert=self.cert, key=self.key, cacert=self.cacert)
+
+    def command(self, *words: str) -> str:
+        """A command to suggest. It repeats the options that it needs to reach this server."""
+        given = {"url": self.client.url, "cert": self.cert, "key": self.key, "cacert": self.cacert}
+        for name, value in given.items():
+            default = os.environ.get(f"ARCDOCK_{name.upper()}") or getattr(Server, name)
+            if value and str(value) != str(default).rstrip("/"):
+                words += (f"--{name}", str(value))
+        return shlex.join(["arcdock", *words])
+
+
+def remote(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of Server, which it gets as its first argument."""
+    shared = inspect.signature(Server).parameters
+    _, *own = inspect.signature(command).parameters.values()
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        from arcdock.kernel.errors import ArcdockError
+
+        server = Server(**{name: options.pop(name) for name in shared})
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            command(server, **options)
+        except ArcdockError as error:
+            give_up(f"{error}\n{_remedy(server, error)}".strip())
+        finally:
+            signal.signal(signal.SIGTERM, usual)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def give_up(message: str) -> NoReturn:
+    from arcdock.cli.output import plain
+
+    print("Error:", "\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+    raise typer.Exit(COULD_NOT_RUN)
+
+
+def _remedy(server: Server, error: Exception) -> str:
+    from arcdock.client.transport import UnreachableError
+    from arcdock.kernel import errors
+
+    match error:
+        case UnreachableError() if "not trusted" in str(error):
+            return "Name the CA of the server's certificate with --cacert."
+        case UnreachableError() if server.url == _LOCAL_URL:
+            return "Start arcdock with `arcdock up`, or give its address with --url."
+        case UnreachableError():
+            return "Check --url and your certificate, and that arcdock is running."
+        case errors.UnauthenticatedError():
+            return "Give your certificate with --cert and --key."
+        case errors.UnknownRdiError():
+            return "Check the RDI's spelling, or ask the operator to add it."
+        case errors.UnavailableError():
+            return f"Try again later. See what is down with: {server.command('status')}"
+    return ""

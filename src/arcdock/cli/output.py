@@ -1,0 +1,132 @@
+"""What commands print. Users' text goes through `plain`, so it cannot steer a terminal."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import batched, islice
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+    from google.protobuf.timestamp_pb2 import Timestamp
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_DEFAULT_LIMIT = 50
+_ROWS_A_TABLE = 1000
+_QUIET_SECONDS = 10
+
+
+def plain(text: object) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
+
+
+def say(*lines: str, aside: bool = False) -> None:
+    """`aside` writes to standard error."""
+    stream = sys.stderr if aside else sys.stdout
+    for line in lines:
+        encoding = stream.encoding or "utf-8"
+        print(plain(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    stream.flush()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def when(moment: "Timestamp") -> str:
+    return f"{moment.ToDatetime():%Y-%m-%d %H:%M:%S}Z" if moment.seconds else ""
+
+
+def json_text(value: Any) -> str:
+    """Takes messages and plain values. Messages look as they do in the HTTP API."""
+    import msgspec
+
+    from arcdock.infra.messages import fields_of
+
+    text = msgspec.json.encode(value, enc_hook=fields_of).decode()
+    return re.sub("[\x7f-\U0010ffff]", _json_escape, text)
+
+
+def _json_escape(found: re.Match[str]) -> str:
+    return "\\u" + found[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
+
+
+def fields(*pairs: tuple[str, object]) -> None:
+    """A record, without its empty fields."""
+    width = max(len(name) for name, _ in pairs)
+    say(*(f"{name:{width}}  {value}" for name, value in pairs if value not in ("", None)))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
+    """Gives the number of rows. No cell is cut or wrapped, so that ids can be copied."""
+    from rich.cells import cell_len, set_cell_size
+
+    total = 0
+    for part in batched(rows, _ROWS_A_TABLE):
+        shown = [headings, *part] if not total else part
+        cells = [[f"{c:,}" if isinstance(c, int) else plain(c) for c in row] for row in shown]
+        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+        numeric = [isinstance(cell, int) for cell in part[0]]
+        for row in cells:
+            padded = (
+                cell.rjust(width) if right else set_cell_size(cell, width)
+                for cell, width, right in zip(row, widths, numeric, strict=True)
+            )
+            say("  ".join(padded).rstrip())
+        total += len(part)
+    return total
+
+
+def listing[M: "Message"](
+    records: Iterator[M],
+    headings: Sequence[str],
+    row: Callable[[M], Sequence[object]],
+    *,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """A table, or one JSON array, printed as the pages arrive."""
+    if limit is None and not as_json:
+        limit = _DEFAULT_LIMIT
+    shown = islice(records, limit or None)
+    if as_json:
+        separator = "["
+        for record in shown:
+            sys.stdout.write(separator + json_text(record))
+            separator = ",\n"
+        print("[]" if separator == "[" else "]")
+    elif not table(headings, map(row, shown)):
+        say("None found.", aside=True)
+    elif next(records, None) is not None:
+        say(f"These are the first {limit:,}. For all, add --limit 0", aside=True)
+
+
+@contextmanager
+def progress(doing: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Gives a function that takes the number done. A log gets a line now and then."""
+    if not sys.stderr.isatty():
+        yield _logged(doing, total)
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn())
+    with bars.Progress(
+        doing, *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def _logged(doing: str, total: int | None) -> Callable[[int], None]:
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def report(done: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _QUIET_SECONDS
+            say(f"{doing}: {done:,}" + (f" of {total:,}" if total else ""), aside=True)
+
+    return report

@@ -1,0 +1,63 @@
+"""`arcdock push`: files as one harvest."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Annotated
+
+import typer
+
+from arcdock.cli.options import FilesFrom, Json, Paths, Server, Verbose, remote
+
+_NAMED_IN_COMMAND = 6
+
+
+@remote
+def push(
+    server: Server,
+    rdi: Annotated[str, typer.Option(metavar="NAME", help="The RDI that the crates belong to.")],
+    paths: Paths = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Return once each is in git.")] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", min=0, help="Wait for git, but no longer than this."),
+    ] = None,
+    full: Annotated[
+        bool,
+        typer.Option("--full", help="These are all of the RDI's ARCs: mark the others missing."),
+    ] = False,
+    files_from: FilesFrom = None,
+    verbose: Verbose = False,
+    as_json: Json = False,
+) -> None:
+    """Send crates to arcdock as one harvest. Exits with 1 if any failed."""
+    from arcdock.cli.harvesting import Plan, run_harvest
+    from arcdock.cli.inputs import inputs_from
+
+    wait = wait or timeout is not None
+
+    def retry(origins: Iterator[str]) -> str:
+        if not (files := _naming(origins)):
+            return "mend them and send them again."
+        command = server.command("push", *files, "--rdi", rdi, *["--wait"] * wait)
+        return f"mend them, then send them alone with {command}"
+
+    with inputs_from(paths, files_from) as inputs:
+        plan = Plan(rdi, full, inputs.count, wait, timeout, as_json, verbose)
+        run_harvest(server, inputs, plan, retry=retry)
+
+
+def _naming(origins: Iterator[str]) -> list[str]:
+    """The arguments that name these files. Many are written to a list."""
+    from tempfile import NamedTemporaryFile
+
+    from arcdock.cli.inputs import STDIN
+
+    files = (origin for origin in origins if origin != STDIN)
+    first = list(islice(files, _NAMED_IN_COMMAND + 1))
+    if len(first) <= _NAMED_IN_COMMAND:
+        return [f"./{name}" if name.startswith("-") else name for name in first]
+    with NamedTemporaryFile(prefix="arcdock-failed-", suffix=".txt", delete=False) as listing:
+        for name in chain(first, files):
+            listing.write(os.fsencode(os.path.abspath(name)) + b"\n")  # noqa: PTH100
+    return ["--files-from", listing.name]

@@ -1,0 +1,219 @@
+"""The Python client. Replies are the generated messages; refusals are arcdock.kernel.errors."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Protocol, Self
+from urllib.parse import quote
+
+import msgspec
+from google.protobuf.message import Message
+
+from arcdock.client.batches import Item, embeddable, sent_in_batches
+from arcdock.client.transport import DEFAULT_URL, File, Transport
+from arcdock.infra.messages import fields_of, from_json
+from arcdock.kernel.errors import ArcdockError, InvalidError
+from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
+from arcdock.v1.harvest_pb2 import Harvest
+
+_PAGE = 500
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+class Client:
+    """Retries by itself after overload, an outage or a broken connection. Safe in threads."""
+
+    def __init__(
+        self,
+        url: str = DEFAULT_URL,
+        *,
+        cert: File | None = None,
+        key: File | None = None,
+        cacert: File | None = None,
+        retries: int = 12,
+    ) -> None:
+        self._http = Transport(url, cert=cert, key=key, cacert=cacert, retries=retries)
+        self.url = self._http.url
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def upload(self, rdi: str, crate: bytes) -> arc_pb2.UploadResult:
+        """Stores one crate outside any harvest."""
+        arc = msgspec.Raw(embeddable(crate))
+        return self._post(arc_pb2.UploadResult, "/v3/arcs", rdi=rdi, arc=arc)
+
+    def check(self, rdi: str, crate: bytes) -> gitsync_pb2.CheckResult:
+        """What an upload and its sync would make of the crate. Nothing is written."""
+        arc = msgspec.Raw(embeddable(crate))
+        return self._post(gitsync_pb2.CheckResult, "/v3/checks", rdi=rdi, arc=arc)
+
+    def arc(self, arc_id: str) -> arc_pb2.Arc:
+        return self._get(arc_pb2.Arc, _arc(arc_id))
+
+    def crate(self, arc_id: str) -> bytes:
+        return self._http.request("GET", f"{_arc(arc_id)}/crate")
+
+    def arcs(
+        self, *, rdi: str = "", status: str = "", sync: str = "", q: str = ""
+    ) -> Iterator[arc_pb2.Arc]:
+        query = {"rdi": rdi, "status": status, "sync": sync, "q": q, "page_size": _PAGE}
+        kind = ingest_pb2.ListArcsResponse
+        for page in _pages(lambda token: self._get(kind, "/v3/arcs", page_token=token, **query)):
+            yield from page.arcs
+
+    def open_harvest(
+        self, rdi: str, *, full: bool = False, expected: int | None = None, key: str | None = None
+    ) -> Harvest:
+        """A `full` harvest marks the ARCs that it does not bring as missing."""
+        body = msgspec.json.encode({"rdi": rdi, "partial": not full, "expected_datasets": expected})
+        headers = {"Idempotency-Key": key or str(uuid.uuid4())}
+        reply = self._http.request("POST", "/v3/harvests", body=body, headers=headers)
+        return self._read(Harvest, reply)
+
+    @contextmanager
+    def harvesting(
+        self, rdi: str, *, full: bool = False, expected: int | None = None
+    ) -> Iterator[str]:
+        """Gives a new harvest's id. Completes it; fails it on an error; cancels it on Ctrl-C."""
+        harvest_id = self.open_harvest(rdi, full=full, expected=expected).harvest_id
+        try:
+            yield harvest_id
+        except BaseException as error:
+            status = "FAILED" if isinstance(error, Exception) else "CANCELLED"
+            body = msgspec.json.encode({"status": status})
+            with suppress(ArcdockError):  # Left open, it expires.
+                self._http.request("PATCH", _harvest(harvest_id), body=body, once=True)
+            raise
+        self.end_harvest(harvest_id)
+
+    def send(
+        self, harvest_id: str, items: Iterable[Item]
+    ) -> Iterator[tuple[Item, arc_pb2.SubmissionResult]]:
+        """Sends the items as it is iterated, and gives each with its result, in order."""
+
+        def post(lines: bytes) -> Sequence[arc_pb2.SubmissionResult]:
+            path = f"{_harvest(harvest_id)}/batch"
+            headers = {"Content-Type": "application/x-ndjson"}
+            reply = self._http.request("POST", path, body=lines, headers=headers)
+            return self._read(harvest_pb2.SubmitArcsResponse, reply).results
+
+        return sent_in_batches(items, post)
+
+    def end_harvest(self, harvest_id: str, status: str = "COMPLETED") -> Harvest:
+        body = msgspec.json.encode({"status": status})
+        return self._read(Harvest, self._http.request("PATCH", _harvest(harvest_id), body=body))
+
+    def harvest(self, harvest_id: str) -> Harvest:
+        return self._get(Harvest, _harvest(harvest_id))
+
+    def harvests(self, *, rdi: str = "", status: str = "") -> Iterator[Harvest]:
+        """Newest first."""
+        query: dict[str, Any] = {"rdi": rdi, "status": status, "skip": 0, "limit": 100}
+        before: set[str] = set()
+        while rows := self._parse(self._http.request("GET", "/v3/harvests", query=query)):
+            page = [from_json(Harvest, row) for row in rows]
+            # A harvest that opens meanwhile pushes the others onto the next page.
+            yield from (harvest for harvest in page if harvest.harvest_id not in before)
+            before = {harvest.harvest_id for harvest in page}
+            query["skip"] += len(page)
+
+    def harvest_arcs(self, harvest_id: str, outcome: str = "") -> Iterator[harvest_pb2.HarvestArc]:
+        query = {"outcome": outcome, "page_size": _PAGE}
+        kind, path = harvest_pb2.ListHarvestArcsResponse, f"{_harvest(harvest_id)}/arcs"
+        for page in _pages(lambda token: self._get(kind, path, page_token=token, **query)):
+            yield from page.arcs
+
+    def harvest_sync(self, harvest_id: str) -> harvest_pb2.HarvestSync:
+        return self._get(harvest_pb2.HarvestSync, f"{_harvest(harvest_id)}/sync")
+
+    def approve_removals(self, harvest_id: str) -> Harvest:
+        return self._post(Harvest, f"{_harvest(harvest_id)}/approve")
+
+    def status(self) -> harvest_pb2.Status:
+        return self._get(harvest_pb2.Status, "/v3/status")
+
+    def health(self) -> http_pb2.Health:
+        reply = self._http.request("GET", "/v3/health", once=True, accept=503)
+        return self._read(http_pb2.Health, reply)
+
+    def converter_version(self) -> int:
+        return self._get(gitsync_pb2.Converter, "/v3/converter").version
+
+    def resync_arc(self, arc_id: str, *, repair: bool = False) -> arc_pb2.Arc:
+        return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/sync", repair=repair)
+
+    def resync(self, *, rdi: str = "", sync: str = "", converter_below: int = 0) -> int:
+        """Schedules a sync of each matching ARC, and gives their number."""
+        fields = {"rdi": rdi, "sync": sync, "converter_below": converter_below}
+        kind = ingest_pb2.ResyncArcsResponse
+        pages = _pages(lambda token: self._post(kind, "/v3/syncs", page_token=token, **fields))
+        return sum(page.scheduled for page in pages)
+
+    def audit(
+        self, *, rdi: str = "", repair: bool = False
+    ) -> Iterator[gitsync_pb2.AuditArcsResponse]:
+        """Compares the store with the repositories, a page at a time, as it is iterated."""
+        fields = {"rdi": rdi, "repair": repair}
+        kind = gitsync_pb2.AuditArcsResponse
+        return _pages(lambda token: self._post(kind, "/v3/audits", page_token=token, **fields))
+
+    def import_arcs(
+        self, arcs: Iterable[ingest_pb2.ImportedArc]
+    ) -> Sequence[ingest_pb2.ImportResult]:
+        records = [
+            {**fields_of(arc), "crate": None, "arc": msgspec.Raw(embeddable(arc.crate))}
+            for arc in arcs
+        ]
+        return self._post(ingest_pb2.ImportResponse, "/v3/imports/arcs", arcs=records).results
+
+    def import_harvests(self, harvests: Iterable[Harvest]) -> Sequence[ingest_pb2.ImportResult]:
+        records = [fields_of(harvest) for harvest in harvests]
+        kind = ingest_pb2.ImportResponse
+        return self._post(kind, "/v3/imports/harvests", harvests=records).results
+
+    def _get[M: Message](self, kind: type[M], path: str, **query: object) -> M:
+        return self._read(kind, self._http.request("GET", path, query=query))
+
+    def _post[M: Message](self, kind: type[M], path: str, **fields: object) -> M:
+        return self._read(kind, self._http.request("POST", path, body=msgspec.json.encode(fields)))
+
+    def _read[M: Message](self, kind: type[M], reply: bytes) -> M:
+        try:
+            return from_json(kind, self._parse(reply))
+        except InvalidError as error:
+            raise ArcdockError(f"{self.url} did not answer as arcdock does: {error}") from None
+
+    def _parse(self, reply: bytes) -> Any:
+        try:
+            return msgspec.json.decode(reply)
+        except (msgspec.DecodeError, UnicodeError):
+            raise ArcdockError(f"{self.url} did not answer with JSON. Is it arcdock?") from None
+
+
+def _pages[P: _Page](fetch: Callable[[str], P]) -> Iterator[P]:
+    page = fetch("")
+    yield page
+    while page.next_page_token:
+        page = fetch(page.next_page_token)
+        yield page
+
+
+def _arc(arc_id: str) -> str:
+    return f"/v3/arcs/{_segment(arc_id)}"
+
+
+def _harvest(harvest_id: str) -> str:
+    return f"/v3/harvests/{_segment(harvest_id)}"
+
+
+def _segment(text: str) -> str:
+    if not text.strip("."):
+        raise InvalidError.at(type="id_invalid", msg="An id is required")
+    return quote(text, safe="", errors="replace")
