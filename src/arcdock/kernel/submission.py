@@ -17,6 +17,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
     url: str
     etag: str | None = None
     last_modified: str | None = None
+    basis: str | None = None
 
 
 class Submission(Struct, frozen=True):

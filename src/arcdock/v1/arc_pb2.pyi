@@ -256,27 +256,35 @@ class Source(_message.Message):
     URL_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     LAST_MODIFIED_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """The page or crate that was fetched."""
     etag: _builtins.str
     """Its ETag header."""
     last_modified: _builtins.str
     """Its Last-Modified header."""
+    basis: _builtins.str
+    """What the sender's validators hold for, such as the version of its mapping. Opaque to arcdock."""
     def __init__(
         self,
         *,
         url: _builtins.str = ...,
         etag: _builtins.str | None = ...,
         last_modified: _builtins.str | None = ...,
+        basis: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_etag", b"_etag", "_last_modified", b"_last_modified", "etag", b"etag", "last_modified", b"last_modified"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_basis", b"_basis", "_etag", b"_etag", "_last_modified", b"_last_modified", "basis", b"basis", "etag", b"etag", "last_modified", b"last_modified"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_etag", b"_etag", "_last_modified", b"_last_modified", "etag", b"etag", "last_modified", b"last_modified", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_basis", b"_basis", "_etag", b"_etag", "_last_modified", b"_last_modified", "basis", b"basis", "etag", b"etag", "last_modified", b"last_modified", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__basis: _TypeAlias = _typing.Literal["basis"]  # noqa: Y015
+    _WhichOneofArgType__basis: _TypeAlias = _typing.Literal["_basis", b"_basis"]  # noqa: Y015
     _WhichOneofReturnType__etag: _TypeAlias = _typing.Literal["etag"]  # noqa: Y015
     _WhichOneofArgType__etag: _TypeAlias = _typing.Literal["_etag", b"_etag"]  # noqa: Y015
     _WhichOneofReturnType__last_modified: _TypeAlias = _typing.Literal["last_modified"]  # noqa: Y015
     _WhichOneofArgType__last_modified: _TypeAlias = _typing.Literal["_last_modified", b"_last_modified"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__basis) -> _WhichOneofReturnType__basis | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__etag) -> _WhichOneofReturnType__etag | None: ...
     @_typing.overload
