@@ -40,18 +40,23 @@ def _cpu_seconds(pid: int | None) -> dict[str, float]:
     return totals
 
 
-def _memory_mb(pid: int) -> float:
-    total = 0
-    for _, process in _parts(pid):
+def _memory_mb(pid: int) -> dict[str, float]:
+    totals: defaultdict[str, float] = defaultdict(float)
+    for name, process in _parts(pid):
         with suppress(psutil.NoSuchProcess):
-            total += process.memory_full_info().pss
-    return total / 1e6
+            totals[name] += process.memory_full_info().pss / 1e6
+    return dict(totals)
+
+
+def _machine_cpu_seconds() -> float:
+    used = psutil.cpu_times()
+    return used.user + used.nice + used.system + used.steal
 
 
 @asynccontextmanager
 async def metered(result: Result, pid: int | None) -> AsyncIterator[None]:
     """Fills in the result's time, CPU and memory. With no pid, only the load generator is seen."""
-    samples: list[float] = []
+    samples: list[dict[str, float]] = []
 
     async def sample_memory() -> None:
         while pid:
@@ -60,6 +65,7 @@ async def metered(result: Result, pid: int | None) -> AsyncIterator[None]:
 
     sampler = asyncio.create_task(sample_memory())
     before = _cpu_seconds(pid)
+    machine = _machine_cpu_seconds()
     gc.disable()  # Our own pauses would count as the server's latency.
     own, start = time.process_time(), time.perf_counter()
     try:
@@ -67,9 +73,11 @@ async def metered(result: Result, pid: int | None) -> AsyncIterator[None]:
     finally:
         result.seconds = time.perf_counter() - start
         own = time.process_time() - own
+        machine = _machine_cpu_seconds() - machine
         gc.enable()
         sampler.cancel()
     used = {name: total - before.get(name, 0) for name, total in _cpu_seconds(pid).items()}
     result.cpu_seconds = {**used, LOAD_GENERATOR: own}
     if pid:
-        result.peak_mb = max([*samples, _memory_mb(pid)])
+        result.memory_mb = max([*samples, _memory_mb(pid)], key=lambda parts: sum(parts.values()))
+        result.foreign_cores = max(0, machine - sum(result.cpu_seconds.values())) / result.seconds

@@ -24,9 +24,12 @@ def number(value: float | None) -> str:
 
 
 def line(result: Result) -> str:
-    figures = (result.seconds, result.rate, result.p50_ms, result.p99_ms, result.peak_mb)
+    figures = (result.seconds or None, result.rate, result.p50_ms, result.p99_ms, result.peak_mb)
     further = ", ".join(f"{name} {number(value)}" for name, value in result.figures.items())
-    notes = "; ".join(filter(None, (_cpu(result), further)))
+    # CPU time is counted in ticks, which are too coarse for a short part.
+    disturbed = result.foreign_cores > 0.2 and result.seconds > 0.5
+    noise = f"NOISY: others used {result.foreign_cores:.1f} cores" if disturbed else ""
+    notes = "; ".join(filter(None, (_cpu(result), further, noise)))
     where = (result.server, result.scenario, result.case)
     text = _COLUMNS.format(*where, result.count or "", *map(number, figures), notes)
     return "\n".join([text, *(f"    WRONG: {fault}" for fault in result.faults)])
@@ -51,7 +54,8 @@ def hardware() -> str:
 
 
 def as_json(results: list[Result]) -> str:
-    rows = [asdict(r) | {"rate": r.rate, "cpu_ms_each": r.cpu_ms_each} for r in results]
+    derived = ("rate", "cpu_ms_each", "peak_mb")
+    rows = [asdict(r) | {name: getattr(r, name) for name in derived} for r in results]
     return json.dumps({"hardware": hardware(), "results": rows}, indent=2) + "\n"
 
 

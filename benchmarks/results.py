@@ -20,7 +20,10 @@ class Result:
     p50_ms: float | None = None
     p99_ms: float | None = None
     cpu_seconds: dict[str, float] = field(default_factory=dict)
-    peak_mb: float | None = None
+    # By process, at the moment when their sum was highest.
+    memory_mb: dict[str, float] = field(default_factory=dict)
+    # Cores that other programs kept busy meanwhile. Above a tenth or so, rates are too low.
+    foreign_cores: float = 0
     # Figures that only this scenario has.
     figures: dict[str, float] = field(default_factory=dict)
     # Wrong results. With any of them, the times do not stand for the work that was asked.
@@ -29,6 +32,10 @@ class Result:
     @property
     def rate(self) -> float | None:
         return self.count / self.seconds if self.count and self.seconds else None
+
+    @property
+    def peak_mb(self) -> float | None:
+        return sum(self.memory_mb.values()) or None
 
     @property
     def cpu_ms_each(self) -> dict[str, float]:

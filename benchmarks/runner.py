@@ -5,6 +5,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
+import psutil
+
 from benchmarks.results import Result
 from benchmarks.scenarios import scale, syncs, uploads
 from benchmarks.servers import BenchmarkError, Command, Server
@@ -71,6 +73,6 @@ async def _run_stage(
                 async for result in stage.scenarios[name](session):
                     yield result
                 waiting.remove(name)
-    except (BenchmarkError, OSError) as error:
+    except (BenchmarkError, OSError, psutil.Error) as error:
         for name in waiting:
-            yield Result(target.name, name, "not measured", faults=[str(error)])
+            yield Result(target.name, name, "not measured", faults=[str(error) or repr(error)])

@@ -97,9 +97,11 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
 
 
 def _growth(sizes: list[Result]) -> Iterator[Row]:
-    if len(sizes) > 1:
-        ratio = sizes[-1].figures["ms_per_node"] / sizes[0].figures["ms_per_node"]
-        work = f"Time per node: {sizes[-1].case} against {sizes[0].case}"
+    # Against the smallest crate, fixed costs would hide a growth that is faster than linear.
+    if len(sizes) >= 3:
+        quarter, _, whole = sizes[-3:]
+        ratio = whole.figures["ms_per_node"] / quarter.figures["ms_per_node"]
+        work = f"Time per node: {whole.case} against {quarter.case}"
         yield Row(work, "ratio", ratio, at_most=1.5, ours_wrong=any(r.faults for r in sizes))
 
 
@@ -116,6 +118,9 @@ def _scale(cases: dict[str, Result]) -> Iterator[Row]:
     slowest = max(reads, key=lambda result: result.p99_ms or 0)
     work = f"{title}: slowest read ({slowest.case.removeprefix(READ)})"
     yield Row(work, "ms", slowest.p99_ms or 0, at_most=100, ours_wrong=any(r.faults for r in reads))
-    if first.peak_mb:
-        growth = max(result.peak_mb or 0 for result in cases.values()) / first.peak_mb
-        yield Row(f"{title}: peak memory to first", "ratio", growth, at_most=1.25)
+    # The start includes one long run of batches, so that working memory is not taken for growth.
+    peaks = [result.peak_mb or 0 for result in cases.values()]
+    if early := max(peaks[:3]):
+        early_count = sum(result.count for result in list(cases.values())[:3])
+        work = f"{title}: peak memory to that for the first {early_count:,}"
+        yield Row(work, "ratio", max(peaks) / early, at_most=1.25)
