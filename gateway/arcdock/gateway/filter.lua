@@ -95,7 +95,7 @@ function envoy_on_request(handle)
   query = own_query(route, query)
   if not is_utf8(path .. query) then return refuse(handle, "422", "The URL is not valid UTF-8") end
   if (headers:get("content-type") or ""):lower():match("^application/grpc") then
-    return refuse(handle, "415", "The Content-Type must be application/json.")
+    headers:replace("content-type", "application/octet-stream") -- Or it would not be transcoded.
   end
 
   local length, encoding = headers:get("content-length"), headers:get("content-encoding")

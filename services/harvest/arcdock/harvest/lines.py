@@ -1,4 +1,4 @@
-"""The lines of a batch: a crate, or `{"arc"}`, `{"seen"}` or `{"failed"}`, with a `source`."""
+"""The lines of a batch: a crate, or an object with `arc`, `text`, `seen` or `failed`."""
 
 import io
 from itertools import islice
@@ -14,12 +14,15 @@ from arcdock.kernel.submission import Source, Submission
 class _Keys(msgspec.Struct):
     graph: msgspec.Raw = msgspec.field(name="@graph", default=msgspec.Raw())
     arc: msgspec.Raw = msgspec.Raw()
+    text: msgspec.Raw = msgspec.Raw()
     seen: msgspec.Raw = msgspec.Raw()
     failed: msgspec.Raw = msgspec.Raw()
 
 
 class _Wrapped(msgspec.Struct):
     arc: msgspec.Raw = msgspec.Raw()
+    # The crate's JSON text as a string, so that its line ends survive.
+    text: str = ""
     seen: str | None = None
     failed: str | None = None
     identifier: str | None = None
@@ -41,10 +44,11 @@ def _item(line: bytes) -> Item:
         keys = _keys(line)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return Submission(line)  # Ingest names the cause, as for any other crate.
-    if keys.graph or not (keys.arc or keys.seen or keys.failed):
+    if keys.graph or not (keys.arc or keys.text or keys.seen or keys.failed):
         return Submission(line)
     try:
         sent = decode(line, _wrapped)
     except InvalidError as error:
         return Unreadable(error.refusal, line)
-    return Submission(bytes(sent.arc), sent.seen, sent.failed, sent.identifier, sent.source)
+    crate = bytes(sent.arc) or sent.text.encode()
+    return Submission(crate, sent.seen, sent.failed, sent.identifier, sent.source)
