@@ -1,8 +1,13 @@
 BIN := .venv/bin
 # uv and what installs from conda-forge. They run on the machine's own Python.
 TOOLS := .bootstrap/bin
+# Imported once at installation, which compiles just what they need.
+ENTRY_POINTS := arcdock.cli.main, arcdock.local.foreground, arcdock.local.gateway, \
+	arcdock.ingest.main, arcdock.harvest.main, arcdock.gitsync.main, arcdock.gitsync.worker
 # Trust the system's certificate authorities, as pip and apt do.
 export UV_NATIVE_TLS ?= 1
+# Many container images set this, and then every process compiles all its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install run test lint format protos lock bench faults
 .NOTPARALLEL:
@@ -56,4 +61,5 @@ $(BIN)/python:
 	scripts/make-venv.sh
 	$(TOOLS)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock \
 		--editable '.[local]' --group dev
+	@$(BIN)/python -c 'import $(ENTRY_POINTS)'
 	@touch $@
