@@ -7,15 +7,25 @@ from pathlib import Path
 import pytest
 
 from arcdock.gitsync.conversion import CONVERTER_VERSION, CRATE_PATH
+from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import gitsync_pb2, gitsync_pb2_grpc
 from tests.gitsync.clones import Clone, git
+from tests.gitsync.conftest import BackEndUnderTest
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
 from tests.gitsync.samples import WORKBOOK, crate, encoded
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
-NO_ARC = {"@context": "https://example.org/unknown", "@graph": [{"@id": "./", "identifier": "x"}]}
+MEMORY_MB = 150
+
+
+def runaway():
+    """2 MB that take more than MEMORY_MB once indented."""
+    nested = [0] * 1_000_000
+    for _ in range(90):
+        nested = [nested]
+    return crate("runaway") | {"notes": nested}
 
 
 class Site:
@@ -61,7 +71,9 @@ def on_gitlab(tmp_path_factory):
     with running_gitlab(tmp_path_factory.mktemp("gitlab")) as gitlab:
         settings = gitlab.settings | {
             "ARCDOCK_SYNC_RETRY_SECONDS": "0.1",
+            "ARCDOCK_SWEEP_SECONDS": "0.5",
             "ARCDOCK_LOG_LEVEL": "debug",
+            "ARCDOCK_CONVERSION_MEMORY_MB": str(MEMORY_MB),
         }
         with running(tmp_path_factory.mktemp("stack"), settings=settings) as stack:
             yield Site(stack, gitlab)
@@ -135,19 +147,19 @@ def test_git_ahead_of_the_store_fails_visibly_until_repaired(on_disk, rdi):
     assert (sync["state"], sync["revision"]) == ("SYNCED", 4)
 
 
-def test_the_dry_run_agrees_with_the_real_run_and_writes_nothing(on_disk, rdi):
-    for document, state in ((crate("10.1/ä"), "SYNCED"), (NO_ARC, "FAILED")):
+def test_the_dry_run_agrees_with_the_real_run_and_writes_nothing(on_gitlab, rdi):
+    for document, state in ((crate("10.1/ä"), "SYNCED"), (runaway(), "FAILED")):
         body = {"rdi": rdi, "arc": document}
-        check = on_disk.client.post("/v3/checks", json=body).json()
+        check = on_gitlab.client.post("/v3/checks", json=body).json()
         assert check["outcome"] == "new"
-        assert on_disk.client.get(f"/v3/arcs/{check['arc_id']}").status_code == 404
+        assert on_gitlab.client.get(f"/v3/arcs/{check['arc_id']}").status_code == 404
 
-        sync = on_disk.settled(on_disk.upload(rdi, document))
+        sync = on_gitlab.settled(on_gitlab.upload(rdi, document))
         assert (sync["state"], sync["adjustments"]) == (state, check["adjustments"])
         assert [problem["msg"] for problem in check["problems"]] == [sync["error"]] * (
             state == "FAILED"
         )
-        assert on_disk.client.post("/v3/checks", json=body).json()["outcome"] == "unchanged"
+        assert on_gitlab.client.post("/v3/checks", json=body).json()["outcome"] == "unchanged"
 
 
 @pytest.mark.parametrize("body", [{"rdi": "a"}, {"arc": {}}, {"rdi": "a", "arc": {"@graph": [1]}}])
@@ -182,7 +194,7 @@ def test_syncs_pause_and_resume(on_gitlab, rdi, switch, broken):
         ids = [on_gitlab.upload(rdi, crate(str(number))) for number in range(8)]
         wait_until(lambda: not on_gitlab.git_is_healthy())
         assert {on_gitlab.sync_of(arc_id)["state"] for arc_id in ids} == {"PENDING"}
-        assert on_gitlab.client.post("/v3/checks", json={"rdi": rdi, "arc": NO_ARC}).is_success
+        assert on_gitlab.client.post("/v3/checks", json={"rdi": rdi, "arc": crate("a")}).is_success
     finally:
         setattr(gitlab, switch, working)
 
@@ -204,3 +216,38 @@ def test_what_a_killed_gitsync_held_comes_back(on_gitlab, rdi):
         gitlab.outage = None
     on_gitlab.stack["gitsync"].start()
     assert on_gitlab.settled(arc_id)["state"] == "SYNCED"
+
+
+def test_syncs_survive_nats_losing_everything(on_gitlab, rdi):
+    on_gitlab.settled(on_gitlab.upload(rdi, crate("before")))
+    nats = on_gitlab.stack["nats"]
+    nats.kill()
+    during = on_gitlab.upload(rdi, crate("during"))
+    [store] = on_gitlab.stack.path.glob("**/jetstream")
+    shutil.rmtree(store)
+    nats.start()
+
+    assert on_gitlab.settled(during)["state"] == "SYNCED"
+
+
+def test_an_audit_verifies_an_import_whose_repository_is_sound(on_disk, rdi, tmp_path):
+    records = [{"rdi": rdi, "arc": crate(name)} for name in ("kept", "lost")]
+    on_disk.client.post("/v3/imports/arcs", json={"arcs": records}).raise_for_status()
+    kept, lost = (arc_id_of(name, rdi) for name in ("kept", "lost"))
+    arc_hash = on_disk.client.get(f"/v3/arcs/{kept}").json()["metadata"]["arc_hash"]
+    earlier = BackEndUnderTest(tmp_path, git_dir=on_disk.stack.git_dir)
+    commit = earlier.publish(1, identifier="kept", rdi=rdi, arc_hash=arc_hash).commit
+
+    assert on_disk.audit(rdi) == {"lost": "MISSING"}
+    assert (on_disk.sync_of(kept)["state"], on_disk.sync_of(kept)["commit"]) == ("SYNCED", commit)
+    assert on_disk.sync_of(lost)["state"] == "UNVERIFIED"
+
+
+def test_each_route_asks_for_the_callers_certificate(tls_stack, rdi):
+    anonymous, own = tls_stack.client(), tls_stack.client(tls_stack.certificate("client", rdi))
+    assert anonymous.get("/v3/converter").status_code == 401
+    for route in ("/v3/checks", "/v3/audits"):
+        body = {"rdi": rdi, "arc": crate("a")}
+        assert anonymous.post(route, json=body).status_code == 401
+        assert own.post(route, json=body | {"rdi": "other"}).status_code == 403
+        assert own.post(route, json=body).status_code == 200

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError
+from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError, UnclearError
 from arcdock.gitsync.model import LARGE_BYTES
 from arcdock.gitsync.use_cases.back_end import BackEnd
 from arcdock.gitsync.use_cases.publish import Publisher
@@ -117,6 +117,19 @@ async def test_one_arcs_passing_fault_pauses_no_other(world):
     world.git.fault = PassingError("Locked.")
     await world.sync_many(1)
     assert not world.back_end.pause
+
+
+async def test_an_unclear_fault_pauses_only_if_it_comes_often(world):
+    world.git.fault = UnclearError("HTTP 500.")
+    for _ in range(10):
+        await world.sync_many(1)
+        assert not world.back_end.pause
+        world.now += 2
+
+    world.git.calls = 0
+    await world.sync_many(50)
+    assert world.back_end.pause
+    assert world.git.calls <= 5
 
 
 async def test_health_checks_do_not_hammer_and_notice_an_outage(world):

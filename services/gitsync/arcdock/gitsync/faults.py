@@ -27,6 +27,10 @@ class OutageError(PassingError):
     """The back end would fail any ARC now, so all must wait."""
 
 
+class UnclearError(OutageError):
+    """Either an outage or one broken repository: it is an outage if it keeps coming."""
+
+
 class CredentialsError(OutageError):
     """The token is not accepted. Asking again and again can get the address banned."""
 
@@ -35,6 +39,8 @@ def outage_of(status: int, retry_after: str | None) -> OutageError:
     """What an HTTP status from GitLab means, where the caller knows no better."""
     if status in (401, 403):
         return CredentialsError(f"GitLab does not accept the token (HTTP {status}).")
+    if status == 500:
+        return UnclearError("GitLab does not work (HTTP 500).")
     seconds = int(retry_after) if retry_after and retry_after.isdecimal() else 0
     cause = "asks to slow down" if status == 429 else "does not work"
     return OutageError(f"GitLab {cause} (HTTP {status}).", seconds)

@@ -14,6 +14,7 @@ from nats.js.api import ConsumerConfig
 
 from arcdock.gitsync.faults import PassingError
 from arcdock.gitsync.use_cases.back_end import BackEnd, backoff
+from arcdock.infra import logs, traces
 from arcdock.infra.jetstream import SYNC_STREAM, SYNC_SUBJECTS, Broker, reaching_nats
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.ids import ARC_ID
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 # A dead replica's messages return after _ACK_WAIT; a live one renews its own at each tick.
 TICK_SECONDS = 2
 _ACK_WAIT = 7
-_FETCH_SECONDS = 2
+_LULL_SECONDS = 2
+_BRIEF_SECONDS = 0.25
 _SMALL_WINDOW = 128
 
 
@@ -39,6 +41,7 @@ class _Queue:
         self.window = large_window if self.large else _SMALL_WINDOW
         # An RDI's name may be longer than a consumer's.
         self.consumer = f"{size}-{hashlib.sha256(subject.encode()).hexdigest()[:24]}"
+        self.source: JetStreamContext.PullSubscription | None = None
         self.held = 0
         self.freed = asyncio.Event()
         self.may_have_more = False
@@ -115,11 +118,11 @@ class Queues:
             while queue.may_have_more:
                 with reaching_nats():
                     await jetstream.add_consumer(SYNC_STREAM, config)
-                    source = await jetstream.pull_subscribe_bind(queue.consumer, SYNC_STREAM)
-                    try:
-                        await self._drain(queue, source)
-                    finally:
-                        await source.unsubscribe()
+                    # Kept for good: a message may arrive just after a fetch has given up.
+                    queue.source = queue.source or await jetstream.pull_subscribe_bind(
+                        queue.consumer, SYNC_STREAM
+                    )
+                    await self._drain(queue, queue.source)
         except UnavailableError as error:
             log.warning("The queue %s must wait: %r", queue.subject, error.__cause__)
             await asyncio.sleep(self._retry_seconds)
@@ -131,11 +134,16 @@ class Queues:
         while True:
             room = await self._room(queue)
             queue.may_have_more = False
+            # A fetch waits for all that it asks for, so ask for what is known to be there.
+            count = max(min(room, waiting), 1)
             try:
-                # A fetch of many would wait for all of them, so ask for what is known to be there.
-                messages = await source.fetch(max(min(room, waiting), 1), _FETCH_SECONDS)
+                messages = await source.fetch(
+                    count, _LULL_SECONDS if count == 1 else _BRIEF_SECONDS
+                )
             except TimeoutError:
-                return
+                if count == 1:
+                    return
+                messages, waiting = [], 0  # Another replica took them.
             for message in messages:
                 queue.held += 1
                 self._held[id(message)] = message
@@ -170,19 +178,21 @@ class Queues:
         at_least = 0.0
         try:
             if ARC_ID.fullmatch(arc_id):
-                await self._sync(arc_id, queue.rdi, large=queue.large)
+                with traces.continued("sync", message.headers):
+                    logs.about(arc_id=arc_id, rdi=queue.rdi)
+                    await self._sync(arc_id, queue.rdi, large=queue.large)
             return None
         except PassingError as error:
             if self._back_end.pause:
                 return self._back_end.pause + self._wait_of(message)
-            log.warning("The sync of %s must wait: %s", arc_id, error)
+            log.warning("The sync must wait: %s", error)
             at_least = error.retry_after
         except UnavailableError as error:
-            log.warning("The sync of %s must wait: %s", arc_id, error)
+            log.warning("The sync must wait: %s", error)
             # The store is away. Keeping the place stops the queue from racing through its backlog.
             await asyncio.sleep(self._retry_seconds)
         except Exception:
-            log.exception("The sync of %s failed, and will be tried again", arc_id)
+            log.exception("The sync failed, and will be tried again")
         return max(self._wait_of(message), at_least)
 
     def _wait_of(self, message: Msg) -> float:

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
-from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError
+from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError, UnclearError
 from arcdock.kernel.admission import Turnstile
 
 log = logging.getLogger(__name__)
@@ -17,6 +19,8 @@ _LONGEST_WAIT = 30
 # GitLab bans an address for thirty failed logins within a few minutes.
 _CREDENTIALS_FACTOR = 4
 _HEALTH_FACTOR = 10
+# This many unclear faults within as many first waits are an outage.
+_UNCLEAR_FAULTS = 5
 
 
 def backoff(first_wait: float, failures: int) -> float:
@@ -43,6 +47,7 @@ class BackEnd:
         self._proven = False
         self._failures = 0
         self._cause = ""
+        self._unclear: deque[float] = deque(maxlen=_UNCLEAR_FAULTS)
         self._shut_until = self._works_until = clock()
         self._probing: asyncio.Future[bool] | None = None
 
@@ -89,9 +94,12 @@ class BackEnd:
         self.require_open()
         failures = self._failures
         try:
-            result = await asyncio.get_running_loop().run_in_executor(self._threads, work)
+            result = await asyncio.get_running_loop().run_in_executor(
+                self._threads, copy_context().run, work
+            )
         except OutageError as outage:
-            self._shut(outage, is_news=failures == self._failures)
+            if work is self._probe or self._concerns_all(outage):
+                self._shut(outage, is_news=failures == self._failures)
             raise
         if failures == self._failures:
             self._works_until = self._clock() + self._retry_seconds * _HEALTH_FACTOR
@@ -100,6 +108,14 @@ class BackEnd:
                     log.info("Syncs go on")
                 self._proven, self._failures = True, 0
         return result
+
+    def _concerns_all(self, outage: OutageError) -> bool:
+        """One broken repository, tried again and again, must not keep the others waiting."""
+        if self.in_doubt or not isinstance(outage, UnclearError):
+            return True
+        self._unclear.append(now := self._clock())
+        since = now - _UNCLEAR_FAULTS * self._retry_seconds
+        return len(self._unclear) == _UNCLEAR_FAULTS and self._unclear[0] > since
 
     def _shut(self, outage: OutageError, *, is_news: bool) -> None:
         """Work that was under way together counts as one failure."""

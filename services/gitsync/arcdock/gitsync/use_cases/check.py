@@ -1,5 +1,7 @@
 """The dry run: what an upload and its sync would make of a crate."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 
 from arcdock.gitsync.conversion import ConversionError
@@ -7,7 +9,7 @@ from arcdock.gitsync.model import LARGE_BYTES
 from arcdock.gitsync.ports import Arcs, Converter
 from arcdock.kernel.admission import Turnstile
 from arcdock.kernel.caller import Caller, KnownRdis
-from arcdock.kernel.errors import Problem
+from arcdock.kernel.errors import InvalidError, Problem
 
 _PATIENCE = 20
 
@@ -44,7 +46,10 @@ class Checker:
         self._large = Turnstile(1, patience=_PATIENCE)
 
     async def check(self, caller: Caller, rdi: str, crate: bytes) -> CheckResult:
-        arc_id, outcome = await self._arcs.try_upload(self._rdis.admit(caller, rdi), crate)
+        # The store refuses a malformed name too, together with the crate's own problems.
+        with suppress(InvalidError):
+            self._rdis.admit(caller, rdi)
+        arc_id, outcome = await self._arcs.try_upload(rdi, crate)
         lane = self._large if len(crate) > LARGE_BYTES else self._small
         async with lane.hold(caller.client_id, 1):
             verdict = await try_converting(self._converter, crate)

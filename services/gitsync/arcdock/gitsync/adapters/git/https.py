@@ -23,6 +23,7 @@ from arcdock.gitsync.faults import (
     outage_of,
 )
 from arcdock.gitsync.model import Commit, Head, Project
+from arcdock.infra import traces
 
 _NO_COMMIT = "0" * 40
 _DATA, _MESSAGES = b"\1", b"\2"
@@ -66,7 +67,8 @@ class HttpsRepository:
     def push(self, commit: Commit) -> str:
         pack = CommitPack(commit, self._tip)
         command = f"{commit.parent or _NO_COMMIT} {pack.id} {BRANCH}\0report-status side-band-64k"
-        reply = self._post("git-receive-pack", pkt_line(command.encode()) + _FLUSH + pack.data)
+        with traces.step("push"):
+            reply = self._post("git-receive-pack", pkt_line(command.encode()) + _FLUSH + pack.data)
         status = [line.decode(errors="replace").strip() for line in _lines(_band(reply, _DATA))]
         if status == ["unpack ok", f"ok {BRANCH}"]:
             return pack.id

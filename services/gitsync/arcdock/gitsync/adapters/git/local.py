@@ -1,5 +1,6 @@
 """Bare repositories in a folder, written without running git."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -20,8 +21,9 @@ from dulwich.refs import DiskRefsContainer, Ref
 
 from arcdock.gitsync.adapters.git.history import BRANCH, Tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
-from arcdock.gitsync.faults import OutageError, PassingError, RacedError, RefusedError
+from arcdock.gitsync.faults import OutageError, PassingError, RacedError, RefusedError, UnclearError
 from arcdock.gitsync.model import Commit, Head, Listing, Project
+from arcdock.infra import traces
 
 _INCOMING = ".incoming"
 _FOLDERS = ("objects", "objects/pack", "refs", "refs/heads")
@@ -33,6 +35,7 @@ _FILES = {
 # git holds a lock for milliseconds, and arcdock's own are covered by flock.
 _STALE_LOCK_SECONDS = 5
 _ABANDONED_SECONDS = 3600
+_WHOLE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _DAMAGE = (
     *(KeyError, ValueError, AssertionError, zlib.error),
     *(FileFormatException, ChecksumMismatch, ApplyDeltaError),
@@ -44,7 +47,8 @@ def _on_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutageError(f"The repositories' disk fails: {error.strerror}.") from error
+        kind = OutageError if error.errno in _WHOLE_DISK else UnclearError
+        raise kind(f"The repositories' disk fails: {error.strerror}.") from error
 
 
 class LocalProjects:
@@ -107,7 +111,7 @@ class LocalRepository:
 
     def push(self, commit: Commit) -> str:
         pack = CommitPack(commit, self._tip)
-        with _on_disk():
+        with traces.step("push"), _on_disk():
             if self._exists:
                 self._extend(pack, commit.parent)
             else:

@@ -1,15 +1,15 @@
 """Builds a commit in memory, as one pack."""
 
 import hashlib
-import io
 import stat
 import struct
 import time
 import zlib
 from collections import defaultdict
+from itertools import accumulate
 
 from dulwich.object_format import SHA1
-from dulwich.pack import pack_object_header, write_pack_index_v2
+from dulwich.pack import pack_object_header
 
 from arcdock.gitsync.adapters.git.blobs import object_id
 from arcdock.gitsync.adapters.git.history import FILE_MODE, IDENTITY, Entries, Tip, trailers_of
@@ -37,20 +37,25 @@ class CommitPack:
                 self._put(blob.id, _BLOB, blob.size, blob.deflated)
         tree = self._tree(b"") or self._add(_TREE, b"tree", b"")
         self.id = self._add(_COMMIT, b"commit", _commit_text(commit, tree))
-        body = b"".join(
-            [struct.pack(">4sII", b"PACK", 2, len(self._objects)), *self._objects.values()]
-        )
-        self.data = body + hashlib.sha1(body, usedforsecurity=False).digest()
+        header = struct.pack(">4sII", b"PACK", 2, len(self._objects))
+        self.data = _sealed(header, *self._objects.values())
 
     def index(self) -> bytes:
-        entries = []
-        offset = 12
-        for id, packed in self._objects.items():
-            entries.append((bytes.fromhex(id), offset, zlib.crc32(packed)))
-            offset += len(packed)
-        output = io.BytesIO()
-        write_pack_index_v2(output, sorted(entries), self.data[-20:])
-        return output.getvalue()
+        """Version 2 of git's pack index. dulwich's writer would cost a seventh of a sync."""
+        if len(self.data) >= 1 << 31:
+            raise RefusedError("The ARC's files take more than 2 GiB.")
+        offsets = accumulate(map(len, self._objects.values()), initial=12)
+        rows = zip(self._objects, map(zlib.crc32, self._objects.values()), offsets, strict=False)
+        ids, checksums, places = zip(*sorted(rows), strict=True)
+        by_first_byte = [0] * 256
+        for id in ids:
+            by_first_byte[int(id[:2], 16)] += 1
+        return _sealed(
+            struct.pack(">4s257I", b"\xfftOc", 2, *accumulate(by_first_byte)),
+            bytes.fromhex("".join(ids)),
+            struct.pack(f">{2 * len(ids)}I", *checksums, *places),
+            self.data[-20:],
+        )
 
     def _edit(self, path: str, blob: str | None) -> None:
         *folders, name = path.encode().split(b"/")
@@ -90,6 +95,11 @@ class CommitPack:
 
     def _put(self, id: str, number: int, size: int, deflated: bytes) -> None:
         self._objects[id] = bytes(pack_object_header(number, None, size, SHA1)) + deflated
+
+
+def _sealed(*parts: bytes) -> bytes:
+    body = b"".join(parts)
+    return body + hashlib.sha1(body, usedforsecurity=False).digest()
 
 
 def _commit_text(commit: Commit, tree: str) -> bytes:

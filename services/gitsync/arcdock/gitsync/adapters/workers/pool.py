@@ -15,6 +15,7 @@ from arcdock.gitsync.adapters.workers.wire import NUMBER, REQUEST, Reply
 from arcdock.gitsync.conversion import ConversionError
 from arcdock.gitsync.faults import PassingError
 from arcdock.gitsync.model import Content
+from arcdock.infra import traces
 
 _IDLE_SECONDS = 20
 _START_SECONDS = 60
@@ -94,7 +95,8 @@ class WorkerPool:
         crashes = 0
         for attempt in range(2):
             try:
-                reply = await self._ask(crate, seconds, fresh=attempt > 0)
+                with traces.step("convert"):
+                    reply = await self._ask(crate, seconds, fresh=attempt > 0)
             except _DiedError as death:
                 if death.code == -signal.SIGPROF:
                     raise ConversionError(
