@@ -40,7 +40,7 @@ SHAPES = {
     "large": Shape((1, 2), (2, 4), 7, 12, (5, 9), (2, 5), (12, 22), (0, 4), (99, 220), (54, 60), 2),
 }
 # The `scale` at which a large crate has 3 MB and 6,000 nodes.
-HUGE_SCALE = 6.7
+HUGE_SCALE = 7.1
 
 _TYPES = ("Sample", "LabProtocol", "LabProcess")
 _PROPERTIES = (
