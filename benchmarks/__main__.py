@@ -1,6 +1,7 @@
 """Measures arcdock, and the peer beside it. Exits with 1 if arcdock gives a wrong result."""
 
 import argparse
+import asyncio
 import shlex
 import signal
 import sys
@@ -90,6 +91,8 @@ def _servers(options: argparse.Namespace) -> list[Command | Server]:
 
 
 async def _measure(options: argparse.Namespace) -> list[Result]:
+    if task := asyncio.current_task():  # Unwinding, as on Ctrl-C, stops the servers.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     options.out.mkdir(parents=True, exist_ok=True)
     print(report.HEADING)
     results = []
@@ -109,9 +112,10 @@ def main() -> int:
         parser.error("--only peer needs --peer or --url")
     if _plan(options).seconds < 0.1 or _plan(options).rdi_size < 1000:
         parser.error("--seconds must be at least 0.1, and --rdi-size at least 1000")
-    # Unwind as on Ctrl-C, which stops the servers.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    results = uvloop.run(_measure(options))
+    try:
+        results = uvloop.run(_measure(options))
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        sys.exit("Interrupted.")
     rows = compare(results)
     (options.out / "results.md").write_text(report.as_markdown(results, rows))
     plot(rows, options.out / "results.svg")
