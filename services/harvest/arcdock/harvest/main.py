@@ -5,11 +5,22 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from arcdock.harvest import gauges
 from arcdock.harvest.adapters import couch_harvests
 from arcdock.harvest.adapters.grpc_arcs import GrpcArcs
 from arcdock.harvest.adapters.nats_announcer import NatsAnnouncer
+from arcdock.harvest.catalog.adapters.grpc_arcs import GrpcCatalogArcs
+from arcdock.harvest.catalog.adapters.spool import FileSpool
+from arcdock.harvest.catalog.http import CatalogHttp
+from arcdock.harvest.catalog.main import PUBLICATION_DOCUMENTS, publishing_job, target_of
+from arcdock.harvest.catalog.rpc import CatalogRpc
+from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.health import HealthHttp
 from arcdock.harvest.http import HarvestHttp
+from arcdock.harvest.pull.adapters.known_arcs import GrpcKnownArcs
+from arcdock.harvest.pull.main import crawlers, scheduled_sites
+from arcdock.harvest.pull.use_cases.pulling import Pulling
+from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.rpc import HarvestRpc
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.harvest.use_cases.ending import Ending
@@ -27,12 +38,14 @@ from arcdock.infra.documents import Documents, Kind
 from arcdock.infra.jetstream import Broker
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
-from arcdock.v1 import harvest_pb2, http_pb2
+from arcdock.v1 import catalog_pb2, harvest_pb2, http_pb2
 
 _INDEX_SECONDS = 30
 
 
 async def _serve(settings: HarvestSettings) -> None:
+    rdis = KnownRdis(frozenset(settings.rdis))
+    sources = list(scheduled_sites(settings, rdis))
     async with AsyncExitStack() as resources:
         couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
         resources.push_async_callback(couch.aclose)
@@ -59,7 +72,6 @@ async def _serve(settings: HarvestSettings) -> None:
         )
         turns = documents(Database(couch, "jobs"), couch_harvests.TURN_DOCUMENTS)
         arcs = GrpcArcs(ingest)
-        rdis = KnownRdis(frozenset(settings.rdis))
         uploads = Uploads(settings.work_dir)
 
         reports = Reports(arcs, rejections, pages)
@@ -80,6 +92,15 @@ async def _serve(settings: HarvestSettings) -> None:
         )
         period = timedelta(seconds=settings.upkeep_seconds)
         jobs = [Job("upkeep", lambda last: last + period, upkeep.run)]
+
+        timetable = Timetable(sources, turns, rdis, clock)
+        crawler, known = crawlers(settings.pull_hours), GrpcKnownArcs(ingest)
+        jobs += timetable.jobs(Pulling(crawler, known, index, opening, submitting, ending).run)
+        catalogs = Catalogs(GrpcCatalogArcs(ingest), partial(FileSpool, settings.work_dir), rdis)
+        catalog_rpc = CatalogRpc(catalogs, timetable)
+        if target := target_of(settings):
+            published = documents(Database(couch, "publications"), PUBLICATION_DOCUMENTS)
+            jobs.append(publishing_job(settings, target, catalogs, index, published, clock))
         background += map(Scheduler(turns, clock).keep_running, jobs)
 
         health = HealthHttp(
@@ -94,15 +115,19 @@ async def _serve(settings: HarvestSettings) -> None:
             },
         )
         routed = http_pb2.DESCRIPTOR.services_by_name
+        of_catalogs = catalog_pb2.DESCRIPTOR.services_by_name
         await serving.serve(
             settings,
             {
                 harvest_pb2.DESCRIPTOR.services_by_name["HarvestService"]: rpc,
                 routed["HarvestHttpService"]: HarvestHttp(rpc, uploads),
                 routed["HealthHttpService"]: health,
+                of_catalogs["CatalogService"]: catalog_rpc,
+                of_catalogs["CatalogHttpService"]: CatalogHttp(catalog_rpc),
             },
             probes={"couchdb": database.is_up, "nats": broker.is_up},
             background=background,
+            measure=partial(gauges.measure, index),
         )
 
 

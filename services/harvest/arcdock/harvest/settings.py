@@ -2,6 +2,8 @@
 
 from pydantic import Field
 
+from arcdock.harvest.catalog.settings import CatalogSettings
+from arcdock.harvest.pull.settings import PullSettings
 from arcdock.infra.settings import (
     CouchSettings,
     IngestAddressSettings,
@@ -10,7 +12,14 @@ from arcdock.infra.settings import (
 )
 
 
-class HarvestSettings(ServiceSettings, CouchSettings, NatsSettings, IngestAddressSettings):
+class HarvestSettings(
+    ServiceSettings,
+    CouchSettings,
+    NatsSettings,
+    IngestAddressSettings,
+    PullSettings,
+    CatalogSettings,
+):
     gitsync_address: str = "127.0.0.1:50053"
     """The gitsync service as a gRPC target, for /v3/health."""
     harvest_idle_hours: float = Field(24, gt=0)

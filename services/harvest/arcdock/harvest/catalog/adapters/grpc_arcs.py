@@ -1,0 +1,28 @@
+"""A catalog's ARCs, from the ingest service."""
+
+import grpc
+
+from arcdock.harvest.catalog.model import CatalogState, ListedArc
+from arcdock.infra.channels import CALL_TIMEOUT
+from arcdock.infra.messages import from_message
+from arcdock.infra.statuses import calling
+from arcdock.v1 import catalog_pb2 as pb
+from arcdock.v1 import catalog_pb2_grpc
+
+
+class GrpcCatalogArcs:
+    def __init__(self, channel: grpc.aio.Channel) -> None:
+        self._ingest = catalog_pb2_grpc.CatalogInternalServiceStub(channel)
+
+    async def state(self, rdi: str) -> CatalogState:
+        request = pb.GetCatalogStateRequest(rdi=rdi)
+        with calling("ingest"):
+            reply = await self._ingest.GetCatalogState(request, timeout=CALL_TIMEOUT)
+        return from_message(reply, CatalogState)
+
+    async def page(self, rdi: str, after: str) -> tuple[list[ListedArc], str]:
+        request = pb.ListCatalogArcsRequest(rdi=rdi, after=after)
+        with calling("ingest"):
+            reply = await self._ingest.ListCatalogArcs(request, timeout=CALL_TIMEOUT)
+        arcs = [ListedArc(arc.crate, arc.repository, arc.page) for arc in reply.arcs]
+        return arcs, reply.next_after

@@ -1,0 +1,39 @@
+"""Lets blocking code follow a crawl, whose requests must not time out while that code waits."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator, Generator
+from contextlib import aclosing, suppress
+
+
+def iterate_in_thread[T](source: AsyncGenerator[T]) -> Generator[T]:
+    """The source's errors are raised here. Closing this cancels it, and waits for its end."""
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
+    waiting: asyncio.Queue[tuple[T] | Exception | None] = asyncio.Queue(4)
+
+    async def pump() -> None:
+        try:
+            async with aclosing(source):
+                async for item in source:
+                    await waiting.put((item,))
+            await waiting.put(None)
+        except Exception as error:
+            await waiting.put(error)
+        await asyncio.Future()  # The loop must live until the last item is taken.
+
+    def run() -> None:
+        with runner, suppress(asyncio.CancelledError):
+            loop.run_until_complete(pumping)
+
+    pumping = loop.create_task(pump())
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        while step := asyncio.run_coroutine_threadsafe(waiting.get(), loop).result():
+            if isinstance(step, Exception):
+                raise step
+            yield step[0]
+    finally:
+        loop.call_soon_threadsafe(pumping.cancel)
+        thread.join()

@@ -1,0 +1,50 @@
+"""Wires the crawler, for the harvest service and for `arcdock pull`.
+
+Its libraries are imported only when they are needed: most services have no source.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+
+from arcdock.harvest.pull.adapters.reader_process import ReaderProcess
+from arcdock.harvest.pull.adapters.web.pace import Pace
+from arcdock.harvest.pull.settings import PullSettings
+from arcdock.harvest.pull.use_cases.crawling import Crawler
+from arcdock.harvest.pull.use_cases.timetable import ScheduledSite
+from arcdock.infra.settings import PREFIX
+from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.errors import UnknownRdiError
+
+# -P: a file in the user's current folder must not stand in for a library.
+WORKER = (sys.executable, "-P", "-m", "arcdock.harvest.pull.worker")
+
+
+def crawlers(hours: float) -> Callable[[], AbstractAsyncContextManager[Crawler]]:
+    """Gives a crawler for each pull. Together they keep to each host's pace."""
+    paces: defaultdict[str, Pace] = defaultdict(Pace)
+
+    @asynccontextmanager
+    async def crawler() -> AsyncIterator[Crawler]:
+        from arcdock.harvest.pull.adapters.web.polite import Limits, PoliteWeb
+
+        async with (
+            aclosing(PoliteWeb(paces, Limits(hours * 3600))) as web,
+            aclosing(ReaderProcess(WORKER)) as reader,
+        ):
+            yield Crawler(web, reader)
+
+    return crawler
+
+
+def scheduled_sites(settings: PullSettings, rdis: KnownRdis) -> Iterator[ScheduledSite]:
+    for number, source in enumerate(settings.sources, 1):
+        from arcdock.harvest.pull.adapters.cron import Cron
+
+        try:
+            rdi, schedule = rdis.admit(OPERATOR, source.rdi), Cron(source.schedule)
+        except (UnknownRdiError, ValueError) as error:
+            fault = f"{PREFIX}SOURCES: source {number}: {error}"
+            raise SystemExit(f"Invalid settings:\n{fault}") from None
+        yield ScheduledSite(rdi, source.site(), schedule)

@@ -1,0 +1,85 @@
+"""A website to pull from, and where its links may lead."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Self
+from urllib.parse import SplitResult, unquote, urlsplit
+
+DEFAULT_RATE = 10.0
+DEFAULT_HOURS = 12.0
+
+_USUAL_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?")
+_USER = re.compile(r"\A(\w+://)[^/?]*@")
+
+type Address = tuple[str, int]
+
+
+def plain_url(url: str) -> str:
+    """Without user, password and fragment. Two URLs that agree in this are one page."""
+    return _USER.sub(r"\1", url.strip().partition("#")[0])
+
+
+def _addresses(parts: SplitResult) -> set[Address]:
+    """Sites move between http and https, so their two ports count as one."""
+    usual = _USUAL_PORTS.values()
+    host = (parts.hostname or "").encode("idna").decode()
+    port = parts.port
+    return {(host, one) for one in usual} if port is None or port in usual else {(host, port)}
+
+
+@dataclass(frozen=True)
+class Site:
+    sitemap: str
+    addresses: frozenset[Address]
+    # Requests a second to each host.
+    rate: float = DEFAULT_RATE
+    exclude: tuple[str, ...] = ()
+    login: tuple[str, str] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        sitemap: str,
+        hosts: Iterable[str] = (),
+        rate: float = DEFAULT_RATE,
+        exclude: Iterable[str] = (),
+    ) -> Self:
+        """Raises ValueError, whose message does not quote the URL."""
+        try:
+            parts = urlsplit(sitemap.strip())
+            addresses = _addresses(parts)
+            if parts.scheme not in _USUAL_PORTS or not parts.hostname:
+                raise ValueError
+        except ValueError:
+            raise ValueError("The sitemap must be an http or https URL") from None
+        for host in hosts:
+            if not _HOST.fullmatch(host):
+                raise ValueError("A further host is written as name or name:port")
+            addresses |= _addresses(urlsplit(f"//{host}"))
+        if not rate > 0:
+            raise ValueError("The rate must be above 0")
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        login = (user, password) if user or password else None
+        return cls(plain_url(sitemap), frozenset(addresses), rate, tuple(exclude), login)
+
+    def allows(self, scheme: str, host: str | None, port: int | None) -> bool:
+        return scheme in _USUAL_PORTS and (host, port) in self.addresses
+
+    def covers(self, url: str) -> bool:
+        try:
+            return _addresses(urlsplit(url)) <= self.addresses
+        except ValueError:
+            return False
+
+    def excludes(self, url: str) -> bool:
+        return any(fnmatchcase(url, pattern) for pattern in self.exclude)
+
+    def shown(self, url: str) -> str:
+        """Without the parameters of the sitemap's own URL, which may be a key."""
+        secret = self.sitemap.partition("?")[2].split("&")
+        path, _, query = plain_url(url).partition("?")
+        kept = "&".join(part for part in query.split("&") if part not in secret)
+        return f"{path}?{kept}" if kept else path

@@ -1,0 +1,103 @@
+"""One turn of an RDI's sources: an ordinary harvest, which the service sends to itself."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, aclosing
+from functools import partial
+
+import tenacity
+
+from arcdock.harvest.model.harvest import HarvestStatus
+from arcdock.harvest.ports import HarvestIndex
+from arcdock.harvest.pull.model.known import Known
+from arcdock.harvest.pull.model.site import Site
+from arcdock.harvest.pull.ports import KnownArcs
+from arcdock.harvest.pull.use_cases.crawling import Crawler, Found
+from arcdock.harvest.use_cases.ending import Ending
+from arcdock.harvest.use_cases.opening import Opening
+from arcdock.harvest.use_cases.submitting import Submitting
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.errors import HarvestEndedError, UnavailableError
+from arcdock.kernel.submission import Submission
+
+log = logging.getLogger(__name__)
+
+CLIENT_ID = "arcdock-pull"
+
+_BATCH_ITEMS = 100
+_BATCH_BYTES = 2 << 20
+_BATCH_SECONDS = 2
+_OUTAGE_SECONDS = 300
+
+
+class Pulling:
+    def __init__(
+        self,
+        crawler: Callable[[], AbstractAsyncContextManager[Crawler]],
+        arcs: KnownArcs,
+        harvests: HarvestIndex,
+        opening: Opening,
+        submitting: Submitting,
+        ending: Ending,
+    ) -> None:
+        self._crawler = crawler
+        self._arcs = arcs
+        self._harvests = harvests
+        self._opening = opening
+        self._submitting = submitting
+        self._ending = ending
+
+    async def run(self, rdi: str, sites: Sequence[Site]) -> None:
+        """The caller must hold the RDI's turn."""
+        caller = Caller(CLIENT_ID, frozenset({rdi}))
+        await self._fail_interrupted(rdi)
+        known = Known(await self._arcs.with_source(rdi))
+        async with self._crawler() as crawler:
+            listing = await crawler.list_pages(sites)
+            opening = partial(self._opening.open, caller, rdi, idempotency_key=uuid.uuid4().hex)
+            harvest = await _patiently(partial(opening, partial=not listing.is_whole))
+            submit = partial(self._submitting.submit, caller, harvest.harvest_id, brief=True)
+            try:
+                async with aclosing(crawler.crawl(listing, known)) as found:
+                    async for batch in _batches(found):
+                        await _patiently(partial(submit, batch))
+                await _patiently(
+                    partial(self._ending.end, caller, harvest.harvest_id, HarvestStatus.COMPLETED)
+                )
+            except HarvestEndedError:
+                log.info("The pull stops, as its harvest was ended", extra={"rdi": rdi})
+
+    async def _fail_interrupted(self, rdi: str) -> None:
+        for harvest in await self._harvests.unsettled():
+            if (harvest.rdi, harvest.client_id, harvest.ending) == (rdi, CLIENT_ID, None):
+                note = "The pull was interrupted, and began again as a new harvest."
+                closed = await self._ending.close(harvest.harvest_id, HarvestStatus.FAILED, note)
+                await self._ending.settle(closed)
+
+
+async def _patiently[R](call: Callable[[], Awaitable[R]]) -> R:
+    """A short outage of ours must not cost the website a whole new crawl."""
+    retrying = tenacity.AsyncRetrying(
+        sleep=asyncio.sleep,
+        retry=tenacity.retry_if_exception_type(UnavailableError),
+        wait=tenacity.wait_exponential(0.2, max=10),
+        stop=tenacity.stop_after_delay(_OUTAGE_SECONDS),
+        reraise=True,
+    )
+    return await retrying(call)
+
+
+async def _batches(found: AsyncIterator[Found]) -> AsyncIterator[list[Submission]]:
+    batch: list[Submission] = []
+    size, due = 0, time.monotonic() + _BATCH_SECONDS
+    async for one in found:
+        batch.append(one.submission)
+        size += len(one.submission.crate)
+        if len(batch) >= _BATCH_ITEMS or size >= _BATCH_BYTES or time.monotonic() >= due:
+            yield batch
+            batch, size, due = [], 0, time.monotonic() + _BATCH_SECONDS
+    if batch:
+        yield batch
