@@ -142,8 +142,10 @@ def merge(versions: Sequence[Harvest]) -> tuple[Harvest, Harvest]:
     def progress(harvest: Harvest) -> tuple[object, ...]:
         removals = list(RemovalState).index(harvest.removals.state) if harvest.removals else -1
         earlier = -(harvest.completed_at or harvest.started_at).timestamp()
-        pages = (harvest.report and harvest.report.pages) or ""
-        return harvest.report is not None, harvest.ending is not None, removals, earlier, pages
+        report = harvest.report
+        # Of two rival reports the fuller one counts every upload that either has acknowledged.
+        submitted, pages = (report.submitted, report.pages or "") if report else (-1, "")
+        return submitted, harvest.ending is not None, removals, earlier, pages
 
     furthest = max(versions, key=progress)
     return furthest, furthest

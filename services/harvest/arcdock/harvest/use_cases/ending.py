@@ -102,6 +102,10 @@ class Ending:
         )
 
     async def _store_report(self, closed: Harvest) -> Harvest:
+        # A read may have shown a closing that only one node of a cluster holds so far.
+        closed = await self._change(closed.harvest_id, lambda harvest: harvest)
+        if closed.report:
+            return closed
         await asyncio.sleep(self.lease_seconds * _LEASE_MARGIN)
         report, removals = await self._reports.derive(closed)
         ended = await self._change(
