@@ -11,9 +11,11 @@ from typing import Any
 
 import msgspec
 import zstandard
+from msgspec.structs import replace
 
-from arcdock.infra.couchdb import Attachment, CouchDownError, Database, Revision
-from arcdock.infra.mirror import Mirror, Position, Row, Table, generation
+from arcdock.infra.couchdb import Attachment, CouchDownError, Database, Revision, generation
+from arcdock.infra.feed import Follower
+from arcdock.infra.mirror import Mirror, Row, Table
 from arcdock.kernel.batching import Batcher
 from arcdock.kernel.edits import Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
@@ -26,7 +28,6 @@ FORMAT = 1
 _ATTACHMENT = "content"
 _STUB = {_ATTACHMENT: Attachment(stub=True)}
 _ATTEMPTS = 12
-_FEED_PAGE = 500
 _INDEX_PATIENCE = 20
 _COMPRESS_IN_THREAD = 1 << 20
 _compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
@@ -56,7 +57,7 @@ class Documents[D]:
         self._writes = Batcher(self._commit)
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
-        self._mirror_in_doubt = True
+        self._follower = Follower(database, self._mirror, self._read)
 
     def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> asyncio.Future[R]:
         """Applies `decide` atomically. After UnavailableError it may or may not be stored."""
@@ -82,7 +83,7 @@ class Documents[D]:
 
     async def find(self, sql: str, values: Sequence[object] = ()) -> list[D]:
         """The documents whose ids the query selects, as the mirror has them."""
-        revisions = [self._mirror.get(id) for (id,) in await self.query(sql, values)]
+        revisions = [self._mirror.stored(id) for (id,) in await self.query(sql, values)]
         return [document for revision in revisions if (document := self._readable(revision))]
 
     async def refresh(self) -> None:
@@ -121,7 +122,12 @@ class Documents[D]:
         open_ids: defaultdict[str, list[int]] = defaultdict(list)
         for index, (id, _) in enumerate(changes):
             open_ids[id].append(index)
+        # In a cluster it would not fail on a node that lags, and would start a stale branch there.
+        replicated = await self._database.is_replicated()
         bases = {id: self._mirror.get(id) for id in open_ids}
+        if replicated:
+            bases = await self._read(list(open_ids))
+        unconfirmed: set[str] = set()
         failure: Exception = UnavailableError("The database is too busy. Try again shortly.")
         for attempt in range(_ATTEMPTS):
             writes = []
@@ -130,17 +136,22 @@ class Documents[D]:
                 write, outcomes = await self._plan(id, bases[id], decisions)
                 for index, outcome in zip(indexes, outcomes, strict=True):
                     results[index] = outcome
+                if write is None and id in unconfirmed and (base := bases[id]):
+                    write = replace(base, attachments=_STUB if base.attachments else {})
                 if write:
                     writes.append(write)
-                elif attempt:  # With no write to prove it, only a fresh read can be trusted.
+                elif attempt or replicated:  # With no write to prove it, only a read is trusted.
                     del open_ids[id]
+            if replicated:  # A read also shows what a single node holds; only a write proves more.
+                unconfirmed.update(write.id for write in writes)
             try:
                 for id in await self._write(writes, may_retry=attempt < 2):
                     del open_ids[id]
                 if not open_ids:
                     break
-                if attempt:
-                    await asyncio.sleep(random.uniform(0, 0.01 * attempt))
+                if replicated and attempt:
+                    await asyncio.gather(*map(self._database.repair, open_ids))
+                await _give_way(attempt)
                 bases = await self._read(list(open_ids))
             except UnavailableError as error:
                 failure = error
@@ -204,7 +215,8 @@ class Documents[D]:
         self, ids: Sequence[str], *, attachments: bool = False
     ) -> dict[str, Revision | None]:
         found: dict[str, Revision | None] = {}
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
+            await _give_way(attempt - 1)
             leaves = await self._database.read(ids, attachments=attachments) if ids else {}
             ids = [id for id in ids if len(leaves[id]) > 1]
             found |= {id: next(iter(live), None) for id, live in leaves.items()}
@@ -215,55 +227,27 @@ class Documents[D]:
 
     async def _resolve(self, leaves: list[Revision]) -> None:
         """Stores the merger before it deletes a leaf, so that a crash between loses nothing."""
-        leaves.sort(key=lambda leaf: (generation(leaf), leaf.rev))
+        leaves.sort(key=lambda leaf: (generation(leaf.rev), leaf.rev))
         versions: list[Any] = [self._document(leaf) for leaf in leaves]
         keeper, merged = self._kind.merge(versions)
         kept = next(
             leaf for leaf, version in zip(leaves, versions, strict=True) if version is keeper
         )
         log.warning("Merging %d versions of %s", len(leaves), kept.id)
+        await self._database.repair(kept.id)
         if (await self._database.write([_successor(kept.id, kept, merged)]))[0]:
             for leaf in leaves:
                 if leaf is not kept:
                     await self._database.write([Revision(leaf.id, leaf.rev, deleted=True)])
 
     async def _catch_up(self, waiting: list[None]) -> list[None]:
-        try:
-            if self._mirror_in_doubt:
-                await self._check_mirror()
-            while await self._follow_feed():
-                pass
-        except UnavailableError:
-            self._mirror_in_doubt = True
-            self._mirror.forget_recent()
-            raise
+        await self._follower.catch_up()
         return waiting
 
-    async def _check_mirror(self) -> None:
-        """A database that lacks the last revision seen in it was restored or replaced."""
-        last = self._mirror.position
-        if last.id and last.rev and not await self._database.has_revision(last.id, last.rev):
-            log.warning("%s is older than its index, which is rebuilt", self._database.name)
-            self._mirror.reset()
-        self._mirror_in_doubt = False
 
-    async def _follow_feed(self) -> bool:
-        """Takes one page of changes into the mirror, and tells whether more may be waiting."""
-        feed = await self._database.changes(self._mirror.position.seq, _FEED_PAGE)
-        if not feed.results:
-            return False
-        revisions: dict[str, Revision | None] = {}
-        unknown = []
-        for change in feed.results:
-            known = self._mirror.get(change.id)
-            if known and [leaf.rev for leaf in change.changes] == [known.rev]:
-                revisions[change.id] = known
-            else:
-                unknown.append(change.id)
-        revisions |= await self._read(unknown)
-        last = feed.results[-1]
-        self._mirror.apply(revisions, Position(feed.last_seq, last.id, last.changes[0].rev))
-        return len(feed.results) == _FEED_PAGE
+async def _give_way(races: int) -> None:
+    if races > 0:
+        await asyncio.sleep(random.uniform(0, 0.01 * races**2))
 
 
 def _successor(id: str, base: Revision | None, document: object) -> Revision:

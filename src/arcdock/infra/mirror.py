@@ -4,7 +4,8 @@ It is never the truth: it can be deleted at any time, and is rebuilt from the ch
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.infra.couchdb import Attachment, Revision
+from arcdock.infra.couchdb import Attachment, Position, Revision, generation
 from arcdock.kernel.errors import UnavailableError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -40,14 +41,6 @@ class Table:
 
 
 type Row = tuple[Table, tuple[Any, ...]]
-
-
-class Position(msgspec.Struct, frozen=True):
-    """How far the feed has been followed, and the last revision that it brought."""
-
-    seq: str = "0"
-    id: str | None = None
-    rev: str | None = None
 
 
 def to_micros(time: datetime) -> int:
@@ -78,51 +71,81 @@ class Mirror:
         self._rows_of = rows_of
         self._schema = (
             "CREATE TABLE documents (id PRIMARY KEY, rev, attachment, format, data);"
-            "CREATE TABLE progress (schema, position);" + "".join(table.schema for table in tables)
+            "CREATE TABLE progress (schema, positions);" + "".join(table.schema for table in tables)
         )
         # This replica's own writes, until the feed brings them.
         self._recent: dict[str, Revision] = {}
-        self._open()
+        self._db: sqlite3.Connection | None = None
         try:
-            schema, position = self._db.execute("SELECT * FROM progress").fetchone()
-        except (sqlite3.DatabaseError, TypeError) as error:
+            self._db = self._connect()
+            [(schema,)] = self._db.execute("SELECT schema FROM progress").fetchall()
+            self._db.execute("PRAGMA synchronous = NORMAL")
+        except (sqlite3.DatabaseError, ValueError) as error:
             if "locked" in str(error):
                 raise SystemExit("ARCDOCK_WORK_DIR: another replica is using it") from None
             schema = None
-        if schema == self._schema:
-            self.position = msgspec.json.decode(position, type=Position)
-            self._db.execute("PRAGMA synchronous = NORMAL")
-        else:
+        if schema != self._schema:
             self.reset()
 
-    def _open(self) -> None:
-        self._db = sqlite3.connect(self._path, timeout=2)
-        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, timeout=2)
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return db
 
     def close(self) -> None:
-        self._db.close()
+        if self._db:
+            self._db.close()
+        self._db = None
 
     def reset(self) -> None:
+        """On a full disk the empty mirror is made later: uploads do not need it."""
         self.close()
+        self._recent.clear()
+        with suppress(UnavailableError), self._opened():
+            pass
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._db = self._db or self._created()
+            yield self._db
+        except (sqlite3.OperationalError, OSError) as error:
+            raise UnavailableError("The index cannot be written.") from error
+        except sqlite3.DatabaseError as error:  # The file is damaged.
+            self.close()
+            raise UnavailableError("The index is being built. Try again shortly.") from error
+
+    def _created(self) -> sqlite3.Connection:
         for suffix in ("", "-wal"):
             self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
-        self._open()
-        self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-        self._db.executescript(self._schema)
-        self._recent.clear()
-        self.position = Position()
-        with self._db:
-            row = (self._schema, msgspec.json.encode(self.position))
-            self._db.execute("INSERT INTO progress VALUES (?, ?)", row)
+        db = self._connect()
+        try:
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            db.executescript(self._schema)
+            with db:
+                db.execute("INSERT INTO progress VALUES (?, '{}')", (self._schema,))
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
 
     def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        return self._db.execute(sql, values).fetchall()
+        with self._opened() as db:
+            return db.execute(sql, values).fetchall()
+
+    def positions(self) -> dict[str, Position]:
+        """For each copy of the database."""
+        [(stored,)] = self.query("SELECT positions FROM progress")
+        return msgspec.json.decode(stored, type=dict[str, Position])
 
     def get(self, id: str) -> Revision | None:
-        """The newest revision that this replica has heard of."""
-        return self._recent.get(id) or self._stored(id)
+        """The newest revision that this replica has heard of, as a guess."""
+        try:
+            return self._recent.get(id) or (self.stored(id) if self._db else None)
+        except UnavailableError:
+            return None
 
-    def _stored(self, id: str) -> Revision | None:
+    def stored(self, id: str) -> Revision | None:
         sql = "SELECT rev, attachment, format, data FROM documents WHERE id = ?"
         for rev, attachment, format, data in self.query(sql, (id,)):
             stubs = {attachment: Attachment(stub=True)} if attachment else {}
@@ -135,25 +158,24 @@ class Mirror:
     def forget_recent(self) -> None:
         self._recent.clear()
 
-    def apply(self, revisions: Mapping[str, Revision | None], position: Position) -> None:
+    def apply(
+        self, revisions: Mapping[str, Revision | None], positions: Mapping[str, Position]
+    ) -> None:
         """Stores what the feed brought. None stands for a document that is gone."""
-        try:
-            with self._db:
-                for id, revision in revisions.items():
-                    self._replace(id, revision)
-                self._db.execute(
-                    "UPDATE progress SET position = ?", (msgspec.json.encode(position),)
-                )
-        except sqlite3.OperationalError as error:
-            raise UnavailableError("The index cannot be written.") from error
-        self.position = position
+        if self._db is None:  # It was dropped since `positions` was read.
+            raise UnavailableError("The index is being built. Try again shortly.")
+        with self._opened() as db, db:
+            for id, revision in revisions.items():
+                self._replace(db, id, revision)
+            db.execute("UPDATE progress SET positions = ?", (msgspec.json.encode(positions),))
         for id, revision in revisions.items():
-            if generation(self._recent.get(id)) <= generation(revision):
-                self._recent.pop(id, None)
+            own = self._recent.get(id)
+            if own and generation(own.rev) <= generation(revision.rev if revision else None):
+                del self._recent[id]
 
-    def _replace(self, id: str, revision: Revision | None) -> None:
-        run = self._db.execute
-        old = self._stored(id)
+    def _replace(self, db: sqlite3.Connection, id: str, revision: Revision | None) -> None:
+        run = db.execute
+        old = self.stored(id)
         before = set(self._rows_of(old)) if old else set()
         after = set(self._rows_of(revision)) if revision else set()
         kept = {(table, row[: len(table.key)]) for table, row in after}
@@ -171,7 +193,3 @@ class Mirror:
             " ON CONFLICT DO UPDATE SET rev = ?2, attachment = ?3, format = ?4, data = ?5",
             (id, revision.rev, attachment, revision.format, bytes(revision.data)),
         )
-
-
-def generation(revision: Revision | None) -> int:
-    return int(revision.rev.partition("-")[0]) if revision and revision.rev else 0

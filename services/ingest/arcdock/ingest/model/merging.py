@@ -1,23 +1,24 @@
 """Joins the versions of an ARC that a CouchDB cluster stored side by side."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from msgspec.structs import replace
 
-from arcdock.ingest.model.arc import EVENTS_KEPT, Arc, ArcStatus, Mark, SyncState
+from arcdock.ingest.model.arc import EVENTS_KEPT, Arc, ArcStatus, Event, EventType, Mark, SyncState
+
+_INSTANT = timedelta(microseconds=1)
 
 
 def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     """The version whose crate stays, and the record that holds what each version knew."""
-    keeper = max(versions, key=_progress)
-    latest = max(versions, key=lambda arc: (arc.last_seen, arc.status is not ArcStatus.ACTIVE))
+    rivals = [arc for arc in versions if not any(_follows(other, arc) for other in versions)]
+    keeper = max(rivals, key=_progress)
+    latest = max(versions, key=lambda arc: (arc.last_seen, list(ArcStatus).index(arc.status)))
     marks: dict[str, Mark] = {}
-    for harvest_id, mark in sorted(
-        (entry for arc in versions for entry in arc.marks.items()), key=lambda entry: entry[1].at
-    ):
+    entries = (entry for arc in versions for entry in arc.marks.items())
+    for harvest_id, mark in sorted(entries, key=lambda entry: (entry[1].at, entry[1].outcome)):
         marks.setdefault(harvest_id, mark)
-    events = {event for arc in versions for event in arc.events}
-    in_order = sorted(events, key=lambda event: (event.timestamp, event.type, event.message))
     merged = replace(
         keeper,
         status=latest.status,
@@ -26,17 +27,15 @@ def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
         last_seen=latest.last_seen,
         last_harvest_id=latest.last_harvest_id or keeper.last_harvest_id,
         marks=marks,
-        events=tuple(in_order[-EVENTS_KEPT:]),
+        events=_events_of(versions, keeper),
     )
     others = [arc for arc in versions if arc is not keeper]
     ticket = max(arc.sync.ticket for arc in versions)
     owing = replace(merged, sync=replace(merged.sync, ticket=ticket))
-    if any(
-        arc.revision == keeper.revision and arc.fingerprint.hash != keeper.fingerprint.hash
-        for arc in others
-    ):
-        # Git may already hold the other content under this number.
-        return keeper, replace(owing, revision=keeper.revision + 1).pending(latest.last_seen)
+    if any(arc.revision >= keeper.revision and not _is_twin(arc, keeper) for arc in others):
+        # Git may already hold the other content under this number or a higher one.
+        revision = max(arc.revision for arc in versions) + 1
+        return keeper, replace(owing, revision=revision).pending(latest.last_seen)
     if merged.status is not keeper.status or any(
         arc.sync.owed_since and arc.sync.ticket >= keeper.sync.ticket for arc in others
     ):
@@ -45,12 +44,40 @@ def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     return keeper, merged
 
 
+def _follows(later: Arc, earlier: Arc) -> bool:
+    """A node that was away for long offers an ancestor as if it were a rival."""
+    return later.revision > earlier.revision and any(
+        event.timestamp == earlier.last_changed for event in later.events
+    )
+
+
+def _is_twin(one: Arc, other: Arc) -> bool:
+    return one.revision == other.revision and one.fingerprint.hash == other.fingerprint.hash
+
+
 def _progress(arc: Arc) -> tuple[object, ...]:
+    """The latest content wins, even over more revisions on a node that was cut off."""
     return (
-        arc.revision,
         arc.last_changed,
+        arc.revision,
         arc.fingerprint.hash,
         arc.sync.ticket,
         arc.sync.reported_ticket,
         arc.last_seen,
     )
+
+
+def _events_of(versions: Sequence[Arc], keeper: Arc) -> tuple[Event, ...]:
+    events = {event for arc in versions for event in arc.events}
+    repeated = [{event for event in events if event.type is EventType.ARC_CREATED}]
+    if all(_is_twin(arc, keeper) for arc in versions if arc.revision == keeper.revision):
+        updates = (event for event in events if event.type is EventType.ARC_UPDATED)
+        repeated.append({event for event in updates if event.revision == keeper.revision})
+    for repeats in repeated:
+        if len(repeats) > 1:
+            # Racing uploads made this change once. One that is run again knows its own event by
+            # the time, and another may have been acknowledged for it: so the time is no one's.
+            first = min(repeats, key=lambda event: (event.timestamp, event.message))
+            events = events - repeats | {replace(first, timestamp=first.timestamp - _INSTANT)}
+    in_order = sorted(events, key=lambda event: (event.timestamp, event.type, event.message))
+    return tuple(in_order[-EVENTS_KEPT:])
