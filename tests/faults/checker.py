@@ -1,0 +1,160 @@
+"""Judges a history by the five promises. It reads only the public API and the repositories."""
+
+import asyncio
+import json
+import math
+import subprocess
+import time
+from collections import Counter
+from itertools import groupby, pairwise
+
+from tests.faults.history import Violation
+
+_STATISTICS = {
+    "new": "arcs_new",
+    "changed": "arcs_updated",
+    "unchanged": "arcs_unchanged",
+    "missing": "arcs_missing",
+    "rejected": "errors",
+}
+_ACCEPTED = ("new", "changed", "unchanged")
+
+
+class Repositories:
+    """Read with git itself, which arcdock does not use."""
+
+    def __init__(self, folder_of):
+        self._folder_of = folder_of
+
+    def has(self, arc_id, commit):
+        return self._git(arc_id, "merge-base", "--is-ancestor", commit, "main") is not None
+
+    def log(self, arc_id):
+        """The commits of main, oldest first, each with its revision."""
+        form = "--format=%H %(trailers:key=Arcdock-Revision,valueonly)"
+        words = (self._git(arc_id, "log", "--reverse", form, "main") or "").split()
+        return dict(zip(words[::2], map(int, words[1::2]), strict=True))
+
+    def crate(self, arc_id):
+        return json.loads(self._git(arc_id, "show", "main:ro-crate-metadata.json") or "null")
+
+    def _git(self, arc_id, *arguments):
+        command = ["git", "--git-dir", str(self._folder_of(arc_id)), *arguments]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8")
+        return None if done.returncode else done.stdout
+
+
+async def settle(api, patience):
+    """Waits until no sync is pending, or none has ended for `patience` seconds."""
+    rdis = {arc.rdi for arc in api.history.arcs.values()}
+    fewest, deadline = math.inf, 0
+    while True:
+        pending = sum([len(await api.rows(f"/v3/arcs?rdi={rdi}&sync=PENDING")) for rdi in rdis])
+        if pending < fewest:
+            fewest, deadline = pending, time.monotonic() + patience
+        if not pending or time.monotonic() > deadline:
+            return
+        await asyncio.sleep(0.25)
+
+
+async def check(api, repositories):
+    history = api.history
+    for arc in history.arcs.values():
+        reply = await api.send("GET", f"/v3/arcs/{arc.arc_id}", expect=(200, 404))
+        if reply.status == 404 and not any(upload.outcome for upload in arc.uploads):
+            continue
+        crate = await api.read_back(arc)
+        faults = list(stale_reads(arc))
+        if reply.status == 200:
+            faults += surplus_revisions(arc, reply.json)
+            faults += await asyncio.to_thread(list, _in_git(arc, reply.json, crate, repositories))
+        history.violations += [Violation(promise, f"{arc}: {text}") for promise, text in faults]
+    for rdi, harvests in history.harvests.items():
+        listed = (await api.send("GET", f"/v3/harvests?rdi={rdi}&limit=1000")).json
+        reports = {report["harvest_id"]: report for report in listed}
+        if len(listed) != len(harvests):
+            text = f"{rdi} opened {len(harvests)} harvests and has {len(listed)}"
+            history.violations.append(Violation(4, text))
+        for harvest in harvests:
+            name = harvest.ids[0]
+            rows = await api.rows(f"/v3/harvests/{name}/arcs?outcome=")
+            faults = miscounts(harvest, reports.get(name), rows)
+            history.violations += [Violation(number, f"{name}: {text}") for number, text in faults]
+    return history.violations
+
+
+def stale_reads(arc):
+    """A read must show an upload that no acknowledged one had replaced before the read began."""
+    for read in arc.reads:
+        before = [upload for upload in arc.uploads if upload.acknowledged < read.began]
+        newest_began = max((upload.began for upload in before), default=-math.inf)
+        allowed = {
+            upload.version
+            for upload in arc.uploads
+            if upload.began < read.ended and upload.acknowledged >= newest_began
+        }
+        if read.version not in allowed:
+            yield 1, f"a read gave version {read.version}, not one of {sorted(allowed)}"
+
+
+def surplus_revisions(arc, record):
+    """The revision must count the changes of content, however often each was sent."""
+    creations = {
+        upload.harvest_id or id(upload) for upload in arc.uploads if upload.outcome == "new"
+    }
+    events = Counter(event["type"] for event in record["events"])
+    if len(creations) > 1 or events["ARC_CREATED"] > 1:
+        yield 4, "it was created more than once"
+    if arc.raced:
+        return
+    possible = {(None, 0)}
+    for version, uploads in groupby(arc.uploads, lambda upload: upload.version):
+        applied = {(version, revision + (version != old)) for old, revision in possible}
+        possible = applied if any(upload.outcome for upload in uploads) else possible | applied
+    revisions = sorted({revision for _, revision in possible})
+    if record["revision"] not in revisions:
+        yield 4, f"it has revision {record['revision']}, not one of {revisions}"
+
+
+def _in_git(arc, record, crate, repositories):
+    sync, log = record["sync"], repositories.log(arc.arc_id)
+    for older, newer in pairwise(log.values()):
+        if newer <= older:
+            yield 3 if newer < older else 4, f"git has revision {newer} after revision {older}"
+    claims = arc.claims | ({sync["commit"]: sync["revision"]} if sync["commit"] else {})
+    for commit, revision in claims.items():
+        if log.get(commit) != revision:
+            yield 3, f"revision {revision} was called synced at {commit}, and is not there"
+    # Every crate of the traffic can be converted, so a permanent failure is wrong too.
+    if sync["state"] != "SYNCED":
+        yield 2, f"it is {sync['state']} ({sync['error']})"
+    elif list(log.items())[-1:] != [(sync["commit"], record["revision"])]:
+        yield 2, f"git does not end with revision {record['revision']} at {sync['commit']}"
+    elif repositories.crate(arc.arc_id) != json.loads(crate):
+        yield 2, "git holds another crate than the store"
+
+
+def miscounts(harvest, report, rows):
+    if len(set(harvest.ids)) > 1:
+        yield 4, "one key opened two harvests"
+    if report is None or report["status"] != "COMPLETED":
+        yield 5, "it has not ended"
+        return
+    statistics = report["statistics"]
+    if any(ending.get("statistics") != statistics for ending in harvest.endings):
+        yield 4, "ending it again gave other counts"
+    accepted = [row for row in rows if row["outcome"] in _ACCEPTED]
+    counted = {row["identifier"]: row["outcome"] for row in accepted}
+    for identifier, outcome in harvest.acknowledged.items():
+        if counted.get(identifier) != outcome:
+            yield 5, f"{identifier} was told {outcome}, and counts as {counted.get(identifier)}"
+    if len(accepted) != len(counted) or counted.keys() - harvest.sent:
+        yield 4, "it counts an ARC twice, or one that was not sent"
+    if statistics["errors"] > harvest.invalid_sent:
+        yield 4, f"it counts too many errors: {report['errors']}"
+    if statistics["errors"] < harvest.invalid_refused:
+        yield 5, "it does not count a refused upload"
+    outcomes = Counter(row["outcome"] for row in rows)
+    wanted = {name: outcomes[outcome] for outcome, name in _STATISTICS.items()}
+    if statistics | wanted | {"arcs_submitted": len(accepted)} != statistics:
+        yield 5, f"its statistics {statistics} differ from its rows {dict(outcomes)}"

@@ -1,0 +1,102 @@
+"""What the clients sent and were told, in the order in which it happened."""
+
+import json
+import math
+import re
+import time
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field
+
+from arcdock.kernel.ids import arc_id_of
+
+_VERSION = re.compile(rb"version (\d+)\.")
+
+
+def version_in(crate):
+    """Each generated crate names its version in its description."""
+    found = _VERSION.search(crate)
+    return int(found[1]) - 1 if found else None
+
+
+@dataclass
+class Upload:
+    """One upload with all its retries. Unless it was acknowledged, it may have had any effect."""
+
+    version: int
+    harvest_id: str | None
+    began: float = field(default_factory=time.monotonic)
+    acknowledged: float = math.inf
+    outcome: str | None = None
+
+
+@dataclass
+class Read:
+    """`version` is None where the bytes are not those of any upload."""
+
+    version: int | None
+    began: float
+    ended: float
+
+
+@dataclass
+class ArcHistory:
+    rdi: str
+    identifier: str
+    # Clients send it different contents at once, so no order of revisions is expected.
+    raced: bool = False
+    uploads: list[Upload] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    digests: set[int] = field(default_factory=set)
+    # Each commit at which the API called it synced, with the revision that it named.
+    claims: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def arc_id(self):
+        return arc_id_of(self.identifier, self.rdi)
+
+    def __str__(self):
+        return f"{self.identifier} of {self.rdi} ({self.arc_id[:12]})"
+
+
+@dataclass
+class HarvestHistory:
+    rdi: str
+    # One for each reply to its opening, and to its ending.
+    ids: list[str] = field(default_factory=list)
+    endings: list[dict] = field(default_factory=list)
+    sent: set[str] = field(default_factory=set)
+    acknowledged: dict[str, str] = field(default_factory=dict)
+    invalid_sent: int = 0
+    invalid_refused: int = 0
+
+
+@dataclass(frozen=True)
+class Violation:
+    """`promise` is 1 to 5, or 0 for a reply that the contract does not allow."""
+
+    promise: int
+    text: str
+
+
+@dataclass
+class History:
+    arcs: dict[str, ArcHistory] = field(default_factory=dict)
+    harvests: dict[str, list[HarvestHistory]] = field(default_factory=lambda: defaultdict(list))
+    faults: list[dict] = field(default_factory=list)
+    statuses: Counter = field(default_factory=Counter)
+    # What was seen to be wrong at once.
+    violations: list[Violation] = field(default_factory=list)
+
+    def arc(self, rdi, identifier, *, raced=False):
+        new = ArcHistory(rdi, identifier, raced)
+        return self.arcs.setdefault(new.arc_id, new)
+
+    def save(self, path):
+        document = {
+            "violations": [asdict(violation) for violation in self.violations],
+            "faults": self.faults,
+            "statuses": self.statuses,
+            "arcs": {arc_id: asdict(arc) for arc_id, arc in self.arcs.items()},
+            "harvests": [asdict(found) for each in self.harvests.values() for found in each],
+        }
+        path.write_text(json.dumps(document, indent=1, default=sorted))

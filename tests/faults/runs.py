@@ -1,0 +1,58 @@
+"""One run: traffic under a series of faults, then the wait for calm, then the checker."""
+
+import asyncio
+import time
+from contextlib import aclosing
+from random import Random
+
+from tests.faults import checker
+from tests.faults.api import Api
+from tests.faults.history import History
+from tests.faults.injections import FAULTS, GITLAB_FAULTS, Scene
+from tests.faults.rig import Layout
+from tests.faults.traffic import Traffic
+
+_LAYOUTS = [Layout(), Layout(clustered=True), Layout(gitlab=True), Layout(True, True)]
+_FAULTS_PER_RUN = 5
+_PATIENCE = 90
+
+
+def plan(seed):
+    """The layout and the faults. Ten seeds in a row bring every fault, clustered and not."""
+    layout = _LAYOUTS[seed % len(_LAYOUTS)]
+    deck = Random(f"deck:{seed // 10}:{layout.clustered}").sample(sorted(FAULTS), len(FAULTS))
+    first = seed % 10 // 2 * _FAULTS_PER_RUN
+    faults = (deck * 2)[first : first + _FAULTS_PER_RUN]
+    if layout.gitlab:
+        faults += GITLAB_FAULTS
+    if layout.clustered:
+        faults += [name for name in ("kill-couchdb", "kill-nats") if name not in faults]
+    return layout, Random(seed).sample(faults, len(faults))
+
+
+async def run(rig, seed, faults, *, patience=_PATIENCE):
+    """Gives the history, with its violations. Runs on one rig need different seeds."""
+    history = History()
+    async with aclosing(Api(rig.front.url, history)) as api:
+        traffic = Traffic(api, seed, f"seed{seed}", rig.repositories.has)
+        scene = Scene(rig, api, traffic, Random(seed))
+        async with asyncio.TaskGroup() as group:
+            group.create_task(traffic.run())
+            for name in faults:
+                await scene.linger(0.5)
+                began = time.monotonic()
+                await (FAULTS | GITLAB_FAULTS)[name](scene)
+                history.faults.append({"name": name, "began": began, "ended": time.monotonic()})
+            await scene.linger(0.5)
+            traffic.stopping.set()
+        await checker.settle(api, patience)
+        await checker.check(api, rig.repositories)
+    return history
+
+
+async def judge_again(rig, history):
+    history.violations = []
+    async with aclosing(Api(rig.front.url, history)) as api:
+        await checker.settle(api, _PATIENCE)
+        await checker.check(api, rig.repositories)
+    return history

@@ -1,0 +1,136 @@
+"""The store on three CouchDB nodes, in states that the long run meets only by chance."""
+
+import asyncio
+import contextlib
+import uuid
+
+import pytest
+
+from arcdock.infra.couchdb import Couch, Database
+from arcdock.infra.documents import Documents
+from arcdock.infra.settings import CouchSettings
+from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
+from arcdock.kernel.clock import SystemClock
+from arcdock.kernel.edits import Edit
+from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.ids import arc_id_of
+from tests.faults.clusters import CouchCluster
+from tests.faults.history import version_in
+from tests.faults.traffic import crate_of
+from tests.support.waiting import eventually
+
+PASSWORD = uuid.uuid4().hex
+clock = SystemClock()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with contextlib.closing(CouchCluster(tmp_path_factory.mktemp("cluster"), PASSWORD)) as nodes:
+        nodes.start()
+        for node in nodes.nodes:
+            with nodes.client(node) as client:
+                # Nodes pass on what others missed only after this many milliseconds.
+                for name in ("sync_delay", "sync_frequency"):
+                    client.put(f"/_node/_local/_config/mem3/{name}", json="600000")
+        yield nodes
+
+
+class Replica:
+    def __init__(self, node, prefix, folder):
+        url = f"http://{node.address}"
+        settings = CouchSettings(couchdb_url=url, couchdb_password=PASSWORD, couchdb_prefix=prefix)
+        folder.mkdir()
+        self.couch = Couch(settings)
+        self.database = Database(self.couch, "arcs")
+        self.store = Documents(self.database, ARC_DOCUMENTS, folder)
+        self.index = MirroredArcIndex(self.store)
+
+    async def upload(self, identifier, version, harvest_id=None):
+        harvest = HarvestContext(harvest_id, retrying=True) if harvest_id else None
+        upload = Upload("edal", Content.of(crate_of(identifier, version)), clock(), harvest)
+        return await self.store.change(arc_id_of(identifier, "edal"), upload.apply)
+
+    async def read(self, identifier):
+        [(arc, crate)] = await self.store.with_attachments([arc_id_of(identifier, "edal")])
+        return arc, version_in(crate)
+
+
+@pytest.fixture
+async def replicas(cluster, tmp_path):
+    prefix = f"test-{uuid.uuid4().hex}"
+    made = [Replica(node, prefix, tmp_path / node.name) for node in cluster.nodes]
+    for replica in made:
+        await replica.store.refresh()
+    yield made
+    for replica in made:
+        replica.store.close()
+        await replica.couch.aclose()
+
+
+@contextlib.contextmanager
+def missing_writes(cluster, node):
+    """A node in maintenance takes no part in requests."""
+    path = "/_node/_local/_config/couchdb/maintenance_mode"
+    with cluster.client(node) as client:
+        client.put(path, json="true").raise_for_status()
+        try:
+            yield
+        finally:
+            client.put(path, json="false").raise_for_status()
+
+
+async def test_a_count_shows_each_acknowledged_upload_whichever_node_lags(cluster, replicas):
+    for number, node in enumerate(cluster.nodes):
+        with missing_writes(cluster, node):
+            await replicas[number - 1].upload(f"arc-{2 * number}", 0, "harvest")
+        for replica in replicas:
+            assert (await replica.index.tally("harvest")).new == number + 1
+
+
+async def test_an_upload_through_a_stale_replica_and_a_lagging_node_reads_back(cluster, replicas):
+    stale, busy, _ = replicas
+    await stale.upload("arc-0", 0)
+    with missing_writes(cluster, cluster.nodes[0]):
+        for version in (1, 2, 3):
+            await busy.upload("arc-0", version)
+    await stale.upload("arc-0", 4, "harvest")
+    arc, version = await busy.read("arc-0")
+    assert (arc.revision, version) == (5, 4)
+
+
+async def test_a_node_that_missed_more_revisions_than_are_kept_changes_nothing(cluster, replicas):
+    await replicas[0].upload("arc-0", 0)
+    with missing_writes(cluster, cluster.nodes[0]):
+        for version in range(1, 15):
+            await replicas[1].upload("arc-0", version)
+    for replica in replicas:
+        arc, version = await replica.read("arc-0")
+        assert (arc.revision, version) == (15, 14)
+
+
+async def test_identical_racing_uploads_make_one_revision_and_lose_no_count(replicas):
+    first, second, third = replicas
+    for name in (f"arc-{2 * number}" for number in range(10)):
+        told = await asyncio.gather(first.upload(name, 0), second.upload(name, 0))
+        assert [accepted.outcome for accepted in told].count("new") <= 1
+        await asyncio.gather(*(each.upload(name, 1, f"h{n}") for n, each in enumerate(replicas)))
+        arc, version = await third.read(name)
+        assert (arc.revision, version, len(arc.events), len(arc.marks)) == (2, 1, 2, 3)
+
+
+async def test_one_node_alone_acknowledges_nothing_and_says_so(cluster, replicas):
+    lone = replicas[0]
+    arc = (await lone.upload("arc-0", 0)).arc
+    for node in cluster.nodes[1:]:
+        node.kill()
+
+    async def is_down():
+        with contextlib.suppress(UnavailableError):
+            return not await lone.database.is_up()
+
+    await eventually(is_down)
+    with pytest.raises(UnavailableError):
+        await lone.store.change("once", lambda held: Edit(None, None if held else arc))
+    with pytest.raises(UnavailableError):
+        await lone.index.tally("harvest")

@@ -1,0 +1,170 @@
+"""Seeded clients. The seed fixes what each sends, though not how they interleave."""
+
+import asyncio
+import itertools
+import time
+from random import Random
+
+from benchmarks.crates import generate
+from tests.faults.history import HarvestHistory, Upload, Violation
+
+_INVALID = b'{"@context": "x", "@graph": [{"@id": "not the root"}]}'
+_NDJSON = {"content-type": "application/x-ndjson"}
+_HARVESTED = 12
+
+
+def crate_of(identifier, version, serialisation=0):
+    """A large crate goes through the spool on disk and the queue for large ones."""
+    shape = "tiny" if identifier[-1] in "02468" else "small"
+    options = {"identifier": identifier, "revision": version, "serialisation": serialisation}
+    crate = generate(shape, 0, one_line=True, **options)
+    return crate[:-1] + b" " * (1 << 20) + b"}" if identifier.startswith("large") else crate
+
+
+class Traffic:
+    def __init__(self, api, seed, prefix, on_claim):
+        self._api = api
+        self._history = api.history
+        self._seed = seed
+        self._on_claim = on_claim
+        self.rdi = f"{prefix}-alone"
+        self._harvest_rdis = [f"{prefix}-nightly", f"{prefix}-hurried"]
+        self.stopping = asyncio.Event()
+
+    async def run(self):
+        async with asyncio.TaskGroup() as clients:
+            for name in ("a", "b"):
+                clients.create_task(self._edit([f"edited-{name}{n}" for n in range(4)]))
+            clients.create_task(self._edit(["large-0"], pause=2))
+            clients.create_task(self._send_once())
+            clients.create_task(self._race())
+            clients.create_task(self._watch())
+            for rdi in self._harvest_rdis:
+                clients.create_task(self._harvest_again_and_again(rdi))
+
+    async def upload(self, identifier, version, serialisation=0, *, raced=False):
+        arc = self._history.arc(self.rdi, identifier, raced=raced)
+        crate, upload = self._begin(arc, version, serialisation)
+        body = b'{"rdi": "%s", "arc": %s}' % (self.rdi.encode(), crate)
+        reply = await self._api.send("POST", "/v3/arcs", body)
+        if reply.status == 200:
+            upload.acknowledged, upload.outcome = time.monotonic(), reply.json["outcome"]
+        return arc
+
+    def _begin(self, arc, version, serialisation, harvest_id=None):
+        crate = crate_of(arc.identifier, version, serialisation)
+        arc.digests.add(hash(crate))
+        arc.uploads.append(Upload(version, harvest_id))
+        return crate, arc.uploads[-1]
+
+    async def _rounds(self, name, pause):
+        random = Random(f"{self._seed}:{name}")
+        for number in itertools.count():
+            yield number, random
+            await asyncio.sleep(random.uniform(0, 2 * pause))
+            if self.stopping.is_set():
+                return
+
+    async def _edit(self, identifiers, pause=0.25):
+        """Edits, repeats, and goes A, B, A, always reading back what was acknowledged."""
+        current, fresh = dict.fromkeys(identifiers, 0), itertools.count(1)
+        async for number, random in self._rounds(identifiers[0], pause):
+            identifier = identifiers[number % len(identifiers)]
+            old, new = current[identifier], next(fresh)
+            steps = [[new], [old], [new, old], [new, next(fresh), next(fresh)]]
+            [versions] = random.choices(steps, weights=(4, 2, 3, 1))
+            for version in versions:
+                arc = await self.upload(identifier, version, number)
+                await self._api.read_back(arc)
+            current[identifier] = versions[-1]
+
+    async def _send_once(self):
+        """No later upload helps these into git. Some are sent ten times at once."""
+        async for number, random in self._rounds("once", 0.3):
+            copies = 10 if random.random() < 0.3 else 1
+            await asyncio.gather(*(self.upload(f"once-{2 * number}", 0) for _ in range(copies)))
+
+    async def _race(self):
+        async for number, _ in self._rounds("race", 0.4):
+            identifier, versions = f"raced-{number // 2 * 2}", range(4 * number, 4 * number + 4)
+            arcs = await asyncio.gather(*(self.upload(identifier, v, raced=True) for v in versions))
+            await self._api.read_back(arcs[0])
+
+    async def _watch(self):
+        """Looks into the repository as soon as the API names a commit."""
+        async for _ in self._rounds("watch", 0.4):
+            for row in await self._api.rows(f"/v3/arcs?rdi={self.rdi}"):
+                arc, sync = self._history.arcs[row["arc_id"]], row["sync"]
+                if sync["commit"] and sync["commit"] not in arc.claims:
+                    arc.claims[sync["commit"]] = sync["revision"]
+                    if not await asyncio.to_thread(self._on_claim, arc.arc_id, sync["commit"]):
+                        text = f"{arc} was called synced at {sync['commit']}, which was not in git"
+                        self._history.violations.append(Violation(3, text))
+
+    async def _harvest_again_and_again(self, rdi):
+        versions = {f"harvested-{2 * number}": 0 for number in range(_HARVESTED)}
+        async for number, random in self._rounds(rdi, 0.5):
+            for identifier in random.sample(sorted(versions), 2):
+                versions[identifier] = number
+            sent = dict(random.sample(sorted(versions.items()), _HARVESTED - random.randint(0, 2)))
+            await self._harvest(rdi, number, sent, Random(random.random()))
+
+    async def _harvest(self, rdi, number, versions, random):
+        """The hurried RDI ends its harvests while uploads are still under way."""
+        harvest = HarvestHistory(rdi)
+        self._history.harvests[rdi].append(harvest)
+        key = {"idempotency-key": f"{rdi}-{number}"}
+        openings = (self._api.send("POST", "/v3/harvests", {"rdi": rdi}, headers=key) for _ in "12")
+        harvest.ids += [reply.json["harvest_id"] for reply in await asyncio.gather(*openings)]
+        entries = list(versions.items())
+        work = [self._harvest_batch(harvest, entries[:4], number)]
+        singles = entries[4:] + random.sample(entries, 2)
+        work += [self._harvest_one(harvest, *entry, number) for entry in singles]
+        if random.random() < 0.3:
+            work.append(self._harvest_invalid(harvest))
+        uploads = asyncio.gather(*(_after(random.uniform(0, 0.4), each) for each in work))
+        await (asyncio.sleep(random.uniform(0.1, 0.3)) if rdi.endswith("hurried") else uploads)
+        await asyncio.gather(uploads, self._end(harvest), self._end(harvest))
+
+    async def _end(self, harvest):
+        reply = await self._api.send("POST", f"/v3/harvests/{harvest.ids[0]}/complete")
+        harvest.endings.append(reply.json)
+
+    async def _harvest_one(self, harvest, identifier, version, serialisation):
+        crate, upload = self._begin_in(harvest, identifier, version, serialisation)
+        reply = await self._into(harvest, "arcs", b'{"arc": %s}' % crate)
+        if reply.status == 200:
+            _acknowledge(harvest, identifier, upload, reply.json["outcome"])
+
+    async def _harvest_batch(self, harvest, entries, serialisation):
+        begun = [self._begin_in(harvest, *entry, serialisation) for entry in entries]
+        reply = await self._into(harvest, "batch", b"\n".join(c for c, _ in begun), headers=_NDJSON)
+        for (_, upload), result in zip(begun, reply.json.get("results", ()), strict=False):
+            if result["outcome"]:
+                _acknowledge(harvest, result["identifier"], upload, result["outcome"])
+
+    async def _harvest_invalid(self, harvest):
+        harvest.invalid_sent = 1
+        for _ in "12":
+            reply = await self._into(harvest, "arcs", b'{"arc": %s}' % _INVALID, expect=422)
+            harvest.invalid_refused |= reply.status == 422 and harvest.rdi.endswith("nightly")
+
+    def _begin_in(self, harvest, identifier, version, serialisation):
+        harvest.sent.add(identifier)
+        arc = self._history.arc(harvest.rdi, identifier)
+        return self._begin(arc, version, serialisation, harvest.ids[0])
+
+    async def _into(self, harvest, route, body, expect=200, headers=None):
+        allowed = (expect, 409) if harvest.rdi.endswith("hurried") else (expect,)
+        path = f"/v3/harvests/{harvest.ids[0]}/{route}"
+        return await self._api.send("POST", path, body, expect=allowed, headers=headers)
+
+
+def _acknowledge(harvest, identifier, upload, outcome):
+    upload.acknowledged, upload.outcome = time.monotonic(), outcome
+    harvest.acknowledged[identifier] = outcome
+
+
+async def _after(seconds, work):
+    await asyncio.sleep(seconds)
+    await work
