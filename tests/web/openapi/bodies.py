@@ -58,7 +58,9 @@ def arc_imports(schemas):
 
 def batch(schemas):
     fields = schemas.input(arc_pb2.Submission.DESCRIPTOR, without=["crate"])["properties"]
-    line = _struct(lines._Wrapped, fields | {"arc": CRATE, "failed": fields["failure"]})
+    text = {"type": "string", "description": "A crate's JSON text, which may have line ends."}
+    fields |= {"arc": CRATE, "text": text, "failed": fields["failure"]}
+    line = _struct(lines._Wrapped, fields)
     schemas.by_name["BatchLine"] = line | {"description": comment(arc_pb2.Submission.DESCRIPTOR)}
     return {
         "type": "string",

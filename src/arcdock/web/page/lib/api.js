@@ -22,10 +22,12 @@ export function withQuery(path, query = {}) {
 
 export const apiUrl = (...steps) => `/v3/${steps.map(encodeURIComponent).join("/")}`;
 
+export function unreachable() {
+  throw new ApiError(0, "The server cannot be reached.");
+}
+
 export async function send(url, options) {
-  const response = await fetch(url, options).catch(() => {
-    throw new ApiError(0, "The server cannot be reached.");
-  });
+  const response = await fetch(url, options).catch(unreachable);
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
   const error = new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);
@@ -34,12 +36,12 @@ export async function send(url, options) {
 
 export async function get(url, query) {
   const response = await send(withQuery(url, query), { signal: AbortSignal.timeout(PATIENCE_MS) });
-  return response.json();
+  return response.json().catch(unreachable);
 }
 
 /** A Blob is sent as it is. */
 export async function post(url, fields = {}) {
   const body = fields instanceof Blob ? fields : JSON.stringify(fields);
   const headers = { "Content-Type": "application/json" };
-  return (await send(url, { method: "POST", headers, body })).json();
+  return (await send(url, { method: "POST", headers, body })).json().catch(unreachable);
 }

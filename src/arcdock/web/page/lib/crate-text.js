@@ -1,6 +1,5 @@
 // Handles crates as bytes and text. Parsing and writing one again would round its big numbers.
 
-const OPENING = '{"arc":';
 const TOKEN = /"(?:[^"\\]|\\.)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
 
 // JSON starts with an ASCII character, so without a mark its zero byte tells UTF-16's order.
@@ -25,12 +24,8 @@ function encoded(text, encoding) {
 export async function envelope(file, rdi) {
   const { name, mark } = await encodingOf(file);
   const closing = `,"rdi":${JSON.stringify(rdi)}}`;
-  return new Blob([file.slice(0, mark), encoded(OPENING, name), file.slice(mark), encoded(closing, name)]);
+  return new Blob([file.slice(0, mark), encoded('{"arc":', name), file.slice(mark), encoded(closing, name)]);
 }
-
-/** A message about the envelope, with its column counted in the file instead. */
-export const inFile = (message) =>
-  message.replace(/(?<=line 1, column )\d+/, (column) => Math.max(column - OPENING.length, 1));
 
 /** Indents JSON text, or the start of one, and changes nothing but whitespace. */
 export function indented(text) {

@@ -5,6 +5,8 @@ import { h } from "../lib/dom.js";
 import { day, moment, number, sum } from "../lib/format.js";
 import { labelOf, toneOf } from "./values.js";
 
+const DATES_SHOWN = 5;
+
 // A share is [state, count].
 const total = (shares) => sum(shares, ([, value]) => value);
 const described = (shares) => shares.map(([state, value]) => `${labelOf(state)} ${number(value)}`).join(", ");
@@ -37,25 +39,25 @@ export const breakdown = (shares) =>
 /** The smallest round number, with a whole half, that is at least `value`. */
 function ceiling(value) {
   const step = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((factor) => Math.round(factor * step)).find((top) => top >= value && top % 2 === 0);
+  return [1, 1.2, 1.4, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10].map((factor) => Math.round(factor * step)).find((top) => top >= value && top % 2 === 0);
 }
 
 /** One stacked bar for each harvest, oldest first. The table beside it serves the keyboard. */
 export function harvestChart(harvests, hiddenOutcome) {
   const sharesOf = (harvest) => outcomeShares(harvest).filter(([outcome]) => outcome !== hiddenOutcome);
   const top = ceiling(Math.max(...harvests.map((harvest) => total(sharesOf(harvest)))));
+  const dateEvery = Math.ceil(harvests.length / DATES_SHOWN);
   const bar = (harvest, index) =>
     h(`a.bar${index >= harvests.length / 2 ? ".late" : ""}`,
       { href: to("harvests", harvest.harvest_id), tabindex: -1, "data-key": harvest.harvest_id,
         "aria-label": `${moment(harvest.started_at)}: ${described(outcomeShares(harvest))}` },
       h("span.bar-stack", { style: `height: ${(100 * total(sharesOf(harvest))) / top}%` }, segments(sharesOf(harvest))),
+      index % dateEvery === 0 && h("span.bar-date", day(harvest.started_at)),
       harvest.status === "FAILED" && h("span.bar-flag", "×"),
       h("span.tip", h("strong", moment(harvest.started_at)), h("span.sub", labelOf(harvest.status)), breakdown(outcomeShares(harvest))));
-  const ends = [...new Set([harvests[0], harvests.at(-1)])];
   return h("figure.chart",
     h("div.scale", { "aria-hidden": "true" }, [top, top / 2, 0].map((value) => h("span", number(value)))),
     h("div.plot", harvests.map(bar)),
-    h("div.dates", { "aria-hidden": "true" }, ends.map((harvest) => h("span", day(harvest.started_at)))),
     h("figcaption",
       sharesOf(harvests[0]).map(([outcome]) => h("span", swatch(outcome), labelOf(outcome))),
       harvests.some(({ status }) => status === "FAILED") && h("span", h("b.bad.toned", "×"), "Harvest failed")));

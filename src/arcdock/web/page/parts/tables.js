@@ -30,12 +30,11 @@ export function pager(next) {
     step("Next", next, next));
 }
 
-/** Links that set one parameter of the address. Each choice is [value, label, note]. */
+/** Links that set one parameter of the address. Each choice is [value, label]. */
 export function tabs(label, name, choices) {
   const current = address().query[name] ?? "";
-  return h("nav.tabs", { "aria-label": label }, choices.map(([value, text, note]) =>
-    h("a", { href: here({ [name]: value }), "data-key": value, "aria-current": value === current && "true" },
-      text, note && [" ", h("span.sub", note)])));
+  return h("nav.tabs", { "aria-label": label }, choices.map(([value, text]) =>
+    h("a", { href: here({ [name]: value }), "data-key": value, "aria-current": value === current && "true" }, text)));
 }
 
 /** A menu that sets one parameter of the address. */

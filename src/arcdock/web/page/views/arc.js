@@ -1,7 +1,7 @@
 // One ARC: its history, its repository and its crate.
 
 import { to } from "../lib/address.js";
-import { apiUrl, get, send } from "../lib/api.js";
+import { apiUrl, get, send, unreachable } from "../lib/api.js";
 import { indented, startOf } from "../lib/crate-text.js";
 import { h } from "../lib/dom.js";
 import { moment, number, words } from "../lib/format.js";
@@ -63,7 +63,8 @@ let previewed;
 async function preview({ arc_id, revision }) {
   const key = `${arc_id} ${revision}`;
   if (previewed?.key !== key) {
-    const { text, isWhole } = await startOf(await send(apiUrl("arcs", arc_id, "crate")), PREVIEW_CHARACTERS);
+    const response = await send(apiUrl("arcs", arc_id, "crate"));
+    const { text, isWhole } = await startOf(response, PREVIEW_CHARACTERS).catch(unreachable);
     previewed = { key, text: indented(text), isWhole };
   }
   return [

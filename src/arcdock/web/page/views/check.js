@@ -1,8 +1,8 @@
 // The dry run: what an upload and its sync would make of dropped or chosen files.
 
 import { to } from "../lib/address.js";
-import { ApiError, apiUrl, get, post } from "../lib/api.js";
-import { envelope, inFile } from "../lib/crate-text.js";
+import { apiUrl, get, post } from "../lib/api.js";
+import { envelope } from "../lib/crate-text.js";
 import { h, patch } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { body, heading } from "../parts/layout.js";
@@ -71,10 +71,16 @@ function start(files) {
 
 async function run({ file, rdi }) {
   if (!rdi) throw new Error("Name the RDI above, then choose the file again.");
-  if (!file.size) throw new ApiError(422, [{ loc: [], msg: "The file is empty" }]);
   if (file.size > MAX_MIB * 2 ** 20) throw new Error(`The file is larger than ${MAX_MIB} MiB.`);
-  return post(apiUrl("checks"), await envelope(file, rdi));
+  return post(apiUrl("checks"), await envelope(file, rdi)).catch(async (error) => {
+    if (!isUnreadable(error)) throw error;
+    // Sent alone, the file gets the line and column of its own fault, not of the envelope's.
+    const own = await post(apiUrl("checks"), file).catch((refusal) => refusal);
+    throw isUnreadable(own) ? own : error;
+  });
 }
+
+const isUnreadable = ({ problems }) => problems?.[0]?.loc.length === 1 && problems[0].type !== "json_type";
 
 function redraw() {
   const place = document.getElementById("verdicts");
@@ -104,5 +110,5 @@ function verdict({ result, error }) {
 const problemList = (problems) =>
   bullets(problems.map(({ loc, msg }) => {
     const place = loc.filter((step) => step !== "body" && step !== "arc").join(" › ");
-    return [place && [h("code", place), " "], inFile(msg)];
+    return [place && [h("code", place), " "], msg];
   }));

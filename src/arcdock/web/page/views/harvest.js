@@ -49,7 +49,7 @@ function progress(harvest) {
 const causes = (groups) =>
   card("Errors by cause", null, table(groups, ({ cause }) => cause, [
     ["Cause", ({ cause, example }) => [h("span.name", words(cause)), h("span.sub", example)]],
-    ["Uploads", (group) => number(group.count), "number"],
+    ["Uploads", (group) => number(group.count), "end"],
   ]));
 
 function rowsCard(harvest, { arcs, next_page_token }) {
@@ -72,7 +72,7 @@ function syncCard(rdi, sync) {
   const shares = syncShares(sync).filter(([state, value]) => value || state !== "UNVERIFIED");
   return card("Way into git", sync.failed > 0 && h("a", { href: to("arcs", "", { rdi, sync: "FAILED" }) }, "See failures"),
     body(meter(shares), breakdown(shares),
-      sync.superseded > 0 && h("p.sub", `${count(sync.superseded, "ARC")} came again, or cannot be traced to this harvest any more.`)));
+      sync.superseded > 0 && h("p.sub", `${count(sync.superseded, "ARC")} came again in a later harvest, and count there.`)));
 }
 
 function details(harvest) {

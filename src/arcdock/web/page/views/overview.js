@@ -16,10 +16,12 @@ const CONCERNS_SHOWN = 5;
 
 export async function overviewView({ query }) {
   const { rdis, operator, client_id } = await get(apiUrl("status"));
-  const lede = [count(rdis.length, "RDI"), client_id && ` · signed in as ${client_id}${operator ? " (operator)" : ""}`];
-  const rest = rdis.filter(({ rdi }) => rdi >= (query.page ?? ""));
+  const lede = [
+    "What has arrived, what is in git, and what needs you.",
+    client_id && ` Signed in as ${client_id}${operator ? ", an operator" : ""}.`,
+  ];
   const content = rdis.length
-    ? [arcTiles(rdis), attention(concerns(rdis, operator)), card("RDIs", null, rdiTable(rest.slice(0, PAGE_SIZE)), pager(rest[PAGE_SIZE]?.rdi))]
+    ? [arcTiles(rdis), attention(concerns(rdis, operator)), rdiCard(rdis, query.page)]
     : h("div.card", noHarvests());
   return { title: "Overview", refresh: pace(rdis.some(isBusy)), content: [heading("Overview", { lede }), content] };
 }
@@ -32,6 +34,11 @@ function attention(notices) {
   return card("Needs attention", h("span.sub", count(notices.length, "item")),
     notices.slice(0, CONCERNS_SHOWN),
     more.length > 0 && h("details.more", h("summary", `${number(more.length)} more`), more));
+}
+
+function rdiCard(rdis, first = "") {
+  const rest = rdis.filter(({ rdi }) => rdi >= first);
+  return card("RDIs", h("span.sub", count(rdis.length, "RDI")), rdiTable(rest.slice(0, PAGE_SIZE)), pager(rest[PAGE_SIZE]?.rdi));
 }
 
 const rdiTable = (rdis) =>

@@ -16,10 +16,10 @@ const HARVESTS_CHARTED = 30;
 const HARVESTS_LISTED = 5;
 
 export async function rdiView({ id: rdi, query }) {
-  const [overall, harvests, { sources }] = await Promise.all([
+  const [overall, harvests, { sources, fault }] = await Promise.all([
     get(apiUrl("status")),
     get(apiUrl("harvests"), { rdi, limit: HARVESTS_CHARTED }),
-    get(apiUrl("sources"), { rdi }),
+    get(apiUrl("sources"), { rdi }).catch((error) => ({ sources: [], fault: error.message })),
   ]);
   const own = overall.rdis.filter((status) => status.rdi === rdi);
   if (!own.length && !sources.length) throw new ApiError(404, "This RDI has sent nothing yet.");
@@ -36,7 +36,9 @@ export async function rdiView({ id: rdi, query }) {
       arcTiles(own, rdi),
       notices.length > 0 && card("Needs attention", null, notices),
       harvests.length ? harvestCards(rdi, harvests, query.chart) : h("div.card", noHarvests(rdi)),
-      h("div.halves", sourcesCard(sources), catalogCard(rdi, own[0]?.arcs.active ?? 0)),
+      h("div.halves",
+        fault ? card("Sources", null, empty("They could not be read", fault)) : sourcesCard(sources),
+        catalogCard(rdi, own[0]?.arcs.active ?? 0)),
     ],
   };
 }
