@@ -1,13 +1,13 @@
 """Tells whether two crates have the same content, and roughly where they differ."""
 
 import hashlib
-import zlib
 from collections import defaultdict
+from itertools import batched
 from typing import Any
 
 import msgspec
 
-from arcdock.crate.payload import ROOT_ID, RoCratePayload, text_of
+from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload, text_of
 from arcdock.crate.stamps import without_made_up_dates
 
 # Raise it with any change to what counts as the same content. Ingest then fingerprints a stored
@@ -16,6 +16,7 @@ RULE_VERSION = 1
 
 _MAX_PARTS = 40
 _MAX_PART_NAME = 60
+_HAS_PART = b'"hasPart":['
 _encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 
 
@@ -31,47 +32,54 @@ class Fingerprint(msgspec.Struct, frozen=True):
 
 
 def fingerprint(crate: RoCratePayload) -> Fingerprint:
-    # Sums do not depend on order, and spare joining the nodes of each type.
-    parts: defaultdict[str, int] = defaultdict(int)
-    nodes = []
+    by_type: defaultdict[str, list[Node]] = defaultdict(list)
+    roots = []
     for node in without_made_up_dates(crate):
-        text = _canonical(node)
-        nodes.append(text)
+        kind = node.get("@type")
         if node.get("@id") == ROOT_ID:
-            for key in node.keys() - {"@id"}:
-                parts[key] += zlib.crc32(_canonical({key: node[key]}))
+            roots.append(node)
         else:
-            kind = node.get("@type")
-            kind = kind if type(kind) is str else text_of(kind) or "untyped"
-            parts[kind + " entities"] += zlib.crc32(text)
-    frame = _canonical({"@context": crate.context, **(crate.model_extra or {})})
-    parts["@context"] += zlib.crc32(frame)
-    nodes.sort()
-    digest = hashlib.sha256(frame)
-    for start in range(0, len(nodes), 1000):
-        digest.update(b"".join(nodes[start : start + 1000]))
-    return Fingerprint(digest.hexdigest(), RULE_VERSION, _bounded(parts))
+            by_type[kind if type(kind) is str else text_of(kind) or "untyped"].append(node)
+    parts = [(f"{kind} entities", _digest(nodes)) for kind, nodes in by_type.items()]
+    parts.append(("@context", _digest([{"@context": crate.context, **(crate.model_extra or {})}])))
+    whole = hashlib.sha256(_digest(roots))
+    for _, digest in sorted(parts):
+        whole.update(digest)
+    for root in roots:
+        parts += [(key, _digest([{key: value}])) for key, value in root.items() if key != "@id"]
+    return Fingerprint(whole.hexdigest(), RULE_VERSION, _checksums(parts))
 
 
-def _canonical(node: dict[str, Any]) -> bytes:
-    text = _encode(node)
-    return _encode(_with_sorted_parts(node)) if b'"hasPart":[' in text else text
+def _digest(nodes: list[Node]) -> bytes:
+    """Does not depend on the order of the nodes, of their keys, or of any `hasPart`."""
+    texts = [
+        _encode(_sorted_parts(node)) if _HAS_PART in text else text
+        for node, text in zip(nodes, map(_encode, nodes), strict=True)
+    ]
+    texts.sort()
+    digest = hashlib.sha256()
+    for some in batched(texts, 1000):
+        digest.update(b"".join(some))
+    return digest.digest()
 
 
-def _with_sorted_parts(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_with_sorted_parts(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    copy = {key: _with_sorted_parts(item) for key, item in value.items()}
-    if isinstance(copy.get("hasPart"), list):
-        copy["hasPart"].sort(key=_encode)
+def _sorted_parts(value: Any) -> Any:
+    """A copy with each `hasPart` in order. It descends only where there is one."""
+
+    def within(item: Any) -> Any:
+        return _sorted_parts(item) if type(item) is not str and _HAS_PART in _encode(item) else item
+
+    if type(value) is list:
+        return [within(item) for item in value]
+    copy = {key: within(item) for key, item in value.items()}
+    if type(copy.get("hasPart")) is list:
+        copy["hasPart"] = sorted(copy["hasPart"], key=_encode)
     return copy
 
 
-def _bounded(parts: dict[str, int]) -> dict[str, int]:
+def _checksums(parts: list[tuple[str, bytes]]) -> dict[str, int]:
     kept: dict[str, int] = {}
-    for rank, name in enumerate(sorted(parts)):
-        key = name[:_MAX_PART_NAME] if rank < _MAX_PARTS else "other parts"
-        kept[key] = (kept.get(key, 0) + parts[name]) & 0xFFFFFF
+    for name, digest in sorted(parts):
+        key = name[:_MAX_PART_NAME] if len(kept) < _MAX_PARTS else "other parts"
+        kept[key] = (kept.get(key, 0) + int.from_bytes(digest[:3])) & 0xFFFFFF
     return kept
