@@ -1,22 +1,22 @@
 """Turns a crate into the files of its ARC."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 
-from arcdock.crate.payload import ROOT_ID, read_crate
+from arcdock.crate.payload import ROOT_ID, RoCratePayload, read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.gitsync.adapters.converter import mapping
 from arcdock.gitsync.adapters.converter.adjustments import Adjustments, quoted
 from arcdock.gitsync.adapters.converter.cwl import CwlWriter
 from arcdock.gitsync.adapters.converter.entities import Entities
 from arcdock.gitsync.adapters.converter.licence import licence_text
-from arcdock.gitsync.adapters.converter.normalise import FOLDERS, Normaliser, Part
+from arcdock.gitsync.adapters.converter.normalise import FOLDERS, Normaliser
 from arcdock.gitsync.adapters.converter.reading import Reader
 from arcdock.gitsync.adapters.converter.speedups.install import install_speedups
 from arcdock.gitsync.adapters.converter.xlsx import printable
 from arcdock.gitsync.conversion import CRATE_PATH, LICENSE_PATH, ConversionError, ConvertedArc
-from arcdock.kernel.errors import InvalidError, TooLargeError
 
 _MAX_REASON = 300
 
@@ -25,18 +25,22 @@ install_speedups()
 
 def convert(crate: bytes) -> ConvertedArc:
     """The same content always gives the same workbooks. Reads no clock, file or network."""
-    try:
+    with _failing_as("The crate is not valid"):
         utf8 = as_utf8(crate)
         payload = read_crate(utf8)
-    except (InvalidError, TooLargeError) as error:
-        raise ConversionError(f"The crate is not valid: {error}") from None
+    with _failing_as("The crate cannot be converted"):
+        return _converted(utf8, payload)
+
+
+def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
     adjustments = Adjustments()
     reader = Reader(Entities(payload, adjustments), adjustments)
     parts = Normaliser(reader).parts(payload.identifier)
     cwl = CwlWriter(reader)
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
     for part in parts:
-        files |= _files_of(part, adjustments)
+        with _failing_as(f"The {part.kind.lower()} {quoted(part.node.Id)} cannot be converted"):
+            files |= mapping.files_of(part, adjustments)
         if part.cwl and (text := cwl.text(part.cwl)):
             folder = f"{FOLDERS[part.kind]}/{part.node.properties['identifier']}"
             files[f"{folder}/{part.kind.lower()}.cwl"] = text.encode()
@@ -52,12 +56,13 @@ def convert(crate: bytes) -> ConvertedArc:
     )
 
 
-def _files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
+@contextmanager
+def _failing_as(summary: str) -> Iterator[None]:
+    """Conversion is pure, so whatever fails now fails again, except for want of memory."""
     try:
-        return mapping.files_of(part, adjustments)
-    except MemoryError:
+        yield
+    except (ConversionError, MemoryError):
         raise
     except Exception as error:  # arctrl raises nothing more specific.
-        reason = re.sub(r"\s+", " ", printable(str(error)))[:_MAX_REASON]
-        subject = f"{part.kind.lower()} {quoted(part.node.Id)}"
-        raise ConversionError(f"arctrl cannot convert the {subject}: {reason}") from error
+        reason = " ".join(printable(str(error)[:_MAX_REASON]).split())
+        raise ConversionError(f"{summary}: {reason}") from error

@@ -28,6 +28,8 @@ class CwlWriter:
         if label not in self._written:
             try:
                 self._written[label] = self._write(protocol)
+            except MemoryError:
+                raise
             except Exception:  # arctrl raises nothing more specific.
                 self._written[label] = None
                 self._reader.adjustments.add("No valid CWL file can be made of {}.", label)
@@ -60,17 +62,29 @@ class CwlWriter:
             node.properties["description"] = self._reader.text(entity, "description")
             self._all_plain = False
         for key in ("input", "output"):
-            parameters = self._reader.linked(entity, key)
-            node.properties[key] = [self._parameter(one) for one in parameters]
+            parameters = [self._parameter(one) for one in self._reader.linked(entity, key)]
+            node.properties[key] = self._named_once(entity, key, parameters)
         # The order of hasPart is no content, and CWL gives none to steps.
         steps = {
             "@id": id_of(entity),
             "hasPart": sorted(values_of(entity.get("hasPart")), key=as_json),
         }
-        node.properties["hasPart"] = [
-            self._node(step, "name", "identifier") for step in self._reader.linked(steps, "hasPart")
+        found = [
+            self._node(one, "name", "identifier") for one in self._reader.linked(steps, "hasPart")
         ]
+        is_workflow = node.AdditionalType[:1] == ["WorkflowDescription"]
+        node.properties["hasPart"] = (
+            self._named_once(entity, "hasPart", found) if is_workflow else []
+        )
         return node
+
+    def _named_once(self, owner: Node, key: str, nodes: list[LinkedNode]) -> list[LinkedNode]:
+        """CWL keeps them in a map by name."""
+        by_name: dict[str | None, LinkedNode] = {}
+        for node in nodes:
+            if by_name.setdefault(node.properties.get("name"), node) is not node:
+                self._reader.leave_out(owner, key, {"@id": node.Id})
+        return list(by_name.values())
 
     def _parameter(self, entity: Node) -> LinkedNode:
         node = self._node(entity, "name")

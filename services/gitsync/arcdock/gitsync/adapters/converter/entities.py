@@ -9,6 +9,7 @@ import msgspec
 from arcdock.crate.payload import Node, RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.gitsync.adapters.converter.adjustments import Adjustments
+from arcdock.gitsync.adapters.converter.names import digest
 
 _KNOWN_CONTEXT = re.compile(r"https?://w3id\.org/ro/crate/1\.[0-3](-DRAFT)?/context(\.jsonld)?/?")
 _VOCABULARY = re.compile(
@@ -83,8 +84,8 @@ class Entities:
 
     def resolve(self, value: Node) -> Node | None:
         """The entity that a reference or an inline object stands for."""
-        key = value.get("@id")
-        return self.by_id.get(key) if key and type(key) is str else self._respelled(value)
+        entity = self._respelled(value)
+        return self.by_id.get(key) if (key := id_of(entity)) else entity
 
     def types_of(self, entity: Node, key: str = "@type") -> list[str]:
         declared = entity.get(key)
@@ -127,6 +128,8 @@ class Entities:
 
     def _index(self, node: Node) -> None:
         entity = self._respelled(node)
+        if not id_of(entity) and "Dataset" in self.types_of(entity):
+            entity = entity | {"@id": "#dataset-" + digest(as_json(entity), 8)}
         self._described[id_of(entity)].append(entity)
         self._index_inline(entity.values())
 
@@ -138,12 +141,12 @@ class Entities:
                 self._index(value)
 
     def _merged(self, descriptions: list[Node]) -> Node:
-        """JSON-LD joins all that is said about one id."""
+        """JSON-LD joins all that is said about one id. The fullest description comes first."""
         if len(descriptions) == 1:
             return descriptions[0]
         merged: defaultdict[str, list[Any]] = defaultdict(list)
         seen: defaultdict[str, set[str]] = defaultdict(set)
-        for description in sorted(descriptions, key=as_json):
+        for description in sorted(descriptions, key=lambda one: (-len(one), as_json(one))):
             for key, value in description.items():
                 # Repeats within one list stay: they pair a process's inputs with its outputs.
                 items = [(as_json(item), item) for item in values_of(value)]

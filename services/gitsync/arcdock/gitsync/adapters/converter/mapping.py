@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from arcdock.gitsync.adapters.converter import names
-from arcdock.gitsync.adapters.converter.adjustments import Adjustments
+from arcdock.gitsync.adapters.converter.adjustments import Adjustments, quoted
+from arcdock.gitsync.adapters.converter.lists import MendedList
 from arcdock.gitsync.adapters.converter.normalise import Part
 from arcdock.gitsync.adapters.converter.private_arctrl import module
-from arcdock.gitsync.adapters.converter.xlsx import Sheet, write_workbook
+from arcdock.gitsync.adapters.converter.xlsx import MAX_COLUMNS, Sheet, write_workbook
 
 _Comment = module("Core.comment").Comment
 _CONTACT_LABELS = tuple(module("Spreadsheet.Metadata.contacts").labels)
@@ -59,6 +60,9 @@ _MAPPINGS = {
 def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
     mapping = _MAPPINGS[part.kind]
     isa = mapping.decompose(part.node)
+    for table in getattr(isa, "Tables", ()):
+        _check_width(table)
+        _join_protocol_types(part, table, adjustments)
     sheet_names = _settle_sheet_names(part, isa, adjustments)
     _settle_comment_names(part, isa, mapping, adjustments)
     if hasattr(isa, "CWLDescription"):
@@ -73,8 +77,37 @@ def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
             # The tables' sheets come last.
             for sheet, name in zip(reversed(sheets), reversed(sheet_names), strict=False):
                 sheet.name = name
+        _report_mended_lists(contract.path, sheets[:1], adjustments)
         files[contract.path] = write_workbook(contract.path, sheets, adjustments) if sheets else b""
     return files
+
+
+def _check_width(table: Any) -> None:
+    if sum(3 if header.IsTermColumn else 1 for header in table.Headers) > MAX_COLUMNS:
+        raise ValueError(f"The table {quoted(table.Name)} needs over {MAX_COLUMNS:,} columns.")
+
+
+def _join_protocol_types(part: Part, table: Any, adjustments: Adjustments) -> None:
+    """Rows of different shapes can each get this column, and arctrl cannot read a second."""
+    places = [place for place, header in enumerate(table.Headers) if header.is_protocol_type]
+    if len(places) < 2:
+        return
+    adjustments.add("The protocol types of {} in {} share one column.", table.Name, part.node.Id)
+    columns = dict(table.ColumnRefs)
+    for place in reversed(places[1:]):
+        columns[places[0]].item.update(columns.pop(place).item)
+        del table.Headers[place]
+    table.ColumnRefs = dict(enumerate(columns.values()))
+
+
+def _report_mended_lists(path: str, sheets: list[Sheet], adjustments: Adjustments) -> None:
+    for row in (row for sheet in sheets for row in sheet.rows):
+        if MendedList in map(type, row.values()):
+            adjustments.add(
+                "In the list {} of {}, an item's semicolons became commas or it was cut to fit.",
+                row[0],
+                path,
+            )
 
 
 def _settle_sheet_names(part: Part, isa: Any, adjustments: Adjustments) -> list[str]:

@@ -30,7 +30,7 @@ _RESERVED_SHEETS = frozenset(
 _LINE_BREAK = re.compile(r"[\n\r]+")
 
 
-def _digest(text: str, length: int) -> str:
+def digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
@@ -64,7 +64,7 @@ def _slug(text: str, unique: str) -> str:
     letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFC", text).translate(_GERMAN))
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     stem = _NOT_IN_IDENTIFIER.sub("_", bare).replace(_MISSING, "")[:_MAX_SLUG].strip("_ -")
-    return f"{stem or 'unnamed'}-{_digest(unique, 8)}"
+    return f"{stem or 'unnamed'}-{digest(unique, 8)}"
 
 
 def sheet_names(originals: list[str], metadata_alias: str) -> list[str]:
@@ -79,9 +79,9 @@ def sheet_names(originals: list[str], metadata_alias: str) -> list[str]:
             taken.add(original.casefold())
     for original in sorted(cleaned.keys() - names.keys()):
         stem = cut(cleaned[original].strip().lstrip("'"), _MAX_SHEET - 7) or "Table"
-        name = f"{stem}~{_digest(original, 6)}"
+        name = f"{stem}~{digest(original, 6)}"
         while name.casefold() in taken:
-            name = f"{stem}~{_digest(name, 6)}"
+            name = f"{stem}~{digest(name, 6)}"
         names[original] = name
         taken.add(name.casefold())
     return [names[original] for original in originals]
@@ -91,7 +91,7 @@ def label(original: str) -> str:
     """A name that arctrl can read back from `Comment[…]` or a column's header."""
     name = _LINE_BREAK.sub(" ", printable(original))
     if width(name) > _MAX_LABEL:
-        return f"{cut(name, _MAX_LABEL - 7)}~{_digest(original, 6)}"
+        return f"{cut(name, _MAX_LABEL - 7)}~{digest(original, 6)}"
     return name if name.strip() else "unnamed"
 
 

@@ -61,11 +61,14 @@ class Normaliser:
         for key, entity in self._entities.by_id.items():
             if "additionalType" not in entity or key == ROOT_ID:
                 continue
-            if "Dataset" in self._entities.types_of(entity):
+            types = self._entities.types_of(entity)
+            if "Dataset" in types or (key in listed and "ComputationalWorkflow" not in types):
                 for kind in datasets.keys() & self._entities.types_of(entity, "additionalType"):
                     datasets[kind].append(entity)
                     if key not in listed:
-                        self._adjustments.add("{} is no part of the root, but was included.", key)
+                        self._adjustments.add(
+                            "The root does not list {}, but it was included.", key
+                        )
         return datasets
 
     def _identifier(self, entity: Node) -> str:
@@ -77,6 +80,7 @@ class Normaliser:
 
     def _part(self, kind: str, entity: Node, original: str, identifier: str) -> Part:
         reader, metadata = self._reader, self._metadata
+        reader.expect_type(entity, "Dataset")
         fields = reader.fields(entity, "name", "description")
         fields["identifier"] = identifier
         fields["creator"] = [metadata.person(one) for one in reader.linked(entity, "creator")]
@@ -102,7 +106,7 @@ class Normaliser:
                 processes.remove(invocation)
                 self._processes.mark_shown(invocation)
                 cwl = cwl or self._workflow(invocation, "executesLabProtocol")
-        fields["about"] = [node for one in processes for node in self._processes.process(one)]
+        fields["about"] = self._processes.processes(processes)
         if kind in ("Workflow", "Run"):
             self._add_frame_of_workflow(fields, cwl if kind == "Workflow" else None)
         return Part(kind, LinkedNode(["Dataset"], fields, [kind], entity["@id"]), cwl)

@@ -87,9 +87,9 @@ class Metadata:
         if type(address := entity.get("address")) is str:
             fields["address"] = address
         elif place := reader.first_linked(entity, "address"):
-            fields["address"] = self._in_one_cell(place, "name")
+            fields["address"] = self._in_one_cell(place, "PostalAddress", "name")
         if employer := reader.first_linked(entity, "affiliation"):
-            name = self._in_one_cell(employer, "name")
+            name = self._in_one_cell(employer, "Organization", "name")
             fields["affiliation"] = LinkedNode(["Organization"], {"name": name})
         return LinkedNode(["Person"], fields, id=id_of(entity))
 
@@ -101,7 +101,7 @@ class Metadata:
         fields["comment"] = self.comments(entity)
         fields["creativeWorkStatus"] = self.term(reader.first_linked(entity, "creativeWorkStatus"))
         fields["author"] = [
-            LinkedNode(["Person"], {"givenName": self._in_one_cell(author, "givenName")})
+            LinkedNode(["Person"], {"givenName": self._author(author)})
             for author in reader.linked(entity, "author")
         ]
         fields["identifier"] = self._publication_ids(entity)
@@ -122,8 +122,14 @@ class Metadata:
                 self._reader.leave_out(publication, "identifier", entity)
         return [LinkedNode(["PropertyValue"], fields) for fields in found.values()]
 
-    def _in_one_cell(self, entity: Node, key: str) -> str:
+    def _author(self, entity: Node) -> str:
+        if "givenName" not in entity:
+            self._adjustments.add("The author {} has no given name but is kept.", label_of(entity))
+        return self._in_one_cell(entity, "Person", "givenName")
+
+    def _in_one_cell(self, entity: Node, kind: str, key: str) -> str:
         """As arctrl has it: the name if there is nothing else, or else the entity as JSON."""
+        self._reader.expect_type(entity, kind)
         said = entity.keys() - {"@id", "@type"}
         if said in ({key}, {"name"}):
             return self._reader.name(entity, said.pop())

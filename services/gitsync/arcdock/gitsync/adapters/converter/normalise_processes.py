@@ -1,19 +1,23 @@
 """Processes and all that their tables show, in the form that arctrl's mapping reads."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
 from arcdock.crate.payload import Node, text_of
 from arcdock.gitsync.adapters.converter import names, private_arctrl
-from arcdock.gitsync.adapters.converter.entities import id_of, values_of
+from arcdock.gitsync.adapters.converter.entities import id_of
 from arcdock.gitsync.adapters.converter.nodes import LinkedNode
 from arcdock.gitsync.adapters.converter.normalise_metadata import Metadata
 from arcdock.gitsync.adapters.converter.reading import Reader, label_of
 
 _patterns = private_arctrl.module("Core.Helper.regex")
 
+_NUMBERED = re.compile(r"(.*)_([0-9]{1,9})")
 _COMPONENTS = ("computationalTool", "labEquipment", "reagent")
 _CHARACTERISTIC, _FACTOR = "CharacteristicValue", "FactorValue"
+_SAMPLE_VALUE_KINDS = frozenset({_CHARACTERISTIC, "MaterialAttributeValue", _FACTOR})
 _DESCRIBES_FRAGMENT = (
     *("value", "valueReference", "unitText", "unitCode", "measurementMethod", "description"),
     *("alternateName", "disambiguatingDescription"),
@@ -31,10 +35,25 @@ class Processes:
         self._shown: set[tuple[str, str]] = set()
         self._sample_values: dict[tuple[str, str], None] = {}
 
-    def process(self, entity: Node) -> list[LinkedNode]:
+    def processes(self, entities: list[Node]) -> list[LinkedNode]:
+        nodes = [node for entity in entities for node in self._process(entity)]
+        # arctrl takes a number at the end of a name for that of a row. Rows start at 0 or 1.
+        numbers: defaultdict[str, list[int]] = defaultdict(list)
+        for node in nodes:
+            if found := _NUMBERED.fullmatch(node.properties["name"]):
+                numbers[found[1]].append(int(found[2]))
+        for table in (table for table, rows in numbers.items() if min(rows) > 1):
+            self._adjustments.add(
+                "Processes such as {} became rows of the table {}, without their numbers.",
+                f"{table}_{numbers[table][0]}",
+                table,
+            )
+        return nodes
+
+    def _process(self, entity: Node) -> list[LinkedNode]:
         """One node, or two where inputs or outputs are left without a partner."""
         reader = self._reader
-        self._shown.add((id_of(entity), "LabProcess"))
+        self.mark_shown(entity)
         if (name := reader.text(entity, "name")) is None:
             self._adjustments.add("The process {} has no name.", label_of(entity))
         protocol = reader.first_linked(entity, "executesLabProtocol")
@@ -140,7 +159,12 @@ class Processes:
                 entity, "additionalProperty"
             )
             for value in values:
-                self._sample_values[id_of(entity), value.AdditionalType[0]] = None
+                kinds = value.AdditionalType
+                if _SAMPLE_VALUE_KINDS.isdisjoint(kinds):
+                    self._adjustments.add("{} was read as a {}.", value.Id, _CHARACTERISTIC)
+                    kinds.append(_CHARACTERISTIC)
+                shows = _FACTOR if _FACTOR in kinds else _CHARACTERISTIC
+                self._sample_values[id_of(entity), shows] = None
         return node
 
     def _file(self, entity: Node) -> LinkedNode:
@@ -149,6 +173,7 @@ class Processes:
         return LinkedNode(["File"], fields)
 
     def _value(self, entity: Node) -> LinkedNode:
+        self._reader.expect_type(entity, "PropertyValue")
         fields = self._reader.fields(entity, "value", "unitText")
         fields["columnIndex"] = text_of(entity.get("columnIndex"))
         fields["name"] = self._header(entity, self._reader.name(entity))
@@ -160,9 +185,8 @@ class Processes:
             self._adjustments.add(
                 "{} has both a unit and a term; its cell shows the unit.", label_of(entity)
             )
-        # Only a sample's properties are told apart by this.
-        is_factor = _FACTOR in values_of(entity.get("additionalType"))
-        return LinkedNode(["PropertyValue"], fields, [_FACTOR if is_factor else _CHARACTERISTIC])
+        kinds = self._types_of(entity, "additionalType")
+        return LinkedNode(["PropertyValue"], fields, kinds, label_of(entity))
 
     def _accession(self, entity: Node, key: str) -> str | None:
         code = self._metadata.accession(entity, key)

@@ -16,6 +16,8 @@ from arcdock.gitsync.adapters.converter.adjustments import Adjustments
 MAX_CELL = 32_767
 MAX_COLUMNS = 16_384
 MAX_ROWS = 1_048_576
+_MAX_HEADER = 255
+_BITS_AS_BLANKS = str.maketrans("01", " \xa0")
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LOOKS_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
@@ -35,11 +37,14 @@ _STYLES = (
     "</styleSheet>"
 )
 
+# The filled cells by column, from 0 and in order.
+type Row = dict[int, str]
+
 
 @dataclass(slots=True)
 class Sheet:
     name: str
-    rows: list[list[str]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     # The name of an Excel table that covers the rows, the first being its header.
     table: str | None = None
 
@@ -60,8 +65,7 @@ def cut(text: str, limit: int) -> str:
 
 def write_workbook(path: str, sheets: list[Sheet], adjustments: Adjustments) -> bytes:
     grids = [_within_limits(path, sheet, adjustments) for sheet in sheets]
-    texts = dict.fromkeys(chain.from_iterable(chain.from_iterable(grids)))
-    texts.pop("", None)
+    texts = dict.fromkeys(chain.from_iterable(map(dict.values, chain.from_iterable(grids))))
     cell_ends = {text: f'" t="s"><v>{index}</v></c>' for index, text in enumerate(texts)}
     # (name, kind, XML) of each part that the workbook itself refers to; sheets come first.
     parts = []
@@ -86,12 +90,32 @@ def write_workbook(path: str, sheets: list[Sheet], adjustments: Adjustments) -> 
     )
 
 
-def _within_limits(path: str, sheet: Sheet, adjustments: Adjustments) -> list[list[str]]:
+def _within_limits(path: str, sheet: Sheet, adjustments: Adjustments) -> list[Row]:
     rows = sheet.rows
-    if len(rows) > MAX_ROWS or max(map(len, rows), default=0) > MAX_COLUMNS:
+    if len(rows) > MAX_ROWS or _column_count(rows) > MAX_COLUMNS:
         adjustments.add("The sheet {} of {} was cut to the size of a worksheet.", sheet.name, path)
-        rows = [row[:MAX_COLUMNS] for row in rows[:MAX_ROWS]]
-    return rows
+        rows = [
+            {at: text for at, text in row.items() if at < MAX_COLUMNS} for row in rows[:MAX_ROWS]
+        ]
+    if sheet.table is None:
+        return rows
+    # A table needs unique headers, whatever their case. arctrl's way is to append spaces.
+    headers = {}
+    repeats: dict[str, int] = {}
+    for at, title in rows[0].items():
+        count = repeats[title.lower()] = repeats.get(title.lower(), -1) + 1
+        if width(title) + count <= _MAX_HEADER:
+            headers[at] = title + " " * count
+        else:
+            headers[at] = title + f"{count:b}".translate(_BITS_AS_BLANKS)
+            adjustments.add(
+                "Repeated headers in {} of {} end in no-break spaces.", sheet.name, path
+            )
+    return [headers, *rows[1:]]
+
+
+def _column_count(rows: list[Row]) -> int:
+    return 1 + max((next(reversed(row)) for row in rows if row), default=-1)
 
 
 @cache
@@ -125,16 +149,12 @@ def _fit_for_cell(path: str, text: str, adjustments: Adjustments) -> str:
     return fitted
 
 
-def _worksheet(rows: list[list[str]], cell_ends: dict[str, str], *, has_table: bool) -> str:
-    starts = ['<c r="' + _column(index) for index in range(max(map(len, rows), default=0))]
+def _worksheet(rows: list[Row], cell_ends: dict[str, str], *, has_table: bool) -> str:
+    starts = ['<c r="' + _column(index) for index in range(_column_count(rows))]
     xml = [f'<worksheet {_MAIN} xmlns:r="{_RELATION}"><sheetData>']
     for index, row in enumerate(rows, 1):
         number = str(index)
-        cells = [
-            f"{start}{number}{cell_ends[text]}"
-            for start, text in zip(starts, row, strict=False)
-            if text
-        ]
+        cells = [f"{starts[at]}{number}{cell_ends[text]}" for at, text in row.items()]
         xml.append(f'<row r="{number}">{"".join(cells)}</row>')
     xml.append("</sheetData>")
     if has_table:
@@ -142,11 +162,11 @@ def _worksheet(rows: list[list[str]], cell_ends: dict[str, str], *, has_table: b
     return "".join(xml) + "</worksheet>"
 
 
-def _table(number: int, name: str, rows: list[list[str]]) -> str:
+def _table(number: int, name: str, rows: list[Row]) -> str:
     area = f"A1:{_column(len(rows[0]) - 1)}{max(len(rows), 2)}"
     columns = "".join(
         f'<tableColumn id="{index}" name="{_attribute(header)}"/>'
-        for index, header in enumerate(rows[0], 1)
+        for index, header in enumerate(rows[0].values(), 1)
     )
     return (
         f'<table {_MAIN} id="{number}" name="{name}" displayName="{name}" ref="{area}" '

@@ -1,4 +1,4 @@
-"""Puts the quicker helpers into our copy of arctrl.
+"""Puts the quicker helpers, and the safe joining of lists, into our copy of arctrl.
 
 Every name is looked up, so a version of arctrl that lacks one fails at import. The comparison
 with stock arctrl in tests/converter shows that no cell changes.
@@ -8,22 +8,44 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from arcdock.gitsync.adapters.converter.lists import joining_safely
 from arcdock.gitsync.adapters.converter.private_arctrl import loaded_modules, module
 from arcdock.gitsync.adapters.converter.speedups import runtime, tables
 from arcdock.gitsync.adapters.converter.xlsx import Sheet
 
-_PER_NODE = {
-    "Conversion.basic": (
-        "BaseTypes_decomposeCharacteristicValue_Z2F770004",
-        "BaseTypes_decomposeComponent_Z2F770004",
-        "BaseTypes_decomposeFactorValue_Z2F770004",
-        "BaseTypes_decomposeParameterValue_Z2F770004",
-        "BaseTypes_decomposeProcessInput_Z2F770004",
-        "BaseTypes_decomposeProcessOutput_Z2F770004",
+_PER_NODE = (
+    "CharacteristicValue",
+    "Component",
+    "FactorValue",
+    "ParameterValue",
+    "ProcessInput",
+    "ProcessOutput",
+)
+_JOINED = ("Component", "OntologyAnnotation", "ProtocolParameter")
+_WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
+    (
+        "Conversion.basic",
+        [f"BaseTypes_decompose{kind}_Z2F770004" for kind in _PER_NODE],
+        tables.once_per_node,
     ),
-    "Conversion.column_index": ("try_get_index",),
-    "Conversion.process": ("ProcessConversion_tryGetProtocolType_Z6839B9E8",),
-}
+    ("Conversion.column_index", ["try_get_index"], tables.once_per_node),
+    (
+        "Conversion.process",
+        ["ProcessConversion_tryGetProtocolType_Z6839B9E8"],
+        tables.once_per_node,
+    ),
+    (
+        "Conversion.workflow",
+        ["WorkflowConversion_decomposeAdditionalType_Z721C83C5"],
+        runtime.once_per_word,
+    ),
+    ("CWL.dynamic_obj_helpers", ["typed_backing_field_names"], runtime.once_per_class),
+    (
+        "Spreadsheet.Metadata.conversions",
+        [f"{kind}_toAggregatedStrings" for kind in _JOINED],
+        joining_safely,
+    ),
+]
 _REPLACED: dict[str, dict[str, Any]] = {
     "Core.Helper.collections_": runtime.COLLECTIONS,
     "Core.Helper.hash_codes": {"hash_string": runtime.hash_text},
@@ -45,9 +67,9 @@ _REPLACED: dict[str, dict[str, Any]] = {
 def install_speedups() -> None:
     """Call it once, after every module of arctrl that is needed has been imported."""
     replacements = list(runtime.EVERYWHERE)
-    for path, names in _PER_NODE.items():
+    for path, names, wrap in _WRAPPED:
         originals = [getattr(module(path), name) for name in names]
-        replacements += [(original, tables.once_per_node(original)) for original in originals]
+        replacements += [(original, wrap(original)) for original in originals]
     for path, by_name in _REPLACED.items():
         replacements += [(getattr(module(path), name), new) for name, new in by_name.items()]
     modules = loaded_modules().values()

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from fable_library import list as linked
@@ -12,6 +12,7 @@ from fable_library.array_ import Array
 
 _FSharpList: Any = linked.FSharpList
 _END = _FSharpList(None, None)
+_LONGEST_WORD = len("Directory[]?")
 
 type Function = Callable[..., Any]
 
@@ -153,6 +154,24 @@ def search(pattern: str, text: str) -> re.Match[str] | None:
 
 def _to_enumerable(source: Iterable[Any]) -> Any:
     return source if type(source) is list else util.to_enumerable(source)
+
+
+def once_per_class(function: Function) -> Function:
+    """For reflection on an object's declared properties."""
+    known: dict[type, Any] = {}
+
+    def remembering(instance: Any) -> Any:
+        if type(instance) not in known:
+            known[type(instance)] = function(instance)
+        return known[type(instance)]
+
+    return remembering
+
+
+def once_per_word(function: Function) -> Function:
+    """For CWL's few type names, each of which arctrl parses as a YAML document."""
+    remembering = lru_cache(maxsize=64)(function)
+    return lambda text: remembering(text) if len(text) <= _LONGEST_WORD else function(text)
 
 
 EVERYWHERE: list[tuple[Any, Any]] = [

@@ -1,13 +1,13 @@
 """Stores arctrl's tables and sheets in plain lists. What goes into each cell is still its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import wraps
 from typing import Any
 
 from arcdock.gitsync.adapters.converter.nodes import LinkedNode
 from arcdock.gitsync.adapters.converter.private_arctrl import module
 from arcdock.gitsync.adapters.converter.speedups.runtime import Function, items, to_linked
-from arcdock.gitsync.adapters.converter.xlsx import Sheet
+from arcdock.gitsync.adapters.converter.xlsx import Row, Sheet
 
 _storage = module("Core.Table.arc_table_aux")
 _ArcTable = module("Core.Table.arc_table").ArcTable
@@ -18,7 +18,7 @@ _datamap_columns = module("Spreadsheet.DatamapTable.datamap_column")
 _comments = module("Spreadsheet.Metadata.comment")
 
 # Tags of arctrl's unions.
-_FREE_TEXT_CELL, _UNIT_CELL, _DATA_CELL = 1, 2, 3
+_FREE_TEXT_CELL, _UNIT_CELL = 1, 2
 _FACTOR_HEADER, _PARAMETER_HEADER = 2, 3
 _PROTOCOL_HEADERS = (0, 4, 5, 6, 7, 8)
 
@@ -60,7 +60,7 @@ def align_by_headers(keep_order: bool, rows: Any) -> tuple[list[Any], Any]:
     columns = {}
     for first, (first_row, *_) in shapes.items():
         while (place := done[first]) < len(first):
-            column = {}
+            column: dict[int, int] = {}
             for shape in waiting.pop(first[place]):
                 column |= {index: id(rows[index][done[shape]][1]) for index in shapes[shape]}
                 done[shape] += 1
@@ -127,40 +127,34 @@ def metadata_rows(table: Any, prefix: str | None = None) -> list[list[str]]:
 
 
 def append_row(number: int, row: list[str], sheet: Sheet) -> None:
-    sheet.rows.append([text if text.strip() else "" for text in row])
+    sheet.rows.append({at: text for at, text in enumerate(row) if text.strip()})
 
 
 def annotation_sheet(index: int, table: Any) -> Sheet:
+    if not table.Headers:
+        return Sheet(table.Name)
+    rows: list[Row] = [{} for _ in range(table.RowCount + 1)]
     order = _annotation_table.classify_header_order
-    ranked = sorted(enumerate(table.Headers), key=lambda pair: order(pair[1]))
-    columns = [texts for place, header in ranked for texts in _columns(table, place, header)]
-    return _table_sheet(table.Name, f"annotationTable{index}", columns)
-
-
-def _columns(table: Any, place: int, header: Any) -> Iterator[list[str]]:
-    held = table.ColumnRefs[place].item
-    cells = {key: table.ValueMap[key] for key in set(held.values())}
-    has_unit = any(cell.tag == _UNIT_CELL for cell in cells.values())
-    is_term = header.IsTermColumn
-    texts = {key: list(_cell_texts(is_term, has_unit, cell)) for key, cell in cells.items()}
-    for part, title in enumerate(_header_texts(has_unit, header)):
-        column = [title] + [""] * table.RowCount
+    for place, header in sorted(enumerate(table.Headers), key=lambda pair: order(pair[1])):
+        held = table.ColumnRefs[place].item
+        cells = {key: table.ValueMap[key] for key in set(held.values())}
+        has_unit = any(cell.tag == _UNIT_CELL for cell in cells.values())
+        is_term, start = header.IsTermColumn, len(rows[0])
+        texts = {
+            key: _filled(_cell_texts(is_term, has_unit, cell), start) for key, cell in cells.items()
+        }
+        rows[0] |= _filled(_header_texts(has_unit, header), start)
         for row, key in held.items():
-            column[row + 1] = texts[key][part]
-        yield column
+            rows[row + 1] |= texts[key]
+    return Sheet(table.Name, rows, f"annotationTable{index}")
 
 
 def datamap_sheet(datamap: Any) -> Sheet:
     columns = [items(column) for column in _datamap_columns.to_fs_columns(datamap.DataContexts)]
-    return _table_sheet("isa_datamap", "datamapTable", columns)
+    return Sheet(
+        "isa_datamap", [_filled(row, 0) for row in zip(*columns, strict=True)], "datamapTable"
+    )
 
 
-def _table_sheet(name: str, table: str, columns: list[list[str]]) -> Sheet:
-    # Excel needs unique headers, whatever their case. arctrl's way is to append spaces.
-    repeats: dict[str, int] = {}
-    for column in columns:
-        title = column[0].lower()
-        repeats[title] = repeats.get(title, -1) + 1
-        column[0] += " " * repeats[title]
-    rows = [list(row) for row in zip(*columns, strict=True)]
-    return Sheet(name, rows, table if rows else None)
+def _filled(texts: Iterable[str], start: int) -> Row:
+    return {at: text for at, text in enumerate(texts, start) if text}
