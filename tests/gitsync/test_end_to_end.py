@@ -12,7 +12,7 @@ from arcdock.v1 import gitsync_pb2, gitsync_pb2_grpc
 from tests.gitsync.clones import Clone, git
 from tests.gitsync.conftest import BackEndUnderTest
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
-from tests.gitsync.samples import WORKBOOK, crate, encoded
+from tests.gitsync.samples import START, WORKBOOK, crate, encoded
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
@@ -231,7 +231,8 @@ def test_syncs_survive_nats_losing_everything(on_gitlab, rdi):
 
 
 def test_an_audit_verifies_an_import_whose_repository_is_sound(on_disk, rdi, tmp_path):
-    records = [{"rdi": rdi, "arc": crate(name)} for name in ("kept", "lost")]
+    past = {"status": "ACTIVE", "first_seen": START.isoformat(), "last_seen": START.isoformat()}
+    records = [{"rdi": rdi, "arc": crate(name), "metadata": past} for name in ("kept", "lost")]
     on_disk.client.post("/v3/imports/arcs", json={"arcs": records}).raise_for_status()
     kept, lost = (arc_id_of(name, rdi) for name in ("kept", "lost"))
     arc_hash = on_disk.client.get(f"/v3/arcs/{kept}").json()["metadata"]["arc_hash"]
