@@ -130,7 +130,7 @@ async def test_a_new_rule_makes_nothing_look_changed(world, name, outcome):
     arc = (await upload(world, name="A")).arc
     world.store.documents[arc.arc_id] = replace(arc, fingerprint=Fingerprint("old", 0, {}))
     assert (await upload(world, name=name)).outcome == outcome
-    assert world.arc("soil").fingerprint.rule == arc.fingerprint.rule
+    assert (world.arc("soil").fingerprint.hash == "old") == (outcome == "unchanged")
 
 
 async def test_the_newest_100_events_are_kept(world):

@@ -829,7 +829,6 @@ class SyncJob(_message.Message):
     ARCHIVED_FIELD_NUMBER: _builtins.int
     REMOTE_STATE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
-    REQUESTED_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     rdi: _builtins.str
@@ -850,8 +849,6 @@ class SyncJob(_message.Message):
     """What the last report asked to be remembered."""
     changes: _builtins.str
     """What this revision changed, such as "name, Person entities". Empty for the first."""
-    requested: _builtins.bool
-    """Someone asked for this sync, so nothing remembered about the remote is to be trusted."""
     @_builtins.property
     def changed_at(self) -> _timestamp_pb2.Timestamp:
         """When that revision was uploaded."""
@@ -870,11 +867,10 @@ class SyncJob(_message.Message):
         archived: _builtins.bool = ...,
         remote_state: _builtins.str = ...,
         changes: _builtins.str = ...,
-        requested: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "rdi", b"rdi", "remote_state", b"remote_state", "requested", b"requested", "revision", b"revision", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

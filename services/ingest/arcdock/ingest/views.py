@@ -82,6 +82,5 @@ def sync_job(arc: Arc, crate: bytes) -> ingest_pb2.SyncJob:
         "archived": arc.status is ArcStatus.DELETED,
         "remote_state": arc.sync.remote_state,
         "changes": arc.changes,
-        "requested": arc.sync.requested,
     }
     return to_message(ingest_pb2.SyncJob, fields)

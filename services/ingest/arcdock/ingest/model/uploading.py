@@ -74,6 +74,18 @@ class Upload(Struct, frozen=True):
         crate = self.content.utf8 if self.content and outcome is not Outcome.UNCHANGED else None
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)
 
+    def apply_across_rules(self, renewed: Arc, stored: Arc | None) -> Edit[Arc, Accepted]:
+        """`renewed` is the stored ARC, fingerprinted by today's rule.
+
+        An unchanged revision keeps its old hash, by which git knows it.
+        """
+        if not (stored and self.content and stored.last_changed == renewed.last_changed):
+            return self.apply(stored)
+        if self.content.fingerprint.hash != renewed.fingerprint.hash:
+            return self.apply(replace(stored, fingerprint=renewed.fingerprint))
+        same = replace(self.content, fingerprint=stored.fingerprint)
+        return replace(self, content=same).apply(stored)
+
     def _earlier_outcome(self, stored: Arc) -> Outcome | None:
         """What this upload did the first time, if it is a repetition."""
         if self.harvest and (mark := stored.marks.get(self.harvest.harvest_id)):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Sequence
 from datetime import datetime
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -154,27 +155,20 @@ class Ingestion:
         try:
             accepted = await writing
         except OldFingerprintError:
-            renewed = await self._with_new_fingerprint(arc_id)
-            accepted = await self._store.change(
-                arc_id, lambda stored: upload.apply(_renew(stored, renewed))
-            )
+            decide = partial(upload.apply_across_rules, await self._refingerprinted(arc_id))
+            accepted = await self._store.change(arc_id, decide)
         if accepted.is_news:
             await self._outbox.publish(accepted.arc)
             await self._outbox.announcer.arc_changed(accepted.arc)
         return accepted
 
     async def _rehearse(self, arc_id: str, upload: Upload) -> Accepted:
+        stored = await self._store.get(arc_id)
         try:
-            return upload.apply(await self._store.get(arc_id)).result
+            return upload.apply(stored).result
         except OldFingerprintError:
-            return upload.apply(await self._with_new_fingerprint(arc_id)).result
+            return upload.apply_across_rules(await self._refingerprinted(arc_id), stored).result
 
-    async def _with_new_fingerprint(self, arc_id: str) -> Arc:
+    async def _refingerprinted(self, arc_id: str) -> Arc:
         [(arc, crate)] = await self._store.with_attachments([arc_id])
         return replace(arc, fingerprint=(await self._read(crate)).fingerprint)
-
-
-def _renew(stored: Arc | None, renewed: Arc) -> Arc | None:
-    if stored is None or stored.revision != renewed.revision:
-        return stored
-    return replace(stored, fingerprint=renewed.fingerprint)
