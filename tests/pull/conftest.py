@@ -1,5 +1,6 @@
 import pytest
 
+from tests.pull.s3 import running_s3
 from tests.pull.website import serving
 
 
@@ -12,4 +13,10 @@ def website():
 @pytest.fixture
 def other_website():
     with serving() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with running_s3(tmp_path_factory.mktemp("s3")) as started:
         yield started

@@ -1,7 +1,6 @@
 """`arcdock pull` against the whole stack."""
 
 import json
-import os
 import signal
 import subprocess
 import threading
@@ -9,11 +8,10 @@ import threading
 import pytest
 
 from tests.pull.shapes import Repository, arc, html, simple
+from tests.pull.sizes import full_size
 from tests.pull.website import Answer
 from tests.support.processes import ARCDOCK, arcdock, environment
 from tests.support.waiting import wait_until
-
-full_size = pytest.mark.skipif(os.environ.get("ARCDOCK_FULL_SIZE") != "1", reason="takes minutes")
 
 
 def arguments(stack, website, rdi):

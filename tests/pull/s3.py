@@ -1,0 +1,95 @@
+"""A real S3 server, SeaweedFS, on loopback."""
+
+import contextlib
+import json
+import subprocess
+import sys
+
+from obstore.store import S3Store
+
+from arcdock.local import conda
+from arcdock.local.part import Part
+from arcdock.local.ports import HOST, Ports
+
+PACKAGE = ("seaweedfs", "4.18")
+BUCKET, KEY_ID, SECRET = "catalogs", "test-key", "test-secret"
+
+
+class S3(Part):
+    def __init__(self, folder, ports):
+        prefix = conda.prefix_of(*PACKAGE)
+        if not conda.is_installed(prefix):
+            subprocess.run([sys.executable, "-m", conda.__name__, *PACKAGE], check=True)
+        self._weed = prefix / "bin" / "weed"
+        credentials = [{"accessKey": KEY_ID, "secretKey": SECRET}]
+        identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
+        (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        self._ports = {
+            f"{server}.port{kind}": ports.reserve()
+            for server in ("master", "volume", "filer", "s3")
+            for kind in ("", ".grpc")
+        }
+        options = self._ports | {
+            "dir": folder,
+            "ip": HOST,
+            "ip.bind": HOST,
+            "master.telemetry": "false",
+            "master.electionTimeout": "100ms",
+            "master.heartbeatInterval": "20ms",
+            "master.volumeSizeLimitMB": 64,
+            "volume.max": 50,
+            "filer.localSocket": "filer.sock",
+            "s3": "true",
+            "s3.config": folder / "s3.json",
+            "s3.localSocket": "s3.sock",
+            "s3.port.iceberg": 0,
+        }
+        flags = [f"-{name}={value}" for name, value in options.items()]
+        command = [self._weed, "-logtostderr", "server", *flags]
+        super().__init__("s3", command, port=self._ports["s3.port"], logs=folder, cwd=folder)
+        self.endpoint = f"http://{self.address}"
+
+    def create_bucket(self):
+        self.wait_until_ready()
+        master = f"{self._ports['master.port']}.{self._ports['master.port.grpc']}"
+        filer = f"{self._ports['filer.port']}.{self._ports['filer.port.grpc']}"
+        command = [self._weed, "-logtostderr", "shell"]
+        command += [f"-master={HOST}:{master}", f"-filer={HOST}:{filer}"]
+        order = f"s3.bucket.create -name {BUCKET}".encode()
+        subprocess.run(command, input=order, check=True, capture_output=True, timeout=60)
+
+    def store(self, prefix):
+        return S3Store(
+            BUCKET,
+            prefix=prefix,
+            endpoint=self.endpoint,
+            access_key_id=KEY_ID,
+            secret_access_key=SECRET,
+            client_options={"allow_http": True},
+        )
+
+    def read(self, prefix, path):
+        try:
+            return bytes(self.store(prefix).get(path).bytes())
+        except FileNotFoundError:
+            return None
+
+    def settings(self, prefix):
+        return {
+            "ARCDOCK_CATALOG_S3_URL": f"s3://{BUCKET}/{prefix}",
+            "ARCDOCK_CATALOG_S3_ENDPOINT": self.endpoint,
+            "ARCDOCK_CATALOG_S3_ACCESS_KEY_ID": KEY_ID,
+            "ARCDOCK_CATALOG_S3_SECRET_ACCESS_KEY": SECRET,
+        }
+
+
+@contextlib.contextmanager
+def running_s3(folder):
+    with contextlib.closing(Ports()) as ports:
+        server = S3(folder, ports)
+        server.start(wait=False)
+        try:
+            server.create_bucket()
+            yield server
+        finally:
+            server.kill()

@@ -1,0 +1,220 @@
+"""Making and publishing catalogs, on fakes."""
+
+import hashlib
+import json
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import pytest
+from msgspec.structs import replace
+
+from arcdock.harvest.catalog.adapters.spool import FileSpool
+from arcdock.harvest.catalog.model import CatalogState, ListedArc, entry
+from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
+from arcdock.harvest.catalog.use_cases.publishing import Publishing
+from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Removals, RemovalState, Report
+from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.errors import UnavailableError
+from tests.pull.shapes import LICENCE, arc
+
+
+class World:
+    """Ingest, the harvests, the records of publications and the target."""
+
+    name = "target"
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.now = datetime(2026, 1, 1, tzinfo=UTC)
+        self.links, self.harvests, self.records, self.files = {}, [], {}, {}
+        self.writes, self.pages_read, self.down = [], 0, set()
+        self.restart()
+
+    def restart(self):
+        self.catalogs = Catalogs(self, partial(FileSpool, self.folder), KnownRdis())
+        self.run = Publishing(self.catalogs, self, self, self, lambda: self.now).run
+
+    def harvest(self, ending=HarvestStatus.COMPLETED, rdi="edal", **fields):
+        self.now += timedelta(seconds=1)
+        id = f"harvest-{len(self.harvests)}"
+        done = {"ending": ending, "completed_at": self.now, "report": Report({}), **fields}
+        self.harvests.insert(0, Harvest(id, rdi, None, self.now, **done))
+
+    def published(self):
+        datasets = json.loads(self.files["edal.json"])["dataset"]
+        return {one["identifier"]: one.get("archivedAt", "") for one in datasets}
+
+    def _reach(self, part):
+        if part in self.down:
+            raise UnavailableError(part)
+
+    async def state(self, rdi):
+        linked = sum(map(bool, self.links.values()))
+        return CatalogState(str(self.links), len(self.links), linked, len(self.links) - linked)
+
+    async def page(self, rdi, after):
+        self._reach(f"after {after}")
+        self.pages_read += 1
+        left = sorted(name for name in self.links if name > after)
+        arcs = [ListedArc(json.dumps(arc(name)).encode(), self.links[name]) for name in left[:2]]
+        return arcs, left[1] if len(left) > 2 else ""
+
+    async def newest_of_each_rdi(self, rdis):
+        return list({harvest.rdi: harvest for harvest in self.harvests}.values())
+
+    async def newest(self, rdis, status, skip, limit):
+        return [one for one in self.harvests if one.status is status and one.rdi in rdis][:limit]
+
+    async def get(self, id):
+        return self.records.get(id)
+
+    async def change(self, id, decide):
+        self._reach("records")
+        self.records[id] = decide(self.records.get(id)).document
+
+    async def stamp(self, path):
+        return str(hash(self.files[path])) if path in self.files else None
+
+    async def put(self, path, media_type, pieces):
+        self._reach(path)
+        self.files[path] = b"".join([piece async for piece in pieces])
+        self.writes.append(path)
+
+
+@pytest.fixture
+def world(tmp_path):
+    world = World(tmp_path)
+    world.links = {name: f"git:{name}" for name in "abc"}
+    return world
+
+
+async def test_a_catalog_is_written_after_a_completed_harvest_and_only_if_it_changed(world):
+    world.harvest(HarvestStatus.CANCELLED)
+    await world.run()
+    assert world.files == {}
+
+    for _ in range(2):
+        world.harvest()
+        await world.run()
+        await world.run()
+        world.restart()
+    assert world.published() == world.links
+    assert world.writes == ["edal.json", "statistics/edal.json", "statistics/edal.json"]
+    summary = json.loads(world.files["statistics/edal.json"])
+    assert summary["sha256"] == hashlib.sha256(world.files["edal.json"]).hexdigest()
+    assert (summary["datasets"], summary["last_harvest"]["harvest_id"]) == (3, "harvest-2")
+
+    del world.files["edal.json"]
+    world.harvest()
+    await world.run()
+    assert world.published() == world.links
+
+
+async def test_links_are_added_when_the_syncs_have_ended_or_take_long(world):
+    world.links = dict.fromkeys("abc", "")
+    world.harvest()
+    await world.run()
+    world.links["a"] = "git:a"
+    await world.run()
+    assert world.published() == dict.fromkeys("abc", "")
+
+    world.now += timedelta(minutes=10)
+    await world.run()
+    assert world.published() == {"a": "git:a", "b": "", "c": ""}
+
+    world.links |= {"b": "git:b", "c": "git:c"}
+    await world.run()
+    assert world.published() == world.links
+
+
+async def test_approved_removals_are_published(world):
+    world.harvest(removals=Removals(RemovalState.HELD, 1))
+    await world.run()
+    del world.links["c"]
+    world.harvests[0] = replace(world.harvests[0], removals=Removals(RemovalState.APPLIED, 1))
+    await world.run()
+    assert set(world.published()) == {"a", "b"}
+
+
+@pytest.mark.parametrize("part", ["after b", "edal.json", "statistics/edal.json", "records"])
+async def test_a_failure_at_any_step_is_made_good_after_a_restart(world, part):
+    world.harvest()
+    world.down = {part}
+    await world.run()
+    assert world.records == {}
+    world.down = set()
+    world.restart()
+    await world.run()
+    assert world.published() == world.links
+    assert json.loads(world.files["statistics/edal.json"])["datasets"] == 3
+
+
+async def test_one_rdis_failure_holds_up_no_other(world):
+    world.harvest()
+    world.harvest(rdi="other")
+    world.down = {"other.json"}
+    await world.run()
+    assert world.published() == world.links
+
+
+async def test_a_broken_stream_is_no_json_and_the_next_reader_gets_it_whole(world):
+    world.down, received = {"after b"}, b""
+    with pytest.raises(UnavailableError):
+        async for piece in (await world.catalogs.current(OPERATOR, "edal")).pieces():
+            received += piece
+    assert b'"b"' in received
+    with pytest.raises(json.JSONDecodeError):
+        json.loads(received)
+
+    world.down = set()
+    for _ in range(2):
+        catalog = await world.catalogs.current(OPERATOR, "edal")
+        whole = json.loads(b"".join([piece async for piece in catalog.pieces()]))
+        assert [one["identifier"] for one in whole["dataset"]] == ["a", "b", "c"]
+    assert world.pages_read == 2
+
+
+def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up():
+    def written(stamp, order):
+        files = [f"https://files.example/{n}.csv" for n in (1, 2)]
+        nodes = [
+            {"@id": "#p", "@type": "Person", "givenName": "First", "email": "first@rdi.example"},
+            {"@id": "#k", "@type": "Comment", "name": "Keywords", "text": "soil; carbon"},
+            {"@id": "LICENSE", "text": "CC BY 4.0\n\nThe long text."},
+            {"@id": "assays/a/", "hasPart": [{"@id": id} for id in [*files, "a.csv"]][::order]},
+            *({"@id": id, "@type": "File"} for id in [*files, "a.csv"]),
+        ]
+        crate = arc(
+            {"@value": " id "},
+            *nodes[::order],
+            name=["Soil"],
+            creator={"@id": "#p"},
+            comment={"@id": "#k"},
+            license=[{"@id": "LICENSE"}, LICENCE],
+            hasPart=[{"@id": "assays/a/"}, {"@id": "./"}],
+            dateCreated="2020-01-01",
+            datePublished=stamp,
+            sdDatePublished=stamp,
+        )
+        page = "https://user:secret@rdi.example/1"
+        return entry(ListedArc(json.dumps(crate).encode(), "https://git.example/1", page))
+
+    assert written("2026-01-01T10:00:00.123", 1) == written("2026-02-02T11:00:00.456", -1)
+    assert json.loads(written("2026-01-01T10:00:00.123", 1)) == {
+        "@type": "Dataset",
+        "identifier": "id",
+        "name": "Soil",
+        "url": "https://rdi.example/1",
+        "creator": [{"@type": "Person", "name": "First", "givenName": "First"}],
+        "dateCreated": "2020-01-01",
+        "license": [
+            {"@type": "CreativeWork", "name": "CC BY 4.0"},
+            {"@type": "CreativeWork", "url": LICENCE},
+        ],
+        "keywords": ["carbon", "soil"],
+        "distribution": [
+            {"@type": "DataDownload", "contentUrl": f"https://files.example/{n}.csv"}
+            for n in (1, 2)
+        ],
+        "archivedAt": "https://git.example/1",
+    }
