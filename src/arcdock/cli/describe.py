@@ -32,3 +32,9 @@ def removals(server: Server, harvest: "Harvest") -> list[str]:
         f"  See which:            {rows}",
         f"  An operator approves: {server.command('harvests', 'approve', harvest_id)}",
     ]
+
+
+def scheduled(server: Server, syncs: int) -> str:
+    if not syncs:
+        return "No ARC matches, so there is nothing to sync."
+    return f"Scheduled {counted(syncs, 'sync')}. Next: follow with {server.command('status')}"

@@ -45,11 +45,17 @@ def run_harvest(
     with closing(Ledger()) as ledger:
         harvest = _send(server, items, plan, ledger)
         refused = ledger.failed
-        pending = _wait(server, harvest, ledger, plan.timeout) if plan.wait else 0
+        summary = f"Harvest {harvest.harvest_id}: {describe.outcomes(harvest, refused)}"
+        try:
+            pending = _wait(server, harvest, ledger, plan.timeout) if plan.wait else 0
+        except BaseException:
+            ledger.report(everything=plan.verbose, aside=True)
+            say(summary, "The wait has stopped. What is stored still reaches git.", aside=True)
+            raise
         not_in_git = ledger.failed - refused
 
         ledger.report(everything=plan.verbose, aside=plan.as_json)
-        lines = [f"Harvest {harvest.harvest_id}: {describe.outcomes(harvest, refused)}"]
+        lines = [summary]
         if not_in_git or pending:
             lines.append(f"Git: {not_in_git:,} failed, {pending:,} still waiting.")
         elif plan.wait and harvest.statistics.arcs_submitted:
@@ -99,7 +105,8 @@ def _record(ledger: Ledger, item: Item, result: SubmissionResult) -> None:
         raise HarvestEndedError(error.message)
     repeated = result.outcome or error.reason == DuplicateArcError.reason
     if repeated and (first := ledger.first(result.identifier)):
-        ledger.repeat(result.identifier, item, first[0], same=bool(result.outcome))
+        if faults := ledger.repeat(result.identifier, item, first[0], same=bool(result.outcome)):
+            ledger.fail(item, faults)
     elif result.outcome:
         ledger.enter(result.identifier, item)
     elif item.failure is not None:

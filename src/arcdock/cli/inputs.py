@@ -16,6 +16,7 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple, cast
 
 from arcdock.cli.options import give_up
+from arcdock.cli.output import counted, say
 from arcdock.client.batches import Item
 from arcdock.crate.text import MAX_BYTES, as_utf8, too_large
 from arcdock.kernel.errors import ArcdockError
@@ -106,6 +107,9 @@ def inputs_from(paths: Sequence[str] | None, files_from: Path | None) -> Iterato
         inputs = Inputs(given, spools)
         if not inputs.count:
             give_up("No crates found. In a folder, their names end in .json, .jsonld or .ndjson.")
+        if inputs.data_files:
+            files = counted(inputs.data_files, "JSON file")
+            say(f"Left out, as data inside RO-Crate folders: {files}.", aside=True)
         yield inputs
 
 
@@ -158,11 +162,14 @@ def _count(file: _File) -> int:
 def _items(file: _File) -> Iterator[Item]:
     try:
         with _opened(file) as stream:
-            if _ONE_CRATE.search(file.name) or not (_LINES.search(file.name) or _has_lines(stream)):
+            if _ONE_CRATE.search(file.name) or not _has_lines(file.name, stream):
                 yield Item(_whole(stream), origin=file.name)
                 return
+            number = 0
             for number, line in _lines(stream):
                 yield Item(line, origin=file.name, line=number)
+            if not number:  # An export that failed must not make its ARCs look gone.
+                yield Item(b"", origin=file.name)
     except _UNREADABLE as error:
         yield _failure(file.name, error)
     except ArcdockError as error:
@@ -171,12 +178,14 @@ def _items(file: _File) -> Iterator[Item]:
         )
 
 
-def _has_lines(stream: IO[bytes]) -> bool:
-    """With no name to go by: one of the first lines is a whole crate, and it is not alone."""
+def _has_lines(name: str, stream: IO[bytes]) -> bool:
     try:
         first = [line.strip() for _, line in islice(_lines(stream), 5)]
     except (UnicodeError, ArcdockError):
-        return False
+        return bool(_LINES.search(name))
+    if _LINES.search(name):
+        return first[:1] not in ([b"{"], [b"["])  # Indented, despite its name.
+    # With no name to go by: one of the first lines is a whole crate, and it is not alone.
     return len(first) > 1 and any(
         line.startswith(b"{") and line.endswith(b"}") and b'"@graph"' in line for line in first
     )
@@ -186,7 +195,7 @@ def _lines(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Those that are not blank, as UTF-8. A bad byte spoils only its own line."""
     encoding = json.detect_encoding(_start_of(stream))
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-    text = io.TextIOWrapper(stream, encoding, errors, newline="\n")
+    text = io.TextIOWrapper(stream, encoding, errors, newline="")
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_BYTES + 3), ""), 1):
             if len(line) > MAX_BYTES + 2:

@@ -8,10 +8,9 @@ from typing import NamedTuple, Protocol
 from arcdock.cli.output import counted, say
 from arcdock.client.batches import Item
 
-DUPLICATE = "duplicate"
-
-_SHOWN = 20
-_SYNTAX = ("Not valid JSON", "Correct the text at the given line and column.")
+_FAILURES_SHOWN = 20
+_NOTES_SHOWN = 5
+_SYNTAX = ("Not valid JSON", "Correct the text at that place, or export the crate again.")
 _SHAPE = (
     "Not an RO-Crate",
     'A crate is one JSON object with "@context" and "@graph". Keep other files out of the folder.',
@@ -23,14 +22,18 @@ _IDENTIFIER = (
 # For each type of problem, a heading and a remedy.
 _CAUSES = {
     **dict.fromkeys(("json_invalid", "json_type", "not_a_number", "lone_surrogate"), _SYNTAX),
-    **dict.fromkeys(("missing", "crate_invalid", "graph_invalid", "node_invalid"), _SHAPE),
+    **dict.fromkeys(("missing", "graph_invalid", "node_invalid"), _SHAPE),
     **dict.fromkeys(("identifier_missing", "identifier_too_long"), _IDENTIFIER),
+    "crate_invalid": (
+        "Not one crate",
+        "Put each crate in a file, or on a line of an .ndjson file.",
+    ),
     "root_missing": ("No root entity", 'Give the entity of the dataset itself "@id": "./".'),
     "encoding": ("Unknown text encoding", "Save the file as UTF-8."),
     "too_deep": ("Nested too deeply", 'List the entities in "@graph", and link them by "@id".'),
     "TOO_LARGE": ("Too large", "Split the dataset into several ARCs."),
     "source_failed": ("Could not be read", "Make it readable, or leave it out."),
-    DUPLICATE: ("Identifier used twice", "Give each its own identifier, or remove one of them."),
+    "duplicate": ("Identifier used twice", "Give each its own identifier, or remove one of them."),
     "conversion": ("Cannot become an ARC", "Correct what the reason names."),
     "sync": ("Stored, but not in git", "Correct the crate, or send the reason to the operator."),
 }
@@ -58,7 +61,7 @@ class Ledger:
         self._db = sqlite3.connect("")
         self._db.executescript(
             """CREATE TABLE arcs (identifier TEXT PRIMARY KEY, origin, line, hash) WITHOUT ROWID;
-            CREATE TABLE remarks (heading, remedy, text);
+            CREATE TABLE remarks (heading, remedy, place, text);
             CREATE TABLE again (origin UNIQUE);"""
         )
 
@@ -76,13 +79,14 @@ class Ledger:
         row = self._db.execute(query, (identifier,)).fetchone()
         return (Item(origin=os.fsdecode(row[0]), line=row[1]), row[2]) if row else None
 
-    def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> None:
+    def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> list[Fault]:
+        """What is wrong with a second crate of one identifier: nothing, if it is a copy."""
         if same:
-            self.note("Copies, counted once", f"{item.place}: the same ARC as {first.place}")
-            return
+            self.note("Copies, counted once", item, f"the same ARC as {first.place}")
+            return []
         self._retry(first)
-        text = f'{first.place} also has the identifier "{identifier}", and that one stays'
-        self.fail(item, [Fault(DUPLICATE, text)])
+        text = f'its identifier "{identifier}" is also that of {first.place}, which stays'
+        return [Fault("duplicate", text)]
 
     def fail(self, item: Item, problems: Iterable[Problem]) -> None:
         self.failed += 1
@@ -91,13 +95,14 @@ class Ledger:
         for problem in problems:
             place = "".join(f"[{s}]" if s.isdigit() else f".{s}" for s in problem.loc).lstrip(".")
             text = f"{place}: {problem.msg}" if place else item.located(problem.msg)
-            found.setdefault(_CAUSES.get(problem.type, ("Refused", "")), []).append(text)
+            kind = "crate_invalid" if "trailing characters" in problem.msg else problem.type
+            found.setdefault(_CAUSES.get(kind, ("Refused", "")), []).append(text)
         for (heading, remedy), texts in found.items():
-            self._remark(heading, remedy, f"{item.place}: {'; '.join(texts)}")
+            self._remark(heading, remedy, item, "; ".join(texts))
 
-    def note(self, heading: str, text: str) -> None:
+    def note(self, heading: str, item: Item, text: str) -> None:
         """Something to know, which is no failure."""
-        self._remark(heading, None, text)
+        self._remark(heading, None, item, text)
 
     def origins_to_retry(self) -> Iterator[str]:
         rows = self._db.execute("SELECT origin FROM again ORDER BY origin")
@@ -110,18 +115,25 @@ class Ledger:
             " ORDER BY remedy IS NOT NULL, 3, min(rowid)"
         )
         for heading, remedy, count in groups.fetchall():
-            shown = count if everything else min(count, _SHOWN)
             say(f"{heading} ({count:,})", aside=aside)
-            query = "SELECT text FROM remarks WHERE heading = ? LIMIT ?"
-            for (text,) in self._db.execute(query, (heading, shown)):
-                say(f"  {text.decode(errors='surrogatepass')}", aside=aside)
-            if shown < count:
-                say(f"  and {counted(count - shown, 'other')}; --verbose lists all", aside=aside)
+            # Each failure needs mending, so each gets a line. One note may speak for many.
+            query = (
+                "SELECT place, text, count(*), min(rowid) FROM remarks WHERE heading = ?"
+                f" GROUP BY {'rowid' if everything or remedy is not None else 'text'}"
+                " ORDER BY 3 DESC, 4 LIMIT ?"
+            )
+            limit = -1 if everything else _NOTES_SHOWN if remedy is None else _FAILURES_SHOWN
+            for place, text, alike, _ in self._db.execute(query, (heading, limit)):
+                others = f" and {counted(alike - 1, 'other')}" if alike > 1 else ""
+                say(f"  {os.fsdecode(place)}{others}: {os.fsdecode(text)}", aside=aside)
+                count -= alike
+            if count:
+                say(f"  and {count:,} more; --verbose lists all", aside=aside)
             say(*([f"  Remedy: {remedy}"] if remedy else []), "", aside=aside)
 
-    def _remark(self, heading: str, remedy: str | None, text: str) -> None:
-        row = (heading, remedy, text.encode(errors="surrogatepass"))
-        self._db.execute("INSERT INTO remarks VALUES (?, ?, ?)", row)
+    def _remark(self, heading: str, remedy: str | None, item: Item, text: str) -> None:
+        row = (heading, remedy, os.fsencode(item.place), os.fsencode(text))
+        self._db.execute("INSERT INTO remarks VALUES (?, ?, ?, ?)", row)
 
     def _retry(self, item: Item) -> None:
         self._db.execute("INSERT OR IGNORE INTO again VALUES (?)", (os.fsencode(item.origin),))

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from arcdock.cli import certs, push, serve, up
+from arcdock.cli import arcs, certs, check, harvests, pull, push, serve, up, upkeep
+from arcdock.cli.peer.command import import_peer
 from arcdock.local.errors import LocalError
 
 app = typer.Typer(
@@ -16,8 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(up.up)
+app.command()(check.check)
 app.command()(push.push)
+app.command()(pull.pull)
+app.command()(upkeep.status)
+app.command()(upkeep.audit)
+app.command()(upkeep.resync)
+app.command()(import_peer)
 app.command()(serve.serve)
+app.add_typer(arcs.app, name="arcs")
+app.add_typer(harvests.app, name="harvests")
 app.add_typer(certs.app, name="certs")
 
 

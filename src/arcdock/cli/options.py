@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import re
 import shlex
 import signal
 import sys
@@ -13,13 +14,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from arcdock.client.address import DEFAULT_URL
+
 if TYPE_CHECKING:
     from arcdock.client.api import Client
 
 FOUND_FAULTS = 1
 COULD_NOT_RUN = 2
-
-_LOCAL_URL = "http://127.0.0.1:8080"
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Leave nothing out of the report.")]
@@ -38,6 +39,11 @@ FilesFrom = Annotated[
 ]
 
 
+def choice(*values: str) -> Any:
+    """A filter. The server refuses a value that it does not know."""
+    return typer.Option(metavar="|".join(values).lower(), show_default=False, help="Only these.")
+
+
 def _file(name: str, meaning: str) -> Any:
     variable = f"ARCDOCK_{name.upper()}"
     return typer.Option(
@@ -51,7 +57,7 @@ class Server:
 
     url: Annotated[
         str, typer.Option("--url", metavar="URL", envvar="ARCDOCK_URL", help="arcdock's address.")
-    ] = _LOCAL_URL
+    ] = DEFAULT_URL
     cert: Annotated[Path | None, _file("cert", "Your client certificate.")] = None
     key: Annotated[Path | None, _file("key", "Its key, unless that file holds it.")] = None
     cacert: Annotated[Path | None, _file("cacert", "The CA of the server's certificate.")] = None
@@ -64,11 +70,11 @@ class Server:
 
     def command(self, *words: str) -> str:
         """A command to suggest. It repeats the options that it needs to reach this server."""
-        given = {"url": self.client.url, "cert": self.cert, "key": self.key, "cacert": self.cacert}
+        given = {"url": self.url, "cert": self.cert, "key": self.key, "cacert": self.cacert}
         for name, value in given.items():
             default = os.environ.get(f"ARCDOCK_{name.upper()}") or getattr(Server, name)
-            if value and str(value) != str(default).rstrip("/"):
-                words += (f"--{name}", str(value))
+            if value and str(value) != str(default):
+                words += (f"--{name}", re.sub(r"(?<=://).*@", "", str(value)))
         return shlex.join(["arcdock", *words])
 
 
@@ -83,7 +89,7 @@ def remote(command: Callable[..., None]) -> Callable[..., None]:
         from arcdock.kernel.errors import ArcdockError
 
         server = Server(**{name: options.pop(name) for name in shared})
-        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        usual = signal.signal(signal.SIGTERM, _interrupt)
         try:
             command(server, **options)
         except ArcdockError as error:
@@ -94,6 +100,12 @@ def remote(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # `timeout` and others send the signal twice, which would cut short the cancelling.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def give_up(message: str) -> NoReturn:
@@ -110,7 +122,7 @@ def _remedy(server: Server, error: Exception) -> str:
     match error:
         case UnreachableError() if "not trusted" in str(error):
             return "Name the CA of the server's certificate with --cacert."
-        case UnreachableError() if server.url == _LOCAL_URL:
+        case UnreachableError() if server.url == DEFAULT_URL:
             return "Start arcdock with `arcdock up`, or give its address with --url."
         case UnreachableError():
             return "Check --url and your certificate, and that arcdock is running."

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DEFAULT_LIMIT = 50
 _ROWS_A_TABLE = 1000
+_WIDEST = 80
 _QUIET_SECONDS = 10
 
 
@@ -41,16 +42,32 @@ def when(moment: "Timestamp") -> str:
 
 def json_text(value: Any) -> str:
     """Takes messages and plain values. Messages look as they do in the HTTP API."""
-    import msgspec
+    import json
+
+    return json.dumps(value, default=_json_value, separators=(",", ":"))
+
+
+def _json_value(value: Any) -> Any:
+    from google.protobuf.message import Message
+    from msgspec import to_builtins
 
     from arcdock.infra.messages import fields_of
 
-    text = msgspec.json.encode(value, enc_hook=fields_of).decode()
-    return re.sub("[\x7f-\U0010ffff]", _json_escape, text)
+    return to_builtins(fields_of(value) if isinstance(value, Message) else value)
 
 
-def _json_escape(found: re.Match[str]) -> str:
-    return "\\u" + found[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
+@contextmanager
+def json_array() -> Iterator[Callable[[Any], None]]:
+    """Gives a function that prints the next element. After an error the array stays open."""
+    separator = "["
+
+    def emit(value: Any) -> None:
+        nonlocal separator
+        sys.stdout.write(separator + json_text(value))
+        separator = ",\n"
+
+    yield emit
+    print("[]" if separator == "[" else "]")
 
 
 def fields(*pairs: tuple[str, object]) -> None:
@@ -61,17 +78,17 @@ def fields(*pairs: tuple[str, object]) -> None:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
     """Gives the number of rows. No cell is cut or wrapped, so that ids can be copied."""
-    from rich.cells import cell_len, set_cell_size
+    from rich.cells import cell_len
 
     total = 0
     for part in batched(rows, _ROWS_A_TABLE):
         shown = [headings, *part] if not total else part
         cells = [[f"{c:,}" if isinstance(c, int) else plain(c) for c in row] for row in shown]
-        widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+        widths = [min(max(map(cell_len, column)), _WIDEST) for column in zip(*cells, strict=True)]
         numeric = [isinstance(cell, int) for cell in part[0]]
         for row in cells:
             padded = (
-                cell.rjust(width) if right else set_cell_size(cell, width)
+                cell.rjust(width) if right else cell + " " * (width - cell_len(cell))
                 for cell, width, right in zip(row, widths, numeric, strict=True)
             )
             say("  ".join(padded).rstrip())
@@ -92,11 +109,9 @@ def listing[M: "Message"](
         limit = _DEFAULT_LIMIT
     shown = islice(records, limit or None)
     if as_json:
-        separator = "["
-        for record in shown:
-            sys.stdout.write(separator + json_text(record))
-            separator = ",\n"
-        print("[]" if separator == "[" else "]")
+        with json_array() as emit:
+            for record in shown:
+                emit(record)
     elif not table(headings, map(row, shown)):
         say("None found.", aside=True)
     elif next(records, None) is not None:

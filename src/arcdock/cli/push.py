@@ -37,17 +37,18 @@ def push(
     wait = wait or timeout is not None
 
     def retry(origins: Iterator[str]) -> str:
-        if not (files := _naming(origins)):
+        if not (files := naming(origins)):
             return "mend them and send them again."
         command = server.command("push", *files, "--rdi", rdi, *["--wait"] * wait)
-        return f"mend them, then send them alone with {command}"
+        whole = "repeat this command, or " if full else ""
+        return f"mend them, then {whole}send them alone with {command}"
 
     with inputs_from(paths, files_from) as inputs:
         plan = Plan(rdi, full, inputs.count, wait, timeout, as_json, verbose)
         run_harvest(server, inputs, plan, retry=retry)
 
 
-def _naming(origins: Iterator[str]) -> list[str]:
+def naming(origins: Iterator[str]) -> list[str]:
     """The arguments that name these files. Many are written to a list."""
     from tempfile import NamedTemporaryFile
 

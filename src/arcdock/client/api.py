@@ -9,8 +9,9 @@ from urllib.parse import quote
 import msgspec
 from google.protobuf.message import Message
 
+from arcdock.client.address import DEFAULT_URL
 from arcdock.client.batches import Item, embeddable, sent_in_batches
-from arcdock.client.transport import DEFAULT_URL, File, Transport
+from arcdock.client.transport import File, Transport
 from arcdock.infra.messages import fields_of, from_json
 from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
@@ -139,8 +140,10 @@ class Client:
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")
 
-    def health(self) -> http_pb2.Health:
-        reply = self._http.request("GET", "/v3/health", once=True, accept=503)
+    def health(self, *, uploads_only: bool = False) -> http_pb2.Health:
+        """Which parts work: all, or those that an upload needs. It is never retried."""
+        path = "/v3/readiness" if uploads_only else "/v3/health"
+        reply = self._http.request("GET", path, once=True, accept=503)
         return self._read(http_pb2.Health, reply)
 
     def converter_version(self) -> int:
@@ -149,12 +152,13 @@ class Client:
     def resync_arc(self, arc_id: str, *, repair: bool = False) -> arc_pb2.Arc:
         return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/sync", repair=repair)
 
-    def resync(self, *, rdi: str = "", sync: str = "", converter_below: int = 0) -> int:
-        """Schedules a sync of each matching ARC, and gives their number."""
+    def resync(
+        self, *, rdi: str = "", sync: str = "", converter_below: int = 0
+    ) -> Iterator[ingest_pb2.ResyncArcsResponse]:
+        """Schedules a sync of each matching ARC, a page at a time, as it is iterated."""
         fields = {"rdi": rdi, "sync": sync, "converter_below": converter_below}
         kind = ingest_pb2.ResyncArcsResponse
-        pages = _pages(lambda token: self._post(kind, "/v3/syncs", page_token=token, **fields))
-        return sum(page.scheduled for page in pages)
+        return _pages(lambda token: self._post(kind, "/v3/syncs", page_token=token, **fields))
 
     def audit(
         self, *, rdi: str = "", repair: bool = False

@@ -21,6 +21,8 @@ _BATCH_ITEMS = 200
 _BATCH_BYTES = 2 << 20
 _IN_FLIGHT = 3
 _BYTES_IN_FLIGHT = 32 << 20
+# As a string, a crate is stored byte for byte, but its escapes can double its size.
+_FITS_AS_TEXT = MAX_BYTES // 2 - (1 << 20)
 
 
 class Item(Submission, frozen=True, kw_only=True):
@@ -111,14 +113,17 @@ def _batches(items: Iterable[Item]) -> Iterator[_Batch]:
 
 
 def _line_of(item: Item) -> tuple[bytes, Refusal | None]:
-    """A crate that cannot be put on a line becomes a failure, so that the harvest knows of it."""
+    """What is not JSON becomes a failure, so that the harvest's error names its file."""
     if item.failure is not None:
         return _failed(item, item.failure), None
     if item.seen is not None:
         return _line(item, seen=item.seen), None
     try:
-        # In valid JSON a line break is never part of a value.
-        line = _line(item, arc=msgspec.Raw(embeddable(item.crate).replace(b"\n", b" ")))
+        utf8 = embeddable(item.crate)
+        if len(utf8) <= _FITS_AS_TEXT:
+            line = _line(item, text=utf8.decode())
+        else:  # In valid JSON a line feed is never part of a value.
+            line = _line(item, arc=msgspec.Raw(utf8.replace(b"\n", b" ")))
         if len(line) > MAX_BYTES:
             raise too_large()
     except ArcdockError as error:

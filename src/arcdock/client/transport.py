@@ -11,11 +11,10 @@ import msgspec
 import urllib3
 from urllib3.exceptions import HTTPError, LocationParseError, MaxRetryError
 
+from arcdock.client.address import DEFAULT_URL
 from arcdock.kernel import errors
 
 type File = str | PathLike[str]
-
-DEFAULT_URL = "http://127.0.0.1:8080"
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _WORTH_COMPRESSING = 4 << 10

@@ -1,0 +1,113 @@
+"""`arcdock arcs`: what is stored."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arcdock.cli.options import Json, Limit, Rdi, Server, choice, give_up, remote
+from arcdock.cli.output import fields, json_text, listing, say, table, when
+
+if TYPE_CHECKING:
+    from arcdock.v1.arc_pb2 import Arc
+
+app = typer.Typer(help="List and show stored ARCs.", no_args_is_help=True)
+
+Named = Annotated[str, typer.Argument(metavar="ARC", help="Its identifier or its id.")]
+
+
+def arc_id_for(server: Server, name: str, rdi: str) -> str:
+    from arcdock.kernel.errors import NotFoundError
+    from arcdock.kernel.ids import ARC_ID, arc_id_of
+
+    def holds(arc_id: str) -> bool:
+        try:
+            server.client.arc(arc_id)
+        except NotFoundError:
+            return False
+        return True
+
+    if ARC_ID.fullmatch(name) and holds(name):
+        return name
+    rdis = [rdi] if rdi else [each.rdi for each in server.client.status().rdis]
+    found = [each for each in rdis if holds(arc_id_of(name, each))]
+    if not found:
+        search = server.command("arcs", "list", "--search", name)
+        give_up(f"No ARC has this identifier or id. Look for it with: {search}")
+    if len(found) > 1:
+        give_up(f"Several RDIs have this identifier: {', '.join(found)}. Choose one with --rdi.")
+    return arc_id_of(name, found[0])
+
+
+@app.command("list")
+@remote
+def list_arcs(
+    server: Server,
+    rdi: Rdi = "",
+    status: Annotated[str, choice("ACTIVE", "MISSING", "DELETED")] = "",
+    sync: Annotated[str, choice("PENDING", "SYNCED", "FAILED", "UNVERIFIED")] = "",
+    search: Annotated[
+        str, typer.Option(metavar="WORDS", show_default=False, help="In the identifier or name.")
+    ] = "",
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List ARCs by RDI and identifier."""
+    failed = sync.upper() == "FAILED"
+
+    def row(arc: "Arc") -> tuple[object, ...]:
+        name = arc.name if len(arc.name) <= 60 else f"{arc.name[:57]}..."
+        state = (arc.metadata.status, arc.sync.state, when(arc.metadata.last_changed))
+        return arc.rdi, arc.identifier, arc.revision, *state, arc.sync.error if failed else name
+
+    headings = ("RDI", "IDENTIFIER", "REV", "STATUS", "GIT", "CHANGED", "WHY" if failed else "NAME")
+    arcs = server.client.arcs(rdi=rdi, status=status.upper(), sync=sync.upper(), q=search)
+    listing(arcs, headings, row, limit=limit, as_json=as_json)
+
+
+@app.command()
+@remote
+def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> None:
+    """Show an ARC, where it is in git, and its history."""
+    arc = server.client.arc(arc_id_for(server, name, rdi))
+    if as_json:
+        print(json_text(arc))
+        return
+    metadata, sync = arc.metadata, arc.sync
+    fields(
+        ("Identifier", arc.identifier),
+        ("Name", arc.name),
+        ("RDI", arc.rdi),
+        ("Id", arc.arc_id),
+        ("Status", metadata.status),
+        ("Revision", arc.revision),
+        ("First seen", when(metadata.first_seen)),
+        ("Last changed", when(metadata.last_changed)),
+        ("Last seen", when(metadata.last_seen)),
+        ("Last harvest", metadata.last_harvest_id),
+        ("Source", arc.source.url),
+        ("Git", sync.state),
+        ("Why", sync.error),
+        ("Repository", sync.url),
+        ("Commit", sync.commit and f"{sync.commit} (revision {sync.revision})"),
+        *(("Adjusted", adjustment) for adjustment in sync.adjustments),
+    )
+    say("")
+    rows = ((when(e.timestamp), str(e.revision or ""), e.type, e.message) for e in arc.events)
+    table(("WHEN", "REV", "EVENT", "WHAT"), rows)
+    if sync.state in ("FAILED", "UNVERIFIED"):
+        mend = "push a mended crate, or " if sync.state == "FAILED" else ""
+        say("", f"Next: {mend}sync it again with {server.command('resync', arc.arc_id)}")
+
+
+@app.command()
+@remote
+def crate(server: Server, name: Named, rdi: Rdi = "") -> None:
+    """Print an ARC's stored crate."""
+    stored = server.client.crate(arc_id_for(server, name, rdi))
+    if sys.stdout.isatty():
+        import msgspec
+
+        say(*msgspec.json.format(stored).decode().split("\n"))
+    else:
+        sys.stdout.buffer.write(stored)

@@ -1,0 +1,50 @@
+"""`arcdock check`: what a push would find, with nothing sent."""
+
+from typing import Annotated
+
+import typer
+
+from arcdock.cli.options import FOUND_FAULTS, FilesFrom, Json, Paths, Server, Verbose, remote
+from arcdock.cli.output import counted, say
+from arcdock.cli.push import naming
+
+
+@remote
+def check(
+    server: Server,
+    paths: Paths = None,
+    rdi: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            show_default=False,
+            help="Ask the server, which also tells new, changed and unchanged. It stores nothing.",
+        ),
+    ] = "",
+    files_from: FilesFrom = None,
+    verbose: Verbose = False,
+    as_json: Json = False,
+) -> None:
+    """Validate and convert crates, with no server. Exits with 1 if any fails."""
+    from contextlib import closing
+
+    from arcdock.cli.checking import check_all
+    from arcdock.cli.inputs import inputs_from
+    from arcdock.cli.ledger import Ledger
+
+    with inputs_from(paths, files_from) as inputs, closing(Ledger()) as ledger:
+        outcomes = check_all(inputs, ledger, (server.client, rdi) if rdi else None, as_json=as_json)
+        ledger.report(everything=verbose, aside=as_json)
+        counts = [f"{count:,} {outcome}" for outcome, count in outcomes.items() if count]
+        say(f"Checked {counted(inputs.count, 'crate')}: {', '.join(counts)}", aside=as_json)
+        if ledger.failed:
+            files = naming(ledger.origins_to_retry())
+            again = server.command("check", *files, *["--rdi", rdi] * bool(rdi))
+            alone = f", then check them alone with {again}" if files else " and check again."
+            say(f"Next: mend them{alone}", aside=as_json)
+            raise typer.Exit(FOUND_FAULTS)
+        few = paths and len(paths) <= 6 and not files_from
+        push = server.command(
+            "push", *(paths if paths and few else ["PATH"]), "--rdi", rdi or "NAME"
+        )
+        say(f"Next: send your crates with {push} --wait", aside=as_json)

@@ -1,0 +1,131 @@
+"""The peer's documents as the messages that arcdock imports."""
+
+import re
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+
+from arcdock.infra.messages import to_message
+from arcdock.kernel.errors import InvalidError
+from arcdock.v1.harvest_pb2 import Harvest
+from arcdock.v1.ingest_pb2 import ImportedArc
+
+ARC_DOCUMENT = re.compile(r"arc_[\w-]+")
+HARVEST_DOCUMENT = re.compile(r"harvest-[\w-]+")
+
+# The peer defines more statuses and events than it writes. These two statuses describe a sync.
+_STATUSES = {"PROCESSING": "ACTIVE", "INVALID": "ACTIVE"}
+_EVENTS = {
+    "VALIDATION_ERROR": "GIT_PUSH_FAILED",
+    **{f"ARC_{what}": f"ARC_{what}" for what in ("CREATED", "UPDATED", "RESTORED")},
+    **{f"ARC_MARKED_{what}": f"ARC_MARKED_{what}" for what in ("MISSING", "DELETED")},
+    **{f"GIT_PUSH_{what}": f"GIT_PUSH_{what}" for what in ("SUCCESS", "FAILED")},
+}
+# Its failure messages quote git's errors, in which the remote's URL may carry the token.
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
+
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+
+
+class _Event(Struct):
+    timestamp: str
+    type: str
+    message: str = ""
+
+
+class _Metadata(Struct):
+    first_seen: str
+    last_seen: str
+    status: str = "ACTIVE"
+    last_changed: str | None = None
+    first_harvest_id: str | None = None
+    last_harvest_id: str | None = None
+    last_changed_harvest_id: str | None = None
+    events: list[_Event] = []
+
+
+class _Arc(Struct):
+    rdi: str
+    arc_content: dict[str, Any]
+    metadata: _Metadata
+
+
+class _Statistics(Struct):
+    # The peer stores whatever number a client announces.
+    expected_datasets: int | None = None
+    arcs_new: _Count = 0
+    arcs_updated: _Count = 0
+    arcs_unchanged: _Count = 0
+    arcs_missing: _Count = 0
+    errors: _Count = 0
+
+
+class _Harvest(Struct):
+    rdi: str
+    status: str
+    started_at: str
+    completed_at: str | None = None
+    client_id: str | None = None
+    statistics: _Statistics = msgspec.field(default_factory=_Statistics)
+
+
+def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedArc:
+    arc = _as(_Arc, document)
+    past = arc.metadata
+    dropped_events.update(event.type for event in past.events if event.type not in _EVENTS)
+    metadata = {
+        "status": _STATUSES.get(past.status, past.status),
+        "first_seen": _time(past.first_seen),
+        "last_seen": _time(past.last_seen),
+        "last_changed": _time(past.last_changed or past.last_seen),
+        "first_harvest_id": past.first_harvest_id,
+        # An upload outside a harvest erases this id there. Without one, it could never go missing.
+        "last_harvest_id": (
+            past.last_harvest_id or past.last_changed_harvest_id or past.first_harvest_id
+        ),
+        "last_changed_harvest_id": past.last_changed_harvest_id,
+    }
+    events = [
+        {
+            "timestamp": _time(event.timestamp),
+            "type": _EVENTS[event.type],
+            "message": _CREDENTIALS.sub("", event.message),
+        }
+        for event in past.events
+        if event.type in _EVENTS
+    ]
+    crate = msgspec.json.encode(arc.arc_content)
+    fields = {"rdi": arc.rdi, "crate": crate, "metadata": metadata, "events": events}
+    return to_message(ImportedArc, fields)
+
+
+def harvest_in(document: dict[str, Any]) -> Harvest:
+    harvest = _as(_Harvest, document)
+    if not 0 <= (harvest.statistics.expected_datasets or 0) < 2**31:
+        harvest.statistics.expected_datasets = None
+    fields = {
+        **msgspec.structs.asdict(harvest),
+        "harvest_id": document["_id"],
+        "started_at": _time(harvest.started_at),
+        "completed_at": _time(harvest.completed_at) if harvest.completed_at else None,
+    }
+    return to_message(Harvest, fields)
+
+
+def _as[T](kind: type[T], document: dict[str, Any]) -> T:
+    try:
+        return msgspec.convert(document, kind)
+    except msgspec.ValidationError as error:
+        raise InvalidError.at(type="document", msg=str(error)) from None
+
+
+def _time(text: str) -> datetime:
+    """The peer writes UTC: with Z, with an offset, with both, or with neither."""
+    try:
+        moment = datetime.fromisoformat(text.removesuffix("Z"))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise InvalidError.at(type="document", msg=f"{text[:40]!r} is not a time") from None

@@ -1,0 +1,163 @@
+"""`arcdock status`, `audit` and `resync`: is all well, and putting it right."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arcdock.cli import describe
+from arcdock.cli.arcs import arc_id_for
+from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Server, give_up, remote
+from arcdock.cli.output import counted, json_text, progress, say, table, when
+
+if TYPE_CHECKING:
+    from arcdock.v1.gitsync_pb2 import Finding
+    from arcdock.v1.harvest_pb2 import RdiStatus
+
+
+@remote
+def status(server: Server, as_json: Json = False) -> None:
+    """Show the system's health and each RDI's ARCs. Exits with 1 if a part is down."""
+    from arcdock.infra.messages import fields_of
+    from arcdock.v1.harvest_pb2 import Status
+
+    client = server.client
+    health = client.health()
+    down = sorted(name for name, works in health.services.items() if not works)
+    readable = not down or client.health(uploads_only=True).status == "ok"
+    found = client.status() if readable else Status()
+    if as_json:
+        parts = {"status": health.status, "services": dict(health.services)}
+        print(json_text({**fields_of(found), "health": parts}))
+    else:
+        state = f"Down: {', '.join(down)}" if down else "All parts work"
+        effect = "Uploads are stored, and syncs wait" if readable else "Uploads are refused"
+        you = f"You are {found.client_id}{', an operator' * found.operator}"
+        sentences = [state, *[effect] * bool(down), *[you] * bool(found.client_id)]
+        say(f"{client.url}: {'. '.join(sentences)}.", "")
+        counts = ("ACTIVE", "MISSING", "IN GIT", "PENDING", "FAILED", "UNVERIFIED")
+        if table(("RDI", *counts, "LAST HARVEST"), map(_row, found.rdis)):
+            if advice := [line for each in found.rdis for line in _attention(server, each)]:
+                say("", *advice)
+        elif readable:
+            say(f"No ARCs yet. Next: {server.command('push', 'PATH', '--rdi', 'NAME')}")
+    if down:
+        raise typer.Exit(FOUND_FAULTS)
+
+
+def _row(rdi: "RdiStatus") -> tuple[object, ...]:
+    arcs, last = rdi.arcs, rdi.last_harvest
+    errors = f", {last.statistics.errors:,} rejected" if last.statistics.errors else ""
+    git = (arcs.synced, arcs.pending, arcs.failed, arcs.unverified)
+    return (
+        rdi.rdi,
+        arcs.active,
+        arcs.missing,
+        *git,
+        f"{when(last.started_at)} {last.status}{errors}",
+    )
+
+
+def _attention(server: Server, found: "RdiStatus") -> Iterator[str]:
+    rdi, arcs, last = found.rdi, found.arcs, found.last_harvest
+    if last.statistics.errors or last.status == "FAILED":
+        command = server.command("harvests", "show", last.harvest_id)
+        yield f"{rdi}: see what went wrong in the last harvest with {command}"
+    if arcs.failed:
+        command = server.command("arcs", "list", "--rdi", rdi, "--sync", "failed")
+        yield f"{rdi}: see why {counted(arcs.failed, 'sync')} failed with {command}"
+    if arcs.pending:
+        yield f"{rdi}: the oldest pending sync has waited since {when(arcs.oldest_owed)}"
+    if arcs.unverified:
+        command = server.command("resync", "--rdi", rdi, "--unverified")
+        yield f"{rdi}: bring {counted(arcs.unverified, 'imported ARC')} into git with {command}"
+    for line in describe.removals(server, found.held_harvest):
+        yield line if line.startswith(" ") else f"{rdi}: {line}"
+
+
+@remote
+def audit(
+    server: Server,
+    rdi: Rdi = "",
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Commit the stored crate wherever git differs.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Compare the stored ARCs with their repositories. Exits with 1 if any is left differing."""
+    client = server.client
+    stored = (each.arcs for each in client.status().rdis if rdi in ("", each.rdi))
+    total = sum(arcs.active + arcs.missing + arcs.deleted for arcs in stored)
+    counts = Counter(checked=0, pending=0, verified=0)
+    findings: list[Finding] = []
+    with progress("Auditing", total) as advance:
+        for page in client.audit(rdi=rdi, repair=repair):
+            counts.update(checked=page.checked, pending=page.pending, verified=page.verified)
+            findings += page.findings
+            advance(counts["checked"] + counts["pending"])
+    if as_json:
+        print(json_text({**counts, "findings": findings}))
+    else:
+        rows = ((each.kind, each.rdi, each.identifier, each.message) for each in findings)
+        if table(("FINDING", "RDI", "IDENTIFIER", "WHAT"), rows):
+            say("")
+        say(f"Compared {counted(counts['checked'], 'ARC')} with git: {len(findings):,} differ.")
+        if counts["verified"]:
+            say(f"Imported, and now verified: {counts['verified']:,}.")
+        if counts["pending"]:
+            say(f"Left out, because their sync is under way: {counts['pending']:,}.")
+        if findings and repair:
+            say(f"Their repair is scheduled. Next: follow it with {server.command('status')}")
+        elif findings:
+            command = server.command("audit", "--repair", *["--rdi", rdi] * bool(rdi))
+            say(f"Next: commit the stored crates on top of what git holds with {command}")
+    if not all(finding.repair_scheduled for finding in findings):
+        raise typer.Exit(FOUND_FAULTS)
+
+
+@remote
+def resync(
+    server: Server,
+    name: Annotated[
+        str, typer.Argument(metavar="[ARC]", show_default=False, help="Its identifier or its id.")
+    ] = "",
+    rdi: Rdi = "",
+    failed: Annotated[bool, typer.Option("--failed", help="Those whose sync failed.")] = False,
+    outdated: Annotated[
+        bool, typer.Option("--outdated", help="Those that an older converter wrote.")
+    ] = False,
+    unverified: Annotated[
+        bool, typer.Option("--unverified", help="Those imported and not yet seen in git.")
+    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="All of your ARCs.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Sync one ARC again, or those of an RDI, the failed, the outdated or all."""
+    choices = bool(name) + failed + outdated + unverified + everything
+    if choices > 1 or not (choices or rdi):
+        give_up("Choose one: an ARC, --failed, --outdated, --unverified, --all, or --rdi alone.")
+    client = server.client
+    if name:
+        client.resync_arc(arc_id_for(server, name, rdi))
+        scheduled = 1
+    else:
+        scheduled = schedule(
+            server,
+            rdi=rdi,
+            sync="FAILED" if failed else "UNVERIFIED" if unverified else "",
+            converter_below=client.converter_version() if outdated else 0,
+        )
+    if as_json:
+        print(json_text({"scheduled": scheduled}))
+    else:
+        say(describe.scheduled(server, scheduled))
+
+
+def schedule(server: Server, *, rdi: str = "", sync: str = "", converter_below: int = 0) -> int:
+    scheduled = 0
+    with progress("Scheduling", None) as advance:
+        for page in server.client.resync(rdi=rdi, sync=sync, converter_below=converter_below):
+            scheduled += page.scheduled
+            advance(scheduled)
+    return scheduled
