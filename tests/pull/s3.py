@@ -4,7 +4,9 @@ import contextlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
+import httpx
 from obstore.store import S3Store
 
 from arcdock.local import conda
@@ -20,7 +22,6 @@ class S3(Part):
         prefix = conda.prefix_of(*PACKAGE)
         if not conda.is_installed(prefix):
             subprocess.run([sys.executable, "-m", conda.__name__, *PACKAGE], check=True)
-        self._weed = prefix / "bin" / "weed"
         credentials = [{"accessKey": KEY_ID, "secretKey": SECRET}]
         identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
         (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
@@ -36,7 +37,7 @@ class S3(Part):
             "master.telemetry": "false",
             "master.electionTimeout": "100ms",
             "master.heartbeatInterval": "20ms",
-            "master.volumeSizeLimitMB": 64,
+            "master.volumeSizeLimitMB": 512,
             "volume.max": 50,
             "filer.localSocket": "filer.sock",
             "s3": "true",
@@ -45,18 +46,23 @@ class S3(Part):
             "s3.port.iceberg": 0,
         }
         flags = [f"-{name}={value}" for name, value in options.items()]
-        command = [self._weed, "-logtostderr", "server", *flags]
+        command = [prefix / "bin" / "weed", "-logtostderr", "server", *flags]
         super().__init__("s3", command, port=self._ports["s3.port"], logs=folder, cwd=folder)
+        # A young master waits 15 s before it makes a second volume.
+        self.environment["WEED_MASTER_VOLUME_GROWTH_COPY_1"] = "1"
         self.endpoint = f"http://{self.address}"
 
     def create_bucket(self):
         self.wait_until_ready()
-        master = f"{self._ports['master.port']}.{self._ports['master.port.grpc']}"
-        filer = f"{self._ports['filer.port']}.{self._ports['filer.port.grpc']}"
-        command = [self._weed, "-logtostderr", "shell"]
-        command += [f"-master={HOST}:{master}", f"-filer={HOST}:{filer}"]
-        order = f"s3.bucket.create -name {BUCKET}".encode()
-        subprocess.run(command, input=order, check=True, capture_output=True, timeout=60)
+        filer = f"http://{HOST}:{self._ports['filer.port']}"
+        httpx.post(f"{filer}/buckets/{BUCKET}/", trust_env=False, timeout=60).raise_for_status()
+
+    def remove_sockets(self):
+        """SeaweedFS has no option for the place of these."""
+        for name, port in self._ports.items():
+            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(
+                missing_ok=True
+            )
 
     def store(self, prefix):
         return S3Store(
@@ -93,3 +99,4 @@ def running_s3(folder):
             yield server
         finally:
             server.kill()
+            server.remove_sockets()

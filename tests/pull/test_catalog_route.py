@@ -5,9 +5,11 @@ import json
 import time
 from itertools import batched
 
+import httpx
 import psutil
 import pytest
 
+from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import catalog_pb2, catalog_pb2_grpc
 from tests.pull.shapes import LICENCE, arc
 from tests.pull.sizes import full_size
@@ -60,6 +62,22 @@ def test_the_same_content_gives_the_same_bytes_and_a_change_another_etag(stack, 
     assert b"".join(piece.data for piece in pieces) == first.content
     assert [(piece.not_modified, piece.data) for piece in again] == [(True, b"")]
     assert api.get("/v3/catalogs/no%20name").status_code == 422
+
+
+@pytest.mark.parametrize("size", [pytest.param(600, marks=full_size)])
+def test_a_catalog_that_breaks_off_is_a_broken_transfer(make_stack, size):
+    """It waits a minute, for the gateway's idle timeout."""
+    stack = make_stack(only=["couchdb", "nats", "ingest", "harvest", "gateway"])
+    api = stack.client()
+    harvest(api, "edal", (arc(f"arc-{n:06}") for n in range(size)))
+    with stack.couch_client() as couch:
+        last = f"/arcdock_arcs/{arc_id_of(f'arc-{size - 1:06}', 'edal')}"
+        rev = couch.get(last).json()["_rev"]
+        couch.put(f"{last}/content?rev={rev}", content=b"damaged").raise_for_status()
+    with api.stream("GET", "/v3/catalogs/edal", timeout=100) as reply:
+        assert reply.status_code == 200
+        with pytest.raises((httpx.RemoteProtocolError, httpx.ReadError)):
+            reply.read()
 
 
 def memory(part):

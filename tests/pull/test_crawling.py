@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
 from itertools import pairwise
 
+import psutil
 import pytest
 
 from arcdock.harvest.pull.adapters.reader_process import ReaderProcess
@@ -178,6 +179,7 @@ async def test_pages_that_are_gone_or_hold_no_dataset_are_passed_over(pull, webs
     website.list("/a", "/b", "/about", "/report")
     await pull(body_bytes=100_000)
     assert (pull.crates, pull.seen, pull.failures) == ([], ["b"], [])
+    assert pull.listing.without_dataset == 2
 
 
 async def test_excluded_pages_are_not_asked_for(pull, website):
@@ -359,8 +361,19 @@ def page(text):
     return Page(Reply("https://rdi.example/a", text.encode()), "https://rdi.example/a")
 
 
+async def test_pulls_share_a_reader_process_that_ends_with_the_last():
+    def workers():
+        return [one for one in psutil.Process().children() if WORKER[-1] in one.cmdline()]
+
+    async with ReaderProcess(WORKER) as reader:
+        async with reader:
+            await reader.page(page(""))
+        assert len(workers()) == 1
+    assert workers() == []
+
+
 async def test_the_reader_process_outlives_a_bad_page():
-    async with aclosing(ReaderProcess(WORKER)) as reader:
+    async with ReaderProcess(WORKER) as reader:
         with pytest.raises(PageError, match="nested too deeply"):
             await reader.page(page("[" * 200_000))
         assert (await reader.page(page(html(simple("a"))))).identifier == "a"
@@ -371,7 +384,7 @@ async def test_the_reader_process_outlives_a_bad_page():
     [("import time; time.sleep(60)", 0.2, "over"), ("", 60, "died")],
 )
 async def test_a_reader_process_that_hangs_or_dies_fails_only_its_page(program, seconds, cause):
-    async with aclosing(ReaderProcess([sys.executable, "-c", program], seconds)) as reader:
+    async with ReaderProcess([sys.executable, "-c", program], seconds) as reader:
         for _ in range(2):
             with pytest.raises(PageError, match=cause):
                 await reader.page(page("x"))

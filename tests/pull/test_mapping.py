@@ -70,10 +70,25 @@ def test_blank_node_labels_and_shuffling_change_no_byte():
 
 
 def test_authors_keep_their_order_and_others_their_role():
-    dataset = simple("a", creator=["Z", "A"], author=["A", "M"], contributor={"name": "C"})
+    dataset = simple("a", creator=["Z", "A", "Z"], author=["A", "M"], contributor={"name": "C"})
     found = described(html(dataset))
-    assert [person["name"] for person in found["creator"]] == ["Z", "A", "M"]
+    assert [person["name"] for person in found["creator"]] == ["Z", "A", "Z", "M"]
     assert [person["name"] for person in found["contributor"]] == ["C"]
+
+
+def test_files_are_found_from_the_page_and_a_vague_date_is_kept():
+    files = [{"contentUrl": "files/a.csv"}, {"url": "/b.csv"}, "https://files.example/c.csv"]
+    page = html(simple("a", name=None, distribution=files, datePublished="2020"))
+    urls = {file["contentUrl"] for file in described(page)["distribution"]}
+    assert urls == {f"{BASE}/files/a.csv", f"{BASE}/b.csv", files[2]}
+    workbook = convert(read(page).utf8).files["isa.investigation.xlsx"]
+    assert ["Investigation Public Release Date", "2020"] in rows_of(workbook)
+
+
+def test_the_signpost_of_an_article_is_not_followed():
+    link = '</api/1>; rel="describedby"; type="application/ld+json"'
+    assert read(html({"@type": "ScholarlyArticle", "name": "x"}), link=link) is None
+    assert read(html(), link=link) == Signpost(f"{BASE}/api/1", to_crate=False)
 
 
 CLEAN = read(html(simple("a", description="Böden", version="1.10"))).utf8
@@ -94,6 +109,7 @@ FIELDS = '"identifier": "a", "name": "Soil", "description": "Böden", "version":
         ["https://schema.org", {"dct": "http://purl.org/dc/terms/"}],
         ["https://rdi.example/context.jsonld", "https://schema.org"],
         {"@version": 1.1, "@import": "https://schema.org/"},
+        {"@vocab": "https://schema.org/", "data": {"@id": "http://x.example/d", "@type": "@json"}},
         None,
     ],
     ids=str,

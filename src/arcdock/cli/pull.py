@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from arcdock.cli.options import Json, Server, Verbose, give_up, remote
+from arcdock.cli.output import counted, say
 from arcdock.harvest.pull.model.site import DEFAULT_HOURS, DEFAULT_RATE, Site
 
 
@@ -61,6 +62,11 @@ def pull(
             async with aclosing(crawler.crawl(listing, known)) as pages:
                 async for found in pages:
                     yield Item(**asdict(found.submission), origin=found.url)
+        if listing.without_dataset:
+            say(
+                f"Passed over {counted(listing.without_dataset, 'page')} with no dataset.",
+                aside=True,
+            )
 
     with closing(iterate_in_thread(crawl())) as steps:
         full, wait = bool(next(steps)), wait or timeout is not None

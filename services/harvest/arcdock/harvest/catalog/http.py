@@ -1,5 +1,7 @@
 """The HTTP routes of catalogs and sources."""
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 
 from google.api.httpbody_pb2 import HttpBody
@@ -8,6 +10,10 @@ from arcdock.harvest.catalog.model import MEDIA_TYPE
 from arcdock.harvest.catalog.rpc import CatalogRpc
 from arcdock.infra.calls import Call
 from arcdock.v1 import catalog_pb2 as pb
+
+log = logging.getLogger(__name__)
+
+_PAST_THE_IDLE_TIMEOUT = 120
 
 
 class CatalogHttp:
@@ -27,5 +33,11 @@ class CatalogHttp:
         headers = {"etag": first.etag, "cache-control": "private, no-cache"}
         await call.reply_with(304 if first.not_modified else 200, headers)
         yield HttpBody(content_type=MEDIA_TYPE, data=first.data)
-        async for piece in pieces:
-            yield HttpBody(content_type=MEDIA_TYPE, data=piece.data)
+        try:
+            async for piece in pieces:
+                yield HttpBody(content_type=MEDIA_TYPE, data=piece.data)
+        except Exception:
+            log.exception("The catalog broke off", extra={"rdi": request.rdi})
+            # The gateway would end a failed call as a clean 200. An idle one it breaks off.
+            await asyncio.sleep(_PAST_THE_IDLE_TIMEOUT)
+            raise

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
-from arcdock.harvest.model.dataset import Agent, Person, describe, downloads, keywords_in
+from arcdock.harvest.model.dataset import Agent, Person, describe, downloads, is_url, keywords_in
 from arcdock.harvest.model.graph import Graph, id_of, types_of
 
 # Raise it when the same ARCs would give other bytes. It is part of the ETag.
@@ -70,7 +70,7 @@ def entry(arc: ListedArc) -> bytes:
         publisher=_without_email(dataset.publisher),
         citation=tuple(replace(one, author=_without_email(one.author)) for one in dataset.citation),
         keywords=dataset.keywords or _keywords_in_comments(graph, root),
-        distribution=dataset.distribution or tuple(file for file in files if file.content_url),
+        distribution=dataset.distribution or tuple(f for f in files if is_url(f.content_url or "")),
     )
     return msgspec.json.encode(dataset)
 

@@ -121,7 +121,8 @@ def downloads(graph: Graph, nodes: list[Node]) -> tuple[DataDownload, ...]:
     return _sorted(
         [
             DataDownload(
-                _first_url(graph.links(node, "contentUrl", "url", "@id")),
+                _first_url(graph.links(node, "contentUrl", "url", "@id"))
+                or graph.text(node, "contentUrl"),
                 graph.text(node, "name"),
                 graph.text(node, "description"),
                 min(graph.texts(node, "encodingFormat", "fileFormat"), default=None),

@@ -22,17 +22,15 @@ WORKER = (sys.executable, "-P", "-m", "arcdock.harvest.pull.worker")
 
 
 def crawlers(hours: float) -> Callable[[], AbstractAsyncContextManager[Crawler]]:
-    """Gives a crawler for each pull. Together they keep to each host's pace."""
+    """Gives a crawler for each pull. They share each host's pace, and one process that parses."""
     paces: defaultdict[str, Pace] = defaultdict(Pace)
+    reader = ReaderProcess(WORKER)
 
     @asynccontextmanager
     async def crawler() -> AsyncIterator[Crawler]:
         from arcdock.harvest.pull.adapters.web.polite import Limits, PoliteWeb
 
-        async with (
-            aclosing(PoliteWeb(paces, Limits(hours * 3600))) as web,
-            aclosing(ReaderProcess(WORKER)) as reader,
-        ):
+        async with aclosing(PoliteWeb(paces, Limits(hours * 3600))) as web, reader:
             yield Crawler(web, reader)
 
     return crawler

@@ -34,8 +34,7 @@ def main() -> None:
     sys.stdout = sys.stderr
     with suppress(EOFError):
         while True:
-            answer = pickle.dumps(_answer(pickle.load(tasks)))
-            answers.writelines((len(answer).to_bytes(4), answer))
+            pickle.dump(_answer(pickle.load(tasks)), answers)
             answers.flush()
 
 

@@ -23,6 +23,9 @@ class GrpcCatalogArcs:
     async def page(self, rdi: str, after: str) -> tuple[list[ListedArc], str]:
         request = pb.ListCatalogArcsRequest(rdi=rdi, after=after)
         with calling("ingest"):
-            reply = await self._ingest.ListCatalogArcs(request, timeout=CALL_TIMEOUT)
+            # A download that has begun waits for a restart of ingest.
+            reply = await self._ingest.ListCatalogArcs(
+                request, timeout=CALL_TIMEOUT, wait_for_ready=bool(after)
+            )
         arcs = [ListedArc(arc.crate, arc.repository, arc.page) for arc in reply.arcs]
         return arcs, reply.next_after

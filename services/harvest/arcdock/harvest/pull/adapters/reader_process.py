@@ -2,20 +2,32 @@
 
 import asyncio
 import pickle
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import cast
+from subprocess import PIPE, Popen
+from typing import Self, cast
 
 from arcdock.harvest.pull.model.pages import Finding, Page, PageError, Reply, Sitemap
 
 
 class ReaderProcess:
+    """Each user enters it. The process starts on demand, and ends when the last has left."""
+
     def __init__(self, command: Sequence[str], seconds: float = 60) -> None:
         self._command = command
         self._seconds = seconds
-        self._process: Process | None = None
+        self._process: Popen[bytes] | None = None
+        self._users = 0
         self._turn = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        self._users += 1
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._users -= 1
+        if not self._users:
+            await self._stop()
 
     async def sitemap(self, reply: Reply) -> Sitemap:
         return cast(Sitemap, await self._ask(reply))
@@ -23,36 +35,38 @@ class ReaderProcess:
     async def page(self, page: Page) -> Finding:
         return cast(Finding, await self._ask(page))
 
-    async def aclose(self) -> None:
-        if process := self._process:
-            self._process = None
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
-
     async def _ask(self, task: Page | Reply) -> object:
         async with self._turn:
+            # uvloop would fork, which is not safe beside gRPC's threads.
+            self._process = self._process or Popen(self._command, stdin=PIPE, stdout=PIPE)
             try:
                 async with asyncio.timeout(self._seconds):
-                    answer = await self._exchange(task)
+                    answer = await asyncio.to_thread(_exchange, self._process, task)
             except BaseException as error:
-                await self.aclose()  # Its answer would be taken for the next task's.
+                await self._stop()  # Its answer would be taken for the next task's.
                 if isinstance(error, TimeoutError):
                     raise PageError(f"Reading it takes over {self._seconds:g} s") from None
-                if isinstance(error, asyncio.IncompleteReadError | ConnectionError):
+                if isinstance(error, EOFError | OSError | pickle.UnpicklingError):
                     raise PageError("The process that was reading it died") from None
                 raise
         if isinstance(answer, PageError):
             raise answer
         return answer
 
-    async def _exchange(self, task: Page | Reply) -> object:
-        if self._process is None or self._process.returncode is not None:
-            self._process = await asyncio.create_subprocess_exec(
-                *self._command, stdin=PIPE, stdout=PIPE
-            )
-        tasks, answers = self._process.stdin, self._process.stdout
-        assert tasks and answers
-        tasks.write(pickle.dumps(task))
-        await tasks.drain()
-        return pickle.loads(await answers.readexactly(int.from_bytes(await answers.readexactly(4))))
+    async def _stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            await asyncio.to_thread(_reap, process)
+
+
+def _exchange(process: Popen[bytes], task: Page | Reply) -> object:
+    assert process.stdin and process.stdout
+    pickle.dump(task, process.stdin)
+    process.stdin.flush()
+    return pickle.load(process.stdout)
+
+
+def _reap(process: Popen[bytes]) -> None:
+    with suppress(BrokenPipeError), process:
+        pass

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from arcdock.crate.payload import ROOT_ID, Node
-from arcdock.harvest.model.dataset import Agent, CreativeWork, DataDownload, Dataset, Person
+from arcdock.harvest.model.dataset import Agent, CreativeWork, DataDownload, Dataset, Person, is_url
 
 _PROFILE = "https://w3id.org/ro/crate/1.2"
 _CONTEXT = [
@@ -39,6 +39,8 @@ def crate_of(dataset: Dataset, other_identifiers: Sequence[str]) -> bytes:
         "Other identifiers": [*other_identifiers, *dataset.same_as],
     }
     people = {role: [crate.agent(one, roles) for one in agents] for role, agents in roles.items()}
+    authors = {one["@id"] for one in people["author"]}
+    others = dict.fromkeys(one["@id"] for one in people["contributor"] + people["contact"])
     crate.add(
         "Dataset",
         ROOT_ID,
@@ -53,7 +55,7 @@ def crate_of(dataset: Dataset, other_identifiers: Sequence[str]) -> bytes:
         datePublished=dataset.date_published,
         dateModified=dataset.date_modified,
         # ISA takes its contacts from `creator` alone, and tells them apart by their roles.
-        creator=list({one["@id"]: one for listed in people.values() for one in listed}.values()),
+        creator=people["author"] + [_ref(id) for id in others if id not in authors],
         author=people["author"],
         contributor=people["contributor"],
         maintainer=people["contact"],
@@ -166,7 +168,8 @@ class _Crate:
 
     def _data(self, file: DataDownload) -> Node:
         name = file.content_url or file.name or "No address given"
-        return self.add("File", file.content_url, name=name, encodingFormat=file.encoding_format)
+        id = name if is_url(name) else None  # No other text may pose as the root's id.
+        return self.add("File", id, name=name, encodingFormat=file.encoding_format)
 
     def _parameters(self, file: DataDownload) -> list[Node]:
         cells = {"Name": file.name, "Description": file.description, "Size": file.content_size}

@@ -62,6 +62,8 @@ class Site:
         if not rate > 0:
             raise ValueError("The rate must be above 0")
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        if ":" in user:
+            raise ValueError("The user's name in the sitemap's URL must have no colon")
         login = (user, password) if user or password else None
         return cls(plain_url(sitemap), frozenset(addresses), rate, tuple(exclude), login)
 

@@ -52,7 +52,7 @@ class Crawler:
     ) -> AsyncGenerator[tuple[str, Found | None]]:
         """A few at once, given back in order."""
         started = (
-            (url, asyncio.create_task(self._visit(url, listing.pages[url], known.by_page.get(url))))
+            (url, asyncio.create_task(self._visit(listing, url, known.by_page.get(url))))
             for url in urls
         )
         running = deque(islice(started, _AT_ONCE))
@@ -68,7 +68,8 @@ class Crawler:
                 visit.cancel()
             await asyncio.gather(*(visit for _, visit in running), return_exceptions=True)
 
-    async def _visit(self, url: str, sites: Sequence[Site], arc: KnownArc | None) -> Found | None:
+    async def _visit(self, listing: Listing, url: str, arc: KnownArc | None) -> Found | None:
+        sites = listing.pages[url]
         site = next((site for site in sites if site.covers(url)), sites[0])
         try:
             found = await self._read(site, url, arc)
@@ -79,6 +80,7 @@ class Crawler:
             return None
         except PageError as error:
             return _failure(site.shown(url), str(error), arc)
+        listing.without_dataset += found is None
         return found
 
     async def _read(self, site: Site, url: str, arc: KnownArc | None) -> Found | None:

@@ -19,6 +19,8 @@ class Listing:
     pages: dict[str, tuple[Site, ...]] = field(default_factory=dict)
     # The URL and the cause of each sitemap that was not read to its end.
     failures: list[tuple[str, str]] = field(default_factory=list)
+    # Counted as the pages are visited.
+    without_dataset: int = 0
 
     @property
     def is_whole(self) -> bool:

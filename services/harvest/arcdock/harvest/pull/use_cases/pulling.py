@@ -67,6 +67,8 @@ class Pulling:
                 await _patiently(
                     partial(self._ending.end, caller, harvest.harvest_id, HarvestStatus.COMPLETED)
                 )
+                counts = len(listing.pages), listing.without_dataset
+                log.info("Pulled %d pages, %d without a dataset", *counts, extra={"rdi": rdi})
             except HarvestEndedError:
                 log.info("The pull stops, as its harvest was ended", extra={"rdi": rdi})
 

@@ -119,16 +119,18 @@ def _shortened(node: Node, base: str, block: int) -> Node:
     for iri, values in node.items():
         if found := _TERM.fullmatch(iri):
             term = found[1]
-            short.setdefault(term, []).extend(_values(values, term in _LINKS, base, block))
+            short.setdefault(term, []).extend(_values(values, term, base, block))
     return short
 
 
-def _values(values: list[Node], are_links: bool, base: str, block: int) -> Iterator[Any]:
+def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[Any]:
     for value in values:
         if "@list" in value:
-            yield from _values(value["@list"], are_links, base, block)
-        elif are_links and isinstance(link := value.get("@value") or value.get("@id"), str):
-            yield absolute(link.strip(), base) if link.startswith(("/", "./", "../")) else link
+            yield from _values(value["@list"], term, base, block)
+        elif term in _LINKS and isinstance(link := value.get("@value") or value.get("@id"), str):
+            # A `url` is often a host's name without a scheme, and no relative path.
+            is_path = link.strip() and (term == "contentUrl" or link.startswith(("/", ".")))
+            yield absolute(link.strip(), base) if is_path else link
         elif "@value" in value:
             yield value["@value"]
         else:

@@ -53,7 +53,8 @@ def read_page(page: Page) -> Finding:
     for block in blocks:
         if _RO_CRATE in block and _ROOT.search(block):
             return _as_it_is(block.strip().encode())
-    return _mapped(blocks, base, page) or next(iter(signposts), None)
+    # A page that describes something else, such as an article, has said what it is about.
+    return _mapped(blocks, base, page) if blocks else next(iter(signposts), None)
 
 
 def _is_json(body: bytes) -> bool:
@@ -80,7 +81,8 @@ def _read_html(body: bytes, content_type: str, url: str) -> tuple[list[str], str
         e for top in (root, *root.itersiblings()) for e in top.iter("script", "link", "base")
     ]
     base = _joined(url, next((e.get("href", "") for e in elements if e.tag == "base"), ""))
-    blocks = [e.text or "" for e in elements if _JSON_LD in e.get("type", "").lower()]
+    scripts = (e for e in elements if e.tag == "script")
+    blocks = [e.text or "" for e in scripts if _JSON_LD in e.get("type", "").lower()]
     links = [
         _Link(_joined(base, e.get("href", "")), dict(e.items()))
         for e in elements
