@@ -5,35 +5,34 @@ import json
 import re
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
+from arcdock.gateway import telemetry
+from arcdock.gateway.pieces import HTTP2, WINDOW, Config, address, extension, http_manager, router
 from arcdock.gateway.routes import PUBLIC_SERVICES, descriptor_set, public_routes
 from arcdock.gateway.settings import GatewaySettings
-from arcdock.infra.identity import SERVICE_NAME
+from arcdock.gateway.transport import clients_tls, service_clusters
 
-type Config = dict[str, Any]
-
-_WINDOW = 1 << 20
-_HTTP2 = {"initial_stream_window_size": _WINDOW, "initial_connection_window_size": 4 * _WINDOW}
+# A dry run or a page of an audit may convert for minutes before its first byte.
+_IDLE_TIMEOUTS = {"gitsync": "1200s"}
 
 
 def write_config(settings: GatewaySettings, folder: Path) -> Path:
     """Writes Envoy's bootstrap file into `folder` and gives its path."""
     folder.mkdir(parents=True, exist_ok=True)
-    endpoints = {
-        "ingest": settings.ingest_endpoints,
-        "harvest": settings.harvest_endpoints,
-        "gitsync": settings.gitsync_endpoints,
-    }
+    folder = folder.resolve()
     bootstrap = {
         "node": {"id": "arcdock-gateway", "cluster": "arcdock"},
         "static_resources": {
-            "listeners": [_listener(settings)],
-            "clusters": [_cluster(name, found, settings) for name, found in endpoints.items()],
+            "listeners": [_listener(settings, folder), *telemetry.listeners(settings)],
+            "clusters": [
+                *service_clusters(settings, folder),
+                *telemetry.clusters(settings, folder),
+            ],
         },
+        "admin": telemetry.admin(settings, folder),
         "overload_manager": {
             "resource_monitors": [
-                _extension(
+                extension(
                     "envoy.resource_monitors.global_downstream_max_connections",
                     "resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
                     max_active_downstream_connections=4096,
@@ -46,39 +45,30 @@ def write_config(settings: GatewaySettings, folder: Path) -> Path:
     return path
 
 
-def _typed(kind: str, **fields: object) -> Config:
-    return {"@type": f"type.googleapis.com/envoy.extensions.{kind}", **fields}
-
-
-def _extension(name: str, kind: str, **fields: object) -> Config:
-    return {"name": name, "typed_config": _typed(kind, **fields)}
-
-
-def _address(host: object, port: object) -> Config:
-    return {"socket_address": {"address": str(host), "port_value": int(str(port))}}
-
-
-def _listener(settings: GatewaySettings) -> Config:
-    manager = _extension(
-        "envoy.filters.network.http_connection_manager",
-        "filters.network.http_connection_manager.v3.HttpConnectionManager",
+def _listener(settings: GatewaySettings, folder: Path) -> Config:
+    lifetime = settings.gateway_connection_seconds
+    manager = http_manager(
         stat_prefix="api",
         server_name="arcdock",
+        **telemetry.of_requests(settings),
+        common_http_protocol_options={"max_connection_duration": lifetime and f"{lifetime:.3f}s"},
+        # Closes with a reply that says so, and never under a request that is on its way.
+        http1_safe_max_connection_duration=True,
         use_remote_address=True,
         always_set_request_id_in_response=True,
         request_headers_timeout="10s",
         request_timeout="600s",
         stream_idle_timeout="60s",
-        http2_protocol_options={**_HTTP2, "max_concurrent_streams": 100},
+        http2_protocol_options={**HTTP2, "max_concurrent_streams": 100},
         route_config=_routes(),
         local_reply_config=_local_replies(),
         http_filters=[
-            _extension(
+            extension(
                 "envoy.filters.http.lua",
                 "filters.http.lua.v3.Lua",
                 default_source_code={"inline_string": _lua()},
             ),
-            _extension(
+            extension(
                 "envoy.filters.http.grpc_json_transcoder",
                 "filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder",
                 proto_descriptor_bin=base64.b64encode(descriptor_set()).decode(),
@@ -94,24 +84,17 @@ def _listener(settings: GatewaySettings) -> Config:
                 },
                 max_response_body_size=128 << 20,
             ),
-            _extension(
-                "envoy.filters.http.router",
-                "filters.http.router.v3.Router",
-                suppress_envoy_headers=True,
-            ),
+            router(),
         ],
     )
     chain: Config = {"filters": [manager]}
-    if folder := settings.gateway_tls_dir:
-        # A certificate is checked if there is one. The services refuse callers without, so that
-        # the health routes stay open and a refusal is a 401.
-        chain["transport_socket"] = _tls("Downstream", folder, {}, ["h2", "http/1.1"])
-        chain["transport_socket"]["typed_config"]["require_client_certificate"] = False
+    if settings.gateway_tls_dir:
+        chain["transport_socket"] = clients_tls(settings.gateway_tls_dir, folder)
     return {
         "name": "api",
-        "address": _address(settings.gateway_host, settings.gateway_port),
+        "address": address(settings.gateway_host, settings.gateway_port),
         "enable_reuse_port": False,
-        "per_connection_buffer_limit_bytes": _WINDOW,
+        "per_connection_buffer_limit_bytes": WINDOW,
         "filter_chains": [chain],
     }
 
@@ -121,7 +104,7 @@ def _routes() -> Config:
         "retry_on": "connect-failure,refused-stream,reset-before-request",
         "num_retries": 3,
         "retry_host_predicate": [
-            _extension(
+            extension(
                 "envoy.retry_host_predicates.previous_hosts",
                 "retry.host.previous_hosts.v3.PreviousHostsPredicate",
             )
@@ -132,7 +115,12 @@ def _routes() -> Config:
     routes: list[Config] = [
         {
             "match": {"prefix": f"/{service.full_name}/"},
-            "route": {"cluster": cluster, "timeout": "0s", "retry_policy": retry},
+            "route": {
+                "cluster": cluster,
+                "timeout": "0s",
+                "idle_timeout": _IDLE_TIMEOUTS.get(cluster),
+                "retry_policy": retry,
+            },
         }
         for service, cluster in PUBLIC_SERVICES.items()
     ]
@@ -148,7 +136,7 @@ def _local_replies() -> Config:
 
     def when(expression: str) -> Config:
         return {
-            "extension_filter": _extension(
+            "extension_filter": extension(
                 "envoy.access_loggers.extension_filters.cel",
                 "access_loggers.filters.cel.v3.ExpressionFilter",
                 expression=expression,
@@ -187,45 +175,3 @@ def _lua() -> str:
         )
     source = files("arcdock.gateway").joinpath("filter.lua").read_text()
     return f"local ROUTES = {{\n{''.join(entries)}}}\n{source}"
-
-
-def _cluster(name: str, endpoints: list[str], settings: GatewaySettings) -> Config:
-    hosts = [{"endpoint": {"address": _address(*found.split(":"))}} for found in endpoints]
-    cluster: Config = {
-        "name": name,
-        "type": "STRICT_DNS",
-        "dns_lookup_family": "V4_PREFERRED",
-        "connect_timeout": "2s",
-        "per_connection_buffer_limit_bytes": _WINDOW,
-        "load_assignment": {"cluster_name": name, "endpoints": [{"lb_endpoints": hosts}]},
-        "circuit_breakers": {"thresholds": [{"max_retries": 1024, "max_requests": 4096}]},
-        "typed_extension_protocol_options": {
-            "envoy.extensions.upstreams.http.v3.HttpProtocolOptions": _typed(
-                "upstreams.http.v3.HttpProtocolOptions",
-                explicit_http_config={"http2_protocol_options": _HTTP2},
-            )
-        },
-    }
-    if folder := settings.internal_tls_dir:
-        service = {"san_type": "DNS", "matcher": {"exact": SERVICE_NAME}}
-        checks = {"match_typed_subject_alt_names": [service]}
-        cluster["transport_socket"] = _tls("Upstream", folder, checks, ["h2"])
-    return cluster
-
-
-def _tls(side: str, folder: Path, checks: Config, protocols: list[str]) -> Config:
-    def file(name: str) -> Config:
-        return {"filename": str(folder.resolve() / name)}
-
-    return _extension(
-        "envoy.transport_sockets.tls",
-        f"transport_sockets.tls.v3.{side}TlsContext",
-        common_tls_context={
-            "alpn_protocols": protocols,
-            "tls_params": {"tls_maximum_protocol_version": "TLSv1_3"},
-            "tls_certificates": [
-                {"certificate_chain": file("tls.crt"), "private_key": file("tls.key")}
-            ],
-            "validation_context": {"trusted_ca": file("ca.crt"), **checks},
-        },
-    )

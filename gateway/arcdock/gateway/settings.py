@@ -1,13 +1,14 @@
 """The gateway's settings."""
 
 from ipaddress import ip_address
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import DirectoryPath, Field, IPvAnyAddress, StringConstraints, model_validator
 
 from arcdock.infra.settings import PREFIX, CommaSeparated, Port, Settings
 
-Endpoints = CommaSeparated[Annotated[str, StringConstraints(pattern=r"^[\w.-]+:\d+$")]]
+Endpoint = Annotated[str, StringConstraints(pattern=r"^[\w.-]+:\d+$")]
+Endpoints = CommaSeparated[Endpoint]
 
 
 class GatewaySettings(Settings):
@@ -25,6 +26,18 @@ class GatewaySettings(Settings):
     """Each host:port of harvest, likewise."""
     gitsync_endpoints: Endpoints = Field(min_length=1)
     """Each host:port of gitsync, likewise."""
+    gateway_connection_seconds: float | None = Field(None, ge=0.001)
+    """After this long a client is asked to connect anew, so it leaves a gateway that will stop."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """Every request is logged at debug and info; above those, only the ones that got a 5xx."""
+    probe_port: Port | None = None
+    """A port that answers GET /ready alone and without TLS, for the kubelet."""
+    metrics_port: Port | None = None
+    """A port that serves Envoy's statistics for Prometheus at /metrics."""
+    otlp_endpoint: Endpoint | None = None
+    """An OpenTelemetry collector's host:port, for traces by OTLP over gRPC without TLS."""
+    trace_ratio: float = Field(0.01, ge=0, le=1)
+    """The share of requests that are traced, if there is a collector. Clients have no say."""
 
     @model_validator(mode="after")
     def _stays_private(self) -> Self:

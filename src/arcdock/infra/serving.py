@@ -6,7 +6,6 @@ import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
 from typing import Any, NoReturn
 
 import grpc
@@ -16,10 +15,11 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from arcdock.infra.calls import Context, Trust, bind
-from arcdock.infra.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS, read_tls_files
+from arcdock.infra.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
 from arcdock.infra.logs import configure_logs
 from arcdock.infra.metrics import Measure, serving_metrics
 from arcdock.infra.settings import ServiceSettings
+from arcdock.infra.tls import server_credentials
 from arcdock.infra.traces import export_traces
 from arcdock.kernel.errors import UnavailableError
 
@@ -27,7 +27,14 @@ log = logging.getLogger(__name__)
 
 type Probe = Callable[[], Awaitable[bool]]
 
-_DRAIN_SECONDS = 25
+_FINISH_SECONDS = 25
+_SERVER_OPTIONS = [
+    *TRANSPORT_OPTIONS,
+    ("grpc.so_reuseport", 0),
+    # The gateway and the other services ping, to notice a replica that froze.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+]
 
 
 def run[S: ServiceSettings](
@@ -55,16 +62,16 @@ async def serve(
     """Serves until SIGTERM or SIGINT, lets running calls finish, then cancels `background`.
 
     Each probe is a name that grpc.health.v1 answers for; the empty name is the process itself.
+    "ready" passes once `measure` has, which it cannot while the index is being built.
     """
-    server = grpc.aio.server(options=[*TRANSPORT_OPTIONS, ("grpc.so_reuseport", 0)])
+    server = grpc.aio.server(options=_SERVER_OPTIONS)
     trust = Trust(settings.internal_tls_dir is not None, settings.require_certificates)
     for service, servicer in servicers.items():
         handlers = bind(service, servicer, trust)
         server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(service.full_name, handlers)]
         )
-    stopping = asyncio.Event()
-    checks = _Health(probes, stopping)
+    checks = _Health({**probes, "ready": _has_passed(measure)})
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     names = [service.full_name for service in servicers]
     reflection.enable_server_reflection(
@@ -73,16 +80,17 @@ async def serve(
     _listen(server, settings)
 
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        asyncio.get_running_loop().add_signal_handler(number, checks.stopping.set)
     await server.start()
     log.info("Listening on port %d", settings.port)
     async with _side_ports(settings, checks, measure), asyncio.TaskGroup() as group:
         tasks = [group.create_task(work) for work in background]
         try:
-            await stopping.wait()
+            await checks.stopping.wait()
             await asyncio.sleep(settings.drain_seconds)
         finally:
-            await server.stop(_DRAIN_SECONDS)
+            checks.closing.set()
+            await server.stop(_FINISH_SECONDS)
         for task in tasks:
             task.cancel()
 
@@ -108,19 +116,20 @@ def _listen(server: grpc.aio.Server, settings: ServiceSettings) -> None:
     if settings.internal_tls_dir is None:
         server.add_insecure_port(address)
     else:
-        server.add_secure_port(address, _rotating_credentials(settings.internal_tls_dir))
+        server.add_secure_port(address, server_credentials(settings.internal_tls_dir))
 
 
-def _rotating_credentials(folder: Path) -> grpc.ServerCredentials:
-    """gRPC asks before each handshake, and keeps the last good files if reading fails."""
+def _has_passed(measure: Measure | None) -> Probe:
+    """Stays true afterwards: an outage of the store must not take every replica out of DNS."""
 
-    def current() -> grpc.ServerCertificateConfiguration:
-        ca, key, certificate = read_tls_files(folder)
-        return grpc.ssl_server_certificate_configuration([(key, certificate)], ca)
+    async def probe() -> bool:
+        nonlocal measure
+        if measure:
+            await measure()
+        measure = None
+        return True
 
-    return grpc.dynamic_ssl_server_credentials(
-        current(), current, require_client_authentication=True
-    )
+    return probe
 
 
 @asynccontextmanager
@@ -142,8 +151,9 @@ async def _side_ports(
 class _Health(health_pb2_grpc.HealthServicer):
     """Probes when asked, so the answer is never old and an idle service does no work."""
 
-    def __init__(self, probes: Mapping[str, Probe], stopping: asyncio.Event) -> None:
-        self._stopping = stopping
+    def __init__(self, probes: Mapping[str, Probe]) -> None:
+        self.stopping = asyncio.Event()
+        self.closing = asyncio.Event()
         self._probes = probes
 
     async def Check(
@@ -154,9 +164,21 @@ class _Health(health_pb2_grpc.HealthServicer):
         works = (
             await passes(self._probes[request.service])
             if request.service
-            else not self._stopping.is_set()
+            else not self.stopping.is_set()
         )
         return health_pb2.HealthCheckResponse(status="SERVING" if works else "NOT_SERVING")
+
+    async def Watch(
+        self, request: health_pb2.HealthCheckRequest, context: Context
+    ) -> AsyncIterator[health_pb2.HealthCheckResponse]:
+        """Tells callers at once when this replica begins to drain."""
+        if request.service:
+            await context.abort(grpc.StatusCode.UNIMPLEMENTED, "Only the process can be watched.")
+        if not self.stopping.is_set():
+            yield health_pb2.HealthCheckResponse(status="SERVING")
+            await self.stopping.wait()
+        yield health_pb2.HealthCheckResponse(status="NOT_SERVING")
+        await self.closing.wait()
 
 
 async def passes(probe: Probe, timeout: float = PROBE_TIMEOUT) -> bool:

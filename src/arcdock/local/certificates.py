@@ -46,7 +46,9 @@ class Pair:
         )
         self.key.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(self.key, secret.decode())
-        self.certificate.write_bytes(certificate.public_bytes(pem))
+        # In one step too, which a running gateway takes as the sign to load the pair.
+        write_private(self.certificate, certificate.public_bytes(pem).decode())
+        self.certificate.chmod(0o644)
         return self
 
 

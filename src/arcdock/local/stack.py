@@ -24,6 +24,8 @@ SERVICES = ("ingest", "harvest", "gitsync")
 KINDS = (*STORES, *SERVICES, "gateway")
 # Callers before those they call, but the gateway late: it cannot drain, and carries their replies.
 _STOP_ORDER = (("harvest", "gitsync"), ("ingest",), ("gateway", *STORES))
+# One address serves all parts, so the gateway takes the given port and each service the next.
+_NUMBERED_PORTS = ("ARCDOCK_METRICS_PORT", "ARCDOCK_PROBE_PORT")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,8 +191,11 @@ class Stack:
             count = options.gitsync_replicas if kind == "gitsync" else options.replicas
             for name in [kind, *(f"{kind}-{number}" for number in range(2, count + 1))]:
                 self._add(name, reserve(), f"arcdock.{kind}.main")
-        for part in self.replicas(*SERVICES, "gateway"):
+        for number, part in enumerate(self.replicas(*SERVICES, "gateway")):
             part.environment |= {**options.settings, **self._wiring(part)}
+            for name in _NUMBERED_PORTS:
+                if (first := part.environment.get(name, "")).isdecimal():
+                    part.environment[name] = str(int(first) + number)
         for name, part in self.parts.items():
             for key in (_kind(name), name):
                 part.environment |= options.overrides.get(key, {})

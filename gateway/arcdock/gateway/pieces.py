@@ -1,0 +1,58 @@
+"""Small pieces of Envoy's configuration. Envoy reads None as a field that is not set."""
+
+from typing import Any
+
+type Config = dict[str, Any]
+
+WINDOW = 1 << 20
+HTTP2 = {"initial_stream_window_size": WINDOW, "initial_connection_window_size": 4 * WINDOW}
+
+
+def typed(kind: str, **fields: object) -> Config:
+    package = "envoy" if kind.startswith("config.") else "envoy.extensions"
+    return {"@type": f"type.googleapis.com/{package}.{kind}", **fields}
+
+
+def extension(name: str, kind: str, **fields: object) -> Config:
+    return {"name": name, "typed_config": typed(kind, **fields)}
+
+
+def address(host: object, port: object) -> Config:
+    return {"socket_address": {"address": str(host), "port_value": int(str(port))}}
+
+
+def http_manager(**fields: object) -> Config:
+    return extension(
+        "envoy.filters.network.http_connection_manager",
+        "filters.network.http_connection_manager.v3.HttpConnectionManager",
+        **fields,
+    )
+
+
+def router() -> Config:
+    return extension(
+        "envoy.filters.http.router", "filters.http.router.v3.Router", suppress_envoy_headers=True
+    )
+
+
+def cluster(name: str, addresses: list[Config]) -> Config:
+    hosts = [{"endpoint": {"address": found}} for found in addresses]
+    return {
+        "name": name,
+        "connect_timeout": "2s",
+        "load_assignment": {"cluster_name": name, "endpoints": [{"lb_endpoints": hosts}]},
+    }
+
+
+def grpc_cluster(name: str, endpoints: list[str], **http2: object) -> Config:
+    """A host name stands for all its addresses, which Envoy looks up every 5 s."""
+    return cluster(name, [address(*found.split(":")) for found in endpoints]) | {
+        "type": "STRICT_DNS",
+        "dns_lookup_family": "V4_PREFERRED",
+        "typed_extension_protocol_options": {
+            "envoy.extensions.upstreams.http.v3.HttpProtocolOptions": typed(
+                "upstreams.http.v3.HttpProtocolOptions",
+                explicit_http_config={"http2_protocol_options": HTTP2 | http2},
+            )
+        },
+    }

@@ -1,0 +1,117 @@
+"""What the gateway tells of itself: access logs, traces, statistics and readiness."""
+
+from pathlib import Path
+
+from arcdock.gateway.pieces import (
+    Config,
+    address,
+    cluster,
+    extension,
+    grpc_cluster,
+    http_manager,
+    router,
+)
+from arcdock.gateway.settings import GatewaySettings
+
+_LOG_LINE = {
+    "timestamp": "%START_TIME%",
+    "service": "gateway",
+    "request_id": "%STREAM_ID%",
+    # The transcoder has rewritten both by then.
+    "method": "%REQ(X-ENVOY-ORIGINAL-METHOD?:METHOD)%",
+    "path": "%REQ(X-ENVOY-ORIGINAL-PATH?:PATH):300%",
+    "status": "%RESPONSE_CODE%",
+    "cause": "%RESPONSE_CODE_DETAILS%",
+    "milliseconds": "%DURATION%",
+    "bytes_received": "%BYTES_RECEIVED%",
+    "client": "%DOWNSTREAM_PEER_SUBJECT%",
+    "replica": "%UPSTREAM_HOST%",
+}
+_FAILURES = {
+    "status_code_filter": {
+        "comparison": {"op": "GE", "value": {"default_value": 500, "runtime_key": "logged_status"}}
+    }
+}
+
+
+def of_requests(settings: GatewaySettings) -> Config:
+    """Fields for the API's connection manager."""
+    access_log = extension(
+        "envoy.access_loggers.stdout",
+        "access_loggers.stream.v3.StdoutAccessLog",
+        log_format={"json_format": _LOG_LINE},
+    )
+    if settings.log_level not in ("debug", "info"):
+        access_log["filter"] = _FAILURES
+    # Envoy and the services would follow a client's decision to trace.
+    forget_context = extension(
+        "envoy.http.early_header_mutation.header_mutation",
+        "http.early_header_mutation.header_mutation.v3.HeaderMutation",
+        mutations=[{"remove": "traceparent"}, {"remove": "tracestate"}],
+    )
+    tracing = {
+        "client_sampling": {"value": 0},
+        "random_sampling": {"value": 100 * settings.trace_ratio},
+        "provider": extension(
+            "envoy.tracers.opentelemetry",
+            "config.trace.v3.OpenTelemetryConfig",
+            service_name="arcdock-gateway",
+            grpc_service={"envoy_grpc": {"cluster_name": "collector"}, "timeout": "2s"},
+        ),
+    }
+    return {
+        "access_log": [access_log],
+        "early_header_mutation_extensions": [forget_context],
+        "tracing": tracing if settings.otlp_endpoint else None,
+    }
+
+
+def admin(settings: GatewaySettings, folder: Path) -> Config | None:
+    """The admin interface can stop Envoy, so it is on no port: `listeners` relay two pages."""
+    if not (settings.probe_port or settings.metrics_port):
+        return None
+    return {
+        "address": {"pipe": {"path": str(folder / "admin"), "mode": 0o600}},
+        "ignore_global_conn_limit": True,
+    }
+
+
+def clusters(settings: GatewaySettings, folder: Path) -> list[Config]:
+    found = []
+    if interface := admin(settings, folder):
+        found.append(cluster("admin", [interface["address"]]))
+    if settings.otlp_endpoint:
+        found.append(grpc_cluster("collector", [settings.otlp_endpoint]))
+    return found
+
+
+def listeners(settings: GatewaySettings) -> list[Config]:
+    relays = [
+        ("probe", settings.probe_port, "/ready", "/ready"),
+        ("metrics", settings.metrics_port, "/metrics", "/stats/prometheus"),
+    ]
+    return [
+        {
+            "name": name,
+            "address": address(settings.gateway_host, port),
+            "enable_reuse_port": False,
+            # A gateway that is full of clients is not dead.
+            "ignore_global_conn_limit": True,
+            "filter_chains": [{"filters": [_relay(name, path, page)]}],
+        }
+        for name, port, path, page in relays
+        if port
+    ]
+
+
+def _relay(name: str, path: str, page: str) -> Config:
+    route = {
+        "match": {"path": path, "headers": [{"name": ":method", "string_match": {"exact": "GET"}}]},
+        "route": {"cluster": "admin", "prefix_rewrite": page},
+    }
+    return http_manager(
+        stat_prefix=name,
+        request_headers_timeout="10s",
+        route_config={"virtual_hosts": [{"name": name, "domains": ["*"], "routes": [route]}]},
+        http_filters=[router()],
+    )
