@@ -14,6 +14,8 @@ BIOSCHEMAS = {
 CONTEXT = ["https://w3id.org/ro/crate/1.2/context", BIOSCHEMAS]
 FOLDERS = {"Study": "studies", "Assay": "assays", "Workflow": "workflows", "Run": "runs"}
 WORKFLOW_TYPES = ["File", "ComputationalWorkflow", "SoftwareSourceCode", "LabProtocol"]
+# Valid for ingest, but not JSON-LD.
+UNCONVERTIBLE = b'{"@context": 42, "@graph": [{"@id": "./", "identifier": "unconvertible"}]}'
 
 
 class Crate:

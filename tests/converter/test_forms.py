@@ -7,7 +7,7 @@ import pytest
 from arcdock.gitsync.adapters.converter.convert import convert
 from arcdock.gitsync.conversion import ConversionError
 from tests.converter.arcs import opened, parts, rows, without_crate
-from tests.converter.crates import BIOSCHEMAS, FOLDERS, Crate, field_trial
+from tests.converter.crates import BIOSCHEMAS, FOLDERS, UNCONVERTIBLE, Crate, field_trial
 
 ASSAY = "assays/a/isa.assay.xlsx"
 
@@ -200,12 +200,14 @@ def test_rows_of_different_shapes_share_their_protocol_type():
 def test_faulty_cwl_costs_only_that_file(kind):
     crate = Crate()
     crate.part(kind, "typo", mainEntity=crate.tool(cwl_type="Fiel"))
+    unquoted = crate.add("FormalParameter", additionalType="File", name="reads[]")
+    crate.part(kind, "unquoted", mainEntity=crate.tool(output=unquoted))
     crate.part(kind, "lost", mainEntity={"@id": "#gone"})
     step = crate.add("ComputationalWorkflow", name="again", identifier="loop.cwl")
     loop = crate.tool(id="loop.cwl", additionalType="WorkflowDescription", hasPart=[step, step])
     crate.part(kind, "loop", mainEntity=loop)
     arc = convert(crate.encoded())
-    assert len(parts(opened(arc), kind)) == 3
+    assert len(parts(opened(arc), kind)) == 4
     assert [path.split("/")[1] for path in arc.files if path.endswith(".cwl")] == ["loop"]
     assert told(arc, "No valid CWL file")
 
@@ -229,6 +231,11 @@ def test_adjustments_stay_few_and_short():
 def test_invalid_crates(crate, reason):
     with pytest.raises(ConversionError, match=f"^The crate is not valid: .*{reason}"):
         convert(crate)
+
+
+def test_a_context_that_is_no_context():
+    with pytest.raises(ConversionError, match="@context holds 42"):
+        convert(UNCONVERTIBLE)
 
 
 def test_a_table_wider_than_a_worksheet():

@@ -13,7 +13,9 @@ _workflows = private_arctrl.module("Conversion.workflow")
 _encoding = private_arctrl.module("CWL.encode")
 _decoding = private_arctrl.module("CWL.decode")
 
-_PLAIN = re.compile(r"[\w./-]+(\[\])?\??", re.ASCII)
+# Texts that need no quoting, which spares reading the file back.
+_PLAIN_NAME = re.compile(r"\w[\w./-]*", re.ASCII)
+_PLAIN_TYPE = re.compile(r"\w+(\[\])?\??", re.ASCII)
 
 
 class CwlWriter:
@@ -90,7 +92,7 @@ class CwlWriter:
         node = self._node(entity, "name")
         if "FormalParameter" not in node.SchemaType or not node.AdditionalType:
             self._reader.adjustments.add("The parameter {} has no CWL type.", label_of(entity))
-        self._note_texts(node.AdditionalType)
+        self._note_texts(node.AdditionalType, _PLAIN_TYPE)
         node.properties["valueRequired"] = values_of(entity.get("valueRequired"))
         bindings = self._reader.linked(entity, "identifier")
         node.properties["identifier"] = [self._node(one, "name", "value") for one in bindings]
@@ -98,9 +100,9 @@ class CwlWriter:
 
     def _node(self, entity: Node, *keys: str) -> LinkedNode:
         fields = self._reader.fields(entity, *keys)
-        self._note_texts(list(fields.values()))
+        self._note_texts(list(fields.values()), _PLAIN_NAME)
         kinds = [kind for kind in values_of(entity.get("additionalType")) if type(kind) is str]
         return LinkedNode(self._entities.types_of(entity), fields, kinds, id_of(entity))
 
-    def _note_texts(self, texts: list[Any]) -> None:
-        self._all_plain &= all(text is None or _PLAIN.fullmatch(text) for text in texts)
+    def _note_texts(self, texts: list[Any], plain: re.Pattern[str]) -> None:
+        self._all_plain &= all(text is None or plain.fullmatch(text) for text in texts)

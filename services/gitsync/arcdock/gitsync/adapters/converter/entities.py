@@ -100,9 +100,11 @@ class Entities:
                 iri = id_of(definition) if type(definition) is dict else definition
                 if type(iri) is str:
                     self._definitions[term] = iri
-        elif not _KNOWN_CONTEXT.fullmatch(str(context)):
+        elif type(context) is not str:
+            raise ValueError(f"Its @context holds {context}, which is neither a URL nor an object.")
+        elif not _KNOWN_CONTEXT.fullmatch(context):
             self._adjustments.add(
-                "The context {} is unknown; terms were read as RO-Crate defines them.", str(context)
+                "The context {} is unknown; terms were read as RO-Crate defines them.", context
             )
 
     def _term(self, name: str) -> str:
