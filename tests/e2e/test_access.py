@@ -1,0 +1,201 @@
+"""Every route and every method, as the owner, a colleague, another RDI and nobody."""
+
+import importlib
+import pkgutil
+import uuid
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import grpc
+import httpx
+import pytest
+from google.protobuf.message_factory import GetMessageClass
+
+import arcdock.v1
+from arcdock.gateway.routes import PUBLIC_SERVICES, public_routes
+from arcdock.local.certificates import Authority, Pair
+from arcdock.v1 import http_pb2_grpc, ingest_pb2
+from tests.crate.samples import crate, crate_bytes
+from tests.e2e.api import NDJSON, ok, open_harvest, submit, upload
+
+ROLES = ("owner", "colleague", "stranger", "nobody")
+# The statuses that those roles get, in that order.
+ANYONE = (200, 200, 200, 200)
+CERTIFIED = (200, 200, 200, 401)
+RDI_ONLY = (200, 200, 403, 401)
+RDI_SEES = (200, 200, 404, 401)
+OWNER_ONLY = (200, 403, 403, 401)
+OPERATOR_ONLY = (403, 403, 403, 401)
+
+ROUTES = {
+    "POST /v3/arcs": RDI_ONLY,
+    "GET /v3/arcs": RDI_ONLY,
+    "GET /v3/arcs/{arc_id}": RDI_SEES,
+    "GET /v3/arcs/{arc_id}/crate": RDI_SEES,
+    "POST /v3/arcs/{arc_id}/sync": RDI_ONLY,
+    "POST /v3/syncs": RDI_ONLY,
+    "POST /v3/checks": RDI_ONLY,
+    "POST /v3/audits": RDI_ONLY,
+    "POST /v3/harvests": RDI_ONLY,
+    "GET /v3/harvests": RDI_ONLY,
+    "GET /v3/harvests/{harvest_id}": RDI_SEES,
+    "GET /v3/harvests/{harvest_id}/arcs": RDI_SEES,
+    "GET /v3/harvests/{harvest_id}/sync": RDI_SEES,
+    "POST /v3/harvests/{harvest_id}/arcs": OWNER_ONLY,
+    "POST /v3/harvests/{harvest_id}/batch": OWNER_ONLY,
+    "POST /v3/harvests/{harvest_id}/complete": OWNER_ONLY,
+    "PATCH /v3/harvests/{harvest_id}": OWNER_ONLY,
+    "DELETE /v3/harvests/{harvest_id}": (204, 403, 403, 401),
+    "POST /v3/harvests/{harvest_id}/approve": OPERATOR_ONLY,
+    "POST /v3/imports/arcs": OPERATOR_ONLY,
+    "POST /v3/imports/harvests": OPERATOR_ONLY,
+    "GET /v3/catalogs/{rdi}": RDI_SEES,
+    "GET /v3/sources": RDI_ONLY,
+    "GET /v3/status": CERTIFIED,
+    "GET /v3/converter": CERTIFIED,
+    "GET /openapi.json": CERTIFIED,
+    "GET /ui": CERTIFIED,
+    "GET /ui/{name}": (404, 404, 404, 401),
+    "GET /ui/{folder}/{name}": (404, 404, 404, 401),
+    "GET /v3/liveness": ANYONE,
+    "GET /v3/readiness": ANYONE,
+    "GET /v3/health": ANYONE,
+}
+METHODS = {
+    **dict.fromkeys(["GetStatus", "GetConverter"], CERTIFIED),
+    **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArc", "ResyncArcs"], RDI_ONLY),
+    **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
+    **dict.fromkeys(["CheckArc", "AuditArcs"], RDI_ONLY),
+    **dict.fromkeys(["GetArc", "GetCrate", "GetCatalog"], RDI_SEES),
+    **dict.fromkeys(["GetHarvest", "ListHarvestArcs", "GetHarvestSync"], RDI_SEES),
+    **dict.fromkeys(["SubmitArc", "SubmitArcs", "EndHarvest"], OWNER_ONLY),
+    **dict.fromkeys(["ApproveRemovals", "ImportArcs", "ImportHarvests"], OPERATOR_ONLY),
+}
+# Without a certificate, TLS itself turns a gRPC caller away.
+STATUS_OF_CODE = {"OK": 200, "PERMISSION_DENIED": 403, "NOT_FOUND": 404, "UNAVAILABLE": 401}
+
+
+def typed_methods():
+    for module in pkgutil.iter_modules(arcdock.v1.__path__):
+        if module.name.endswith("_pb2"):
+            file = importlib.import_module(f"arcdock.v1.{module.name}").DESCRIPTOR
+            for service in set(file.services_by_name.values()) - PUBLIC_SERVICES.keys():
+                yield from service.methods
+
+
+def process_of(service):
+    if "Internal" in service.name or "Ingest" in service.name:
+        return "ingest"
+    return "gitsync" if "Gitsync" in service.name else "harvest"
+
+
+@pytest.fixture(scope="module")
+def cast(tls_stack):
+    rdi = f"rdi-{uuid.uuid4().hex[:12]}"
+    rdis = {"owner": rdi, "colleague": rdi, "stranger": "elsewhere"}
+    clients = {
+        role: tls_stack.client(tls_stack.certificate(role, own)) for role, own in rdis.items()
+    }
+    clients["nobody"] = tls_stack.client()
+    internal = {role: tls_stack.internal_certificate(role, own) for role, own in rdis.items()}
+    arc_id = ok(upload(clients["owner"], rdi, crate_bytes()))["arc_id"]
+    yield SimpleNamespace(rdi=rdi, arc_id=arc_id, clients=clients, internal=internal)
+    for client in clients.values():
+        client.close()
+
+
+def things(cast):
+    harvest_id = open_harvest(cast.clients["owner"], cast.rdi).rpartition("/")[2]
+    return {
+        "rdi": cast.rdi,
+        "arc_id": cast.arc_id,
+        "harvest_id": harvest_id,
+        "name": "none.js",
+        "folder": "none",
+    }
+
+
+@pytest.mark.parametrize("route", [f"{route.verb} {route.path}" for route in public_routes()])
+def test_route(cast, route):
+    verb, path = route.split()
+    path = "/ui/" if path == "/ui" else path.format(**things(cast))
+    sent = {"json": {"rdi": cast.rdi, "arc": crate(), "status": "FAILED"}}
+    if verb == "GET":
+        sent = {"params": {"rdi": cast.rdi}}
+    elif path.endswith("batch"):
+        sent = {"content": crate_bytes(), "headers": NDJSON}
+    # The owner goes last, so that the others meet a harvest that still runs.
+    statuses = [cast.clients[role].request(verb, path, **sent).status_code for role in ROLES[::-1]]
+    assert tuple(statuses[::-1]) == ROUTES[route]
+
+
+@pytest.mark.parametrize(
+    "method", sorted(typed_methods(), key=lambda m: m.full_name), ids=lambda m: m.name
+)
+def test_method(tls_stack, cast, method):
+    service = method.containing_service
+    known = {**things(cast), "crate": crate_bytes(), "outcome": "new"}
+    known |= {"EndHarvest": {"status": "FAILED"}, "ListUnseen": {"status": "ACTIVE"}}.get(
+        method.name, {}
+    )
+    fields = {name: known[name] for name in known.keys() & method.input_type.fields_by_name.keys()}
+    request = GetMessageClass(method.input_type)(**fields).SerializeToString()
+
+    def status_for(role):
+        with tls_stack.channel(process_of(service), cast.internal.get(role)) as channel:
+            replies = channel.stream_stream(f"/{service.full_name}/{method.name}")(iter([request]))
+            try:
+                list(replies)
+            except grpc.RpcError as error:
+                return STATUS_OF_CODE.get(error.code().name, error.code())
+            return 200
+
+    expected = OPERATOR_ONLY if "Internal" in service.name else METHODS[method.name]
+    assert tuple([status_for(role) for role in ROLES[::-1]][::-1]) == expected
+
+
+def test_lists_show_only_the_callers_rdis(cast):
+    things(cast)
+    for role, expected in [("colleague", {cast.rdi}), ("stranger", set())]:
+        get = cast.clients[role].get
+        lists = [
+            ok(get("/v3/harvests")),
+            ok(get("/v3/arcs"))["arcs"],
+            ok(get("/v3/status"))["rdis"],
+        ]
+        assert [{row["rdi"] for row in found} for found in lists] == [expected] * 3
+
+
+def test_a_refused_caller_leaves_no_trace_in_a_harvest(cast):
+    harvest = open_harvest(cast.clients["owner"], cast.rdi)
+    assert submit(cast.clients["colleague"], harvest, b"{").status_code == 403
+    assert ok(cast.clients["owner"].get(harvest))["statistics"]["errors"] == 0
+
+
+def test_a_header_is_never_an_identity(tls_stack, cast):
+    pem = tls_stack.certificate("operator", "*").certificate.read_text()
+    quoted = quote(pem)
+    names = ["x-arcdock-certificate", "ssl-client-cert", "x-forwarded-client-cert"]
+    headers = dict.fromkeys(names, quoted) | {"ssl-client-verify": "SUCCESS"}
+    path = f"/v3/arcs/{cast.arc_id}"
+    statuses = [cast.clients[role].get(path, headers=headers).status_code for role in ROLES[2:]]
+    assert statuses == [404, 401]
+
+    def forwarded_by(certificate):
+        with tls_stack.channel("ingest", certificate) as channel:
+            request = ingest_pb2.GetArcRequest(arc_id=cast.arc_id)
+            stub = http_pb2_grpc.IngestHttpServiceStub(channel)
+            return stub.GetArc(request, metadata=[(names[0], quoted)]).data
+
+    assert cast.arc_id.encode() in forwarded_by(tls_stack.service_certificate)
+    assert forwarded_by(cast.internal["stranger"]) == b'{"detail":"Only an operator may do this."}'
+
+
+def test_expired_and_foreign_certificates_are_turned_away(tls_stack, tmp_path):
+    foreign = Authority(tmp_path).issue_client(Pair.at(tmp_path, "client"), "operator", ["*"])
+    for certificate in (foreign, tls_stack.certificate("operator", "*", days=-1)):
+        with (
+            tls_stack.client(certificate) as client,
+            pytest.raises((httpx.TransportError, OSError)),
+        ):
+            client.get("/v3/status")
