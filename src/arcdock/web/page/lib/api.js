@@ -6,7 +6,9 @@ export class ApiError extends Error {
   /** `status` is 0 when no answer came. `detail` is a sentence, or a 422's list of problems. */
   constructor(status, detail) {
     const problems = Array.isArray(detail) ? detail : [];
-    super(problems.length ? problems.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(". ") : detail);
+    super(
+      problems.length ? problems.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(". ") : detail,
+    );
     Object.assign(this, { status, problems });
   }
 
@@ -30,7 +32,10 @@ export async function send(url, options) {
   const response = await fetch(url, options).catch(unreachable);
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  const error = new ApiError(response.status, body.detail ?? `The server answered ${response.status}.`);
+  const error = new ApiError(
+    response.status,
+    body.detail ?? `The server answered ${response.status}.`,
+  );
   throw Object.assign(error, { body });
 }
 

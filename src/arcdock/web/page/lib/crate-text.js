@@ -24,7 +24,12 @@ function encoded(text, encoding) {
 export async function envelope(file, rdi) {
   const { name, mark } = await encodingOf(file);
   const closing = `,"rdi":${JSON.stringify(rdi)}}`;
-  return new Blob([file.slice(0, mark), encoded('{"arc":', name), file.slice(mark), encoded(closing, name)]);
+  return new Blob([
+    file.slice(0, mark),
+    encoded('{"arc":', name),
+    file.slice(mark),
+    encoded(closing, name),
+  ]);
 }
 
 /** Indents JSON text, or the start of one, and changes nothing but whitespace. */

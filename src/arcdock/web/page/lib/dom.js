@@ -2,8 +2,7 @@
 
 const HANDLERS = ["onclick", "oninput", "onchange", "onsubmit", "ondragover", "ondrop"];
 
-const nodesIn = (children) =>
-  children.flat(Infinity).filter((child) => child || child === 0);
+const nodesIn = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `h("a.button", {href}, "Open")`. Attributes are optional; falsy children but 0 are left out. */
 export function h(selector, ...children) {

@@ -16,7 +16,8 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 export const moment = (time) => moments.format(new Date(time));
 export const day = (time) => days.format(new Date(time));
-export const secondsSince = (time, end) => ((end ? new Date(end) : Date.now()) - new Date(time)) / 1000;
+export const secondsSince = (time, end) =>
+  ((end ? new Date(end) : Date.now()) - new Date(time)) / 1000;
 
 export function fromNow(time) {
   const seconds = -secondsSince(time);
@@ -33,6 +34,9 @@ export function duration(exactSeconds) {
 
 /** "root_missing" and "ROOT_MISSING" give "Root missing". */
 export function words(name) {
-  const text = name.toLowerCase().replaceAll("_", " ").replace(/\b(arc|json|rdi|url)\b/g, (word) => word.toUpperCase());
+  const text = name
+    .toLowerCase()
+    .replaceAll("_", " ")
+    .replace(/\b(arc|json|rdi|url)\b/g, (word) => word.toUpperCase());
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -51,7 +51,9 @@ export async function refresh() {
 
   // What was loaded before is more use than an error, as long as it is marked as old.
   const isStale = page.error?.isPassing && shown?.hash === location.hash && !shown.error;
-  const warning = isStale && notice("warn", "What you see may be out of date", `${page.error.message} Trying again.`);
+  const warning =
+    isStale &&
+    notice("warn", "What you see may be out of date", `${page.error.message} Trying again.`);
   patch(document.getElementById("stale"), warning);
   if (!isStale) show(page, place);
   main.removeAttribute("aria-busy");

@@ -23,7 +23,11 @@ function action(key, label, work, style = "") {
     running.delete(key);
     refresh();
   }
-  return h(`button.button${style}`, { onclick, "data-key": key, "aria-disabled": running.has(key) && "true" }, label);
+  return h(
+    `button.button${style}`,
+    { onclick, "data-key": key, "aria-disabled": running.has(key) && "true" },
+    label,
+  );
 }
 
 export const retryArc = ({ arc_id, sync }) =>
@@ -45,14 +49,19 @@ export const retryFailed = (rdi) =>
   });
 
 export const approveRemovals = ({ harvest_id, rdi, removals }) =>
-  action(`approve ${harvest_id}`, "Approve…", async () => {
-    const consequences = [
-      `This harvest did not bring them, and was held because ${removals.reason}.`,
-      "Those that nobody has sent since become missing, and leave the RDI's catalog. If deletion is turned on, their projects are archived after the waiting time.",
-      "Nothing is erased: an ARC that is sent again is active again.",
-    ];
-    const question = `Mark ${count(removals.count, "ARC")} of ${rdi} as missing?`;
-    if (!(await confirmed(question, consequences, "Mark as missing"))) return null;
-    await post(apiUrl("harvests", harvest_id, "approve"));
-    return "The removals are approved.";
-  }, ".primary");
+  action(
+    `approve ${harvest_id}`,
+    "Approve…",
+    async () => {
+      const consequences = [
+        `This harvest did not bring them, and was held because ${removals.reason}.`,
+        "Those that nobody has sent since become missing, and leave the RDI's catalog. If deletion is turned on, their projects are archived after the waiting time.",
+        "Nothing is erased: an ARC that is sent again is active again.",
+      ];
+      const question = `Mark ${count(removals.count, "ARC")} of ${rdi} as missing?`;
+      if (!(await confirmed(question, consequences, "Mark as missing"))) return null;
+      await post(apiUrl("harvests", harvest_id, "approve"));
+      return "The removals are approved.";
+    },
+    ".primary",
+  );

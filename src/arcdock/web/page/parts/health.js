@@ -18,10 +18,21 @@ export async function watchHealth() {
   const health = await get(apiUrl("health")).catch((error) => error.body);
   const parts = Object.entries(health?.services ?? { gateway: false }).sort();
   const down = parts.filter(([, works]) => !works).map(([part]) => part);
-  patch(document.getElementById("health"),
-    h(`button.badge.${down.length ? "bad" : "good"}`, { popovertarget: "parts" }, down.length ? `${down.length} down` : "Healthy"),
-    h("ul.card", { id: "parts", popover: true }, parts.map(([part, works]) =>
-      h("li", nameOf(part), " ", works ? badge("ACTIVE", "Up") : badge("FAILED", "Down")))));
+  patch(
+    document.getElementById("health"),
+    h(
+      `button.badge.${down.length ? "bad" : "good"}`,
+      { popovertarget: "parts" },
+      down.length ? `${down.length} down` : "Healthy",
+    ),
+    h(
+      "ul.card",
+      { id: "parts", popover: true },
+      parts.map(([part, works]) =>
+        h("li", nameOf(part), " ", works ? badge("ACTIVE", "Up") : badge("FAILED", "Down")),
+      ),
+    ),
+  );
   patch(document.getElementById("outage"), down.length > 0 && outage(down));
   poller.after(SECONDS[down.length ? "error" : "ok"], watchHealth);
 }
@@ -29,6 +40,10 @@ export async function watchHealth() {
 function outage(down) {
   const title = `Down: ${down.map(nameOf).join(", ")}`;
   return down.every((part) => ONLY_FOR_SYNCS.includes(part))
-    ? notice("warn", title, "Uploads are still stored. Their syncs wait, and go on by themselves afterwards.")
-    : notice("bad", title, "Uploads are refused until this is mended.");
+    ? notice(
+        "warn",
+        title,
+        "Uploads are still stored. Their syncs wait, and go on by themselves afterwards.",
+      )
+    : notice("bad", title, "Harvests cannot be stored until this is mended.");
 }

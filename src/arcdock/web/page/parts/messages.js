@@ -6,29 +6,42 @@ const TOAST_MS = 8000;
 const SIGNS = { good: "✓", warn: "!", bad: "!", info: "i" };
 const FAILURES = {
   0: ["No connection", "The page keeps trying."],
-  401: ["A certificate is needed", "Import your client certificate into this browser, then reload."],
+  401: [
+    "A certificate is needed",
+    "Import your client certificate into this browser, then reload.",
+  ],
   403: ["Not allowed", "An operator can issue a certificate that covers it."],
-  404: ["Not found", "The link may be wrong, or belong to an RDI that your certificate does not cover."],
+  404: [
+    "Not found",
+    "The link may be wrong, or belong to an RDI that your certificate does not cover.",
+  ],
   422: ["This address is not valid"],
   503: ["Not available right now", "The page keeps trying."],
 };
 
 export const notice = (tone, title, text, ...actions) =>
-  h(`div.notice.${tone}`,
+  h(
+    `div.notice.${tone}`,
     h("span.sign", { "aria-hidden": "true" }, SIGNS[tone]),
     h("div.notice-text", h("strong", title), text && h("div", text)),
-    actions.some(Boolean) && h("div.actions", actions));
+    actions.some(Boolean) && h("div.actions", actions),
+  );
 
 export const empty = (title, ...hint) => h("div.empty", h("strong", title), h("p", hint));
 
 export function failure(error, retry) {
   const [title, advice] = FAILURES[error.status] ?? ["Something went wrong"];
-  return h("div.card.empty", { role: "alert" },
+  return h(
+    "div.card.empty",
+    { role: "alert" },
     h("h1", title),
     h("p", error.message, " ", advice),
-    h("div.actions",
+    h(
+      "div.actions",
       h("button.button", { onclick: retry }, "Try again"),
-      h("a.button", { href: "#/" }, "Go to the overview")));
+      h("a.button", { href: "#/" }, "Go to the overview"),
+    ),
+  );
 }
 
 let toastTimer;
@@ -42,12 +55,17 @@ export function toast(tone, text) {
 
 /** Gives true if the user agrees. Focus starts on Cancel, and returns to where it was. */
 export function confirmed(title, paragraphs, label) {
-  const dialog = h("dialog", { "aria-labelledby": "question" },
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": "question" },
     h("h2", { id: "question" }, title),
     paragraphs.map((paragraph) => h("p", paragraph)),
-    h("div.actions",
+    h(
+      "div.actions",
       h("button.button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      h("button.button.primary", { onclick: () => dialog.close("yes") }, label)));
+      h("button.button.primary", { onclick: () => dialog.close("yes") }, label),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

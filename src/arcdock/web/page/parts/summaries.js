@@ -12,7 +12,8 @@ import { badge, labelOf, rdiLink, toneOf } from "./values.js";
 /** Seconds between refreshes: few while something moves. */
 export const pace = (isMoving) => (isMoving ? 2 : 15);
 
-export const isBusy = ({ arcs, last_harvest }) => arcs.pending > 0 || last_harvest?.status === "RUNNING";
+export const isBusy = ({ arcs, last_harvest }) =>
+  arcs.pending > 0 || last_harvest?.status === "RUNNING";
 
 export const harvestBadges = (harvest) =>
   h("span.badges", badge(harvest.status), harvest.removals?.state === "HELD" && badge("HELD"));
@@ -20,33 +21,68 @@ export const harvestBadges = (harvest) =>
 export const took = (harvest) => duration(secondsSince(harvest.started_at, harvest.completed_at));
 
 export const noHarvests = (rdi) =>
-  empty("No harvests yet", "Send a folder of crates with ", h("code", `arcdock push FOLDER --rdi ${rdi || "NAME"}`));
+  empty(
+    "No harvests yet",
+    "Send a folder of crates with ",
+    h("code", `arcdock push FOLDER --rdi ${rdi || "NAME"}`),
+  );
 
 /** The totals of these RDIs. With `rdi`, the links keep to that one. */
 export function arcTiles(rdis, rdi) {
   const total = (name) => sum(rdis, ({ arcs }) => arcs[name]);
   const link = (query) => to("arcs", "", { rdi, ...query });
-  const waits = rdis.flatMap(({ arcs }) => (arcs.oldest_owed ? secondsSince(arcs.oldest_owed) : []));
+  const waits = rdis.flatMap(({ arcs }) =>
+    arcs.oldest_owed ? secondsSince(arcs.oldest_owed) : [],
+  );
   return tiles(
-    { label: "Active ARCs", value: total("active"), href: link({ status: "ACTIVE" }),
-      note: `${number(total("missing"))} missing, ${number(total("deleted"))} deleted` },
-    { label: "In git", value: total("synced"), href: link({ sync: "SYNCED" }),
-      note: total("unverified") ? `${count(total("unverified"), "import")} not yet verified` : "At their newest revision" },
-    { label: "Waiting for git", value: total("pending"), tone: "info", href: link({ sync: "PENDING" }),
-      note: waits.length ? `The oldest for ${duration(Math.max(...waits))}` : "No backlog" },
-    { label: "Failed syncs", value: total("failed"), tone: "bad", href: link({ sync: "FAILED" }),
-      note: total("failed") ? "Stored, but not in git" : "Nothing to retry" });
+    {
+      label: "Active ARCs",
+      value: total("active"),
+      href: link({ status: "ACTIVE" }),
+      note: `${number(total("missing"))} missing, ${number(total("deleted"))} deleted`,
+    },
+    {
+      label: "In git",
+      value: total("synced"),
+      href: link({ sync: "SYNCED" }),
+      note: total("unverified")
+        ? `${count(total("unverified"), "import")} not yet verified`
+        : "At their newest revision",
+    },
+    {
+      label: "Waiting for git",
+      value: total("pending"),
+      tone: "info",
+      href: link({ sync: "PENDING" }),
+      note: waits.length ? `The oldest for ${duration(Math.max(...waits))}` : "No backlog",
+    },
+    {
+      label: "Failed syncs",
+      value: total("failed"),
+      tone: "bad",
+      href: link({ sync: "FAILED" }),
+      note: total("failed") ? "Stored, but not in git" : "Nothing to retry",
+    },
+  );
 }
 
 export function harvestTable(harvests, { withRdi }) {
-  const outcomes = outcomeShares(harvests[0]).map(([outcome], index) => [labelOf(outcome), (harvest) => {
-    const [, value] = outcomeShares(harvest)[index];
-    return h(`span.toned.${value ? toneOf(outcome) : "zero"}`, number(value));
-  }, "number"]);
+  const outcomes = outcomeShares(harvests[0]).map(([outcome], index) => [
+    labelOf(outcome),
+    (harvest) => {
+      const [, value] = outcomeShares(harvest)[index];
+      return h(`span.toned.${value ? toneOf(outcome) : "zero"}`, number(value));
+    },
+    "number",
+  ]);
   return table(harvests, ({ harvest_id }) => harvest_id, [
-    ["Started", (harvest) => [
-      h("a.name", { href: to("harvests", harvest.harvest_id) }, moment(harvest.started_at)),
-      h("span.sub", `${harvest.partial ? "Partial" : "Full"} · ${took(harvest)}`)]],
+    [
+      "Started",
+      (harvest) => [
+        h("a.name", { href: to("harvests", harvest.harvest_id) }, moment(harvest.started_at)),
+        h("span.sub", `${harvest.partial ? "Partial" : "Full"} · ${took(harvest)}`),
+      ],
+    ],
     withRdi && ["RDI", ({ rdi }) => rdiLink(rdi)],
     ["Status", harvestBadges],
     ...outcomes,

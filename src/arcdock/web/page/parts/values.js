@@ -12,12 +12,14 @@ const TONES = {
 };
 const LABELS = { SYNCED: "In git", HELD: "Removals held" };
 
-export const toneOf = (state) => Object.keys(TONES).find((tone) => TONES[tone].includes(state)) ?? "plain";
+export const toneOf = (state) =>
+  Object.keys(TONES).find((tone) => TONES[tone].includes(state)) ?? "plain";
 export const labelOf = (state) => LABELS[state] ?? words(state);
 export const badge = (state, label = labelOf(state)) =>
   h(`span.badge.${toneOf(state)}${state === "RUNNING" ? ".live" : ""}`, label);
 
-export const when = (time) => time && h("time", { datetime: time, title: moment(time) }, fromNow(time));
+export const when = (time) =>
+  time && h("time", { datetime: time, title: moment(time) }, fromNow(time));
 export const rdiLink = (rdi) => h("a", { href: to("rdis", rdi) }, rdi);
 
 export const isWebUrl = (url) => /^https?:\/\//i.test(url ?? "");
@@ -26,4 +28,8 @@ export const isWebUrl = (url) => /^https?:\/\//i.test(url ?? "");
 export const webLink = (url) =>
   url && (isWebUrl(url) ? h("a", { href: url, rel: "noreferrer" }, url) : h("code", url));
 
-export const bullets = (items) => h("ul.bullets", items.map((item) => h("li", item)));
+export const bullets = (items) =>
+  h(
+    "ul.bullets",
+    items.map((item) => h("li", item)),
+  );

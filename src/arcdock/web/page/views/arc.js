@@ -27,36 +27,68 @@ export async function arcView({ id, query }) {
   const arc = await get(apiUrl("arcs", id));
   const { sync, metadata } = arc;
   const title = arc.name?.trim() || arc.identifier;
-  const switcher = tabs("Content", "show", [["", "History"], ["crate", "Crate"]]);
+  const switcher = tabs("Content", "show", [
+    ["", "History"],
+    ["crate", "Crate"],
+  ]);
   const record = query.show === "crate" ? await preview(arc) : timeline(arc.events);
   return {
     title,
     refresh: pace(sync.state === "PENDING"),
     content: [
       heading(title, {
-        trail: [["ARCs", to("arcs")], [arc.rdi, to("rdis", arc.rdi)]],
-        lede: h("span.badges", badge(metadata.status), badge(sync.state), h("bdi.clamp", arc.identifier)),
+        trail: [
+          ["ARCs", to("arcs")],
+          [arc.rdi, to("rdis", arc.rdi)],
+        ],
+        lede: h(
+          "span.badges",
+          badge(metadata.status),
+          badge(sync.state),
+          h("bdi.clamp", arc.identifier),
+        ),
         actions: [
           retryArc(arc),
-          h("a.button", { href: apiUrl("arcs", id, "crate"), download: "ro-crate-metadata.json" }, "Download crate"),
-          isWebUrl(sync.url) && h("a.button.primary", { href: sync.url, rel: "noreferrer" }, "Open repository"),
+          h(
+            "a.button",
+            { href: apiUrl("arcs", id, "crate"), download: "ro-crate-metadata.json" },
+            "Download crate",
+          ),
+          isWebUrl(sync.url) &&
+            h("a.button.primary", { href: sync.url, rel: "noreferrer" }, "Open repository"),
         ],
       }),
-      sync.state === "FAILED" && notice("bad", `Revision ${arc.revision} did not reach git`, sync.error),
+      sync.state === "FAILED" &&
+        notice("bad", `Revision ${arc.revision} did not reach git`, sync.error),
       columns(
-        [card("Record", switcher, record), sync.adjustments.length > 0 && adjustments(sync.adjustments)],
-        [repository(arc), details(arc)]),
+        [
+          card("Record", switcher, record),
+          sync.adjustments.length > 0 && adjustments(sync.adjustments),
+        ],
+        [repository(arc), details(arc)],
+      ),
     ],
   };
 }
 
 const timeline = (events) =>
-  h("ol.timeline", events.toReversed().map(({ type, timestamp, message, revision }) => {
-    const [tone, label] = EVENTS[type] ?? ["plain", words(type)];
-    return h(`li.${tone}`, { "data-key": timestamp },
-      h("div", h("strong", label), revision > 0 && h("span.sub", `Revision ${revision}`), h("time.sub", { datetime: timestamp }, moment(timestamp))),
-      h("p", message));
-  }));
+  h(
+    "ol.timeline",
+    events.toReversed().map(({ type, timestamp, message, revision }) => {
+      const [tone, label] = EVENTS[type] ?? ["plain", words(type)];
+      return h(
+        `li.${tone}`,
+        { "data-key": timestamp },
+        h(
+          "div",
+          h("strong", label),
+          revision > 0 && h("span.sub", `Revision ${revision}`),
+          h("time.sub", { datetime: timestamp }, moment(timestamp)),
+        ),
+        h("p", message),
+      );
+    }),
+  );
 
 let previewed;
 
@@ -69,27 +101,48 @@ async function preview({ arc_id, revision }) {
   }
   return [
     h("pre.crate", { tabindex: 0, role: "region", "aria-label": "The crate" }, previewed.text),
-    !previewed.isWhole && body(h("p.sub", `These are the first ${number(PREVIEW_CHARACTERS)} characters. Download the crate for all of it.`)),
+    !previewed.isWhole &&
+      body(
+        h(
+          "p.sub",
+          `These are the first ${number(PREVIEW_CHARACTERS)} characters. Download the crate for all of it.`,
+        ),
+      ),
   ];
 }
 
 const adjustments = (sentences) =>
-  card("Adjustments", h("span.sub", "Made to the workbooks; the crate is as sent"), body(bullets(sentences)));
+  card(
+    "Adjustments",
+    h("span.sub", "Made to the workbooks; the crate is as sent"),
+    body(bullets(sentences)),
+  );
 
 const repository = ({ sync, revision }) =>
-  card("Repository", null, facts({
-    Holds: sync.revision ? `Revision ${sync.revision} of ${revision}` : "No known revision yet",
-    Commit: sync.commit && h("code", { title: sync.commit }, sync.commit.slice(0, 12)),
-    Address: webLink(sync.url),
-  }));
+  card(
+    "Repository",
+    null,
+    facts({
+      Holds: sync.revision ? `Revision ${sync.revision} of ${revision}` : "No known revision yet",
+      Commit: sync.commit && h("code", { title: sync.commit }, sync.commit.slice(0, 12)),
+      Address: webLink(sync.url),
+    }),
+  );
 
 function details({ arc_id, metadata, source }) {
-  const dated = (time, harvest) => [when(time), harvest && [" · ", h("a", { href: to("harvests", harvest) }, "harvest")]];
-  return card("Details", null, facts({
-    "Last seen": dated(metadata.last_seen, metadata.last_harvest_id),
-    Changed: dated(metadata.last_changed, metadata.last_changed_harvest_id),
-    "First seen": dated(metadata.first_seen, metadata.first_harvest_id),
-    Source: webLink(source?.url),
-    Id: h("code", arc_id),
-  }));
+  const dated = (time, harvest) => [
+    when(time),
+    harvest && [" · ", h("a", { href: to("harvests", harvest) }, "harvest")],
+  ];
+  return card(
+    "Details",
+    null,
+    facts({
+      "Last seen": dated(metadata.last_seen, metadata.last_harvest_id),
+      Changed: dated(metadata.last_changed, metadata.last_changed_harvest_id),
+      "First seen": dated(metadata.first_seen, metadata.first_harvest_id),
+      Source: webLink(source?.url),
+      Id: h("code", arc_id),
+    }),
+  );
 }

@@ -14,10 +14,12 @@ import { badge, rdiLink, when } from "../parts/values.js";
 export async function arcsView({ query: { q, rdi, status, sync, page } }) {
   const [found, overall] = await Promise.all([
     // A refused search must not take the search box away.
-    get(apiUrl("arcs"), { q, rdi, status, sync, page_token: page, page_size: PAGE_SIZE }).catch((error) => {
-      if (error.isPassing) throw error;
-      return { arcs: [], refusal: error.message };
-    }),
+    get(apiUrl("arcs"), { q, rdi, status, sync, page_token: page, page_size: PAGE_SIZE }).catch(
+      (error) => {
+        if (error.isPassing) throw error;
+        return { arcs: [], refusal: error.message };
+      },
+    ),
     get(apiUrl("status")),
   ]);
   const showsAllFailed = sync === "FAILED" && !q && !status && found.arcs.length > 0;
@@ -26,16 +28,34 @@ export async function arcsView({ query: { q, rdi, status, sync, page } }) {
     title: "ARCs",
     refresh: pace(!q && found.arcs.some((arc) => arc.sync.state === "PENDING")),
     content: [
-      heading("ARCs", { lede: "Every stored dataset, by RDI and identifier.", actions: showsAllFailed && retryFailed(rdi) }),
-      h("section.card",
-        h("search.filters",
-          h("label.field.grow", "Search",
-            h("input", { type: "search", value: q, oninput, maxlength: 500, placeholder: "Words of an identifier or a title" })),
+      heading("ARCs", {
+        lede: "Every stored dataset, by RDI and identifier.",
+        actions: showsAllFailed && retryFailed(rdi),
+      }),
+      h(
+        "section.card",
+        h(
+          "search.filters",
+          h(
+            "label.field.grow",
+            "Search",
+            h("input", {
+              type: "search",
+              value: q,
+              oninput,
+              maxlength: 500,
+              placeholder: "Words of an identifier or a title",
+            }),
+          ),
           rdiFilter(overall),
           filter("Status", "status", ["ACTIVE", "MISSING", "DELETED"]),
-          filter("Sync", "sync", ["SYNCED", "PENDING", "FAILED", "UNVERIFIED"])),
-        found.arcs.length ? arcTable(found.arcs) : nothing(found.refusal, q || rdi || status || sync || page),
-        pager(found.next_page_token)),
+          filter("Sync", "sync", ["SYNCED", "PENDING", "FAILED", "UNVERIFIED"]),
+        ),
+        found.arcs.length
+          ? arcTable(found.arcs)
+          : nothing(found.refusal, q || rdi || status || sync || page),
+        pager(found.next_page_token),
+      ),
     ],
   };
 }
@@ -49,14 +69,32 @@ function nothing(refusal, isFiltered) {
 
 const arcTable = (arcs) =>
   table(arcs, ({ arc_id }) => arc_id, [
-    ["ARC", ({ arc_id, identifier, name, sync }) => [
-      h("a.name.clamp", { href: to("arcs", arc_id) }, name?.trim() || identifier),
-      h("bdi.sub.clamp", identifier),
-      sync.state === "FAILED" && h("span.sub.toned.bad.clamp", sync.error)]],
+    [
+      "ARC",
+      ({ arc_id, identifier, name, sync }) => [
+        h("a.name.clamp", { href: to("arcs", arc_id) }, name?.trim() || identifier),
+        h("bdi.sub.clamp", identifier),
+        sync.state === "FAILED" && h("span.sub.toned.bad.clamp", sync.error),
+      ],
+    ],
     ["RDI", ({ rdi }) => rdiLink(rdi), "short"],
-    ["Changed", ({ revision, metadata }) => [when(metadata.last_changed), h("span.sub", `Revision ${revision}`)], "short"],
-    ["State", (arc) => h("span.badges",
-      badge(arc.sync.state),
-      arc.metadata.status !== "ACTIVE" && badge(arc.metadata.status),
-      arc.sync.state === "FAILED" && retryArc(arc)), "short"],
+    [
+      "Changed",
+      ({ revision, metadata }) => [
+        when(metadata.last_changed),
+        h("span.sub", `Revision ${revision}`),
+      ],
+      "short",
+    ],
+    [
+      "State",
+      (arc) =>
+        h(
+          "span.badges",
+          badge(arc.sync.state),
+          arc.metadata.status !== "ACTIVE" && badge(arc.metadata.status),
+          arc.sync.state === "FAILED" && retryArc(arc),
+        ),
+      "short",
+    ],
   ]);

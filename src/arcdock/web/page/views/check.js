@@ -28,15 +28,43 @@ export async function checkView({ query }) {
   return {
     title: "Check a crate",
     content: [
-      heading("Check a crate", { lede: "Runs the same validation and conversion as a real upload, and stores nothing." }),
-      h("section.card",
-        h("div.filters", h("label.field", "As the RDI",
-          h("input", { value: rdi, oninput, list: "rdis", required: true, spellcheck: "false", placeholder: "Its name" }))),
-        h("datalist", { id: "rdis" }, rdis.map((known) => h("option", { value: known.rdi }))),
-        body(h("label.dropzone",
-          h("input", { type: "file", multiple: true, onchange: chosen }),
-          h("strong", "Drop crates here, or choose files"),
-          h("span.sub", `RO-Crate JSON, such as ro-crate-metadata.json, up to ${MAX_MIB} MiB each`)))),
+      heading("Check a crate", {
+        lede: "Runs the same validation and conversion as a real upload, and stores nothing.",
+      }),
+      h(
+        "section.card",
+        h(
+          "div.filters",
+          h(
+            "label.field",
+            "As the RDI",
+            h("input", {
+              value: rdi,
+              oninput,
+              list: "rdis",
+              required: true,
+              spellcheck: "false",
+              placeholder: "Its name",
+            }),
+          ),
+        ),
+        h(
+          "datalist",
+          { id: "rdis" },
+          rdis.map((known) => h("option", { value: known.rdi })),
+        ),
+        body(
+          h(
+            "label.dropzone",
+            h("input", { type: "file", multiple: true, onchange: chosen }),
+            h("strong", "Drop crates here, or choose files"),
+            h(
+              "span.sub",
+              `RO-Crate JSON, such as ro-crate-metadata.json, up to ${MAX_MIB} MiB each`,
+            ),
+          ),
+        ),
+      ),
       h("div.stack", { id: "verdicts", "aria-live": "polite" }, verdicts()),
     ],
   };
@@ -63,7 +91,10 @@ function start(files) {
   queue = queue.then(async () => {
     for (const check of batch) {
       if (checks !== batch) return;
-      await run(check).then((result) => (check.result = result), (error) => (check.error = error));
+      await run(check).then(
+        (result) => (check.result = result),
+        (error) => (check.error = error),
+      );
       redraw();
     }
   });
@@ -80,7 +111,8 @@ async function run({ file, rdi }) {
   });
 }
 
-const isUnreadable = ({ problems }) => problems?.[0]?.loc.length === 1 && problems[0].type !== "json_type";
+const isUnreadable = ({ problems }) =>
+  problems?.[0]?.loc.length === 1 && problems[0].type !== "json_type";
 
 function redraw() {
   const place = document.getElementById("verdicts");
@@ -89,26 +121,51 @@ function redraw() {
 
 const verdicts = () =>
   checks.map((check) =>
-    h("section.card", { "aria-label": check.file.name },
-      h("header", h("h2", h("bdi", check.file.name)), check.rdi && h("span.sub", `as ${check.rdi}`)),
-      verdict(check)));
+    h(
+      "section.card",
+      { "aria-label": check.file.name },
+      h(
+        "header",
+        h("h2", h("bdi", check.file.name)),
+        check.rdi && h("span.sub", `as ${check.rdi}`),
+      ),
+      verdict(check),
+    ),
+  );
 
 function verdict({ result, error }) {
-  if (error?.problems?.length) return notice("bad", "It would be refused", problemList(error.problems));
+  if (error?.problems?.length)
+    return notice("bad", "It would be refused", problemList(error.problems));
   if (error) return notice("warn", "It could not be checked", error.message);
   if (!result) return notice("info", "Checking…");
-  if (result.problems.length) return notice("bad", "It would be stored, but would not reach git", problemList(result.problems));
+  if (result.problems.length)
+    return notice(
+      "bad",
+      "It would be stored, but would not reach git",
+      problemList(result.problems),
+    );
   const { outcome, arc_id, adjustments, files } = result;
   return [
-    notice("good", "It is valid and converts", OUTCOMES[outcome],
-      outcome !== "new" && h("a.button", { href: to("arcs", arc_id) }, "Open the stored ARC")),
-    adjustments.length > 0 && notice("info", "The workbooks would need adjustments", bullets(adjustments)),
-    h("details.more", h("summary", `${count(files.length, "file")} in its repository`), h("pre.crate", files.join("\n"))),
+    notice(
+      "good",
+      "It is valid and converts",
+      OUTCOMES[outcome],
+      outcome !== "new" && h("a.button", { href: to("arcs", arc_id) }, "Open the stored ARC"),
+    ),
+    adjustments.length > 0 &&
+      notice("info", "The workbooks would need adjustments", bullets(adjustments)),
+    h(
+      "details.more",
+      h("summary", `${count(files.length, "file")} in its repository`),
+      h("pre.crate", files.join("\n")),
+    ),
   ];
 }
 
 const problemList = (problems) =>
-  bullets(problems.map(({ loc, msg }) => {
-    const place = loc.filter((step) => step !== "body" && step !== "arc").join(" › ");
-    return [place && [h("code", place), " "], msg];
-  }));
+  bullets(
+    problems.map(({ loc, msg }) => {
+      const place = loc.filter((step) => step !== "body" && step !== "arc").join(" › ");
+      return [place && [h("code", place), " "], msg];
+    }),
+  );

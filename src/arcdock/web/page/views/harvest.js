@@ -22,7 +22,10 @@ export async function harvestView({ id, query: { outcome, page } }) {
   const isHeld = harvest.removals?.state === "HELD";
   const isOperator = isHeld && (await get(apiUrl("status"))).operator;
   const title = `Harvest of ${moment(harvest.started_at)}`;
-  const trail = [["Overview", "#/"], [harvest.rdi, to("rdis", harvest.rdi)]];
+  const trail = [
+    ["Overview", "#/"],
+    [harvest.rdi, to("rdis", harvest.rdi)],
+  ];
   return {
     title: `${harvest.rdi}: ${title}`,
     refresh: isRunning ? 1 : pace(sync.pending > 0),
@@ -30,36 +33,65 @@ export async function harvestView({ id, query: { outcome, page } }) {
       heading(title, { trail, badges: harvestBadges(harvest) }),
       isHeld ? heldNotice(harvest, isOperator) : harvest.message && notice("info", harvest.message),
       isRunning && progress(harvest),
-      tiles(...outcomeShares(harvest).map(([name, value]) =>
-        ({ label: labelOf(name), value, tone: toneOf(name), href: here({ outcome: name }) }))),
+      tiles(
+        ...outcomeShares(harvest).map(([name, value]) => ({
+          label: labelOf(name),
+          value,
+          tone: toneOf(name),
+          href: here({ outcome: name }),
+        })),
+      ),
       columns(
         [harvest.error_groups.length > 0 && causes(harvest.error_groups), rowsCard(harvest, rows)],
-        [syncCard(harvest.rdi, sync), details(harvest)]),
+        [syncCard(harvest.rdi, sync), details(harvest)],
+      ),
     ],
   };
 }
 
 function progress(harvest) {
   const shares = outcomeShares(harvest);
-  const [arrived, expected] = [sum(shares, ([, value]) => value), harvest.statistics.expected_datasets];
-  const text = expected ? `${number(arrived)} of ${count(expected, "ARC")}` : `${count(arrived, "ARC")} so far`;
-  return card("Progress", h("span.sub", `${text} · running for ${took(harvest)}`), body(meter(shares, expected)));
+  const [arrived, expected] = [
+    sum(shares, ([, value]) => value),
+    harvest.statistics.expected_datasets,
+  ];
+  const text = expected
+    ? `${number(arrived)} of ${count(expected, "ARC")}`
+    : `${count(arrived, "ARC")} so far`;
+  return card(
+    "Progress",
+    h("span.sub", `${text} · running for ${took(harvest)}`),
+    body(meter(shares, expected)),
+  );
 }
 
 const causes = (groups) =>
-  card("Errors by cause", null, table(groups, ({ cause }) => cause, [
-    ["Cause", ({ cause, example }) => [h("span.name", words(cause)), h("span.sub", example)]],
-    ["Uploads", (group) => number(group.count), "end"],
-  ]));
+  card(
+    "Errors by cause",
+    null,
+    table(groups, ({ cause }) => cause, [
+      ["Cause", ({ cause, example }) => [h("span.name", words(cause)), h("span.sub", example)]],
+      ["Uploads", (group) => number(group.count), "end"],
+    ]),
+  );
 
 function rowsCard(harvest, { arcs, next_page_token }) {
   const choices = outcomeShares(harvest).map(([name]) => [name, labelOf(name)]);
-  const hint = harvest.status === "RUNNING" ? "They appear as they arrive. Missing ones are known at the end." : "This harvest has no such ARCs on record.";
-  return card("ARCs", tabs("Outcome", "outcome", [["", "All"], ...choices]),
+  const hint =
+    harvest.status === "RUNNING"
+      ? "They appear as they arrive. Missing ones are known at the end."
+      : "This harvest has no such ARCs on record.";
+  return card(
+    "ARCs",
+    tabs("Outcome", "outcome", [["", "All"], ...choices]),
     arcs.length
-      ? table(arcs, (row) => `${row.outcome} ${row.arc_id}`, [["Identifier", identity], ["Outcome", (row) => badge(row.outcome), "end"]])
+      ? table(arcs, (row) => `${row.outcome} ${row.arc_id}`, [
+          ["Identifier", identity],
+          ["Outcome", (row) => badge(row.outcome), "end"],
+        ])
       : empty("Nothing here", hint),
-    pager(next_page_token));
+    pager(next_page_token),
+  );
 }
 
 // A rejected ARC may never have been stored, so it has no link.
@@ -70,20 +102,37 @@ const identity = ({ arc_id, identifier, error }) =>
 
 function syncCard(rdi, sync) {
   const shares = syncShares(sync).filter(([state, value]) => value || state !== "UNVERIFIED");
-  return card("Way into git", sync.failed > 0 && h("a", { href: to("arcs", "", { rdi, sync: "FAILED" }) }, "See failures"),
-    body(meter(shares), breakdown(shares),
-      sync.superseded > 0 && h("p.sub", `${count(sync.superseded, "ARC")} came again in a later harvest, and count there.`)));
+  return card(
+    "Way into git",
+    sync.failed > 0 && h("a", { href: to("arcs", "", { rdi, sync: "FAILED" }) }, "See failures"),
+    body(
+      meter(shares),
+      breakdown(shares),
+      sync.superseded > 0 &&
+        h(
+          "p.sub",
+          `${count(sync.superseded, "ARC")} came again in a later harvest, and count there.`,
+        ),
+    ),
+  );
 }
 
 function details(harvest) {
   const { removals, statistics } = harvest;
   const approver = removals?.approved_by && `, approved by ${removals.approved_by}`;
-  return card("Details", null, facts({
-    Kind: harvest.partial ? "Partial: no ARC counts as missing" : "Full",
-    Ended: harvest.completed_at && `${moment(harvest.completed_at)}, after ${took(harvest)}`,
-    Announced: statistics.expected_datasets !== null && count(statistics.expected_datasets, "ARC"),
-    Removals: removals?.state === "APPLIED" && `${count(removals.count, "ARC")} marked as missing${approver ?? ""}`,
-    Client: harvest.client_id,
-    Id: h("code", harvest.harvest_id),
-  }));
+  return card(
+    "Details",
+    null,
+    facts({
+      Kind: harvest.partial ? "Partial: no ARC counts as missing" : "Full",
+      Ended: harvest.completed_at && `${moment(harvest.completed_at)}, after ${took(harvest)}`,
+      Announced:
+        statistics.expected_datasets !== null && count(statistics.expected_datasets, "ARC"),
+      Removals:
+        removals?.state === "APPLIED" &&
+        `${count(removals.count, "ARC")} marked as missing${approver ?? ""}`,
+      Client: harvest.client_id,
+      Id: h("code", harvest.harvest_id),
+    }),
+  );
 }

@@ -23,38 +23,72 @@ export async function overviewView({ query }) {
   const content = rdis.length
     ? [arcTiles(rdis), attention(concerns(rdis, operator)), rdiCard(rdis, query.page)]
     : h("div.card", noHarvests());
-  return { title: "Overview", refresh: pace(rdis.some(isBusy)), content: [heading("Overview", { lede }), content] };
+  return {
+    title: "Overview",
+    refresh: pace(rdis.some(isBusy)),
+    content: [heading("Overview", { lede }), content],
+  };
 }
 
 function attention(notices) {
   if (!notices.length) {
-    return notice("good", "No RDI needs attention", "No failed syncs, no held removals, and no errors in the last harvests.");
+    return notice(
+      "good",
+      "No RDI needs attention",
+      "No failed syncs, no held removals, and no errors in the last harvests.",
+    );
   }
   const more = notices.slice(CONCERNS_SHOWN);
-  return card("Needs attention", h("span.sub", count(notices.length, "item")),
+  return card(
+    "Needs attention",
+    h("span.sub", count(notices.length, "item")),
     notices.slice(0, CONCERNS_SHOWN),
-    more.length > 0 && h("details.more", h("summary", `${number(more.length)} more`), more));
+    more.length > 0 && h("details.more", h("summary", `${number(more.length)} more`), more),
+  );
 }
 
 function rdiCard(rdis, first = "") {
   const rest = rdis.filter(({ rdi }) => rdi >= first);
-  return card("RDIs", h("span.sub", count(rdis.length, "RDI")), rdiTable(rest.slice(0, PAGE_SIZE)), pager(rest[PAGE_SIZE]?.rdi));
+  return card(
+    "RDIs",
+    h("span.sub", count(rdis.length, "RDI")),
+    rdiTable(rest.slice(0, PAGE_SIZE)),
+    pager(rest[PAGE_SIZE]?.rdi),
+  );
 }
 
 const rdiTable = (rdis) =>
   table(rdis, ({ rdi }) => rdi, [
-    ["RDI", ({ rdi, arcs }) => [h("a.name", { href: to("rdis", rdi) }, rdi), h("span.sub", count(arcs.active, "active ARC"))]],
+    [
+      "RDI",
+      ({ rdi, arcs }) => [
+        h("a.name", { href: to("rdis", rdi) }, rdi),
+        h("span.sub", count(arcs.active, "active ARC")),
+      ],
+    ],
     ["In git", ({ arcs }) => inGit(arcs), "gauge"],
-    ["Last harvest", ({ last_harvest: last }) => last
-      ? [h("a", { href: to("harvests", last.harvest_id) }, when(last.started_at)), h("span.sub", outcomes(last))]
-      : h("span.sub", "None yet")],
+    [
+      "Last harvest",
+      ({ last_harvest: last }) =>
+        last
+          ? [
+              h("a", { href: to("harvests", last.harvest_id) }, when(last.started_at)),
+              h("span.sub", outcomes(last)),
+            ]
+          : h("span.sub", "None yet"),
+    ],
     ["Status", ({ last_harvest: last }) => last && harvestBadges(last)],
   ]);
 
 function inGit(arcs) {
   const shares = syncShares(arcs);
-  return [meter(shares), h("span.sub", `${number(arcs.synced)} of ${number(sum(shares, ([, value]) => value))}`)];
+  return [
+    meter(shares),
+    h("span.sub", `${number(arcs.synced)} of ${number(sum(shares, ([, value]) => value))}`),
+  ];
 }
 
 const outcomes = (harvest) =>
-  outcomeShares(harvest).flatMap(([outcome, value]) => (value ? `${number(value)} ${outcome}` : [])).join(", ") || "No ARCs";
+  outcomeShares(harvest)
+    .flatMap(([outcome, value]) => (value ? `${number(value)} ${outcome}` : []))
+    .join(", ") || "No ARCs";

@@ -36,36 +36,61 @@ export async function rdiView({ id: rdi, query }) {
       arcTiles(own, rdi),
       notices.length > 0 && card("Needs attention", null, notices),
       harvests.length ? harvestCards(rdi, harvests, query.chart) : h("div.card", noHarvests(rdi)),
-      h("div.halves",
-        fault ? card("Sources", null, empty("They could not be read", fault)) : sourcesCard(sources),
-        catalogCard(rdi, own[0]?.arcs.active ?? 0)),
+      h(
+        "div.halves",
+        fault
+          ? card("Sources", null, empty("They could not be read", fault))
+          : sourcesCard(sources),
+        catalogCard(rdi, own[0]?.arcs.active ?? 0),
+      ),
     ],
   };
 }
 
 const harvestCards = (rdi, harvests, chart) => [
-  card("Harvests over time", tabs("Chart", "chart", [["", "All ARCs"], ["changes", "Changes only"]]),
-    harvestChart(harvests.toReversed(), chart === "changes" && "unchanged")),
-  card("Latest harvests", h("a", { href: to("harvests", "", { rdi }) }, "All harvests"),
-    harvestTable(harvests.slice(0, HARVESTS_LISTED), { withRdi: false })),
+  card(
+    "Harvests over time",
+    tabs("Chart", "chart", [
+      ["", "All ARCs"],
+      ["changes", "Changes only"],
+    ]),
+    harvestChart(harvests.toReversed(), chart === "changes" && "unchanged"),
+  ),
+  card(
+    "Latest harvests",
+    h("a", { href: to("harvests", "", { rdi }) }, "All harvests"),
+    harvestTable(harvests.slice(0, HARVESTS_LISTED), { withRdi: false }),
+  ),
 ];
 
 const sourcesCard = (sources) =>
-  card("Sources", sources.some(({ running }) => running) && badge("RUNNING", "Pulling"),
-    sources.map(({ sitemap, schedule, last_turn, next_turn }) => facts({
-      Sitemap: webLink(sitemap),
-      Schedule: [h("code", schedule), h("span.sub", " UTC")],
-      "Last pull": when(last_turn) ?? "None yet",
-      "Next pull": when(next_turn),
-    })),
-    !sources.length && empty("No website is pulled", "This RDI sends its crates itself. An operator can configure a sitemap to pull on a schedule."));
+  card(
+    "Sources",
+    sources.some(({ running }) => running) && badge("RUNNING", "Pulling"),
+    sources.map(({ sitemap, schedule, last_turn, next_turn }) =>
+      facts({
+        Sitemap: webLink(sitemap),
+        Schedule: [h("code", schedule), h("span.sub", " UTC")],
+        "Last pull": when(last_turn) ?? "None yet",
+        "Next pull": when(next_turn),
+      }),
+    ),
+    !sources.length &&
+      empty(
+        "No website is pulled",
+        "This RDI sends its crates itself. An operator can configure a sitemap to pull on a schedule.",
+      ),
+  );
 
 function catalogCard(rdi, active) {
   const path = apiUrl("catalogs", rdi);
-  return card("Catalog", h("a.button", { href: path, download: `${rdi}.json` }, "Download catalog"),
+  return card(
+    "Catalog",
+    h("a.button", { href: path, download: `${rdi}.json` }, "Download catalog"),
     facts({
       Content: `${count(active, "active ARC")}, with links to their repositories`,
       Format: "One schema.org DataCatalog in JSON-LD",
       Address: h("code", location.origin + path),
-    }));
+    }),
+  );
 }
