@@ -1,0 +1,77 @@
+"""Every release opens what each earlier one stored."""
+
+import json
+
+import pytest
+
+from arcdock.infra.documents import FORMAT
+from arcdock.local.stack import KINDS
+from tests.formats.record import DATABASES, FOLDER
+from tests.limits.support import post
+from tests.support.stacks import running
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture(scope="module", params=range(1, FORMAT + 1))
+def recorded(request):
+    return json.loads((FOLDER / f"format-{request.param}.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def old_stack(recorded, tmp_path_factory):
+    # The recorded harvest that still runs must not be found idle, however old it is.
+    settings = {"ARCDOCK_HARVEST_IDLE_HOURS": "1000000", "ARCDOCK_SWEEP_SECONDS": "0.3"}
+    with running(tmp_path_factory.mktemp("old"), only=["couchdb"], settings=settings) as stack:
+        with stack.couch_client() as couch:
+            for name, documents in recorded["databases"].items():
+                couch.put(f"/{name}").raise_for_status()
+                body = {"docs": documents, "new_edits": False}
+                assert couch.post(f"/{name}/_bulk_docs", json=body).json() == []
+        for kind in set(KINDS) - {"gitsync"}:
+            stack[kind].start(wait=False)
+        wait_until(stack.is_ready)
+        yield stack
+
+
+def within(old, new):
+    """`new` without the fields that a later release has added."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: within(old[key], new[key]) for key in old.keys() & new.keys()}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(within, old, new))
+    return new
+
+
+def test_the_api_answers_as_it_did(recorded, old_stack):
+    assert all(recorded["databases"][name] for name in DATABASES)
+    with old_stack.client() as client:
+        for path, old in recorded["answers"].items():
+            assert within(old, client.get(path).json()) == old, path
+
+
+def test_work_goes_on_where_it_stopped(recorded, old_stack):
+    answers = recorded["answers"]
+    [running_harvest] = (found for found in answers["/v3/harvests"] if found["status"] == "RUNNING")
+    with old_stack.client() as client:
+        for arc in answers["/v3/arcs"]["arcs"]:
+            crate = json.dumps(answers[f"/v3/arcs/{arc['arc_id']}/crate"]).encode()
+            assert post(client, "/v3/arcs", arc["rdi"], crate).json()["outcome"] == "unchanged"
+        ended = client.post(f"/v3/harvests/{running_harvest['harvest_id']}/complete").json()
+        assert (ended["statistics"]["arcs_new"], ended["statistics"]["errors"]) == (1, 1)
+        assert client.get("/v3/arcs?sync=PENDING").json()["arcs"]
+        old_stack["gitsync"].start()
+        wait_until(lambda: not client.get("/v3/arcs?sync=PENDING").json()["arcs"])
+        assert client.get("/v3/arcs?q=pending").json()["arcs"][0]["sync"]["state"] == "SYNCED"
+    assert "cannot be read" not in old_stack["harvest"].log.read_text()
+
+
+def test_a_later_format_is_neither_read_nor_overwritten(recorded, old_stack):
+    arc = recorded["answers"]["/v3/arcs"]["arcs"][0]
+    crate = json.dumps(recorded["answers"][f"/v3/arcs/{arc['arc_id']}/crate"]).encode()
+    with old_stack.client() as client, old_stack.couch_client() as couch:
+        path = f"/arcdock_arcs/{arc['arc_id']}"
+        later = couch.get(path).json() | {"format": FORMAT + 1}
+        rev = couch.put(path, json=later).json()["rev"]
+        assert client.get(f"/v3/arcs/{arc['arc_id']}").status_code == 500
+        assert post(client, "/v3/arcs", arc["rdi"], crate).status_code == 500
+        assert couch.get(path).json()["_rev"] == rev
