@@ -95,7 +95,6 @@ def running_s3(folder):
         server = S3(folder, ports)
         server.start(wait=False)
         try:
-            server.create_bucket()
             yield server
         finally:
             server.kill()

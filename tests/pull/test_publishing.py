@@ -189,6 +189,8 @@ def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up
             *nodes[::order],
             name=["Soil"],
             creator={"@id": "#p"},
+            contactPoint={"email": "mailto:desk@rdi.example"},
+            publisher={"email": "office@rdi.example"},
             comment={"@id": "#k"},
             license=[{"@id": "LICENSE"}, LICENCE],
             hasPart=[{"@id": "assays/a/"}, {"@id": "./"}],

@@ -25,14 +25,15 @@ async def pieces(*steps):
             yield step
 
 
-@pytest.mark.parametrize("kind", ["folder", "bucket"])
-async def test_a_file_is_replaced_whole_or_not_at_all(request, kind, tmp_path, rdi):
-    s3 = request.getfixturevalue("s3") if kind == "bucket" else None
-    target = bucket(s3, rdi) if s3 else Folder(tmp_path)
+async def test_a_file_in_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    await check_replacing(Folder(tmp_path), (tmp_path / "in/a.json").read_bytes)
 
-    def read():
-        return s3.read(rdi, "in/a.json") if s3 else (tmp_path / "in/a.json").read_bytes()
 
+async def test_a_file_in_a_bucket_is_replaced_whole_or_not_at_all(s3, rdi):
+    await check_replacing(bucket(s3, f"{rdi}/"), lambda: s3.read(rdi, "in/a.json"))
+
+
+async def check_replacing(target, read):
     def fail():
         raise UnavailableError("It broke.")
 

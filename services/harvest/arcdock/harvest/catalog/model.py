@@ -100,7 +100,7 @@ def _without_email(agents: tuple[Agent, ...]) -> tuple[Agent, ...]:
     return tuple(
         replace(agent, email=None) if isinstance(agent, Person) else agent
         for agent in agents
-        if not (isinstance(agent, Person) and agent.email and agent.name.endswith(agent.email))
+        if not (isinstance(agent, Person) and agent.name == agent.email)
     )
 
 

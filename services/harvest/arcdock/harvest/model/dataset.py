@@ -162,17 +162,18 @@ def _agent(graph: Graph, node: Node, person_if_untyped: bool) -> Agent | None:
     given, family = graph.text(node, "givenName"), graph.text(node, "familyName")
     found = map(_ORCID.fullmatch, _identifiers(graph, node))
     orcid = next((f"https://orcid.org/{match[1]}" for match in found if match), None)
-    email = graph.text(node, "email")
+    email = (graph.text(node, "email") or "").removeprefix("mailto:") or None
     name = graph.text(node, "name", "legalName") or " ".join(filter(None, (given, family)))
-    if not (name := name or email or _first_url([id_of(node)]) or ""):
-        return None
+    name = name or _first_url([id_of(node)]) or ""
     types = types_of(node)
     if any(map(_ORGANISATION.search, types)) or not (person_if_untyped or "Person" in types):
-        return Organization(name)
+        return Organization(name) if name else None
+    if not (name := name or email or ""):
+        return None
     if "Person" in types and not (given or family) and name.count(",") == 1:
         family, given = (part.strip() or None for part in name.split(","))
     employers = tuple(map(Organization, graph.texts(node, "affiliation")))
-    return Person(name, given, family, orcid, employers, email and email.removeprefix("mailto:"))
+    return Person(name, given, family, orcid, employers, email)
 
 
 def _identifiers(graph: Graph, node: Node) -> list[str]:

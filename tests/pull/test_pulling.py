@@ -1,0 +1,80 @@
+"""A scheduled turn, on fakes."""
+
+import json
+from contextlib import nullcontext
+
+import pytest
+
+from arcdock.harvest.model.harvest import HarvestStatus, Section
+from arcdock.harvest.pull.use_cases.crawling import Found
+from arcdock.harvest.pull.use_cases.listing import Listing
+from arcdock.harvest.pull.use_cases.pulling import Pulling
+from arcdock.kernel.caller import OPERATOR
+from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.submission import Submission
+from tests.harvest.fakes import FakeHarvestIndex, World
+from tests.pull.shapes import arc
+
+
+class PulledWorld(World):
+    """Its own crawler, too."""
+
+    def __init__(self):
+        super().__init__()
+        self.index = FakeHarvestIndex(self.store)
+        self.size, self.visited, self.listing = 3, 0, Listing()
+        self.cancel_at = None
+
+    async def with_source(self, rdi):
+        return []
+
+    async def list_pages(self, sites):
+        return self.listing
+
+    async def crawl(self, listing, known):
+        for self.visited in range(1, self.size + 1):
+            if self.visited == self.cancel_at:
+                [running] = await self.index.unsettled()
+                await self.ending.end(OPERATOR, running.harvest_id, "CANCELLED")
+            yield Found("", Submission(json.dumps(arc(str(self.visited))).encode()))
+
+    async def pull(self):
+        steps = self.opening, self.submitting, self.ending
+        await Pulling(lambda: nullcontext(self), self, self.index, *steps).run("edal", [])
+        return (await self.index.newest(None, None, 0, 1))[0]
+
+
+@pytest.fixture
+def world():
+    return PulledWorld()
+
+
+@pytest.mark.parametrize(("failures", "missing"), [([], 1), ([("url", "cause")], 0)])
+async def test_only_a_whole_listing_finds_arcs_missing(world, failures, missing):
+    await world.pull()
+    world.size, world.listing = 2, Listing(failures=failures)
+    assert (await world.pull()).report.count(Section.MISSING) == missing
+
+
+async def test_a_lost_reply_of_ingest_is_counted_once_and_costs_no_new_crawl(world):
+    submit = world.arcs.submit
+
+    async def losing_the_reply(*arguments, **options):
+        world.arcs.submit = submit
+        await submit(*arguments, **options)
+        raise UnavailableError("Lost.")
+
+    world.arcs.submit = losing_the_reply
+    assert (await world.pull()).report.counts == {Section.NEW: 3}
+
+
+async def test_a_cancelled_harvest_ends_the_turn(world):
+    world.size, world.cancel_at = 1000, 2
+    assert (await world.pull()).status is HarvestStatus.CANCELLED
+    assert world.visited <= 100
+
+
+async def test_a_harvest_of_the_rdis_own_client_is_left_running(world):
+    harvest_id = await world.open()
+    await world.pull()
+    assert [one.harvest_id for one in await world.index.unsettled()] == [harvest_id]
