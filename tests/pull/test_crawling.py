@@ -279,16 +279,20 @@ async def test_a_host_that_asks_for_a_long_pause_is_left_alone(pull, website):
     assert website.statuses("/sitemap.xml") == [503]
 
 
-async def test_when_time_runs_out_new_pages_went_first_and_the_rest_are_errors(pull, website):
+async def test_new_pages_go_first_and_then_those_longest_unseen(pull, website):
     await pull()
-    website.pages |= {"/c": html(simple("c")), "/robots.txt": "User-agent: *\nCrawl-delay: 1"}
-    website.list("/a", "/b", "/c")
-    await pull(pull_seconds=2.95)
-    assert pull.crates == ["c"]
-    assert [(name, "out of time" in text) for name, text in pull.failures] == [
-        ("a", True),
-        ("b", True),
-    ]
+    website.pages |= {f"/{name}": html(simple(name, name="Edited")) for name in "abc"}
+    website.list("/b", "/a", "/c")
+    assert (await pull()).crates == ["c", "a", "b"]
+
+
+async def test_a_page_for_which_no_time_is_left_is_an_error(pull, website, other_website):
+    other_website.pages["/c"] = html(simple("c"))
+    website.list(f"{other_website.url}/c")
+    site = Site.of(website.sitemap, [other_website.host], 1000)
+    await pull(site)
+    other_website.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 100"
+    assert (await pull(site, pull_seconds=60)).failed("c", "out of time")
 
 
 @pytest.mark.parametrize(

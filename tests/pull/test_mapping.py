@@ -230,8 +230,9 @@ def test_a_page_that_only_lists_datasets_or_has_none_gives_nothing(body):
         (html(graph(stub("a"), stub("b"))), "2 datasets"),
         (json.dumps(arc(" ")), "RO-Crate is not valid.*identifier"),
         (json.dumps(arc("a"))[:-3], "RO-Crate is not valid.*Malformed"),
+        (json.dumps(arc("a"))[:60], "malformed"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_dataset_that_cannot_be_read_is_an_error(body, cause):
     with pytest.raises(PageError, match=cause):
@@ -283,3 +284,11 @@ def test_any_values_give_a_crate_that_converts_or_a_named_error(fields):
     else:
         assert convert(crate.utf8).title == "Soil"
         assert json.loads(entry(ListedArc(crate.utf8)))["identifier"] == crate.identifier
+
+
+@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@given(st.dictionaries(PROPERTIES | st.sampled_from(["hasPart", "comment", "url"]), VALUES))
+def test_any_valid_crate_has_an_entry(fields):
+    fields.pop("identifier", None)
+    crate = json.dumps(arc("a", {"@id": "#", **fields}, **fields)).encode()
+    assert json.loads(entry(ListedArc(crate)))["identifier"] == "a"

@@ -220,3 +220,11 @@ def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up
         ],
         "archivedAt": "https://git.example/1",
     }
+
+
+def test_references_that_multiply_a_crate_leave_a_short_entry():
+    article = {"@id": "#article", "name": "x", "author": [{"@id": "#person"}] * 3000}
+    person = {"@id": "#person", "name": "x" * 1000}
+    crate = arc("a", article, person, name="Soil", citation=[{"@id": "#article"}] * 3000)
+    written = entry(ListedArc(json.dumps(crate).encode()))
+    assert json.loads(written) == {"@type": "Dataset", "identifier": "a", "name": "Soil"}

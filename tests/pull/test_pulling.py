@@ -32,7 +32,8 @@ class PulledWorld(World):
         return self.listing
 
     async def crawl(self, listing, known):
-        for self.visited in range(1, self.size + 1):
+        for number in range(1, self.size + 1):
+            self.visited = number
             if self.visited == self.cancel_at:
                 [running] = await self.index.unsettled()
                 await self.ending.end(OPERATOR, running.harvest_id, "CANCELLED")

@@ -11,8 +11,17 @@ from msgspec.structs import replace
 from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
-from arcdock.harvest.model.dataset import Agent, Person, describe, downloads, is_url, keywords_in
+from arcdock.harvest.model.dataset import (
+    Agent,
+    Dataset,
+    Person,
+    describe,
+    downloads,
+    is_url,
+    keywords_in,
+)
 from arcdock.harvest.model.graph import Graph, id_of, types_of
+from arcdock.kernel.errors import TooLargeError
 
 # Raise it when the same ARCs would give other bytes. It is part of the ETag.
 FORMAT = 1
@@ -21,6 +30,7 @@ SEPARATOR = b",\n"
 # Only this makes the text valid JSON, so a catalog that breaks off cannot pass for a whole one.
 ENDING = b"\n]}\n"
 
+_ALLOWANCE, _ALLOWANCE_PER_BYTE = 1 << 20, 10
 _FILE_TYPES = frozenset({"File", "MediaObject", "DataDownload"})
 
 
@@ -56,14 +66,22 @@ def entry(arc: ListedArc) -> bytes:
     """One line. Nothing in it follows from what does not count as the crate's content."""
     document = parse_exactly(arc.crate)
     crate = RoCratePayload.model_construct(graph=document["@graph"], context=None)
-    graph = Graph(without_made_up_dates(crate))
+    nodes = without_made_up_dates(crate)
+    try:
+        graph = Graph(nodes, _ALLOWANCE + _ALLOWANCE_PER_BYTE * len(msgspec.json.encode(nodes)))
+        dataset = _described(graph, crate.identifier)
+    except TooLargeError:
+        dataset = Dataset(crate.identifier, crate.name, crate.description)
+    url, repository = map(_without_credentials, (dataset.url or arc.page, arc.repository))
+    return msgspec.json.encode(replace(dataset, url=url, archived_at=repository))
+
+
+def _described(graph: Graph, identifier: str) -> Dataset:
     root = graph.by_id[ROOT_ID]
-    dataset = describe(graph, root | {"creator": _creators(graph, root)}, crate.identifier)
-    files = downloads(graph, list(_files(graph, root)))
-    dataset = replace(
+    dataset = describe(graph, root | {"creator": _creators(graph, root)}, identifier)
+    files = dataset.distribution or downloads(graph, list(_files(graph, root)))
+    return replace(
         dataset,
-        url=dataset.url or _without_credentials(arc.page),
-        archived_at=_without_credentials(arc.repository),
         creator=_without_email(dataset.creator),
         contributor=_without_email(dataset.contributor),
         maintainer=_without_email(dataset.maintainer),
@@ -72,7 +90,6 @@ def entry(arc: ListedArc) -> bytes:
         keywords=dataset.keywords or _keywords_in_comments(graph, root),
         distribution=dataset.distribution or tuple(f for f in files if is_url(f.content_url or "")),
     )
-    return msgspec.json.encode(dataset)
 
 
 def _creators(graph: Graph, root: Node) -> list[Node]:

@@ -1,5 +1,6 @@
 """Reads JSON-LD nodes that use schema.org's short terms, in any form that a value may take."""
 
+import math
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import msgspec
 
 from arcdock.crate.payload import Node
+from arcdock.kernel.errors import TooLargeError
 
 _REFERENCE_KEYS = frozenset({"@id", "@type"})
+_VALUE_WEIGHT = 20
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -40,7 +43,11 @@ def is_reference(node: Node) -> bool:
 
 
 class Graph:
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    """References can multiply a small graph into a huge text. Reading more than `allowance`
+    characters from it raises TooLargeError."""
+
+    def __init__(self, nodes: Iterable[Node], allowance: float = math.inf) -> None:
+        self._allowance = allowance
         self.by_id: dict[str, Node] = {}
         repeated: dict[str, list[Node]] = {}
         for node in nodes:
@@ -58,8 +65,7 @@ class Graph:
         return [
             value if isinstance(value, str) else self.resolved(value)
             for key in keys
-            if key in node
-            for value in values_of(node[key])
+            for value in self._read(node, key)
         ]
 
     def nodes(self, node: Node, *keys: str, text_as: str = "name") -> list[Node]:
@@ -68,7 +74,7 @@ class Graph:
 
     def texts(self, node: Node, *keys: str) -> list[str]:
         """A node stands for its value, its name or its id."""
-        found = (v if isinstance(v, str) else _label_of(v) for v in self.values(node, *keys))
+        found = (v if isinstance(v, str) else self._label_of(v) for v in self.values(node, *keys))
         return [text for text in found if text]
 
     def text(self, node: Node, *keys: str) -> str | None:
@@ -80,16 +86,22 @@ class Graph:
 
     def links(self, node: Node, *keys: str) -> list[str]:
         """As `texts`, but a node stands for its id."""
-        found = (
-            v if isinstance(v, str) else id_of(v) for k in keys for v in values_of(node.get(k))
-        )
+        found = (v if isinstance(v, str) else id_of(v) for k in keys for v in self._read(node, k))
         return [text for text in found if text and not text.startswith("_:")]
 
+    def _label_of(self, node: Node) -> str:
+        for key in ("value", "name", "text", "url", "@id"):
+            for value in self._read(node, key):
+                # A blank node's label is made up anew with each serialisation.
+                if isinstance(value, str) and not value.startswith("_:"):
+                    return value
+        return ""
 
-def _label_of(node: Node) -> str:
-    for key in ("value", "name", "text", "url", "@id"):
-        for value in values_of(node.get(key)):
-            # A blank node's label is made up anew with each serialisation.
-            if isinstance(value, str) and not value.startswith("_:"):
-                return value
-    return ""
+    def _read(self, node: Node, key: str) -> list[str | Node]:
+        if key not in node:
+            return []
+        values = values_of(node[key])
+        self._allowance -= sum(_VALUE_WEIGHT + len(value) for value in values)
+        if self._allowance < 0:
+            raise TooLargeError("Its references repeat too much.")
+        return values

@@ -124,7 +124,8 @@ def _mapped(blocks: list[str], base: str, page: Page) -> Crate | None:
         try:
             top += json_ld.nodes_in(json_ld.parse(block), base, number)
         except PageError:
-            if _NAMES_DATASET.search(block):  # Broken breadcrumbs are not our concern.
+            # Broken breadcrumbs are not our concern.
+            if _NAMES_DATASET.search(block) or _RO_CRATE in block:
                 raise
     graph = Graph(json_ld.all_nodes(top))
     top = [graph.by_id.get(node.get("@id", ""), node) for node in top]
