@@ -3,6 +3,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -137,6 +138,20 @@ def test_push_outlasts_a_restart_of_the_gateway(idle, rdi):
             sending = pool.submit(lambda: list(client.send(harvest_id, [Item(crate("a"))])))
             idle["gateway"].start()
         assert [result.outcome for _, result in sending.result()] == ["new"]
+
+
+def test_a_stalled_wait_says_why_and_an_interrupted_one_still_reports(
+    offline, idle, rdi, monkeypatch
+):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(harvesting, "_STALLED_SECONDS", -1)
+    monkeypatch.setattr(harvesting, "time", SimpleNamespace(monotonic=float, sleep=interrupt))
+    words = ("push", "-", "--rdi", rdi, "--url", idle.url, "--wait")
+    text = offline(*words, stdin=ndjson("a", " "), code=130).stderr
+    assert "gitsync" in text
+    assert "1 new, 0 changed, 0 unchanged, 1 rejected" in text
 
 
 def test_status_says_what_is_down(offline, idle):

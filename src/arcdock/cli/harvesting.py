@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 import typer
@@ -13,11 +13,12 @@ from arcdock.cli.options import FOUND_FAULTS, Server
 from arcdock.cli.output import counted, json_text, progress, say
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
-from arcdock.kernel.errors import DuplicateArcError, HarvestEndedError
+from arcdock.kernel.errors import ArcdockError, DuplicateArcError, HarvestEndedError
 from arcdock.v1.arc_pb2 import Arc, SubmissionResult
 from arcdock.v1.harvest_pb2 import Harvest
 
 _LONGEST_PAUSE = 2
+_STALLED_SECONDS = 15
 
 
 class Plan(NamedTuple):
@@ -144,7 +145,7 @@ def _wait(server: Server, harvest: Harvest, ledger: Ledger, timeout: float | Non
             advance(total - pending)
             if pending != before:
                 before, moved = pending, now
-            elif now - moved > 15 and not warned:
+            elif now - moved > _STALLED_SECONDS and not warned:
                 warned = True
                 say(_why_stalled(client), aside=True)
             time.sleep(min(0.05 + (now - began) / 20, _LONGEST_PAUSE))
@@ -155,6 +156,8 @@ def _wait(server: Server, harvest: Harvest, ledger: Ledger, timeout: float | Non
 
 
 def _why_stalled(client: Client) -> str:
-    down = sorted(name for name, works in client.health().services.items() if not works)
+    down = []
+    with suppress(ArcdockError):  # A hint is no reason to stop waiting.
+        down = sorted(name for name, works in client.health().services.items() if not works)
     cause = f"Down: {', '.join(down)}." if down else "Syncs are slow, queued or paused."
     return f"{cause} All is stored, and reaches git even if you stop waiting."

@@ -152,7 +152,7 @@ class _Outline(msgspec.Struct):
 
 def _identifier_of(item: Item) -> str:
     """Skips the rest of the crate. Empty for one that the server will refuse anyway."""
-    # pydantic takes long to load, and a single batch does without.
+    # The crate's model takes long to load, and a single batch does without.
     from arcdock.crate.payload import ROOT_ID, text_of
 
     if item.seen is not None:
