@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos lock bench faults
+.PHONY: install run test lint format protos lock bench faults k8s packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -29,6 +29,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports --no-logo
 	scripts/lint-protos.sh
 	$(BIN)/python protos/generate.py --check
+	$$($(BIN)/python -m arcdock.local.conda actionlint 1.7.12)/bin/actionlint .github/workflows/*.yml
 
 format: .venv/installed
 	$(BIN)/ruff check --fix-only .
@@ -37,6 +38,7 @@ format: .venv/installed
 protos: .venv/installed
 	$(BIN)/python protos/generate.py
 	$(BIN)/python -m tests.web.openapi
+	$(BIN)/python scripts/settings_page.py
 
 # Keeps the pins that still fit. LOCK_ARGS=--upgrade takes the newest versions.
 lock: .bootstrap/installed
@@ -49,6 +51,13 @@ bench: install
 
 faults: install
 	$(BIN)/python -m tests.faults $(FAULT_ARGS)
+
+# CRDS=FOLDER checks the custom resources too: see docs/deployment.md.
+k8s: install
+	$(BIN)/pytest -rs tests/deployment/check_kubernetes.py $(TEST_ARGS)
+
+packages: install
+	$(BIN)/pytest tests/deployment/check_packages.py $(TEST_ARGS)
 
 .bootstrap/installed: scripts/bootstrap.sh
 	scripts/bootstrap.sh

@@ -16,4 +16,5 @@ if __name__ == "__main__":
     # One thread carries several times what a core's worth of Python behind it can.
     threads = max(1, (os.cpu_count() or 1) // 8)
     options = ["--disable-hot-restart", "--log-level", "warn", "--concurrency", str(threads)]
+    options += ["--file-flush-interval-msec", "1000"]
     os.execv(envoy, [envoy, "--config-path", str(config), *options])

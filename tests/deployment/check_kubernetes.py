@@ -1,0 +1,113 @@
+"""`make k8s`: the overlays against a real kube-apiserver, the alerts, and the clustered stores.
+
+Custom resources are checked only if CRDS names a folder of YAML files with their definitions.
+"""
+
+import copy
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.deployment.api_server import running_api_server
+from tests.deployment.manifests import OVERLAYS, ROOT, rendered
+from tests.deployment.sites import PASSWORDS, RDI, crate, prepared, synced
+from tests.support.waiting import wait_until
+
+CUSTOM_GROUPS = ("cert-manager.io/", "keda.sh/", "monitoring.coreos.com/")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with running_api_server(tmp_path_factory.mktemp("api")) as started:
+        # A dry run creates nothing, and everything else is admitted into these two.
+        for manifest in rendered("small").of_kind("Namespace", "ServiceAccount"):
+            started.apply(manifest, dry_run=False).raise_for_status()
+        yield started
+
+
+def is_custom(manifest):
+    return manifest["apiVersion"].startswith(CUSTOM_GROUPS)
+
+
+def objections(server, manifests):
+    replies = [(m["kind"], m["metadata"]["name"], server.apply(m)) for m in manifests]
+    assert replies
+    return [
+        (kind, name, reply.headers.get("warning") or reply.text)
+        for kind, name, reply in replies
+        if reply.is_error or "warning" in reply.headers
+    ]
+
+
+def pod_of(workload):
+    """As its controller would make it. Pod security is enforced on pods alone."""
+    pod = {"apiVersion": "v1", "kind": "Pod", **copy.deepcopy(workload["spec"]["template"])}
+    pod["metadata"] |= workload["metadata"]
+    for claim in workload["spec"].get("volumeClaimTemplates", ()):
+        name = claim["metadata"]["name"]
+        pod["spec"]["volumes"].append({"name": name, "persistentVolumeClaim": {"claimName": name}})
+    return pod
+
+
+@pytest.mark.parametrize("overlay", OVERLAYS)
+def test_an_overlay_and_its_pods_pass_a_dry_run(server, overlay):
+    manifests = rendered(overlay)
+    built_in = [manifest for manifest in manifests if not is_custom(manifest)]
+    assert objections(server, [*built_in, *map(pod_of, manifests.workloads.values())]) == []
+
+
+def test_the_server_refuses_what_is_misspelt_or_not_restricted(server):
+    pod = pod_of(rendered("small").workloads["ingest"])
+    assert "hostPid" in server.apply(pod | {"spec": pod["spec"] | {"hostPid": False}}).text
+    del pod["spec"]["securityContext"]["seccompProfile"]
+    refusal = server.apply(pod)
+    assert refusal.status_code == 403
+    assert 'violates PodSecurity "restricted' in refusal.json()["message"]
+
+
+@pytest.mark.skipif(not os.environ.get("CRDS"), reason="CRDS is not set: see docs/deployment.md")
+def test_the_custom_resources_pass_a_dry_run(server):
+    for path in Path(os.environ["CRDS"]).glob("*.yaml"):
+        # Prometheus's definitions hold a bare "=", which has a type of its own in YAML 1.1.
+        for found in yaml.safe_load_all(path.read_text().replace("- =\n", "- '='\n")):
+            if found and found["kind"] == "CustomResourceDefinition":
+                server.apply(found, dry_run=False).raise_for_status()
+    custom = [m for overlay in OVERLAYS for m in rendered(overlay) if is_custom(m)]
+    wait_until(lambda: all(map(server.collection, custom)), timeout=20)
+
+    assert objections(server, custom) == []
+    assert server.apply(custom[0] | {"spec": {"misspelt": 1}}).is_error
+
+
+def test_each_alert_fires_when_it_should_and_not_before(tmp_path):
+    rules, cases = tmp_path / "rules.yaml", tmp_path / "cases.yaml"
+    rules.write_text(yaml.safe_dump(rendered("ha").named("PrometheusRule", "arcdock")["spec"]))
+    cases.write_text(Path(__file__).with_name("alert_cases.yaml").read_text())
+    for arguments in (["check", "rules", rules], ["test", "rules", cases]):
+        subprocess.run([ROOT / "scripts/promtool.sh", *arguments], check=True)
+    assert all(alert in cases.read_text() for alert in rendered("ha").alerts)
+
+
+def test_the_stores_of_ha_form_clusters_that_outlive_a_node(tmp_path):
+    with prepared(tmp_path, "ha") as site:
+        site.start()
+        login = ("arcdock", PASSWORDS["couchdb"]["password"])
+        with site.client() as api:
+
+            def upload(identifier):
+                body = {"rdi": RDI, "arc": crate(identifier)}
+                return synced(
+                    api, api.post("/v3/arcs", json=body).raise_for_status().json()["arc_id"]
+                )
+
+            upload("wheat")
+            shards = site["couchdb-1"].http("http", "/arcdock_arcs/_shards", auth=login).json()
+            assert [len(nodes) for nodes in shards["shards"].values()] == [3]
+            for node in site.of("nats"):
+                wait_until(lambda node=node: node.http(8222, "/jsz").json()["streams"] == 2)
+            site["couchdb-2"].process.kill()
+            site["nats-2"].process.kill()
+            assert upload("barley")["commit"]
