@@ -79,6 +79,9 @@ class Incoming:
             for part in inflater.feed(data) if inflater else (data,):
                 yield part
             piece = None if received == announced else await anext(self._rest, None)
+        if announced < 0:
+            # A vanished client looks like the end, but its cancellation arrives within one read.
+            await self.call.context.read()
         if received < announced:
             raise _cut_off()
         if inflater:
@@ -175,9 +178,8 @@ class Uploads:
                     parts.append(spool.read())
             except OSError as error:
                 raise UnavailableError("There is no room for a large upload.") from error
-            body = as_utf8(b"".join(parts))
-            parts.clear()
-            yield body
+            parts[:] = [as_utf8(b"".join(parts))]
+            yield parts.pop()  # Only the caller holds it, and can let it go.
 
 
 class Envelope(msgspec.Struct):

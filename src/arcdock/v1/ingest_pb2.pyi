@@ -425,6 +425,7 @@ class SubmitHarvestedRequest(_message.Message):
     REPORTED_FIELD_NUMBER: _builtins.int
     BRIEF_FIELD_NUMBER: _builtins.int
     SUBMISSIONS_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The harvest's RDI."""
     harvest_id: _builtins.str
@@ -435,6 +436,8 @@ class SubmitHarvestedRequest(_message.Message):
     """The client retries: the same content again is no duplicate."""
     brief: _builtins.bool
     """Leaves `upload` out of the receipts."""
+    packed: _builtins.bool
+    """Each crate is compressed with zstd, since gRPC holds several copies of a message."""
     @_builtins.property
     def reported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Harvests whose reports are stored, so that their marks may go."""
@@ -453,10 +456,11 @@ class SubmitHarvestedRequest(_message.Message):
         reported: _abc.Iterable[_builtins.str] | None = ...,
         brief: _builtins.bool = ...,
         submissions: _abc.Iterable[_arc_pb2.Submission] | None = ...,
+        packed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "brief", b"brief", "client_id", b"client_id", "harvest_id", b"harvest_id", "rdi", b"rdi", "reported", b"reported", "retrying", b"retrying", "submissions", b"submissions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "brief", b"brief", "client_id", b"client_id", "harvest_id", b"harvest_id", "packed", b"packed", "rdi", b"rdi", "reported", b"reported", "retrying", b"retrying", "submissions", b"submissions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015

@@ -57,6 +57,7 @@ class HarvestHttp:
             except (InvalidError, TooLargeError, UnsupportedMediaError) as error:
                 # The harvest must know that it missed something.
                 item = Unreadable(error.refusal, body)
+            del body  # The crate is a copy, and may be large.
             return await self._rpc.submit_one(call.caller, incoming.harvest_id, item)
 
     async def PostHarvestBatch(self, call: Call, pieces: Pieces) -> pb.SubmitArcsResponse:

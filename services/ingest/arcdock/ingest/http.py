@@ -48,7 +48,9 @@ class IngestHttp:
         incoming = await Incoming.of(call, pieces)
         async with self._uploads.body(incoming, JSON) as body:
             envelope = envelope_of(body)
-            return await self._rpc.upload(call.caller, envelope.rdi_text, bytes(envelope.arc))
+            rdi, crate = envelope.rdi_text, bytes(envelope.arc)
+            del body, envelope  # The crate is a copy, and may be large.
+            return await self._rpc.upload(call.caller, rdi, crate)
 
     async def GetCrateFile(self, call: Call, request: pb.GetArcRequest) -> HttpBody:
         return json_body((await self._rpc.GetCrate(call, request)).crate)

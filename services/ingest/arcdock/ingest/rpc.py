@@ -5,11 +5,13 @@ from collections.abc import AsyncIterator
 from datetime import UTC
 
 import msgspec
+from msgspec.structs import replace
 
 from arcdock.infra import metrics
 from arcdock.infra.calls import Call
 from arcdock.infra.imports import import_each
 from arcdock.infra.messages import from_message, to_message
+from arcdock.infra.packing import unpack
 from arcdock.ingest import views
 from arcdock.ingest.model.arc import ArcStatus, Event
 from arcdock.ingest.model.syncing import SyncReport
@@ -101,6 +103,9 @@ class IngestInternalRpc:
     ) -> pb.SubmitHarvestedResponse:
         harvest = HarvestContext(request.harvest_id, request.retrying, frozenset(request.reported))
         submissions = [from_message(item, Submission) for item in request.submissions]
+        if request.packed:
+            call.caller.require_operator()
+            submissions = [replace(one, crate=unpack(one.crate)) for one in submissions]
         results = await self._ingestion.submit_harvested(
             call.caller, request.rdi, harvest, submissions
         )

@@ -1,19 +1,28 @@
 """The ingest service, over gRPC."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 
 import grpc
+from msgspec.structs import replace
 
 from arcdock.harvest.model.harvest import Harvest
 from arcdock.harvest.ports import ArcCounts, Receipt, Tally
 from arcdock.infra.channels import CALL_TIMEOUT
 from arcdock.infra.messages import from_message, to_message
+from arcdock.infra.packing import pack
 from arcdock.infra.statuses import calling
 from arcdock.infra.traces import trace_headers
 from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
 from arcdock.v1 import ingest_pb2 as pb
 from arcdock.v1 import ingest_pb2_grpc
+
+_PACK_FROM = 4 << 20
+
+
+def _packed(submissions: Sequence[Submission]) -> list[Submission]:
+    return [replace(one, crate=pack(one.crate)) for one in submissions]
 
 
 async def _call[R](method: Callable[..., Awaitable[R]], request: object) -> R:
@@ -34,6 +43,7 @@ class GrpcArcs:
         *,
         brief: bool,
     ) -> tuple[list[Receipt], list[str]]:
+        packed = any(len(submission.crate) >= _PACK_FROM for submission in submissions)
         fields = {
             "rdi": harvest.rdi,
             "harvest_id": harvest.harvest_id,
@@ -41,7 +51,8 @@ class GrpcArcs:
             "retrying": harvest.retrying,
             "reported": reported,
             "brief": brief,
-            "submissions": submissions,
+            "submissions": await asyncio.to_thread(_packed, submissions) if packed else submissions,
+            "packed": packed,
         }
         request = to_message(pb.SubmitHarvestedRequest, fields)
         reply = await _call(self._internal.SubmitHarvested, request)
