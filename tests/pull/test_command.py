@@ -89,6 +89,7 @@ def test_copies_count_once_and_a_new_page_that_fails_holds_the_removals(stack, w
         "duplicate",
         "submission_failed",
     }
+    assert f"{website.url}/b-moved: It answered 404 Not Found" in str(harvest["errors"])
     assert harvest["removals"]["state"] == "HELD"
     assert identifiers(stack.client(), "/v3/arcs", rdi=rdi, status="ACTIVE") == {"a", "b", "c"}
 

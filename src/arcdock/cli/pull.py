@@ -61,7 +61,10 @@ def pull(
             yield listing.is_whole
             async with aclosing(crawler.crawl(listing, known)) as pages:
                 async for found in pages:
-                    yield Item(**asdict(found.submission), origin=found.url)
+                    fields = asdict(found.submission)
+                    if failure := found.submission.failure:  # The client names the origin itself.
+                        fields["failure"] = failure.removeprefix(f"{found.url}: ")
+                    yield Item(**fields, origin=found.url)
         if listing.without_dataset:
             say(
                 f"Passed over {counted(listing.without_dataset, 'page')} with no dataset.",
