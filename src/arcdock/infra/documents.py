@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import zstandard
 from msgspec.structs import replace
 
 from arcdock.infra.couchdb import Attachment, CouchDownError, Database, Revision, generation
 from arcdock.infra.feed import Follower
 from arcdock.infra.mirror import Mirror, Row, Table
+from arcdock.infra.packing import pack, unpack
+from arcdock.infra.stalls import Stalls
 from arcdock.kernel.batching import Batcher
 from arcdock.kernel.edits import Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
@@ -30,7 +32,6 @@ _STUB = {_ATTACHMENT: Attachment(stub=True)}
 _ATTEMPTS = 12
 _INDEX_PATIENCE = 20
 _COMPRESS_IN_THREAD = 1 << 20
-_compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ class Documents[D]:
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
         self._follower = Follower(database, self._mirror, self._read)
+        self._stalls = Stalls()
 
     def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> asyncio.Future[R]:
         """Applies `decide` atomically. After UnavailableError it may or may not be stored."""
-        return self._writes.submit((id, decide), size)
+        return self._writes.submit((id, decide, time.monotonic()), size)
 
     async def get(self, id: str) -> D | None:
         """Reads from CouchDB, never from the mirror."""
@@ -71,7 +73,7 @@ class Documents[D]:
         """Those that exist and can be read. Each is inflated only when it is reached."""
         found = await self._read(ids, attachments=True)
         return (
-            (document, zstandard.decompress(revision.attachments[_ATTACHMENT].data or b""))
+            (document, unpack(revision.attachments[_ATTACHMENT].data or b""))
             for revision in found.values()
             if revision and (document := self._readable(revision))
         )
@@ -93,6 +95,7 @@ class Documents[D]:
             raise UnavailableError("The index is being built. Try again shortly.") from None
 
     def close(self) -> None:
+        self._stalls.close()
         self._mirror.close()
 
     def _document(self, revision: Revision | None) -> D | None:
@@ -116,11 +119,11 @@ class Documents[D]:
         document = self._readable(revision)
         return () if document is None else self._kind.rows_of(document)
 
-    async def _commit(self, changes: list[tuple[str, Decide[D, Any]]]) -> list[Any]:
+    async def _commit(self, changes: list[tuple[str, Decide[D, Any], float]]) -> list[Any]:
         """Builds on the mirror's copy first: if that is stale, the write fails and is redone."""
         results: list[Any] = [None] * len(changes)
         open_ids: defaultdict[str, list[int]] = defaultdict(list)
-        for index, (id, _) in enumerate(changes):
+        for index, (id, _, _) in enumerate(changes):
             open_ids[id].append(index)
         # In a cluster it would not fail on a node that lags, and would start a stale branch there.
         replicated = await self._database.is_replicated()
@@ -145,6 +148,7 @@ class Documents[D]:
             if replicated:  # A read also shows what a single node holds; only a write proves more.
                 unconfirmed.update(write.id for write in writes)
             try:
+                self._stalls.require_none_since(changes[0][2])
                 for id in await self._write(writes, may_retry=attempt < 2):
                     del open_ids[id]
                 if not open_ids:
@@ -183,11 +187,8 @@ class Documents[D]:
             return None, outcomes
         write = _successor(id, base, document)
         if content:
-            packed = (
-                _compressor.compress(content)
-                if len(content) < _COMPRESS_IN_THREAD
-                else await asyncio.to_thread(zstandard.compress, content, 1)
-            )
+            is_small = len(content) < _COMPRESS_IN_THREAD
+            packed = pack(content) if is_small else await asyncio.to_thread(pack, content)
             write.attachments = {_ATTACHMENT: Attachment(False, "application/zstd", packed)}
         return write, outcomes
 
