@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import groupby, pairwise
 
 from tests.faults.history import Violation
+from tests.faults.traffic import UNCONVERTIBLE
 
 _STATISTICS = {
     "new": "arcs_new",
@@ -125,8 +126,10 @@ def _in_git(arc, record, crate, repositories):
     for commit, revision in claims.items():
         if log.get(commit) != revision:
             yield 3, f"revision {revision} was called synced at {commit}, and is not there"
-    # Every crate of the traffic can be converted, so a permanent failure is wrong too.
-    if sync["state"] != "SYNCED":
+    if arc.reads[-1].version == UNCONVERTIBLE:
+        if sync["state"] != "FAILED" or "@context" not in sync["error"]:
+            yield 2, f"it cannot be converted, yet is {sync['state']} ({sync['error']})"
+    elif sync["state"] != "SYNCED":
         yield 2, f"it is {sync['state']} ({sync['error']})"
     elif list(log.items())[-1:] != [(sync["commit"], record["revision"])]:
         yield 2, f"git does not end with revision {record['revision']} at {sync['commit']}"

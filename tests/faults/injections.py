@@ -53,10 +53,10 @@ async def _terminate(kind, scene):
 
 
 async def _freeze(kind, scene):
+    """Where callers can turn elsewhere, it wakes to requests that they have long given up."""
     part = scene.one_of(kind)
     part.freeze()
-    # For CouchDB, past the time after which the services give a request up.
-    await scene.linger(10.5 if kind == "couchdb" else 3)
+    await asyncio.sleep(12 if kind == "couchdb" else 19 if scene.rig.layout.clustered else 8)
     part.thaw()
 
 
@@ -69,31 +69,37 @@ async def kill_workers(scene):
 
 
 async def stall_worker(scene):
-    """A replica reads its jobs, is frozen past the acknowledgement time, and wakes overtaken."""
-    links, traffic = scene.rig.ingest_links, scene.traffic
-    names = [f"stalled-{scene.random.getrandbits(24)}-{2 * number}" for number in range(6)]
+    """A replica reads a job, is frozen past the acknowledgement time, and wakes overtaken."""
+    links = scene.rig.ingest_links
+    name = f"stalled-{2 * scene.random.getrandbits(24)}"
 
-    async def upload_all(version):
-        return await asyncio.gather(*(traffic.upload(name, version) for name in names))
+    async def record():
+        return (await scene.api.send("GET", f"/v3/arcs/{arc.arc_id}")).json
 
     async def holders():
-        return [part for part, link in links.items() if link.held_bytes > 1000]
+        return [part for part, link in links.items() if link.holding]
 
-    async def overtaken():
-        paths = (f"/v3/arcs/{arc.arc_id}" for arc in arcs)
-        return all([(await scene.api.send("GET", p)).json["sync"]["revision"] > 1 for p in paths])
+    async def is_overtaken():
+        return (await record())["sync"]["revision"] > 1
+
+    async def has_reported():
+        return old_hash in links[stalled].overheard
 
     for link in links.values():
-        link.flowing.clear()
-    await upload_all(1)
+        link.hold = name.encode()
+    arc = await scene.traffic.upload(name, 1)
+    old_hash = (await record())["metadata"]["arc_hash"].encode()
     stalled, *_ = await eventually(holders, PATIENCE)
     stalled.freeze()
     for link in links.values():
-        link.flowing.set()
-    arcs = await upload_all(2)
-    await eventually(overtaken, PATIENCE, every=0.5)
+        link.release()
+    await scene.traffic.upload(name, 2)
+    await eventually(is_overtaken, PATIENCE, every=0.25)
+    links[stalled].overheard = bytearray()
     stalled.thaw()
-    await scene.linger(1)
+    with contextlib.suppress(TimeoutError):  # After a long sleep it may drop the job instead.
+        await eventually(has_reported, 10)
+    links[stalled].overheard = None
 
 
 async def empty_nats(scene):

@@ -15,18 +15,20 @@ class Proxy:
     lose_replies  The share of replies that are dropped with their connection. The server has
                   done its work by then.
     fail_requests The share of HTTP requests that get a 5xx. The server never sees their end.
-    flowing       While it is cleared, replies wait here.
+    hold          A reply with these bytes in it waits, and sets `holding`, until `release`.
+    overheard     If it is a bytearray, requests are added to it.
     """
 
     def __init__(self, targets):
         self.targets = list(targets)
         self.lose_replies = 0.0
         self.fail_requests = 0.0
-        self.flowing = asyncio.Event()
-        self.flowing.set()
+        self.hold = None
+        self.holding = False
+        self.overheard = None
+        self._released = asyncio.Event()
         # Faults that really struck, so that a run can tell when one had no effect.
         self.hits = 0
-        self.held_bytes = 0
         self._random = Random(0)
         self._links = set()
 
@@ -37,9 +39,14 @@ class Proxy:
         self.url = f"http://{self.address}"
         return self
 
+    def release(self):
+        self.hold, self.holding = None, False
+        self._released.set()
+        self._released.clear()
+
     def close(self):
         self._server.close()
-        self.flowing.set()
+        self.release()
         for link in self._links:
             link.transport.abort()
 
@@ -76,14 +83,15 @@ class Proxy:
             if self._strikes(self.fail_requests):
                 to_client.write(_ERROR % self._random.choice((500, 502, 503)))
                 return
+            if self.overheard is not None:
+                self.overheard += piece
             yield piece
 
     async def _replies(self, from_server):
         while piece := await from_server.read(1 << 18):
             if self._strikes(self.lose_replies):
                 return
-            if not self.flowing.is_set():
-                self.held_bytes += len(piece)
-                await self.flowing.wait()
-                self.held_bytes = 0
+            if self.hold and self.hold in piece:
+                self.holding = True
+                await self._released.wait()
             yield piece

@@ -1,11 +1,12 @@
 """One run: traffic under a series of faults, then the wait for calm, then the checker."""
 
 import asyncio
+import sys
 import time
 from contextlib import aclosing
 from random import Random
 
-from tests.faults import checker
+from tests.faults import checker, sabotaged
 from tests.faults.api import Api
 from tests.faults.history import History
 from tests.faults.injections import FAULTS, GITLAB_FAULTS, Scene
@@ -15,6 +16,11 @@ from tests.faults.traffic import Traffic
 _LAYOUTS = [Layout(), Layout(clustered=True), Layout(gitlab=True), Layout(True, True)]
 _FAULTS_PER_RUN = 5
 _PATIENCE = 90
+# For each safeguard: its service, the fault that needs it, the promise and the ARC that suffer.
+CONTROLS = {
+    "sweep": ("ingest", "empty-nats", 2, "unannounced"),
+    "guard": ("gitsync", "stall-worker", 3, "stalled"),
+}
 
 
 def plan(seed):
@@ -50,9 +56,21 @@ async def run(rig, seed, faults, *, patience=_PATIENCE):
     return history
 
 
-async def judge_again(rig, history):
-    history.violations = []
-    async with aclosing(Api(rig.front.url, history)) as api:
-        await checker.settle(api, _PATIENCE)
-        await checker.check(api, rig.repositories)
-    return history
+async def run_without(rig, safeguard):
+    """Gives the violations that the lack of this safeguard is expected to cause."""
+    kind, fault, promise, witness = CONTROLS[safeguard]
+    parts = rig.stack.replicas(kind)
+    usual = parts[0].command
+    await _restart(parts, [sys.executable, "-P", sabotaged.__file__, safeguard])
+    history = await run(rig, list(CONTROLS).index(safeguard), [fault], patience=12)
+    await _restart(parts, usual)
+    return [
+        found for found in history.violations if found.promise == promise and witness in found.text
+    ]
+
+
+async def _restart(parts, command):
+    for part in parts:
+        part.kill()
+        part.command = command
+    await asyncio.gather(*(asyncio.to_thread(part.start) for part in parts))

@@ -8,6 +8,8 @@ from random import Random
 from benchmarks.crates import generate
 from tests.faults.history import HarvestHistory, Upload, Violation
 
+# A crate of this version is accepted, but cannot become an ARC.
+UNCONVERTIBLE = 999_999
 _INVALID = b'{"@context": "x", "@graph": [{"@id": "not the root"}]}'
 _NDJSON = {"content-type": "application/x-ndjson"}
 _HARVESTED = 12
@@ -18,6 +20,8 @@ def crate_of(identifier, version, serialisation=0):
     shape = "tiny" if identifier[-1] in "02468" else "small"
     options = {"identifier": identifier, "revision": version, "serialisation": serialisation}
     crate = generate(shape, 0, one_line=True, **options)
+    if version == UNCONVERTIBLE:
+        return crate.replace(b'"@context":[', b'"@context":[42,')
     return crate[:-1] + b" " * (1 << 20) + b"}" if identifier.startswith("large") else crate
 
 
@@ -72,7 +76,7 @@ class Traffic:
             identifier = identifiers[number % len(identifiers)]
             old, new = current[identifier], next(fresh)
             steps = [[new], [old], [new, old], [new, next(fresh), next(fresh)]]
-            [versions] = random.choices(steps, weights=(4, 2, 3, 1))
+            [versions] = random.choices([*steps, [UNCONVERTIBLE]], weights=(4, 2, 3, 1, 1))
             for version in versions:
                 arc = await self.upload(identifier, version, number)
                 await self._api.read_back(arc)

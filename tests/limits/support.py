@@ -45,7 +45,7 @@ def begin_request(stack, path, headers, certificate=None):
 
 
 def resident_mb(parts):
-    """Of these parts and their children. A page that several share counts once in all."""
+    """Of these parts and their children. A page that several share counts for each."""
     processes = [psutil.Process(part.pid) for part in parts]
     processes += [child for process in processes for child in process.children(recursive=True)]
-    return sum(process.memory_full_info().pss for process in processes) / 1e6
+    return sum(process.memory_info().rss for process in processes) / 1e6

@@ -24,20 +24,21 @@ CRATE = generate("tiny", 0, identifier="wheat", one_line=True)
 
 @pytest.mark.parametrize("route", ["upload", "arcs", "batch"])
 def test_a_client_that_vanishes_leaves_nothing(stack, client, rdi, route):
-    """Even where what it had sent by then would have been a valid body."""
+    """Even where what it had sent by then would have been a valid body. The end of its stream
+    races with the word that it is gone, so this takes many tries."""
     harvest = open_harvest(client, rdi)
     path = "/v3/arcs" if route == "upload" else f"{harvest}/{route}"
     whole, kind = (CRATE + b"\n", NDJSON) if route == "batch" else (envelope(rdi, CRATE), JSON)
-    with contextlib.ExitStack() as connections:
-        for sent in (whole, whole[:-20]):
-            for framing, data in [
-                ({"content-length": str(len(sent) + 1)}, sent),
-                ({"transfer-encoding": "chunked"}, b"%x\r\n%s\r\n" % (len(sent), sent)),
-            ]:
-                connections.enter_context(begin_request(stack, path, kind | framing)).sendall(data)
-        time.sleep(0.2)  # For the service to be waiting for the rest.
-    time.sleep(0.2)
-    # The same route takes a later upload after these.
+    for number in range(60):
+        sent = whole[:-20] if number % 2 else whole
+        framing, data = {"transfer-encoding": "chunked"}, b"%x\r\n%s\r\n" % (len(sent), sent)
+        if number < 4:
+            framing, data = {"content-length": str(len(sent) + 1)}, sent
+        # The harvest is known to be open, so nothing delays a write.
+        client.post(f"{harvest}/batch", content=b"", headers=NDJSON).raise_for_status()
+        with begin_request(stack, path, kind | framing) as connection:
+            connection.sendall(data)
+            time.sleep(0.002 * (number % 5))
     assert post(client, f"{harvest}/arcs", rdi, generate("tiny", 1)).status_code == 200
     statistics = client.post(f"{harvest}/complete").json()["statistics"]
     assert (statistics["arcs_submitted"], statistics["errors"]) == (1, 0)

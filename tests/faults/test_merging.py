@@ -1,0 +1,54 @@
+"""Merging whatever branches a cluster may grow from one ARC."""
+
+from functools import cache
+from itertools import permutations
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from arcdock.ingest.model.merging import merge
+from arcdock.ingest.model.syncing import SyncReport, reported
+from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
+from tests.faults.traffic import crate_of
+from tests.infra.fakes import FakeClock
+
+SYNC = None
+
+
+@cache
+def content(version):
+    return Content.of(crate_of("arc-0", version))
+
+
+def grown(steps):
+    """Each step uploads a version to a branch, or syncs it. Also gives what git may hold."""
+    clock = FakeClock()
+    branches = [Upload("edal", content(0), clock()).apply(None).document] * 3
+    pushed = set()
+    for number, (branch, version) in enumerate(steps):
+        arc = branches[branch]
+        if version is SYNC:
+            report = SyncReport(arc.arc_id, arc.sync.ticket, arc.revision, arc.fingerprint.hash)
+            branches[branch] = reported(arc, report, clock()) or arc
+        else:
+            upload = Upload("edal", content(version), clock(), HarvestContext(f"h{number}"))
+            branches[branch] = upload.apply(arc).document
+        pushed.add((branches[branch].revision, branches[branch].fingerprint.hash))
+    return branches, pushed
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from([0, 1, 2, SYNC])), max_size=7))
+def test_a_merger_keeps_the_latest_content_and_every_count_and_can_follow_any_push(steps):
+    branches, pushed = grown(steps)
+    keeper, merged = merge(branches)
+    assert all(merge(order)[1] == merged for order in permutations(branches))
+    latest = max(branches, key=lambda arc: arc.last_changed)
+    assert merged.fingerprint == keeper.fingerprint == latest.fingerprint
+    assert merged.marks.keys() == {id for arc in branches for id in arc.marks}
+    own = (merged.revision, merged.fingerprint.hash)
+    assert all(revision < merged.revision for revision, _ in pushed - {own})
+    assert merged.sync.owed_since or merged.sync.revision == merged.revision
+    # After a crash before the other leaves were deleted, it is merged with them again.
+    again = merge([merged, *(arc for arc in branches if arc is not keeper)])[1]
+    assert (again.revision, again.fingerprint) == (merged.revision, merged.fingerprint)

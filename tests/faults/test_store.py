@@ -1,0 +1,85 @@
+"""The store on one CouchDB, when its process stalls or its own index is damaged or outdated."""
+
+import asyncio
+import time
+from contextlib import aclosing, asynccontextmanager, closing
+
+import pytest
+
+from arcdock.infra import stalls
+from arcdock.infra.couchdb import Couch, Database
+from arcdock.infra.documents import Documents, Kind
+from arcdock.infra.mirror import Table
+from arcdock.kernel.edits import Edit
+from arcdock.kernel.errors import UnavailableError
+
+NUMBERS = Table("numbers", key=("number",), values=())
+KIND = Kind(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
+
+
+@pytest.fixture
+def opened(stack, tmp_path):
+    settings = stack.couch_settings()
+
+    @asynccontextmanager
+    async def open_store(folder=tmp_path):
+        async with aclosing(Couch(settings)) as couch:
+            with closing(Documents(Database(couch, "numbers"), KIND, folder)) as store:
+                yield store
+
+    return open_store
+
+
+def put(store, id, number):
+    return store.change(id, lambda _: Edit(None, number))
+
+
+async def numbers(store):
+    return [number for (number,) in await store.query("SELECT number FROM numbers")]
+
+
+async def test_a_change_that_waited_through_a_stall_is_refused(opened, monkeypatch):
+    async with opened() as store:
+        await put(store, "a", 1)
+        with monkeypatch.context() as patch:
+            patch.setattr(stalls, "_STALL_SECONDS", 0.05)
+            patch.setattr(stalls, "_WAKING_SECONDS", 0)
+            late = put(store, "a", 2)
+            time.sleep(0.06)
+            with pytest.raises(UnavailableError):
+                await late
+        assert await store.get("a") == 1
+        await put(store, "a", 3)
+        assert await store.get("a") == 3
+
+
+async def test_a_damaged_index_is_rebuilt(opened, tmp_path):
+    async with opened() as store:
+        await asyncio.gather(*(put(store, str(number), number) for number in range(600)))
+        await store.refresh()
+    [file] = tmp_path.glob("*.sqlite")
+    # Its first pages, which are read at the start, stay sound.
+    file.write_bytes(file.read_bytes()[: 4 << 12].ljust(file.stat().st_size, b"\xff"))
+    async with opened() as store:
+        with pytest.raises(UnavailableError):
+            await numbers(store)
+        assert await numbers(store) == list(range(600))
+
+
+async def test_writes_need_no_index(opened, tmp_path):
+    async with opened(tmp_path / "absent") as store:
+        await put(store, "a", 1)
+        with pytest.raises(UnavailableError):
+            await numbers(store)
+        (tmp_path / "absent").mkdir()
+        assert await numbers(store) == [1]
+
+
+async def test_a_busy_document_is_not_taken_for_a_restore(opened, caplog):
+    async with opened() as store:
+        for number in range(12):
+            await put(store, "a", number)
+            if not number:
+                await store.refresh()
+        assert await numbers(store) == [11]
+    assert "rebuilt" not in caplog.text

@@ -1,0 +1,84 @@
+"""Twenty large uploads at once, with small ones among them. Run with -s to see the figures."""
+
+import itertools
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import pytest
+
+from arcdock.local.stack import SERVICES
+from benchmarks.crates import generate
+from tests.limits.support import FULL_SIZE, JSON, open_harvest, post, resident_mb
+from tests.support.stacks import running
+
+_UPLOADS = 20
+_BYTES = 50_000_000 if FULL_SIZE else 2_000_000
+_NAME = b"to-be-named"
+_PIECE = 1 << 20
+
+
+@cache
+def _large_crate():
+    """A study that lists its raw data: at full size, about 100,000 nodes."""
+    probe = len(generate("large", 0, scale=4))
+    return generate("large", 0, identifier=_NAME.decode(), scale=4 * _BYTES / probe)
+
+
+@pytest.fixture
+def idle_stack(request, tmp_path):
+    """At full size, one whose memory nothing else has used. Converting is bounded on its own."""
+    if not FULL_SIZE:
+        yield request.getfixturevalue("stack")
+        return
+    with running(tmp_path, sync_workers=0) as fresh:
+        yield fresh
+
+
+def _send_large(client, path, rdi, number):
+    """Tries again after a 503, as clients do. Gives the number of those."""
+    before, _, after = _large_crate().partition(_NAME)
+    head = b'{"rdi": "%s", "arc": %slarge-%d' % (rdi.encode(), before, number)
+    headers = JSON | {"content-length": str(len(head) + len(after) + 1)}
+    for refusals in range(30):
+        rest = (after[start : start + _PIECE] for start in range(0, len(after), _PIECE))
+        content = itertools.chain([head], rest, [b"}"])
+        reply = client.post(path, content=content, headers=headers, timeout=300)
+        if reply.status_code != 503:
+            assert reply.json().get("outcome") == "new" or (refusals and reply.status_code == 200)
+            return refusals
+        time.sleep(int(reply.headers["retry-after"]))
+    raise AssertionError("The upload was never admitted.")
+
+
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("route", ["standalone", "harvest"] if FULL_SIZE else ["harvest"])
+def test_memory_stays_under_1_gb_and_small_uploads_flow(idle_stack, rdi, route):
+    parts = idle_stack.replicas(*SERVICES, "gateway")
+    size, idle, peak, waits = len(_large_crate()), resident_mb(parts), 0, []
+    with idle_stack.client() as client, ThreadPoolExecutor(_UPLOADS + 1) as pool:
+        client.headers["idempotency-key"] = rdi
+        path = "/v3/arcs" if route == "standalone" else f"{open_harvest(client, rdi)}/arcs"
+        began = time.monotonic()
+        large = [pool.submit(_send_large, client, path, rdi, n) for n in range(_UPLOADS)]
+
+        def send_small():
+            while not all(upload.done() for upload in large):
+                reply = post(client, path, rdi, generate("tiny", len(waits)))
+                waits.append(reply.raise_for_status().elapsed.total_seconds())
+                time.sleep(0.05)
+
+        small = pool.submit(send_small)
+        while not small.done():
+            peak = max(peak, resident_mb(parts))
+            time.sleep(0.05)
+        small.result()
+        refusals = sum(upload.result() for upload in large)
+    print(
+        f"\n{route}: {_UPLOADS} x {size / 1e6:.0f} MB in {time.monotonic() - began:.0f} s,"
+        f" {refusals} refusals; {idle:.0f} MB idle, {peak:.0f} MB at the peak; {len(waits)} small"
+        f" uploads, median {statistics.median(waits):.2f} s, longest {max(waits):.2f} s"
+    )
+    assert len(waits) > 1
+    assert peak < 1000 if FULL_SIZE else peak - idle < 400

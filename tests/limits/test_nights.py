@@ -1,0 +1,68 @@
+"""Nightly harvests of the same ARCs. Run with -s to see the figures."""
+
+from pathlib import Path
+
+import pytest
+
+from benchmarks.crates import generate
+from tests.limits.support import FULL_SIZE, NDJSON, open_harvest, resident_mb
+from tests.support.stacks import running
+from tests.support.waiting import wait_until
+
+_ARCS, _NIGHTS = (2000, 30) if FULL_SIZE else (40, 16)
+# By then each document has as many old revision ids as it will ever keep.
+_SETTLED_NIGHT = 10
+_BATCH = 500
+
+
+def _harvest(client, crates):
+    harvest = open_harvest(client, "edal")
+    for start in range(0, len(crates), _BATCH):
+        lines = b"\n".join(crates[start : start + _BATCH])
+        client.post(f"{harvest}/batch", content=lines, headers=NDJSON).raise_for_status()
+    return client.post(f"{harvest}/complete").json()["statistics"]
+
+
+def _compacted_bytes(couch, name):
+    couch.post(f"/{name}/_compact", json={}).raise_for_status()
+    wait_until(lambda: not couch.get(f"/{name}").json()["compact_running"], timeout=300)
+    return couch.get(f"/{name}").json()["sizes"]["file"]
+
+
+def _measure(stack):
+    with stack.couch_client() as couch:
+        files = {name: _compacted_bytes(couch, name) for name in couch.get("/_all_dbs").json()}
+        rows = couch.get("/arcdock_arcs/_all_docs", params={"include_docs": "true"})
+    work = Path(stack["ingest"].environment["ARCDOCK_WORK_DIR"])
+    return {
+        "memory MB": resident_mb(stack.replicas("ingest", "harvest", "gateway")),
+        "CouchDB's memory MB": resident_mb([stack["couchdb"]]),
+        "bytes per document": len(rows.content) / _ARCS,
+        "ARCs on disk kB": files.pop("arcdock_arcs") / 1e3,
+        "the rest on disk kB": sum(files.values()) / 1e3,
+        "index kB": (work / "arcdock_arcs.sqlite").stat().st_size / 1e3,
+    }
+
+
+@pytest.mark.timeout(1200)
+def test_memory_documents_and_disk_stay_flat(tmp_path):
+    crates = [generate("small", seed, one_line=True) for seed in range(_ARCS)]
+    parts = ["couchdb", "nats", "ingest", "harvest", "gateway"]
+    measured = []
+    with running(tmp_path, only=parts) as stack, stack.client() as client:
+        for night in range(1, _NIGHTS + 1):
+            statistics = _harvest(client, crates)
+            assert statistics["arcs_new" if night == 1 else "arcs_unchanged"] == _ARCS
+            if night in (_SETTLED_NIGHT, _NIGHTS):
+                measured.append(_measure(stack))
+                print(f"\nnight {night}:", {name: round(n) for name, n in measured[-1].items()})
+    early, late = measured
+    assert late["bytes per document"] <= early["bytes per document"] + 2
+    assert late["memory MB"] < early["memory MB"] * 1.1
+    assert late["ARCs on disk kB"] < early["ARCs on disk kB"] * 1.1
+    assert late["index kB"] < early["index kB"] * 1.1 + 100
+    # Each night's report is kept, with its list of identifiers.
+    nightly = (late["the rest on disk kB"] - early["the rest on disk kB"]) / (
+        _NIGHTS - _SETTLED_NIGHT
+    )
+    assert nightly < 10 + 0.01 * _ARCS

@@ -1,0 +1,117 @@
+"""What clients are told while a part is down."""
+
+import time
+
+import pytest
+
+from benchmarks.crates import generate
+from tests.gitsync.gitlab_stand_in.server import running_gitlab
+from tests.limits.support import NDJSON, open_harvest, post, record_of
+from tests.support.stacks import running
+from tests.support.waiting import wait_until
+
+CRATE = generate("tiny", 0, identifier="wheat", one_line=True)
+
+
+@pytest.fixture(scope="module")
+def gitlab(tmp_path_factory):
+    with running_gitlab(tmp_path_factory.mktemp("gitlab")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def own_stack(tmp_path_factory, gitlab):
+    waits = {"ARCDOCK_SWEEP_SECONDS": "0.3", "ARCDOCK_SYNC_RETRY_SECONDS": "0.02"}
+    with running(tmp_path_factory.mktemp("outages"), settings=gitlab.settings | waits) as stack:
+        yield stack
+
+
+@pytest.fixture
+def client(own_stack):
+    wait_until(own_stack.is_healthy)
+    with own_stack.client() as opened:
+        yield opened
+
+
+def assert_unavailable(reply):
+    assert (reply.status_code, "retry-after" in reply.headers) == (503, True), reply.text
+
+
+def assert_not_ready(client, part):
+    """The first answer after the fault must already tell it: none is kept from before."""
+    reply = client.get("/v3/readiness")
+    assert (reply.status_code, reply.json()["services"][part]) == (503, False)
+
+
+def is_synced(client, rdi):
+    return record_of(client, rdi, "wheat").json()["sync"]["state"] == "SYNCED"
+
+
+def test_without_couchdb_uploads_get_503_and_no_arc_is_forgotten(own_stack, client, rdi):
+    assert post(client, "/v3/arcs", rdi, CRATE).json()["status"] == "created"
+    harvest = open_harvest(client, rdi)
+    own_stack["couchdb"].kill()
+    try:
+        assert_not_ready(client, "couchdb")
+        assert client.get("/v3/liveness").status_code == 200
+        for path in ("/v3/arcs", f"{harvest}/arcs", "/v3/checks"):
+            assert_unavailable(post(client, path, rdi, CRATE))
+        assert_unavailable(client.post(f"{harvest}/batch", content=CRATE, headers=NDJSON))
+        assert_unavailable(record_of(client, rdi, "wheat"))
+    finally:
+        own_stack["couchdb"].start()
+    wait_until(own_stack.is_ready)
+    assert post(client, f"{harvest}/arcs", rdi, CRATE).json()["outcome"] == "unchanged"
+    assert client.post(f"{harvest}/complete").json()["statistics"]["errors"] == 0
+
+
+def test_readiness_sees_a_frozen_couchdb(own_stack, client):
+    own_stack["couchdb"].freeze()
+    try:
+        assert_not_ready(client, "couchdb")
+    finally:
+        own_stack["couchdb"].thaw()
+
+
+def test_without_ingest_uploads_get_503(own_stack, client, rdi):
+    harvest = open_harvest(client, rdi)
+    own_stack["ingest"].kill()
+    try:
+        assert_not_ready(client, "ingest")
+        for path in ("/v3/arcs", f"{harvest}/arcs"):
+            assert_unavailable(post(client, path, rdi, CRATE))
+    finally:
+        own_stack["ingest"].start()
+
+
+def test_without_nats_uploads_succeed_and_are_synced_later(own_stack, client, rdi):
+    own_stack["nats"].kill()
+    try:
+        assert post(client, "/v3/arcs", rdi, CRATE).status_code == 200
+        assert client.get("/v3/readiness").status_code == 200
+        assert client.get("/v3/health").json()["services"]["nats"] is False
+        assert not is_synced(client, rdi)
+    finally:
+        own_stack["nats"].start()
+    wait_until(lambda: is_synced(client, rdi))
+
+
+def test_without_gitlab_uploads_succeed_and_are_synced_later(gitlab, client, rdi):
+    gitlab.outage = 503
+    try:
+        assert post(client, "/v3/arcs", rdi, CRATE).status_code == 200
+        wait_until(lambda: client.get("/v3/health").json()["services"]["git"] is False)
+        time.sleep(1)  # Longer than the longest pause between two tries.
+        assert client.get("/v3/readiness").status_code == 200
+        assert record_of(client, rdi, "wheat").json()["sync"]["state"] == "PENDING"
+    finally:
+        gitlab.outage = None
+    wait_until(lambda: is_synced(client, rdi))
+
+
+def test_a_database_that_vanished_makes_no_arc_new(own_stack, client, rdi):
+    assert post(client, "/v3/arcs", rdi, CRATE).status_code == 200
+    with own_stack.couch_client() as couch:
+        couch.delete("/arcdock_arcs").raise_for_status()
+    assert_unavailable(post(client, "/v3/arcs", rdi, CRATE))
+    assert_not_ready(client, "ingest")
