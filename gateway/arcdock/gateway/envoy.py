@@ -115,6 +115,8 @@ def _routes() -> Config:
     routes: list[Config] = [
         {
             "match": {"prefix": f"/{service.full_name}/"},
+            # Or each body would be kept whole for a retry, up to the transcoder's limit on replies.
+            "request_body_buffer_limit": WINDOW,
             "route": {
                 "cluster": cluster,
                 "timeout": "0s",
