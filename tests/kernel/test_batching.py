@@ -45,6 +45,27 @@ async def test_a_failed_flush_fails_its_items_and_no_later_ones():
     assert await batcher.submit(2) == 2
 
 
+async def test_callers_that_came_together_wait_for_one_another():
+    batches = []
+    batcher = Batcher(recording(batches), linger=60)
+    assert await batcher.submit(0) == 0
+
+    async def caller(number):
+        await batcher.submit(number)
+        for _ in range(5 * number):
+            await asyncio.sleep(0)
+        await batcher.submit(number)
+
+    await asyncio.gather(*map(caller, [1, 2, 3]))
+    assert batches == [[0], [1, 2, 3], [1, 2, 3]]
+
+
+async def test_a_caller_that_is_left_alone_does_not_wait_for_ever():
+    batcher = Batcher(recording([]), linger=0.001)
+    await asyncio.gather(*map(batcher.submit, [1, 2, 3]))
+    assert await batcher.submit(4) == 8
+
+
 def test_chunks_keep_both_bounds_and_the_order():
     cut = chunks([1, 1, 1, 1, 9, 20, 2], int, max_items=3, max_bytes=10)
     assert list(cut) == [[1, 1, 1], [1, 9], [20], [2]]

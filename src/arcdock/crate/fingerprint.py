@@ -1,8 +1,9 @@
 """Tells whether two crates have the same content, and roughly where they differ."""
 
 import hashlib
+import re
 from collections import defaultdict
-from itertools import batched
+from itertools import batched, compress, count
 from typing import Any
 
 import msgspec
@@ -16,7 +17,7 @@ RULE_VERSION = 1
 
 _MAX_PARTS = 40
 _MAX_PART_NAME = 60
-_HAS_PART = b'"hasPart":['
+_has_parts = re.compile(rb'hasPart":\[').search
 _encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 
 
@@ -52,10 +53,9 @@ def fingerprint(crate: RoCratePayload) -> Fingerprint:
 
 def _digest(nodes: list[Node]) -> bytes:
     """Does not depend on the order of the nodes, of their keys, or of any `hasPart`."""
-    texts = [
-        _encode(_sorted_parts(node)) if _HAS_PART in text else text
-        for node, text in zip(nodes, map(_encode, nodes), strict=True)
-    ]
+    texts = list(map(_encode, nodes))
+    for index in compress(count(), map(_has_parts, texts)):
+        texts[index] = _encode(_sorted_parts(nodes[index]))
     texts.sort()
     digest = hashlib.sha256()
     for some in batched(texts, 1000):
@@ -67,7 +67,7 @@ def _sorted_parts(value: Any) -> Any:
     """A copy with each `hasPart` in order. It descends only where there is one."""
 
     def within(item: Any) -> Any:
-        return _sorted_parts(item) if type(item) is not str and _HAS_PART in _encode(item) else item
+        return _sorted_parts(item) if type(item) is not str and _has_parts(_encode(item)) else item
 
     if type(value) is list:
         return [within(item) for item in value]

@@ -14,6 +14,9 @@ class Batcher[I, R]:
 
     `flush` gives one result or exception for each item. An item of `max_bytes` or more goes
     alone and at once, so that it holds up no other.
+
+    With `linger`, a batch waits up to that long for its share of the callers that were lately
+    there at once. Otherwise the first of them to come back would each take a flush of its own.
     """
 
     def __init__(
@@ -23,11 +26,17 @@ class Batcher[I, R]:
         max_items: int = 250,
         max_bytes: int = 4 << 20,
         parallel: int = 1,
+        linger: float = 0,
     ) -> None:
         self._flush = flush
         self._max_items = max_items
         self._max_bytes = max_bytes
-        self._free_lanes = parallel
+        self._parallel = self._free_lanes = parallel
+        self._linger = linger
+        self._in_flight = 0
+        self._crowd = 0
+        self._gathering = asyncio.Lock()
+        self._gathered = asyncio.Event()
         self._waiting: deque[tuple[I, int, asyncio.Future[R]]] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -37,6 +46,9 @@ class Batcher[I, R]:
             self._start(self._send([(item, size, future)]), contextvars.copy_context())
             return future
         self._waiting.append((item, size, future))
+        self._crowd = max(self._crowd, len(self._waiting) + self._in_flight)
+        if self._has_company():
+            self._gathered.set()
         if self._free_lanes:
             self._free_lanes -= 1
             # Shared work belongs to no caller's log lines or trace.
@@ -51,10 +63,27 @@ class Batcher[I, R]:
     async def _drain(self) -> None:
         try:
             while self._waiting:
-                if batch := self._take():
+                async with self._gathering:
+                    if self._linger and self._waiting and not self._has_company():
+                        await self._gather()
+                    batch = self._take()
+                if batch:
+                    self._in_flight += len(batch)
                     await self._send(batch)
+                    self._in_flight -= len(batch)
         finally:
             self._free_lanes += 1
+
+    def _has_company(self) -> bool:
+        return len(self._waiting) * self._parallel >= self._crowd
+
+    async def _gather(self) -> None:
+        self._gathered.clear()
+        timer = asyncio.get_running_loop().call_later(self._linger, self._gathered.set)
+        await self._gathered.wait()
+        timer.cancel()
+        if not self._has_company():  # Some have left.
+            self._crowd = len(self._waiting) + self._in_flight
 
     def _take(self) -> list[tuple[I, int, asyncio.Future[R]]]:
         batch: list[tuple[I, int, asyncio.Future[R]]] = []

@@ -31,6 +31,8 @@ MAX_BATCH = 10_000
 
 _CHUNK_ITEMS = 100
 _CHUNK_BYTES = 2 << 20
+# The store pays mostly by the batch, so uploads wait this long for one another.
+_LINGER_SECONDS = 0.005
 _ITEM_WEIGHT = 8 << 10
 _MAX_SOURCE_BYTES = 8 << 10
 _REPORTED_KEPT = 128
@@ -109,7 +111,7 @@ class Submitting:
         if harvest_id not in self._lanes:
             recent = now - _IDLE_LANE_SECONDS
             self._lanes = {id: kept for id, kept in self._lanes.items() if kept.open_until > recent}
-            hop = Batcher(partial(self._forward, harvest, {}), parallel=2)
+            hop = Batcher(partial(self._forward, harvest, {}), parallel=2, linger=_LINGER_SECONDS)
             self._lanes[harvest_id] = _Lane(harvest, hop)
         lane = self._lanes[harvest_id]
         if harvest.ending:
