@@ -1,13 +1,13 @@
 # The three services, the commands, and the writer of the gateway's configuration.
-FROM python:3.13.15-slim-trixie AS python
+FROM python:3.13.15-slim-trixie AS base
 
-FROM python AS build
+FROM base AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/arcdock \
     && /opt/arcdock/bin/pip install --no-cache-dir --constraint requirements.lock .
 
-FROM python
+FROM base
 COPY --from=build /opt/arcdock /opt/arcdock
 ENV PATH=/opt/arcdock/bin:$PATH ARCDOCK_WORK_DIR=/var/lib/arcdock
 # The base image has no bytecode for the standard library, and a read-only container cannot add it.

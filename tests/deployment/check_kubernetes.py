@@ -72,8 +72,12 @@ def test_the_server_refuses_what_is_misspelt_or_not_restricted(server):
 def test_the_custom_resources_pass_a_dry_run(server):
     for path in Path(os.environ["CRDS"]).glob("*.yaml"):
         # Prometheus's definitions hold a bare "=", which has a type of its own in YAML 1.1.
-        for found in yaml.safe_load_all(path.read_text().replace("- =\n", "- '='\n")):
-            if found and found["kind"] == "CustomResourceDefinition":
+        documents = filter(None, yaml.safe_load_all(path.read_text().replace("- =\n", "- '='\n")))
+        for found in (item for document in documents for item in document.get("items", [document])):
+            if found["kind"] == "CustomResourceDefinition":
+                # Without what another server has added.
+                found["metadata"] = {"name": found["metadata"]["name"]}
+                found.pop("status", None)
                 server.apply(found, dry_run=False).raise_for_status()
     custom = [m for overlay in OVERLAYS for m in rendered(overlay) if is_custom(m)]
     wait_until(lambda: all(map(server.collection, custom)), timeout=20)

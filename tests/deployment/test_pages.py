@@ -1,9 +1,11 @@
 """The manual keeps up with the settings and the alerts."""
 
 import re
+import shutil
+import subprocess
 
 from scripts import settings_page
-from tests.deployment.manifests import ROOT, rendered
+from tests.deployment.manifests import ROOT, program, rendered
 
 
 def test_the_settings_page_is_current():
@@ -13,3 +15,16 @@ def test_the_settings_page_is_current():
 def test_the_runbook_has_a_section_for_each_alert():
     sections = re.findall(r"^## (Arcdock\w+)$", (ROOT / "docs/runbook.md").read_text(), re.M)
     assert sections == list(rendered("ha").alerts)
+
+
+def test_the_manuals_overlay_builds(tmp_path):
+    [overlay] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
+    mine = shutil.copytree(ROOT / "k8s", tmp_path / "k8s") / "overlays/mine"
+    mine.mkdir()
+    (mine / "kustomization.yaml").write_text(overlay)
+
+    built = subprocess.check_output([program("kustomize"), "build", mine], text=True)
+
+    assert built.count("image: example/arcdock:") == 4
+    assert "ARCDOCK_RDIS: bonares,edal" in built
+    assert "arcdock.example.org" not in built
