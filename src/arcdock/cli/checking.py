@@ -40,7 +40,7 @@ def check_all(
         async with _trial(ask) as trial, AsyncExitStack() as shown:
             advance = shown.enter_context(progress("Checking", inputs.count))
             emit = shown.enter_context(json_array()) if as_json else None
-            async for item, identifier, finding in _findings(inputs, ledger, trial):
+            async for item, identifier, finding in _findings(inputs, ledger, trial, bool(ask)):
                 outcomes[finding.outcome] += 1
                 advance(sum(outcomes.values()))
                 if problems := list(finding.problems):
@@ -78,7 +78,7 @@ async def _trial(ask: tuple[Client, str] | None) -> AsyncIterator[_Trial]:
 
 
 async def _findings(
-    items: Iterable[Item], ledger: Ledger, trial: _Trial
+    items: Iterable[Item], ledger: Ledger, trial: _Trial, one_rdi: bool
 ) -> AsyncIterator[tuple[Item, str | None, _Finding]]:
     """In the order of the items."""
     waiting: deque[tuple[Item, str | None, _Finding | asyncio.Future[_Finding]]] = deque()
@@ -90,7 +90,7 @@ async def _findings(
 
     try:
         for item in items:
-            identifier, known = _read(item, ledger)
+            identifier, known = _read(item, ledger, one_rdi)
             waiting.append(
                 (item, identifier, known or asyncio.ensure_future(trial(as_utf8(item.crate))))
             )
@@ -105,7 +105,7 @@ async def _findings(
         await asyncio.gather(*left, return_exceptions=True)
 
 
-def _read(item: Item, ledger: Ledger) -> tuple[str | None, _Finding | None]:
+def _read(item: Item, ledger: Ledger, one_rdi: bool) -> tuple[str | None, _Finding | None]:
     """The identifier, and the finding unless it takes a conversion to know."""
     if item.failure is not None:
         return None, _Finding(problems=[Fault("source_failed", item.failure)])
@@ -118,7 +118,12 @@ def _read(item: Item, ledger: Ledger) -> tuple[str | None, _Finding | None]:
     if not (earlier := ledger.first(crate.identifier)):
         ledger.enter(crate.identifier, item, content_hash)
         return crate.identifier, None
-    problems = ledger.repeat(crate.identifier, item, earlier[0], same=earlier[1] == content_hash)
+    first, same = earlier[0], earlier[1] == content_hash
+    if not (same or one_rdi):  # The two may be meant for different RDIs or pushes.
+        text = f'its identifier "{crate.identifier}" is also that of {first.place}'
+        ledger.note("Identifier used twice, which one push would refuse", item, text)
+        return crate.identifier, None
+    problems = ledger.repeat(crate.identifier, item, first, same=same)
     return crate.identifier, _Finding("failed" if problems else "copied", problems)
 
 
