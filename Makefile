@@ -37,7 +37,7 @@ format: .venv/installed
 
 protos: .venv/installed
 	$(BIN)/python protos/generate.py
-	$(BIN)/python -m tests.web.openapi
+	$(BIN)/python -m protos.openapi
 	$(BIN)/python scripts/settings_page.py
 
 # Keeps the pins that still fit. LOCK_ARGS=--upgrade takes the newest versions.

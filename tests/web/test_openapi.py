@@ -10,8 +10,8 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from arcdock.gateway.routes import public_routes
-from tests.web.openapi import document
-from tests.web.openapi.operations import OPERATIONS
+from protos.openapi import document
+from protos.openapi.operations import OPERATIONS
 from tests.web.scenes import crate
 
 EXAMPLES = int(os.environ.get("OPENAPI_EXAMPLES", 15))

@@ -8,9 +8,9 @@ from arcdock.infra.bodies import JSON
 from arcdock.infra.statuses import STATUSES
 from arcdock.kernel.ids import ARC_ID
 from arcdock.v1 import arc_pb2, harvest_pb2, http_pb2, ingest_pb2
-from tests.web.openapi import bodies
-from tests.web.openapi.operations import OPERATIONS
-from tests.web.openapi.schemas import ROOT, Schemas, array, comment, record, reference
+from protos.openapi import bodies
+from protos.openapi.operations import OPERATIONS
+from protos.openapi.schemas import ROOT, Schemas, array, comment, record, reference
 
 FILE = ROOT / "src/arcdock/web/openapi.json"
 
@@ -45,7 +45,7 @@ def document():
     schemas, paths = Schemas(), {}
     for route in public_routes():
         if route.method.name not in OPERATIONS:
-            raise LookupError(f"Add {route.method.name} to tests/web/openapi/operations.py")
+            raise LookupError(f"Add {route.method.name} to protos/openapi/operations.py")
         if entry := OPERATIONS[route.method.name]:
             paths.setdefault(route.path, {})[route.verb.lower()] = _operation(route, entry, schemas)
     schemas.by_name["RoCrate"] = bodies.crate()

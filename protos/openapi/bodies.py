@@ -11,7 +11,7 @@ from arcdock.infra.bodies import Envelope
 from arcdock.ingest import http as ingest_http
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.v1 import arc_pb2, ingest_pb2
-from tests.web.openapi.schemas import array, comment, record, reference
+from protos.openapi.schemas import array, comment, record, reference
 
 EXAMPLE_CRATE = {
     "@context": "https://w3id.org/ro/crate/1.2/context",
