@@ -81,7 +81,7 @@ class Incoming:
             piece = None if received == announced else await anext(self._rest, None)
         if announced < 0:
             # A vanished client looks like the end, but its cancellation arrives within one read.
-            await self.call.context.read()
+            await anext(self._rest, None)
         if received < announced:
             raise _cut_off()
         if inflater:

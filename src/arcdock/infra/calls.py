@@ -74,6 +74,22 @@ class Call:
         )
 
 
+class _Requests:
+    """gRPC's own iterator is a reference cycle that keeps its last message, however large."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def __aiter__(self) -> "_Requests":
+        return self
+
+    async def __anext__(self) -> Any:
+        message = await self._context.read()
+        if message is grpc.aio.EOF:
+            raise StopAsyncIteration
+        return message
+
+
 def json_body(data: bytes) -> HttpBody:
     return HttpBody(content_type="application/json", data=data)
 
@@ -94,6 +110,7 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
     as_body = method.output_type.full_name == HttpBody.DESCRIPTOR.full_name
 
     name = f"{method.containing_service.name}/{method.name}"
+    streamed = method.client_streaming
     seconds = REQUEST_SECONDS.labels(name)
 
     @contextmanager
@@ -123,7 +140,7 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
     async def answer(request: Any, context: Context) -> Any:
         with observed(request, context) as call:
             try:
-                reply = await handler(call, request)
+                reply = await handler(call, _Requests(context) if streamed else request)
             except Exception as error:
                 return await refuse(call, error)
         succeeded.inc()
@@ -133,7 +150,7 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
         begun = False
         with observed(request, context) as call:
             try:
-                async for reply in handler(call, request):
+                async for reply in handler(call, _Requests(context) if streamed else request):
                     begun = True
                     yield reply
                 succeeded.inc()
