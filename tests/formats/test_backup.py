@@ -125,4 +125,5 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         assert (left["state"], "restore" in left["error"]) == ("FAILED", True)
         assert revisions_in_git("left") == [1, 2, 3]
         assert revisions_in_git("resent") == revisions_in_git("repaired") == [1, 2, 3, 4]
+        assert revisions_in_git("forgotten") == [1, 2, 3]
         assert audit() == {"left": "AHEAD"}

@@ -75,3 +75,4 @@ def test_a_later_format_is_neither_read_nor_overwritten(recorded, old_stack):
         assert client.get(f"/v3/arcs/{arc['arc_id']}").status_code == 500
         assert post(client, "/v3/arcs", arc["rdi"], crate).status_code == 500
         assert couch.get(path).json()["_rev"] == rev
+        assert arc["arc_id"] not in client.get("/v3/arcs").raise_for_status().text

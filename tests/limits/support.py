@@ -1,5 +1,6 @@
 """What the tests of limits share. ARCDOCK_FULL_SIZE=1 runs them at the sizes that the docs name."""
 
+import contextlib
 import os
 import socket
 from urllib.parse import urlsplit
@@ -48,4 +49,8 @@ def resident_mb(parts):
     """Of these parts and their children. A page that several share counts for each."""
     processes = [psutil.Process(part.pid) for part in parts]
     processes += [child for process in processes for child in process.children(recursive=True)]
-    return sum(process.memory_info().rss for process in processes) / 1e6
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 1e6

@@ -17,6 +17,8 @@ _UPLOADS = 20
 _BYTES = 50_000_000 if FULL_SIZE else 2_000_000
 _NAME = b"to-be-named"
 _PIECE = 1 << 20
+# Converting such a crate takes far more than receiving it.
+_CASES = [("harvest", 0, 1000), ("standalone", 0, 1000), ("standalone", 2, 2200)]
 
 
 @cache
@@ -27,12 +29,12 @@ def _large_crate():
 
 
 @pytest.fixture
-def idle_stack(request, tmp_path):
-    """At full size, one whose memory nothing else has used. Converting is bounded on its own."""
+def idle_stack(request, tmp_path, workers):
+    """At full size, one whose memory nothing else has used."""
     if not FULL_SIZE:
         yield request.getfixturevalue("stack")
         return
-    with running(tmp_path, sync_workers=0) as fresh:
+    with running(tmp_path, sync_workers=workers) as fresh:
         yield fresh
 
 
@@ -53,8 +55,8 @@ def _send_large(client, path, rdi, number):
 
 
 @pytest.mark.timeout(1200)
-@pytest.mark.parametrize("route", ["standalone", "harvest"] if FULL_SIZE else ["harvest"])
-def test_memory_stays_under_1_gb_and_small_uploads_flow(idle_stack, rdi, route):
+@pytest.mark.parametrize(("route", "workers", "limit_mb"), _CASES if FULL_SIZE else _CASES[:1])
+def test_memory_is_bounded_and_small_uploads_flow(idle_stack, rdi, route, workers, limit_mb):
     parts = idle_stack.replicas(*SERVICES, "gateway")
     size, idle, peak, waits = len(_large_crate()), resident_mb(parts), 0, []
     with idle_stack.client() as client, ThreadPoolExecutor(_UPLOADS + 1) as pool:
@@ -76,9 +78,10 @@ def test_memory_stays_under_1_gb_and_small_uploads_flow(idle_stack, rdi, route):
         small.result()
         refusals = sum(upload.result() for upload in large)
     print(
-        f"\n{route}: {_UPLOADS} x {size / 1e6:.0f} MB in {time.monotonic() - began:.0f} s,"
+        f"\n{route}, {workers} workers: {_UPLOADS} x {size / 1e6:.0f} MB"
+        f" in {time.monotonic() - began:.0f} s,"
         f" {refusals} refusals; {idle:.0f} MB idle, {peak:.0f} MB at the peak; {len(waits)} small"
         f" uploads, median {statistics.median(waits):.2f} s, longest {max(waits):.2f} s"
     )
     assert len(waits) > 1
-    assert peak < 1000 if FULL_SIZE else peak - idle < 400
+    assert peak < limit_mb if FULL_SIZE else peak - idle < 400

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.crates import generate
-from tests.limits.support import FULL_SIZE, NDJSON, open_harvest, resident_mb
+from tests.limits.support import FULL_SIZE, NDJSON, open_harvest, post, resident_mb
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
@@ -66,3 +66,15 @@ def test_memory_documents_and_disk_stay_flat(tmp_path):
         _NIGHTS - _SETTLED_NIGHT
     )
     assert nightly < 10 + 0.01 * _ARCS
+
+
+def test_an_upload_that_has_been_answered_holds_no_memory(stack, client, rdi):
+    crate = generate("tiny", 0)[:-1] + b" " * 900_000 + b"}"
+
+    def memory_after(uploads):
+        for _ in range(uploads):
+            post(client, "/v3/arcs", rdi, crate).raise_for_status()
+        return resident_mb([stack["ingest"]])
+
+    warm = memory_after(20)
+    assert memory_after(100) < warm + 40

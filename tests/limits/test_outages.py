@@ -2,6 +2,7 @@
 
 import time
 
+import psutil
 import pytest
 
 from benchmarks.crates import generate
@@ -107,6 +108,20 @@ def test_without_gitlab_uploads_succeed_and_are_synced_later(gitlab, client, rdi
     finally:
         gitlab.outage = None
     wait_until(lambda: is_synced(client, rdi))
+
+
+def test_on_a_full_work_disk_small_uploads_still_succeed(own_stack, client, rdi):
+    ingest = psutil.Process(own_stack["ingest"].pid)
+    usual = ingest.rlimit(psutil.RLIMIT_FSIZE)
+    ingest.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        assert post(client, "/v3/arcs", rdi, CRATE).status_code == 200
+        assert_unavailable(post(client, "/v3/arcs", rdi, CRATE + b" " * (1 << 20)))
+        assert_unavailable(client.get(f"/v3/arcs?rdi={rdi}"))
+        assert client.get("/v3/readiness").status_code == 200
+    finally:
+        ingest.rlimit(psutil.RLIMIT_FSIZE, usual)
+    assert len(client.get(f"/v3/arcs?rdi={rdi}").json()["arcs"]) == 1
 
 
 def test_a_database_that_vanished_makes_no_arc_new(own_stack, client, rdi):
