@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from arcdock.infra.packing import PACK_FROM
 from tests.converter.crates import UNCONVERTIBLE
 from tests.crate.samples import crate_bytes
-from tests.e2e.api import git, ok, settled, upload
+from tests.e2e.api import git, ok, open_harvest, settled, submit, upload
 
 ROOT = Path(__file__).parents[2]
 CORPUS = ROOT.parent / "shared" / "corpus"
@@ -71,6 +72,14 @@ def test_the_crate_reads_back_byte_for_byte(client, rdi):
     crate = crate_bytes(note="X").replace(b'"X"', odd)
     arc_id = ok(upload(client, rdi, crate))["arc_id"]
     assert client.get(f"/v3/arcs/{arc_id}/crate").content == crate
+
+
+def test_a_crate_that_travels_packed_arrives_whole(stack, client, rdi):
+    crate = crate_bytes(note="abc" * (PACK_FROM // 2))
+    arc_id = ok(submit(client, open_harvest(client, rdi), crate))["arc_id"]
+    assert settled(client, arc_id)["sync"]["state"] == "SYNCED"
+    in_git = "".join(git(stack, arc_id, "show", "main:ro-crate-metadata.json"))
+    assert json.loads(in_git) == json.loads(crate)
 
 
 def test_a_crate_that_cannot_become_an_arc_is_stored_with_the_reason(client, rdi):

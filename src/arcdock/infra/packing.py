@@ -2,6 +2,9 @@
 
 import zstandard
 
+# gRPC holds several copies of a message, so a crate of this size travels packed.
+PACK_FROM = 4 << 20
+
 
 def pack(data: bytes) -> bytes:
     """May run in any thread."""

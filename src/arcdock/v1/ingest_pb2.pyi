@@ -437,7 +437,7 @@ class SubmitHarvestedRequest(_message.Message):
     brief: _builtins.bool
     """Leaves `upload` out of the receipts."""
     packed: _builtins.bool
-    """Each crate is compressed with zstd, since gRPC holds several copies of a message."""
+    """Each crate is compressed with zstd."""
     @_builtins.property
     def reported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Harvests whose reports are stored, so that their marks may go."""
@@ -833,6 +833,7 @@ class SyncJob(_message.Message):
     ARCHIVED_FIELD_NUMBER: _builtins.int
     REMOTE_STATE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     rdi: _builtins.str
@@ -853,6 +854,8 @@ class SyncJob(_message.Message):
     """What the last report asked to be remembered."""
     changes: _builtins.str
     """What this revision changed, such as "name, Person entities". Empty for the first."""
+    packed: _builtins.bool
+    """The crate is compressed with zstd."""
     @_builtins.property
     def changed_at(self) -> _timestamp_pb2.Timestamp:
         """When that revision was uploaded."""
@@ -871,10 +874,11 @@ class SyncJob(_message.Message):
         archived: _builtins.bool = ...,
         remote_state: _builtins.str = ...,
         changes: _builtins.str = ...,
+        packed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

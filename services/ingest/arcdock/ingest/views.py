@@ -1,6 +1,7 @@
 """An ARC's record as the messages that callers get."""
 
 from arcdock.infra.messages import to_message
+from arcdock.infra.packing import PACK_FROM, pack
 from arcdock.ingest.model.arc import Arc, ArcStatus
 from arcdock.ingest.model.uploading import Accepted
 from arcdock.kernel.submission import Outcome
@@ -73,12 +74,14 @@ def notice(arc: Arc) -> events_pb2.ArcNotice:
 
 
 def sync_job(arc: Arc, crate: bytes) -> ingest_pb2.SyncJob:
+    packed = len(crate) >= PACK_FROM
     fields = {
         **_names(arc),
         "arc_hash": arc.fingerprint.hash,
         "changed_at": arc.last_changed,
         "ticket": arc.sync.ticket,
-        "crate": crate,
+        "crate": pack(crate) if packed else crate,
+        "packed": packed,
         "archived": arc.status is ArcStatus.DELETED,
         "remote_state": arc.sync.remote_state,
         "changes": arc.changes,

@@ -1,10 +1,12 @@
 """The store, reached through the ingest service."""
 
 import grpc
+from msgspec.structs import replace
 
 from arcdock.gitsync.model import StoredArc, SyncJob, SyncReport
 from arcdock.infra.channels import CALL_TIMEOUT
 from arcdock.infra.messages import from_message, to_message
+from arcdock.infra.packing import unpack
 from arcdock.infra.statuses import calling
 from arcdock.v1 import arc_pb2, ingest_pb2, ingest_pb2_grpc
 
@@ -18,7 +20,7 @@ class Ingest:
         request = ingest_pb2.ReadSyncJobsRequest(arc_ids=arc_ids)
         with calling("ingest"):
             jobs = self._internal.ReadSyncJobs(request, timeout=CALL_TIMEOUT)
-            return [from_message(job, SyncJob) async for job in jobs]
+            return [_job(message) async for message in jobs]
 
     async def record(self, reports: list[SyncReport]) -> None:
         request = to_message(ingest_pb2.RecordSyncsRequest, {"reports": reports})
@@ -46,6 +48,11 @@ class Ingest:
         request = ingest_pb2.ResyncArcRequest(arc_id=arc_id, repair=True)
         with calling("ingest"):
             await self._public.ResyncArc(request, timeout=CALL_TIMEOUT)
+
+
+def _job(message: ingest_pb2.SyncJob) -> SyncJob:
+    job = from_message(message, SyncJob)
+    return replace(job, crate=unpack(job.crate)) if message.packed else job
 
 
 def _stored(arc: arc_pb2.Arc) -> StoredArc:

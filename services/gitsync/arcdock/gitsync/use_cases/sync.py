@@ -16,6 +16,8 @@ from arcdock.kernel.batching import Batcher
 
 _SMALL_JOBS_HELD = 384
 _GATHER_SECONDS = 0.1
+# Converting takes about ten times a crate's size, so a huge one counts for several workers.
+_BYTES_PER_WORKER = 16 << 20
 
 
 class _Lane:
@@ -96,7 +98,7 @@ class Syncer:
     async def _carry_out(self, job: SyncJob) -> SyncReport:
         lane = self._large if len(job.crate) > LARGE_BYTES else self._small
         try:
-            async with lane.workers.hold(job.rdi, 1):
+            async with lane.workers.hold(job.rdi, 1 + len(job.crate) // _BYTES_PER_WORKER):
                 self._back_end.require_open()
                 content = await self._converter.convert(job.crate)
         except ConversionError as error:

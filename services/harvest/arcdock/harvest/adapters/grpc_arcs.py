@@ -11,14 +11,12 @@ from arcdock.harvest.model.harvest import Harvest
 from arcdock.harvest.ports import ArcCounts, Receipt, Tally
 from arcdock.infra.channels import CALL_TIMEOUT
 from arcdock.infra.messages import from_message, to_message
-from arcdock.infra.packing import pack
+from arcdock.infra.packing import PACK_FROM, pack
 from arcdock.infra.statuses import calling
 from arcdock.infra.traces import trace_headers
 from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
 from arcdock.v1 import ingest_pb2 as pb
 from arcdock.v1 import ingest_pb2_grpc
-
-_PACK_FROM = 4 << 20
 
 
 def _packed(submissions: Sequence[Submission]) -> list[Submission]:
@@ -43,7 +41,7 @@ class GrpcArcs:
         *,
         brief: bool,
     ) -> tuple[list[Receipt], list[str]]:
-        packed = any(len(submission.crate) >= _PACK_FROM for submission in submissions)
+        packed = any(len(submission.crate) >= PACK_FROM for submission in submissions)
         fields = {
             "rdi": harvest.rdi,
             "harvest_id": harvest.harvest_id,
