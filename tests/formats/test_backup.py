@@ -94,7 +94,7 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         return harvest
 
     def revisions_in_git(name):
-        return list(git.log(ids[name]).values())
+        return list(git.log(arc_id_of(name, rdi)).values())
 
     def audit():
         findings = client.post("/v3/audits", json={"rdi": rdi}).json()["findings"]

@@ -83,5 +83,5 @@ def test_memory_is_bounded_and_small_uploads_flow(idle_stack, rdi, route, worker
         f" {refusals} refusals; {idle:.0f} MB idle, {peak:.0f} MB at the peak; {len(waits)} small"
         f" uploads, median {statistics.median(waits):.2f} s, longest {max(waits):.2f} s"
     )
-    assert len(waits) > 1
+    assert len(waits) > _UPLOADS or not FULL_SIZE
     assert peak < limit_mb if FULL_SIZE else peak - idle < 400
