@@ -110,7 +110,16 @@ class Broker:
         await self.ensure_streams()
         with reaching_nats():
             info = await self.jetstream.stream_info(SYNC_STREAM, subjects_filter=SYNC_SUBJECTS)
-        return info.state.subjects or {}
+            lengths, listed = dict(info.state.subjects or {}), 0
+            # After a crash NATS may keep messages that were acknowledged, and never delivers them.
+            while lengths and listed < info.state.consumer_count:
+                consumers = await self.jetstream.consumers_info(SYNC_STREAM, offset=listed)
+                listed += len(consumers) or info.state.consumer_count
+                for consumer in consumers:
+                    if (subject := consumer.config.filter_subject or "") in lengths:
+                        to_come = (consumer.num_pending or 0) + (consumer.num_ack_pending or 0)
+                        lengths[subject] = min(lengths[subject], to_come)
+        return {subject: length for subject, length in lengths.items() if length}
 
     async def send(self, subject: str, payload: bytes) -> None:
         """Publishes without waiting for an acknowledgement, or not at all if NATS is away."""
