@@ -40,11 +40,14 @@ iterations = 1
 [log]
 level = warning
 
-; Compact when half of a file is garbage, but not while the file is small.
+[global_changes]
+update_db = false
+
+; Compact when two thirds of a file are garbage, but not while the file is small.
 [smoosh.ratio_dbs]
 priority = ratio
-min_priority = 2.0
-min_size = 33554432
+min_priority = 3.0
+min_size = 134217728
 
 [smoosh]
 state_dir = ./data

@@ -106,7 +106,10 @@ class Ending:
         closed = await self._change(closed.harvest_id, lambda harvest: harvest)
         if closed.report:
             return closed
-        await asyncio.sleep(self.lease_seconds * _LEASE_MARGIN)
+        await asyncio.gather(
+            asyncio.sleep(self.lease_seconds * _LEASE_MARGIN),
+            self._reports.progress(closed),  # Brings the indexes up to date meanwhile.
+        )
         report, removals = await self._reports.derive(closed)
         ended = await self._change(
             closed.harvest_id,
