@@ -27,7 +27,7 @@ from arcdock.kernel.clock import SystemClock
 from arcdock.v1 import catalog_pb2, http_pb2, ingest_pb2
 from arcdock.web.files import WebHttp
 
-_INDEX_SECONDS = 2
+_INDEX_SECONDS = 1
 
 
 async def _serve(settings: IngestSettings) -> None:
