@@ -171,6 +171,11 @@ def test_the_gateway_passes_over_a_frozen_replica(site):
     finally:
         site["harvest-1"].process.thaw()
     site.wait_until_healthy()
+    # After a long stall a replica refuses writes for a moment.
+    wait_until(lambda: site.healthy_replicas()["harvest"] == 2, every=0.2)
+    with site.client() as api:
+        opening = {"rdi": RDI, "partial": True}
+        wait_until(lambda: all(api.post("/v3/harvests", json=opening).is_success for _ in range(4)))
 
 
 @contextlib.contextmanager
