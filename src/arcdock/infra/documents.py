@@ -88,6 +88,11 @@ class Documents[D]:
         revisions = [self._mirror.stored(id) for (id,) in await self.query(sql, values)]
         return [document for revision in revisions if (document := self._readable(revision))]
 
+    async def refresh_if_busy(self) -> None:
+        """Keeps short what the next query must catch up on, and costs nothing while idle."""
+        if self._mirror.has_recent:
+            await self.refresh()
+
     async def refresh(self) -> None:
         try:
             await asyncio.wait_for(self._catch_ups.submit(None), _INDEX_PATIENCE)

@@ -155,6 +155,10 @@ class Mirror:
     def remember(self, revision: Revision) -> None:
         self._recent[revision.id] = revision
 
+    @property
+    def has_recent(self) -> bool:
+        return bool(self._recent)
+
     def forget_recent(self) -> None:
         self._recent.clear()
 

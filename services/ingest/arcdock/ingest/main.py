@@ -27,7 +27,8 @@ from arcdock.kernel.clock import SystemClock
 from arcdock.v1 import catalog_pb2, http_pb2, ingest_pb2
 from arcdock.web.files import WebHttp
 
-_INDEX_SECONDS = 1
+_INDEX_SECONDS = 10
+_BUSY_INDEX_SECONDS = 0.5
 
 
 async def _serve(settings: IngestSettings) -> None:
@@ -65,6 +66,7 @@ async def _serve(settings: IngestSettings) -> None:
                 background=[
                     broker.run(),
                     serving.repeat(store.refresh, every=_INDEX_SECONDS),
+                    serving.repeat(store.refresh_if_busy, every=_BUSY_INDEX_SECONDS),
                     serving.repeat(outbox.sweep, every=settings.sweep_seconds),
                 ],
             )
