@@ -18,7 +18,7 @@ _BYTES = 50_000_000 if FULL_SIZE else 2_000_000
 _NAME = b"to-be-named"
 _PIECE = 1 << 20
 # Converting such a crate takes far more than receiving it.
-_CASES = [("harvest", 0, 1000), ("standalone", 0, 1000), ("standalone", 2, 2200)]
+_CASES = [("harvest", 0, 1000), ("standalone", 0, 1000), ("standalone", 2, 1700)]
 
 
 @cache
