@@ -1,7 +1,6 @@
 """`arcdock pull` against the whole stack."""
 
 import json
-import signal
 import subprocess
 import threading
 
@@ -101,7 +100,7 @@ def test_an_interrupted_pull_cancels_its_harvest(stack, website, rdi):
     command = [ARCDOCK, *arguments(stack, website, rdi)]
     with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE) as running:
         wait_until(lambda: website.statuses("/slow") and api.get(f"/v3/harvests?rdi={rdi}").json())
-        running.send_signal(signal.SIGINT)
+        running.terminate()  # A test run in the background would pass on that SIGINT is ignored.
         complaint = running.communicate(timeout=30)[1]
     released.set()
     assert b"Traceback" not in complaint
