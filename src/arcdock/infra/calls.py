@@ -32,7 +32,7 @@ type Handler = Callable[..., Any]
 CERTIFICATE_HEADER = "x-arcdock-certificate"
 STATUS_HEADER = "x-arcdock-status"
 REQUEST_ID_HEADER = "x-request-id"
-RETRY_AFTER_SECONDS = "2"
+_RETRY_AFTER = {"retry-after": "2"}
 
 
 class Trust(msgspec.Struct, frozen=True):
@@ -68,10 +68,9 @@ class Call:
         return OPERATOR
 
     async def reply_with(self, status: int, headers: dict[str, str] | None = None) -> None:
-        """Sets the HTTP status, where it is not 200, and further headers."""
-        await self.context.send_initial_metadata(
-            ((STATUS_HEADER, str(status)), *(headers or {}).items())
-        )
+        """Sets an HTTP status other than 200, and further headers. A 503 gets Retry-After."""
+        headers = (_RETRY_AFTER if status == 503 else {}) | (headers or {})
+        await self.context.send_initial_metadata(((STATUS_HEADER, str(status)), *headers.items()))
 
 
 class _Requests:
@@ -134,7 +133,7 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
             code, details = grpc_error(public)
             await call.context.abort(code, str(public), ((DETAILS_KEY, details),))
         status, body = http_error(public, "query" if verb == "get" else "body")
-        await call.reply_with(status, {"retry-after": RETRY_AFTER_SECONDS} if status == 503 else {})
+        await call.reply_with(status)
         return json_body(msgspec.json.encode(body))
 
     async def answer(request: Any, context: Context) -> Any:

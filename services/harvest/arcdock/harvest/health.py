@@ -27,6 +27,6 @@ class HealthHttp:
 async def _health(call: Call, probes: Mapping[str, Probe]) -> Health:
     results = await asyncio.gather(*(passes(probe, PROBE_TIMEOUT + 1) for probe in probes.values()))
     if not all(results):
-        await call.reply_with(503, {"retry-after": "2"})
+        await call.reply_with(503)
     services = {"harvest": True, **dict(zip(probes, results, strict=True))}
     return Health(status="ok" if all(results) else "error", services=services)
