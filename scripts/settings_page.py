@@ -13,8 +13,8 @@ from pydantic_core import to_jsonable_python
 from arcdock.gateway.settings import GatewaySettings
 from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.harvest.settings import HarvestSettings
-from arcdock.infra.settings import PREFIX
 from arcdock.ingest.settings import IngestSettings
+from arcdock.settings.shared import PREFIX
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "settings.md"
 SERVICES = {"ingest": IngestSettings, "harvest": HarvestSettings, "gitsync": GitsyncSettings}

@@ -4,9 +4,9 @@ import json
 import tomllib
 
 from arcdock.gateway.routes import public_routes
-from arcdock.infra.bodies import JSON
-from arcdock.infra.statuses import STATUSES
 from arcdock.kernel.ids import ARC_ID
+from arcdock.rpc.bodies import JSON
+from arcdock.rpc.statuses import STATUSES
 from arcdock.v1 import arc_pb2, harvest_pb2, http_pb2, ingest_pb2
 from protos.openapi import bodies
 from protos.openapi.operations import OPERATIONS

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from arcdock.gitsync import http as gitsync_http
 from arcdock.harvest import http as harvest_http
-from arcdock.infra.bodies import JSON, NDJSON
 from arcdock.ingest import http as ingest_http
+from arcdock.rpc.bodies import JSON, NDJSON
 from arcdock.v1 import arc_pb2, catalog_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
 from protos.openapi import bodies
 

@@ -1,4 +1,4 @@
-"""JSON Schemas of the messages, as `arcdock.infra.messages.as_json` prints them."""
+"""JSON Schemas of the messages, as `arcdock.rpc.messages.as_json` prints them."""
 
 import re
 import subprocess

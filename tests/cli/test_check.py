@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from tests.cli.samples import counts, crate, ndjson
-from tests.converter.crates import UNCONVERTIBLE
+from tests.convert.crates import UNCONVERTIBLE
 
 BROKEN = {
     "in/1-sound.json": crate("sound"),

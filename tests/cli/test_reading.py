@@ -1,7 +1,7 @@
 import shutil
 
 from tests.cli.samples import crate, ndjson
-from tests.converter.crates import UNCONVERTIBLE
+from tests.convert.crates import UNCONVERTIBLE
 from tests.support.waiting import wait_until
 
 

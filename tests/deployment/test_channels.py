@@ -8,7 +8,7 @@ import grpc
 import pytest
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from arcdock.infra import channels
+from arcdock.rpc import channels
 from tests.support.waiting import eventually
 
 FIRST, SECOND = "127.0.0.2", "127.0.0.3"

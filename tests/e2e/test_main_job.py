@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from arcdock.infra.packing import PACK_FROM
-from tests.converter.crates import UNCONVERTIBLE
+from arcdock.kernel.compression import PACK_FROM
+from tests.convert.crates import UNCONVERTIBLE
 from tests.crate.samples import crate_bytes
 from tests.e2e.api import git, ok, open_harvest, settled, submit, upload
 

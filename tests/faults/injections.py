@@ -10,8 +10,8 @@ from random import Random
 import nats
 import psutil
 
-from arcdock.infra.jetstream import SYNC_SUBJECTS
 from arcdock.local.stack import SERVICES
+from arcdock.queue.jetstream import SYNC_SUBJECTS
 from tests.faults.api import PATIENCE, Api
 from tests.faults.rig import Rig
 from tests.faults.traffic import Traffic

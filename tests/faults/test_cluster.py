@@ -6,15 +6,15 @@ import uuid
 
 import pytest
 
-from arcdock.infra.couchdb import Couch, Database
-from arcdock.infra.documents import Documents
-from arcdock.infra.settings import CouchSettings
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
 from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.ids import arc_id_of
+from arcdock.settings.shared import CouchSettings
+from arcdock.store.couchdb import Couch, Database
+from arcdock.store.documents import Documents
 from tests.faults.clusters import CouchCluster
 from tests.faults.history import version_in
 from tests.faults.traffic import crate_of

@@ -10,7 +10,7 @@ from arcdock.ingest.model.merging import merge
 from arcdock.ingest.model.syncing import SyncReport, reported
 from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
 from tests.faults.traffic import crate_of
-from tests.infra.fakes import FakeClock
+from tests.support.fakes import FakeClock
 
 SYNC = None
 

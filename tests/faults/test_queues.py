@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from contextlib import asynccontextmanager
 
-from arcdock.infra.jetstream import SYNC_STREAM, Broker, sync_subject
+from arcdock.queue.jetstream import SYNC_STREAM, Broker, sync_subject
 from tests.support.waiting import eventually
 
 SUBJECT = sync_subject("edal", large=False)

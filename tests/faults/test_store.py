@@ -6,12 +6,12 @@ from contextlib import aclosing, asynccontextmanager, closing
 
 import pytest
 
-from arcdock.infra import stalls
-from arcdock.infra.couchdb import Couch, Database
-from arcdock.infra.documents import Documents, Kind
-from arcdock.infra.mirror import Table
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import UnavailableError
+from arcdock.store import pauses
+from arcdock.store.couchdb import Couch, Database
+from arcdock.store.documents import Documents, Kind
+from arcdock.store.mirror import Table
 
 NUMBERS = Table("numbers", key=("number",), values=())
 KIND = Kind(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
@@ -42,8 +42,8 @@ async def test_a_change_that_waited_through_a_stall_is_refused(opened, monkeypat
     async with opened() as store:
         await put(store, "a", 1)
         with monkeypatch.context() as patch:
-            patch.setattr(stalls, "_STALL_SECONDS", 0.05)
-            patch.setattr(stalls, "_WAKING_SECONDS", 0)
+            patch.setattr(pauses, "_PAUSE_SECONDS", 0.05)
+            patch.setattr(pauses, "_WAKING_SECONDS", 0)
             late = put(store, "a", 2)
             time.sleep(0.06)
             with pytest.raises(UnavailableError):

@@ -7,8 +7,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from arcdock.infra.documents import FORMAT
 from arcdock.kernel.ids import arc_id_of
+from arcdock.store.documents import FORMAT
 from benchmarks.crates import generate
 from tests.limits.support import NDJSON, open_harvest, post
 from tests.support.stacks import running

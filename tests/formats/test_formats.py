@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from arcdock.infra.documents import FORMAT
 from arcdock.local.stack import KINDS
+from arcdock.store.documents import FORMAT
 from tests.formats.record import DATABASES, FOLDER
 from tests.limits.support import post
 from tests.support.stacks import running

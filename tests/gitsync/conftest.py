@@ -1,6 +1,6 @@
-"""Both back ends, wired as in the service.
+"""Both backends, wired as in the service.
 
-`back_end` and `any_gitlab` also run against a real GitLab if TEST_GITLAB_URL, TEST_GITLAB_TOKEN
+`backend` and `any_gitlab` also run against a real GitLab if TEST_GITLAB_URL, TEST_GITLAB_TOKEN
 and TEST_GITLAB_GROUP (and TEST_GITLAB_CA_FILE) are set. They leave their projects in that group.
 """
 
@@ -9,7 +9,7 @@ import uuid
 
 import pytest
 
-from arcdock.gitsync.main import git_back_end
+from arcdock.gitsync.main import git_backend
 from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.use_cases.publish import Publisher
 from tests.gitsync import samples
@@ -25,13 +25,13 @@ _GITLABS = ["stand-in", *(["real"] if _REAL else [])]
 _NO_GITLAB = dict.fromkeys(("gitlab_url", "gitlab_token", "gitlab_group", "gitlab_ca_file"))
 
 
-class BackEndUnderTest:
+class BackendUnderTest:
     """Its methods speak of one ARC, which no other test has."""
 
     def __init__(self, folder, **settings):
         self._folder = folder
         self.settings = GitsyncSettings(**_NO_GITLAB | settings)
-        self.projects, self.repositories, _ = git_back_end(self.settings)
+        self.projects, self.repositories, _ = git_backend(self.settings)
         self.publisher = Publisher(self.projects, self.repositories)
         self.identifier = f"wheat-{uuid.uuid4().hex[:8]}"
         self.arc_id = self.job().arc_id
@@ -64,14 +64,14 @@ def gitlab(tmp_path):
 
 @pytest.fixture
 def connect(tmp_path, gitlab):
-    """Gives a back end on the stand-in, with some settings changed."""
+    """Gives a backend on the stand-in, with some settings changed."""
     usual = {name.removeprefix("ARCDOCK_").lower(): v for name, v in gitlab.settings.items()}
-    return lambda **settings: BackEndUnderTest(tmp_path, **usual | settings)
+    return lambda **settings: BackendUnderTest(tmp_path, **usual | settings)
 
 
 @pytest.fixture
 def local(tmp_path):
-    return BackEndUnderTest(tmp_path, git_dir=tmp_path / "git")
+    return BackendUnderTest(tmp_path, git_dir=tmp_path / "git")
 
 
 @pytest.fixture(params=_GITLABS)
@@ -80,7 +80,7 @@ def any_gitlab(request, tmp_path):
 
 
 @pytest.fixture(params=["local", *_GITLABS])
-def back_end(request, tmp_path):
+def backend(request, tmp_path):
     if request.param == "local":
         return request.getfixturevalue("local")
     return _gitlab_of(request, tmp_path)
@@ -88,5 +88,5 @@ def back_end(request, tmp_path):
 
 def _gitlab_of(request, tmp_path):
     if request.param == "real":
-        return BackEndUnderTest(tmp_path, **_REAL)
+        return BackendUnderTest(tmp_path, **_REAL)
     return request.getfixturevalue("connect")()

@@ -1,11 +1,11 @@
-"""The store, the converter and a git back end, in memory."""
+"""The store, the converter and a git backend, in memory."""
 
 import asyncio
 
 from msgspec.structs import replace
 
-from arcdock.gitsync.conversion import ConversionError
-from arcdock.gitsync.faults import RacedError
+from arcdock.convert.result import ConversionError
+from arcdock.gitsync.errors import RacedError
 from arcdock.gitsync.model import Head, Project
 from arcdock.kernel.ids import arc_id_of
 from tests.gitsync.samples import content

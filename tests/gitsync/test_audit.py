@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from arcdock.gitsync.model import StoredArc
 from arcdock.gitsync.use_cases.audit import Auditor
-from arcdock.gitsync.use_cases.back_end import BackEnd
+from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.check import Checker
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
@@ -17,8 +17,8 @@ from tests.gitsync.samples import WORKBOOK, content, job
 class World:
     def __init__(self):
         self.store, self.git = FakeStore(), FakeGit()
-        back_end = BackEnd(self.git.probe, connections=2, retry_seconds=1)
-        self._auditor = Auditor(self.store, self.store, self.git, self.git, back_end, KnownRdis())
+        backend = Backend(self.git.probe, connections=2, retry_seconds=1)
+        self._auditor = Auditor(self.store, self.store, self.git, self.git, backend, KnownRdis())
 
     def add(self, identifier="wheat", rdi="edal", **stored):
         """Git gets revision 2."""

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from arcdock.gitsync.conversion import CONVERTER_VERSION, CRATE_PATH
+from arcdock.convert.result import CONVERTER_VERSION, CRATE_PATH
 from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import gitsync_pb2, gitsync_pb2_grpc
 from tests.gitsync.clones import Clone, git
-from tests.gitsync.conftest import BackEndUnderTest
+from tests.gitsync.conftest import BackendUnderTest
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
 from tests.gitsync.samples import START, WORKBOOK, crate, encoded
 from tests.support.stacks import running
@@ -236,7 +236,7 @@ def test_an_audit_verifies_an_import_whose_repository_is_sound(on_disk, rdi, tmp
     on_disk.client.post("/v3/imports/arcs", json={"arcs": records}).raise_for_status()
     kept, lost = (arc_id_of(name, rdi) for name in ("kept", "lost"))
     arc_hash = on_disk.client.get(f"/v3/arcs/{kept}").json()["metadata"]["arc_hash"]
-    earlier = BackEndUnderTest(tmp_path, git_dir=on_disk.stack.git_dir)
+    earlier = BackendUnderTest(tmp_path, git_dir=on_disk.stack.git_dir)
     commit = earlier.publish(1, identifier="kept", rdi=rdi, arc_hash=arc_hash).commit
 
     assert on_disk.audit(rdi) == {"lost": "MISSING"}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
-from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError
+from arcdock.gitsync.errors import CredentialsError, OutageError, TransientError
 from arcdock.gitsync.model import Listing
 from tests.gitsync.clones import git
 from tests.gitsync.gitlab_stand_in import rest
@@ -69,34 +69,34 @@ def test_a_stalled_worker_changes_no_label(any_gitlab):
 
 
 def test_a_project_is_private_and_unchanged_labels_cost_one_look(connect, gitlab):
-    back_end = connect()
-    id = back_end.publish(1).remote_state
-    assert gitlab.project_of(back_end.arc_id).visibility == "private"
+    backend = connect()
+    id = backend.publish(1).remote_state
+    assert gitlab.project_of(backend.arc_id).visibility == "private"
 
     gitlab.requests.clear()
-    back_end.publish(2, remote_state=id)
+    backend.publish(2, remote_state=id)
     assert api_calls(gitlab) == [f"GET /api/v4/projects/{id}"]
 
 
 def test_no_file_of_a_user_is_fetched(connect, gitlab):
-    back_end = connect()
-    back_end.publish(1)
-    back_end.clone().commit({"data.bin": random.Random(1).randbytes(300_000)}).push()
+    backend = connect()
+    backend.publish(1)
+    backend.clone().commit({"data.bin": random.Random(1).randbytes(300_000)}).push()
 
     gitlab.git_bytes_sent = 0
-    assert back_end.publish(2).commit
+    assert backend.publish(2).commit
     assert gitlab.git_bytes_sent < 3000
 
 
 def test_a_renamed_project_is_followed(connect, gitlab):
-    back_end = connect()
-    id = back_end.publish(1).remote_state
-    gitlab.rest.move(gitlab.project_of(back_end.arc_id), path="wheat")
+    backend = connect()
+    id = backend.publish(1).remote_state
+    gitlab.rest.move(gitlab.project_of(backend.arc_id), path="wheat")
 
     for revision, remembered in ((2, id), (3, "")):
-        report = back_end.publish(revision, remote_state=remembered)
+        report = backend.publish(revision, remote_state=remembered)
         assert (report.remote_state, report.url) == (id, f"{gitlab.url}/{rest.GROUP}/wheat")
-        assert back_end.head().commit == report.commit
+        assert backend.head().commit == report.commit
 
 
 @pytest.mark.parametrize(
@@ -109,23 +109,23 @@ def test_a_renamed_project_is_followed(connect, gitlab):
     ids=["scheduled", "deleted", "moved away"],
 )
 def test_a_project_that_has_left_is_made_anew(connect, gitlab, lose):
-    back_end = connect()
-    id = back_end.publish(1).remote_state
-    lose(gitlab.rest, gitlab.project_of(back_end.arc_id))
-    assert back_end.project is None
+    backend = connect()
+    id = backend.publish(1).remote_state
+    lose(gitlab.rest, gitlab.project_of(backend.arc_id))
+    assert backend.project is None
 
-    report = back_end.publish(2, remote_state=id)
+    report = backend.publish(2, remote_state=id)
     assert report.remote_state not in ("", id)
-    assert git(gitlab.repository_of(back_end.arc_id), "rev-list", "main") == report.commit
+    assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == report.commit
 
 
 def test_a_doomed_project_that_holds_the_path_gets_no_push(connect, gitlab):
-    back_end = connect()
-    first = back_end.publish(1)
-    gitlab.rest.schedule_deletion(gitlab.project_of(back_end.arc_id), rename=False)
+    backend = connect()
+    first = backend.publish(1)
+    gitlab.rest.schedule_deletion(gitlab.project_of(backend.arc_id), rename=False)
 
-    assert back_end.publish(2).error.count("scheduled for deletion") == 1
-    assert git(gitlab.repository_of(back_end.arc_id), "rev-list", "main") == first.commit
+    assert backend.publish(2).error.count("scheduled for deletion") == 1
+    assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == first.commit
 
 
 def test_a_declined_push_fails_with_the_reason(connect, gitlab):
@@ -139,7 +139,7 @@ def test_a_declined_push_fails_with_the_reason(connect, gitlab):
 
 def test_a_hook_that_cannot_reach_gitlab_is_a_passing_fault(connect, gitlab):
     gitlab.decline = "Internal API unreachable"
-    with pytest.raises(PassingError):
+    with pytest.raises(TransientError):
         connect().publish(1)
 
 
@@ -157,38 +157,38 @@ def test_a_role_too_low_to_archive_fails_that_arc_alone(connect, gitlab):
 @pytest.mark.parametrize("where", ["/groups", "POST /api/v4/projects", "upload-pack", "receive"])
 def test_a_rate_limit_says_how_long_to_wait(connect, gitlab, where):
     gitlab.limit_rate(where, retry_after=17)
-    back_end = connect()
+    backend = connect()
     with pytest.raises(OutageError) as outage:
-        back_end.publish(1)
+        backend.publish(1)
     assert outage.value.retry_after == 17
-    assert back_end.publish(1).commit
+    assert backend.publish(1).commit
 
 
 def test_the_daily_limit_on_new_projects_stops_nothing_else(connect, gitlab):
-    back_end = connect()
-    back_end.publish(1)
+    backend = connect()
+    backend.publish(1)
     gitlab.limit_rate("POST /api/v4/projects$", times=9, retry_after=80_000)
     gitlab.requests.clear()
 
     for identifier in ("new", "newer"):
-        with pytest.raises(PassingError) as wait:
-            back_end.publish(1, identifier=identifier)
+        with pytest.raises(TransientError) as wait:
+            backend.publish(1, identifier=identifier)
         assert not isinstance(wait.value, OutageError)
         assert wait.value.retry_after > 79_000
     assert gitlab.requests.count("POST /api/v4/projects") == 1
-    assert back_end.publish(2).commit
+    assert backend.publish(2).commit
 
 
 @pytest.mark.parametrize("where", ["POST /api/v4/projects", "upload-pack", "receive-pack"])
 def test_a_lost_reply_adds_no_project_or_commit(connect, gitlab, where):
     gitlab.lose_replies(where)
-    back_end = connect()
+    backend = connect()
     with pytest.raises(OutageError):
-        back_end.publish(1)
+        backend.publish(1)
 
-    commit = back_end.publish(1).commit
+    commit = backend.publish(1).commit
     assert len(gitlab.rest.projects) == 1
-    assert git(gitlab.repository_of(back_end.arc_id), "rev-list", "main") == commit
+    assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == commit
 
 
 @pytest.mark.parametrize("outage", [500, 502, 200, "silence"])
@@ -196,10 +196,10 @@ def test_an_outage_fails_nothing_for_good_and_shows_no_token(connect, gitlab, ou
     working = connect()
     working.publish(1)
     project = working.project
-    back_end = connect(gitlab_timeout_seconds=0.2 if outage == "silence" else 60)
+    backend = connect(gitlab_timeout_seconds=0.2 if outage == "silence" else 60)
     gitlab.outage = outage
 
-    for work in (back_end.publish, back_end.repositories.open(project).head):
+    for work in (backend.publish, backend.repositories.open(project).head):
         with pytest.raises(OutageError) as raised:
             work()
         assert gitlab.token not in f"{raised.value} {raised.value.__cause__!r}"
@@ -214,8 +214,8 @@ def test_an_outage_fails_nothing_for_good_and_shows_no_token(connect, gitlab, ou
     ],
 )
 def test_a_wrong_setting_pauses_and_names_itself(connect, wrong, cause):
-    back_end = connect(**wrong)
-    for work in (back_end.projects.probe, back_end.publish):
+    backend = connect(**wrong)
+    for work in (backend.projects.probe, backend.publish):
         with pytest.raises(OutageError, match=cause):
             work()
 

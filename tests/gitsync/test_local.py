@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arcdock.gitsync.faults import OutageError, PassingError
+from arcdock.gitsync.errors import OutageError, TransientError
 from tests.gitsync.clones import git
-from tests.gitsync.conftest import BackEndUnderTest
+from tests.gitsync.conftest import BackendUnderTest
 from tests.gitsync.samples import WORKBOOK, content
 
 
@@ -34,7 +34,7 @@ def test_a_lock_is_respected_until_it_is_stale(local):
     local.publish(1)
     lock = path_of(local) / "refs/heads/main.lock"
     lock.touch()
-    with pytest.raises(PassingError, match="locked"):
+    with pytest.raises(TransientError, match="locked"):
         local.publish(2)
 
     os.utime(lock, (0, 0))
@@ -48,7 +48,7 @@ def test_a_frozen_process_keeps_its_lock_however_old(local):
     os.utime(lock, (0, 0))
     with (path_of(local) / "HEAD").open() as frozen:
         fcntl.flock(frozen, fcntl.LOCK_EX)
-        with pytest.raises(PassingError, match="locked"):
+        with pytest.raises(TransientError, match="locked"):
             local.publish(2)
     assert lock.exists()
 
@@ -68,7 +68,7 @@ def test_a_half_made_repository_is_completed(local, left):
 def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch, earlier):
     write = os.write
     for room in range(5 if not earlier else 3):
-        local = BackEndUnderTest(tmp_path, git_dir=tmp_path / "git")
+        local = BackendUnderTest(tmp_path, git_dir=tmp_path / "git")
         before = local.publish(1).commit if earlier else None
         writes = iter(range(room))
 
@@ -120,7 +120,7 @@ _files = st.dictionaries(
 @given(st.lists(_files, min_size=1, max_size=3))
 def test_git_reads_back_any_series_of_files(tmp_path_factory, revisions):
     folder = Path(tmp_path_factory.mktemp("series"))
-    local = BackEndUnderTest(folder, git_dir=folder)
+    local = BackendUnderTest(folder, git_dir=folder)
     for revision, files in enumerate(revisions, 1):
         local.publish(revision, last := content(more=files))
 

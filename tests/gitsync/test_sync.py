@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from arcdock.gitsync.faults import CredentialsError, OutageError, PassingError, UnclearError
+from arcdock.gitsync.errors import CredentialsError, OutageError, TransientError, UnclearError
 from arcdock.gitsync.model import LARGE_BYTES
-from arcdock.gitsync.use_cases.back_end import BackEnd
+from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.sync import Syncer
 from arcdock.kernel.errors import UnavailableError
@@ -18,11 +18,11 @@ class World:
     def __init__(self):
         self.now = 0
         self.store, self.converter, self.git = FakeStore(), FakeConverter(), FakeGit()
-        self.back_end = BackEnd(
+        self.backend = Backend(
             self.git.probe, connections=8, retry_seconds=1, clock=lambda: self.now
         )
         publisher = Publisher(self.git, self.git)
-        self.syncer = Syncer(self.store, self.converter, publisher, self.back_end, workers=1)
+        self.syncer = Syncer(self.store, self.converter, publisher, self.backend, workers=1)
 
     def sync(self, owed):
         self.store.owed[owed.arc_id] = owed
@@ -92,16 +92,16 @@ async def test_an_outage_is_tried_once_a_pause_and_never_reported(world):
     world.git.fault = OutageError("Down.")
     pauses = []
     for _ in range(7):
-        assert all(isinstance(error, PassingError) for error in await world.sync_many(10))
-        assert not await world.back_end.is_up()
-        pauses.append(world.back_end.pause)
-        world.now += world.back_end.pause
+        assert all(isinstance(error, TransientError) for error in await world.sync_many(10))
+        assert not await world.backend.is_up()
+        pauses.append(world.backend.pause)
+        world.now += world.backend.pause
 
     assert pauses == [1, 2, 4, 8, 16, 30, 30]
     assert (world.git.calls, world.store.reports) == (7, [])
     world.git.fault = None
     assert await world.sync_many(10) == [None] * 10
-    assert await world.back_end.is_up()
+    assert await world.backend.is_up()
 
 
 @pytest.mark.parametrize(
@@ -110,36 +110,36 @@ async def test_an_outage_is_tried_once_a_pause_and_never_reported(world):
 async def test_the_pause_fits_the_cause(world, fault, pause):
     world.git.fault = fault
     await world.sync_many(1)
-    assert world.back_end.pause == pause
+    assert world.backend.pause == pause
 
 
 async def test_one_arcs_passing_fault_pauses_no_other(world):
-    world.git.fault = PassingError("Locked.")
+    world.git.fault = TransientError("Locked.")
     await world.sync_many(1)
-    assert not world.back_end.pause
+    assert not world.backend.pause
 
 
 async def test_an_unclear_fault_pauses_only_if_it_comes_often(world):
     world.git.fault = UnclearError("HTTP 500.")
     for _ in range(10):
         await world.sync_many(1)
-        assert not world.back_end.pause
+        assert not world.backend.pause
         world.now += 2
 
     world.git.calls = 0
     await world.sync_many(50)
-    assert world.back_end.pause
+    assert world.backend.pause
     assert world.git.calls <= 5
 
 
 async def test_health_checks_do_not_hammer_and_notice_an_outage(world):
-    assert all(await asyncio.gather(*(world.back_end.is_up() for _ in range(20))))
-    assert await world.back_end.is_up()
+    assert all(await asyncio.gather(*(world.backend.is_up() for _ in range(20))))
+    assert await world.backend.is_up()
     assert world.git.calls == 1
 
     world.git.fault = OutageError("Down.")
     world.now += 10
-    assert not await world.back_end.is_up()
+    assert not await world.backend.is_up()
     world.git.fault = None
     world.now += 1
-    assert await world.back_end.is_up()
+    assert await world.backend.is_up()

@@ -17,8 +17,8 @@ from arcdock.ingest.model.arc import ArcStatus
 from arcdock.ingest.model.uploading import Accepted, HarvestContext
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.submission import Submission, SubmissionResult
-from tests.infra.fakes import FakeDocuments
 from tests.ingest.fakes import IngestWorld
+from tests.support.fakes import FakeDocuments
 
 OWNER = Caller("owner", frozenset({"edal"}))
 

@@ -9,7 +9,7 @@ from arcdock.kernel.admission import Quota
 from arcdock.v1 import harvest_pb2 as pb
 from arcdock.v1 import http_pb2
 from tests.harvest.fakes import World
-from tests.infra.servicers import unary_caller
+from tests.support.servicers import unary_caller
 
 ROUTES = http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]
 

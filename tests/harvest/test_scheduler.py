@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from arcdock.harvest.use_cases.scheduler import Job, Scheduler
-from tests.infra.fakes import FakeClock, FakeDocuments
+from tests.support.fakes import FakeClock, FakeDocuments
 
 
 @pytest.fixture

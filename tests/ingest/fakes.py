@@ -12,7 +12,7 @@ from arcdock.ingest.use_cases.reading import Reading
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.submission import Outcome
-from tests.infra.fakes import FakeClock, FakeDocuments
+from tests.support.fakes import FakeClock, FakeDocuments
 
 
 def _count_each(kinds, values):

@@ -5,8 +5,6 @@ from contextlib import aclosing, closing
 
 from msgspec.structs import replace
 
-from arcdock.infra.couchdb import Couch, Database
-from arcdock.infra.documents import Documents
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.arc import ArcStatus, SyncState
 from arcdock.ingest.model.uploading import HarvestContext
@@ -14,6 +12,8 @@ from arcdock.ingest.ports import ArcFilter, Queue
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.submission import Outcome, Submission
+from arcdock.store.couchdb import Couch, Database
+from arcdock.store.documents import Documents
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 

@@ -7,8 +7,8 @@ from arcdock.kernel.admission import Quota
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 from tests.crate.samples import crate_bytes
-from tests.infra.servicers import unary_caller
 from tests.ingest.fakes import IngestWorld
+from tests.support.servicers import unary_caller
 
 
 @pytest.fixture

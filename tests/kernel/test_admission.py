@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from arcdock.kernel.admission import Quota, Turnstile
+from arcdock.kernel.admission import FairSemaphore, Quota
 from arcdock.kernel.errors import UnavailableError
 
 
@@ -18,7 +18,7 @@ def test_one_client_cannot_take_all_of_a_quota():
 
 
 async def test_waiting_clients_take_turns():
-    turnstile, order = Turnstile(10, patience=60), []
+    turnstile, order = FairSemaphore(10, patience=60), []
 
     async def work(client):
         async with turnstile.hold(client, 10):
@@ -30,7 +30,7 @@ async def test_waiting_clients_take_turns():
 
 
 async def test_waiting_ends_in_a_refusal():
-    turnstile = Turnstile(10, patience=0.01)
+    turnstile = FairSemaphore(10, patience=0.01)
     async with turnstile.hold("a", 6):
         with pytest.raises(UnavailableError):
             async with turnstile.hold("b", 6):

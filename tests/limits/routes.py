@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import grpc
 
-from arcdock.infra.statuses import STATUSES
+from arcdock.rpc.statuses import STATUSES
 from arcdock.v1 import (
     arc_pb2,
     gitsync_pb2,

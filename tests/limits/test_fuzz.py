@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from arcdock.crate.text import as_utf8
 from arcdock.harvest.lines import items_in
-from arcdock.infra.bodies import envelope_of
 from arcdock.ingest.model.uploading import Content
 from arcdock.kernel.errors import InvalidError
+from arcdock.rpc.bodies import envelope_of
 from benchmarks.crates import generate
 from tests.limits.routes import GRPC, HTTP, Route
 from tests.limits.support import FULL_SIZE, envelope

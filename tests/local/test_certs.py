@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from arcdock.cli.main import app
-from arcdock.infra.identity import direct_caller
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.local.certificates import Authority, Pair, check_server_folder
 from arcdock.local.errors import LocalError
+from arcdock.rpc.identity import direct_caller
 
 
 def certs(*arguments):

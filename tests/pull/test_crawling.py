@@ -13,18 +13,17 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from arcdock.harvest.pull.adapters.reader_process import ReaderProcess
-from arcdock.harvest.pull.adapters.reading.pages import read_page
-from arcdock.harvest.pull.adapters.reading.sitemaps import read_sitemap
-from arcdock.harvest.pull.adapters.web.pace import Pace
-from arcdock.harvest.pull.adapters.web.polite import Limits, PoliteWeb
 from arcdock.harvest.pull.main import WORKER
-from arcdock.harvest.pull.model import known
-from arcdock.harvest.pull.model.known import Known, KnownArc
-from arcdock.harvest.pull.model.pages import Page, PageError, Reply
-from arcdock.harvest.pull.model.site import Site
-from arcdock.harvest.pull.use_cases import listing
-from arcdock.harvest.pull.use_cases.crawling import Crawler
+from arcdock.sources import known, listing
+from arcdock.sources.crawling import Crawler
+from arcdock.sources.formats.html import read_page
+from arcdock.sources.http.pace import Pace
+from arcdock.sources.http.polite import Limits, PoliteWeb
+from arcdock.sources.known import Known, KnownArc
+from arcdock.sources.pages import Page, PageError, Reply
+from arcdock.sources.protocols.sitemaps import read_sitemap
+from arcdock.sources.reader_process import ReaderProcess
+from arcdock.sources.site import Site
 from tests.pull.shapes import arc, html, simple
 from tests.pull.website import NAMESPACE, Answer, index, redirect, urlset
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arcdock.convert.convert import convert
 from arcdock.crate.payload import read_crate
-from arcdock.gitsync.adapters.converter.convert import convert
 from arcdock.harvest.catalog.model import ListedArc, entry
-from arcdock.harvest.pull.adapters.reading.pages import read_page
-from arcdock.harvest.pull.model.pages import Page, PageError, Reply, Signpost
+from arcdock.sources.formats.html import read_page
+from arcdock.sources.pages import Page, PageError, Reply, Signpost
 from tests.pull.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple
 
 BASE = "https://rdi.example"

@@ -6,12 +6,12 @@ from contextlib import nullcontext
 import pytest
 
 from arcdock.harvest.model.harvest import HarvestStatus, Section
-from arcdock.harvest.pull.use_cases.crawling import Found
-from arcdock.harvest.pull.use_cases.listing import Listing
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.submission import Submission
+from arcdock.sources.crawling import Found
+from arcdock.sources.listing import Listing
 from tests.harvest.fakes import FakeHarvestIndex, World
 from tests.pull.shapes import arc
 

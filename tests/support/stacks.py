@@ -7,10 +7,10 @@ import uuid
 import grpc
 import httpx
 
-from arcdock.infra.identity import SERVICE_NAME
-from arcdock.infra.settings import CouchSettings, NatsSettings
 from arcdock.local.certificates import Authority, Pair
 from arcdock.local.stack import KINDS, Stack, StackOptions
+from arcdock.rpc.identity import SERVICE_NAME
+from arcdock.settings.shared import CouchSettings, NatsSettings
 from tests.support.waiting import wait_until
 
 

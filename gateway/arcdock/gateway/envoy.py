@@ -7,7 +7,15 @@ from importlib.resources import files
 from pathlib import Path
 
 from arcdock.gateway import telemetry
-from arcdock.gateway.pieces import HTTP2, WINDOW, Config, address, extension, http_manager, router
+from arcdock.gateway.fragments import (
+    HTTP2,
+    WINDOW,
+    Config,
+    address,
+    extension,
+    http_manager,
+    router,
+)
 from arcdock.gateway.routes import PUBLIC_SERVICES, descriptor_set, public_routes
 from arcdock.gateway.settings import GatewaySettings
 from arcdock.gateway.transport import clients_tls, service_clusters

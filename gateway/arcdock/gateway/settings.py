@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import DirectoryPath, Field, IPvAnyAddress, StringConstraints, model_validator
 
-from arcdock.infra.settings import PREFIX, CommaSeparated, Port, Settings
+from arcdock.settings.shared import PREFIX, CommaSeparated, Port, Settings
 
 Endpoint = Annotated[str, StringConstraints(pattern=r"^[\w.-]+:\d+$")]
 Endpoints = CommaSeparated[Endpoint]

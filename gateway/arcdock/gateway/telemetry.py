@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from arcdock.gateway.pieces import (
+from arcdock.gateway.fragments import (
     Config,
     address,
     cluster,

@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from arcdock.gateway.pieces import WINDOW, Config, extension, grpc_cluster, typed
+from arcdock.gateway.fragments import WINDOW, Config, extension, grpc_cluster, typed
 from arcdock.gateway.settings import GatewaySettings
-from arcdock.infra.identity import SERVICE_NAME
+from arcdock.rpc.identity import SERVICE_NAME
 
 # NOT_SERVING takes a draining replica out at once; silence takes two checks.
 _HEALTH_CHECK = {

@@ -56,7 +56,7 @@ def list_harvests(
 @remote
 def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Json = False) -> None:
     """Show a harvest's counts, its errors by cause, and how far its ARCs are in git."""
-    from arcdock.infra.messages import fields_of
+    from arcdock.rpc.messages import fields_of
 
     harvest = server.client.harvest(_chosen(server, harvest_id, rdi))
     git = server.client.harvest_sync(harvest.harvest_id)

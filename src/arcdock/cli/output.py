@@ -51,7 +51,7 @@ def _json_value(value: Any) -> Any:
     from google.protobuf.message import Message
     from msgspec import to_builtins
 
-    from arcdock.infra.messages import fields_of
+    from arcdock.rpc.messages import fields_of
 
     return to_builtins(fields_of(value) if isinstance(value, Message) else value)
 

@@ -7,7 +7,7 @@ import typer
 
 from arcdock.cli.options import Json, Server, Verbose, give_up, remote
 from arcdock.cli.output import counted, say
-from arcdock.harvest.pull.model.site import DEFAULT_HOURS, DEFAULT_RATE, Site
+from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_RATE, Site
 
 
 @remote
@@ -41,12 +41,12 @@ def pull(
     from msgspec.structs import asdict
 
     from arcdock.cli.harvesting import Plan, run_harvest
+    from arcdock.cli.threaded import iterate_in_thread
     from arcdock.client.batches import Item
     from arcdock.harvest.pull.adapters.known_arcs import known_among
-    from arcdock.harvest.pull.adapters.threaded import iterate_in_thread
     from arcdock.harvest.pull.main import crawlers
-    from arcdock.harvest.pull.model.known import Known
     from arcdock.kernel.ids import rdi_name
+    from arcdock.sources.known import Known
 
     try:
         sites = [Site.of(sitemap, hosts or (), rate, exclude or ()) for sitemap in sitemaps]

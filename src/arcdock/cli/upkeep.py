@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @remote
 def status(server: Server, as_json: Json = False) -> None:
     """Show the system's health and each RDI's ARCs. Exits with 1 if a part is down."""
-    from arcdock.infra.messages import fields_of
+    from arcdock.rpc.messages import fields_of
     from arcdock.v1.harvest_pb2 import Status
 
     client = server.client

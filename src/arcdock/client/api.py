@@ -12,8 +12,8 @@ from google.protobuf.message import Message
 from arcdock.client.address import DEFAULT_URL
 from arcdock.client.batches import Item, embeddable, sent_in_batches
 from arcdock.client.transport import File, Transport
-from arcdock.infra.messages import fields_of, from_json
 from arcdock.kernel.errors import ArcdockError, InvalidError
+from arcdock.rpc.messages import fields_of, from_json
 from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
 from arcdock.v1.harvest_pb2 import Harvest
 

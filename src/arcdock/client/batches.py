@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 
 from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large
-from arcdock.infra.messages import to_message
 from arcdock.kernel.errors import ArcdockError, Refusal
 from arcdock.kernel.submission import Submission
+from arcdock.rpc.messages import to_message
 from arcdock.v1.arc_pb2 import Error, SubmissionResult
 
 type Post = Callable[[bytes], Iterable[SubmissionResult]]

@@ -37,7 +37,7 @@ class Quota:
                 del self._held[client]
 
 
-class Turnstile:
+class FairSemaphore:
     """Lets work through while its sizes fit a budget. Waiting clients take turns."""
 
     def __init__(self, budget: int, *, patience: float) -> None:

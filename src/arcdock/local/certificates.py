@@ -14,11 +14,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from arcdock.infra.identity import RDI_EXTENSION, SERVICE_NAME
 from arcdock.kernel.caller import ALL_RDIS
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.local.errors import LocalError
 from arcdock.local.folder import write_private
+from arcdock.rpc.identity import RDI_EXTENSION, SERVICE_NAME
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 DAYS = 365

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from google.api.httpbody_pb2 import HttpBody
 
-from arcdock.infra.calls import Call
 from arcdock.kernel.errors import NotFoundError
+from arcdock.rpc.calls import Call
 from arcdock.v1 import web_pb2 as pb
 
 _FOLDER = Path(__file__).parent

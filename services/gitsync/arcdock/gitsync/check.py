@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 
-from arcdock.gitsync.adapters.workers.pool import WorkerPool
 from arcdock.gitsync.settings import ConversionSettings, cores
 from arcdock.gitsync.use_cases.check import Verdict, try_converting
+from arcdock.sandbox.pool import WorkerPool
 
 
 def worker_pool(settings: ConversionSettings) -> WorkerPool:

@@ -3,9 +3,9 @@
 from pydantic import BaseModel, Field, StrictBool
 
 from arcdock.gitsync.rpc import GitsyncService
-from arcdock.infra.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
-from arcdock.infra.calls import Call
 from arcdock.kernel.parameters import MAX_PAGE_SIZE
+from arcdock.rpc.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.calls import Call
 from arcdock.v1 import gitsync_pb2 as pb
 
 

@@ -13,20 +13,20 @@ from arcdock.gitsync.ports import Projects, Repositories
 from arcdock.gitsync.rpc import GitsyncService
 from arcdock.gitsync.settings import GitsyncSettings, cores
 from arcdock.gitsync.use_cases.audit import Auditor
-from arcdock.gitsync.use_cases.back_end import BackEnd
+from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.check import Checker
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.sync import Syncer
-from arcdock.infra import serving
-from arcdock.infra.bodies import Uploads
-from arcdock.infra.channels import open_channel
-from arcdock.infra.jetstream import Broker
 from arcdock.kernel.caller import KnownRdis
+from arcdock.queue.jetstream import Broker
+from arcdock.rpc import serving
+from arcdock.rpc.bodies import Uploads
+from arcdock.rpc.channels import open_channel
 
 _DISK_THREADS = 4
 
 
-def git_back_end(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]:
+def git_backend(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]:
     """Also gives the number of repositories to work on at once."""
     if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
         assert settings.git_dir
@@ -51,28 +51,28 @@ def git_back_end(settings: GitsyncSettings) -> tuple[Projects, Repositories, int
 async def serve(settings: GitsyncSettings) -> None:
     workers, retry_seconds = settings.sync_workers, settings.sync_retry_seconds
     with closing(worker_pool(settings)) as pool:
-        projects, repositories, connections = git_back_end(settings)
-        back_end = BackEnd(projects.probe, connections=connections, retry_seconds=retry_seconds)
+        projects, repositories, connections = git_backend(settings)
+        backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
         ingest = Ingest(open_channel(settings.ingest_address, settings.internal_tls_dir))
         rdis = KnownRdis(frozenset(settings.rdis))
         typed = GitsyncService(
             Checker(ingest, pool, rdis, workers=workers or cores()),
-            Auditor(ingest, ingest, projects, repositories, back_end, rdis),
+            Auditor(ingest, ingest, projects, repositories, backend, rdis),
         )
         routes = GitsyncHttpService(typed, Uploads(settings.work_dir))
         broker = Broker(settings)
         background = [broker.run()]
         if workers:
             publisher = Publisher(projects, repositories)
-            syncer = Syncer(ingest, pool, publisher, back_end, workers=workers)
+            syncer = Syncer(ingest, pool, publisher, backend, workers=workers)
             queues = Queues(
-                broker, syncer.sync, back_end, workers=workers, retry_seconds=retry_seconds
+                broker, syncer.sync, backend, workers=workers, retry_seconds=retry_seconds
             )
             background += [queues.run(), serving.repeat(queues.renew, every=TICK_SECONDS)]
         await serving.serve(
             settings,
             {typed.DESCRIPTOR: typed, routes.DESCRIPTOR: routes},
-            probes={"nats": broker.is_up, "git": back_end.is_up},
+            probes={"nats": broker.is_up, "git": backend.is_up},
             background=background,
         )
 

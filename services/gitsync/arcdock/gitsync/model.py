@@ -80,7 +80,7 @@ class Project(Struct, frozen=True):
     git_address: str
     # Finds it again after a renaming.
     id: str = ""
-    # None where the back end knows no archiving.
+    # None where the backend knows no archiving.
     archived: bool | None = None
     name: str = ""
     description: str = ""

@@ -34,7 +34,7 @@ class Projects(Protocol):
     def set_archived(self, project: Project, archived: bool) -> None: ...
 
     def probe(self) -> None:
-        """Raises OutageError unless the back end works."""
+        """Raises OutageError unless the backend works."""
 
 
 class Repositories(Protocol):

@@ -1,10 +1,10 @@
 """The typed gRPC methods."""
 
-from arcdock.gitsync.conversion import CONVERTER_VERSION
+from arcdock.convert.result import CONVERTER_VERSION
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.check import Checker
-from arcdock.infra.calls import Call
-from arcdock.infra.messages import to_message
+from arcdock.rpc.calls import Call
+from arcdock.rpc.messages import to_message
 from arcdock.v1 import gitsync_pb2 as pb
 
 

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from arcdock.infra.settings import (
+from arcdock.settings.shared import (
     PREFIX,
     IngestAddressSettings,
     NatsSettings,
@@ -79,7 +79,7 @@ class GitsyncSettings(ServiceSettings, NatsSettings, IngestAddressSettings, Conv
         return url
 
     @model_validator(mode="after")
-    def _has_a_back_end(self) -> Self:
+    def _has_a_backend(self) -> Self:
         gitlab = (self.gitlab_url, self.gitlab_token, self.gitlab_group)
         if not all(gitlab) and (any(gitlab) or not self.git_dir):
             raise ValueError(

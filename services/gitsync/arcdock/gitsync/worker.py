@@ -2,9 +2,9 @@
 
 import sys
 
-from arcdock.gitsync.adapters.converter.convert import convert
+from arcdock.convert.convert import convert
 from arcdock.gitsync.adapters.git.blobs import content_of
-from arcdock.gitsync.adapters.workers.server import serve_forks
+from arcdock.sandbox.server import serve_forks
 
 _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph": [
     {"@id": "./", "@type": "Dataset", "additionalType": "Investigation", "identifier": "first",

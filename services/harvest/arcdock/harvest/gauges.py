@@ -1,7 +1,7 @@
 """How each RDI's harvests stand, for Prometheus. Every replica gives the same values."""
 
 from arcdock.harvest.ports import HarvestIndex
-from arcdock.infra import metrics
+from arcdock.telemetry import metrics
 
 
 async def measure(index: HarvestIndex) -> None:

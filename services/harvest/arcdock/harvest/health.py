@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Mapping
 
-from arcdock.infra.calls import Call
-from arcdock.infra.channels import PROBE_TIMEOUT
-from arcdock.infra.serving import Probe, passes
+from arcdock.rpc.calls import Call
+from arcdock.rpc.channels import PROBE_TIMEOUT
+from arcdock.rpc.serving import Probe, passes
 from arcdock.v1.http_pb2 import GetHealthRequest, Health
 
 

@@ -12,11 +12,11 @@ from arcdock.harvest.lines import items_in
 from arcdock.harvest.model.harvest import HarvestStatus
 from arcdock.harvest.rpc import HarvestRpc
 from arcdock.harvest.use_cases.submitting import Item, Unreadable
-from arcdock.infra.bodies import JSON, NDJSON, Incoming, Pieces, Uploads, envelope_of
-from arcdock.infra.calls import Call
-from arcdock.infra.messages import from_json
 from arcdock.kernel.errors import InvalidError, TooLargeError, UnsupportedMediaError
 from arcdock.kernel.submission import Submission
+from arcdock.rpc.bodies import JSON, NDJSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.calls import Call
+from arcdock.rpc.messages import from_json
 from arcdock.v1 import arc_pb2, ingest_pb2
 from arcdock.v1 import harvest_pb2 as pb
 

@@ -30,14 +30,14 @@ from arcdock.harvest.use_cases.reports import Reports
 from arcdock.harvest.use_cases.scheduler import Job, Scheduler
 from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.harvest.use_cases.upkeep import Upkeep
-from arcdock.infra import serving
-from arcdock.infra.bodies import Uploads
-from arcdock.infra.channels import is_serving, open_channel
-from arcdock.infra.couchdb import Couch, Database
-from arcdock.infra.documents import Documents, Kind
-from arcdock.infra.jetstream import Broker
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
+from arcdock.queue.jetstream import Broker
+from arcdock.rpc import serving
+from arcdock.rpc.bodies import Uploads
+from arcdock.rpc.channels import is_serving, open_channel
+from arcdock.store.couchdb import Couch, Database
+from arcdock.store.documents import Documents, Kind
 from arcdock.v1 import catalog_pb2, harvest_pb2, http_pb2
 
 _INDEX_SECONDS = 30

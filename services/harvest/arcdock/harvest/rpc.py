@@ -9,13 +9,13 @@ from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
 from arcdock.harvest.use_cases.submitting import Item, Submitting
-from arcdock.infra.calls import Call
-from arcdock.infra.imports import import_each
-from arcdock.infra.messages import from_message, to_message
 from arcdock.kernel.admission import Quota
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError
 from arcdock.kernel.submission import Submission
+from arcdock.rpc.calls import Call
+from arcdock.rpc.imports import import_each
+from arcdock.rpc.messages import from_message, to_message
 from arcdock.v1 import arc_pb2, ingest_pb2
 from arcdock.v1 import harvest_pb2 as pb
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from arcdock.harvest.catalog.settings import CatalogSettings
 from arcdock.harvest.pull.settings import PullSettings
-from arcdock.infra.settings import (
+from arcdock.settings.shared import (
     CouchSettings,
     IngestAddressSettings,
     NatsSettings,

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Rejection, Report, Section
 from arcdock.harvest.ports import ReportRow
-from arcdock.infra.messages import from_message, to_message
 from arcdock.kernel.ids import arc_id_of
+from arcdock.rpc.messages import from_message, to_message
 from arcdock.v1 import harvest_pb2 as pb
 
 _STATISTICS = {

@@ -1,9 +1,9 @@
 """How the stored ARCs stand, for Prometheus. Every replica gives the same values."""
 
-from arcdock.infra import metrics
 from arcdock.ingest.model.arc import ArcStatus, SyncState
 from arcdock.ingest.ports import ArcIndex
 from arcdock.kernel.clock import Clock
+from arcdock.telemetry import metrics
 
 
 async def measure(index: ArcIndex, clock: Clock) -> None:

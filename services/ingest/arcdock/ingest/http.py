@@ -7,10 +7,10 @@ from google.api.httpbody_pb2 import HttpBody
 from pydantic import BaseModel, Field
 
 from arcdock.crate.text import decode
-from arcdock.infra.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
-from arcdock.infra.calls import Call, json_body
-from arcdock.infra.messages import from_json
 from arcdock.ingest.rpc import IngestRpc
+from arcdock.rpc.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.calls import Call, json_body
+from arcdock.rpc.messages import from_json
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 

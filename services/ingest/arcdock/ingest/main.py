@@ -3,11 +3,6 @@
 from contextlib import aclosing, closing
 from functools import partial
 
-from arcdock.infra import serving
-from arcdock.infra.bodies import Uploads
-from arcdock.infra.couchdb import Couch, Database
-from arcdock.infra.documents import Documents
-from arcdock.infra.jetstream import Broker
 from arcdock.ingest import gauges
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
@@ -24,6 +19,11 @@ from arcdock.ingest.use_cases.reading import Reading
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
+from arcdock.queue.jetstream import Broker
+from arcdock.rpc import serving
+from arcdock.rpc.bodies import Uploads
+from arcdock.store.couchdb import Couch, Database
+from arcdock.store.documents import Documents
 from arcdock.v1 import catalog_pb2, http_pb2, ingest_pb2
 from arcdock.web.files import WebHttp
 

@@ -7,11 +7,6 @@ from datetime import UTC
 import msgspec
 from msgspec.structs import replace
 
-from arcdock.infra import metrics
-from arcdock.infra.calls import Call
-from arcdock.infra.imports import import_each
-from arcdock.infra.messages import from_message, to_message
-from arcdock.infra.packing import unpack
 from arcdock.ingest import views
 from arcdock.ingest.model.arc import ArcStatus, Event
 from arcdock.ingest.model.syncing import SyncReport
@@ -22,9 +17,14 @@ from arcdock.ingest.use_cases.reading import ArcQuery, Reading
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.admission import Quota
 from arcdock.kernel.caller import Caller
+from arcdock.kernel.compression import unpack
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.parameters import one_of
 from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
+from arcdock.rpc.calls import Call
+from arcdock.rpc.imports import import_each
+from arcdock.rpc.messages import from_message, to_message
+from arcdock.telemetry import metrics
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from arcdock.infra.settings import CouchSettings, NatsSettings, ServiceSettings
+from arcdock.settings.shared import CouchSettings, NatsSettings, ServiceSettings
 
 
 class IngestSettings(ServiceSettings, CouchSettings, NatsSettings):

@@ -1,10 +1,10 @@
 """An ARC's record as the messages that callers get."""
 
-from arcdock.infra.messages import to_message
-from arcdock.infra.packing import PACK_FROM, pack
 from arcdock.ingest.model.arc import Arc, ArcStatus
 from arcdock.ingest.model.uploading import Accepted
+from arcdock.kernel.compression import PACK_FROM, pack
 from arcdock.kernel.submission import Outcome
+from arcdock.rpc.messages import to_message
 from arcdock.v1 import arc_pb2, events_pb2, ingest_pb2
 
 _MESSAGES = {

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from arcdock.infra.messages import to_message
 from arcdock.kernel.errors import InvalidError
+from arcdock.rpc.messages import to_message
 from arcdock.v1.harvest_pb2 import Harvest
 from arcdock.v1.ingest_pb2 import ImportedArc
 

@@ -4,10 +4,10 @@ import grpc
 from msgspec.structs import replace
 
 from arcdock.gitsync.model import StoredArc, SyncJob, SyncReport
-from arcdock.infra.channels import CALL_TIMEOUT
-from arcdock.infra.messages import from_message, to_message
-from arcdock.infra.packing import unpack
-from arcdock.infra.statuses import calling
+from arcdock.kernel.compression import unpack
+from arcdock.rpc.channels import CALL_TIMEOUT
+from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.statuses import calling
 from arcdock.v1 import arc_pb2, ingest_pb2, ingest_pb2_grpc
 
 

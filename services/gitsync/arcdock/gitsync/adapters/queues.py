@@ -12,12 +12,12 @@ from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig
 
-from arcdock.gitsync.faults import PassingError
-from arcdock.gitsync.use_cases.back_end import BackEnd, backoff
-from arcdock.infra import logs, traces
-from arcdock.infra.jetstream import SYNC_STREAM, SYNC_SUBJECTS, Broker, reaching_nats
+from arcdock.gitsync.errors import TransientError
+from arcdock.gitsync.use_cases.backend import Backend, backoff
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.ids import ARC_ID
+from arcdock.queue.jetstream import SYNC_STREAM, SYNC_SUBJECTS, Broker, reaching_nats
+from arcdock.telemetry import logs, traces
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +50,11 @@ class _Queue:
 
 class Queues:
     def __init__(
-        self, broker: Broker, sync: Sync, back_end: BackEnd, *, workers: int, retry_seconds: float
+        self, broker: Broker, sync: Sync, backend: Backend, *, workers: int, retry_seconds: float
     ) -> None:
         self._broker = broker
         self._sync = sync
-        self._back_end = back_end
+        self._backend = backend
         self._large_window = 2 * workers
         self._retry_seconds = retry_seconds
         self._queues: dict[str, _Queue] = {}
@@ -153,10 +153,10 @@ class Queues:
     async def _room(self, queue: _Queue) -> int:
         """Waits for room for many, so that their crates are read in one call."""
         while True:
-            if pause := self._back_end.pause:
+            if pause := self._backend.pause:
                 await asyncio.sleep(pause)
                 continue
-            window = 1 if self._back_end.in_doubt else queue.window
+            window = 1 if self._backend.in_doubt else queue.window
             if window - queue.held >= (1 if queue.large else max(window // 2, 1)):
                 return window - queue.held
             queue.freed.clear()
@@ -182,9 +182,9 @@ class Queues:
                     logs.about(arc_id=arc_id, rdi=queue.rdi)
                     await self._sync(arc_id, queue.rdi, large=queue.large)
             return None
-        except PassingError as error:
-            if self._back_end.pause:
-                return self._back_end.pause + self._wait_of(message)
+        except TransientError as error:
+            if self._backend.pause:
+                return self._backend.pause + self._wait_of(message)
             log.warning("The sync must wait: %s", error)
             at_least = error.retry_after
         except UnavailableError as error:

@@ -6,15 +6,15 @@ from functools import partial
 
 from msgspec import Struct
 
-from arcdock.gitsync.faults import RefusedError
+from arcdock.gitsync.errors import RefusedError
 from arcdock.gitsync.model import Head, Project, StoredArc, SyncReport, digest_of
 from arcdock.gitsync.ports import Arcs, Projects, Repositories, SyncJobs
-from arcdock.gitsync.use_cases.back_end import BackEnd
+from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.publish import would_go_backwards
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
 
-# Audits take their turns at the back end as if they were one more RDI.
+# Audits take their turns at the backend as if they were one more RDI.
 _TURN = "an audit"
 
 
@@ -82,14 +82,14 @@ class Auditor:
         jobs: SyncJobs,
         projects: Projects,
         repositories: Repositories,
-        back_end: BackEnd,
+        backend: Backend,
         rdis: KnownRdis,
     ) -> None:
         self._arcs = arcs
         self._jobs = jobs
         self._projects = projects
         self._repositories = repositories
-        self._back_end = back_end
+        self._backend = backend
         self._rdis = rdis
 
     async def audit(
@@ -98,7 +98,7 @@ class Auditor:
         arcs, token = await self._page(caller, rdi, parameters.page_size(page_size), page_token)
         settled = [arc for arc in arcs if arc.sync_state != "PENDING"]
         page = AuditPage(pending=len(arcs) - len(settled), next_page_token=token)
-        looks = (self._back_end.run(_TURN, partial(self._look, arc)) for arc in settled)
+        looks = (self._backend.run(_TURN, partial(self._look, arc)) for arc in settled)
         sound = []
         for arc, sight in zip(settled, await asyncio.gather(*looks), strict=True):
             # An upload during the look would pass for a repository that is ahead.

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from arcdock.gitsync.conversion import ConversionError
+from arcdock.convert.result import ConversionError
 from arcdock.gitsync.model import LARGE_BYTES
 from arcdock.gitsync.ports import Arcs, Converter
-from arcdock.kernel.admission import Turnstile
+from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.errors import InvalidError, Problem
 
@@ -42,8 +42,8 @@ class Checker:
         self._arcs = arcs
         self._converter = converter
         self._rdis = rdis
-        self._small = Turnstile(workers, patience=_PATIENCE)
-        self._large = Turnstile(1, patience=_PATIENCE)
+        self._small = FairSemaphore(workers, patience=_PATIENCE)
+        self._large = FairSemaphore(1, patience=_PATIENCE)
 
     async def check(self, caller: Caller, rdi: str, crate: bytes) -> CheckResult:
         # The store refuses a malformed name too, together with the crate's own problems.

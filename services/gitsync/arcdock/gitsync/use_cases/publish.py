@@ -4,13 +4,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from arcdock.gitsync.conversion import CONVERTER_VERSION
-from arcdock.gitsync.faults import (
+from arcdock.convert.result import CONVERTER_VERSION
+from arcdock.gitsync.errors import (
     CredentialsError,
     DeclinedError,
-    PassingError,
     RacedError,
     RefusedError,
+    TransientError,
 )
 from arcdock.gitsync.model import (
     Commit,
@@ -107,7 +107,7 @@ class Publisher:
                 if project.weak_role:
                     raise CredentialsError("The token's role is too low to push.") from None
                 raise
-        raise PassingError("The branch keeps moving.")
+        raise TransientError("The branch keeps moving.")
 
     def _set_archived(self, project: Project, archived: bool) -> Project:
         if project.archived in (None, archived):

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import partial
 from weakref import WeakValueDictionary
 
-from arcdock.gitsync.conversion import ConversionError
+from arcdock.convert.result import ConversionError
 from arcdock.gitsync.model import LARGE_BYTES, SyncJob, SyncReport
 from arcdock.gitsync.ports import Converter, SyncJobs
-from arcdock.gitsync.use_cases.back_end import ENDLESS, BackEnd
+from arcdock.gitsync.use_cases.backend import ENDLESS, Backend
 from arcdock.gitsync.use_cases.publish import Publisher
-from arcdock.kernel.admission import Turnstile
+from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.batching import Batcher
 
 _SMALL_JOBS_HELD = 384
@@ -25,8 +25,8 @@ class _Lane:
 
     def __init__(self, jobs: SyncJobs, *, held: int, workers: int, read_at_once: int) -> None:
         self._jobs = jobs
-        self.memory = Turnstile(held, patience=ENDLESS)
-        self.workers = Turnstile(workers, patience=ENDLESS)
+        self.memory = FairSemaphore(held, patience=ENDLESS)
+        self.workers = FairSemaphore(workers, patience=ENDLESS)
         self.reads = Batcher(self._read, max_items=read_at_once, parallel=2)
 
     async def _read(self, arc_ids: list[str]) -> list[SyncJob | None]:
@@ -72,13 +72,13 @@ class Syncer:
         jobs: SyncJobs,
         converter: Converter,
         publisher: Publisher,
-        back_end: BackEnd,
+        backend: Backend,
         *,
         workers: int,
     ) -> None:
         self._converter = converter
         self._publisher = publisher
-        self._back_end = back_end
+        self._backend = backend
         self._small = _Lane(jobs, held=_SMALL_JOBS_HELD, workers=workers, read_at_once=128)
         self._large = _Lane(jobs, held=2 * workers, workers=workers, read_at_once=1)
         self._reports = _Reports(jobs)
@@ -99,9 +99,9 @@ class Syncer:
         lane = self._large if len(job.crate) > LARGE_BYTES else self._small
         try:
             async with lane.workers.hold(job.rdi, 1 + len(job.crate) // _BYTES_PER_WORKER):
-                self._back_end.require_open()
+                self._backend.require_open()
                 content = await self._converter.convert(job.crate)
         except ConversionError as error:
             give_up = partial(self._publisher.give_up, job, str(error))
-            return await self._back_end.run(job.rdi, give_up, proves=False)
-        return await self._back_end.run(job.rdi, partial(self._publisher.publish, job, content))
+            return await self._backend.run(job.rdi, give_up, proves=False)
+        return await self._backend.run(job.rdi, partial(self._publisher.publish, job, content))

@@ -8,9 +8,9 @@ from arcdock.harvest.model import harvest as harvests
 from arcdock.harvest.model import turn as turns
 from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection, Section
 from arcdock.harvest.ports import ReportRow
-from arcdock.infra.documents import Documents, Kind, UnreadableError
-from arcdock.infra.mirror import Row, Table, to_micros, where
 from arcdock.kernel.edits import Edit
+from arcdock.store.documents import Documents, Kind, UnreadableError
+from arcdock.store.mirror import Row, Table, to_micros, where
 
 
 class KeyedRejection(msgspec.Struct, frozen=True):

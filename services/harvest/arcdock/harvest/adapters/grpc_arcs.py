@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from arcdock.harvest.model.harvest import Harvest
 from arcdock.harvest.ports import ArcCounts, Receipt, Tally
-from arcdock.infra.channels import CALL_TIMEOUT
-from arcdock.infra.messages import from_message, to_message
-from arcdock.infra.packing import PACK_FROM, pack
-from arcdock.infra.statuses import calling
-from arcdock.infra.traces import trace_headers
+from arcdock.kernel.compression import PACK_FROM, pack
 from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
+from arcdock.rpc.channels import CALL_TIMEOUT
+from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.statuses import calling
+from arcdock.telemetry.traces import trace_headers
 from arcdock.v1 import ingest_pb2 as pb
 from arcdock.v1 import ingest_pb2_grpc
 

@@ -2,7 +2,7 @@
 
 from arcdock.harvest import views
 from arcdock.harvest.model.harvest import Harvest
-from arcdock.infra.jetstream import Broker
+from arcdock.queue.jetstream import Broker
 
 
 class NatsAnnouncer:

@@ -8,7 +8,7 @@ from google.api.httpbody_pb2 import HttpBody
 
 from arcdock.harvest.catalog.model import MEDIA_TYPE
 from arcdock.harvest.catalog.rpc import CatalogRpc
-from arcdock.infra.calls import Call
+from arcdock.rpc.calls import Call
 from arcdock.v1 import catalog_pb2 as pb
 
 log = logging.getLogger(__name__)

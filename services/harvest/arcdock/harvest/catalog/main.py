@@ -10,8 +10,8 @@ from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.ports import HarvestIndex
 from arcdock.harvest.use_cases.scheduler import Job
-from arcdock.infra.documents import Kind
 from arcdock.kernel.clock import Clock
+from arcdock.store.documents import Kind
 
 PUBLICATION_DOCUMENTS = Kind(model.Publication, model.merge)
 

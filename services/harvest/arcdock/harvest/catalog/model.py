@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from arcdock.crate.graph import Graph, id_of, types_of
 from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
-from arcdock.harvest.model.dataset import (
+from arcdock.dataset.description import (
     Agent,
     Dataset,
     Person,
@@ -20,7 +21,6 @@ from arcdock.harvest.model.dataset import (
     is_url,
     keywords_in,
 )
-from arcdock.harvest.model.graph import Graph, id_of, types_of
 from arcdock.kernel.errors import TooLargeError
 
 # Raise it when the same ARCs would give other bytes. It is part of the ETag.

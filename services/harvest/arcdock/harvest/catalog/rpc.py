@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.pull.use_cases.timetable import Timetable
-from arcdock.infra.calls import Call
-from arcdock.infra.messages import to_message
+from arcdock.rpc.calls import Call
+from arcdock.rpc.messages import to_message
 from arcdock.v1 import catalog_pb2 as pb
 
 

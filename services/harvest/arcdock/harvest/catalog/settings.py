@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AnyHttpUrl, Field, SecretStr, StringConstraints, model_validator
 
-from arcdock.infra.settings import PREFIX, Settings
+from arcdock.settings.shared import PREFIX, Settings
 
 _BucketUrl = Annotated[str, StringConstraints(pattern=r"^s3://[a-z0-9.-]{3,63}(/[\w-][\w.-]*)*/?$")]
 

@@ -8,17 +8,17 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 
-from arcdock.harvest.pull.adapters.reader_process import ReaderProcess
-from arcdock.harvest.pull.adapters.web.pace import Pace
 from arcdock.harvest.pull.settings import PullSettings
-from arcdock.harvest.pull.use_cases.crawling import Crawler
 from arcdock.harvest.pull.use_cases.timetable import ScheduledSite
-from arcdock.infra.settings import PREFIX
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnknownRdiError
+from arcdock.settings.shared import PREFIX
+from arcdock.sources.crawling import Crawler
+from arcdock.sources.http.pace import Pace
+from arcdock.sources.reader_process import ReaderProcess
 
 # -P: a file in the user's current folder must not stand in for a library.
-WORKER = (sys.executable, "-P", "-m", "arcdock.harvest.pull.worker")
+WORKER = (sys.executable, "-P", "-m", "arcdock.sources.worker")
 
 
 def crawlers(hours: float) -> Callable[[], AbstractAsyncContextManager[Crawler]]:
@@ -28,7 +28,7 @@ def crawlers(hours: float) -> Callable[[], AbstractAsyncContextManager[Crawler]]
 
     @asynccontextmanager
     async def crawler() -> AsyncIterator[Crawler]:
-        from arcdock.harvest.pull.adapters.web.polite import Limits, PoliteWeb
+        from arcdock.sources.http.polite import Limits, PoliteWeb
 
         async with aclosing(PoliteWeb(paces, Limits(hours * 3600))) as web, reader:
             yield Crawler(web, reader)

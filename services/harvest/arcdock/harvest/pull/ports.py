@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Protocol
 
 from arcdock.harvest.model.turn import Turn
-from arcdock.harvest.pull.model.known import KnownArc
-from arcdock.harvest.pull.model.pages import Finding, Page, Reply, Sitemap
-from arcdock.harvest.pull.model.site import Site
 from arcdock.kernel.submission import Source
+from arcdock.sources.known import KnownArc
+from arcdock.sources.pages import Finding, Page, Reply, Sitemap
+from arcdock.sources.site import Site
 
 # What the last pull learned of a URL, for a conditional request.
 type Validators = Callable[[str], Source | None]

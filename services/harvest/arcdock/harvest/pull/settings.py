@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import NoDecode
 
-from arcdock.harvest.pull.model.site import DEFAULT_HOURS, DEFAULT_RATE, Site
-from arcdock.infra.settings import RdiName, Settings
+from arcdock.settings.shared import RdiName, Settings
+from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_RATE, Site
 
 
 class SourceSettings(BaseModel):

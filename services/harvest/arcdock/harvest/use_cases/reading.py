@@ -11,7 +11,7 @@ from arcdock.harvest.use_cases.reports import Reports
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
 
-type Shown = tuple[Harvest, Report]
+type HarvestWithReport = tuple[Harvest, Report]
 
 
 class RowPage(Struct, frozen=True):
@@ -22,8 +22,8 @@ class RowPage(Struct, frozen=True):
 
 class RdiStatus(Struct, frozen=True):
     arcs: ArcCounts
-    last_harvest: Shown | None
-    held_harvest: Shown | None
+    last_harvest: HarvestWithReport | None
+    held_harvest: HarvestWithReport | None
 
 
 class Reading:
@@ -41,15 +41,15 @@ class Reading:
         self._arcs = arcs
         self._rdis = rdis
 
-    async def show(self, harvest: Harvest) -> Shown:
+    async def show(self, harvest: Harvest) -> HarvestWithReport:
         return harvest, await self._reports.progress(harvest)
 
-    async def harvest(self, caller: Caller, harvest_id: str) -> Shown:
+    async def harvest(self, caller: Caller, harvest_id: str) -> HarvestWithReport:
         return await self.show(await access.visible(self._store, caller, harvest_id))
 
     async def newest(
         self, caller: Caller, rdi: str, status: str, skip: int, limit: int | None
-    ) -> list[Shown]:
+    ) -> list[HarvestWithReport]:
         harvests = await self._index.newest(
             self._rdis.scope(caller, rdi),
             parameters.filter_by(HarvestStatus, status, "status"),

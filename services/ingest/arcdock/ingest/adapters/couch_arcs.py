@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from arcdock.infra.documents import Documents, Kind
-from arcdock.infra.mirror import Row, Table, from_micros, to_micros, where
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.model.merging import merge
 from arcdock.ingest.ports import ArcCounts, ArcFilter, Queue, Tally
 from arcdock.kernel.submission import Outcome
+from arcdock.store.documents import Documents, Kind
+from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 
 _ARCS = Table(
     "arcs",

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from arcdock.infra import metrics
-from arcdock.infra.jetstream import Broker, sync_subject
 from arcdock.ingest import views
 from arcdock.ingest.model.arc import Arc
 from arcdock.ingest.ports import Queue
+from arcdock.queue.jetstream import Broker, sync_subject
+from arcdock.telemetry import metrics
 
 
 class NatsAnnouncer:

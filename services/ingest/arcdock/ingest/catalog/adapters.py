@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import msgspec
 
-from arcdock.infra.documents import Documents, Kind
-from arcdock.infra.mirror import Row, Table
 from arcdock.ingest.catalog.ports import CatalogState, Listed
 from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, SyncState
+from arcdock.store.documents import Documents, Kind
+from arcdock.store.mirror import Row, Table
 
 _CATALOG = Table(
     "catalog",

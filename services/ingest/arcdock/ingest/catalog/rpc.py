@@ -1,8 +1,8 @@
 """The gRPC methods by which the harvest service reads a catalog's ARCs."""
 
-from arcdock.infra.calls import Call
-from arcdock.infra.messages import to_message
 from arcdock.ingest.catalog.use_cases import CatalogReading
+from arcdock.rpc.calls import Call
+from arcdock.rpc.messages import to_message
 from arcdock.v1 import catalog_pb2 as pb
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 
-from arcdock.gitsync.conversion import ConvertedArc
+from arcdock.convert.result import ConvertedArc
 from arcdock.gitsync.model import Blob, Content
 
 

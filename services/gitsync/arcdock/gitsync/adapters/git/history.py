@@ -7,7 +7,7 @@ from datetime import datetime
 
 from dulwich.objects import parse_tree
 
-from arcdock.gitsync.conversion import is_managed
+from arcdock.convert.result import is_managed
 from arcdock.gitsync.model import EMPTY_BLOB, PLACEHOLDERS, Head, Stamp
 
 BRANCH = "refs/heads/main"

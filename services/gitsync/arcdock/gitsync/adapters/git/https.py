@@ -14,16 +14,16 @@ from dulwich.protocol import Protocol, pkt_line
 
 from arcdock.gitsync.adapters.git.history import BRANCH, Tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
-from arcdock.gitsync.faults import (
+from arcdock.gitsync.errors import (
     DeclinedError,
     OutageError,
-    PassingError,
     RacedError,
     RefusedError,
+    TransientError,
     outage_of,
 )
 from arcdock.gitsync.model import Commit, Head, Project
-from arcdock.infra import traces
+from arcdock.telemetry import traces
 
 _NO_COMMIT = "0" * 40
 _DATA, _MESSAGES = b"\1", b"\2"
@@ -81,7 +81,7 @@ class HttpsRepository:
             raise DeclinedError(f"The push was declined: {_without_paths(said):.500}")
         if "exceeds maximum allowed size" in said:
             raise _too_large()
-        raise PassingError(f"The push did not go through: {_without_paths(said):.500}")
+        raise TransientError(f"The push did not go through: {_without_paths(said):.500}")
 
     def _branch(self) -> str | None:
         for line in self._ask("ls-refs", f"ref-prefix {BRANCH}"):
@@ -105,7 +105,7 @@ class HttpsRepository:
         reply = self._ask("fetch", f"want {commit}", *limits, "no-progress", "ofs-delta", "done")
         pack = _band(reply, _DATA)
         if not pack:
-            raise PassingError("GitLab sent no objects. It must allow partial clones.")
+            raise TransientError("GitLab sent no objects. It must allow partial clones.")
         with PackData("", SHA1, file=io.BytesIO(pack), size=len(pack)) as data:
             return {
                 found.id.decode(): found.as_raw_string()
@@ -138,7 +138,7 @@ class HttpsRepository:
             raise OutageError("GitLab cannot be reached.") from error
         # A reply that was cut off must not pass for "there is no branch".
         if not reply.endswith(_FLUSH):
-            raise PassingError("GitLab's answer was cut off.")
+            raise TransientError("GitLab's answer was cut off.")
         return list(_lines(bytes(reply)))
 
 
@@ -146,7 +146,7 @@ def _require_success(response: httpx.Response) -> None:
     if response.status_code == 413:
         raise _too_large()
     if response.is_redirect or response.status_code == 404:
-        raise PassingError("The repository has just been moved or deleted, or is not ready.")
+        raise TransientError("The repository has just been moved or deleted, or is not ready.")
     if response.status_code != 200:
         raise outage_of(response.status_code, response.headers.get("Retry-After"))
 
@@ -159,7 +159,7 @@ def _lines(data: bytes) -> Iterator[bytes]:
             if line := protocol.read_pkt_line():
                 yield line
     except (GitProtocolError, ValueError):
-        raise PassingError("GitLab's answer was cut off.") from None
+        raise TransientError("GitLab's answer was cut off.") from None
 
 
 def _band(lines: list[bytes], band: bytes) -> bytes:

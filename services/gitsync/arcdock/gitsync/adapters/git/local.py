@@ -21,9 +21,15 @@ from dulwich.refs import DiskRefsContainer, Ref
 
 from arcdock.gitsync.adapters.git.history import BRANCH, Tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
-from arcdock.gitsync.faults import OutageError, PassingError, RacedError, RefusedError, UnclearError
+from arcdock.gitsync.errors import (
+    OutageError,
+    RacedError,
+    RefusedError,
+    TransientError,
+    UnclearError,
+)
 from arcdock.gitsync.model import Commit, Head, Listing, Project
-from arcdock.infra import traces
+from arcdock.telemetry import traces
 
 _INCOMING = ".incoming"
 _FOLDERS = ("objects", "objects/pack", "refs", "refs/heads")
@@ -174,7 +180,7 @@ class LocalRepository:
                     lock.unlink(missing_ok=True)
                 _write(str(lock), f"{pack.id}\n".encode())
             except (BlockingIOError, FileExistsError):
-                raise PassingError("The branch is locked.") from None
+                raise TransientError("The branch is locked.") from None
             if self._branch() != parent:
                 lock.unlink()
                 raise RacedError

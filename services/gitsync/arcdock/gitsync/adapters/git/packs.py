@@ -13,7 +13,7 @@ from dulwich.pack import pack_object_header
 
 from arcdock.gitsync.adapters.git.blobs import object_id
 from arcdock.gitsync.adapters.git.history import FILE_MODE, IDENTITY, Entries, Tip, trailers_of
-from arcdock.gitsync.faults import RefusedError
+from arcdock.gitsync.errors import RefusedError
 from arcdock.gitsync.model import Commit
 
 _COMMIT, _TREE, _BLOB = 1, 2, 3

@@ -14,7 +14,7 @@ import requests
 from gitlab.exceptions import GitlabError, GitlabHttpError
 
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
-from arcdock.gitsync.faults import OutageError, PassingError, RefusedError, outage_of
+from arcdock.gitsync.errors import OutageError, RefusedError, TransientError, outage_of
 from arcdock.gitsync.model import Listing, Project
 
 log = logging.getLogger(__name__)
@@ -92,7 +92,7 @@ class GitLabProjects:
                     # Either another worker was faster, or another ARC has this name.
                     if project := self.find(listing.arc_id):
                         return project
-        raise PassingError("The project's path is taken, but the project cannot be found yet.")
+        raise TransientError("The project's path is taken, but the project cannot be found yet.")
 
     def describe(self, project: Project, listing: Listing) -> None:
         changes: Json = {}
@@ -148,7 +148,7 @@ class GitLabProjects:
 
     def _create(self, listing: Listing, name: str) -> Json:
         if (wait := self._no_creation_until - time.monotonic()) > 0:
-            raise PassingError("GitLab allows no more new projects for now.", wait)
+            raise TransientError("GitLab allows no more new projects for now.", wait)
         fields = {
             "name": name,
             "path": listing.arc_id,
@@ -207,7 +207,7 @@ def _asking() -> Iterator[None]:
         yield
     except GitlabError as error:
         if error.response_code in (404, 405):
-            raise PassingError("The project has just been moved or deleted.") from None
+            raise TransientError("The project has just been moved or deleted.") from None
         raise outage_of(error.response_code or 502, None) from None
     except requests.exceptions.SSLError as error:
         raise OutageError("GitLab's certificate is not trusted, or TLS fails.") from error

@@ -3,9 +3,9 @@
 import grpc
 
 from arcdock.harvest.catalog.model import CatalogState, ListedArc
-from arcdock.infra.channels import CALL_TIMEOUT
-from arcdock.infra.messages import from_message
-from arcdock.infra.statuses import calling
+from arcdock.rpc.channels import CALL_TIMEOUT
+from arcdock.rpc.messages import from_message
+from arcdock.rpc.statuses import calling
 from arcdock.v1 import catalog_pb2 as pb
 from arcdock.v1 import catalog_pb2_grpc
 

@@ -5,11 +5,11 @@ from datetime import UTC
 
 import grpc
 
-from arcdock.harvest.pull.model.known import KnownArc
-from arcdock.infra.channels import CALL_TIMEOUT
-from arcdock.infra.messages import from_message
-from arcdock.infra.statuses import calling
 from arcdock.kernel.submission import Source
+from arcdock.rpc.channels import CALL_TIMEOUT
+from arcdock.rpc.messages import from_message
+from arcdock.rpc.statuses import calling
+from arcdock.sources.known import KnownArc
 from arcdock.v1 import arc_pb2, ingest_pb2, ingest_pb2_grpc
 
 _PAGE = 500

@@ -12,16 +12,16 @@ import tenacity
 
 from arcdock.harvest.model.harvest import HarvestStatus
 from arcdock.harvest.ports import HarvestIndex
-from arcdock.harvest.pull.model.known import Known
-from arcdock.harvest.pull.model.site import Site
 from arcdock.harvest.pull.ports import KnownArcs
-from arcdock.harvest.pull.use_cases.crawling import Crawler, Found
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import HarvestEndedError, UnavailableError
 from arcdock.kernel.submission import Submission
+from arcdock.sources.crawling import Crawler, Found
+from arcdock.sources.known import Known
+from arcdock.sources.site import Site
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from arcdock.harvest.model.turn import Turn
-from arcdock.harvest.pull.model.site import Site
 from arcdock.harvest.pull.ports import Schedule, TurnRecords
 from arcdock.harvest.use_cases.scheduler import Job
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.clock import Clock
+from arcdock.sources.site import Site
 
 
 class ScheduledSite(NamedTuple):

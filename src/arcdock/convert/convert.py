@@ -1,0 +1,68 @@
+"""Turns a crate into the files of its ARC."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from arcdock.convert import mapping
+from arcdock.convert.adjustments import Adjustments, quoted
+from arcdock.convert.cwl import CwlWriter
+from arcdock.convert.entities import Entities
+from arcdock.convert.licence import licence_text
+from arcdock.convert.normalise import FOLDERS, Normaliser
+from arcdock.convert.reading import Reader
+from arcdock.convert.result import CRATE_PATH, LICENSE_PATH, ConversionError, ConvertedArc
+from arcdock.convert.speedups.install import install_speedups
+from arcdock.convert.xlsx import printable
+from arcdock.crate.payload import ROOT_ID, RoCratePayload, read_crate
+from arcdock.crate.text import as_utf8
+
+_MAX_REASON = 300
+
+install_speedups()
+
+
+def convert(crate: bytes) -> ConvertedArc:
+    """The same content always gives the same workbooks. Reads no clock, file or network."""
+    with _failing_as("The crate is not valid"):
+        utf8 = as_utf8(crate)
+        payload = read_crate(utf8)
+    with _failing_as("The crate cannot be converted"):
+        return _converted(utf8, payload)
+
+
+def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
+    adjustments = Adjustments()
+    reader = Reader(Entities(payload, adjustments), adjustments)
+    parts = Normaliser(reader).parts(payload.identifier)
+    cwl = CwlWriter(reader)
+    files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
+    for part in parts:
+        with _failing_as(f"The {part.kind.lower()} {quoted(part.node.Id)} cannot be converted"):
+            files |= mapping.files_of(part, adjustments)
+        if part.cwl and (text := cwl.text(part.cwl)):
+            folder = f"{FOLDERS[part.kind]}/{part.node.properties['identifier']}"
+            files[f"{folder}/{part.kind.lower()}.cwl"] = text.encode()
+    if licence := licence_text(reader.entities.by_id[ROOT_ID], reader):
+        files[LICENSE_PATH] = licence.encode()
+    files[CRATE_PATH] = msgspec.json.format(utf8, indent=2) + b"\n"
+    root = parts[0].node.properties
+    return ConvertedArc(
+        title=printable(root.get("name") or root.get("headline") or ""),
+        description=printable(root.get("description") or ""),
+        files=files,
+        adjustments=adjustments.sentences(),
+    )
+
+
+@contextmanager
+def _failing_as(summary: str) -> Iterator[None]:
+    """Conversion is pure, so whatever fails now fails again, except for want of memory."""
+    try:
+        yield
+    except (ConversionError, MemoryError):
+        raise
+    except Exception as error:  # arctrl raises nothing more specific.
+        reason = " ".join(printable(str(error)[:_MAX_REASON]).split())
+        raise ConversionError(f"{summary}: {reason}") from error

@@ -1,0 +1,186 @@
+"""Binds a servicer's methods to gRPC: who calls, and how replies and errors go back."""
+
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import grpc
+import msgspec
+from google.api import annotations_pb2
+from google.api.httpbody_pb2 import HttpBody
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from arcdock.kernel.caller import OPERATOR, Caller
+from arcdock.kernel.errors import ArcdockError, UnauthenticatedError, UnavailableError
+from arcdock.rpc.identity import direct_caller, forwarded_caller
+from arcdock.rpc.messages import as_json
+from arcdock.rpc.statuses import DETAILS_KEY, grpc_error, http_error
+from arcdock.telemetry.logs import about
+from arcdock.telemetry.metrics import REQUEST_SECONDS, REQUESTS
+from arcdock.telemetry.traces import continued
+
+log = logging.getLogger(__name__)
+
+type Context = grpc.aio.ServicerContext[Any, Any]
+type Handler = Callable[..., Any]
+
+# The gateway sets these, and drops any that a client sends.
+CERTIFICATE_HEADER = "x-arcdock-certificate"
+STATUS_HEADER = "x-arcdock-status"
+REQUEST_ID_HEADER = "x-request-id"
+_RETRY_AFTER = {"retry-after": "2"}
+
+
+class Trust(msgspec.Struct, frozen=True):
+    internal_tls: bool
+    require_certificates: bool
+
+
+class Call:
+    """One request, as a servicer sees it."""
+
+    def __init__(self, context: Context, trust: Trust, *, via_gateway: bool) -> None:
+        self.context = context
+        self._trust = trust
+        self._via_gateway = via_gateway
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        pairs: Any = self.context.invocation_metadata() or ()
+        return dict(pairs)
+
+    @cached_property
+    def caller(self) -> Caller:
+        peer = OPERATOR  # Without TLS of its own, a service is on loopback or behind a mesh.
+        if self._trust.internal_tls:
+            peer = direct_caller(next(iter(self.context.auth_context()["x509_pem_cert"])))
+        if not self._via_gateway:
+            return peer
+        peer.require_operator()  # Only the gateway may speak for someone else.
+        if certificate := self.headers.get(CERTIFICATE_HEADER):
+            return forwarded_caller(certificate)
+        if self._trust.require_certificates:
+            raise UnauthenticatedError("A client certificate is required.")
+        return OPERATOR
+
+    async def reply_with(self, status: int, headers: dict[str, str] | None = None) -> None:
+        """Sets an HTTP status other than 200, and further headers. A 503 gets Retry-After."""
+        headers = (_RETRY_AFTER if status == 503 else {}) | (headers or {})
+        await self.context.send_initial_metadata(((STATUS_HEADER, str(status)), *headers.items()))
+
+
+class _Requests:
+    """gRPC's own iterator is a reference cycle that keeps its last message, however large."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def __aiter__(self) -> "_Requests":
+        return self
+
+    async def __anext__(self) -> Any:
+        message = await self._context.read()
+        if message is grpc.aio.EOF:
+            raise StopAsyncIteration
+        return message
+
+
+def json_body(data: bytes) -> HttpBody:
+    return HttpBody(content_type="application/json", data=data)
+
+
+def bind(service: ServiceDescriptor, servicer: object, trust: Trust) -> dict[str, Any]:
+    """gRPC handlers for a servicer whose methods take a `Call` and the request (or its stream).
+
+    A method with an HTTP route may return any message, or a list of them: it is sent as JSON.
+    """
+    return {
+        method.name: _bound(method, getattr(servicer, method.name), trust)
+        for method in service.methods
+    }
+
+
+def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
+    verb = method.GetOptions().Extensions[annotations_pb2.http].WhichOneof("pattern")
+    as_body = method.output_type.full_name == HttpBody.DESCRIPTOR.full_name
+
+    name = f"{method.containing_service.name}/{method.name}"
+    streamed = method.client_streaming
+    seconds = REQUEST_SECONDS.labels(name)
+
+    @contextmanager
+    def observed(request: Any, context: Context) -> Iterator[Call]:
+        call = Call(context, trust, via_gateway=verb is not None)
+        began = time.perf_counter()
+        with continued(name, call.headers):
+            about(
+                request_id=call.headers.get(REQUEST_ID_HEADER),
+                harvest_id=getattr(request, "harvest_id", None),
+                arc_id=getattr(request, "arc_id", None),
+            )
+            yield call
+        seconds.observe(time.perf_counter() - began)
+
+    succeeded = REQUESTS.labels(name, "OK")
+
+    async def refuse(call: Call, error: Exception) -> HttpBody:
+        public = _public(error, name)
+        if not as_body:
+            code, details = grpc_error(public)
+            await call.context.abort(code, str(public), ((DETAILS_KEY, details),))
+        status, body = http_error(public, "query" if verb == "get" else "body")
+        await call.reply_with(status)
+        return json_body(msgspec.json.encode(body))
+
+    async def answer(request: Any, context: Context) -> Any:
+        with observed(request, context) as call:
+            try:
+                reply = await handler(call, _Requests(context) if streamed else request)
+            except Exception as error:
+                return await refuse(call, error)
+        succeeded.inc()
+        return json_body(as_json(reply)) if as_body and type(reply) is not HttpBody else reply
+
+    async def stream(request: Any, context: Context) -> AsyncIterator[Any]:
+        begun = False
+        with observed(request, context) as call:
+            try:
+                async for reply in handler(call, _Requests(context) if streamed else request):
+                    begun = True
+                    yield reply
+                succeeded.inc()
+            except Exception as error:
+                if begun and as_body:
+                    await context.abort(grpc.StatusCode.UNAVAILABLE, str(_public(error, name)))
+                yield await refuse(call, error)
+
+    make: Callable[..., Any] = {
+        (False, False): grpc.unary_unary_rpc_method_handler,
+        (True, False): grpc.stream_unary_rpc_method_handler,
+        (False, True): grpc.unary_stream_rpc_method_handler,
+        (True, True): grpc.stream_stream_rpc_method_handler,
+    }[method.client_streaming, method.server_streaming]
+    behaviour: Callable[..., Awaitable[Any] | AsyncIterator[Any]]
+    behaviour = stream if method.server_streaming else answer
+    return make(
+        behaviour,
+        GetMessageClass(method.input_type).FromString,
+        GetMessageClass(method.output_type).SerializeToString,
+    )
+
+
+def _public(error: Exception, method: str) -> ArcdockError:
+    """Logs and counts an error, and gives what the caller may see of it."""
+    if not isinstance(error, ArcdockError):
+        log.error("%s failed", method, exc_info=error)
+        error = ArcdockError("An unexpected error occurred. The server's log has the details.")
+    elif isinstance(error, UnavailableError):
+        log.warning("%s is unavailable: %s (%r)", method, error, error.__cause__)
+    else:
+        log.info("%s was refused: %s", method, error, extra={"reason": error.reason})
+    REQUESTS.labels(method, error.reason).inc()
+    return error

@@ -1,0 +1,188 @@
+"""Runs a service: its gRPC server, health, reflection and background work, until a signal."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, NoReturn
+
+import grpc
+import uvloop
+from google.protobuf.descriptor import ServiceDescriptor
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from arcdock.kernel.errors import UnavailableError
+from arcdock.rpc.calls import Context, Trust, bind
+from arcdock.rpc.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
+from arcdock.rpc.tls import server_credentials
+from arcdock.settings.shared import ServiceSettings
+from arcdock.telemetry.logs import configure_logs
+from arcdock.telemetry.metrics import Measure, serving_metrics
+from arcdock.telemetry.traces import export_traces
+
+log = logging.getLogger(__name__)
+
+type Probe = Callable[[], Awaitable[bool]]
+
+_FINISH_SECONDS = 25
+_SERVER_OPTIONS = [
+    *TRANSPORT_OPTIONS,
+    ("grpc.so_reuseport", 0),
+    # The gateway and the other services ping, to notice a replica that froze.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+]
+
+
+def run[S: ServiceSettings](
+    name: str, kind: type[S], main: Callable[[S], Coroutine[Any, Any, None]]
+) -> None:
+    settings = kind.load()
+    settings.work_dir.mkdir(parents=True, exist_ok=True)
+    configure_logs(name, settings.log_level)
+    if settings.otlp_endpoint:
+        export_traces(name, settings.otlp_endpoint)
+    # A parsed crate is many containers and no cycle: frequent collections only cost time.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    uvloop.run(main(settings))
+
+
+async def serve(
+    settings: ServiceSettings,
+    servicers: Mapping[ServiceDescriptor, object],
+    *,
+    probes: Mapping[str, Probe],
+    background: Sequence[Coroutine[Any, Any, object]] = (),
+    measure: Measure | None = None,
+) -> None:
+    """Serves until SIGTERM or SIGINT, lets running calls finish, then cancels `background`.
+
+    Each probe is a name that grpc.health.v1 answers for; the empty name is the process itself.
+    "ready" passes once `measure` has, which it cannot while the index is being built.
+    """
+    server = grpc.aio.server(options=_SERVER_OPTIONS)
+    trust = Trust(settings.internal_tls_dir is not None, settings.require_certificates)
+    for service, servicer in servicers.items():
+        handlers = bind(service, servicer, trust)
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(service.full_name, handlers)]
+        )
+    checks = _Health({**probes, "ready": _has_passed(measure)})
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    names = [service.full_name for service in servicers]
+    reflection.enable_server_reflection(
+        [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
+    _listen(server, settings)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, checks.stopping.set)
+    await server.start()
+    log.info("Listening on port %d", settings.port)
+    async with _side_ports(settings, checks, measure), asyncio.TaskGroup() as group:
+        tasks = [group.create_task(work) for work in background]
+        try:
+            await checks.stopping.wait()
+            await asyncio.sleep(settings.drain_seconds)
+        finally:
+            checks.closing.set()
+            await server.stop(_FINISH_SECONDS)
+        for task in tasks:
+            task.cancel()
+
+
+async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoReturn:
+    """Background work that outlives its own failures."""
+    while True:
+        try:
+            await work()
+        except UnavailableError as error:
+            log.warning("%s must wait: %s", work.__qualname__, error)
+        except Exception:
+            log.exception("%s failed", work.__qualname__)
+        await asyncio.sleep(every)
+
+
+def _address(settings: ServiceSettings, port: int) -> str:
+    return f"[{settings.host}]:{port}" if settings.host.version == 6 else f"{settings.host}:{port}"
+
+
+def _listen(server: grpc.aio.Server, settings: ServiceSettings) -> None:
+    address = _address(settings, settings.port)
+    if settings.internal_tls_dir is None:
+        server.add_insecure_port(address)
+    else:
+        server.add_secure_port(address, server_credentials(settings.internal_tls_dir))
+
+
+def _has_passed(measure: Measure | None) -> Probe:
+    """Stays true afterwards: an outage of the store must not take every replica out of DNS."""
+
+    async def probe() -> bool:
+        nonlocal measure
+        if measure:
+            await measure()
+        measure = None
+        return True
+
+    return probe
+
+
+@asynccontextmanager
+async def _side_ports(
+    settings: ServiceSettings, checks: "_Health", measure: Measure | None
+) -> AsyncIterator[None]:
+    async with AsyncExitStack() as ports:
+        if settings.probe_port:
+            server = grpc.aio.server()
+            health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+            server.add_insecure_port(_address(settings, settings.probe_port))
+            await server.start()
+            ports.push_async_callback(server.stop, None)
+        if port := settings.metrics_port:
+            await ports.enter_async_context(serving_metrics(str(settings.host), port, measure))
+        yield
+
+
+class _Health(health_pb2_grpc.HealthServicer):
+    """Probes when asked, so the answer is never old and an idle service does no work."""
+
+    def __init__(self, probes: Mapping[str, Probe]) -> None:
+        self.stopping = asyncio.Event()
+        self.closing = asyncio.Event()
+        self._probes = probes
+
+    async def Check(
+        self, request: health_pb2.HealthCheckRequest, context: Context
+    ) -> health_pb2.HealthCheckResponse:
+        if request.service and request.service not in self._probes:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "No such part.")
+        works = (
+            await passes(self._probes[request.service])
+            if request.service
+            else not self.stopping.is_set()
+        )
+        return health_pb2.HealthCheckResponse(status="SERVING" if works else "NOT_SERVING")
+
+    async def Watch(
+        self, request: health_pb2.HealthCheckRequest, context: Context
+    ) -> AsyncIterator[health_pb2.HealthCheckResponse]:
+        """Tells callers at once when this replica begins to drain."""
+        if request.service:
+            await context.abort(grpc.StatusCode.UNIMPLEMENTED, "Only the process can be watched.")
+        if not self.stopping.is_set():
+            yield health_pb2.HealthCheckResponse(status="SERVING")
+            await self.stopping.wait()
+        yield health_pb2.HealthCheckResponse(status="NOT_SERVING")
+        await self.closing.wait()
+
+
+async def passes(probe: Probe, timeout: float = PROBE_TIMEOUT) -> bool:
+    try:
+        return await asyncio.wait_for(probe(), timeout)
+    except (TimeoutError, UnavailableError):
+        return False

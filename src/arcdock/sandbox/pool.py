@@ -1,0 +1,179 @@
+"""Converts crates in worker processes, so that one that runs away takes nothing with it."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+
+from arcdock.convert.result import ConversionError
+from arcdock.gitsync.errors import TransientError
+from arcdock.gitsync.model import Content
+from arcdock.sandbox.wire import NUMBER, REQUEST, Reply
+from arcdock.telemetry import traces
+
+_IDLE_SECONDS = 20
+_START_SECONDS = 60
+_FATE_SECONDS = 5
+# On the clock, a worker gets this many times its CPU time before it is taken for stuck.
+_STUCK_FACTOR = 10
+_BYTES_PER_ALLOWANCE = 4 << 20
+# What a process does to itself. Any other signal came from outside.
+_CRASHES = {1, -signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
+
+_replies = msgspec.msgpack.Decoder(Reply)
+
+
+class _DiedError(Exception):
+    def __init__(self, code: int | None) -> None:
+        self.code = code
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._work, far_work = socket.socketpair()
+        self._fate, far_fate = socket.socketpair()
+        self._fate.setblocking(False)
+        self.far_ends = (far_work, far_fate)
+        self.expiry: asyncio.TimerHandle | None = None
+        self._pid: int | None = None
+        self._writer: asyncio.StreamWriter | None = None
+
+    async def connect(self) -> None:
+        self._pid = await self._next_number(_START_SECONDS)
+        if self._pid is None:
+            raise ConnectionError
+        self._reader, self._writer = await asyncio.open_unix_connection(
+            sock=self._work, limit=1 << 20
+        )
+
+    async def ask(self, crate: bytes, seconds: float) -> Reply:
+        assert self._writer
+        try:
+            if self._reader.at_eof() or self._writer.is_closing():
+                raise ConnectionError
+            self._writer.writelines((REQUEST.pack(len(crate), seconds), crate))
+            (length,) = NUMBER.unpack(await self._reader.readexactly(NUMBER.size))
+            return _replies.decode(await self._reader.readexactly(length))
+        except (EOFError, ConnectionError):
+            self._pid = None
+            raise _DiedError(await self._next_number(_FATE_SECONDS)) from None
+
+    def end(self, *, kill: bool = False) -> None:
+        """An idle worker leaves when its socket closes."""
+        if kill and self._pid:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+        self._fate.close()
+        (self._writer or self._work).close()
+
+    async def _next_number(self, patience: float) -> int | None:
+        with suppress(OSError):
+            async with asyncio.timeout(patience):
+                data = await asyncio.get_running_loop().sock_recv(self._fate, NUMBER.size)
+            return int(NUMBER.unpack(data)[0]) if data else None
+        return None
+
+
+class WorkerPool:
+    """Forks a worker whenever none is free; its callers bound how many they use at once."""
+
+    def __init__(self, server: Sequence[str], *, seconds: float, memory_mb: int) -> None:
+        """`server` is the arguments with which Python runs the fork server."""
+        self._command = [sys.executable, "-P", *server, str(memory_mb)]
+        self._seconds = seconds
+        self._idle: list[_Worker] = []
+        self._start_server()
+
+    async def convert(self, crate: bytes) -> Content:
+        seconds = self._seconds * (1 + len(crate) / _BYTES_PER_ALLOWANCE)
+        crashes = 0
+        for attempt in range(2):
+            try:
+                with traces.step("convert"):
+                    reply = await self._ask(crate, seconds, fresh=attempt > 0)
+            except _DiedError as death:
+                if death.code == -signal.SIGPROF:
+                    raise ConversionError(
+                        f"Converting the crate takes more than {seconds:.3g} s of CPU time."
+                    ) from None
+                crashes += death.code in _CRASHES
+                continue
+            if reply.content is None:
+                raise ConversionError(reply.error)
+            return reply.content
+        if crashes == 2:
+            raise ConversionError("The converter crashes on this crate.")
+        raise TransientError("The worker was stopped from outside.")
+
+    def close(self) -> None:
+        while self._idle:
+            self._take().end()
+        self._control.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._server.wait(1)
+        self._server.kill()
+        self._server.wait()
+
+    async def _ask(self, crate: bytes, seconds: float, *, fresh: bool) -> Reply:
+        worker = self._take() if self._idle and not fresh else await self._fork()
+        try:
+            async with asyncio.timeout(max(seconds * _STUCK_FACTOR, _START_SECONDS)):
+                reply = await worker.ask(crate, seconds)
+        except BaseException as error:
+            worker.end(kill=True)
+            if isinstance(error, TimeoutError):
+                raise _DiedError(None) from None
+            raise
+        if reply.retiring:
+            worker.end()
+        else:
+            worker.expiry = asyncio.get_running_loop().call_later(
+                _IDLE_SECONDS, self._expire, worker
+            )
+            self._idle.append(worker)
+        return reply
+
+    def _take(self) -> _Worker:
+        worker = self._idle.pop()
+        if worker.expiry:
+            worker.expiry.cancel()
+        return worker
+
+    def _expire(self, worker: _Worker) -> None:
+        """One stays, warm for the next single upload."""
+        if len(self._idle) > 1:
+            self._idle.remove(worker)
+            worker.end()
+
+    async def _fork(self) -> _Worker:
+        if self._server.poll() is not None:
+            self._control.close()
+            self._start_server()
+        server, worker = self._server, _Worker()
+        try:
+            with worker.far_ends[0] as work, worker.far_ends[1] as fate:
+                socket.send_fds(self._control, [b"+"], [work.fileno(), fate.fileno()])
+            await worker.connect()
+        except BaseException as error:
+            worker.end()
+            if not isinstance(error, OSError):
+                raise
+            server.kill()
+            server.wait()
+            raise _DiedError(None) from None
+        return worker
+
+    def _start_server(self) -> None:
+        self._control, far_end = socket.socketpair()
+        # Whatever a crate does to the converter, it finds no token there.
+        plain = {key: value for key, value in os.environ.items() if not key.startswith("ARCDOCK_")}
+        with far_end:
+            self._server = subprocess.Popen(
+                self._command, stdin=far_end.fileno(), stdout=subprocess.DEVNULL, env=plain
+            )

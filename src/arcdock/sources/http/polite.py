@@ -1,0 +1,206 @@
+"""Fetches from websites: only where allowed, at their pace, and within the limits."""
+
+import asyncio
+import math
+import os
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from http import HTTPStatus
+from importlib.metadata import version
+
+import aiohttp
+import tenacity
+from protego import Protego
+from yarl import URL
+
+from arcdock.crate.text import MAX_BYTES
+from arcdock.harvest.pull.ports import Validators
+from arcdock.sources.http.pace import Pace
+from arcdock.sources.http.replies import (
+    RefusedError,
+    TransientError,
+    reply_of,
+    status_error,
+)
+from arcdock.sources.pages import PageError, Reply, inflated
+from arcdock.sources.site import Site
+
+_AGENT = "arcdock"
+_ACCEPT = "text/html, application/xhtml+xml, application/ld+json;q=0.9, */*;q=0.8"
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_MAX_REDIRECTS = 5
+_MAX_URL = 4000
+_MAX_ROBOTS_BYTES = 512 << 10
+_MAX_HEADER_BYTES = 256 << 10  # A Link header may name each file of a dataset.
+_ATTEMPTS = 3
+# After this many failures in a row a host is taken to be down, and nothing is tried twice.
+_FAILURES_OF_AN_OUTAGE = 5
+
+
+@dataclass(frozen=True)
+class Limits:
+    pull_seconds: float
+    request_seconds: float = 120
+    first_retry_seconds: float = 0.5
+    body_bytes: int = MAX_BYTES
+
+
+@dataclass(frozen=True)
+class _Request:
+    site: Site
+    limit: int
+    any_type: bool
+    validators: Validators | None = None
+    ask_robots: bool = True
+
+
+class PoliteWeb:
+    """One for each pull: it reads each robots.txt once, and keeps the pull's clock."""
+
+    def __init__(self, paces: defaultdict[str, Pace], limits: Limits) -> None:
+        self._paces = paces
+        self._limits = limits
+        self._deadline = time.monotonic() + limits.pull_seconds
+        self._robots: dict[URL, asyncio.Task[Protego | str]] = {}
+        self._failures: Counter[str | None] = Counter()
+        self._session = aiohttp.ClientSession(
+            headers={
+                "User-Agent": f"{_AGENT}/{version('arcdock')}",
+                "Accept": _ACCEPT,
+                "Accept-Encoding": "gzip",
+            },
+            timeout=aiohttp.ClientTimeout(limits.request_seconds, sock_connect=10, sock_read=60),
+            # With a session of its own, a site may answer in another language or with other links.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            max_field_size=_MAX_HEADER_BYTES,
+        )
+
+    async def aclose(self) -> None:
+        for task in self._robots.values():
+            task.cancel()
+        await self._session.close()
+
+    async def fetch(
+        self, site: Site, url: str, validators: Validators | None = None, *, any_type: bool = False
+    ) -> Reply:
+        request = _Request(site, self._limits.body_bytes, any_type, validators)
+        return await self._follow(request, _parsed(URL(), url))
+
+    async def _follow(self, request: _Request, url: URL) -> Reply:
+        for hop in range(_MAX_REDIRECTS + 1):
+            if not request.site.allows(url.scheme, url.raw_host, url.port):
+                place = f"{url.scheme}://{url.host_port_subcomponent or ''}"
+                verb = "redirects to" if hop else "is on"
+                raise PageError(f"It {verb} {place}, which is not among the source's hosts")
+            interval = 1 / request.site.rate
+            if request.ask_robots:
+                robots = await self._robots_of(request.site, url)
+                if not robots.can_fetch(str(url), _AGENT):
+                    raise PageError("robots.txt forbids it")
+                interval = max(interval, _interval_asked_in(robots))
+            answer = await self._ask(request, url, interval)
+            if isinstance(answer, Reply):
+                return answer
+            url = answer
+        raise PageError(f"It redirects more than {_MAX_REDIRECTS} times")
+
+    async def _robots_of(self, site: Site, url: URL) -> Protego:
+        origin = url.origin()
+        if origin not in self._robots:
+            self._robots[origin] = asyncio.create_task(self._read_robots(site, origin))
+        found = await asyncio.shield(self._robots[origin])
+        if isinstance(found, str):
+            raise PageError(f"Its host's robots.txt cannot be read, so nothing may be: {found}")
+        return found
+
+    async def _read_robots(self, site: Site, origin: URL) -> Protego | str:
+        """As RFC 9309 has it: after a 4xx all is allowed, and after any other failure nothing."""
+        request = _Request(site, _MAX_ROBOTS_BYTES, any_type=True, ask_robots=False)
+        try:
+            body = inflated(
+                (await self._follow(request, origin / "robots.txt")).body, request.limit
+            )
+        except RefusedError:
+            body = b""
+        except PageError as error:
+            return str(error)
+        return await asyncio.to_thread(Protego.parse, body.decode("utf-8-sig", "replace"))
+
+    async def _ask(self, request: _Request, url: URL, interval: float) -> Reply | URL:
+        is_down = self._failures[url.raw_host] >= _FAILURES_OF_AN_OUTAGE
+        retrying = tenacity.AsyncRetrying(
+            sleep=asyncio.sleep,
+            retry=tenacity.retry_if_exception_type(TransientError),
+            wait=tenacity.wait_exponential(self._limits.first_retry_seconds, exp_base=4),
+            stop=tenacity.stop_after_attempt(1 if is_down else _ATTEMPTS),
+            reraise=True,
+        )
+        try:
+            answer: Reply | URL = await retrying(self._ask_once, request, url, interval)
+        except TransientError:
+            self._failures[url.raw_host] += 1
+            raise
+        self._failures[url.raw_host] = 0
+        return answer
+
+    async def _ask_once(self, request: _Request, url: URL, interval: float) -> Reply | URL:
+        pace = self._paces[url.raw_host or ""]
+        await pace.wait(interval, self._deadline)
+        conditions = _conditions(request.validators, url)
+        headers = conditions | _login(request.site, url)
+        try:
+            async with self._session.get(url, headers=headers, allow_redirects=False) as response:
+                status = response.status
+                if status in _REDIRECTS and "Location" in response.headers:
+                    return _parsed(url, response.headers["Location"])
+                if status == HTTPStatus.NOT_MODIFIED and conditions:
+                    return Reply(str(url), not_modified=True)
+                if status in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION):
+                    return await reply_of(response, request.limit, any_type=request.any_type)
+                if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+                    pace.retry_after(response.headers.get("Retry-After", ""))
+                raise status_error(status)
+        # aiohttp's own messages quote the URL, which may hold a key.
+        except TimeoutError:
+            raise TransientError("It did not answer in time") from None
+        except aiohttp.ClientSSLError:
+            raise PageError("Its host's TLS or certificate is not valid") from None
+        except aiohttp.ClientConnectorError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise TransientError(f"Its host cannot be reached ({cause})") from None
+        except (aiohttp.ClientError, ValueError):
+            raise TransientError("Its answer broke off, or is not HTTP") from None
+
+
+def _parsed(base: URL, link: str) -> URL:
+    if len(link) > _MAX_URL:
+        raise PageError(f"Its URL is longer than {_MAX_URL} characters")
+    try:
+        url = base.join(URL(link)).with_fragment(None)
+        return url.with_user(None) if url.raw_host else url
+    except ValueError:
+        raise PageError("Its URL is not valid") from None
+
+
+def _interval_asked_in(robots: Protego) -> float:
+    delay, rate = robots.crawl_delay(_AGENT) or 0, robots.request_rate(_AGENT)
+    spacing = rate.seconds / rate.requests if rate and rate.requests else 0
+    return max(delay if math.isfinite(delay) else 0, spacing)
+
+
+def _conditions(validators: Validators | None, url: URL) -> dict[str, str]:
+    if not (source := validators and validators(str(url))):
+        return {}
+    # Some servers give a 304 if either fits, and the time is the weaker of the two.
+    if source.etag:
+        return {"If-None-Match": source.etag}
+    return {"If-Modified-Since": source.last_modified} if source.last_modified else {}
+
+
+def _login(site: Site, url: URL) -> dict[str, str]:
+    """Only for the sitemap's own scheme, host and port."""
+    if site.login is None or url.origin() != URL(site.sitemap).origin():
+        return {}
+    return {"Authorization": aiohttp.encode_basic_auth(*site.login)}

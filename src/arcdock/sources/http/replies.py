@@ -1,0 +1,76 @@
+"""Reads an HTTP response, within the limit of size."""
+
+import re
+from http import HTTPStatus
+
+import aiohttp
+
+from arcdock.sources.http.pace import http_date
+from arcdock.sources.pages import GoneError, PageError, Reply, too_large
+
+_MAY_DESCRIBE = re.compile(r"html|json|text/plain|octet-stream|gzip|\A\Z", re.IGNORECASE)
+_VALIDATOR = re.compile(r"[ -~]{1,1000}")
+
+
+class TransientError(PageError):
+    """Trying again may help."""
+
+
+class RefusedError(PageError):
+    """A 4xx: there is nothing at this URL for us."""
+
+
+class RemovedError(RefusedError, GoneError):
+    pass
+
+
+def status_error(status: int) -> PageError:
+    phrase = HTTPStatus(status).phrase if status in HTTPStatus else ""
+    message = f"It answered {status} {phrase}".strip()
+    if status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
+        return TransientError(message)
+    if status == HTTPStatus.GONE:
+        return RemovedError(message)
+    return RefusedError(message) if status >= 400 else PageError(message)
+
+
+async def reply_of(response: aiohttp.ClientResponse, limit: int, *, any_type: bool) -> Reply:
+    headers = response.headers
+    content_type = _text(headers.get("Content-Type", ""))
+    wanted = any_type or _MAY_DESCRIBE.search(content_type)
+    return Reply(
+        str(response.url),
+        await _body_of(response, limit) if wanted else b"",
+        content_type,
+        _text(", ".join(headers.getall("Link", ()))),
+        _validator(headers.get("ETag", "")),
+        _settled(headers.get("Last-Modified", ""), headers.get("Date", "")),
+    )
+
+
+async def _body_of(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    coding = response.headers.get("Content-Encoding", "").strip().lower()
+    if coding in ("br", "zstd", "deflate", "compress"):
+        raise PageError(f"It came compressed with {coding}, though only gzip was asked for")
+    if (response.content_length or 0) > limit:
+        raise too_large(limit)
+    body = bytearray()
+    async for piece in response.content.iter_any():
+        body += piece
+        if len(body) > limit:
+            raise too_large(limit)
+    return bytes(body)
+
+
+def _text(header: str) -> str:
+    return header.encode(errors="replace").decode()
+
+
+def _validator(header: str) -> str | None:
+    return header if _VALIDATOR.fullmatch(header) else None
+
+
+def _settled(last_modified: str, date: str) -> str | None:
+    """An edit within the same second would keep this time, and hide behind every later 304."""
+    changed, sent = http_date(last_modified), http_date(date)
+    return _validator(last_modified) if changed and sent and changed < sent else None

@@ -1,0 +1,199 @@
+"""A replica's own SQLite copy of a CouchDB database, without attachments, to answer queries.
+
+It is never the truth: it can be deleted at any time, and is rebuilt from the changes feed.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from arcdock.kernel.errors import UnavailableError
+from arcdock.store.couchdb import Attachment, Position, Revision, generation
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    key: tuple[str, ...]
+    values: tuple[str, ...]
+    # Each is what follows "CREATE INDEX name ON table".
+    indexes: tuple[str, ...] = ()
+
+    @property
+    def schema(self) -> str:
+        columns, key = ", ".join(self.key + self.values), ", ".join(self.key)
+        return (
+            f"CREATE TABLE {self.name} ({columns}, PRIMARY KEY ({key})) WITHOUT ROWID;"
+            + "".join(
+                f"CREATE INDEX {self.name}_{number} ON {self.name} {index};"
+                for number, index in enumerate(self.indexes)
+            )
+        )
+
+
+type Row = tuple[Table, tuple[Any, ...]]
+
+
+def to_micros(time: datetime) -> int:
+    return (time - _EPOCH) // _MICROSECOND
+
+
+def from_micros(micros: int | None) -> datetime | None:
+    return None if micros is None else _EPOCH + micros * _MICROSECOND
+
+
+def where(**conditions: object) -> tuple[str, list[object]]:
+    """Column = value, or column in a set, for each condition that is not None."""
+    clauses, values = ["1"], list[object]()
+    for column, wanted in conditions.items():
+        if wanted is not None:
+            choices = list(wanted) if isinstance(wanted, frozenset) else [wanted]
+            clauses.append(f"{column} IN ({', '.join('?' * len(choices))})")
+            values += choices
+    return " AND ".join(clauses), values
+
+
+class Mirror:
+    def __init__(
+        self, path: Path, tables: Sequence[Table], rows_of: Callable[[Revision], Iterable[Row]]
+    ) -> None:
+        self._path = path
+        self._tables = tables
+        self._rows_of = rows_of
+        self._schema = (
+            "CREATE TABLE documents (id PRIMARY KEY, rev, attachment, format, data);"
+            "CREATE TABLE progress (schema, positions);" + "".join(table.schema for table in tables)
+        )
+        # This replica's own writes, until the feed brings them.
+        self._recent: dict[str, Revision] = {}
+        self._db: sqlite3.Connection | None = None
+        try:
+            self._db = self._connect()
+            [(schema,)] = self._db.execute("SELECT schema FROM progress").fetchall()
+            self._db.execute("PRAGMA synchronous = NORMAL")
+        except (sqlite3.DatabaseError, ValueError) as error:
+            if "locked" in str(error):
+                raise SystemExit("ARCDOCK_WORK_DIR: another replica is using it") from None
+            schema = None
+        if schema != self._schema:
+            self.reset()
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, timeout=2)
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return db
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def reset(self) -> None:
+        """On a full disk the empty mirror is made later: uploads do not need it."""
+        self.close()
+        self._recent.clear()
+        with suppress(UnavailableError), self._opened():
+            pass
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._db = self._db or self._created()
+            yield self._db
+        except (sqlite3.OperationalError, OSError) as error:
+            raise UnavailableError("The index cannot be written.") from error
+        except sqlite3.DatabaseError as error:  # The file is damaged.
+            self.close()
+            raise UnavailableError("The index is being built. Try again shortly.") from error
+
+    def _created(self) -> sqlite3.Connection:
+        for suffix in ("", "-wal"):
+            self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
+        db = self._connect()
+        try:
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            db.executescript(self._schema)
+            with db:
+                db.execute("INSERT INTO progress VALUES (?, '{}')", (self._schema,))
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+    def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._opened() as db:
+            return db.execute(sql, values).fetchall()
+
+    def positions(self) -> dict[str, Position]:
+        """For each copy of the database."""
+        [(stored,)] = self.query("SELECT positions FROM progress")
+        return msgspec.json.decode(stored, type=dict[str, Position])
+
+    def get(self, id: str) -> Revision | None:
+        """The newest revision that this replica has heard of, as a guess."""
+        try:
+            return self._recent.get(id) or (self.stored(id) if self._db else None)
+        except UnavailableError:
+            return None
+
+    def stored(self, id: str) -> Revision | None:
+        sql = "SELECT rev, attachment, format, data FROM documents WHERE id = ?"
+        for rev, attachment, format, data in self.query(sql, (id,)):
+            stubs = {attachment: Attachment(stub=True)} if attachment else {}
+            return Revision(id, rev, False, stubs, format, msgspec.Raw(data))
+        return None
+
+    def remember(self, revision: Revision) -> None:
+        self._recent[revision.id] = revision
+
+    @property
+    def has_recent(self) -> bool:
+        return bool(self._recent)
+
+    def forget_recent(self) -> None:
+        self._recent.clear()
+
+    def apply(
+        self, revisions: Mapping[str, Revision | None], positions: Mapping[str, Position]
+    ) -> None:
+        """Stores what the feed brought. None stands for a document that is gone."""
+        if self._db is None:  # It was dropped since `positions` was read.
+            raise UnavailableError("The index is being built. Try again shortly.")
+        with self._opened() as db, db:
+            for id, revision in revisions.items():
+                self._replace(db, id, revision)
+            db.execute("UPDATE progress SET positions = ?", (msgspec.json.encode(positions),))
+        for id, revision in revisions.items():
+            own = self._recent.get(id)
+            if own and generation(own.rev) <= generation(revision.rev if revision else None):
+                del self._recent[id]
+
+    def _replace(self, db: sqlite3.Connection, id: str, revision: Revision | None) -> None:
+        run = db.execute
+        old = self.stored(id)
+        before = set(self._rows_of(old)) if old else set()
+        after = set(self._rows_of(revision)) if revision else set()
+        kept = {(table, row[: len(table.key)]) for table, row in after}
+        for table, row in before:
+            if (table, key := row[: len(table.key)]) not in kept:
+                run(f"DELETE FROM {table.name} WHERE {' = ? AND '.join(table.key)} = ?", key)
+        for table, row in after - before:
+            run(f"REPLACE INTO {table.name} VALUES (?{', ?' * (len(row) - 1)})", row)
+        if revision is None:
+            run("DELETE FROM documents WHERE id = ?", (id,))
+            return
+        attachment = next(iter(revision.attachments), None)
+        run(
+            "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)"
+            " ON CONFLICT DO UPDATE SET rev = ?2, attachment = ?3, format = ?4, data = ?5",
+            (id, revision.rev, attachment, revision.format, bytes(revision.data)),
+        )

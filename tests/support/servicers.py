@@ -1,0 +1,53 @@
+"""Runs a servicer under grpcio-testing, which knows only synchronous ones."""
+
+import asyncio
+from types import SimpleNamespace
+
+import grpc_testing
+
+from arcdock.rpc.calls import Trust, bind
+
+
+class _Aborted(BaseException):
+    pass
+
+
+class _Context:
+    def __init__(self, context):
+        self._context = context
+        self.invocation_metadata = context.invocation_metadata
+
+    async def send_initial_metadata(self, metadata):
+        self._context.send_initial_metadata(metadata)
+
+    async def abort(self, code, details, trailers):
+        self._context.set_code(code)
+        self._context.set_details(details)
+        self._context.set_trailing_metadata(trailers)
+        raise _Aborted
+
+
+def unary_caller(service, servicer, *, require_certificates=False):
+    """Gives `call(method, request)`, which gives the reply, the trailers and the code."""
+
+    def synchronous(handler):
+        def answer(request, context):
+            try:
+                return asyncio.run(handler.unary_unary(request, _Context(context)))
+            except _Aborted:
+                return None
+
+        return answer
+
+    handlers = bind(service, servicer, Trust(False, require_certificates))
+    methods = SimpleNamespace(**{name: synchronous(found) for name, found in handlers.items()})
+    server = grpc_testing.server_from_dictionary(
+        {service: methods}, grpc_testing.strict_real_time()
+    )
+
+    def call(method, request):
+        rpc = server.invoke_unary_unary(service.methods_by_name[method], (), request, None)
+        reply, trailers, code, _ = rpc.termination()
+        return reply, dict(trailers), code
+
+    return call
