@@ -8,7 +8,7 @@ import msgspec
 from arcdock.convert import mapping
 from arcdock.convert.adjustments import Adjustments, quoted
 from arcdock.convert.cwl import CwlWriter
-from arcdock.convert.entities import Entities
+from arcdock.convert.entities import graph_of
 from arcdock.convert.licence import licence_text
 from arcdock.convert.normalise import FOLDERS, Normaliser
 from arcdock.convert.reading import Reader
@@ -34,7 +34,7 @@ def convert(crate: bytes) -> ConvertedArc:
 
 def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
     adjustments = Adjustments()
-    reader = Reader(Entities(payload, adjustments), adjustments)
+    reader = Reader(graph_of(payload, adjustments), adjustments)
     parts = Normaliser(reader).parts(payload.identifier)
     cwl = CwlWriter(reader)
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
@@ -44,7 +44,7 @@ def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
         if part.cwl and (text := cwl.text(part.cwl)):
             folder = f"{FOLDERS[part.kind]}/{part.node.properties['identifier']}"
             files[f"{folder}/{part.kind.lower()}.cwl"] = text.encode()
-    if licence := licence_text(reader.entities.by_id[ROOT_ID], reader):
+    if licence := licence_text(reader.graph.by_id[ROOT_ID], reader):
         files[LICENSE_PATH] = licence.encode()
     files[CRATE_PATH] = msgspec.json.format(utf8, indent=2) + b"\n"
     root = parts[0].node.properties

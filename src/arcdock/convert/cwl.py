@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from arcdock.convert import private_arctrl
-from arcdock.convert.entities import as_json, id_of, values_of
+from arcdock.convert.entities import as_json
 from arcdock.convert.nodes import LinkedNode
 from arcdock.convert.reading import Reader, label_of
+from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
 
 _workflows = private_arctrl.module("Conversion.workflow")
@@ -21,7 +22,7 @@ _PLAIN_TYPE = re.compile(r"\w+(\[\])?\??", re.ASCII)
 class CwlWriter:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._entities = reader.entities
+        self._graph = reader.graph
         self._written: dict[str, str | None] = {}
         self._all_plain = True
 
@@ -39,7 +40,7 @@ class CwlWriter:
 
     def TryGetNode(self, key: str) -> LinkedNode | None:
         """arctrl looks up the steps of a workflow by path, as on its `LDGraph`."""
-        if (entity := self._entities.by_id.get(key)) is None:
+        if (entity := self._graph.by_id.get(key)) is None:
             return None
         node = self._protocol(entity)
         main = self._reader.linked(entity, "mainEntity")
@@ -69,7 +70,7 @@ class CwlWriter:
         # The order of hasPart is no content, and CWL gives none to steps.
         steps = {
             "@id": id_of(entity),
-            "hasPart": sorted(values_of(entity.get("hasPart")), key=as_json),
+            "hasPart": sorted(unwrapped(entity.get("hasPart")), key=as_json),
         }
         found = [
             self._node(one, "name", "identifier") for one in self._reader.linked(steps, "hasPart")
@@ -93,7 +94,7 @@ class CwlWriter:
         if "FormalParameter" not in node.SchemaType or not node.AdditionalType:
             self._reader.adjustments.add("The parameter {} has no CWL type.", label_of(entity))
         self._note_texts(node.AdditionalType, _PLAIN_TYPE)
-        node.properties["valueRequired"] = values_of(entity.get("valueRequired"))
+        node.properties["valueRequired"] = unwrapped(entity.get("valueRequired"))
         bindings = self._reader.linked(entity, "identifier")
         node.properties["identifier"] = [self._node(one, "name", "value") for one in bindings]
         return node
@@ -101,8 +102,8 @@ class CwlWriter:
     def _node(self, entity: Node, *keys: str) -> LinkedNode:
         fields = self._reader.fields(entity, *keys)
         self._note_texts(list(fields.values()), _PLAIN_NAME)
-        kinds = [kind for kind in values_of(entity.get("additionalType")) if type(kind) is str]
-        return LinkedNode(self._entities.types_of(entity), fields, kinds, id_of(entity))
+        kinds = [kind for kind in unwrapped(entity.get("additionalType")) if type(kind) is str]
+        return LinkedNode(self._graph.types(entity), fields, kinds, id_of(entity))
 
     def _note_texts(self, texts: list[Any], plain: re.Pattern[str]) -> None:
         self._all_plain &= all(text is None or plain.fullmatch(text) for text in texts)

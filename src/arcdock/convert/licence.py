@@ -1,8 +1,8 @@
 """The text of the LICENSE file."""
 
-from arcdock.convert.entities import id_of, values_of
 from arcdock.convert.reading import Reader
 from arcdock.convert.result import LICENSE_PATH
+from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
 
 # What arctrl writes into the crate of an ARC that has no licence.
@@ -12,7 +12,7 @@ _OWN_IDS = ("", "#LICENSE", LICENSE_PATH)
 
 def licence_text(root: Node, reader: Reader) -> str | None:
     texts = []
-    for value in values_of(root.get("license")):
+    for value in unwrapped(root.get("license")):
         text = _text_of(value, reader) if type(value) is dict else str(value)
         if text.strip() and text != _NO_LICENCE:
             texts.append(text)
@@ -20,7 +20,7 @@ def licence_text(root: Node, reader: Reader) -> str | None:
 
 
 def _text_of(reference: Node, reader: Reader) -> str:
-    licence = reader.entities.resolve(reference) or reference
+    licence = reader.graph.find(reference) or reference
     key = id_of(licence)
     if text := reader.text(licence, "text"):
         if key not in _OWN_IDS:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from arcdock.convert.entities import term_of
+from arcdock.crate.terms import term_of
 
 type Filter = Callable[[Any, Any], bool] | None
 

@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from arcdock.convert import names
-from arcdock.convert.entities import id_of, values_of
 from arcdock.convert.nodes import LinkedNode
 from arcdock.convert.normalise_metadata import Metadata
 from arcdock.convert.normalise_processes import Processes
 from arcdock.convert.reading import Reader
+from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import ROOT_ID, Node
 
 FOLDERS = {"Study": "studies", "Assay": "assays", "Workflow": "workflows", "Run": "runs"}
@@ -32,19 +32,19 @@ class Part:
 class Normaliser:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._entities = reader.entities
+        self._graph = reader.graph
         self._adjustments = reader.adjustments
         self._metadata = Metadata(reader)
         self._processes = Processes(reader, self._metadata)
 
     def parts(self, identifier: str) -> list[Part]:
         """The investigation first, then the rest in an order that the crate's own does not sway."""
-        root = self._entities.by_id[ROOT_ID]
+        root = self._graph.by_id[ROOT_ID]
         self._reader.text(root, "identifier")  # Reports further values.
         name = names.investigation_identifier(identifier)
         parts = [self._part("Investigation", root, identifier, name)]
         for kind, entities in self._datasets(root).items():
-            originals = {id_of(entity): self._identifier(entity) for entity in entities}
+            originals = {entity["@id"]: self._identifier(entity) for entity in entities}
             # Of two with one identifier, the one that lives in that folder keeps it.
             entities.sort(key=lambda e: e["@id"] != f"{FOLDERS[kind]}/{originals[e['@id']]}/")
             claims = [(originals[entity["@id"]], entity["@id"]) for entity in entities]
@@ -54,16 +54,16 @@ class Normaliser:
         return parts
 
     def _datasets(self, root: Node) -> dict[str, list[Node]]:
-        listed = {id_of(part) for part in values_of(root.get("hasPart")) if type(part) is dict}
-        for key in sorted(listed - self._entities.by_id.keys() - {""}):
+        listed = {id_of(part) for part in unwrapped(root.get("hasPart")) if type(part) is dict}
+        for key in sorted(listed - self._graph.by_id.keys() - {""}):
             self._adjustments.add("The root's part {} is not in the crate.", key)
         datasets: dict[str, list[Node]] = {kind: [] for kind in FOLDERS}
-        for key, entity in self._entities.by_id.items():
+        for key, entity in self._graph.by_id.items():
             if "additionalType" not in entity or key == ROOT_ID:
                 continue
-            types = self._entities.types_of(entity)
+            types = self._graph.types(entity)
             if "Dataset" in types or (key in listed and "ComputationalWorkflow" not in types):
-                for kind in datasets.keys() & self._entities.types_of(entity, "additionalType"):
+                for kind in datasets.keys() & self._graph.types(entity, "additionalType"):
                     datasets[kind].append(entity)
                     if key not in listed:
                         self._adjustments.add(
@@ -114,7 +114,7 @@ class Normaliser:
     def _about(self, dataset: Node) -> list[Node]:
         processes = []
         for entity in self._reader.linked(dataset, "about"):
-            if "LabProcess" in self._entities.types_of(entity):
+            if "LabProcess" in self._graph.types(entity):
                 processes.append(entity)
             else:
                 self._reader.leave_out(dataset, "about", entity)
@@ -138,13 +138,13 @@ class Normaliser:
 
     def _workflow(self, owner: Node, key: str) -> Node | None:
         for entity in self._reader.linked(owner, key):
-            if "ComputationalWorkflow" in self._entities.types_of(entity):
+            if "ComputationalWorkflow" in self._graph.types(entity):
                 return entity
         return None
 
     def _is_invocation(self, process: Node) -> bool:
         return (
-            "CreateAction" in self._entities.types_of(process)
+            "CreateAction" in self._graph.types(process)
             and self._workflow(process, "executesLabProtocol") is not None
         )
 

@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from arcdock.convert import names
-from arcdock.convert.entities import as_json, id_of, values_of
+from arcdock.convert.entities import as_json
 from arcdock.convert.nodes import LinkedNode
 from arcdock.convert.reading import Reader, label_of
+from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
 
 # arctrl's patterns for accessions take time that grows with the square of the length.
@@ -134,6 +135,6 @@ class Metadata:
         if said in ({key}, {"name"}):
             return self._reader.name(entity, said.pop())
         filled = {name: value for name, value in entity.items() if value is not None}
-        if len(types := values_of(entity.get("@type"))) == 1:
+        if len(types := unwrapped(entity.get("@type"))) == 1:
             filled["@type"] = types[0]
         return as_json(filled)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import cache
 
 from arcdock.convert import names, private_arctrl
-from arcdock.convert.entities import id_of
 from arcdock.convert.nodes import LinkedNode
 from arcdock.convert.normalise_metadata import Metadata
 from arcdock.convert.reading import Reader, label_of
+from arcdock.crate.graph import id_of
 from arcdock.crate.payload import Node, text_of
 
 _patterns = private_arctrl.module("Core.Helper.regex")
@@ -29,7 +29,7 @@ class Processes:
         self._reader = reader
         self._metadata = metadata
         self._adjustments = reader.adjustments
-        self._types_of = reader.entities.types_of
+        self._types_of = reader.graph.types
         self._parse_accession = cache(_patterns.try_parse_term_annotation)
         self._built: dict[tuple[str, str], LinkedNode] = {}
         self._shown: set[tuple[str, str]] = set()
@@ -101,7 +101,7 @@ class Processes:
         return LinkedNode(["PropertyValue"], {"name": "FragmentDescriptor", "subjectOf": data})
 
     def report_unshown(self) -> None:
-        for key, entity in self._reader.entities.by_id.items():
+        for key, entity in self._reader.graph.by_id.items():
             if "LabProcess" in self._types_of(entity) and (key, "LabProcess") not in self._shown:
                 self._adjustments.add("No study, assay or run is about the process {}.", key)
         for sample, kind in self._sample_values:

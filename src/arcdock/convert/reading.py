@@ -3,7 +3,8 @@
 from typing import Any
 
 from arcdock.convert.adjustments import Adjustments
-from arcdock.convert.entities import Entities, as_json, id_of, values_of
+from arcdock.convert.entities import as_json
+from arcdock.crate.graph import Graph, id_of, unwrapped
 from arcdock.crate.payload import Node
 
 _LINKS = frozenset({"propertyID", "sameAs", "termCode", "unitCode", "url", "valueReference"})
@@ -15,8 +16,8 @@ def label_of(entity: Node) -> str:
 
 
 class Reader:
-    def __init__(self, entities: Entities, adjustments: Adjustments) -> None:
-        self.entities = entities
+    def __init__(self, graph: Graph, adjustments: Adjustments) -> None:
+        self.graph = graph
         self.adjustments = adjustments
 
     def text(self, entity: Node, key: str) -> str | None:
@@ -34,7 +35,7 @@ class Reader:
 
     def texts(self, entity: Node, key: str) -> list[str]:
         held = entity.get(key)
-        values = values_of(held)
+        values = unwrapped(held)
         if values and type(held) is not str and values != held:
             self._note_text_form(entity, key)
         return [v if type(v) is str else self._as_text(entity, key, v) for v in values]
@@ -53,7 +54,7 @@ class Reader:
     def linked(self, entity: Node, key: str, *, keep_lost: bool = False) -> list[Node]:
         """The entities in a property. Plain text counts as an entity of that name."""
         found = []
-        for value in values_of(entity.get(key)):
+        for value in unwrapped(entity.get(key)):
             if type(value) is not dict:
                 self.adjustments.add(
                     "The {} of {} is text, not an entity; it was taken as a name.",
@@ -61,7 +62,7 @@ class Reader:
                     label_of(entity),
                 )
                 found.append({"name": value if type(value) is str else as_json(value)})
-            elif (target := self.entities.resolve(value)) is not None:
+            elif (target := self.graph.find(value)) is not None:
                 found.append(target)
             else:
                 self.adjustments.add(
@@ -92,7 +93,7 @@ class Reader:
         )
 
     def expect_type(self, entity: Node, expected: str) -> None:
-        if "@type" in entity and expected not in self.entities.types_of(entity):
+        if "@type" in entity and expected not in self.graph.types(entity):
             self.adjustments.add("{} was read as a {}.", label_of(entity), expected)
 
     def _as_text(self, entity: Node, key: str, value: Any) -> str:
@@ -101,9 +102,9 @@ class Reader:
             return as_json(value)
         if key in _LINKS and id_of(value):
             return id_of(value)
-        target = self.entities.resolve(value) or value
+        target = self.graph.find(value) or value
         for field in ("value", "name", "text", "@id"):
-            for candidate in values_of(target.get(field))[:1]:
+            for candidate in unwrapped(target.get(field))[:1]:
                 if type(candidate) is not dict:
                     return str(candidate)
         return as_json(target)

@@ -1,32 +1,40 @@
-"""Reads JSON-LD nodes that use schema.org's short terms, in any form that a value may take."""
+"""The one reader of JSON-LD graphs: nodes by id and short term, in any form of their values."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
 import msgspec
 
 from arcdock.crate.payload import Node
+from arcdock.crate.terms import Terms
 from arcdock.kernel.errors import TooLargeError
 
 _REFERENCE_KEYS = frozenset({"@id", "@type"})
 _VALUE_WEIGHT = 20
-_canonical = msgspec.json.Encoder(order="sorted").encode
+_encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 
 
-def values_of(value: Any) -> list[str | Node]:
-    """Trimmed texts and nodes, without JSON-LD's wrappers and without what is empty."""
+def unwrapped(value: Any) -> list[Any]:
+    """What a property holds, as it was written, without nulls and without JSON-LD's wrappers."""
     if type(value) is str:
-        return [text] if (text := value.strip()) else []
+        return [value]
     if type(value) is list:
-        return [single for item in value for single in values_of(item)]
+        return [single for item in value for single in unwrapped(item)]
     if type(value) is dict:
         for wrapper in ("@value", "@list", "@set"):
             if wrapper in value:
-                return values_of(value[wrapper])
-        return [value]
-    return [str(value)] if type(value) in (int, Decimal) else []
+                return unwrapped(value[wrapper])
+    return [] if value is None else [value]
+
+
+def values_of(value: Any) -> list[str | Node]:
+    """Trimmed texts and nodes, without what is empty."""
+    found = (one for one in unwrapped(value) if type(one) in (str, dict, int, Decimal))
+    trimmed = (one if type(one) is dict else str(one).strip() for one in found)
+    return [one for one in trimmed if one != ""]
 
 
 def id_of(node: Node) -> str:
@@ -42,30 +50,73 @@ def is_reference(node: Node) -> bool:
     return node.keys() <= _REFERENCE_KEYS
 
 
-class Graph:
-    """References can multiply a small graph into a huge text. Reading more than `allowance`
-    characters from it raises TooLargeError."""
+def canonical(value: Any) -> bytes:
+    """One text for all values with the same content."""
+    return _encode(_with_sorted_parts(value))
 
-    def __init__(self, nodes: Iterable[Node], allowance: float = math.inf) -> None:
+
+def _with_sorted_parts(value: Any) -> Any:
+    if type(value) is list:
+        return [_with_sorted_parts(item) for item in value]
+    if type(value) is not dict:
+        return value
+    copy = {key: _with_sorted_parts(item) for key, item in value.items()}
+    if type(copy.get("hasPart")) is list:
+        copy["hasPart"].sort(key=_encode)
+    return copy
+
+
+class Graph:
+    """Indexes the nodes and those inline in them, and records which values are read.
+
+    A crate gives its `context`: terms are shortened, and all that is said of one id is joined.
+    Without one, as on a page, the fullest description of an id wins each property.
+
+    References can multiply a small graph into a huge text. Reading more than `allowance`
+    characters from it raises TooLargeError.
+    """
+
+    def __init__(
+        self, nodes: Iterable[Node], allowance: float = math.inf, context: Any = None
+    ) -> None:
         self._allowance = allowance
-        self.by_id: dict[str, Node] = {}
-        repeated: dict[str, list[Node]] = {}
+        self._is_crate = context is not None
+        self._terms = Terms(unwrapped(context))
+        self._described: defaultdict[str, list[Node]] = defaultdict(list)
+        # Nodes without an id, by the identity of what was given. That is kept so that it lasts.
+        self._anonymous: dict[int, tuple[Node, Node]] = {}
+        self._read: dict[tuple[int, str], float] = {}
         for node in nodes:
-            if (key := id_of(node)) and self.by_id.setdefault(key, node) is not node:
-                repeated.setdefault(key, [self.by_id[key]]).append(node)
-        for key, nodes in repeated.items():
-            # The fullest description wins each property, whatever the order they came in.
-            nodes.sort(key=lambda node: (len(node), _canonical(node)))
-            self.by_id[key] = {name: value for node in nodes for name, value in node.items()}
+            self._index(node)
+        self.by_id = {key: self._merged(nodes) for key, nodes in self._described.items()}
+
+    @property
+    def anonymous(self) -> list[Node]:
+        return [node for _, node in self._anonymous.values()]
+
+    def find(self, value: Node) -> Node | None:
+        """The node that a reference or an inline object stands for, if the graph has it."""
+        if known := self._anonymous.get(id(value)):
+            return known[1]
+        node = self._terms.respelled(value)
+        return self.by_id.get(key) if (key := id_of(node)) else node
 
     def resolved(self, node: Node) -> Node:
-        return self.by_id.get(id_of(node), node) if is_reference(node) else node
+        return ((self._is_crate or is_reference(node)) and self.find(node)) or node
+
+    def types(self, node: Node, key: str = "@type") -> list[str]:
+        """By their short names."""
+        declared = node.get(key)
+        if type(declared) is str:
+            return [self._terms.short(declared)]
+        names = (id_of(item) if type(item) is dict else item for item in unwrapped(declared))
+        return [self._terms.short(name) for name in names if type(name) is str]
 
     def values(self, node: Node, *keys: str) -> list[str | Node]:
         return [
             value if isinstance(value, str) else self.resolved(value)
             for key in keys
-            for value in self._read(node, key)
+            for value in self._taken(node, key)
         ]
 
     def nodes(self, node: Node, *keys: str, text_as: str = "name") -> list[Node]:
@@ -86,18 +137,29 @@ class Graph:
 
     def links(self, node: Node, *keys: str) -> list[str]:
         """As `texts`, but a node stands for its id."""
-        found = (v if isinstance(v, str) else id_of(v) for k in keys for v in self._read(node, k))
+        found = (v if isinstance(v, str) else id_of(v) for k in keys for v in self._taken(node, k))
         return [text for text in found if text and not text.startswith("_:")]
+
+    def mark_read(self, node: Node, key: str, count: float = math.inf) -> None:
+        """Records that the first `count` values of a property have found their place."""
+        self._read[id(node), key] = max(count, self._read.get((id(node), key), 0))
+
+    def unread(self, node: Node) -> Iterator[tuple[str, list[Any]]]:
+        """Each property that has values which were not marked as read, with those values."""
+        for key, value in node.items():
+            count = self._read.get((id(node), key), 0)
+            if count != math.inf and (rest := unwrapped(value)[int(count) :]):
+                yield key, rest
 
     def _label_of(self, node: Node) -> str:
         for key in ("value", "name", "text", "url", "@id"):
-            for value in self._read(node, key):
+            for value in self._taken(node, key):
                 # A blank node's label is made up anew with each serialisation.
                 if isinstance(value, str) and not value.startswith("_:"):
                     return value
         return ""
 
-    def _read(self, node: Node, key: str) -> list[str | Node]:
+    def _taken(self, node: Node, key: str) -> list[str | Node]:
         if key not in node:
             return []
         values = values_of(node[key])
@@ -105,3 +167,35 @@ class Graph:
         if self._allowance < 0:
             raise TooLargeError("Its references repeat too much.")
         return values
+
+    def _index(self, given: Node) -> None:
+        node = self._terms.respelled(given) if self._is_crate else given
+        if key := id_of(node):
+            self._described[key].append(node)
+        else:
+            self._anonymous[id(given)] = given, node
+        self._index_inline(node.values())
+
+    def _index_inline(self, values: Iterable[Any]) -> None:
+        for value in values:
+            if type(value) is list:
+                self._index_inline(value)
+            elif type(value) is dict and (len(value) > 1 or "@id" not in value):
+                self._index(value)
+
+    def _merged(self, descriptions: list[Node]) -> Node:
+        """The fullest description comes first, whatever the order they came in."""
+        if len(descriptions) == 1:
+            return descriptions[0]
+        descriptions.sort(key=lambda one: (-len(one), canonical(one)))
+        if not self._is_crate:
+            return {key: value for one in reversed(descriptions) for key, value in one.items()}
+        merged: defaultdict[str, list[Any]] = defaultdict(list)
+        seen: defaultdict[str, set[bytes]] = defaultdict(set)
+        for description in descriptions:
+            for key, value in description.items():
+                # Repeats within one list stay: they pair a process's inputs with its outputs.
+                items = [(canonical(item), item) for item in unwrapped(value)]
+                merged[key] += [item for text, item in items if text not in seen[key]]
+                seen[key].update(text for text, _ in items)
+        return {key: items[0] if len(items) == 1 else items for key, items in merged.items()}
