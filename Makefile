@@ -3,7 +3,7 @@ BIN := .venv/bin
 TOOLS := .bootstrap/bin
 # Imported once at installation, which compiles just what they need.
 ENTRY_POINTS := arcdock.cli.main, arcdock.local.foreground, arcdock.local.gateway, \
-	arcdock.ingest.main, arcdock.harvest.main, arcdock.gitsync.main, arcdock.gitsync.worker
+	arcdock.ingest.main, arcdock.harvest.main, arcdock.gitsync.main, arcdock.convert.worker
 # Trust the system's certificate authorities, as pip and apt do.
 export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.

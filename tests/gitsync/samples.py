@@ -3,8 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+from arcdock.convert.blobs import content_of
 from arcdock.convert.result import ConvertedArc
-from arcdock.gitsync.adapters.git.blobs import content_of
 from arcdock.gitsync.model import SyncJob
 from arcdock.kernel.ids import arc_id_of
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from typing import NamedTuple
 
 from arcdock.cli.inputs import Inputs
@@ -11,11 +11,12 @@ from arcdock.cli.ledger import Fault, Ledger, Problem
 from arcdock.cli.output import json_array, progress
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
+from arcdock.convert.sandboxed import SandboxedConverter
+from arcdock.convert.verdict import try_converting
 from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import InvalidCrateError, read_crate
 from arcdock.crate.text import as_utf8
-from arcdock.gitsync.check import checking
-from arcdock.gitsync.settings import cores
+from arcdock.gitsync.settings import ConversionSettings, cores
 from arcdock.kernel.errors import InvalidError, TooLargeError
 
 _BYTES_WAITING = 64 << 20
@@ -66,10 +67,13 @@ async def _trial(ask: tuple[Client, str] | None) -> AsyncIterator[_Trial]:
 
         yield on_server
         return
-    async with checking() as convert:
+    limits, workers = ConversionSettings.load(), asyncio.Semaphore(cores())
+    converter = SandboxedConverter(limits.conversion_seconds, limits.conversion_memory_mb)
+    with closing(converter):
 
         async def here(crate: bytes) -> _Finding:
-            found = await convert(crate)
+            async with workers:
+                found = await try_converting(converter, crate)
             return _Finding(
                 "failed" if found.problems else "sound", found.problems, found.adjustments
             )

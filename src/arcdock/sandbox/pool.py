@@ -1,4 +1,4 @@
-"""Converts crates in worker processes, so that one that runs away takes nothing with it."""
+"""Runs tasks in worker processes, so that one that runs away takes nothing with it."""
 
 import asyncio
 import os
@@ -8,25 +8,26 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
-from arcdock.convert.result import ConversionError
-from arcdock.gitsync.errors import TransientError
-from arcdock.gitsync.model import Content
+from arcdock.kernel.errors import UnavailableError
 from arcdock.sandbox.wire import NUMBER, REQUEST, Reply
-from arcdock.telemetry import traces
 
 _IDLE_SECONDS = 20
 _START_SECONDS = 60
-_FATE_SECONDS = 5
+_EXIT_SECONDS = 5
 # On the clock, a worker gets this many times its CPU time before it is taken for stuck.
 _STUCK_FACTOR = 10
-_BYTES_PER_ALLOWANCE = 4 << 20
 # What a process does to itself. Any other signal came from outside.
 _CRASHES = {1, -signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
 
 _replies = msgspec.msgpack.Decoder(Reply)
+
+
+class WorkerLostError(UnavailableError):
+    """The task was stopped from outside, twice. It may work later."""
 
 
 class _DiedError(Exception):
@@ -37,9 +38,9 @@ class _DiedError(Exception):
 class _Worker:
     def __init__(self) -> None:
         self._work, far_work = socket.socketpair()
-        self._fate, far_fate = socket.socketpair()
-        self._fate.setblocking(False)
-        self.far_ends = (far_work, far_fate)
+        self._status, far_status = socket.socketpair()
+        self._status.setblocking(False)
+        self.far_ends = (far_work, far_status)
         self.expiry: asyncio.TimerHandle | None = None
         self._pid: int | None = None
         self._writer: asyncio.StreamWriter | None = None
@@ -52,64 +53,78 @@ class _Worker:
             sock=self._work, limit=1 << 20
         )
 
-    async def ask(self, crate: bytes, seconds: float) -> Reply:
+    async def ask(self, task: bytes, seconds: float) -> Reply:
         assert self._writer
         try:
             if self._reader.at_eof() or self._writer.is_closing():
                 raise ConnectionError
-            self._writer.writelines((REQUEST.pack(len(crate), seconds), crate))
+            self._writer.writelines((REQUEST.pack(len(task), seconds), task))
             (length,) = NUMBER.unpack(await self._reader.readexactly(NUMBER.size))
             return _replies.decode(await self._reader.readexactly(length))
         except (EOFError, ConnectionError):
             self._pid = None
-            raise _DiedError(await self._next_number(_FATE_SECONDS)) from None
+            raise _DiedError(await self._next_number(_EXIT_SECONDS)) from None
 
     def end(self, *, kill: bool = False) -> None:
         """An idle worker leaves when its socket closes."""
         if kill and self._pid:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
-        self._fate.close()
+        self._status.close()
         (self._writer or self._work).close()
 
     async def _next_number(self, patience: float) -> int | None:
         with suppress(OSError):
             async with asyncio.timeout(patience):
-                data = await asyncio.get_running_loop().sock_recv(self._fate, NUMBER.size)
+                data = await asyncio.get_running_loop().sock_recv(self._status, NUMBER.size)
             return int(NUMBER.unpack(data)[0]) if data else None
         return None
 
 
-class WorkerPool:
+class WorkerPool[Task, Result]:
     """Forks a worker whenever none is free; its callers bound how many they use at once."""
 
-    def __init__(self, server: Sequence[str], *, seconds: float, memory_mb: int) -> None:
-        """`server` is the arguments with which Python runs the fork server."""
+    def __init__(
+        self,
+        server: Sequence[str],
+        result: Any,
+        *,
+        error: type[Exception],
+        activity: str,
+        memory_mb: int,
+    ) -> None:
+        """`server` is the arguments with which Python runs a program that calls `serve_forks`.
+
+        Tasks and results are what msgspec can encode, and `result` is the type of the latter.
+        `activity` begins the sentence about a limit, as in "Converting the crate".
+        """
         self._command = [sys.executable, "-P", *server, str(memory_mb)]
-        self._seconds = seconds
+        self._results: msgspec.msgpack.Decoder[Result] = msgspec.msgpack.Decoder(result)
+        self._error = error
+        self._activity = activity
+        self._memory_mb = memory_mb
         self._idle: list[_Worker] = []
         self._start_server()
 
-    async def convert(self, crate: bytes) -> Content:
-        seconds = self._seconds * (1 + len(crate) / _BYTES_PER_ALLOWANCE)
+    async def run(self, task: Task, *, seconds: float) -> Result:
+        """Raises `error` if the task fails, crashes or passes a limit; `seconds` is CPU time."""
         crashes = 0
         for attempt in range(2):
             try:
-                with traces.step("convert"):
-                    reply = await self._ask(crate, seconds, fresh=attempt > 0)
+                reply = await self._ask(msgspec.msgpack.encode(task), seconds, fresh=attempt > 0)
             except _DiedError as death:
                 if death.code == -signal.SIGPROF:
-                    raise ConversionError(
-                        f"Converting the crate takes more than {seconds:.3g} s of CPU time."
-                    ) from None
+                    raise self._failure(f"takes more than {seconds:.3g} s of CPU time") from None
                 crashes += death.code in _CRASHES
                 continue
-            if reply.content is None:
-                raise ConversionError(reply.error)
-            return reply.content
+            if reply.out_of_memory:
+                raise self._failure(f"needs more than {self._memory_mb} MiB")
+            if reply.error is not None:
+                raise self._error(reply.error)
+            return self._results.decode(reply.result)
         if crashes == 2:
-            raise ConversionError("The converter crashes on this crate.")
-        raise TransientError("The worker was stopped from outside.")
+            raise self._failure("crashes the worker")
+        raise WorkerLostError("The worker was stopped from outside.")
 
     def close(self) -> None:
         while self._idle:
@@ -120,11 +135,14 @@ class WorkerPool:
         self._server.kill()
         self._server.wait()
 
-    async def _ask(self, crate: bytes, seconds: float, *, fresh: bool) -> Reply:
+    def _failure(self, cause: str) -> Exception:
+        return self._error(f"{self._activity} {cause}.")
+
+    async def _ask(self, task: bytes, seconds: float, *, fresh: bool) -> Reply:
         worker = self._take() if self._idle and not fresh else await self._fork()
         try:
             async with asyncio.timeout(max(seconds * _STUCK_FACTOR, _START_SECONDS)):
-                reply = await worker.ask(crate, seconds)
+                reply = await worker.ask(task, seconds)
         except BaseException as error:
             worker.end(kill=True)
             if isinstance(error, TimeoutError):
@@ -146,7 +164,7 @@ class WorkerPool:
         return worker
 
     def _expire(self, worker: _Worker) -> None:
-        """One stays, warm for the next single upload."""
+        """One stays, warm for the next single task."""
         if len(self._idle) > 1:
             self._idle.remove(worker)
             worker.end()
@@ -157,8 +175,8 @@ class WorkerPool:
             self._start_server()
         server, worker = self._server, _Worker()
         try:
-            with worker.far_ends[0] as work, worker.far_ends[1] as fate:
-                socket.send_fds(self._control, [b"+"], [work.fileno(), fate.fileno()])
+            with worker.far_ends[0] as work, worker.far_ends[1] as status:
+                socket.send_fds(self._control, [b"+"], [work.fileno(), status.fileno()])
             await worker.connect()
         except BaseException as error:
             worker.end()
@@ -171,7 +189,7 @@ class WorkerPool:
 
     def _start_server(self) -> None:
         self._control, far_end = socket.socketpair()
-        # Whatever a crate does to the converter, it finds no token there.
+        # Whatever a task does to its worker, it finds no token there.
         plain = {key: value for key, value in os.environ.items() if not key.startswith("ARCDOCK_")}
         with far_end:
             self._server = subprocess.Popen(

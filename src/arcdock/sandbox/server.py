@@ -1,4 +1,4 @@
-"""The fork server, which has the converter loaded and no thread, and the workers that it forks."""
+"""The fork server, which has its libraries loaded and no thread, and the workers that it forks."""
 
 import gc
 import os
@@ -9,35 +9,37 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 
-from arcdock.convert.result import ConversionError
-from arcdock.gitsync.model import Content
 from arcdock.sandbox.wire import NUMBER, REQUEST, Reply
-
-type Convert = Callable[[bytes], Content]
 
 _NICENESS = 10
 _RETIRE_AFTER_BYTES = 150 << 20
 
 
-def serve_forks(convert: Convert, memory_mb: int) -> None:
-    """Forks a worker for each pair of sockets sent to standard input, until that is closed."""
+def serve_forks(handle: Callable[[Any], object], task: Any, *, error: type[Exception]) -> None:
+    """Forks a worker for each pair of sockets sent to standard input, until that is closed.
+
+    `handle` takes a value of the type `task`. The message of an `error` reaches the pool's
+    caller, and any other exception is a crash.
+    """
+    answer = partial(_answer, handle, msgspec.msgpack.Decoder(task), error)
     control = socket.socket(fileno=sys.stdin.fileno())
-    fates: dict[int, socket.socket] = {}
+    statuses: dict[int, socket.socket] = {}
 
     def reap(*_: object) -> None:
         with suppress(ChildProcessError):
             while (change := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
-                pid, status = change
-                if os.WIFSTOPPED(status):  # A frozen worker would keep its ARC waiting.
+                pid, state = change
+                if os.WIFSTOPPED(state):  # A frozen worker would keep its task waiting.
                     os.kill(pid, signal.SIGKILL)
                     continue
-                with fates.pop(pid) as fate, suppress(OSError):
-                    fate.send(NUMBER.pack(os.waitstatus_to_exitcode(status)))
+                with statuses.pop(pid) as status, suppress(OSError):
+                    status.send(NUMBER.pack(os.waitstatus_to_exitcode(state)))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
@@ -46,32 +48,35 @@ def serve_forks(convert: Convert, memory_mb: int) -> None:
     gc.set_threshold(50_000)
     try:
         while descriptors := socket.recv_fds(control, 1, 2)[1]:
-            work, fate = (socket.socket(fileno=number) for number in descriptors)
+            work, status = (socket.socket(fileno=number) for number in descriptors)
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
             if (pid := os.fork()) == 0:
-                for inherited in (control, fate, *fates.values()):
+                for inherited in (control, status, *statuses.values()):
                     inherited.close()
-                _work(work, convert, memory_mb)
+                _work(work, answer, memory_mb=int(sys.argv[-1]))
             work.close()
-            fates[pid] = fate
+            statuses[pid] = status
             with suppress(OSError):
-                fate.send(NUMBER.pack(pid))
+                status.send(NUMBER.pack(pid))
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
     finally:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        for pid in fates:
+        for pid in statuses:
             os.kill(pid, signal.SIGKILL)
 
 
-def _work(pool: socket.socket, convert: Convert, memory_mb: int) -> NoReturn:
+def _work(pool: socket.socket, answer: Callable[[bytes], Reply], memory_mb: int) -> NoReturn:
     try:
         _confine(memory_mb)
         at_start = _peak_bytes()
         requests = pool.makefile("rb")
         while header := requests.read(REQUEST.size):
             length, seconds = REQUEST.unpack(header)
-            reply = _answer(convert, requests.read(length), seconds, memory_mb)
-            if _peak_bytes() - at_start > _RETIRE_AFTER_BYTES:
+            # SIGPROF ends the process even inside C code, and counts no time frozen or waiting.
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            reply = answer(requests.read(length))
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            if reply.out_of_memory or _peak_bytes() - at_start > _RETIRE_AFTER_BYTES:
                 reply = msgspec.structs.replace(reply, retiring=True)
             encoded = msgspec.msgpack.encode(reply)
             pool.sendall(NUMBER.pack(len(encoded)) + encoded)
@@ -85,18 +90,18 @@ def _work(pool: socket.socket, convert: Convert, memory_mb: int) -> NoReturn:
     os._exit(0)
 
 
-def _answer(convert: Convert, crate: bytes, seconds: float, memory_mb: int) -> Reply:
-    # SIGPROF ends the process even inside C code, and counts no time spent frozen or waiting.
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+def _answer[Task](
+    handle: Callable[[Task], object],
+    tasks: msgspec.msgpack.Decoder[Task],
+    error: type[Exception],
+    task: bytes,
+) -> Reply:
     try:
-        return Reply(convert(crate))
-    except ConversionError as error:
-        return Reply(error=str(error).encode(errors="replace").decode())
+        return Reply(msgspec.Raw(msgspec.msgpack.encode(handle(tasks.decode(task)))))
+    except error as failure:
+        return Reply(error=str(failure).encode(errors="replace").decode())
     except MemoryError:
-        pass
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-    return Reply(error=f"Converting the crate needs more than {memory_mb} MiB.", retiring=True)
+        return Reply(out_of_memory=True)
 
 
 def _confine(memory_mb: int) -> None:

@@ -4,16 +4,17 @@ import struct
 
 import msgspec
 
-from arcdock.gitsync.model import Content
-
-# Before a crate: its length and the CPU seconds that it may take.
+# Before a task: its length and the CPU seconds that it may take.
 REQUEST = struct.Struct("<Qd")
 # Before a reply: its length. On a worker's second socket: its pid, and at last its exit code.
 NUMBER = struct.Struct("<q")
 
 
 class Reply(msgspec.Struct, frozen=True):
-    content: Content | None = None
-    error: str = ""
+    """In MessagePack, because a pickle would let a subverted worker run code in the service."""
+
+    result: msgspec.Raw = msgspec.Raw(msgspec.msgpack.encode(None))
+    error: str | None = None
+    out_of_memory: bool = False
     # The worker has grown, and ends to give the memory back.
     retiring: bool = False

@@ -2,12 +2,12 @@
 
 from contextlib import closing
 
+from arcdock.convert.sandboxed import SandboxedConverter
 from arcdock.gitsync.adapters.git.https import HttpsRepositories
 from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepositories
 from arcdock.gitsync.adapters.gitlab.projects import GitLabProjects
 from arcdock.gitsync.adapters.ingest import Ingest
 from arcdock.gitsync.adapters.queues import TICK_SECONDS, Queues
-from arcdock.gitsync.check import worker_pool
 from arcdock.gitsync.http import GitsyncHttpService
 from arcdock.gitsync.ports import Projects, Repositories
 from arcdock.gitsync.rpc import GitsyncService
@@ -50,7 +50,8 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]
 
 async def serve(settings: GitsyncSettings) -> None:
     workers, retry_seconds = settings.sync_workers, settings.sync_retry_seconds
-    with closing(worker_pool(settings)) as pool:
+    pool = SandboxedConverter(settings.conversion_seconds, settings.conversion_memory_mb)
+    with closing(pool):
         projects, repositories, connections = git_backend(settings)
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
         ingest = Ingest(open_channel(settings.ingest_address, settings.internal_tls_dir))

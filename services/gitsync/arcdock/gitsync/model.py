@@ -6,6 +6,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from arcdock.convert.blobs import Blob
+
 # A larger crate waits in a line of its own, so that it holds up no small one.
 LARGE_BYTES = 256 << 10
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
@@ -40,27 +42,6 @@ class SyncReport(Struct, frozen=True):
     error: str | None = None
     git_revision: int = 0
     git_changed_at: datetime | None = None
-
-
-class Blob(Struct, frozen=True):
-    """A file as git keeps it."""
-
-    id: str
-    size: int
-    deflated: bytes
-
-
-class Content(Struct, frozen=True):
-    """A converted crate, ready to be committed."""
-
-    title: str
-    description: str
-    blobs: dict[str, Blob]
-    adjustments: tuple[str, ...] = ()
-
-    @property
-    def files(self) -> dict[str, str]:
-        return {path: blob.id for path, blob in self.blobs.items()}
 
 
 class Listing(Struct, frozen=True):

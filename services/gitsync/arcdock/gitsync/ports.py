@@ -3,21 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from arcdock.gitsync.model import (
-    Commit,
-    Content,
-    Head,
-    Listing,
-    Project,
-    StoredArc,
-    SyncJob,
-    SyncReport,
-)
-
-
-class Converter(Protocol):
-    async def convert(self, crate: bytes) -> Content:
-        """Raises ConversionError if this crate can never become an ARC."""
+from arcdock.gitsync.model import Commit, Head, Listing, Project, StoredArc, SyncJob, SyncReport
 
 
 class Projects(Protocol):

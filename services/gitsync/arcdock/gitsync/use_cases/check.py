@@ -2,37 +2,19 @@
 
 from contextlib import suppress
 
-from msgspec import Struct
-
-from arcdock.convert.result import ConversionError
+from arcdock.convert.verdict import Converter, Verdict, try_converting
 from arcdock.gitsync.model import LARGE_BYTES
-from arcdock.gitsync.ports import Arcs, Converter
+from arcdock.gitsync.ports import Arcs
 from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.caller import Caller, KnownRdis
-from arcdock.kernel.errors import InvalidError, Problem
+from arcdock.kernel.errors import InvalidError
 
 _PATIENCE = 20
-
-
-class Verdict(Struct, frozen=True):
-    """No problems means that the crate converts."""
-
-    problems: tuple[Problem, ...] = ()
-    adjustments: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
 
 
 class CheckResult(Verdict, frozen=True, kw_only=True):
     arc_id: str
     outcome: str
-
-
-async def try_converting(converter: Converter, crate: bytes) -> Verdict:
-    try:
-        content = await converter.convert(crate)
-    except ConversionError as error:
-        return Verdict(problems=(Problem("conversion", (), str(error)),))
-    return Verdict(adjustments=content.adjustments, files=tuple(sorted(content.blobs)))
 
 
 class Checker:

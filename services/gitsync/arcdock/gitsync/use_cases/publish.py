@@ -4,6 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from arcdock.convert.blobs import Content
 from arcdock.convert.result import CONVERTER_VERSION
 from arcdock.gitsync.errors import (
     CredentialsError,
@@ -14,7 +15,6 @@ from arcdock.gitsync.errors import (
 )
 from arcdock.gitsync.model import (
     Commit,
-    Content,
     Head,
     Listing,
     Project,

@@ -7,8 +7,9 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from arcdock.convert.result import ConversionError
+from arcdock.convert.verdict import Converter
 from arcdock.gitsync.model import LARGE_BYTES, SyncJob, SyncReport
-from arcdock.gitsync.ports import Converter, SyncJobs
+from arcdock.gitsync.ports import SyncJobs
 from arcdock.gitsync.use_cases.backend import ENDLESS, Backend
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.kernel.admission import FairSemaphore

@@ -11,7 +11,7 @@ from itertools import accumulate
 from dulwich.object_format import SHA1
 from dulwich.pack import pack_object_header
 
-from arcdock.gitsync.adapters.git.blobs import object_id
+from arcdock.convert.blobs import object_id
 from arcdock.gitsync.adapters.git.history import FILE_MODE, IDENTITY, Entries, Tip, trailers_of
 from arcdock.gitsync.errors import RefusedError
 from arcdock.gitsync.model import Commit

@@ -1,9 +1,8 @@
 """The fork server's entry point. It must not import gRPC, whose threads do not survive a fork."""
 
-import sys
-
+from arcdock.convert.blobs import content_of
 from arcdock.convert.convert import convert
-from arcdock.gitsync.adapters.git.blobs import content_of
+from arcdock.convert.result import ConversionError
 from arcdock.sandbox.server import serve_forks
 
 _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph": [
@@ -13,4 +12,4 @@ _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph
 
 if __name__ == "__main__":
     convert(_FIRST_CRATE)  # Before any fork, so that the workers share it.
-    serve_forks(lambda crate: content_of(convert(crate)), memory_mb=int(sys.argv[1]))
+    serve_forks(lambda crate: content_of(convert(crate)), bytes, error=ConversionError)

@@ -3,8 +3,30 @@
 import hashlib
 import zlib
 
+from msgspec import Struct
+
 from arcdock.convert.result import ConvertedArc
-from arcdock.gitsync.model import Blob, Content
+
+
+class Blob(Struct, frozen=True):
+    """A file as git keeps it."""
+
+    id: str
+    size: int
+    deflated: bytes
+
+
+class Content(Struct, frozen=True):
+    """A converted crate, ready to be committed."""
+
+    title: str
+    description: str
+    blobs: dict[str, Blob]
+    adjustments: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {path: blob.id for path, blob in self.blobs.items()}
 
 
 def object_id(kind: bytes, data: bytes) -> str:

@@ -1,0 +1,30 @@
+"""What a trial conversion says about a crate."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from arcdock.convert.blobs import Content
+from arcdock.convert.result import ConversionError
+from arcdock.kernel.errors import Problem
+
+
+class Converter(Protocol):
+    async def convert(self, crate: bytes) -> Content:
+        """Raises ConversionError if this crate can never become an ARC."""
+
+
+class Verdict(Struct, frozen=True):
+    """No problems means that the crate converts."""
+
+    problems: tuple[Problem, ...] = ()
+    adjustments: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+async def try_converting(converter: Converter, crate: bytes) -> Verdict:
+    try:
+        content = await converter.convert(crate)
+    except ConversionError as error:
+        return Verdict(problems=(Problem("conversion", (), str(error)),))
+    return Verdict(adjustments=content.adjustments, files=tuple(sorted(content.blobs)))
