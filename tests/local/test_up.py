@@ -49,6 +49,7 @@ def test_the_demo_then_up_on_its_moved_folder(tmp_path):
     with serving(*demo, until="Serving") as (process, lines):
         examples = len(list(ROOT.glob("examples/crates/*.json")))
         assert lines.count("isa.investigation.xlsx") == examples > 0
+        assert lines[-1].endswith(f"{described(data)['url']}/ui/")
         upload, read = (line for line in lines if line.startswith("curl "))
         direct = environment(no_proxy="*")
         assert (
