@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from arcdock.convert.convert import convert
 from arcdock.crate.payload import read_crate
-from arcdock.harvest.catalog.model import ListedArc, entry
+from arcdock.dataset.catalog import ListedArc, entry
 from arcdock.sources.formats.html import read_page
 from arcdock.sources.pages import Page, PageError, Reply, Signpost
 from tests.pull.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple

@@ -3,19 +3,17 @@
 import hashlib
 import json
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import pytest
 from msgspec.structs import replace
 
-from arcdock.harvest.catalog.adapters.spool import FileSpool
-from arcdock.harvest.catalog.model import CatalogState, ListedArc, entry
+from arcdock.dataset.catalog import CatalogState, ListedArc
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Removals, RemovalState, Report
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnavailableError
-from tests.pull.shapes import LICENCE, arc
+from tests.pull.shapes import arc
 
 
 class World:
@@ -31,7 +29,7 @@ class World:
         self.restart()
 
     def restart(self):
-        self.catalogs = Catalogs(self, partial(FileSpool, self.folder), KnownRdis())
+        self.catalogs = Catalogs(self, self.folder, KnownRdis())
         self.run = Publishing(self.catalogs, self, self, self, lambda: self.now).run
 
     def harvest(self, ending=HarvestStatus.COMPLETED, rdi="edal", **fields):
@@ -172,59 +170,3 @@ async def test_a_broken_stream_is_no_json_and_the_next_reader_gets_it_whole(worl
         whole = json.loads(b"".join([piece async for piece in catalog.pieces()]))
         assert [one["identifier"] for one in whole["dataset"]] == ["a", "b", "c"]
     assert world.pages_read == 2
-
-
-def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up():
-    def written(stamp, order):
-        files = [f"https://files.example/{n}.csv" for n in (1, 2)]
-        nodes = [
-            {"@id": "#p", "@type": "Person", "givenName": "First", "email": "first@rdi.example"},
-            {"@id": "#k", "@type": "Comment", "name": "Keywords", "text": "soil; carbon"},
-            {"@id": "LICENSE", "text": "CC BY 4.0\n\nThe long text."},
-            {"@id": "assays/a/", "hasPart": [{"@id": id} for id in [*files, "a.csv"]][::order]},
-            *({"@id": id, "@type": "File"} for id in [*files, "a.csv"]),
-        ]
-        crate = arc(
-            {"@value": " id "},
-            *nodes[::order],
-            name=["Soil"],
-            creator={"@id": "#p"},
-            contactPoint={"email": "mailto:desk@rdi.example"},
-            publisher={"email": "office@rdi.example"},
-            comment={"@id": "#k"},
-            license=[{"@id": "LICENSE"}, LICENCE],
-            hasPart=[{"@id": "assays/a/"}, {"@id": "./"}],
-            dateCreated="2020-01-01",
-            datePublished=stamp,
-            sdDatePublished=stamp,
-        )
-        page = "https://user:secret@rdi.example/1"
-        return entry(ListedArc(json.dumps(crate).encode(), "https://git.example/1", page))
-
-    assert written("2026-01-01T10:00:00.123", 1) == written("2026-02-02T11:00:00.456", -1)
-    assert json.loads(written("2026-01-01T10:00:00.123", 1)) == {
-        "@type": "Dataset",
-        "identifier": "id",
-        "name": "Soil",
-        "url": "https://rdi.example/1",
-        "creator": [{"@type": "Person", "name": "First", "givenName": "First"}],
-        "dateCreated": "2020-01-01",
-        "license": [
-            {"@type": "CreativeWork", "name": "CC BY 4.0"},
-            {"@type": "CreativeWork", "url": LICENCE},
-        ],
-        "keywords": ["carbon", "soil"],
-        "distribution": [
-            {"@type": "DataDownload", "contentUrl": f"https://files.example/{n}.csv"}
-            for n in (1, 2)
-        ],
-        "archivedAt": "https://git.example/1",
-    }
-
-
-def test_references_that_multiply_a_crate_leave_a_short_entry():
-    article = {"@id": "#article", "name": "x", "author": [{"@id": "#person"}] * 3000}
-    person = {"@id": "#person", "name": "x" * 1000}
-    crate = arc("a", article, person, name="Soil", citation=[{"@id": "#article"}] * 3000)
-    written = entry(ListedArc(json.dumps(crate).encode()))
-    assert json.loads(written) == {"@type": "Dataset", "identifier": "a", "name": "Soil"}

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import msgspec
 
 from arcdock.crate.payload import ROOT_ID, Node
-from arcdock.dataset.description import Agent, CreativeWork, DataDownload, Dataset, Person, is_url
+from arcdock.dataset.identifiers import is_url
+from arcdock.dataset.model import Agent, CreativeWork, DataDownload, Dataset, Person
 
 _PROFILE = "https://w3id.org/ro/crate/1.2"
 _CONTEXT = [
@@ -21,7 +22,7 @@ _CONTEXT = [
 _DOI = "http://purl.obolibrary.org/obo/OBI_0002110"
 
 
-def crate_of(dataset: Dataset, other_identifiers: Sequence[str]) -> bytes:
+def crate_of(dataset: Dataset, other_identifiers: Sequence[str] = ()) -> bytes:
     crate = _Crate()
     crate.add("CreativeWork", "ro-crate-metadata.json", conformsTo=_ref(_PROFILE), about=_ref("./"))
     roles = {

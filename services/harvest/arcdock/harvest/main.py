@@ -10,11 +10,10 @@ from arcdock.harvest.adapters import couch_harvests
 from arcdock.harvest.adapters.grpc_arcs import GrpcArcs
 from arcdock.harvest.adapters.nats_announcer import NatsAnnouncer
 from arcdock.harvest.catalog.adapters.grpc_arcs import GrpcCatalogArcs
-from arcdock.harvest.catalog.adapters.spool import FileSpool
-from arcdock.harvest.catalog.http import CatalogHttp
-from arcdock.harvest.catalog.main import PUBLICATION_DOCUMENTS, publishing_job, target_of
+from arcdock.harvest.catalog.main import PUBLICATION_DOCUMENTS, target_of
 from arcdock.harvest.catalog.rpc import CatalogRpc
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
+from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.health import HealthHttp
 from arcdock.harvest.http import HarvestHttp
 from arcdock.harvest.pull.adapters.known_arcs import GrpcKnownArcs
@@ -96,11 +95,13 @@ async def _serve(settings: HarvestSettings) -> None:
         timetable = Timetable(sources, turns, rdis, clock)
         crawler, known = crawlers(settings.pull_hours), GrpcKnownArcs(ingest)
         jobs += timetable.jobs(Pulling(crawler, known, index, opening, submitting, ending).run)
-        catalogs = Catalogs(GrpcCatalogArcs(ingest), partial(FileSpool, settings.work_dir), rdis)
+        catalogs = Catalogs(GrpcCatalogArcs(ingest), settings.work_dir, rdis)
         catalog_rpc = CatalogRpc(catalogs, timetable)
         if target := target_of(settings):
             published = documents(Database(couch, "publications"), PUBLICATION_DOCUMENTS)
-            jobs.append(publishing_job(settings, target, catalogs, index, published, clock))
+            publishing = Publishing(catalogs, index, published, target, clock)
+            pause = timedelta(seconds=settings.catalog_seconds)
+            jobs.append(Job("catalogs", lambda last: last + pause, publishing.run))
         background += map(Scheduler(turns, clock).keep_running, jobs)
 
         health = HealthHttp(
@@ -123,7 +124,7 @@ async def _serve(settings: HarvestSettings) -> None:
                 routed["HarvestHttpService"]: HarvestHttp(rpc, uploads),
                 routed["HealthHttpService"]: health,
                 of_catalogs["CatalogService"]: catalog_rpc,
-                of_catalogs["CatalogHttpService"]: CatalogHttp(catalog_rpc),
+                of_catalogs["CatalogHttpService"]: catalog_rpc,
             },
             probes={"couchdb": database.is_up, "nats": broker.is_up},
             background=background,

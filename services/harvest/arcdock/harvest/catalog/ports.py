@@ -1,9 +1,12 @@
 """What catalogs need from the world. Each call may raise UnavailableError."""
 
 from collections.abc import AsyncIterator, Awaitable
+from datetime import datetime
 from typing import Protocol
 
-from arcdock.harvest.catalog.model import CatalogState, ListedArc, Publication
+from msgspec import Struct
+
+from arcdock.dataset.catalog import CatalogState, ListedArc
 from arcdock.kernel.edits import Decide
 
 
@@ -14,14 +17,6 @@ class CatalogArcs(Protocol):
 
     async def page(self, rdi: str, after: str) -> tuple[list[ListedArc], str]:
         """Active ARCs by identifier, and the `after` of the next page; empty on the last."""
-
-
-class Spool(Protocol):
-    """Bytes on this replica's disk, which are freed with the object."""
-
-    def write(self, offset: int, data: bytes) -> None: ...
-
-    def read(self, offset: int, size: int) -> bytes: ...
 
 
 class Target(Protocol):
@@ -35,6 +30,19 @@ class Target(Protocol):
 
     async def put(self, path: str, media_type: str, pieces: AsyncIterator[bytes]) -> None:
         """Readers get the old file or the whole new one, also after a failure or a crash."""
+
+
+class Publication(Struct, frozen=True):
+    """What was last written for an RDI. It is stored as it stands here."""
+
+    # Stands for the target, and for the harvests that had been completed.
+    occasion: str
+    at: datetime
+    sha256: str
+    # The target's own mark of the file that was written.
+    stamp: str | None
+    datasets: int
+    linked: int
 
 
 class Publications(Protocol):

@@ -1,12 +1,21 @@
-"""The typed gRPC methods of catalogs and sources."""
+"""The gRPC methods and HTTP routes of catalogs and sources."""
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 
+from google.api.httpbody_pb2 import HttpBody
+
+from arcdock.dataset.catalog import MEDIA_TYPE
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import to_message
 from arcdock.v1 import catalog_pb2 as pb
+
+log = logging.getLogger(__name__)
+
+_PAST_THE_IDLE_TIMEOUT = 120
 
 
 class CatalogRpc:
@@ -30,3 +39,22 @@ class CatalogRpc:
     ) -> pb.ListSourcesResponse:
         sources = await self._timetable.sources(call.caller, request.rdi)
         return to_message(pb.ListSourcesResponse, {"sources": sources})
+
+    async def GetCatalogFile(
+        self, call: Call, request: pb.GetCatalogFileRequest
+    ) -> AsyncIterator[HttpBody]:
+        held = call.headers.get("if-none-match", "")
+        pieces = self.GetCatalog(call, pb.GetCatalogRequest(rdi=request.rdi, if_none_match=held))
+        # The status waits for the first piece, so that an outage is still a 503.
+        first = await anext(pieces)
+        headers = {"etag": first.etag, "cache-control": "private, no-cache"}
+        await call.reply_with(304 if first.not_modified else 200, headers)
+        yield HttpBody(content_type=MEDIA_TYPE, data=first.data)
+        try:
+            async for piece in pieces:
+                yield HttpBody(content_type=MEDIA_TYPE, data=piece.data)
+        except Exception:
+            log.exception("The catalog broke off", extra={"rdi": request.rdi})
+            # The gateway would end a failed call as a clean 200. An idle one it breaks off.
+            await asyncio.sleep(_PAST_THE_IDLE_TIMEOUT)
+            raise

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
-from arcdock.ingest.catalog.ports import CatalogState, Listed
+from arcdock.dataset.catalog import CatalogState
 from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, SyncState
 from arcdock.store.documents import Documents, Kind
 from arcdock.store.mirror import Row, Table
@@ -54,10 +54,9 @@ class MirroredCatalogIndex:
         high, low, *counts = (total or 0 for total in sums)
         return CatalogState(f"{high:x}-{low:x}", *counts)
 
-    async def active(self, rdi: str, after: str, limit: int) -> list[Listed]:
-        rows = await self._documents.query(
+    async def active(self, rdi: str, after: str, limit: int) -> list[tuple[str, int]]:
+        return await self._documents.query(
             "SELECT identifier, size FROM catalog WHERE rdi = ? AND identifier > ? AND active"
             " ORDER BY identifier LIMIT ?",
             [rdi, after, limit],
         )
-        return [Listed(*row) for row in rows]

@@ -1,20 +1,8 @@
 """What a catalog needs from the index. Each call may raise UnavailableError."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from msgspec import Struct
-
-
-class CatalogState(Struct, frozen=True):
-    version: str
-    active: int
-    linked: int
-    awaited: int
-
-
-class Listed(NamedTuple):
-    identifier: str
-    size: int
+from arcdock.dataset.catalog import CatalogState
 
 
 class CatalogIndex(Protocol):
@@ -22,5 +10,5 @@ class CatalogIndex(Protocol):
 
     async def state(self, rdi: str) -> CatalogState: ...
 
-    async def active(self, rdi: str, after: str, limit: int) -> list[Listed]:
-        """In the order of their identifiers."""
+    async def active(self, rdi: str, after: str, limit: int) -> list[tuple[str, int]]:
+        """Identifiers, in order, each with the size of its crate."""

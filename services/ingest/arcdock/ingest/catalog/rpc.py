@@ -18,9 +18,5 @@ class CatalogInternalRpc:
     async def ListCatalogArcs(
         self, call: Call, request: pb.ListCatalogArcsRequest
     ) -> pb.ListCatalogArcsResponse:
-        found, next_after = await self._reading.page(call.caller, request.rdi, request.after)
-        reply = pb.ListCatalogArcsResponse(next_after=next_after)
-        for arc, crate in found:
-            page = arc.source.url if arc.source else ""
-            reply.arcs.add(crate=crate, repository=arc.sync.url or "", page=page)
-        return reply
+        arcs, next_after = await self._reading.page(call.caller, request.rdi, request.after)
+        return to_message(pb.ListCatalogArcsResponse, {"arcs": arcs, "next_after": next_after})

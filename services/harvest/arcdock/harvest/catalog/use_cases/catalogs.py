@@ -2,13 +2,16 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable
+import os
+import weakref
+from collections.abc import AsyncIterator
+from pathlib import Path
+from tempfile import TemporaryFile
 
-from arcdock.harvest.catalog import model
-from arcdock.harvest.catalog.model import CatalogState, ListedArc
-from arcdock.harvest.catalog.ports import CatalogArcs, Spool
+from arcdock.dataset.catalog import ENDING, SEPARATOR, CatalogState, ListedArc, beginning, entry
+from arcdock.harvest.catalog.ports import CatalogArcs
 from arcdock.kernel.caller import Caller, KnownRdis
-from arcdock.kernel.errors import ForbiddenError, NotFoundError
+from arcdock.kernel.errors import ForbiddenError, NotFoundError, UnavailableError
 
 _PIECE = 256 << 10
 _READ_IN_THREAD = 1 << 20
@@ -18,21 +21,23 @@ _ENTRIES_BETWEEN_PAUSES = 20
 class Catalog:
     """It grows as its readers ask for more. After a failure, the next reader goes on from there."""
 
-    def __init__(self, rdi: str, state: CatalogState, arcs: CatalogArcs, spool: Spool) -> None:
+    def __init__(self, rdi: str, state: CatalogState, arcs: CatalogArcs, folder: Path) -> None:
         self.state = state
         # Of the part that is made so far.
         self.size = self.datasets = self.linked = 0
         self.sha256 = hashlib.sha256()
         self._rdi = rdi
         self._arcs = arcs
-        self._spool = spool
+        # It has no name, so a crash leaves nothing behind.
+        self._file = TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
         self._after: str | None = ""
         self._growing = asyncio.Lock()
 
     async def pieces(self) -> AsyncIterator[bytes]:
         offset = 0
         while await self._reaches_past(offset):
-            piece = self._spool.read(offset, min(_PIECE, self.size - offset))
+            piece = os.pread(self._file.fileno(), min(_PIECE, self.size - offset), offset)
             offset += len(piece)
             yield piece
 
@@ -49,14 +54,19 @@ class Catalog:
 
     async def _add_page(self, after: str) -> None:
         arcs, next_after = await self._arcs.page(self._rdi, after)
-        text = model.SEPARATOR.join(await _entries(arcs))
+        text = SEPARATOR.join(await _entries(arcs))
         if not self.size:
-            text = model.beginning(self._rdi) + text
+            text = beginning(self._rdi) + text
         elif arcs and self.datasets:
-            text = model.SEPARATOR + text
+            text = SEPARATOR + text
         if not next_after:
-            text += model.ENDING
-        self._spool.write(self.size, text)
+            text += ENDING
+        try:
+            written = 0
+            while written < len(text):
+                written += os.pwrite(self._file.fileno(), text[written:], self.size + written)
+        except OSError as error:
+            raise UnavailableError("There is no room to make the catalog.") from error
         self.sha256.update(text)
         self.size += len(text)
         self.datasets += len(arcs)
@@ -69,18 +79,18 @@ async def _entries(arcs: list[ListedArc]) -> list[bytes]:
     entries = []
     for number, arc in enumerate(arcs):
         if len(arc.crate) >= _READ_IN_THREAD:
-            entries.append(await asyncio.to_thread(model.entry, arc))
+            entries.append(await asyncio.to_thread(entry, arc))
             continue
-        entries.append(model.entry(arc))
+        entries.append(entry(arc))
         if number % _ENTRIES_BETWEEN_PAUSES == 0:
             await asyncio.sleep(0)
     return entries
 
 
 class Catalogs:
-    def __init__(self, arcs: CatalogArcs, new_spool: Callable[[], Spool], rdis: KnownRdis) -> None:
+    def __init__(self, arcs: CatalogArcs, folder: Path, rdis: KnownRdis) -> None:
         self._arcs = arcs
-        self._new_spool = new_spool
+        self._folder = folder
         self._rdis = rdis
         self._newest: dict[str, Catalog] = {}
 
@@ -93,7 +103,7 @@ class Catalogs:
         state = await self._arcs.state(rdi)
         catalog = self._newest.pop(rdi, None)
         if catalog is None or catalog.state.version != state.version:
-            catalog = Catalog(rdi, state, self._arcs, self._new_spool())
+            catalog = Catalog(rdi, state, self._arcs, self._folder)
         catalog.state = state
         if state.active:  # An operator may ask for any name.
             self._newest[rdi] = catalog

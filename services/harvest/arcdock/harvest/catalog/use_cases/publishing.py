@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import msgspec
 
-from arcdock.harvest.catalog.model import FORMAT, MEDIA_TYPE, CatalogState, Publication
-from arcdock.harvest.catalog.ports import Publications, Target
+from arcdock.dataset.catalog import FORMAT, MEDIA_TYPE, CatalogState
+from arcdock.harvest.catalog.ports import Publication, Publications, Target
 from arcdock.harvest.catalog.use_cases.catalogs import Catalog, Catalogs
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Section
 from arcdock.harvest.ports import HarvestIndex

@@ -1,0 +1,68 @@
+"""A crate's entry in the catalog."""
+
+import json
+
+from arcdock.dataset.catalog import ListedArc, entry
+
+LICENCE = "https://creativecommons.org/licenses/by/4.0/"
+
+
+def arc(identifier, *nodes, **root):
+    graph = [{"@id": "./", "@type": "Dataset", "identifier": identifier, **root}, *nodes]
+    return {"@context": "https://w3id.org/ro/crate/1.2/context", "@graph": graph}
+
+
+def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up():
+    def written(stamp, order):
+        files = [f"https://files.example/{n}.csv" for n in (1, 2)]
+        nodes = [
+            {"@id": "#p", "@type": "Person", "givenName": "First", "email": "first@rdi.example"},
+            {"@id": "#k", "@type": "Comment", "name": "Keywords", "text": "soil; carbon"},
+            {"@id": "LICENSE", "text": "CC BY 4.0\n\nThe long text."},
+            {"@id": "assays/a/", "hasPart": [{"@id": id} for id in [*files, "a.csv"]][::order]},
+            *({"@id": id, "@type": "File"} for id in [*files, "a.csv"]),
+        ]
+        crate = arc(
+            {"@value": " id "},
+            *nodes[::order],
+            name=["Soil"],
+            creator={"@id": "#p"},
+            contactPoint={"email": "mailto:desk@rdi.example"},
+            publisher={"email": "office@rdi.example"},
+            comment={"@id": "#k"},
+            license=[{"@id": "LICENSE"}, LICENCE],
+            hasPart=[{"@id": "assays/a/"}, {"@id": "./"}],
+            dateCreated="2020-01-01",
+            datePublished=stamp,
+            sdDatePublished=stamp,
+        )
+        page = "https://user:secret@rdi.example/1"
+        return entry(ListedArc(json.dumps(crate).encode(), "https://git.example/1", page))
+
+    assert written("2026-01-01T10:00:00.123", 1) == written("2026-02-02T11:00:00.456", -1)
+    assert json.loads(written("2026-01-01T10:00:00.123", 1)) == {
+        "@type": "Dataset",
+        "identifier": "id",
+        "name": "Soil",
+        "url": "https://rdi.example/1",
+        "creator": [{"@type": "Person", "name": "First", "givenName": "First"}],
+        "dateCreated": "2020-01-01",
+        "license": [
+            {"@type": "CreativeWork", "name": "CC BY 4.0"},
+            {"@type": "CreativeWork", "url": LICENCE},
+        ],
+        "keywords": ["carbon", "soil"],
+        "distribution": [
+            {"@type": "DataDownload", "contentUrl": f"https://files.example/{n}.csv"}
+            for n in (1, 2)
+        ],
+        "archivedAt": "https://git.example/1",
+    }
+
+
+def test_references_that_multiply_a_crate_leave_a_short_entry():
+    article = {"@id": "#article", "name": "x", "author": [{"@id": "#person"}] * 3000}
+    person = {"@id": "#person", "name": "x" * 1000}
+    crate = arc("a", article, person, name="Soil", citation=[{"@id": "#article"}] * 3000)
+    written = entry(ListedArc(json.dumps(crate).encode()))
+    assert json.loads(written) == {"@type": "Dataset", "identifier": "a", "name": "Soil"}
