@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import grpc_testing
 
-from arcdock.rpc.calls import Trust, bind
+from arcdock.rpc.calls import bind
+from arcdock.rpc.options import ServerOptions
 
 
 class _Aborted(BaseException):
@@ -39,7 +40,7 @@ def unary_caller(service, servicer, *, require_certificates=False):
 
         return answer
 
-    handlers = bind(service, servicer, Trust(False, require_certificates))
+    handlers = bind(service, servicer, ServerOptions(require_certificates=require_certificates))
     methods = SimpleNamespace(**{name: synchronous(found) for name, found in handlers.items()})
     server = grpc_testing.server_from_dictionary(
         {service: methods}, grpc_testing.strict_real_time()

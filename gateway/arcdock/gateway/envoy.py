@@ -7,21 +7,20 @@ from importlib.resources import files
 from pathlib import Path
 
 from arcdock.gateway import telemetry
-from arcdock.gateway.fragments import (
-    HTTP2,
-    WINDOW,
-    Config,
-    address,
-    extension,
-    http_manager,
-    router,
-)
+from arcdock.gateway.fragments import HTTP2, WINDOW, Config, address, extension, http_manager, typed
 from arcdock.gateway.routes import PUBLIC_SERVICES, descriptor_set, public_routes
 from arcdock.gateway.settings import GatewaySettings
 from arcdock.gateway.transport import clients_tls, service_clusters
 
 # A dry run or a page of an audit may convert for minutes before its first byte.
 _IDLE_TIMEOUTS = {"gitsync": "1200s"}
+_MAX_CONNECTIONS = {
+    "name": "envoy.resource_monitors.global_downstream_max_connections",  # Found by this name.
+    "typed_config": typed(
+        "resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
+        max_active_downstream_connections=4096,
+    ),
+}
 
 
 def write_config(settings: GatewaySettings, folder: Path) -> Path:
@@ -38,15 +37,7 @@ def write_config(settings: GatewaySettings, folder: Path) -> Path:
             ],
         },
         "admin": telemetry.admin(settings, folder),
-        "overload_manager": {
-            "resource_monitors": [
-                extension(
-                    "envoy.resource_monitors.global_downstream_max_connections",
-                    "resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
-                    max_active_downstream_connections=4096,
-                )
-            ]
-        },
+        "overload_manager": {"resource_monitors": [_MAX_CONNECTIONS]},
     }
     path = folder / "envoy.json"
     path.write_text(json.dumps(bootstrap, indent=1))
@@ -55,8 +46,22 @@ def write_config(settings: GatewaySettings, folder: Path) -> Path:
 
 def _listener(settings: GatewaySettings, folder: Path) -> Config:
     lifetime = settings.gateway_connection_seconds
+    lua = extension("filters.http.lua.v3.Lua", default_source_code={"inline_string": _lua()})
+    transcoder = extension(
+        "filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder",
+        proto_descriptor_bin=base64.b64encode(descriptor_set()).decode(),
+        services=[service.full_name for service in PUBLIC_SERVICES],
+        print_options={"preserve_proto_field_names": True, "always_print_primitive_fields": True},
+        query_param_unescape_plus=True,
+        request_validation_options={
+            "reject_unknown_method": True,
+            "reject_unknown_query_parameters": True,
+        },
+        max_response_body_size=128 << 20,
+    )
     manager = http_manager(
-        stat_prefix="api",
+        "api",
+        [lua, transcoder],
         server_name="arcdock",
         **telemetry.of_requests(settings),
         common_http_protocol_options={"max_connection_duration": lifetime and f"{lifetime:.3f}s"},
@@ -64,36 +69,11 @@ def _listener(settings: GatewaySettings, folder: Path) -> Config:
         http1_safe_max_connection_duration=True,
         use_remote_address=True,
         always_set_request_id_in_response=True,
-        request_headers_timeout="10s",
         request_timeout="600s",
         stream_idle_timeout="60s",
         http2_protocol_options={**HTTP2, "max_concurrent_streams": 100},
         route_config=_routes(),
         local_reply_config=_local_replies(),
-        http_filters=[
-            extension(
-                "envoy.filters.http.lua",
-                "filters.http.lua.v3.Lua",
-                default_source_code={"inline_string": _lua()},
-            ),
-            extension(
-                "envoy.filters.http.grpc_json_transcoder",
-                "filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder",
-                proto_descriptor_bin=base64.b64encode(descriptor_set()).decode(),
-                services=[service.full_name for service in PUBLIC_SERVICES],
-                print_options={
-                    "preserve_proto_field_names": True,
-                    "always_print_primitive_fields": True,
-                },
-                query_param_unescape_plus=True,
-                request_validation_options={
-                    "reject_unknown_method": True,
-                    "reject_unknown_query_parameters": True,
-                },
-                max_response_body_size=128 << 20,
-            ),
-            router(),
-        ],
     )
     chain: Config = {"filters": [manager]}
     if settings.gateway_tls_dir:
@@ -113,7 +93,6 @@ def _routes() -> Config:
         "num_retries": 3,
         "retry_host_predicate": [
             extension(
-                "envoy.retry_host_predicates.previous_hosts",
                 "retry.host.previous_hosts.v3.PreviousHostsPredicate",
             )
         ],
@@ -145,13 +124,8 @@ def _local_replies() -> Config:
     """Gives Envoy's own refusals the contract's shape."""
 
     def when(expression: str) -> Config:
-        return {
-            "extension_filter": extension(
-                "envoy.access_loggers.extension_filters.cel",
-                "access_loggers.filters.cel.v3.ExpressionFilter",
-                expression=expression,
-            )
-        }
+        matches = extension("access_loggers.filters.cel.v3.ExpressionFilter", expression=expression)
+        return {"extension_filter": matches}
 
     problem = {"type": "parameter_invalid", "loc": ["query"], "msg": "%LOCAL_REPLY_BODY%"}
     return {

@@ -13,25 +13,23 @@ def typed(kind: str, **fields: object) -> Config:
     return {"@type": f"type.googleapis.com/{package}.{kind}", **fields}
 
 
-def extension(name: str, kind: str, **fields: object) -> Config:
-    return {"name": name, "typed_config": typed(kind, **fields)}
+def extension(kind: str, **fields: object) -> Config:
+    """Envoy finds it by its type; the name is only a label."""
+    return {"name": kind.rpartition(".")[2], "typed_config": typed(kind, **fields)}
 
 
 def address(host: object, port: object) -> Config:
     return {"socket_address": {"address": str(host), "port_value": int(str(port))}}
 
 
-def http_manager(**fields: object) -> Config:
+def http_manager(name: str, filters: list[Config], **fields: object) -> Config:
+    router = extension("filters.http.router.v3.Router", suppress_envoy_headers=True)
     return extension(
-        "envoy.filters.network.http_connection_manager",
         "filters.network.http_connection_manager.v3.HttpConnectionManager",
+        stat_prefix=name,
+        request_headers_timeout="10s",
+        http_filters=[*filters, router],
         **fields,
-    )
-
-
-def router() -> Config:
-    return extension(
-        "envoy.filters.http.router", "filters.http.router.v3.Router", suppress_envoy_headers=True
     )
 
 

@@ -1,25 +1,23 @@
 """The gateway's settings."""
 
 from ipaddress import ip_address
-from typing import Annotated, Literal, Self
+from typing import Self
 
-from pydantic import DirectoryPath, Field, IPvAnyAddress, StringConstraints, model_validator
+from pydantic import DirectoryPath, Field, IPvAnyAddress, model_validator
 
-from arcdock.settings.shared import PREFIX, CommaSeparated, Port, Settings
+from arcdock.rpc.options import Endpoint, Port, ProcessOptions
+from arcdock.settings.shared import PREFIX, CommaSeparated, Settings
 
-Endpoint = Annotated[str, StringConstraints(pattern=r"^[\w.-]+:\d+$")]
 Endpoints = CommaSeparated[Endpoint]
 
 
-class GatewaySettings(Settings):
+class GatewaySettings(Settings, ProcessOptions):
     gateway_host: IPvAnyAddress = ip_address("127.0.0.1")
     """The address on which the gateway listens."""
     gateway_port: Port = 8080
     """The port on which the gateway listens."""
     gateway_tls_dir: DirectoryPath | None = None
     """A folder with the gateway's tls.crt and tls.key, and the clients' CA as ca.crt."""
-    internal_tls_dir: DirectoryPath | None = None
-    """A folder with ca.crt, tls.crt and tls.key for mutual TLS between gateway and services."""
     ingest_endpoints: Endpoints = Field(min_length=1)
     """Each host:port of ingest, separated by commas. A name stands for all its addresses."""
     harvest_endpoints: Endpoints = Field(min_length=1)
@@ -28,14 +26,6 @@ class GatewaySettings(Settings):
     """Each host:port of gitsync, likewise."""
     gateway_connection_seconds: float | None = Field(None, ge=0.001)
     """After this long a client is asked to connect anew, so it leaves a gateway that will stop."""
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-    """Every request is logged at debug and info; above those, only the ones that got a 5xx."""
-    probe_port: Port | None = None
-    """A port that answers GET /ready alone and without TLS, for the kubelet."""
-    metrics_port: Port | None = None
-    """A port that serves Envoy's statistics for Prometheus at /metrics."""
-    otlp_endpoint: Endpoint | None = None
-    """An OpenTelemetry collector's host:port, for traces by OTLP over gRPC without TLS."""
     trace_ratio: float = Field(0.01, ge=0, le=1)
     """The share of requests that are traced, if there is a collector. Clients have no say."""
 

@@ -9,7 +9,6 @@ from arcdock.gateway.fragments import (
     extension,
     grpc_cluster,
     http_manager,
-    router,
 )
 from arcdock.gateway.settings import GatewaySettings
 
@@ -37,15 +36,12 @@ _FAILURES = {
 def of_requests(settings: GatewaySettings) -> Config:
     """Fields for the API's connection manager."""
     access_log = extension(
-        "envoy.access_loggers.stdout",
-        "access_loggers.stream.v3.StdoutAccessLog",
-        log_format={"json_format": _LOG_LINE},
+        "access_loggers.stream.v3.StdoutAccessLog", log_format={"json_format": _LOG_LINE}
     )
     if settings.log_level not in ("debug", "info"):
         access_log["filter"] = _FAILURES
     # Envoy and the services would follow a client's decision to trace.
     forget_context = extension(
-        "envoy.http.early_header_mutation.header_mutation",
         "http.early_header_mutation.header_mutation.v3.HeaderMutation",
         mutations=[{"remove": "traceparent"}, {"remove": "tracestate"}],
     )
@@ -53,7 +49,6 @@ def of_requests(settings: GatewaySettings) -> Config:
         "client_sampling": {"value": 0},
         "random_sampling": {"value": 100 * settings.trace_ratio},
         "provider": extension(
-            "envoy.tracers.opentelemetry",
             "config.trace.v3.OpenTelemetryConfig",
             service_name="arcdock-gateway",
             grpc_service={"envoy_grpc": {"cluster_name": "collector"}, "timeout": "2s"},
@@ -109,9 +104,5 @@ def _relay(name: str, path: str, page: str) -> Config:
         "match": {"path": path, "headers": [{"name": ":method", "string_match": {"exact": "GET"}}]},
         "route": {"cluster": "admin", "prefix_rewrite": page},
     }
-    return http_manager(
-        stat_prefix=name,
-        request_headers_timeout="10s",
-        route_config={"virtual_hosts": [{"name": name, "domains": ["*"], "routes": [route]}]},
-        http_filters=[router()],
-    )
+    hosts = [{"name": name, "domains": ["*"], "routes": [route]}]
+    return http_manager(name, [], route_config={"virtual_hosts": hosts})

@@ -58,7 +58,6 @@ def clients_tls(tls_dir: Path, folder: Path) -> Config:
 
 def _tls(side: str, secrets: Config, protocols: list[str], **fields: object) -> Config:
     return extension(
-        "envoy.transport_sockets.tls",
         f"transport_sockets.tls.v3.{side}TlsContext",
         common_tls_context={
             "alpn_protocols": protocols,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from cryptography import x509
+from cryptography.hazmat import asn1
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
@@ -50,6 +51,13 @@ class Pair:
         write_private(self.certificate, certificate.public_bytes(pem).decode())
         self.certificate.chmod(0o644)
         return self
+
+
+@asn1.sequence
+class _Rdis:
+    """cryptography encodes a SEQUENCE OF only as a field of a SEQUENCE."""
+
+    names: list[str]
 
 
 class Authority:
@@ -98,7 +106,7 @@ class Authority:
                     f"{rdi!r} is not an RDI: use 1 to 200 letters, digits, '_', '.' or '-', "
                     "or '*' for all."
                 )
-        names = _der(0x30, b"".join(_der(0x0C, rdi.encode()) for rdi in rdis))
+        names = bytes(asn1.decode_der(asn1.TLV, asn1.encode_der(_Rdis(names=list(rdis)))).data)
         usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH])
         extensions = [usage, x509.UnrecognizedExtension(RDI_EXTENSION, names)]
         return self._issue(files, client_id, extensions, days)
@@ -112,10 +120,6 @@ class Authority:
             builder = builder.add_extension(extension, critical=False)
         builder = builder.issuer_name(self._certificate.subject)
         return files.write(builder.sign(self._key, hashes.SHA256()), key)
-
-
-def renew_internal(folder: Path) -> None:
-    Authority(folder, "arcdock internal CA").issue_service()
 
 
 def check_server_folder(folder: Path) -> None:
@@ -184,10 +188,3 @@ def _host(name: str) -> x509.GeneralName:
         if not re.fullmatch(r"(\*\.)?[\w-]{1,63}(\.[\w-]{1,63})*", name, re.ASCII):
             raise LocalError(f"{name!r} is neither an ASCII host name nor an IP address.") from None
         return x509.DNSName(name)
-
-
-def _der(tag: int, content: bytes) -> bytes:
-    if len(content) < 0x80:
-        return bytes([tag, len(content)]) + content
-    length = len(content).to_bytes((len(content).bit_length() + 7) // 8)
-    return bytes([tag, 0x80 | len(length)]) + length + content

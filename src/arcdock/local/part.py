@@ -22,7 +22,7 @@ _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]
 START_SECONDS = 120
 # Longer than a service takes to finish its running calls.
 STOP_SECONDS = 30
-_LONGEST_PAUSE = 30
+_MAX_BACKOFF = 30
 _LOG_BYTES = 20 << 20
 
 
@@ -55,8 +55,8 @@ class Part:
         self._wanted = False
         self._log_start = 0
         self._started_at = 0.0
-        self._revive_at = 0.0
-        self._pause = 0.0
+        self._restart_at = 0.0
+        self._backoff = 0.0
 
     @property
     def pid(self) -> int | None:
@@ -138,17 +138,17 @@ class Part:
                 return
             now = time.monotonic()
             if self._process:
-                if now - self._started_at > _LONGEST_PAUSE:
-                    self._pause = 0
-                self._revive_at = now + self._pause
-                self._pause = min(self._pause * 2 or 0.25, _LONGEST_PAUSE)
+                if now - self._started_at > _MAX_BACKOFF:
+                    self._backoff = 0
+                self._restart_at = now + self._backoff
+                self._backoff = min(self._backoff * 2 or 0.25, _MAX_BACKOFF)
                 code = self._process.returncode
                 log.warning(
                     "%s ended with status %d; restarting it. See %s", self.name, code, self.log
                 )
                 self._clear()
-            if now >= self._revive_at:
-                self._revive_at = now + _LONGEST_PAUSE  # If it cannot even be spawned.
+            if now >= self._restart_at:
+                self._restart_at = now + _MAX_BACKOFF  # If it cannot even be spawned.
                 self._spawn()
 
     def trim_log(self) -> None:

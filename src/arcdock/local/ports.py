@@ -1,7 +1,10 @@
-"""Loopback ports that stay a part's own while it is down."""
+"""Loopback ports that stay a part's own while it is down, and what answers on them."""
 
 import socket
+import ssl
 import sys
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
 from arcdock.local.errors import LocalError
 
@@ -46,3 +49,18 @@ def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         probe.settimeout(1)
         return probe.connect_ex((HOST, port)) == 0
+
+
+def answers_ok(port: int, path: str, *, tls: bool = False) -> bool:
+    if tls:
+        # Nothing secret is sent, and the gateway's certificate may be for any name from any CA.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+        connection: HTTPConnection = HTTPSConnection(HOST, port, timeout=10, context=context)
+    else:
+        connection = HTTPConnection(HOST, port, timeout=10)
+    with suppress(OSError, HTTPException), closing(connection):
+        connection.request("GET", path)
+        return connection.getresponse().status == 200
+    return False

@@ -13,8 +13,7 @@ from typing import Self
 from arcdock.local import programs
 from arcdock.local.folder import DataFolder, write_private
 from arcdock.local.part import Part
-from arcdock.local.ports import HOST, Ports
-from arcdock.local.probe import answers_ok
+from arcdock.local.ports import HOST, Ports, answers_ok
 from arcdock.local.stores import COUCHDB_USER, couchdb_part, nats_part
 
 log = logging.getLogger(__name__)
@@ -173,11 +172,11 @@ class Stack:
         write_private(self.path / "stack.json", json.dumps(description, indent=2) + "\n")
 
     def _prepare_tls(self, tls_dir: Path) -> Path:
-        from arcdock.local.certificates import check_server_folder, renew_internal
+        from arcdock.local.certificates import Authority, check_server_folder
 
         check_server_folder(tls_dir)
         folder = self._data.private("internal-tls")
-        renew_internal(folder)
+        Authority(folder, "arcdock internal CA").issue_service()
         return folder
 
     def _add_parts(self) -> None:

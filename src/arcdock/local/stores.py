@@ -6,8 +6,7 @@ from pathlib import Path
 from arcdock.local import programs
 from arcdock.local.folder import DataFolder, write_private
 from arcdock.local.part import Part
-from arcdock.local.ports import HOST
-from arcdock.local.probe import answers_ok
+from arcdock.local.ports import HOST, answers_ok
 
 COUCHDB_USER = "arcdock"
 

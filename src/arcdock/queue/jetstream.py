@@ -12,8 +12,8 @@ from nats.js.api import DiscardPolicy, RetentionPolicy, StreamConfig
 from nats.js.errors import BadRequestError, NotFoundError
 
 from arcdock.kernel.errors import UnavailableError
+from arcdock.queue.options import NatsOptions
 from arcdock.rpc.messages import as_json
-from arcdock.settings.shared import NatsSettings
 from arcdock.telemetry.traces import trace_headers
 
 log = logging.getLogger(__name__)
@@ -39,16 +39,16 @@ def reaching_nats() -> Iterator[None]:
 class Broker:
     """Connects in the background and for ever: no request waits for NATS or fails with it."""
 
-    def __init__(self, settings: NatsSettings) -> None:
-        self._settings = settings
+    def __init__(self, options: NatsOptions) -> None:
+        self._options = options
         self.client = Client()
         self.jetstream = self.client.jetstream(timeout=3)
 
     async def run(self) -> None:
-        token = self._settings.nats_token
+        token = self._options.nats_token
         try:
             await self.client.connect(
-                self._settings.nats_urls,
+                self._options.nats_urls,
                 token=token.get_secret_value() if token else None,
                 max_reconnect_attempts=-1,
                 reconnect_time_wait=1,
@@ -87,14 +87,14 @@ class Broker:
                 subjects=[SYNC_SUBJECTS],
                 retention=RetentionPolicy.WORK_QUEUE,
                 discard=DiscardPolicy.NEW,
-                num_replicas=self._settings.nats_replicas,
+                num_replicas=self._options.nats_replicas,
             ),
             StreamConfig(
                 name=EVENT_STREAM,
                 subjects=["arcdock.events.>"],
                 max_age=7 * 24 * 3600,
                 max_bytes=256 << 20,
-                num_replicas=self._settings.nats_replicas,
+                num_replicas=self._options.nats_replicas,
             ),
         )
         with reaching_nats():

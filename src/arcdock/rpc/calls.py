@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ArcdockError, UnauthenticatedError, UnavailableError
 from arcdock.rpc.identity import direct_caller, forwarded_caller
 from arcdock.rpc.messages import as_json
+from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.statuses import DETAILS_KEY, grpc_error, http_error
 from arcdock.telemetry.logs import about
 from arcdock.telemetry.metrics import REQUEST_SECONDS, REQUESTS
@@ -35,17 +36,12 @@ REQUEST_ID_HEADER = "x-request-id"
 _RETRY_AFTER = {"retry-after": "2"}
 
 
-class Trust(msgspec.Struct, frozen=True):
-    internal_tls: bool
-    require_certificates: bool
-
-
 class Call:
     """One request, as a servicer sees it."""
 
-    def __init__(self, context: Context, trust: Trust, *, via_gateway: bool) -> None:
+    def __init__(self, context: Context, options: ServerOptions, *, via_gateway: bool) -> None:
         self.context = context
-        self._trust = trust
+        self._options = options
         self._via_gateway = via_gateway
 
     @cached_property
@@ -56,14 +52,14 @@ class Call:
     @cached_property
     def caller(self) -> Caller:
         peer = OPERATOR  # Without TLS of its own, a service is on loopback or behind a mesh.
-        if self._trust.internal_tls:
+        if self._options.internal_tls_dir:
             peer = direct_caller(next(iter(self.context.auth_context()["x509_pem_cert"])))
         if not self._via_gateway:
             return peer
         peer.require_operator()  # Only the gateway may speak for someone else.
         if certificate := self.headers.get(CERTIFICATE_HEADER):
             return forwarded_caller(certificate)
-        if self._trust.require_certificates:
+        if self._options.require_certificates:
             raise UnauthenticatedError("A client certificate is required.")
         return OPERATOR
 
@@ -93,18 +89,18 @@ def json_body(data: bytes) -> HttpBody:
     return HttpBody(content_type="application/json", data=data)
 
 
-def bind(service: ServiceDescriptor, servicer: object, trust: Trust) -> dict[str, Any]:
+def bind(service: ServiceDescriptor, servicer: object, options: ServerOptions) -> dict[str, Any]:
     """gRPC handlers for a servicer whose methods take a `Call` and the request (or its stream).
 
     A method with an HTTP route may return any message, or a list of them: it is sent as JSON.
     """
     return {
-        method.name: _bound(method, getattr(servicer, method.name), trust)
+        method.name: _bound(method, getattr(servicer, method.name), options)
         for method in service.methods
     }
 
 
-def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
+def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -> Any:
     verb = method.GetOptions().Extensions[annotations_pb2.http].WhichOneof("pattern")
     as_body = method.output_type.full_name == HttpBody.DESCRIPTOR.full_name
 
@@ -114,7 +110,7 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
 
     @contextmanager
     def observed(request: Any, context: Context) -> Iterator[Call]:
-        call = Call(context, trust, via_gateway=verb is not None)
+        call = Call(context, options, via_gateway=verb is not None)
         began = time.perf_counter()
         with continued(name, call.headers):
             about(
@@ -158,16 +154,10 @@ def _bound(method: MethodDescriptor, handler: Handler, trust: Trust) -> Any:
                     await context.abort(grpc.StatusCode.UNAVAILABLE, str(_public(error, name)))
                 yield await refuse(call, error)
 
-    make: Callable[..., Any] = {
-        (False, False): grpc.unary_unary_rpc_method_handler,
-        (True, False): grpc.stream_unary_rpc_method_handler,
-        (False, True): grpc.unary_stream_rpc_method_handler,
-        (True, True): grpc.stream_stream_rpc_method_handler,
-    }[method.client_streaming, method.server_streaming]
-    behaviour: Callable[..., Awaitable[Any] | AsyncIterator[Any]]
-    behaviour = stream if method.server_streaming else answer
+    arity = ["stream" if many else "unary" for many in (streamed, method.server_streaming)]
+    make = getattr(grpc, f"{'_'.join(arity)}_rpc_method_handler")
     return make(
-        behaviour,
+        stream if method.server_streaming else answer,
         GetMessageClass(method.input_type).FromString,
         GetMessageClass(method.output_type).SerializeToString,
     )

@@ -1,10 +1,10 @@
 """Reads a caller from a certificate that TLS has already verified."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from cryptography import x509
+from cryptography.hazmat import asn1
 from cryptography.x509.oid import NameOID
 
 from arcdock.kernel.caller import ALL_RDIS, Caller
@@ -14,9 +14,6 @@ RDI_EXTENSION = x509.ObjectIdentifier("1.3.6.1.4.1.64609.1.1")
 # The DNS name in the certificates of the gateway and the services. cert-manager cannot write
 # the RDI extension, so on internal gRPC this name stands for all RDIs.
 SERVICE_NAME = "arcdock.internal"
-
-_SEQUENCE = 0x30
-_UTF8_STRING = 0x0C
 
 
 @lru_cache(maxsize=1024)
@@ -40,13 +37,12 @@ def _caller(pem: bytes) -> Caller:
     try:
         certificate = x509.load_pem_x509_certificate(pem)
         rdis = frozenset(
-            name.decode()
+            name
             for extension in certificate.extensions
             if extension.oid == RDI_EXTENSION
-            for sequence in _der_values(extension.value.public_bytes(), _SEQUENCE)
-            for name in _der_values(sequence, _UTF8_STRING)
+            for name in asn1.decode_der(list[str], extension.value.public_bytes())
         )
-    except (ValueError, IndexError, x509.DuplicateExtension):
+    except (ValueError, x509.DuplicateExtension):
         raise UnauthenticatedError(
             "The certificate's RDI extension is not a DER SEQUENCE OF UTF8String."
         ) from None
@@ -54,15 +50,3 @@ def _caller(pem: bytes) -> Caller:
     if not names:
         raise UnauthenticatedError("The certificate has no common name (CN).")
     return Caller(str(names[0].value), rdis)
-
-
-def _der_values(data: bytes, tag: int) -> Iterator[bytes]:
-    while data:
-        start, length = 2, data[1]
-        if length & 0x80:
-            start += length & 0x7F
-            length = int.from_bytes(data[2:start])
-        if data[0] != tag or start + length > len(data):
-            raise ValueError("Unexpected DER")
-        yield data[start : start + length]
-        data = data[start + length :]

@@ -6,7 +6,7 @@ import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import grpc
 import uvloop
@@ -15,10 +15,10 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.rpc.calls import Context, Trust, bind
+from arcdock.rpc.calls import Context, bind
 from arcdock.rpc.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
+from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.tls import server_credentials
-from arcdock.settings.shared import ServiceSettings
 from arcdock.telemetry.logs import configure_logs
 from arcdock.telemetry.metrics import Measure, serving_metrics
 from arcdock.telemetry.traces import export_traces
@@ -37,22 +37,26 @@ _SERVER_OPTIONS = [
 ]
 
 
-def run[S: ServiceSettings](
-    name: str, kind: type[S], main: Callable[[S], Coroutine[Any, Any, None]]
+class Loader[S](Protocol):
+    def load(self) -> S: ...
+
+
+def run[S: ServerOptions](
+    name: str, loader: Loader[S], main: Callable[[S], Coroutine[Any, Any, None]]
 ) -> None:
-    settings = kind.load()
-    settings.work_dir.mkdir(parents=True, exist_ok=True)
-    configure_logs(name, settings.log_level)
-    if settings.otlp_endpoint:
-        export_traces(name, settings.otlp_endpoint)
+    options = loader.load()
+    options.work_dir.mkdir(parents=True, exist_ok=True)
+    configure_logs(name, options.log_level)
+    if options.otlp_endpoint:
+        export_traces(name, options.otlp_endpoint)
     # A parsed crate is many containers and no cycle: frequent collections only cost time.
     gc.freeze()
     gc.set_threshold(50_000)
-    uvloop.run(main(settings))
+    uvloop.run(main(options))
 
 
 async def serve(
-    settings: ServiceSettings,
+    options: ServerOptions,
     servicers: Mapping[ServiceDescriptor, object],
     *,
     probes: Mapping[str, Probe],
@@ -65,29 +69,31 @@ async def serve(
     "ready" passes once `measure` has, which it cannot while the index is being built.
     """
     server = grpc.aio.server(options=_SERVER_OPTIONS)
-    trust = Trust(settings.internal_tls_dir is not None, settings.require_certificates)
     for service, servicer in servicers.items():
-        handlers = bind(service, servicer, trust)
-        server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler(service.full_name, handlers)]
-        )
+        handlers = bind(service, servicer, options)
+        generic = grpc.method_handlers_generic_handler(service.full_name, handlers)
+        server.add_generic_rpc_handlers([generic])
     checks = _Health({**probes, "ready": _has_passed(measure)})
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     names = [service.full_name for service in servicers]
     reflection.enable_server_reflection(
         [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
-    _listen(server, settings)
+    address = options.address(options.port)
+    if options.internal_tls_dir is None:
+        server.add_insecure_port(address)
+    else:
+        server.add_secure_port(address, server_credentials(options.internal_tls_dir))
 
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, checks.stopping.set)
     await server.start()
-    log.info("Listening on port %d", settings.port)
-    async with _side_ports(settings, checks, measure), asyncio.TaskGroup() as group:
+    log.info("Listening on port %d", options.port)
+    async with _side_ports(options, checks, measure), asyncio.TaskGroup() as group:
         tasks = [group.create_task(work) for work in background]
         try:
             await checks.stopping.wait()
-            await asyncio.sleep(settings.drain_seconds)
+            await asyncio.sleep(options.drain_seconds)
         finally:
             checks.closing.set()
             await server.stop(_FINISH_SECONDS)
@@ -107,18 +113,6 @@ async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoRe
         await asyncio.sleep(every)
 
 
-def _address(settings: ServiceSettings, port: int) -> str:
-    return f"[{settings.host}]:{port}" if settings.host.version == 6 else f"{settings.host}:{port}"
-
-
-def _listen(server: grpc.aio.Server, settings: ServiceSettings) -> None:
-    address = _address(settings, settings.port)
-    if settings.internal_tls_dir is None:
-        server.add_insecure_port(address)
-    else:
-        server.add_secure_port(address, server_credentials(settings.internal_tls_dir))
-
-
 def _has_passed(measure: Measure | None) -> Probe:
     """Stays true afterwards: an outage of the store must not take every replica out of DNS."""
 
@@ -134,17 +128,17 @@ def _has_passed(measure: Measure | None) -> Probe:
 
 @asynccontextmanager
 async def _side_ports(
-    settings: ServiceSettings, checks: "_Health", measure: Measure | None
+    options: ServerOptions, checks: "_Health", measure: Measure | None
 ) -> AsyncIterator[None]:
     async with AsyncExitStack() as ports:
-        if settings.probe_port:
+        if options.probe_port:
             server = grpc.aio.server()
             health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-            server.add_insecure_port(_address(settings, settings.probe_port))
+            server.add_insecure_port(options.address(options.probe_port))
             await server.start()
             ports.push_async_callback(server.stop, None)
-        if port := settings.metrics_port:
-            await ports.enter_async_context(serving_metrics(str(settings.host), port, measure))
+        if port := options.metrics_port:
+            await ports.enter_async_context(serving_metrics(str(options.host), port, measure))
         yield
 
 

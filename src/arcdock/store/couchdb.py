@@ -15,7 +15,7 @@ from couchdb3.aio import AsyncServer
 from msgspec import Raw, Struct, field
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.settings.shared import CouchSettings
+from arcdock.store.options import CouchOptions
 
 _TIMEOUT = 10
 # Old revision ids only serve replication. At CouchDB's 1000 they would outgrow the documents.
@@ -130,10 +130,10 @@ class Couch:
     """couchdb3 creates databases and checks health. The bulk requests go straight through
     aiohttp, at a fraction of the CPU, and with bodies that are never parsed into dicts."""
 
-    def __init__(self, settings: CouchSettings) -> None:
-        self.url = str(settings.couchdb_url).rstrip("/")
-        self.prefix = settings.couchdb_prefix
-        user, password = settings.couchdb_user, settings.couchdb_password.get_secret_value()
+    def __init__(self, options: CouchOptions) -> None:
+        self.url = str(options.couchdb_url).rstrip("/")
+        self.prefix = options.couchdb_prefix
+        user, password = options.couchdb_user, options.couchdb_password.get_secret_value()
         self._admin = AsyncServer(
             self.url, user=user, password=password, auth_method="basic", timeout=_TIMEOUT
         )

@@ -19,7 +19,7 @@ from arcdock.kernel.edits import Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.store.couchdb import Attachment, CouchDownError, Database, Revision, generation
 from arcdock.store.feed import Follower
-from arcdock.store.mirror import Mirror, Row, Table
+from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
 from arcdock.store.pauses import PauseDetector
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ FORMAT = 1
 _ATTACHMENT = "content"
 _STUB = {_ATTACHMENT: Attachment(stub=True)}
 _ATTEMPTS = 12
-_INDEX_PATIENCE = 20
+_INDEX_WAIT_SECONDS = 20
 _COMPRESS_IN_THREAD = 1 << 20
 
 
@@ -95,9 +95,9 @@ class Documents[D]:
 
     async def refresh(self) -> None:
         try:
-            await asyncio.wait_for(self._catch_ups.submit(None), _INDEX_PATIENCE)
+            await asyncio.wait_for(self._catch_ups.submit(None), _INDEX_WAIT_SECONDS)
         except TimeoutError:
-            raise UnavailableError("The index is being built. Try again shortly.") from None
+            raise UnavailableError(BEING_BUILT) from None
 
     def close(self) -> None:
         self._pauses.close()
@@ -160,7 +160,7 @@ class Documents[D]:
                     break
                 if replicated and attempt:
                     await asyncio.gather(*map(self._database.repair, open_ids))
-                await _give_way(attempt)
+                await _back_off(attempt)
                 bases = await self._read(list(open_ids))
             except UnavailableError as error:
                 failure = error
@@ -222,7 +222,7 @@ class Documents[D]:
     ) -> dict[str, Revision | None]:
         found: dict[str, Revision | None] = {}
         for attempt in range(_ATTEMPTS):
-            await _give_way(attempt - 1)
+            await _back_off(attempt - 1)
             leaves = await self._database.read(ids, attachments=attachments) if ids else {}
             ids = [id for id in ids if len(leaves[id]) > 1]
             found |= {id: next(iter(live), None) for id, live in leaves.items()}
@@ -251,7 +251,7 @@ class Documents[D]:
         return waiting
 
 
-async def _give_way(races: int) -> None:
+async def _back_off(races: int) -> None:
     if races > 0:
         await asyncio.sleep(random.uniform(0, 0.01 * races**2))
 

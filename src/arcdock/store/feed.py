@@ -68,9 +68,9 @@ class Follower:
         waiting, failure = set(asked), None
         try:
             while waiting:
-                patience = _GRACE_SECONDS if is_quorum(answers, copies) else None
+                timeout = _GRACE_SECONDS if is_quorum(answers, copies) else None
                 done, waiting = await asyncio.wait(
-                    waiting, timeout=patience, return_when=asyncio.FIRST_COMPLETED
+                    waiting, timeout=timeout, return_when=asyncio.FIRST_COMPLETED
                 )
                 if not done:
                     break

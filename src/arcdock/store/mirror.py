@@ -16,6 +16,7 @@ import msgspec
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.couchdb import Attachment, Position, Revision, generation
 
+BEING_BUILT = "The index is being built. Try again shortly."
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -113,7 +114,7 @@ class Mirror:
             raise UnavailableError("The index cannot be written.") from error
         except sqlite3.DatabaseError as error:  # The file is damaged.
             self.close()
-            raise UnavailableError("The index is being built. Try again shortly.") from error
+            raise UnavailableError(BEING_BUILT) from error
 
     def _created(self) -> sqlite3.Connection:
         for suffix in ("", "-wal"):
@@ -167,7 +168,7 @@ class Mirror:
     ) -> None:
         """Stores what the feed brought. None stands for a document that is gone."""
         if self._db is None:  # It was dropped since `positions` was read.
-            raise UnavailableError("The index is being built. Try again shortly.")
+            raise UnavailableError(BEING_BUILT)
         with self._opened() as db, db:
             for id, revision in revisions.items():
                 self._replace(db, id, revision)

@@ -6,11 +6,11 @@ import time
 
 from arcdock.kernel.errors import UnavailableError
 
-_BEAT_SECONDS = 2
+_HEARTBEAT_SECONDS = 2
 # Less than the 10 s for which the gateway and the other services wait for a silent replica.
 _PAUSE_SECONDS = 7
 # By then it has read what arrived meanwhile, and has heard which callers are gone.
-_WAKING_SECONDS = 2
+_RECOVERY_SECONDS = 2
 
 
 class PauseDetector:
@@ -19,23 +19,23 @@ class PauseDetector:
 
     def __init__(self) -> None:
         self._last_seen = time.monotonic()
-        self._doubt_until = -math.inf
-        self._beat()
+        self._refuse_until = -math.inf
+        self._heartbeat()
 
     def require_none_since(self, began: float) -> None:
-        self._look()
-        if began < self._doubt_until:
+        self._check_clock()
+        if began < self._refuse_until:
             raise UnavailableError("The server was held up. Try again shortly.")
 
     def close(self) -> None:
         self._timer.cancel()
 
-    def _beat(self) -> None:
-        self._look()
-        self._timer = asyncio.get_running_loop().call_later(_BEAT_SECONDS, self._beat)
+    def _heartbeat(self) -> None:
+        self._check_clock()
+        self._timer = asyncio.get_running_loop().call_later(_HEARTBEAT_SECONDS, self._heartbeat)
 
-    def _look(self) -> None:
+    def _check_clock(self) -> None:
         now = time.monotonic()
         if now - self._last_seen > _PAUSE_SECONDS:
-            self._doubt_until = now + _WAKING_SECONDS
+            self._refuse_until = now + _RECOVERY_SECONDS
         self._last_seen = now

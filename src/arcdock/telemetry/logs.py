@@ -23,13 +23,10 @@ def configure_logs(service: str, level: str) -> None:
             processor=structlog.processors.JSONRenderer(),
         )
     )
-    logging.basicConfig(handlers=[handler], level=max(logging.INFO, _number(level)), force=True)
-    logging.getLogger("arcdock").setLevel(_number(level))
+    number = logging.getLevelNamesMapping()[level.upper()]
+    logging.basicConfig(handlers=[handler], level=max(logging.INFO, number), force=True)
+    logging.getLogger("arcdock").setLevel(number)
     logging.getLogger("httpx").setLevel(logging.WARNING)
-
-
-def _number(level: str) -> int:
-    return logging.getLevelNamesMapping()[level.upper()]
 
 
 def about(**ids: str | None) -> None:
