@@ -114,3 +114,9 @@ def test_the_gateways_folder_is_checked(folder):
     (folder / "tls.crt").unlink()
     with pytest.raises(LocalError, match=r"has no tls\.crt"):
         check_server_folder(folder)
+
+
+def test_the_extension_is_a_der_sequence_of_utf8_strings(folder):
+    files = Authority(folder).issue_client(Pair.at(folder, "client"), "both", ["edal", "*"])
+    value = bytes.fromhex("040b 3009 0c04 6564616c 0c01 2a")
+    assert value in ssl.PEM_cert_to_DER_cert(files.certificate.read_text())
