@@ -28,11 +28,22 @@ def read_tls_files(folder: Path) -> TlsFiles:
 
 def server_credentials(folder: Path) -> grpc.ServerCredentials:
     """gRPC asks before each handshake, and keeps the last good files if reading fails."""
+    in_use = read_tls_files(folder)
 
-    def current() -> grpc.ServerCertificateConfiguration:
-        ca, key, certificate = read_tls_files(folder)
-        return grpc.ssl_server_certificate_configuration([(key, certificate)], ca)
+    def if_replaced() -> grpc.ServerCertificateConfiguration | None:
+        # gRPC frees the old configuration under a concurrent handshake, which crashes the process.
+        nonlocal in_use
+        if (files := read_tls_files(folder)) == in_use:
+            return None
+        in_use = files
+        return _configuration(files)
 
     return grpc.dynamic_ssl_server_credentials(
-        current(), current, require_client_authentication=True
+        _configuration(in_use),
+        if_replaced,  # type: ignore[arg-type]  # The stubs lack None, which means "unchanged".
+        require_client_authentication=True,
     )
+
+
+def _configuration(files: TlsFiles) -> grpc.ServerCertificateConfiguration:
+    return grpc.ssl_server_certificate_configuration([(files.key, files.certificate)], files.ca)
