@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arcdock.crate.payload import InvalidCrateError, read_crate
-from arcdock.crate.text import MAX_BYTES, as_utf8
+from arcdock.crate.text import as_utf8
 from arcdock.kernel.errors import InvalidError, TooLargeError
 from tests.crate.samples import CONTEXT, crate, crate_bytes
 
@@ -93,6 +93,7 @@ def test_other_encodings_become_utf8(encoding):
 
 
 def test_size_stops_at_64_mib():
-    assert len(as_utf8(b" " * MAX_BYTES)) == MAX_BYTES
+    limit = 64 << 20
+    assert len(as_utf8(b" " * limit)) == limit
     with pytest.raises(TooLargeError):
-        as_utf8(b" " * (MAX_BYTES + 1))
+        as_utf8(b" " * (limit + 1))

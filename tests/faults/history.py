@@ -1,13 +1,12 @@
 """What the clients sent and were told, in the order in which it happened."""
 
+import hashlib
 import json
 import math
 import re
 import time
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field
-
-from arcdock.kernel.ids import arc_id_of
 
 _VERSION = re.compile(rb"version (\d+)\.")
 
@@ -52,7 +51,7 @@ class ArcHistory:
 
     @property
     def arc_id(self):
-        return arc_id_of(self.identifier, self.rdi)
+        return hashlib.sha256(f"{self.identifier}:{self.rdi}".encode()).hexdigest()
 
     def __str__(self):
         return f"{self.identifier} of {self.rdi} ({self.arc_id[:12]})"

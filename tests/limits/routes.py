@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import grpc
 
-from arcdock.rpc.statuses import STATUSES
 from arcdock.v1 import (
     arc_pb2,
     gitsync_pb2,
@@ -30,6 +29,7 @@ _PAST = (
     '"metadata": {"status": "ACTIVE", "first_seen": "2020-01-01T00:00:00Z",'
     ' "last_seen": "2020-01-01T00:00:00Z"}'
 )
+_OF_REASON = {"": 200, "TOO_LARGE": 413, "INVALID": 422}
 _OF_CODE = {grpc.StatusCode.INVALID_ARGUMENT: 422, grpc.StatusCode.RESOURCE_EXHAUSTED: 413}
 
 
@@ -67,7 +67,7 @@ class Route:
             path = f"{open_harvest(self._client, self._rdi)}/{path}"
         reply = self._client.post(path, content=content, headers=headers)
         errors = [row["error"] for row in reply.json().get("results", ()) if row["error"]]
-        status = STATUSES[errors[0]["reason"]][1] if errors else reply.status_code
+        status = _OF_REASON.get(errors[0]["reason"], 500) if errors else reply.status_code
         return Answer(status, reply.text)
 
     def _call(self, crate):
@@ -96,7 +96,7 @@ class Route:
         )
         [reply] = harvest_pb2_grpc.HarvestServiceStub(channel).SubmitArcs(iter([request]))
         error = reply.results[0].error
-        return Answer(STATUSES[error.reason][1] if error.reason else 200, error.message)
+        return Answer(_OF_REASON.get(error.reason, 500), error.message)
 
     def _harvest_id(self):
         return open_harvest(self._client, self._rdi).rpartition("/")[2]
