@@ -20,7 +20,7 @@ run: install
 	@$(BIN)/python scripts/demo.py $(RUN_ARGS)
 
 test: install
-	$(BIN)/pytest $(TEST_ARGS)
+	$(BIN)/pytest --numprocesses auto $(TEST_ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

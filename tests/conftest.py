@@ -1,5 +1,6 @@
 """Fixtures that run the real programs. Each starts on first use and is shared by the session,
 so give each test an RDI (`rdi`) or a database prefix of its own, and break only your own stacks.
+`make test` runs several sessions at once. Each takes whole files, whose tests run in their order.
 
 stack       Everything, no certificates. `.url`, `.client()` (httpx), `.git_dir`,
             `.channel("ingest")` (gRPC), `.target("ingest")`, `.couchdb_url`, `.couchdb_user`,
@@ -18,11 +19,28 @@ tests.support.waiting has `wait_until(condition)` and, for coroutines, `await ev
 """
 
 import contextlib
+import os
 import uuid
 
 import pytest
+from xdist.scheduler import LoadFileScheduling
 
 from tests.support.stacks import running
+
+# Many container images set this, and then every part of every stack compiles its libraries anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Each session starts its own shared stacks, so more would mostly add starts and memory.
+_MOST_SESSIONS = 6
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait."""
+    return min(os.cpu_count() + 1, _MOST_SESSIONS)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    """A file's own stack then starts once."""
+    return LoadFileScheduling(config, log)
 
 
 @pytest.fixture(scope="session")
