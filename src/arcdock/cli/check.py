@@ -26,25 +26,25 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Validate and convert crates, with no server. Exits with 1 if any fails."""
+    import asyncio
     from contextlib import closing
 
     from arcdock.cli.checking import check_all
     from arcdock.cli.inputs import inputs_from
-    from arcdock.cli.ledger import Ledger
+    from arcdock.cli.report import Report
 
-    with inputs_from(paths, files_from) as inputs, closing(Ledger()) as ledger:
-        outcomes = check_all(inputs, ledger, (server.client, rdi) if rdi else None, as_json=as_json)
-        ledger.report(everything=verbose, aside=as_json)
+    with inputs_from(paths, files_from) as inputs, closing(Report(verbose=verbose)) as report:
+        target = (server.client, rdi) if rdi else None
+        outcomes = asyncio.run(check_all(inputs, report, target, as_json=as_json))
+        report.show(aside=as_json)
         counts = [f"{count:,} {outcome}" for outcome, count in outcomes.items() if count]
         say(f"Checked {counted(inputs.count, 'crate')}: {', '.join(counts)}", aside=as_json)
-        if ledger.failed:
-            files = naming(ledger.origins_to_retry())
-            again = server.command("check", *files, *["--rdi", rdi] * bool(rdi))
+        if report.failed:
+            files = naming(report.origins_to_retry())
+            again = server.command("check", *files, rdi=rdi)
             alone = f", then check them alone with {again}" if files else " and check again."
             say(f"Next: mend them{alone}", aside=as_json)
             raise typer.Exit(FOUND_FAULTS)
         few = paths and len(paths) <= 6 and not files_from
-        push = server.command(
-            "push", *(paths if paths and few else ["PATH"]), "--rdi", rdi or "NAME"
-        )
+        push = server.command("push", *(paths if paths and few else ["PATH"]), rdi=rdi or "NAME")
         say(f"Next: send your crates with {push} --wait", aside=as_json)

@@ -3,12 +3,12 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from arcdock.cli.inputs import Inputs
-from arcdock.cli.ledger import Fault, Ledger, Problem
 from arcdock.cli.output import json_array, progress
+from arcdock.cli.report import AnyProblem, Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.convert.sandboxed import SandboxedConverter
@@ -17,126 +17,107 @@ from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import InvalidCrateError, read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.gitsync.settings import ConversionSettings, cores
-from arcdock.kernel.errors import InvalidError, TooLargeError
+from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
 
 _BYTES_WAITING = 64 << 20
 
 
 class _Finding(NamedTuple):
-    outcome: str = "failed"
-    problems: Iterable[Problem] = ()
+    item: Item
+    identifier: str | None
+    problems: Sequence[AnyProblem] = ()
+    # Unless there are problems.
+    outcome: str = "sound"
     adjustments: Sequence[str] = ()
 
 
-type _Trial = Callable[[bytes], Awaitable[_Finding]]
-
-
-def check_all(
-    inputs: Inputs, ledger: Ledger, ask: tuple[Client, str] | None, *, as_json: bool
+async def check_all(
+    inputs: Inputs, report: Report, remote: tuple[Client, str] | None, *, as_json: bool
 ) -> dict[str, int]:
-    """Counts the crates by outcome. `ask` is a server and an RDI, to try them there."""
+    """Counts the crates by outcome. `remote` is a server and an RDI, to try them there."""
     outcomes = dict.fromkeys(("sound", "new", "changed", "unchanged", "copied", "failed"), 0)
+    with ExitStack() as cleanup:
+        if not remote:
+            limits, workers = ConversionSettings.load(), asyncio.Semaphore(cores())
+            converter = SandboxedConverter(limits.conversion_seconds, limits.conversion_memory_mb)
+            cleanup.enter_context(closing(converter))
 
-    async def run() -> None:
-        async with _trial(ask) as trial, AsyncExitStack() as shown:
-            advance = shown.enter_context(progress("Checking", inputs.count))
-            emit = shown.enter_context(json_array()) if as_json else None
-            async for item, identifier, finding in _findings(inputs, ledger, trial, bool(ask)):
-                outcomes[finding.outcome] += 1
-                advance(sum(outcomes.values()))
-                if problems := list(finding.problems):
-                    ledger.fail(item, problems)
-                for adjustment in finding.adjustments:
-                    ledger.note("Will be adjusted in the workbooks", item, adjustment)
-                if emit:
-                    emit(_record(item, identifier, finding))
+        async def check(item: Item) -> _Finding:
+            identifier, problems = _validate(item, report, one_rdi=bool(remote))
+            if problems is not None:
+                return _Finding(item, identifier, problems, "copied")
+            if remote:
+                reply = await asyncio.to_thread(remote[0].check, remote[1], item.crate)
+                return _Finding(item, identifier, reply.problems, reply.outcome, reply.adjustments)
+            async with workers:
+                verdict = await try_converting(converter, as_utf8(item.crate))
+            return _Finding(item, identifier, verdict.problems, adjustments=verdict.adjustments)
 
-    asyncio.run(run())
+        advance = cleanup.enter_context(progress("Checking", inputs.count))
+        emit = cleanup.enter_context(json_array()) if as_json else None
+        async for finding in _in_order(check, inputs):
+            outcome = "failed" if finding.problems else finding.outcome
+            outcomes[outcome] += 1
+            advance(sum(outcomes.values()))
+            if finding.problems:
+                report.fail(finding.item, finding.problems)
+            for adjustment in finding.adjustments:
+                report.note("Will be adjusted in the workbooks", finding.item, adjustment)
+            if emit:
+                emit(_record(finding, outcome))
     return outcomes
 
 
-@asynccontextmanager
-async def _trial(ask: tuple[Client, str] | None) -> AsyncIterator[_Trial]:
-    if ask:
-        client, rdi = ask
-
-        async def on_server(crate: bytes) -> _Finding:
-            found = await asyncio.to_thread(client.check, rdi, crate)
-            outcome = "failed" if found.problems else found.outcome
-            return _Finding(outcome, found.problems, found.adjustments)
-
-        yield on_server
-        return
-    limits, workers = ConversionSettings.load(), asyncio.Semaphore(cores())
-    converter = SandboxedConverter(limits.conversion_seconds, limits.conversion_memory_mb)
-    with closing(converter):
-
-        async def here(crate: bytes) -> _Finding:
-            async with workers:
-                found = await try_converting(converter, crate)
-            return _Finding(
-                "failed" if found.problems else "sound", found.problems, found.adjustments
-            )
-
-        yield here
-
-
-async def _findings(
-    items: Iterable[Item], ledger: Ledger, trial: _Trial, one_rdi: bool
-) -> AsyncIterator[tuple[Item, str | None, _Finding]]:
-    """In the order of the items."""
-    waiting: deque[tuple[Item, str | None, _Finding | asyncio.Future[_Finding]]] = deque()
+async def _in_order(
+    check: Callable[[Item], Awaitable[_Finding]], items: Iterable[Item]
+) -> AsyncIterator[_Finding]:
+    """Checks a few at once. They start in the order of the items, too."""
+    waiting: deque[tuple[int, asyncio.Future[_Finding]]] = deque()
     width = 2 * cores()
-
-    async def oldest() -> tuple[Item, str | None, _Finding]:
-        item, identifier, finding = waiting.popleft()
-        return item, identifier, finding if isinstance(finding, _Finding) else await finding
-
     try:
         for item in items:
-            identifier, known = _read(item, ledger, one_rdi)
-            waiting.append(
-                (item, identifier, known or asyncio.ensure_future(trial(as_utf8(item.crate))))
-            )
-            while len(waiting) > width or sum(len(w[0].crate) for w in waiting) > _BYTES_WAITING:
-                yield await oldest()
+            waiting.append((len(item.crate), asyncio.ensure_future(check(item))))
+            while len(waiting) > width or sum(size for size, _ in waiting) > _BYTES_WAITING:
+                yield await waiting.popleft()[1]
         while waiting:
-            yield await oldest()
+            yield await waiting.popleft()[1]
     finally:
-        left = [finding for *_, finding in waiting if isinstance(finding, asyncio.Future)]
-        for trying in left:
-            trying.cancel()
-        await asyncio.gather(*left, return_exceptions=True)
+        for _, task in waiting:
+            task.cancel()
+        await asyncio.gather(*(task for _, task in waiting), return_exceptions=True)
 
 
-def _read(item: Item, ledger: Ledger, one_rdi: bool) -> tuple[str | None, _Finding | None]:
-    """The identifier, and the finding unless it takes a conversion to know."""
+def _validate(
+    item: Item, report: Report, *, one_rdi: bool
+) -> tuple[str | None, Sequence[Problem] | None]:
+    """The identifier, and the problems unless it takes a conversion to know. A copy has none."""
     if item.failure is not None:
-        return None, _Finding(problems=[Fault("source_failed", item.failure)])
+        return None, [Problem("source_failed", (), item.failure)]
     try:
         crate = read_crate(as_utf8(item.crate))
     except (InvalidError, TooLargeError) as error:
         identifier = error.identifier if isinstance(error, InvalidCrateError) else None
-        return identifier, _Finding(problems=error.problems or [Fault(error.reason, str(error))])
-    content_hash = fingerprint(crate).hash
-    if not (earlier := ledger.first(crate.identifier)):
-        ledger.enter(crate.identifier, item, content_hash)
-        return crate.identifier, None
+        return identifier, error.problems or [Problem(error.reason, (), str(error))]
+    identifier, content_hash = crate.identifier, fingerprint(crate).hash
+    if not (earlier := report.first(identifier)):
+        report.enter(identifier, item, content_hash)
+        return identifier, None
     first, same = earlier[0], earlier[1] == content_hash
-    if not (same or one_rdi):  # The two may be meant for different RDIs or pushes.
-        text = f'its identifier "{crate.identifier}" is also that of {first.place}'
-        ledger.note("Identifier used twice, which one push would refuse", item, text)
-        return crate.identifier, None
-    problems = ledger.repeat(crate.identifier, item, first, same=same)
-    return crate.identifier, _Finding("failed" if problems else "copied", problems)
+    if same or one_rdi:
+        return identifier, report.repeat(identifier, item, first, same=same)
+    # The two may be meant for different RDIs or pushes.
+    text = f'its identifier "{identifier}" is also that of {first.place}'
+    report.note("Identifier used twice, which one push would refuse", item, text)
+    return identifier, None
 
 
-def _record(item: Item, identifier: str | None, finding: _Finding) -> dict[str, object]:
+def _record(finding: _Finding, outcome: str) -> dict[str, object]:
+    item = finding.item
     return {
         "file": item.origin,
         "line": item.line or None,
-        "identifier": identifier,
-        "outcome": finding.outcome,
+        "identifier": finding.identifier,
+        "outcome": outcome,
         "problems": [
             {"type": problem.type, "loc": list(problem.loc), "msg": item.located(problem.msg)}
             for problem in finding.problems

@@ -7,6 +7,7 @@ from arcdock.cli.output import counted
 
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest
+    from arcdock.v1.http_pb2 import Health
 
 
 def outcomes(harvest: "Harvest", rejected: int) -> str:
@@ -32,6 +33,11 @@ def removals(server: Server, harvest: "Harvest") -> list[str]:
         f"  See which:            {rows}",
         f"  An operator approves: {server.command('harvests', 'approve', harvest_id)}",
     ]
+
+
+def parts_down(health: "Health") -> str:
+    down = sorted(name for name, works in health.services.items() if not works)
+    return f"Down: {', '.join(down)}" if down else ""
 
 
 def scheduled(server: Server, syncs: int) -> str:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import typer
 
 from arcdock.cli import describe
-from arcdock.cli.ledger import Fault, Ledger
 from arcdock.cli.options import FOUND_FAULTS, Server
 from arcdock.cli.output import counted, json_text, progress, say
+from arcdock.cli.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
-from arcdock.kernel.errors import ArcdockError, DuplicateArcError, HarvestEndedError
+from arcdock.kernel.errors import ArcdockError, DuplicateArcError, HarvestEndedError, Problem
 from arcdock.v1.arc_pb2 import Arc, SubmissionResult
 from arcdock.v1.harvest_pb2 import Harvest
 
@@ -43,41 +43,41 @@ def run_harvest(
 
     `retry` takes the origins of the failures, and says how to send them again.
     """
-    with closing(Ledger()) as ledger:
-        harvest = _send(server, items, plan, ledger)
-        refused = ledger.failed
+    with closing(Report(verbose=plan.verbose)) as report:
+        harvest = _send(server, items, plan, report)
+        refused = report.failed
         summary = f"Harvest {harvest.harvest_id}: {describe.outcomes(harvest, refused)}"
         try:
-            pending = _wait(server, harvest, ledger, plan.timeout) if plan.wait else 0
+            pending = _wait(server, harvest, report, plan.timeout) if plan.wait else 0
         except BaseException:
-            ledger.report(everything=plan.verbose, aside=True)
+            report.show(aside=True)
             say(summary, "The wait has stopped. What is stored still reaches git.", aside=True)
             raise
-        not_in_git = ledger.failed - refused
+        not_in_git = report.failed - refused
 
-        ledger.report(everything=plan.verbose, aside=plan.as_json)
+        report.show(aside=plan.as_json)
         lines = [summary]
         if not_in_git or pending:
             lines.append(f"Git: {not_in_git:,} failed, {pending:,} still waiting.")
         elif plan.wait and harvest.statistics.arcs_submitted:
             lines.append(f"In git: {counted(harvest.statistics.arcs_submitted, 'ARC')}.")
         lines += describe.removals(server, harvest)
-        if ledger.failed and retry:
-            lines.append(f"Next: {retry(ledger.origins_to_retry())}")
+        if report.failed and retry:
+            lines.append(f"Next: {retry(report.origins_to_retry())}")
         elif pending or not plan.wait:
             show = server.command("harvests", "show", harvest.harvest_id)
             lines.append(f"Next: see them arrive in git with {show}")
-        elif not ledger.failed:
+        elif not report.failed:
             listing = server.command("arcs", "list", "--rdi", harvest.rdi)
             lines.append(f"Next: look at them with {listing}")
         say(*lines, aside=plan.as_json)
         if plan.as_json:
             print(json_text(harvest))
-        if ledger.failed or pending:
+        if report.failed or pending:
             raise typer.Exit(FOUND_FAULTS)
 
 
-def _send(server: Server, items: Iterable[Item], plan: Plan, ledger: Ledger) -> Harvest:
+def _send(server: Server, items: Iterable[Item], plan: Plan, report: Report) -> Harvest:
     client, harvest_id, done = server.client, "", 0
     expected = plan.total if plan.full else None
     try:
@@ -86,11 +86,11 @@ def _send(server: Server, items: Iterable[Item], plan: Plan, ledger: Ledger) -> 
             progress("Sending", plan.total) as advance,
         ):
             for done, (item, result) in enumerate(client.send(harvest_id, items), 1):
-                _record(ledger, item, result)
+                _record(report, item, result)
                 advance(done)
     except BaseException:
         if harvest_id:
-            ledger.report(everything=plan.verbose, aside=True)
+            report.show(aside=True)
             say(
                 f"Harvest {harvest_id} stopped after {counted(done, 'crate')}.",
                 "What has arrived is kept. Next: run the same command again.",
@@ -100,31 +100,31 @@ def _send(server: Server, items: Iterable[Item], plan: Plan, ledger: Ledger) -> 
     return client.harvest(harvest_id)
 
 
-def _record(ledger: Ledger, item: Item, result: SubmissionResult) -> None:
+def _record(report: Report, item: Item, result: SubmissionResult) -> None:
     error = result.error
     if error.reason == HarvestEndedError.reason:
         raise HarvestEndedError(error.message)
     repeated = result.outcome or error.reason == DuplicateArcError.reason
-    if repeated and (first := ledger.first(result.identifier)):
-        if faults := ledger.repeat(result.identifier, item, first[0], same=bool(result.outcome)):
-            ledger.fail(item, faults)
+    if repeated and (first := report.first(result.identifier)):
+        if faults := report.repeat(result.identifier, item, first[0], same=bool(result.outcome)):
+            report.fail(item, faults)
     elif result.outcome:
-        ledger.enter(result.identifier, item)
+        report.enter(result.identifier, item)
     elif item.failure is not None:
-        ledger.fail(item, [Fault("source_failed", item.failure)])
+        report.fail(item, [Problem("source_failed", (), item.failure)])
     else:
-        ledger.fail(item, error.problems or [Fault(error.reason, error.message)])
+        report.fail(item, error.problems or [Problem(error.reason, (), error.message)])
 
 
-def _wait(server: Server, harvest: Harvest, ledger: Ledger, timeout: float | None) -> int:
-    """Enters the failed syncs in the ledger. Gives the number still pending at the timeout."""
+def _wait(server: Server, harvest: Harvest, report: Report, timeout: float | None) -> int:
+    """Enters the failed syncs in the report. Gives the number still pending at the timeout."""
     client, total = server.client, harvest.statistics.arcs_submitted
     began = moved = time.monotonic()
     before, warned = total, False
 
     def ours(state: str) -> Iterator[tuple[Arc, Item]]:
         for arc in client.arcs(rdi=harvest.rdi, sync=state):
-            if first := ledger.first(arc.identifier):
+            if first := report.first(arc.identifier):
                 yield arc, first[0]
 
     with progress("Waiting for git", total) as advance:
@@ -151,13 +151,12 @@ def _wait(server: Server, harvest: Harvest, ledger: Ledger, timeout: float | Non
             time.sleep(min(0.05 + (now - began) / 20, _LONGEST_PAUSE))
     if counts.failed or counts.superseded:
         for arc, item in ours("FAILED"):
-            ledger.fail(item, [Fault("sync", arc.sync.error)])
+            report.fail(item, [Problem("sync", (), arc.sync.error)])
     return pending
 
 
 def _why_stalled(client: Client) -> str:
-    down = []
+    cause = "Syncs are slow, queued or paused"
     with suppress(ArcdockError):  # A hint is no reason to stop waiting.
-        down = sorted(name for name, works in client.health().services.items() if not works)
-    cause = f"Down: {', '.join(down)}." if down else "Syncs are slow, queued or paused."
-    return f"{cause} All is stored, and reaches git even if you stop waiting."
+        cause = describe.parts_down(client.health()) or cause
+    return f"{cause}. All is stored, and reaches git even if you stop waiting."

@@ -6,7 +6,7 @@ import typer
 
 from arcdock.cli import describe
 from arcdock.cli.options import Json, Limit, Rdi, Server, choice, give_up, remote
-from arcdock.cli.output import fields, json_text, listing, say, table, when
+from arcdock.cli.output import answer, fields, json_text, listing, say, table, when
 
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest, HarvestArc
@@ -64,13 +64,8 @@ def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Js
         print(json_text({**fields_of(harvest), "sync": git}))
         return
     counts = harvest.statistics
-    states = {
-        "synced": git.synced,
-        "pending": git.pending,
-        "failed": git.failed,
-        "unverified": git.unverified,
-        "counted by a later harvest": git.superseded,
-    }
+    states = {state: getattr(git, state) for state in ("synced", "pending", "failed", "unverified")}
+    states["counted by a later harvest"] = git.superseded
     fields(
         ("Harvest", harvest.harvest_id),
         ("RDI", harvest.rdi),
@@ -119,10 +114,7 @@ def rows(
 def approve(server: Server, harvest_id: Id, as_json: Json = False) -> None:
     """Mark as missing the ARCs that a harvest in doubt did not bring. Operators only."""
     harvest = server.client.approve_removals(harvest_id)
-    if as_json:
-        print(json_text(harvest))
-    else:
-        say(*describe.removals(server, harvest))
+    answer(harvest, as_json, *describe.removals(server, harvest))
 
 
 @app.command()
@@ -130,7 +122,5 @@ def approve(server: Server, harvest_id: Id, as_json: Json = False) -> None:
 def cancel(server: Server, harvest_id: Id, as_json: Json = False) -> None:
     """End a running harvest of yours. What it brought is kept, and nothing is marked missing."""
     harvest = server.client.end_harvest(harvest_id, "CANCELLED")
-    if as_json:
-        print(json_text(harvest))
-    else:
-        say(f"Cancelled after {describe.outcomes(harvest, harvest.statistics.errors)}")
+    outcomes = describe.outcomes(harvest, harvest.statistics.errors)
+    answer(harvest, as_json, f"Cancelled after {outcomes}")

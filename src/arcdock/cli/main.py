@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arcdock.cli import arcs, certs, check, harvests, pull, push, serve, up, upkeep
+from arcdock.cli import arcs, certs, check, harvests, maintenance, pull, push, serve, up
 from arcdock.cli.peer.command import import_peer
 from arcdock.local.errors import LocalError
 
@@ -20,9 +20,9 @@ app.command()(up.up)
 app.command()(check.check)
 app.command()(push.push)
 app.command()(pull.pull)
-app.command()(upkeep.status)
-app.command()(upkeep.audit)
-app.command()(upkeep.resync)
+app.command()(maintenance.status)
+app.command()(maintenance.audit)
+app.command()(maintenance.resync)
 app.command()(import_peer)
 app.command()(serve.serve)
 app.add_typer(arcs.app, name="arcs")

@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import signal
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from arcdock.cli.output import say
 from arcdock.client.address import DEFAULT_URL
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ COULD_NOT_RUN = 2
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON for scripts.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Leave nothing out of the report.")]
+Wait = Annotated[bool, typer.Option("--wait", help="Return once each is in git.")]
+Timeout = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", min=0, help="Wait for git, but no longer than this."),
+]
 Rdi = Annotated[str, typer.Option(metavar="NAME", show_default=False, help="Only this RDI.")]
 Limit = Annotated[
     int | None,
@@ -68,8 +73,9 @@ class Server:
 
         return Client(self.url, cert=self.cert, key=self.key, cacert=self.cacert)
 
-    def command(self, *words: str) -> str:
+    def command(self, *words: str, rdi: str = "") -> str:
         """A command to suggest. It repeats the options that it needs to reach this server."""
+        words += ("--rdi", rdi) if rdi else ()
         given = {"url": self.url, "cert": self.cert, "key": self.key, "cacert": self.cacert}
         for name, value in given.items():
             default = os.environ.get(f"ARCDOCK_{name.upper()}") or getattr(Server, name)
@@ -109,9 +115,7 @@ def _interrupt(*_: object) -> NoReturn:
 
 
 def give_up(message: str) -> NoReturn:
-    from arcdock.cli.output import plain
-
-    print("Error:", "\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+    say(*f"Error: {message}".split("\n"), aside=True)
     raise typer.Exit(COULD_NOT_RUN)
 
 

@@ -47,6 +47,14 @@ def json_text(value: Any) -> str:
     return json.dumps(value, default=_json_value, separators=(",", ":"))
 
 
+def answer(value: Any, as_json: bool, *lines: str) -> None:
+    """The value for a script, or else the lines for a person."""
+    if as_json:
+        print(json_text(value))
+    else:
+        say(*lines)
+
+
 def _json_value(value: Any) -> Any:
     from google.protobuf.message import Message
     from msgspec import to_builtins
@@ -121,8 +129,16 @@ def listing[M: "Message"](
 @contextmanager
 def progress(doing: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """Gives a function that takes the number done. A log gets a line now and then."""
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def log(done: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _QUIET_SECONDS
+            say(f"{doing}: {done:,}" + (f" of {total:,}" if total else ""), aside=True)
+
     if not sys.stderr.isatty():
-        yield _logged(doing, total)
+        yield log
         return
     from rich import progress as bars
     from rich.console import Console
@@ -133,15 +149,3 @@ def progress(doing: str, total: int | None) -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task(doing, total=total)
         yield lambda done: bar.update(task, completed=done)
-
-
-def _logged(doing: str, total: int | None) -> Callable[[int], None]:
-    due = time.monotonic() + _QUIET_SECONDS
-
-    def report(done: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _QUIET_SECONDS
-            say(f"{doing}: {done:,}" + (f" of {total:,}" if total else ""), aside=True)
-
-    return report

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from arcdock.cli.options import FilesFrom, Json, Paths, Server, Verbose, remote
+from arcdock.cli.options import FilesFrom, Json, Paths, Server, Timeout, Verbose, Wait, remote
 
 _NAMED_IN_COMMAND = 6
 
@@ -17,11 +17,8 @@ def push(
     server: Server,
     rdi: Annotated[str, typer.Option(metavar="NAME", help="The RDI that the crates belong to.")],
     paths: Paths = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Return once each is in git.")] = False,
-    timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", min=0, help="Wait for git, but no longer than this."),
-    ] = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
     full: Annotated[
         bool,
         typer.Option("--full", help="These are all of the RDI's ARCs: mark the others missing."),

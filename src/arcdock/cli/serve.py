@@ -1,16 +1,11 @@
 """`arcdock serve`: one service."""
 
-from enum import StrEnum
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-
-class Service(StrEnum):
-    INGEST = "ingest"
-    HARVEST = "harvest"
-    GITSYNC = "gitsync"
+Service = Literal["ingest", "harvest", "gitsync"]
 
 
 def serve(service: Annotated[Service, typer.Argument(help="The service to run.")]) -> None:

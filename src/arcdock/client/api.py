@@ -3,7 +3,8 @@
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Protocol, Self
+from functools import partial
+from typing import Any, Self
 from urllib.parse import quote
 
 import msgspec
@@ -16,12 +17,9 @@ from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.rpc.messages import fields_of, from_json
 from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
 from arcdock.v1.harvest_pb2 import Harvest
+from arcdock.v1.ingest_pb2 import ImportedArc, ImportResponse, ImportResult
 
 _PAGE = 500
-
-
-class _Page(Protocol):
-    next_page_token: str
 
 
 class Client:
@@ -47,13 +45,11 @@ class Client:
 
     def upload(self, rdi: str, crate: bytes) -> arc_pb2.UploadResult:
         """Stores one crate outside any harvest."""
-        arc = msgspec.Raw(embeddable(crate))
-        return self._post(arc_pb2.UploadResult, "/v3/arcs", rdi=rdi, arc=arc)
+        return self._post(arc_pb2.UploadResult, "/v3/arcs", rdi=rdi, arc=embeddable(crate))
 
     def check(self, rdi: str, crate: bytes) -> gitsync_pb2.CheckResult:
         """What an upload and its sync would make of the crate. Nothing is written."""
-        arc = msgspec.Raw(embeddable(crate))
-        return self._post(gitsync_pb2.CheckResult, "/v3/checks", rdi=rdi, arc=arc)
+        return self._post(gitsync_pb2.CheckResult, "/v3/checks", rdi=rdi, arc=embeddable(crate))
 
     def arc(self, arc_id: str) -> arc_pb2.Arc:
         return self._get(arc_pb2.Arc, _arc(arc_id))
@@ -65,18 +61,16 @@ class Client:
         self, *, rdi: str = "", status: str = "", sync: str = "", q: str = ""
     ) -> Iterator[arc_pb2.Arc]:
         query = {"rdi": rdi, "status": status, "sync": sync, "q": q, "page_size": _PAGE}
-        kind = ingest_pb2.ListArcsResponse
-        for page in _pages(lambda token: self._get(kind, "/v3/arcs", page_token=token, **query)):
+        for page in _pages(self._get, ingest_pb2.ListArcsResponse, "/v3/arcs", **query):
             yield from page.arcs
 
     def open_harvest(
         self, rdi: str, *, full: bool = False, expected: int | None = None, key: str | None = None
     ) -> Harvest:
         """A `full` harvest marks the ARCs that it does not bring as missing."""
-        body = msgspec.json.encode({"rdi": rdi, "partial": not full, "expected_datasets": expected})
+        body = {"rdi": rdi, "partial": not full, "expected_datasets": expected}
         headers = {"Idempotency-Key": key or str(uuid.uuid4())}
-        reply = self._http.request("POST", "/v3/harvests", body=body, headers=headers)
-        return self._read(Harvest, reply)
+        return self._call(Harvest, "POST", "/v3/harvests", body=body, headers=headers)
 
     @contextmanager
     def harvesting(
@@ -87,10 +81,9 @@ class Client:
         try:
             yield harvest_id
         except BaseException as error:
-            status = "FAILED" if isinstance(error, Exception) else "CANCELLED"
-            body = msgspec.json.encode({"status": status})
+            end = "FAILED" if isinstance(error, Exception) else "CANCELLED"
             with suppress(ArcdockError):  # Left open, it expires.
-                self._http.request("PATCH", _harvest(harvest_id), body=body, once=True)
+                self._http.request("PATCH", _harvest(harvest_id), body={"status": end}, once=True)
             raise
         self.end_harvest(harvest_id)
 
@@ -98,18 +91,12 @@ class Client:
         self, harvest_id: str, items: Iterable[Item]
     ) -> Iterator[tuple[Item, arc_pb2.SubmissionResult]]:
         """Sends the items as it is iterated, and gives each with its result, in order."""
-
-        def post(lines: bytes) -> Sequence[arc_pb2.SubmissionResult]:
-            path = f"{_harvest(harvest_id)}/batch"
-            headers = {"Content-Type": "application/x-ndjson"}
-            reply = self._http.request("POST", path, body=lines, headers=headers)
-            return self._read(harvest_pb2.SubmitArcsResponse, reply).results
-
-        return sent_in_batches(items, post)
+        path, headers = f"{_harvest(harvest_id)}/batch", {"Content-Type": "application/x-ndjson"}
+        post = partial(self._call, harvest_pb2.SubmitArcsResponse, "POST", path, headers=headers)
+        return sent_in_batches(items, lambda lines: post(body=lines).results)
 
     def end_harvest(self, harvest_id: str, status: str = "COMPLETED") -> Harvest:
-        body = msgspec.json.encode({"status": status})
-        return self._read(Harvest, self._http.request("PATCH", _harvest(harvest_id), body=body))
+        return self._call(Harvest, "PATCH", _harvest(harvest_id), body={"status": status})
 
     def harvest(self, harvest_id: str) -> Harvest:
         return self._get(Harvest, _harvest(harvest_id))
@@ -126,9 +113,8 @@ class Client:
             query["skip"] += len(page)
 
     def harvest_arcs(self, harvest_id: str, outcome: str = "") -> Iterator[harvest_pb2.HarvestArc]:
-        query = {"outcome": outcome, "page_size": _PAGE}
         kind, path = harvest_pb2.ListHarvestArcsResponse, f"{_harvest(harvest_id)}/arcs"
-        for page in _pages(lambda token: self._get(kind, path, page_token=token, **query)):
+        for page in _pages(self._get, kind, path, outcome=outcome, page_size=_PAGE):
             yield from page.arcs
 
     def harvest_sync(self, harvest_id: str) -> harvest_pb2.HarvestSync:
@@ -143,8 +129,7 @@ class Client:
     def health(self, *, uploads_only: bool = False) -> http_pb2.Health:
         """Which parts work: all, or those that an upload needs. It is never retried."""
         path = "/v3/readiness" if uploads_only else "/v3/health"
-        reply = self._http.request("GET", path, once=True, accept=503)
-        return self._read(http_pb2.Health, reply)
+        return self._call(http_pb2.Health, "GET", path, once=True, accept=503)
 
     def converter_version(self) -> int:
         return self._get(gitsync_pb2.Converter, "/v3/converter").version
@@ -157,38 +142,31 @@ class Client:
     ) -> Iterator[ingest_pb2.ResyncArcsResponse]:
         """Schedules a sync of each matching ARC, a page at a time, as it is iterated."""
         fields = {"rdi": rdi, "sync": sync, "converter_below": converter_below}
-        kind = ingest_pb2.ResyncArcsResponse
-        return _pages(lambda token: self._post(kind, "/v3/syncs", page_token=token, **fields))
+        return _pages(self._post, ingest_pb2.ResyncArcsResponse, "/v3/syncs", **fields)
 
     def audit(
         self, *, rdi: str = "", repair: bool = False
     ) -> Iterator[gitsync_pb2.AuditArcsResponse]:
         """Compares the store with the repositories, a page at a time, as it is iterated."""
-        fields = {"rdi": rdi, "repair": repair}
         kind = gitsync_pb2.AuditArcsResponse
-        return _pages(lambda token: self._post(kind, "/v3/audits", page_token=token, **fields))
+        return _pages(self._post, kind, "/v3/audits", rdi=rdi, repair=repair)
 
-    def import_arcs(
-        self, arcs: Iterable[ingest_pb2.ImportedArc]
-    ) -> Sequence[ingest_pb2.ImportResult]:
-        records = [
-            {**fields_of(arc), "crate": None, "arc": msgspec.Raw(embeddable(arc.crate))}
-            for arc in arcs
-        ]
-        return self._post(ingest_pb2.ImportResponse, "/v3/imports/arcs", arcs=records).results
+    def import_arcs(self, arcs: Iterable[ImportedArc]) -> Sequence[ImportResult]:
+        records = [{**fields_of(arc), "crate": None, "arc": embeddable(arc.crate)} for arc in arcs]
+        return self._post(ImportResponse, "/v3/imports/arcs", arcs=records).results
 
-    def import_harvests(self, harvests: Iterable[Harvest]) -> Sequence[ingest_pb2.ImportResult]:
+    def import_harvests(self, harvests: Iterable[Harvest]) -> Sequence[ImportResult]:
         records = [fields_of(harvest) for harvest in harvests]
-        kind = ingest_pb2.ImportResponse
-        return self._post(kind, "/v3/imports/harvests", harvests=records).results
+        return self._post(ImportResponse, "/v3/imports/harvests", harvests=records).results
 
     def _get[M: Message](self, kind: type[M], path: str, **query: object) -> M:
-        return self._read(kind, self._http.request("GET", path, query=query))
+        return self._call(kind, "GET", path, query=query)
 
     def _post[M: Message](self, kind: type[M], path: str, **fields: object) -> M:
-        return self._read(kind, self._http.request("POST", path, body=msgspec.json.encode(fields)))
+        return self._call(kind, "POST", path, body=fields)
 
-    def _read[M: Message](self, kind: type[M], reply: bytes) -> M:
+    def _call[M: Message](self, kind: type[M], method: str, path: str, **options: Any) -> M:
+        reply = self._http.request(method, path, **options)
         try:
             return from_json(kind, self._parse(reply))
         except InvalidError as error:
@@ -201,12 +179,14 @@ class Client:
             raise ArcdockError(f"{self.url} did not answer with JSON. Is it arcdock?") from None
 
 
-def _pages[P: _Page](fetch: Callable[[str], P]) -> Iterator[P]:
-    page = fetch("")
-    yield page
-    while page.next_page_token:
-        page = fetch(page.next_page_token)
-        yield page
+def _pages[P: Message](
+    ask: Callable[..., P], kind: type[P], path: str, **fields: object
+) -> Iterator[P]:
+    token = ""
+    while True:
+        yield (page := ask(kind, path, page_token=token, **fields))
+        if not (token := page.next_page_token):  # type: ignore[attr-defined]
+            return
 
 
 def _arc(arc_id: str) -> str:

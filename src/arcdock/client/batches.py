@@ -5,11 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 
 from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large
+from arcdock.kernel.batching import chunks
 from arcdock.kernel.errors import ArcdockError, Refusal
 from arcdock.kernel.submission import Submission
 from arcdock.rpc.messages import to_message
@@ -41,75 +42,59 @@ class Item(Submission, frozen=True, kw_only=True):
         return message.replace("(line 1, ", f"(line {self.line}, ") if self.line else message
 
 
-def embeddable(crate: bytes) -> bytes:
+def embeddable(crate: bytes) -> msgspec.Raw:
     """The crate as UTF-8. It is parsed first, so that it cannot reach out of an envelope."""
     utf8 = as_utf8(crate)
     parse_exactly(utf8)
-    return utf8
+    return msgspec.Raw(utf8)
 
 
 def sent_in_batches(items: Iterable[Item], post: Post) -> Iterator[tuple[Item, SubmissionResult]]:
-    flying: deque[_Batch] = deque()
-    for batch in _batches(items):
+    in_flight: deque[_Batch] = deque()
+    lines = (_Line(item, *_line_of(item)) for item in items)
+    limits = {"max_items": _BATCH_ITEMS, "max_bytes": _BATCH_BYTES}
+    for batch in map(_Batch, chunks(lines, lambda line: len(line.text), **limits)):
         # Of two crates with one identifier the first stays, so the second must not overtake it.
-        while flying and (
-            len(flying) >= _IN_FLIGHT
-            or batch.size + sum(other.size for other in flying) > _BYTES_IN_FLIGHT
-            or any(batch.identifiers & other.identifiers for other in flying)
+        while in_flight and (
+            len(in_flight) >= _IN_FLIGHT
+            or batch.size + sum(other.size for other in in_flight) > _BYTES_IN_FLIGHT
+            or any(batch.identifiers & other.identifiers for other in in_flight)
         ):
-            yield from flying.popleft().results()
-        batch.start(post)
-        flying.append(batch)
-    while flying:
-        yield from flying.popleft().results()
+            yield from in_flight.popleft().results()
+        # An executor's threads would keep an interrupted program alive through their retries.
+        threading.Thread(target=batch.send, args=(post,), daemon=True).start()
+        in_flight.append(batch)
+    while in_flight:
+        yield from in_flight.popleft().results()
+
+
+class _Line(NamedTuple):
+    item: Item
+    text: bytes
+    refusal: Refusal | None
 
 
 class _Batch:
-    def __init__(self) -> None:
-        self.items: list[tuple[Item, Refusal | None]] = []
-        self.size = 0
-        self._lines: list[bytes] = []
+    def __init__(self, lines: list[_Line]) -> None:
+        self.size = sum(len(line.text) for line in lines)
+        self._lines = lines
         self._reply: Future[Iterable[SubmissionResult]] = Future()
 
-    def add(self, item: Item, line: bytes, refusal: Refusal | None) -> None:
-        self.items.append((item, refusal))
-        self._lines.append(line)
-        self.size += len(line)
-
     @cached_property
-    def identifiers(self) -> set[str]:
-        return {_identifier_of(item) for item, refusal in self.items if not refusal} - {""}
+    def identifiers(self) -> set[str | None]:
+        return {_identifier_of(line.item) for line in self._lines} - {None}
 
-    def start(self, post: Post) -> None:
-        def run() -> None:
-            body, self._lines = b"\n".join(self._lines), []
-            try:
-                self._reply.set_result(post(body))
-            except Exception as error:
-                self._reply.set_exception(error)
-
-        # An executor's threads would keep an interrupted program alive through their retries.
-        threading.Thread(target=run, daemon=True).start()
+    def send(self, post: Post) -> None:
+        try:
+            self._reply.set_result(post(b"\n".join(line.text for line in self._lines)))
+        except Exception as error:
+            self._reply.set_exception(error)
 
     def results(self) -> Iterator[tuple[Item, SubmissionResult]]:
-        for (item, refusal), result in zip(self.items, self._reply.result(), strict=True):
-            if refusal:
-                result.error.CopyFrom(to_message(Error, refusal))
-            yield item, result
-
-
-def _batches(items: Iterable[Item]) -> Iterator[_Batch]:
-    batch = _Batch()
-    for item in items:
-        line, refusal = _line_of(item)
-        if batch.items and (
-            len(batch.items) >= _BATCH_ITEMS or batch.size + len(line) > _BATCH_BYTES
-        ):
-            yield batch
-            batch = _Batch()
-        batch.add(item, line, refusal)
-    if batch.items:
-        yield batch
+        for line, result in zip(self._lines, self._reply.result(), strict=True):
+            if line.refusal:
+                result.error.CopyFrom(to_message(Error, line.refusal))
+            yield line.item, result
 
 
 def _line_of(item: Item) -> tuple[bytes, Refusal | None]:
@@ -119,7 +104,7 @@ def _line_of(item: Item) -> tuple[bytes, Refusal | None]:
     if item.seen is not None:
         return _line(item, seen=item.seen), None
     try:
-        utf8 = embeddable(item.crate)
+        utf8 = bytes(embeddable(item.crate))
         if len(utf8) <= _FITS_AS_TEXT:
             line = _line(item, text=utf8.decode())
         else:  # In valid JSON a line feed is never part of a value.
@@ -141,25 +126,11 @@ def _line(item: Item, **fields: object) -> bytes:
     return msgspec.json.encode({**fields, "source": item.source} if item.source else fields)
 
 
-class _Node(msgspec.Struct):
-    id: Any = msgspec.field(name="@id", default=None)
-    identifier: msgspec.Raw = msgspec.Raw(b"null")
-
-
-class _Outline(msgspec.Struct):
-    graph: list[_Node] = msgspec.field(name="@graph")
-
-
-def _identifier_of(item: Item) -> str:
-    """Skips the rest of the crate. Empty for one that the server will refuse anyway."""
+def _identifier_of(item: Item) -> str | None:
     # The crate's model takes long to load, and a single batch does without.
-    from arcdock.crate.payload import ROOT_ID, text_of
+    from arcdock.crate.payload import read_crate
 
-    if item.seen is not None:
-        return item.seen.strip()
     try:
-        graph = msgspec.json.decode(as_utf8(item.crate), type=_Outline).graph
-    except msgspec.DecodeError:
-        return ""
-    root = next((node for node in graph if node.id == ROOT_ID), _Node())
-    return (text_of(parse_exactly(bytes(root.identifier))) or "").strip()
+        return item.seen.strip() if item.seen else read_crate(as_utf8(item.crate)).identifier
+    except ArcdockError:
+        return None

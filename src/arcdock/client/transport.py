@@ -18,7 +18,7 @@ type File = str | PathLike[str]
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _WORTH_COMPRESSING = 4 << 10
-_PASSING = (429, 502, 503, 504)
+_TRANSIENT = (429, 502, 503, 504)
 _ERRORS: dict[int, type[errors.ArcdockError]] = {
     400: errors.UnknownRdiError,
     401: errors.UnauthenticatedError,
@@ -27,7 +27,7 @@ _ERRORS: dict[int, type[errors.ArcdockError]] = {
     409: errors.ConflictError,
     413: errors.TooLargeError,
     415: errors.UnsupportedMediaError,
-    **dict.fromkeys(_PASSING, errors.UnavailableError),
+    **dict.fromkeys(_TRANSIENT, errors.UnavailableError),
 }
 
 
@@ -58,17 +58,17 @@ class Transport:
         self._pool = (
             urllib3.ProxyManager(proxy, **options) if proxy else urllib3.PoolManager(**options)
         )
-        self._patient = urllib3.Retry(
+        self._full_retry = urllib3.Retry(
             total=retries,
             allowed_methods=None,
-            status_forcelist=_PASSING,
+            status_forcelist=_TRANSIENT,
             raise_on_status=False,
             backoff_factor=0.25,
             backoff_max=15,
             backoff_jitter=0.25,
         )
         # Until the server has answered once, a wrong address is likelier than an outage.
-        self._retry = self._patient.new(connect=2, read=2, other=0)
+        self._retry = self._full_retry.new(connect=2, read=2, other=0)
 
     def close(self) -> None:
         self._pool.clear()
@@ -79,13 +79,14 @@ class Transport:
         path: str,
         *,
         query: Mapping[str, object] | None = None,
-        body: bytes | None = None,
+        body: bytes | dict[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
         once: bool = False,
         accept: int = 200,
     ) -> bytes:
         """`once` makes one short attempt. `accept` is a further status that is no refusal."""
         sent = {"Content-Type": "application/json", **(headers or {})}
+        body = msgspec.json.encode(body) if isinstance(body, dict) else body
         if self._secure and body and len(body) > _WORTH_COMPRESSING:
             body, sent["Content-Encoding"] = gzip.compress(body, 1), "gzip"
         given = urlencode({name: value for name, value in (query or {}).items() if value})
@@ -101,7 +102,7 @@ class Transport:
             )
         except HTTPError as error:
             raise UnreachableError(f"Cannot reach {self.url}: {_cause(error)}") from error
-        self._retry = self._patient
+        self._retry = self._full_retry
         if reply.status not in (200, 204, accept):
             raise self._refusal(reply.status, reply.data)
         return reply.data
@@ -110,7 +111,7 @@ class Transport:
         try:
             detail = msgspec.json.decode(body, type=_Refusal).detail
         except (msgspec.DecodeError, UnicodeError):
-            kind = errors.UnavailableError if status in _PASSING else errors.ArcdockError
+            kind = errors.UnavailableError if status in _TRANSIENT else errors.ArcdockError
             return kind(f"{self.url} answered with HTTP {status}, and not as arcdock does.")
         if isinstance(detail, str):
             return _ERRORS.get(status, errors.ArcdockError)(detail)

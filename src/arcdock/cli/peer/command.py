@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arcdock.cli import describe
+from arcdock.cli.maintenance import schedule
 from arcdock.cli.options import FOUND_FAULTS, Json, Server, give_up, remote
 from arcdock.cli.output import counted, json_text, progress, say, table
-from arcdock.cli.upkeep import schedule
 
 if TYPE_CHECKING:
     from arcdock.cli.peer.importing import Report

@@ -19,7 +19,7 @@ _MAX_KEYS = 80
 _PAGE_BYTES = 4 << 20
 _URL = re.compile(r"(https?://)(?:([^:]*)(?::(.*))?@)?([^@]+)", re.DOTALL)
 _FAULTS = (exceptions.CouchDBError, httpx.HTTPError, httpx.InvalidURL, ValueError)
-_FINAL = {
+_PERMANENT = {
     exceptions.UnauthorizedError: "the user name or password is missing or wrong",
     exceptions.ForbiddenError: "this user may not read it",
     exceptions.NotFoundError: "there is no such database; end the URL with its name",
@@ -80,16 +80,16 @@ class PeerDatabase:
         return self._ask(lambda: self._database.all_docs(**query)).rows
 
     def _ask[T](self, request: Callable[[], T]) -> T:
-        patiently = tenacity.Retrying(
+        retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(
-                lambda error: isinstance(error, _FAULTS) and type(error) not in _FINAL
+                lambda error: isinstance(error, _FAULTS) and type(error) not in _PERMANENT
             ),
             stop=tenacity.stop_after_attempt(self._attempts),
             wait=tenacity.wait_exponential(0.5, max=15),
             reraise=True,
         )
         try:
-            return patiently(request)
+            return retrying(request)
         except _FAULTS as error:
-            cause = _FINAL.get(type(error)) or str(error)[:200] or type(error).__name__
+            cause = _PERMANENT.get(type(error)) or str(error)[:200] or type(error).__name__
             raise PeerError(f"Cannot read {self.url}: {cause}") from None

@@ -3,10 +3,11 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol
 
 from arcdock.cli.output import counted, say
 from arcdock.client.batches import Item
+from arcdock.kernel.errors import Problem
+from arcdock.v1 import arc_pb2
 
 _FAILURES_SHOWN = 20
 _NOTES_SHOWN = 5
@@ -39,24 +40,13 @@ _CAUSES = {
 }
 
 
-class Problem(Protocol):
-    @property
-    def type(self) -> str: ...
-    @property
-    def loc(self) -> Iterable[str]: ...
-    @property
-    def msg(self) -> str: ...
+type AnyProblem = Problem | arc_pb2.Problem
 
 
-class Fault(NamedTuple):
-    type: str
-    msg: str
-    loc: tuple[str, ...] = ()
-
-
-class Ledger:
-    def __init__(self) -> None:
+class Report:
+    def __init__(self, *, verbose: bool) -> None:
         self.failed = 0
+        self._verbose = verbose
         # An empty name gives a temporary file. Names are bytes: they need not be valid Unicode.
         self._db = sqlite3.connect("")
         self._db.executescript(
@@ -79,16 +69,16 @@ class Ledger:
         row = self._db.execute(query, (identifier,)).fetchone()
         return (Item(origin=os.fsdecode(row[0]), line=row[1]), row[2]) if row else None
 
-    def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> list[Fault]:
+    def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> list[Problem]:
         """What is wrong with a second crate of one identifier: nothing, if it is a copy."""
         if same:
             self.note("Copies, counted once", item, f"the same ARC as {first.place}")
             return []
         self._retry(first)
         text = f'its identifier "{identifier}" is also that of {first.place}, which stays'
-        return [Fault("duplicate", text)]
+        return [Problem("duplicate", (), text)]
 
-    def fail(self, item: Item, problems: Iterable[Problem]) -> None:
+    def fail(self, item: Item, problems: Iterable[AnyProblem]) -> None:
         self.failed += 1
         self._retry(item)
         found: dict[tuple[str, str], list[str]] = {}
@@ -98,17 +88,18 @@ class Ledger:
             kind = "crate_invalid" if "trailing characters" in problem.msg else problem.type
             found.setdefault(_CAUSES.get(kind, ("Refused", "")), []).append(text)
         for (heading, remedy), texts in found.items():
-            self._remark(heading, remedy, item, "; ".join(texts))
+            self.note(heading, item, "; ".join(texts), remedy)
 
-    def note(self, heading: str, item: Item, text: str) -> None:
-        """Something to know, which is no failure."""
-        self._remark(heading, None, item, text)
+    def note(self, heading: str, item: Item, text: str, remedy: str | None = None) -> None:
+        """Without a remedy it is something to know, and no failure."""
+        row = (heading, remedy, os.fsencode(item.place), os.fsencode(text))
+        self._db.execute("INSERT INTO remarks VALUES (?, ?, ?, ?)", row)
 
     def origins_to_retry(self) -> Iterator[str]:
         rows = self._db.execute("SELECT origin FROM again ORDER BY origin")
         return (os.fsdecode(origin) for (origin,) in rows)
 
-    def report(self, *, everything: bool, aside: bool) -> None:
+    def show(self, *, aside: bool) -> None:
         """Notes, and then failures by cause, the most frequent last."""
         groups = self._db.execute(
             "SELECT heading, remedy, count(*) FROM remarks GROUP BY 1, 2"
@@ -119,10 +110,10 @@ class Ledger:
             # Each failure needs mending, so each gets a line. One note may speak for many.
             query = (
                 "SELECT place, text, count(*), min(rowid) FROM remarks WHERE heading = ?"
-                f" GROUP BY {'rowid' if everything or remedy is not None else 'text'}"
+                f" GROUP BY {'rowid' if self._verbose or remedy is not None else 'text'}"
                 " ORDER BY 3 DESC, 4 LIMIT ?"
             )
-            limit = -1 if everything else _NOTES_SHOWN if remedy is None else _FAILURES_SHOWN
+            limit = -1 if self._verbose else _NOTES_SHOWN if remedy is None else _FAILURES_SHOWN
             for place, text, alike, _ in self._db.execute(query, (heading, limit)):
                 others = f" and {counted(alike - 1, 'other')}" if alike > 1 else ""
                 say(f"  {os.fsdecode(place)}{others}: {os.fsdecode(text)}", aside=aside)
@@ -130,10 +121,6 @@ class Ledger:
             if count:
                 say(f"  and {count:,} more; --verbose lists all", aside=aside)
             say(*([f"  Remedy: {remedy}"] if remedy else []), "", aside=aside)
-
-    def _remark(self, heading: str, remedy: str | None, item: Item, text: str) -> None:
-        row = (heading, remedy, os.fsencode(item.place), os.fsencode(text))
-        self._db.execute("INSERT INTO remarks VALUES (?, ?, ?, ?)", row)
 
     def _retry(self, item: Item) -> None:
         self._db.execute("INSERT OR IGNORE INTO again VALUES (?)", (os.fsencode(item.origin),))

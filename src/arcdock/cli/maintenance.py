@@ -9,7 +9,7 @@ import typer
 from arcdock.cli import describe
 from arcdock.cli.arcs import arc_id_for
 from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Server, give_up, remote
-from arcdock.cli.output import counted, json_text, progress, say, table, when
+from arcdock.cli.output import answer, counted, json_text, progress, say, table, when
 
 if TYPE_CHECKING:
     from arcdock.v1.gitsync_pb2 import Finding
@@ -24,18 +24,17 @@ def status(server: Server, as_json: Json = False) -> None:
 
     client = server.client
     health = client.health()
-    down = sorted(name for name, works in health.services.items() if not works)
+    down = describe.parts_down(health)
     readable = not down or client.health(uploads_only=True).status == "ok"
     found = client.status() if readable else Status()
     if as_json:
         parts = {"status": health.status, "services": dict(health.services)}
         print(json_text({**fields_of(found), "health": parts}))
     else:
-        state = f"Down: {', '.join(down)}" if down else "All parts work"
         effect = "Uploads are stored, and syncs wait" if readable else "Uploads are refused"
         you = f"You are {found.client_id}{', an operator' * found.operator}"
-        sentences = [state, *[effect] * bool(down), *[you] * bool(found.client_id)]
-        say(f"{client.url}: {'. '.join(sentences)}.", "")
+        state = f"{down}. {effect}" if down else "All parts work"
+        say(f"{client.url}: {state}.{f' {you}.' if found.client_id else ''}", "")
         counts = ("ACTIVE", "MISSING", "IN GIT", "PENDING", "FAILED", "UNVERIFIED")
         if table(("RDI", *counts, "LAST HARVEST"), map(_row, found.rdis)):
             if advice := [line for each in found.rdis for line in _attention(server, each)]:
@@ -50,13 +49,8 @@ def _row(rdi: "RdiStatus") -> tuple[object, ...]:
     arcs, last = rdi.arcs, rdi.last_harvest
     errors = f", {last.statistics.errors:,} rejected" if last.statistics.errors else ""
     git = (arcs.synced, arcs.pending, arcs.failed, arcs.unverified)
-    return (
-        rdi.rdi,
-        arcs.active,
-        arcs.missing,
-        *git,
-        f"{when(last.started_at)} {last.status}{errors}",
-    )
+    harvest = f"{when(last.started_at)} {last.status}{errors}"
+    return rdi.rdi, arcs.active, arcs.missing, *git, harvest
 
 
 def _attention(server: Server, found: "RdiStatus") -> Iterator[str]:
@@ -110,7 +104,7 @@ def audit(
         if findings and repair:
             say(f"Their repair is scheduled. Next: follow it with {server.command('status')}")
         elif findings:
-            command = server.command("audit", "--repair", *["--rdi", rdi] * bool(rdi))
+            command = server.command("audit", "--repair", rdi=rdi)
             say(f"Next: commit the stored crates on top of what git holds with {command}")
     if not all(finding.repair_scheduled for finding in findings):
         raise typer.Exit(FOUND_FAULTS)
@@ -148,10 +142,7 @@ def resync(
             sync="FAILED" if failed else "UNVERIFIED" if unverified else "",
             converter_below=client.converter_version() if outdated else 0,
         )
-    if as_json:
-        print(json_text({"scheduled": scheduled}))
-    else:
-        say(describe.scheduled(server, scheduled))
+    answer({"scheduled": scheduled}, as_json, describe.scheduled(server, scheduled))
 
 
 def schedule(server: Server, *, rdi: str = "", sync: str = "", converter_below: int = 0) -> int:
