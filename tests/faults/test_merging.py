@@ -23,7 +23,7 @@ def content(version):
 def grown(steps):
     """Each step uploads a version to a branch, or syncs it. Also gives what git may hold."""
     clock = FakeClock()
-    branches = [Upload("edal", content(0), clock()).apply(None).document] * 3
+    branches = [Upload("edal", "arc-0", content(0), clock()).apply(None).document] * 3
     pushed = set()
     for number, (branch, version) in enumerate(steps):
         arc = branches[branch]
@@ -31,7 +31,9 @@ def grown(steps):
             report = SyncReport(arc.arc_id, arc.sync.ticket, arc.revision, arc.fingerprint.hash)
             branches[branch] = reported(arc, report, clock()) or arc
         else:
-            upload = Upload("edal", content(version), clock(), HarvestContext(f"h{number}"))
+            upload = Upload(
+                "edal", "arc-0", content(version), clock(), HarvestContext(f"h{number}")
+            )
             branches[branch] = upload.apply(arc).document
         pushed.add((branches[branch].revision, branches[branch].fingerprint.hash))
     return branches, pushed

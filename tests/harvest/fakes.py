@@ -2,10 +2,8 @@
 
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 
-import msgspec
-
-from arcdock.harvest import ports
 from arcdock.harvest.model.harvest import ErrorGroup
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
@@ -13,10 +11,9 @@ from arcdock.harvest.use_cases.reading import Reading
 from arcdock.harvest.use_cases.reports import Reports
 from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.harvest.use_cases.upkeep import Upkeep
-from arcdock.ingest.model.arc import ArcStatus
 from arcdock.ingest.model.uploading import Accepted, HarvestContext
 from arcdock.kernel.caller import OPERATOR, Caller
-from arcdock.kernel.submission import Submission, SubmissionResult
+from arcdock.kernel.submission import Receipt, Submission
 from tests.ingest.fakes import IngestWorld
 from tests.support.fakes import FakeDocuments
 
@@ -26,7 +23,6 @@ OWNER = Caller("owner", frozenset({"edal"}))
 class InProcessArcs:
     def __init__(self, ingest):
         self._ingest = ingest
-        self._census = ingest.census
 
     async def submit(self, harvest, submissions, reported, *, brief):
         context = HarvestContext(harvest.harvest_id, harvest.retrying, frozenset(reported))
@@ -34,37 +30,23 @@ class InProcessArcs:
             OPERATOR, harvest.rdi, context, submissions
         )
         receipts = [
-            ports.Receipt(SubmissionResult(done.arc.arc_id, done.arc.identifier, done.outcome))
+            Receipt(done.arc.arc_id, done.arc.identifier, done.outcome)
             if isinstance(done, Accepted)
-            else ports.Receipt(SubmissionResult(None, done.identifier, error=done.refusal))
+            else done
             for done in results
         ]
         marks = {id for done in results if isinstance(done, Accepted) for id in done.arc.marks}
         return receipts, sorted(marks - {harvest.harvest_id})
 
-    async def tally(self, harvest_id):
-        return ports.Tally(**msgspec.structs.asdict(await self._census.tally(OPERATOR, harvest_id)))
-
-    async def harvested(self, harvest_id, outcome, *, after="", skip=0, limit):
-        return await self._census.harvested(OPERATOR, harvest_id, outcome, after, skip, limit)
-
-    async def unseen(self, harvest, *, active, after, limit):
-        status = ArcStatus.ACTIVE if active else ArcStatus.MISSING
-        return await self._census.unseen(OPERATOR, *_since_start(harvest), status, after, limit)
+    def __getattr__(self, name):
+        return partial(getattr(self._ingest.harvested, name), OPERATOR)
 
     async def counts(self, rdi=""):
-        found = await self._ingest.reading.counts(OPERATOR, rdi)
-        return [ports.ArcCounts(**msgspec.structs.asdict(counts)) for counts in found]
+        return await self._ingest.reading.counts(OPERATOR, rdi)
 
     async def mark_missing(self, harvest, identifiers):
-        await self._census.mark_missing(OPERATOR, *_since_start(harvest), identifiers)
-
-    async def retire_missing(self, before):
-        return await self._census.retire_missing(OPERATOR, before)
-
-
-def _since_start(harvest):
-    return harvest.rdi, harvest.harvest_id, harvest.started_at
+        since_start = harvest.rdi, harvest.harvest_id, harvest.started_at
+        return await self._ingest.harvested.mark_missing(OPERATOR, *since_start, identifiers)
 
 
 class FakeHarvestIndex:
@@ -110,11 +92,11 @@ class FakePages:
     def __init__(self):
         self._pages = {}
 
-    async def put(self, name, section, number, rows):
-        self._pages[name, section, number] = rows
+    async def put(self, id, rows):
+        self._pages[id] = rows
 
-    async def get(self, name, section, number):
-        return self._pages[name, section, number]
+    async def get(self, id):
+        return self._pages[id]
 
 
 class World:
@@ -152,7 +134,7 @@ class World:
     async def send(self, harvest_id, *crates):
         """Takes crates as bytes, or submissions; gives their results."""
         items = [Submission(crate) if isinstance(crate, bytes) else crate for crate in crates]
-        return [done.result for done in await self.submitting.submit(OWNER, harvest_id, items)]
+        return await self.submitting.submit(OWNER, harvest_id, items)
 
     async def complete(self, harvest_id):
         return await self.ending.end(OWNER, harvest_id, "COMPLETED")

@@ -2,22 +2,25 @@
 
 from collections import Counter, defaultdict
 
+from msgspec.structs import astuple
+
 from arcdock.ingest.model.arc import ArcStatus, SyncState
 from arcdock.ingest.model.syncing import SyncReport
-from arcdock.ingest.ports import ArcCounts, Queue, Tally
-from arcdock.ingest.use_cases.census import Census
+from arcdock.ingest.ports import Queue
+from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import Ingestion
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import Reading
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.counts import ArcCounts, Tally
 from arcdock.kernel.submission import Outcome
 from tests.support.fakes import FakeClock, FakeDocuments
 
 
 def _count_each(kinds, values):
     counts = Counter(values)
-    return [counts[kind] for kind in kinds]
+    return {kind.lower(): counts[kind] for kind in kinds}
 
 
 class FakeArcIndex:
@@ -54,9 +57,9 @@ class FakeArcIndex:
         return [
             ArcCounts(
                 rdi,
-                *_count_each(ArcStatus, (arc.status for arc in arcs)),
-                *_count_each(SyncState, (arc.sync.state for arc in arcs)),
-                min(filter(None, (arc.sync.owed_since for arc in arcs)), default=None),
+                **_count_each(ArcStatus, (arc.status for arc in arcs)),
+                **_count_each(SyncState, (arc.sync.state for arc in arcs)),
+                oldest_owed=min(filter(None, (arc.sync.owed_since for arc in arcs)), default=None),
             )
             for rdi, arcs in by_rdi.items()
         ]
@@ -64,17 +67,20 @@ class FakeArcIndex:
     async def tally(self, harvest_id):
         arcs = self._arcs(lambda arc: harvest_id in arc.marks)
         return Tally(
-            *_count_each(Outcome, (arc.marks[harvest_id].outcome for arc in arcs)),
-            *_count_each(SyncState, (arc.sync.state for arc in arcs)),
-            max((arc.marks[harvest_id].at for arc in arcs), default=None),
+            **_count_each(Outcome, (arc.marks[harvest_id].outcome for arc in arcs)),
+            **_count_each(SyncState, (arc.sync.state for arc in arcs)),
+            last_upload=max((arc.marks[harvest_id].at for arc in arcs), default=None),
         )
 
-    async def harvested(self, harvest_id, outcome, after, skip, limit):
+    async def harvested(self, query):
+        harvest_id, outcome, after, skip, limit = astuple(query)
         return self._identifiers(
             after, lambda arc: harvest_id in arc.marks and arc.marks[harvest_id].outcome is outcome
         )[skip : skip + limit]
 
-    async def unseen(self, rdi, harvest_id, since, status, after, limit):
+    async def unseen(self, query):
+        rdi, harvest_id, since, status, after, limit = astuple(query)
+
         def is_unseen(arc):
             sent_before = arc.last_harvest_id and arc.last_seen < since
             return (
@@ -131,7 +137,7 @@ class IngestWorld:
         self.ingestion = Ingestion(self.store, self.outbox, self.rdis, self.clock)
         self.reading = Reading(self.store, self.index, self.rdis)
         self.syncs = Syncs(self.store, self.reading, self.outbox, self.clock)
-        self.census = Census(self.index, self.outbox, self.clock)
+        self.harvested = HarvestedArcs(self.index, self.outbox, self.clock)
 
     def arc(self, identifier):
         [arc] = (arc for arc in self.store.documents.values() if arc.identifier == identifier)

@@ -10,6 +10,7 @@ from arcdock.ingest.model.arc import ArcStatus, SyncState
 from arcdock.ingest.model.uploading import HarvestContext
 from arcdock.ingest.ports import ArcFilter, Queue
 from arcdock.kernel.caller import OPERATOR
+from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.submission import Outcome, Submission
 from arcdock.store.couchdb import Couch, Database
@@ -28,7 +29,7 @@ async def live_a_night(world, dice, harvest_id, reported):
         await world.ingestion.submit_harvested(
             OPERATOR, rdi, context, list(map(Submission, crates))
         )
-        await world.census.mark_missing(OPERATOR, rdi, context.harvest_id, since, NAMES[:4])
+        await world.harvested.mark_missing(OPERATOR, rdi, context.harvest_id, since, NAMES[:4])
     for arc in dice.sample(list(world.store.documents.values()), 5):
         await world.report(arc, converter=1, **dice.choice([{}, {"error": "No"}]))
     return since
@@ -53,8 +54,14 @@ async def answers(index, harvest_id, since, now):
         ],
         await index.counts(None),
         await index.tally(harvest_id),
-        [await index.harvested(harvest_id, outcome, "02", 1, 3) for outcome in Outcome],
-        [await index.unseen("edal", harvest_id, since, status, "", 9) for status in ArcStatus],
+        [
+            await index.harvested(HarvestedQuery(harvest_id, outcome, "02", 1, 3))
+            for outcome in Outcome
+        ],
+        [
+            await index.unseen(UnseenQuery("edal", harvest_id, since, status))
+            for status in ArcStatus
+        ],
         sorted(await index.missing_before(now, 99)),
         await index.owed_counts(),
         await index.owed(Queue("edal", False), "1", 3),

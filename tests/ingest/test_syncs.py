@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from arcdock.ingest.model.arc import ArcStatus
-from arcdock.ingest.use_cases.ingestion import Past
+from arcdock.ingest.use_cases.ingestion import ImportedArc, ImportedMetadata
 from arcdock.ingest.use_cases.reading import ArcQuery
 from arcdock.kernel.caller import OPERATOR
 from tests.crate.samples import crate_bytes
@@ -78,9 +78,11 @@ async def test_the_sweep_replaces_lost_messages_and_leaves_a_backlog_alone(world
 
 async def test_an_imported_arc_is_unverified_and_never_overwrites(world):
     then = world.clock() - timedelta(days=9)
-    past = Past(ArcStatus.ACTIVE, then, then, last_harvest_id="h0")
+    past = ImportedMetadata(ArcStatus.ACTIVE, then, then, last_harvest_id="h0")
     results = [
-        await world.ingestion.take_over(OPERATOR, "edal", crate_bytes("soil", name=name), past, [])
+        await world.ingestion.take_over(
+            OPERATOR, ImportedArc("edal", crate_bytes("soil", name=name), past)
+        )
         for name in "AB"
     ]
     arc = await upload(world, "A")

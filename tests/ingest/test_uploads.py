@@ -98,7 +98,7 @@ async def test_harvest_ids_say_who_created_saw_and_changed(world):
 async def test_twice_in_one_harvest_the_first_stays(world, retrying, name, second):
     crates = [Submission(crate_bytes("soil", name=text)) for text in ("A", name)]
     _, done = await harvested(world, "h1", *crates, retrying=retrying)
-    assert (done.outcome if second == "new" else done.refusal.reason) == second
+    assert (done.outcome if second == "new" else done.error.reason) == second
     assert (world.arc("soil").name, len(world.announcer.messages)) == ("A", 1)
 
 
@@ -115,7 +115,7 @@ async def test_seen_counts_as_unchanged_only_for_a_stored_arc(world):
     await harvested(world, "h1", Submission(crate_bytes("soil"), source=source))
     known, unknown = await harvested(world, "h2", Submission(seen="soil"), Submission(seen="air"))
     assert (known.outcome, known.arc.source) == ("unchanged", source)
-    assert (unknown.identifier, unknown.refusal.reason) == ("air", "NOT_FOUND")
+    assert (unknown.identifier, unknown.error.reason) == ("air", "NOT_FOUND")
     assert (await upload(world, name="Edited")).arc.source == Source(source.url)
 
 

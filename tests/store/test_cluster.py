@@ -48,7 +48,8 @@ class Replica:
 
     async def upload(self, identifier, version, harvest_id=None):
         harvest = HarvestContext(harvest_id, retrying=True) if harvest_id else None
-        upload = Upload("edal", Content.of(crate_of(identifier, version)), clock(), harvest)
+        content = Content.of(crate_of(identifier, version))
+        upload = Upload("edal", identifier, content, clock(), harvest)
         return await self.store.change(arc_id_of(identifier, "edal"), upload.apply)
 
     async def read(self, identifier):

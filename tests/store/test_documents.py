@@ -14,7 +14,7 @@ from arcdock.store.documents import Documents, Kind
 from arcdock.store.mirror import Table
 
 NUMBERS = Table("numbers", key=("number",), values=())
-KIND = Kind(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
+SCHEMA = Kind(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def opened(stack, tmp_path):
     @asynccontextmanager
     async def open_store(folder=tmp_path):
         async with aclosing(Couch(settings)) as couch:
-            with closing(Documents(Database(couch, "numbers"), KIND, folder)) as store:
+            with closing(Documents(Database(couch, "numbers"), SCHEMA, folder)) as store:
                 yield store
 
     return open_store

@@ -1,7 +1,8 @@
 """A change to one stored document, as a pure function that a store may run again."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 
 @dataclass(slots=True)
@@ -16,3 +17,22 @@ class Edit[D, R]:
 # After a race or a lost reply it is run on the document as it then is, which may already show
 # its own effect.
 type Decide[D, R] = Callable[[D | None], Edit[D, R]]
+
+
+class DocumentStore[D](Protocol):
+    def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> Awaitable[R]:
+        """Stores a document and its attachment together or not at all, in the order of the calls.
+
+        After UnavailableError the change may or may not be stored.
+        """
+
+    async def get(self, id: str) -> D | None:
+        """Shows every change that was acknowledged before the call."""
+
+    async def with_attachments(self, ids: Sequence[str]) -> Iterable[tuple[D, bytes]]:
+        """Each document that exists, with the attachment of that very revision."""
+
+
+def unless_stored[D](new: D, attachment: bytes | None = None) -> Decide[D, D]:
+    """Gives the document that is stored afterwards."""
+    return lambda held: Edit(held) if held else Edit(new, new, attachment)

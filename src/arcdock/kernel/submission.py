@@ -1,10 +1,12 @@
 """What a harvest hands to ingest, and what it gets back."""
 
 from enum import StrEnum
+from typing import Self
 
 from msgspec import Struct
 
-from arcdock.kernel.errors import Refusal
+from arcdock.kernel.errors import ArcdockError, Refusal
+from arcdock.kernel.ids import arc_id_of
 
 
 class Outcome(StrEnum):
@@ -30,8 +32,16 @@ class Submission(Struct, frozen=True):
     source: Source | None = None
 
 
-class SubmissionResult(Struct, frozen=True):
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """What became of a submission: an outcome or an error."""
+
     arc_id: str | None = None
     identifier: str | None = None
     outcome: Outcome | None = None
     error: Refusal | None = None
+    # Ingest's full answer to an accepted upload. It is passed on unread.
+    upload: object = None
+
+    @classmethod
+    def refusing(cls, error: ArcdockError, rdi: str = "", identifier: str | None = None) -> Self:
+        return cls(identifier and arc_id_of(identifier, rdi), identifier, error=error.refusal)

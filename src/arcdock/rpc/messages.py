@@ -20,6 +20,16 @@ def to_message[M: Message](kind: type[M], value: object) -> M:
     return kind(**msgspec.to_builtins(value, builtin_types=(bytes, datetime)))
 
 
+def picked(kind: type[Message], source: object, **given: object) -> dict[str, object]:
+    """The message's fields: those given, and the source's attributes of the other names."""
+    names = (name for name, _ in _readers(kind.DESCRIPTOR) if name not in given)
+    return {name: getattr(source, name) for name in names} | given
+
+
+def message_of[M: Message](kind: type[M], source: object, **given: object) -> M:
+    return to_message(kind, picked(kind, source, **given))
+
+
 def from_message[T](message: Message, kind: type[T]) -> T:
     try:
         return msgspec.convert(fields_of(message), kind)

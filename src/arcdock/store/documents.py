@@ -44,17 +44,22 @@ class Kind[D]:
     rows_of: Callable[[D], Iterable[Row]] = lambda document: ()
 
 
+def keep_highest[D](rank: Callable[[D], Any]) -> Callable[[Sequence[D]], tuple[D, D]]:
+    """A merge that keeps one version as it is."""
+    return lambda versions: (kept := max(versions, key=rank), kept)
+
+
 class UnreadableError(ArcdockError):
     def __init__(self) -> None:
         super().__init__("A stored record cannot be read; a newer release may have written it.")
 
 
 class Documents[D]:
-    def __init__(self, database: Database, kind: Kind[D], work_dir: Path) -> None:
+    def __init__(self, database: Database, schema: Kind[D], work_dir: Path) -> None:
         self._database = database
-        self._kind = kind
-        self._decode = msgspec.json.Decoder(kind.model).decode
-        self._mirror = Mirror(work_dir / f"{database.name}.sqlite", kind.tables, self._rows_of)
+        self._schema = schema
+        self._decode = msgspec.json.Decoder(schema.model).decode
+        self._mirror = Mirror(work_dir / f"{database.name}.sqlite", schema.tables, self._rows_of)
         self._writes = Batcher(self._commit)
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
@@ -122,7 +127,7 @@ class Documents[D]:
 
     def _rows_of(self, revision: Revision) -> Iterable[Row]:
         document = self._readable(revision)
-        return () if document is None else self._kind.rows_of(document)
+        return () if document is None else self._schema.rows_of(document)
 
     async def _commit(self, changes: list[tuple[str, Decide[D, Any], float]]) -> list[Any]:
         """Builds on the mirror's copy first: if that is stale, the write fails and is redone."""
@@ -235,7 +240,7 @@ class Documents[D]:
         """Stores the merger before it deletes a leaf, so that a crash between loses nothing."""
         leaves.sort(key=lambda leaf: (generation(leaf.rev), leaf.rev))
         versions: list[Any] = [self._document(leaf) for leaf in leaves]
-        keeper, merged = self._kind.merge(versions)
+        keeper, merged = self._schema.merge(versions)
         kept = next(
             leaf for leaf, version in zip(leaves, versions, strict=True) if version is keeper
         )

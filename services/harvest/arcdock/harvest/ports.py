@@ -1,23 +1,17 @@
 """What the use cases need from the world. Each call may raise UnavailableError."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
-from msgspec import Struct
-
-from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection, Section
+from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection
 from arcdock.harvest.model.turn import Turn
-from arcdock.kernel.edits import Decide
-from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
+from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
+from arcdock.kernel.edits import DocumentStore
+from arcdock.kernel.submission import Receipt, Submission
 
-
-class HarvestStore(Protocol):
-    def change[R](self, id: str, decide: Decide[Harvest, R]) -> Awaitable[R]:
-        """Atomic. After UnavailableError the change may or may not be stored."""
-
-    async def get(self, id: str) -> Harvest | None:
-        """Shows every change that was acknowledged before the call."""
+type HarvestStore = DocumentStore[Harvest]
+type Turns = DocumentStore[Turn]
 
 
 class HarvestIndex(Protocol):
@@ -48,40 +42,9 @@ type ReportRow = Rejection | str
 
 
 class ReportPages(Protocol):
-    async def put(
-        self, name: str, section: Section, number: int, rows: list[ReportRow]
-    ) -> None: ...
+    async def put(self, id: str, rows: list[ReportRow]) -> None: ...
 
-    async def get(self, name: str, section: Section, number: int) -> list[ReportRow]: ...
-
-
-class Receipt(Struct, frozen=True):
-    result: SubmissionResult
-    # Ingest's full answer to an accepted upload. It is passed on unread.
-    upload: object = None
-
-
-class Tally(Struct, frozen=True):
-    new: int = 0
-    changed: int = 0
-    unchanged: int = 0
-    pending: int = 0
-    synced: int = 0
-    failed: int = 0
-    unverified: int = 0
-    last_upload: datetime | None = None
-
-
-class ArcCounts(Struct, frozen=True):
-    rdi: str
-    active: int = 0
-    missing: int = 0
-    deleted: int = 0
-    pending: int = 0
-    synced: int = 0
-    failed: int = 0
-    unverified: int = 0
-    oldest_owed: datetime | None = None
+    async def get(self, id: str) -> list[ReportRow]: ...
 
 
 class Arcs(Protocol):
@@ -102,13 +65,9 @@ class Arcs(Protocol):
 
     async def tally(self, harvest_id: str) -> Tally: ...
 
-    async def harvested(
-        self, harvest_id: str, outcome: Outcome, *, after: str = "", skip: int = 0, limit: int
-    ) -> list[str]:
-        """Identifiers, in order."""
+    async def harvested(self, query: HarvestedQuery) -> list[str]: ...
 
-    async def unseen(self, harvest: Harvest, *, active: bool, after: str, limit: int) -> list[str]:
-        """The active, or the already missing, ARCs that nobody has sent since it began."""
+    async def unseen(self, query: UnseenQuery) -> list[str]: ...
 
     async def counts(self, rdi: str = "") -> list[ArcCounts]: ...
 
@@ -122,7 +81,3 @@ class Arcs(Protocol):
 class Announcer(Protocol):
     async def harvest_ended(self, harvest: Harvest) -> None:
         """Never raises or waits."""
-
-
-class Turns(Protocol):
-    def change[R](self, id: str, decide: Decide[Turn, R]) -> Awaitable[R]: ...

@@ -1,7 +1,10 @@
 """The typed gRPC methods of harvest."""
 
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
 from typing import cast
+
+from msgspec.structs import replace
 
 from arcdock.crate.text import MAX_BYTES, too_large
 from arcdock.harvest import views
@@ -15,36 +18,21 @@ from arcdock.kernel.errors import InvalidError
 from arcdock.kernel.submission import Submission
 from arcdock.rpc.calls import Call
 from arcdock.rpc.imports import import_each
-from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.messages import fields_of, from_message, message_of, to_message
 from arcdock.v1 import arc_pb2, ingest_pb2
 from arcdock.v1 import harvest_pb2 as pb
 
 
+@dataclass
 class HarvestRpc:
-    def __init__(
-        self,
-        opening: Opening,
-        submitting: Submitting,
-        ending: Ending,
-        reading: Reading,
-        requests: Quota,
-    ) -> None:
-        self._opening = opening
-        self._submitting = submitting
-        self._ending = ending
-        self._reading = reading
-        self._requests = requests
+    _opening: Opening
+    _submitting: Submitting
+    _ending: Ending
+    _reading: Reading
+    _requests: Quota
 
     async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:
-        announced = request.HasField("expected_datasets")
-        harvest = await self._opening.open(
-            call.caller,
-            request.rdi,
-            expected_datasets=request.expected_datasets if announced else None,
-            partial=request.partial,
-            idempotency_key=request.idempotency_key,
-        )
-        return views.harvest(harvest)
+        return views.harvest(await self._opening.open(call.caller, **fields_of(request)))
 
     async def SubmitArc(self, call: Call, request: pb.SubmitArcRequest) -> arc_pb2.UploadResult:
         with self._requests.hold(call.caller.client_id):
@@ -52,9 +40,9 @@ class HarvestRpc:
 
     async def submit_one(self, caller: Caller, harvest_id: str, item: Item) -> arc_pb2.UploadResult:
         [receipt] = await self._submitting.submit(caller, harvest_id, [item])
-        if receipt.result.error is None:
+        if receipt.error is None:
             return cast(arc_pb2.UploadResult, receipt.upload)
-        error = receipt.result.error.as_error()
+        error = receipt.error.as_error()
         in_crate = isinstance(item, Submission)
         raise error.within("arc") if isinstance(error, InvalidError) and in_crate else error
 
@@ -73,7 +61,7 @@ class HarvestRpc:
         self, caller: Caller, harvest_id: str, items: Sequence[Item]
     ) -> pb.SubmitArcsResponse:
         receipts = await self._submitting.submit(caller, harvest_id, items, brief=True)
-        results = [receipt.result for receipt in receipts]
+        results = [replace(receipt, upload=None) for receipt in receipts]
         return to_message(pb.SubmitArcsResponse, {"results": results})
 
     async def EndHarvest(self, call: Call, request: pb.EndHarvestRequest) -> pb.Harvest:
@@ -86,19 +74,13 @@ class HarvestRpc:
     async def ListHarvests(
         self, call: Call, request: pb.ListHarvestsRequest
     ) -> pb.ListHarvestsResponse:
-        limit = request.limit if request.HasField("limit") else None
-        found = await self._reading.newest(
-            call.caller, request.rdi, request.status, request.skip, limit
-        )
+        found = await self._reading.newest(call.caller, **fields_of(request))
         return pb.ListHarvestsResponse(harvests=[views.harvest(*shown) for shown in found])
 
     async def ListHarvestArcs(
         self, call: Call, request: pb.ListHarvestArcsRequest
     ) -> pb.ListHarvestArcsResponse:
-        size = request.page_size if request.HasField("page_size") else None
-        page = await self._reading.rows(
-            call.caller, request.harvest_id, request.outcome, size, request.page_token
-        )
+        page = await self._reading.rows(call.caller, **fields_of(request))
         return pb.ListHarvestArcsResponse(
             arcs=[views.row(page.rdi, section, row) for section, row in page.rows],
             next_page_token=page.next_page_token,
@@ -106,13 +88,7 @@ class HarvestRpc:
 
     async def GetHarvestSync(self, call: Call, request: pb.GetHarvestRequest) -> pb.HarvestSync:
         tally, superseded = await self._reading.sync(call.caller, request.harvest_id)
-        return pb.HarvestSync(
-            pending=tally.pending,
-            synced=tally.synced,
-            failed=tally.failed,
-            unverified=tally.unverified,
-            superseded=superseded,
-        )
+        return message_of(pb.HarvestSync, tally, superseded=superseded)
 
     async def ApproveRemovals(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
         return views.harvest(await self._ending.approve(call.caller, request.harvest_id))

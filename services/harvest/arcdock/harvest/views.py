@@ -7,7 +7,7 @@ from msgspec import Struct
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Rejection, Report, Section
 from arcdock.harvest.ports import ReportRow
 from arcdock.kernel.ids import arc_id_of
-from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.messages import from_message, message_of, picked, to_message
 from arcdock.v1 import harvest_pb2 as pb
 
 _STATISTICS = {
@@ -21,25 +21,16 @@ _STATISTICS = {
 
 def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
     report = progress or shown.report or Report({})
-    fields = {
-        "client_id": shown.client_id,
-        "message": _message(shown),
-        "harvest_id": shown.harvest_id,
-        "rdi": shown.rdi,
-        "status": shown.status,
-        "started_at": shown.started_at,
-        "completed_at": shown.completed_at if shown.report else None,
-        "statistics": {
-            "expected_datasets": shown.expected_datasets,
-            "arcs_submitted": report.submitted,
-            **{name: report.count(section) for section, name in _STATISTICS.items()},
-        },
-        "errors": [_error(rejection) for rejection in report.errors],
-        "partial": shown.partial,
-        "error_groups": report.error_groups,
-        "removals": shown.removals,
-    }
-    return to_message(pb.Harvest, fields)
+    counts = {name: report.count(section) for section, name in _STATISTICS.items()}
+    return message_of(
+        pb.Harvest,
+        shown,
+        message=_message(shown),
+        completed_at=shown.completed_at if shown.report else None,
+        statistics=picked(pb.Statistics, shown, arcs_submitted=report.submitted, **counts),
+        errors=[_error(rejection) for rejection in report.errors],
+        error_groups=report.error_groups,
+    )
 
 
 def _message(shown: Harvest) -> str:
@@ -52,24 +43,15 @@ def _message(shown: Harvest) -> str:
 
 
 def _error(rejection: Rejection) -> dict[str, object]:
-    return {
-        # The peer's client expects the identifier under this name.
-        "arc_id": rejection.identifier,
-        "error_type": rejection.error_type,
-        "message": rejection.message,
-        "timestamp": rejection.at,
-    }
+    # The peer's client expects the identifier under the name arc_id.
+    return picked(pb.HarvestError, rejection, arc_id=rejection.identifier, timestamp=rejection.at)
 
 
 def row(rdi: str, section: Section, found: ReportRow) -> pb.HarvestArc:
     identifier = found if isinstance(found, str) else found.identifier
-    fields = {
-        "arc_id": identifier and arc_id_of(identifier, rdi),
-        "identifier": identifier,
-        "outcome": section,
-        "error": None if isinstance(found, str) else _error(found),
-    }
-    return to_message(pb.HarvestArc, fields)
+    fields = {"identifier": identifier, "arc_id": identifier and arc_id_of(identifier, rdi)}
+    error = None if isinstance(found, str) else _error(found)
+    return to_message(pb.HarvestArc, fields | {"outcome": section, "error": error})
 
 
 class _Imported(Struct):

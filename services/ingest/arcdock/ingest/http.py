@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from arcdock.crate.text import decode
 from arcdock.ingest.rpc import IngestRpc
-from arcdock.rpc.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.bodies import JSON, Envelope, Incoming, Pieces, Uploads, envelope_of
 from arcdock.rpc.calls import Call, json_body
 from arcdock.rpc.messages import from_json
 from arcdock.v1 import arc_pb2
@@ -26,9 +26,7 @@ class _SyncMany(BaseModel):
     page_token: str | None = None
 
 
-class _Record(msgspec.Struct):
-    rdi: Any = None
-    arc: msgspec.Raw = msgspec.Raw()
+class _Record(Envelope):
     metadata: Any = None
     events: Any = None
 

@@ -12,7 +12,7 @@ from arcdock.ingest.catalog.use_cases import CatalogReading
 from arcdock.ingest.http import IngestHttp
 from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
 from arcdock.ingest.settings import IngestSettings
-from arcdock.ingest.use_cases.census import Census
+from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import Ingestion
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import Reading
@@ -44,7 +44,7 @@ async def _serve(settings: IngestSettings) -> None:
     reading = Reading(store, index, rdis)
     syncs = Syncs(store, reading, outbox, clock)
     rpc = IngestRpc(ingestion, reading, syncs, uploads.requests)
-    internal = IngestInternalRpc(ingestion, Census(index, outbox, clock), syncs)
+    internal = IngestInternalRpc(ingestion, HarvestedArcs(index, outbox, clock), syncs)
     catalog = CatalogInternalRpc(CatalogReading(store, MirroredCatalogIndex(store)))
 
     typed = ingest_pb2.DESCRIPTOR.services_by_name

@@ -1,27 +1,16 @@
 """What the use cases need from the world. Each call may raise UnavailableError."""
 
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
-from arcdock.kernel.edits import Decide
-from arcdock.kernel.submission import Outcome
+from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
+from arcdock.kernel.edits import DocumentStore
 
-
-class ArcStore(Protocol):
-    def change[R](self, id: str, decide: Decide[Arc, R], size: int = 0) -> Awaitable[R]:
-        """Stores the record and its crate together or not at all, in the order of the calls.
-
-        After UnavailableError the change may or may not be stored.
-        """
-
-    async def get(self, id: str) -> Arc | None: ...
-
-    async def with_attachments(self, ids: Sequence[str]) -> Iterable[tuple[Arc, bytes]]:
-        """Each ARC that exists, with the crate of that very revision."""
+type ArcStore = DocumentStore[Arc]
 
 
 class ArcFilter(Struct, frozen=True):
@@ -30,29 +19,6 @@ class ArcFilter(Struct, frozen=True):
     sync: SyncState | None = None
     words: tuple[str, ...] = ()
     converter_below: int = 0
-
-
-class ArcCounts(Struct, frozen=True):
-    rdi: str
-    active: int
-    missing: int
-    deleted: int
-    pending: int
-    synced: int
-    failed: int
-    unverified: int
-    oldest_owed: datetime | None
-
-
-class Tally(Struct, frozen=True):
-    new: int
-    changed: int
-    unchanged: int
-    pending: int
-    synced: int
-    failed: int
-    unverified: int
-    last_upload: datetime | None
 
 
 class Queue(NamedTuple):
@@ -70,15 +36,9 @@ class ArcIndex(Protocol):
 
     async def tally(self, harvest_id: str) -> Tally: ...
 
-    async def harvested(
-        self, harvest_id: str, outcome: Outcome, after: str, skip: int, limit: int
-    ) -> list[str]:
-        """Identifiers, in order."""
+    async def harvested(self, query: HarvestedQuery) -> list[str]: ...
 
-    async def unseen(
-        self, rdi: str, harvest_id: str, since: datetime, status: ArcStatus, after: str, limit: int
-    ) -> list[str]:
-        """Identifiers that some harvest has sent, but nobody since that one began, in order."""
+    async def unseen(self, query: UnseenQuery) -> list[str]: ...
 
     async def missing_before(self, time: datetime, limit: int) -> list[str]:
         """ARC ids."""

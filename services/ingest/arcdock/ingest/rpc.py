@@ -2,28 +2,25 @@
 
 import logging
 from collections.abc import AsyncIterator
-from datetime import UTC
+from dataclasses import dataclass
 
-import msgspec
 from msgspec.structs import replace
 
 from arcdock.ingest import views
-from arcdock.ingest.model.arc import ArcStatus, Event
 from arcdock.ingest.model.syncing import SyncReport
 from arcdock.ingest.model.uploading import Accepted, HarvestContext
-from arcdock.ingest.use_cases.census import Census
-from arcdock.ingest.use_cases.ingestion import Ingestion, Past, Refused
+from arcdock.ingest.use_cases.harvested import HarvestedArcs
+from arcdock.ingest.use_cases.ingestion import ImportedArc, Ingestion
 from arcdock.ingest.use_cases.reading import ArcQuery, Reading
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.admission import Quota
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.compression import unpack
-from arcdock.kernel.ids import arc_id_of
-from arcdock.kernel.parameters import one_of
-from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
+from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
+from arcdock.kernel.submission import Receipt, Submission
 from arcdock.rpc.calls import Call
 from arcdock.rpc.imports import import_each
-from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.messages import fields_of, from_message, to_message
 from arcdock.telemetry import metrics
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
@@ -31,21 +28,12 @@ from arcdock.v1 import ingest_pb2 as pb
 log = logging.getLogger(__name__)
 
 
-class _Imported(msgspec.Struct):
-    rdi: str
-    crate: bytes
-    metadata: Past
-    events: list[Event]
-
-
+@dataclass
 class IngestRpc:
-    def __init__(
-        self, ingestion: Ingestion, reading: Reading, syncs: Syncs, requests: Quota
-    ) -> None:
-        self._ingestion = ingestion
-        self._reading = reading
-        self._syncs = syncs
-        self._requests = requests
+    _ingestion: Ingestion
+    _reading: Reading
+    _syncs: Syncs
+    _requests: Quota
 
     async def UploadArc(self, call: Call, request: pb.UploadArcRequest) -> arc_pb2.UploadResult:
         with self._requests.hold(call.caller.client_id):
@@ -84,19 +72,16 @@ class IngestRpc:
 
     async def ImportArcs(self, call: Call, request: pb.ImportArcsRequest) -> pb.ImportResponse:
         async def take_over(message: pb.ImportedArc) -> bool:
-            arc = from_message(message, _Imported)
-            return await self._ingestion.take_over(
-                call.caller, arc.rdi, arc.crate, arc.metadata, arc.events
-            )
+            return await self._ingestion.take_over(call.caller, from_message(message, ImportedArc))
 
         return await import_each(call.caller, request.arcs, take_over)
 
 
+@dataclass
 class IngestInternalRpc:
-    def __init__(self, ingestion: Ingestion, census: Census, syncs: Syncs) -> None:
-        self._ingestion = ingestion
-        self._census = census
-        self._syncs = syncs
+    _ingestion: Ingestion
+    _harvested: HarvestedArcs
+    _syncs: Syncs
 
     async def SubmitHarvested(
         self, call: Call, request: pb.SubmitHarvestedRequest
@@ -116,41 +101,23 @@ class IngestInternalRpc:
         )
 
     async def TallyHarvest(self, call: Call, request: pb.TallyHarvestRequest) -> pb.Tally:
-        return to_message(pb.Tally, await self._census.tally(call.caller, request.harvest_id))
+        return to_message(pb.Tally, await self._harvested.tally(call.caller, request.harvest_id))
 
     async def ListHarvested(self, call: Call, request: pb.ListHarvestedRequest) -> pb.Identifiers:
-        identifiers = await self._census.harvested(
-            call.caller,
-            request.harvest_id,
-            one_of(Outcome, request.outcome, "outcome"),
-            request.after,
-            request.skip,
-            request.limit,
-        )
-        return pb.Identifiers(identifiers=identifiers)
+        query = from_message(request, HarvestedQuery)
+        return pb.Identifiers(identifiers=await self._harvested.harvested(call.caller, query))
 
     async def ListUnseen(self, call: Call, request: pb.ListUnseenRequest) -> pb.Identifiers:
-        identifiers = await self._census.unseen(
-            call.caller,
-            request.rdi,
-            request.harvest_id,
-            request.since.ToDatetime(UTC),
-            one_of(ArcStatus, request.status, "status"),
-            request.after,
-            request.limit,
-        )
-        return pb.Identifiers(identifiers=identifiers)
+        query = from_message(request, UnseenQuery)
+        return pb.Identifiers(identifiers=await self._harvested.unseen(call.caller, query))
 
     async def MarkMissing(self, call: Call, request: pb.MarkMissingRequest) -> pb.Marked:
-        since = request.since.ToDatetime(UTC)
-        count = await self._census.mark_missing(
-            call.caller, request.rdi, request.harvest_id, since, request.identifiers
-        )
+        count = await self._harvested.mark_missing(call.caller, **fields_of(request))
         return pb.Marked(count=count)
 
     async def RetireMissing(self, call: Call, request: pb.RetireMissingRequest) -> pb.Marked:
-        before = request.before.ToDatetime(UTC)
-        return pb.Marked(count=await self._census.retire_missing(call.caller, before))
+        count = await self._harvested.retire_missing(call.caller, **fields_of(request))
+        return pb.Marked(count=count)
 
     async def ReadSyncJobs(
         self, call: Call, request: pb.ReadSyncJobsRequest
@@ -170,16 +137,12 @@ def _count(accepted: Accepted) -> None:
         log.debug("The ARC is %s", accepted.outcome, extra={"arc_id": arc.arc_id, "rdi": arc.rdi})
 
 
-def _receipt(done: Accepted | Refused, request: pb.SubmitHarvestedRequest) -> pb.Receipt:
-    upload = None
-    if isinstance(done, Refused):
+def _receipt(done: Accepted | Receipt, request: pb.SubmitHarvestedRequest) -> pb.Receipt:
+    if isinstance(done, Receipt):
         metrics.UPLOADS.labels(request.rdi, "rejected").inc()
-        arc_id = arc_id_of(done.identifier, request.rdi) if done.identifier else None
-        result = SubmissionResult(arc_id, done.identifier, error=done.refusal)
-    else:
-        _count(done)
-        result = SubmissionResult(done.arc.arc_id, done.arc.identifier, done.outcome)
-        if not request.brief:
-            client_id = request.client_id if request.HasField("client_id") else None
-            upload = views.upload_result(done, client_id)
+        return to_message(pb.Receipt, {"result": done})
+    _count(done)
+    client_id = request.client_id if request.HasField("client_id") else None
+    upload = None if request.brief else views.upload_result(done, client_id)
+    result = Receipt(done.arc.arc_id, done.arc.identifier, done.outcome)
     return pb.Receipt(result=to_message(arc_pb2.SubmissionResult, result), upload=upload)

@@ -1,15 +1,14 @@
 """Harvests, their rejections, their report pages and the jobs' turns, as CouchDB documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import msgspec
 
-from arcdock.harvest.model import harvest as harvests
-from arcdock.harvest.model import turn as turns
-from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection, Section
+from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection, progress
+from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import ReportRow
-from arcdock.kernel.edits import Edit
-from arcdock.store.documents import Documents, Kind, UnreadableError
+from arcdock.kernel.edits import Edit, unless_stored
+from arcdock.store.documents import Documents, Kind, UnreadableError, keep_highest
 from arcdock.store.mirror import Row, Table, to_micros, where
 
 
@@ -44,15 +43,12 @@ def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
     yield _REJECTIONS, (found.harvest_id, to_micros(found.at), keyed.id, found.cause, found.message)
 
 
-def _any_version[D](versions: Sequence[D]) -> tuple[D, D]:
-    """For documents that are written once, and whose versions say the same."""
-    return versions[0], versions[0]
-
-
-HARVEST_DOCUMENTS = Kind(Harvest, harvests.merge, (_HARVESTS,), _harvest_rows)
+# For documents that are written once, and whose versions say the same.
+_any_version = keep_highest(lambda _: 0)
+HARVEST_DOCUMENTS = Kind(Harvest, keep_highest(progress), (_HARVESTS,), _harvest_rows)
 REJECTION_DOCUMENTS = Kind(KeyedRejection, _any_version, (_REJECTIONS,), _rejection_rows)
 PAGE_DOCUMENTS = Kind(Page, _any_version)
-TURN_DOCUMENTS = Kind(turns.Turn, turns.merge)
+TURN_DOCUMENTS = Kind(Turn, keep_highest(lambda turn: turn.recency))
 
 
 class MirroredHarvestIndex:
@@ -88,7 +84,7 @@ class CouchRejections:
 
     async def add(self, key: str, rejection: Rejection) -> None:
         keyed = KeyedRejection(f"{rejection.harvest_id}:{key}", rejection)
-        await self._documents.change(keyed.id, lambda held: Edit(None, None if held else keyed))
+        await self._documents.change(keyed.id, unless_stored(keyed))
 
     async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]:
         found = await self._documents.find(
@@ -110,13 +106,11 @@ class CouchReportPages:
     def __init__(self, documents: Documents[Page]) -> None:
         self._documents = documents
 
-    async def put(self, name: str, section: Section, number: int, rows: list[ReportRow]) -> None:
+    async def put(self, id: str, rows: list[ReportRow]) -> None:
         content = msgspec.json.encode(rows)
-        await self._documents.change(
-            f"{name}:{section}:{number}", lambda _: Edit(None, Page(len(rows)), content)
-        )
+        await self._documents.change(id, lambda _: Edit(None, Page(len(rows)), content))
 
-    async def get(self, name: str, section: Section, number: int) -> list[ReportRow]:
-        for _, content in await self._documents.with_attachments([f"{name}:{section}:{number}"]):
+    async def get(self, id: str) -> list[ReportRow]:
+        for _, content in await self._documents.with_attachments([id]):
             return msgspec.json.decode(content, type=list[Rejection | str])
         raise UnreadableError

@@ -8,11 +8,11 @@ import grpc
 from msgspec.structs import replace
 
 from arcdock.harvest.model.harvest import Harvest
-from arcdock.harvest.ports import ArcCounts, Receipt, Tally
 from arcdock.kernel.compression import PACK_FROM, pack
-from arcdock.kernel.submission import Outcome, Submission, SubmissionResult
+from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
+from arcdock.kernel.submission import Receipt, Submission
 from arcdock.rpc.channels import CALL_TIMEOUT
-from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.messages import from_message, message_of, to_message
 from arcdock.rpc.statuses import calling
 from arcdock.telemetry.traces import trace_headers
 from arcdock.v1 import ingest_pb2 as pb
@@ -42,20 +42,13 @@ class GrpcArcs:
         brief: bool,
     ) -> tuple[list[Receipt], list[str]]:
         packed = any(len(submission.crate) >= PACK_FROM for submission in submissions)
-        fields = {
-            "rdi": harvest.rdi,
-            "harvest_id": harvest.harvest_id,
-            "client_id": harvest.client_id,
-            "retrying": harvest.retrying,
-            "reported": reported,
-            "brief": brief,
-            "submissions": await asyncio.to_thread(_packed, submissions) if packed else submissions,
-            "packed": packed,
-        }
-        request = to_message(pb.SubmitHarvestedRequest, fields)
+        if packed:
+            submissions = await asyncio.to_thread(_packed, submissions)
+        given = {"reported": reported, "brief": brief, "submissions": submissions, "packed": packed}
+        request = message_of(pb.SubmitHarvestedRequest, harvest, **given)
         reply = await _call(self._internal.SubmitHarvested, request)
         receipts = [
-            Receipt(from_message(receipt.result, SubmissionResult), receipt.upload)
+            replace(from_message(receipt.result, Receipt), upload=receipt.upload)
             for receipt in reply.receipts
         ]
         return receipts, list(reply.other_harvests)
@@ -64,17 +57,12 @@ class GrpcArcs:
         request = pb.TallyHarvestRequest(harvest_id=harvest_id)
         return from_message(await _call(self._internal.TallyHarvest, request), Tally)
 
-    async def harvested(
-        self, harvest_id: str, outcome: Outcome, *, after: str = "", skip: int = 0, limit: int
-    ) -> list[str]:
-        request = pb.ListHarvestedRequest(
-            harvest_id=harvest_id, outcome=outcome, after=after, skip=skip, limit=limit
-        )
+    async def harvested(self, query: HarvestedQuery) -> list[str]:
+        request = to_message(pb.ListHarvestedRequest, query)
         return list((await _call(self._internal.ListHarvested, request)).identifiers)
 
-    async def unseen(self, harvest: Harvest, *, active: bool, after: str, limit: int) -> list[str]:
-        window = {"status": "ACTIVE" if active else "MISSING", "after": after, "limit": limit}
-        request = to_message(pb.ListUnseenRequest, _since_start(harvest) | window)
+    async def unseen(self, query: UnseenQuery) -> list[str]:
+        request = to_message(pb.ListUnseenRequest, query)
         return list((await _call(self._internal.ListUnseen, request)).identifiers)
 
     async def counts(self, rdi: str = "") -> list[ArcCounts]:
@@ -82,13 +70,10 @@ class GrpcArcs:
         return [from_message(counts, ArcCounts) for counts in reply.rdis]
 
     async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> None:
-        fields = _since_start(harvest) | {"identifiers": identifiers}
-        await _call(self._internal.MarkMissing, to_message(pb.MarkMissingRequest, fields))
+        since = harvest.started_at
+        request = message_of(pb.MarkMissingRequest, harvest, since=since, identifiers=identifiers)
+        await _call(self._internal.MarkMissing, request)
 
     async def retire_missing(self, before: datetime) -> int:
         request = to_message(pb.RetireMissingRequest, {"before": before})
         return (await _call(self._internal.RetireMissing, request)).count
-
-
-def _since_start(harvest: Harvest) -> dict[str, object]:
-    return {"rdi": harvest.rdi, "harvest_id": harvest.harvest_id, "since": harvest.started_at}

@@ -1,19 +1,11 @@
 """Wires the publishing of catalogs into the harvest service."""
 
-from collections.abc import Sequence
-
 from arcdock.harvest.catalog.adapters.folder import Folder
 from arcdock.harvest.catalog.ports import Publication, Target
 from arcdock.harvest.catalog.settings import CatalogSettings
-from arcdock.store.documents import Kind
+from arcdock.store.documents import Kind, keep_highest
 
-
-def _latest(versions: Sequence[Publication]) -> tuple[Publication, Publication]:
-    latest = max(versions, key=lambda publication: publication.at)
-    return latest, latest
-
-
-PUBLICATION_DOCUMENTS = Kind(Publication, _latest)
+PUBLICATION_DOCUMENTS = Kind(Publication, keep_highest(lambda published: published.at))
 
 
 def target_of(settings: CatalogSettings) -> Target | None:

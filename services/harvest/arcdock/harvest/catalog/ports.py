@@ -1,13 +1,13 @@
 """What catalogs need from the world. Each call may raise UnavailableError."""
 
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Protocol
 
 from msgspec import Struct
 
 from arcdock.dataset.catalog import CatalogState, ListedArc
-from arcdock.kernel.edits import Decide
+from arcdock.kernel.edits import DocumentStore
 
 
 class CatalogArcs(Protocol):
@@ -45,7 +45,4 @@ class Publication(Struct, frozen=True):
     linked: int
 
 
-class Publications(Protocol):
-    def change[R](self, id: str, decide: Decide[Publication, R]) -> Awaitable[R]: ...
-
-    async def get(self, id: str) -> Publication | None: ...
+type Publications = DocumentStore[Publication]

@@ -2,7 +2,6 @@
 
 import hashlib
 import uuid
-from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 
@@ -136,16 +135,11 @@ def new_harvest_id(client_id: str | None, idempotency_key: str) -> str:
     return f"harvest-{uuid.UUID(bytes=digest[:16], version=4)}"
 
 
-def merge(versions: Sequence[Harvest]) -> tuple[Harvest, Harvest]:
-    """Of the versions that a cluster stored side by side, the one that has come furthest."""
-
-    def progress(harvest: Harvest) -> tuple[object, ...]:
-        removals = list(RemovalState).index(harvest.removals.state) if harvest.removals else -1
-        earlier = -(harvest.completed_at or harvest.started_at).timestamp()
-        report = harvest.report
-        # Of two rival reports the fuller one counts every upload that either has acknowledged.
-        submitted, pages = (report.submitted, report.pages or "") if report else (-1, "")
-        return submitted, harvest.ending is not None, removals, earlier, pages
-
-    furthest = max(versions, key=progress)
-    return furthest, furthest
+def progress(harvest: Harvest) -> tuple[object, ...]:
+    """Ranks the versions that a cluster stored side by side."""
+    removals = list(RemovalState).index(harvest.removals.state) if harvest.removals else -1
+    earlier = -(harvest.completed_at or harvest.started_at).timestamp()
+    report = harvest.report
+    # Of two rival reports the fuller one counts every upload that either has acknowledged.
+    submitted, pages = (report.submitted, report.pages or "") if report else (-1, "")
+    return submitted, harvest.ending is not None, removals, earlier, pages

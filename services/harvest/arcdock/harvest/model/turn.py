@@ -1,6 +1,5 @@
 """The record by which replicas agree who runs a recurring job."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -13,7 +12,6 @@ class Turn(Struct, frozen=True):
     # Nobody else may take the turn before this.
     held_until: datetime | None = None
 
-
-def merge(versions: Sequence[Turn]) -> tuple[Turn, Turn]:
-    latest = max(versions, key=lambda turn: (str(turn.last_run or ""), str(turn.holder)))
-    return latest, latest
+    @property
+    def recency(self) -> tuple[str, str]:
+        return str(self.last_run or ""), str(self.holder)

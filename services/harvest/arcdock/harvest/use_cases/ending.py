@@ -3,16 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
-from arcdock.harvest.model.harvest import (
-    ENDINGS,
-    Harvest,
-    HarvestStatus,
-    RemovalState,
-    Section,
-)
+from arcdock.harvest.model.harvest import ENDINGS, Harvest, HarvestStatus, RemovalState, Section
 from arcdock.harvest.ports import Announcer, Arcs, HarvestStore
 from arcdock.harvest.use_cases import access
 from arcdock.harvest.use_cases.reports import Reports
@@ -30,23 +26,15 @@ LEASE_SECONDS = 0.1
 _LEASE_MARGIN = 1.1
 
 
+@dataclass
 class Ending:
-    def __init__(
-        self,
-        store: HarvestStore,
-        reports: Reports,
-        arcs: Arcs,
-        announcer: Announcer,
-        clock: Clock,
-        lease_seconds: float = LEASE_SECONDS,
-    ) -> None:
-        self._store = store
-        self._reports = reports
-        self._arcs = arcs
-        self._announcer = announcer
-        self._clock = clock
-        self.lease_seconds = lease_seconds
-        self._settling: dict[str, asyncio.Task[Harvest]] = {}
+    _store: HarvestStore
+    _reports: Reports
+    _arcs: Arcs
+    _announcer: Announcer
+    _clock: Clock
+    lease_seconds: float = LEASE_SECONDS
+    _settling: dict[str, asyncio.Task[Harvest]] = field(default_factory=dict)
 
     async def end(self, caller: Caller, harvest_id: str, status: str) -> Harvest:
         harvest = await access.stored(self._store, harvest_id)
@@ -70,15 +58,8 @@ class Ending:
 
     async def close(self, harvest_id: str, ending: HarvestStatus, note: str = "") -> Harvest:
         """The first closing wins."""
-        now = self._clock()
-        return await self._change(
-            harvest_id,
-            lambda harvest: (
-                harvest
-                if harvest.ending
-                else replace(harvest, ending=ending, completed_at=now, note=note)
-            ),
-        )
+        closing = partial(replace, ending=ending, completed_at=self._clock(), note=note)
+        return await self._change(harvest_id, lambda held: held if held.ending else closing(held))
 
     async def settle(self, closed: Harvest) -> Harvest:
         """Does what is left. It goes on if the caller leaves, and callers share the work."""
@@ -111,12 +92,8 @@ class Ending:
             self._reports.progress(closed),  # Brings the indexes up to date meanwhile.
         )
         report, removals = await self._reports.derive(closed)
-        ended = await self._change(
-            closed.harvest_id,
-            lambda harvest: (
-                harvest if harvest.report else replace(closed, report=report, removals=removals)
-            ),
-        )
+        derived = replace(closed, report=report, removals=removals)
+        ended = await self._change(closed.harvest_id, lambda held: held if held.report else derived)
         if ended.report == report:
             ids = {"harvest_id": ended.harvest_id, "rdi": ended.rdi}
             log.info("The harvest ended as %s", ended.status, extra=ids | {"counts": report.counts})

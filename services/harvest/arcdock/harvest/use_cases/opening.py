@@ -1,5 +1,7 @@
 """Opens harvests, and takes over those of another system."""
 
+from dataclasses import dataclass
+
 from msgspec.structs import replace
 
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, new_harvest_id
@@ -7,16 +9,16 @@ from arcdock.harvest.ports import HarvestStore
 from arcdock.harvest.use_cases.access import HARVEST_ID
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.clock import Clock
-from arcdock.kernel.edits import Edit
+from arcdock.kernel.edits import unless_stored
 from arcdock.kernel.errors import ConflictError, InvalidError
 from arcdock.kernel.parameters import not_negative
 
 
+@dataclass
 class Opening:
-    def __init__(self, store: HarvestStore, rdis: KnownRdis, clock: Clock) -> None:
-        self._store = store
-        self._rdis = rdis
-        self._clock = clock
+    _store: HarvestStore
+    _rdis: KnownRdis
+    _clock: Clock
 
     async def open(
         self,
@@ -38,7 +40,7 @@ class Opening:
             partial,
             retrying=bool(key),
         )
-        harvest = await self._store_if_new(wanted)
+        harvest = await self._store.change(wanted.harvest_id, unless_stored(wanted))
         if _request_of(harvest) != _request_of(wanted):
             raise ConflictError("This Idempotency-Key was already used with another request.")
         return harvest
@@ -54,12 +56,7 @@ class Opening:
             harvest = replace(
                 harvest, ending=HarvestStatus.FAILED, completed_at=self._clock(), note=note
             )
-        return await self._store_if_new(harvest) is harvest
-
-    async def _store_if_new(self, new: Harvest) -> Harvest:
-        return await self._store.change(
-            new.harvest_id, lambda held: Edit(held) if held else Edit(new, new)
-        )
+        return await self._store.change(harvest.harvest_id, unless_stored(harvest)) is harvest
 
 
 def _request_of(harvest: Harvest) -> tuple[object, ...]:

@@ -1,15 +1,17 @@
 """Reads harvests back: their progress, their rows, and how each RDI stands."""
 
 import asyncio
+from dataclasses import dataclass
 
 from msgspec import Struct
 
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Report, Section
-from arcdock.harvest.ports import ArcCounts, Arcs, HarvestIndex, HarvestStore, ReportRow, Tally
+from arcdock.harvest.ports import Arcs, HarvestIndex, HarvestStore, ReportRow
 from arcdock.harvest.use_cases import access
 from arcdock.harvest.use_cases.reports import Reports
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.counts import ArcCounts, Tally
 
 type HarvestWithReport = tuple[Harvest, Report]
 
@@ -26,20 +28,13 @@ class RdiStatus(Struct, frozen=True):
     held_harvest: HarvestWithReport | None
 
 
+@dataclass
 class Reading:
-    def __init__(
-        self,
-        store: HarvestStore,
-        index: HarvestIndex,
-        reports: Reports,
-        arcs: Arcs,
-        rdis: KnownRdis,
-    ) -> None:
-        self._store = store
-        self._index = index
-        self._reports = reports
-        self._arcs = arcs
-        self._rdis = rdis
+    _store: HarvestStore
+    _index: HarvestIndex
+    _reports: Reports
+    _arcs: Arcs
+    _rdis: KnownRdis
 
     async def show(self, harvest: Harvest) -> HarvestWithReport:
         return harvest, await self._reports.progress(harvest)

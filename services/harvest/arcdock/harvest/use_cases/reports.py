@@ -3,9 +3,10 @@
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import partial
+from dataclasses import dataclass
 
-from arcdock.harvest.model.doubt import Findings
+from msgspec.structs import replace
+
 from arcdock.harvest.model.harvest import (
     CAUSES_SHOWN,
     ERRORS_INLINE,
@@ -17,18 +18,20 @@ from arcdock.harvest.model.harvest import (
     Report,
     Section,
 )
+from arcdock.harvest.model.removal_guard import reason_to_hold
 from arcdock.harvest.ports import Arcs, Rejections, ReportPages, ReportRow
+from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.submission import Outcome
 
 # The rows on each stored page but a section's last. It is part of the stored format.
 PAGE_ROWS = 1000
 
 
+@dataclass
 class Reports:
-    def __init__(self, arcs: Arcs, rejections: Rejections, pages: ReportPages) -> None:
-        self._arcs = arcs
-        self._rejections = rejections
-        self._pages = pages
+    _arcs: Arcs
+    _rejections: Rejections
+    _pages: ReportPages
 
     async def progress(self, harvest: Harvest) -> Report:
         """The stored report, or how things stand while there is none."""
@@ -51,29 +54,29 @@ class Reports:
         errors = await self._copy_rejections(harvest, writer)
         only_rejected = set(errors.identifiers)
         for outcome in Outcome:
-            async for found in _in_pages(
-                partial(self._arcs.harvested, harvest.harvest_id, outcome)
-            ):
+            brought = HarvestedQuery(harvest.harvest_id, outcome)
+            async for found in _in_pages(self._arcs.harvested, brought):
                 only_rejected.difference_update(found)
                 await writer.add(Section(outcome), found)
-        vanishing = 0
-        for active in (True, False) if harvest.finds_missing else ():
-            async for found in _in_pages(partial(self._arcs.unseen, harvest, active=active)):
+        newly_missing = 0
+        for status in ("ACTIVE", "MISSING") if harvest.finds_missing else ():
+            unseen = UnseenQuery(harvest.rdi, harvest.harvest_id, harvest.started_at, status)
+            async for found in _in_pages(self._arcs.unseen, unseen):
                 gone = [identifier for identifier in found if identifier not in errors.identifiers]
-                vanishing += len(gone) if active else 0
+                newly_missing += len(gone) if status == "ACTIVE" else 0
                 await writer.add(Section.MISSING, gone)
         report = Report(await writer.close(), tuple(errors.first), errors.groups, writer.name)
-        if not vanishing:
+        if not newly_missing:
             return report, None
-        doubt = Findings(
+        reason = reason_to_hold(
             seen=report.submitted + len(only_rejected),
             expected=harvest.expected_datasets,
             nameless_errors=errors.nameless,
-            vanishing=vanishing,
+            missing=newly_missing,
             active=sum(counts.active for counts in await self._arcs.counts(harvest.rdi)),
-        ).doubt
-        state = RemovalState.HELD if doubt else RemovalState.APPROVED
-        return report, Removals(state, vanishing, doubt)
+        )
+        state = RemovalState.HELD if reason else RemovalState.APPROVED
+        return report, Removals(state, newly_missing, reason)
 
     async def _copy_rejections(self, harvest: Harvest, writer: "_PageWriter") -> "_Errors":
         errors = _Errors()
@@ -96,13 +99,14 @@ class Reports:
             if report.pages is None or skip >= report.count(section):
                 return []
             number, start = divmod(skip, PAGE_ROWS)
-            return (await self._pages.get(report.pages, section, number))[start : start + limit]
+            page = await self._pages.get(f"{report.pages}:{section}:{number}")
+            return page[start : start + limit]
         if section is Section.MISSING:
             return []
         if section is Section.REJECTED:
             return list(await self._rejections.oldest(harvest.harvest_id, skip, limit))
-        outcome = Outcome(section)
-        return list(await self._arcs.harvested(harvest.harvest_id, outcome, skip=skip, limit=limit))
+        query = HarvestedQuery(harvest.harvest_id, Outcome(section), skip=skip, limit=limit)
+        return list(await self._arcs.harvested(query))
 
     async def identifiers(self, ended: Harvest, section: Section) -> AsyncIterator[list[str]]:
         skip = 0
@@ -111,13 +115,14 @@ class Reports:
             yield [row for row in rows if isinstance(row, str)]
 
 
-async def _in_pages(fetch: Callable[..., Awaitable[list[str]]]) -> AsyncIterator[list[str]]:
-    after = ""
-    while identifiers := await fetch(after=after, limit=PAGE_ROWS):
+async def _in_pages[Q: (HarvestedQuery, UnseenQuery)](
+    fetch: Callable[[Q], Awaitable[list[str]]], query: Q
+) -> AsyncIterator[list[str]]:
+    while identifiers := await fetch(query):
         yield identifiers
-        if len(identifiers) < PAGE_ROWS:
+        if len(identifiers) < query.limit:
             return
-        after = identifiers[-1]
+        query = replace(query, after=identifiers[-1])
 
 
 class _Errors:
@@ -166,6 +171,6 @@ class _PageWriter:
 
     async def _store(self, section: Section) -> None:
         rows = self._waiting[section][:PAGE_ROWS]
-        await self._pages.put(self.name, section, self._stored[section] // PAGE_ROWS, rows)
+        await self._pages.put(f"{self.name}:{section}:{self._stored[section] // PAGE_ROWS}", rows)
         self._stored[section] += len(rows)
         del self._waiting[section][:PAGE_ROWS]

@@ -1,13 +1,14 @@
 """ARCs as CouchDB documents, with the tables that answer queries about them."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.model.merging import merge
-from arcdock.ingest.ports import ArcCounts, ArcFilter, Queue, Tally
+from arcdock.ingest.ports import ArcFilter, Queue
+from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.submission import Outcome
 from arcdock.store.documents import Documents, Kind
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
@@ -48,8 +49,11 @@ def _count_each(column: str, values: type[ArcStatus | SyncState | Outcome]) -> s
     return ", ".join(f"count(*) FILTER (WHERE {column} = '{value}')" for value in values)
 
 
-def _with_time(row: tuple[Any, ...]) -> list[Any]:
-    return [*row[:-1], from_micros(row[-1])]
+def _counts[C](kind: Callable[..., C], row: tuple[Any, ...]) -> C:
+    """The row has the struct's own fields in order, a time as the last, then the sync states."""
+    *own, time = row[: -len(SyncState)]
+    states = dict(zip(map(str.lower, SyncState), row[-len(SyncState) :], strict=True))
+    return kind(*own, from_micros(time), **states)
 
 
 class MirroredArcIndex:
@@ -76,39 +80,36 @@ class MirroredArcIndex:
     async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]:
         condition, values = where(rdi=rdis)
         rows = await self._documents.query(
-            f"SELECT rdi, {_count_each('status', ArcStatus)}, {_count_each('sync', SyncState)},"
-            " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi)"
-            f" FROM arcs WHERE {condition} GROUP BY rdi",
+            f"SELECT rdi, {_count_each('status', ArcStatus)},"
+            " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi),"
+            f" {_count_each('sync', SyncState)} FROM arcs WHERE {condition} GROUP BY rdi",
             values,
         )
-        return [ArcCounts(*_with_time(row)) for row in rows]
+        return [_counts(ArcCounts, row) for row in rows]
 
     async def tally(self, harvest_id: str) -> Tally:
         [row] = await self._documents.query(
-            f"SELECT {_count_each('outcome', Outcome)}, {_count_each('sync', SyncState)}, max(at)"
+            f"SELECT {_count_each('outcome', Outcome)}, max(at), {_count_each('sync', SyncState)}"
             " FROM marks WHERE harvest_id = ?",
             [harvest_id],
         )
-        return Tally(*_with_time(row))
+        return _counts(Tally, row)
 
-    async def harvested(
-        self, harvest_id: str, outcome: Outcome, after: str, skip: int, limit: int
-    ) -> list[str]:
+    async def harvested(self, query: HarvestedQuery) -> list[str]:
         return await self._column(
             "SELECT identifier FROM marks WHERE harvest_id = ? AND identifier > ? AND outcome = ?"
             " ORDER BY identifier LIMIT ? OFFSET ?",
-            *(harvest_id, after, outcome, limit, skip),
+            *(query.harvest_id, query.after, query.outcome, query.limit, query.skip),
         )
 
-    async def unseen(
-        self, rdi: str, harvest_id: str, since: datetime, status: ArcStatus, after: str, limit: int
-    ) -> list[str]:
+    async def unseen(self, query: UnseenQuery) -> list[str]:
+        since = to_micros(query.since)
         return await self._column(
             "SELECT identifier FROM arcs WHERE rdi = ? AND identifier > ? AND status = ?"
             " AND harvested AND last_seen < ? AND NOT EXISTS"
             " (SELECT 1 FROM marks WHERE harvest_id = ? AND marks.identifier = arcs.identifier)"
             " ORDER BY identifier LIMIT ?",
-            *(rdi, after, status, to_micros(since), harvest_id, limit),
+            *(query.rdi, query.after, query.status, since, query.harvest_id, query.limit),
         )
 
     async def missing_before(self, time: datetime, limit: int) -> list[str]:

@@ -18,12 +18,12 @@ _CATALOG = Table(
 )
 
 
-def with_catalog_table(kind: Kind[Arc]) -> Kind[Arc]:
+def with_catalog_table(schema: Kind[Arc]) -> Kind[Arc]:
     def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from kind.rows_of(arc)
+        yield from schema.rows_of(arc)
         yield _row_of(arc)
 
-    return replace(kind, tables=(*kind.tables, _CATALOG), rows_of=rows_of)
+    return replace(schema, tables=(*schema.tables, _CATALOG), rows_of=rows_of)
 
 
 def _row_of(arc: Arc) -> Row:

@@ -11,6 +11,7 @@ from arcdock.crate.text import as_utf8
 from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, Mark, Sync, SyncState
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import DuplicateArcError, InvalidError, NotFoundError
+from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
 
 _NAME_LENGTH = 500
@@ -58,11 +59,16 @@ class OldFingerprintError(Exception):
 
 class Upload(Struct, frozen=True):
     rdi: str
+    identifier: str
     # None says that the ARC was seen and is unchanged.
     content: Content | None
     at: datetime
     harvest: HarvestContext | None = None
     source: Source | None = None
+
+    @property
+    def arc_id(self) -> str:
+        return arc_id_of(self.identifier, self.rdi)
 
     def apply(self, stored: Arc | None) -> Edit[Arc, Accepted]:
         if stored and (earlier := self._earlier_outcome(stored)):
@@ -136,8 +142,8 @@ class Upload(Struct, frozen=True):
 
     def _seen(self, arc: Arc, outcome: Outcome) -> Arc:
         # A source's validators vouch for the content that came with them, and for no other.
-        source = self.source or (arc.source and _vouching(arc.source, outcome))
-        arc = replace(arc, last_seen=max(arc.last_seen, self.at), source=source)
+        kept = arc.source if outcome is Outcome.UNCHANGED else arc.source and Source(arc.source.url)
+        arc = replace(arc, last_seen=max(arc.last_seen, self.at), source=self.source or kept)
         if self.harvest is None:
             return arc
         marks = {id: mark for id, mark in arc.marks.items() if id not in self.harvest.reported}
@@ -159,10 +165,6 @@ def first_revision(rdi: str, content: Content, at: datetime) -> Arc:
         last_changed=at,
         sync=Sync(SyncState.UNVERIFIED),
     )
-
-
-def _vouching(source: Source, outcome: Outcome) -> Source:
-    return source if outcome is Outcome.UNCHANGED else Source(source.url)
 
 
 def _named(parts: list[str]) -> str:

@@ -1,11 +1,14 @@
 """Reads ARCs back. Another RDI's ARC is not found, so that its existence stays private."""
 
+from dataclasses import dataclass
+
 from msgspec import Struct
 
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
-from arcdock.ingest.ports import ArcCounts, ArcFilter, ArcIndex, ArcStore
+from arcdock.ingest.ports import ArcFilter, ArcIndex, ArcStore
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.counts import ArcCounts
 from arcdock.kernel.errors import InvalidError, NotFoundError
 from arcdock.kernel.ids import ARC_ID
 
@@ -26,11 +29,11 @@ def no_such_arc() -> NotFoundError:
     return NotFoundError("There is no ARC with this id.")
 
 
+@dataclass
 class Reading:
-    def __init__(self, store: ArcStore, index: ArcIndex, rdis: KnownRdis) -> None:
-        self._store = store
-        self._index = index
-        self._rdis = rdis
+    _store: ArcStore
+    _index: ArcIndex
+    _rdis: KnownRdis
 
     async def stored(self, arc_id: str) -> Arc:
         """For use cases that authorise by themselves."""

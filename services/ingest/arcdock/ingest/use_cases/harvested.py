@@ -1,49 +1,38 @@
 """Tells the harvest service which ARCs a harvest brought, and marks those that it did not."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from arcdock.ingest.model.arc import ArcStatus
-from arcdock.ingest.model.vanishing import marked_missing, retired
-from arcdock.ingest.ports import ArcIndex, Tally
+from arcdock.ingest.model.removing import marked_missing, retired
+from arcdock.ingest.ports import ArcIndex
 from arcdock.ingest.use_cases.outbox import Outbox, Transition
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
+from arcdock.kernel.counts import HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.ids import arc_id_of
-from arcdock.kernel.submission import Outcome
 
 _RETIRED_AT_ONCE = 1000
 
 
-class Census:
-    def __init__(self, index: ArcIndex, outbox: Outbox, clock: Clock) -> None:
-        self._index = index
-        self._outbox = outbox
-        self._clock = clock
+@dataclass
+class HarvestedArcs:
+    _index: ArcIndex
+    _outbox: Outbox
+    _clock: Clock
 
     async def tally(self, caller: Caller, harvest_id: str) -> Tally:
         caller.require_operator()
         return await self._index.tally(harvest_id)
 
-    async def harvested(
-        self, caller: Caller, harvest_id: str, outcome: Outcome, after: str, skip: int, limit: int
-    ) -> list[str]:
+    async def harvested(self, caller: Caller, query: HarvestedQuery) -> list[str]:
         caller.require_operator()
-        return await self._index.harvested(harvest_id, outcome, after, skip, limit)
+        return await self._index.harvested(query)
 
-    async def unseen(
-        self,
-        caller: Caller,
-        rdi: str,
-        harvest_id: str,
-        since: datetime,
-        status: ArcStatus,
-        after: str,
-        limit: int,
-    ) -> list[str]:
+    async def unseen(self, caller: Caller, query: UnseenQuery) -> list[str]:
         caller.require_operator()
-        return await self._index.unseen(rdi, harvest_id, since, status, after, limit)
+        return await self._index.unseen(query)
 
     async def mark_missing(
         self, caller: Caller, rdi: str, harvest_id: str, since: datetime, identifiers: Sequence[str]

@@ -1,0 +1,19 @@
+"""When a harvest is not trusted to say which ARCs are gone."""
+
+_FEW = 3
+_LARGE_SHARE = 0.2
+
+
+def reason_to_hold(
+    *, seen: int, expected: int | None, nameless_errors: int, missing: int, active: int
+) -> str | None:
+    """`seen` includes rejected ARCs with a readable identifier; `missing` is of the `active`."""
+    if not seen:
+        return "the harvest saw no ARC"
+    if nameless_errors:
+        return f"{nameless_errors} rejected upload(s) had no readable identifier"
+    if expected is not None and seen < expected:
+        return f"the harvest saw {seen} of {expected} expected ARCs"
+    if missing > _FEW and missing > _LARGE_SHARE * active:
+        return f"{missing} of {active} active ARCs would vanish"
+    return None
