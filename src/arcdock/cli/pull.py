@@ -43,23 +43,22 @@ def pull(
     from arcdock.cli.harvesting import Plan, run_harvest
     from arcdock.cli.threaded import iterate_in_thread
     from arcdock.client.batches import Item
-    from arcdock.harvest.pull.adapters.known_arcs import known_among
-    from arcdock.harvest.pull.main import crawlers
     from arcdock.kernel.ids import rdi_name
-    from arcdock.sources.known import Known
+    from arcdock.rpc.messages import from_message
+    from arcdock.sources.known import KnownArc
+    from arcdock.sources.pull import pulling
 
     try:
         sites = [Site.of(sitemap, hosts or (), rate, exclude or ()) for sitemap in sitemaps]
     except ValueError as error:
         give_up(f"{error}.")
-    known = Known(known_among(server.client.arcs(rdi=rdi_name(rdi))))
+    known = [from_message(arc, KnownArc) for arc in server.client.arcs(rdi=rdi_name(rdi))]
 
     async def crawl() -> AsyncGenerator[bool | Item]:
         """First whether every sitemap was read, and then the items."""
-        async with crawlers(hours)() as crawler:
-            listing = await crawler.list_pages(sites)
+        async with pulling(sites, known, hours) as listing:
             yield listing.is_whole
-            async with aclosing(crawler.crawl(listing, known)) as pages:
+            async with aclosing(listing.submissions()) as pages:
                 async for found in pages:
                     fields = asdict(found.submission)
                     if failure := found.submission.failure:  # The client names the origin itself.

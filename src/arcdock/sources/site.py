@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Self
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urljoin, urlsplit
+
+from arcdock.dataset.identifiers import doi_in, is_url
 
 DEFAULT_RATE = 10.0
 DEFAULT_HOURS = 12.0
@@ -22,6 +24,13 @@ def plain_url(url: str) -> str:
     return _USER.sub(r"\1", url.strip().partition("#")[0])
 
 
+def absolute(link: str, base: str) -> str:
+    try:
+        return link if is_url(link) or doi_in(link) else urljoin(base, link)
+    except ValueError:
+        return link
+
+
 def _addresses(parts: SplitResult) -> set[Address]:
     """Sites move between http and https, so their two ports count as one."""
     usual = _USUAL_PORTS.values()
@@ -32,24 +41,25 @@ def _addresses(parts: SplitResult) -> set[Address]:
 
 @dataclass(frozen=True)
 class Site:
-    sitemap: str
+    url: str
     addresses: frozenset[Address]
     # Requests a second to each host.
     rate: float = DEFAULT_RATE
     exclude: tuple[str, ...] = ()
     login: tuple[str, str] | None = None
+    kind: str = "web"
 
     @classmethod
     def of(
         cls,
-        sitemap: str,
+        url: str,
         hosts: Iterable[str] = (),
         rate: float = DEFAULT_RATE,
         exclude: Iterable[str] = (),
     ) -> Self:
         """Raises ValueError, whose message does not quote the URL."""
         try:
-            parts = urlsplit(sitemap.strip())
+            parts = urlsplit(url.strip())
             addresses = _addresses(parts)
             if parts.scheme not in _USUAL_PORTS or not parts.hostname:
                 raise ValueError
@@ -65,7 +75,7 @@ class Site:
         if ":" in user:
             raise ValueError("The user's name in the sitemap's URL must have no colon")
         login = (user, password) if user or password else None
-        return cls(plain_url(sitemap), frozenset(addresses), rate, tuple(exclude), login)
+        return cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login)
 
     def allows(self, scheme: str, host: str | None, port: int | None) -> bool:
         return scheme in _USUAL_PORTS and (host, port) in self.addresses
@@ -81,7 +91,7 @@ class Site:
 
     def shown(self, url: str) -> str:
         """Without the parameters of the sitemap's own URL, which may be a key."""
-        secret = self.sitemap.partition("?")[2].split("&")
+        secret = self.url.partition("?")[2].split("&")
         path, _, query = plain_url(url).partition("?")
         kept = "&".join(part for part in query.split("&") if part not in secret)
         return f"{path}?{kept}" if kept else path

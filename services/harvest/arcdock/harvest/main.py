@@ -16,8 +16,8 @@ from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.health import HealthHttp
 from arcdock.harvest.http import HarvestHttp
-from arcdock.harvest.pull.adapters.known_arcs import GrpcKnownArcs
-from arcdock.harvest.pull.main import crawlers, scheduled_sites
+from arcdock.harvest.pull.adapters.pulls import Pulls
+from arcdock.harvest.pull.main import scheduled_sites
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.rpc import HarvestRpc
@@ -93,8 +93,8 @@ async def _serve(settings: HarvestSettings) -> None:
         jobs = [Job("upkeep", lambda last: last + period, upkeep.run)]
 
         timetable = Timetable(sources, turns, rdis, clock)
-        crawler, known = crawlers(settings.pull_hours), GrpcKnownArcs(ingest)
-        jobs += timetable.jobs(Pulling(crawler, known, index, opening, submitting, ending).run)
+        pulls = Pulls(ingest, settings.pull_hours)
+        jobs += timetable.jobs(Pulling(pulls.start, index, opening, submitting, ending).run)
         catalogs = Catalogs(GrpcCatalogArcs(ingest), settings.work_dir, rdis)
         catalog_rpc = CatalogRpc(catalogs, timetable)
         if target := target_of(settings):

@@ -8,8 +8,8 @@ from typing import Any
 from pyld import jsonld
 
 from arcdock.crate.payload import Node
-from arcdock.sources.choosing import absolute
-from arcdock.sources.pages import PageError
+from arcdock.sources.records import SourceError
+from arcdock.sources.site import absolute
 
 # No context is fetched. For what is read here, schema.org's and RO-Crate's come down to this.
 _CONTEXT = {"@vocab": "http://schema.org/", "schema": "http://schema.org/"}
@@ -39,7 +39,7 @@ def parse(text: str) -> Any:
     try:
         return _decode(_BAD_ESCAPE.sub(lambda found: found[1] or found[2] or "\\\\", tidied))
     except ValueError:
-        raise PageError(f"Its JSON-LD is malformed: {fault}") from None
+        raise SourceError(f"Its JSON-LD is malformed: {fault}") from None
 
 
 def nodes_in(document: Any, base: str, block: int) -> list[Node]:
@@ -50,17 +50,8 @@ def nodes_in(document: Any, base: str, block: int) -> list[Node]:
     try:
         expanded = jsonld.expand(_mended(document), options)
     except jsonld.JsonLdError as error:
-        raise PageError(f"Its JSON-LD is not valid: {error.args[0]}") from None
+        raise SourceError(f"Its JSON-LD is not valid: {error.args[0]}") from None
     return [_shortened(node, base, block) for node in _out_of_graphs(expanded)]
-
-
-def all_nodes(nodes: list[Any]) -> Iterator[Node]:
-    for node in nodes:
-        if isinstance(node, dict):
-            yield node
-            for values in node.values():
-                if isinstance(values, list):
-                    yield from all_nodes(values)
 
 
 def _load_nothing(url: str, options: object = None) -> Node:

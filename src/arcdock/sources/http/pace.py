@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from arcdock.sources.pages import PageError
+from arcdock.sources.records import SourceError
 
 _LONGEST_PAUSE = 900
 
@@ -24,9 +24,9 @@ class Pace:
                 now = time.monotonic()
                 due = max(now, self._last_request + interval, self._closed_until)
                 if due - now > _LONGEST_PAUSE:
-                    raise PageError(f"Its host asks for a pause of over {_LONGEST_PAUSE} s")
+                    raise SourceError(f"Its host asks for a pause of over {_LONGEST_PAUSE} s")
                 if due > deadline:
-                    raise PageError("The pull ran out of time before it was fetched")
+                    raise SourceError("The pull ran out of time before it was fetched")
                 if due == now:
                     self._last_request = now
                     return

@@ -5,6 +5,7 @@ import math
 import os
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from importlib.metadata import version
@@ -15,15 +16,16 @@ from protego import Protego
 from yarl import URL
 
 from arcdock.crate.text import MAX_BYTES
-from arcdock.harvest.pull.ports import Validators
+from arcdock.kernel.submission import Source
+from arcdock.sources.http.bodies import inflated
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.replies import (
     RefusedError,
     TransientError,
-    reply_of,
+    document_of,
     status_error,
 )
-from arcdock.sources.pages import PageError, Reply, inflated
+from arcdock.sources.records import Document, SourceError
 from arcdock.sources.site import Site
 
 _AGENT = "arcdock"
@@ -36,6 +38,9 @@ _MAX_HEADER_BYTES = 256 << 10  # A Link header may name each file of a dataset.
 _ATTEMPTS = 3
 # After this many failures in a row a host is taken to be down, and nothing is tried twice.
 _FAILURES_OF_AN_OUTAGE = 5
+
+# What the last pull learned of a URL, for a conditional request.
+type Validators = Callable[[str], Source | None]
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class _Request:
     limit: int
     any_type: bool
     validators: Validators | None = None
+    accept: str = _ACCEPT
     ask_robots: bool = True
 
 
@@ -65,11 +71,7 @@ class PoliteWeb:
         self._robots: dict[URL, asyncio.Task[Protego | str]] = {}
         self._failures: Counter[str | None] = Counter()
         self._session = aiohttp.ClientSession(
-            headers={
-                "User-Agent": f"{_AGENT}/{version('arcdock')}",
-                "Accept": _ACCEPT,
-                "Accept-Encoding": "gzip",
-            },
+            headers={"User-Agent": f"{_AGENT}/{version('arcdock')}", "Accept-Encoding": "gzip"},
             timeout=aiohttp.ClientTimeout(limits.request_seconds, sock_connect=10, sock_read=60),
             # With a session of its own, a site may answer in another language or with other links.
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -83,28 +85,34 @@ class PoliteWeb:
         await self._session.close()
 
     async def fetch(
-        self, site: Site, url: str, validators: Validators | None = None, *, any_type: bool = False
-    ) -> Reply:
-        request = _Request(site, self._limits.body_bytes, any_type, validators)
+        self,
+        site: Site,
+        url: str,
+        validators: Validators | None = None,
+        *,
+        accept: str | None = None,
+        any_type: bool = False,
+    ) -> Document:
+        request = _Request(site, self._limits.body_bytes, any_type, validators, accept or _ACCEPT)
         return await self._follow(request, _parsed(URL(), url))
 
-    async def _follow(self, request: _Request, url: URL) -> Reply:
+    async def _follow(self, request: _Request, url: URL) -> Document:
         for hop in range(_MAX_REDIRECTS + 1):
             if not request.site.allows(url.scheme, url.raw_host, url.port):
                 place = f"{url.scheme}://{url.host_port_subcomponent or ''}"
                 verb = "redirects to" if hop else "is on"
-                raise PageError(f"It {verb} {place}, which is not among the source's hosts")
+                raise SourceError(f"It {verb} {place}, which is not among the source's hosts")
             interval = 1 / request.site.rate
             if request.ask_robots:
                 robots = await self._robots_of(request.site, url)
                 if not robots.can_fetch(str(url), _AGENT):
-                    raise PageError("robots.txt forbids it")
+                    raise SourceError("robots.txt forbids it")
                 interval = max(interval, _interval_asked_in(robots))
             answer = await self._ask(request, url, interval)
-            if isinstance(answer, Reply):
+            if isinstance(answer, Document):
                 return answer
             url = answer
-        raise PageError(f"It redirects more than {_MAX_REDIRECTS} times")
+        raise SourceError(f"It redirects more than {_MAX_REDIRECTS} times")
 
     async def _robots_of(self, site: Site, url: URL) -> Protego:
         origin = url.origin()
@@ -112,7 +120,7 @@ class PoliteWeb:
             self._robots[origin] = asyncio.create_task(self._read_robots(site, origin))
         found = await asyncio.shield(self._robots[origin])
         if isinstance(found, str):
-            raise PageError(f"Its host's robots.txt cannot be read, so nothing may be: {found}")
+            raise SourceError(f"Its host's robots.txt cannot be read, so nothing may be: {found}")
         return found
 
     async def _read_robots(self, site: Site, origin: URL) -> Protego | str:
@@ -124,11 +132,11 @@ class PoliteWeb:
             )
         except RefusedError:
             body = b""
-        except PageError as error:
+        except SourceError as error:
             return str(error)
         return await asyncio.to_thread(Protego.parse, body.decode("utf-8-sig", "replace"))
 
-    async def _ask(self, request: _Request, url: URL, interval: float) -> Reply | URL:
+    async def _ask(self, request: _Request, url: URL, interval: float) -> Document | URL:
         is_down = self._failures[url.raw_host] >= _FAILURES_OF_AN_OUTAGE
         retrying = tenacity.AsyncRetrying(
             sleep=asyncio.sleep,
@@ -138,27 +146,27 @@ class PoliteWeb:
             reraise=True,
         )
         try:
-            answer: Reply | URL = await retrying(self._ask_once, request, url, interval)
+            answer: Document | URL = await retrying(self._ask_once, request, url, interval)
         except TransientError:
             self._failures[url.raw_host] += 1
             raise
         self._failures[url.raw_host] = 0
         return answer
 
-    async def _ask_once(self, request: _Request, url: URL, interval: float) -> Reply | URL:
+    async def _ask_once(self, request: _Request, url: URL, interval: float) -> Document | URL:
         pace = self._paces[url.raw_host or ""]
         await pace.wait(interval, self._deadline)
         conditions = _conditions(request.validators, url)
-        headers = conditions | _login(request.site, url)
+        headers = {"Accept": request.accept} | conditions | _login(request.site, url)
         try:
             async with self._session.get(url, headers=headers, allow_redirects=False) as response:
                 status = response.status
                 if status in _REDIRECTS and "Location" in response.headers:
                     return _parsed(url, response.headers["Location"])
                 if status == HTTPStatus.NOT_MODIFIED and conditions:
-                    return Reply(str(url), not_modified=True)
+                    return Document(str(url), not_modified=True)
                 if status in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION):
-                    return await reply_of(response, request.limit, any_type=request.any_type)
+                    return await document_of(response, request.limit, any_type=request.any_type)
                 if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
                     pace.retry_after(response.headers.get("Retry-After", ""))
                 raise status_error(status)
@@ -166,7 +174,7 @@ class PoliteWeb:
         except TimeoutError:
             raise TransientError("It did not answer in time") from None
         except aiohttp.ClientSSLError:
-            raise PageError("Its host's TLS or certificate is not valid") from None
+            raise SourceError("Its host's TLS or certificate is not valid") from None
         except aiohttp.ClientConnectorError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise TransientError(f"Its host cannot be reached ({cause})") from None
@@ -176,12 +184,12 @@ class PoliteWeb:
 
 def _parsed(base: URL, link: str) -> URL:
     if len(link) > _MAX_URL:
-        raise PageError(f"Its URL is longer than {_MAX_URL} characters")
+        raise SourceError(f"Its URL is longer than {_MAX_URL} characters")
     try:
         url = base.join(URL(link)).with_fragment(None)
         return url.with_user(None) if url.raw_host else url
     except ValueError:
-        raise PageError("Its URL is not valid") from None
+        raise SourceError("Its URL is not valid") from None
 
 
 def _interval_asked_in(robots: Protego) -> float:
@@ -200,7 +208,7 @@ def _conditions(validators: Validators | None, url: URL) -> dict[str, str]:
 
 
 def _login(site: Site, url: URL) -> dict[str, str]:
-    """Only for the sitemap's own scheme, host and port."""
-    if site.login is None or url.origin() != URL(site.sitemap).origin():
+    """Only for the source's own scheme, host and port."""
+    if site.login is None or url.origin() != URL(site.url).origin():
         return {}
     return {"Authorization": aiohttp.encode_basic_auth(*site.login)}

@@ -5,18 +5,19 @@ from http import HTTPStatus
 
 import aiohttp
 
+from arcdock.sources.http.bodies import too_large
 from arcdock.sources.http.pace import http_date
-from arcdock.sources.pages import GoneError, PageError, Reply, too_large
+from arcdock.sources.records import Document, GoneError, SourceError
 
 _MAY_DESCRIBE = re.compile(r"html|json|text/plain|octet-stream|gzip|\A\Z", re.IGNORECASE)
 _VALIDATOR = re.compile(r"[ -~]{1,1000}")
 
 
-class TransientError(PageError):
+class TransientError(SourceError):
     """Trying again may help."""
 
 
-class RefusedError(PageError):
+class RefusedError(SourceError):
     """A 4xx: there is nothing at this URL for us."""
 
 
@@ -24,21 +25,21 @@ class RemovedError(RefusedError, GoneError):
     pass
 
 
-def status_error(status: int) -> PageError:
+def status_error(status: int) -> SourceError:
     phrase = HTTPStatus(status).phrase if status in HTTPStatus else ""
     message = f"It answered {status} {phrase}".strip()
     if status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
         return TransientError(message)
     if status == HTTPStatus.GONE:
         return RemovedError(message)
-    return RefusedError(message) if status >= 400 else PageError(message)
+    return RefusedError(message) if status >= 400 else SourceError(message)
 
 
-async def reply_of(response: aiohttp.ClientResponse, limit: int, *, any_type: bool) -> Reply:
+async def document_of(response: aiohttp.ClientResponse, limit: int, *, any_type: bool) -> Document:
     headers = response.headers
     content_type = _text(headers.get("Content-Type", ""))
     wanted = any_type or _MAY_DESCRIBE.search(content_type)
-    return Reply(
+    return Document(
         str(response.url),
         await _body_of(response, limit) if wanted else b"",
         content_type,
@@ -51,7 +52,7 @@ async def reply_of(response: aiohttp.ClientResponse, limit: int, *, any_type: bo
 async def _body_of(response: aiohttp.ClientResponse, limit: int) -> bytes:
     coding = response.headers.get("Content-Encoding", "").strip().lower()
     if coding in ("br", "zstd", "deflate", "compress"):
-        raise PageError(f"It came compressed with {coding}, though only gzip was asked for")
+        raise SourceError(f"It came compressed with {coding}, though only gzip was asked for")
     if (response.content_length or 0) > limit:
         raise too_large(limit)
     body = bytearray()

@@ -5,22 +5,21 @@ import logging
 import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, aclosing
+from contextlib import aclosing
 from functools import partial
 
 import tenacity
 
 from arcdock.harvest.model.harvest import HarvestStatus
 from arcdock.harvest.ports import HarvestIndex
-from arcdock.harvest.pull.ports import KnownArcs
+from arcdock.harvest.pull.ports import StartPull
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import HarvestEndedError, UnavailableError
 from arcdock.kernel.submission import Submission
-from arcdock.sources.crawling import Crawler, Found
-from arcdock.sources.known import Known
+from arcdock.sources.records import Found
 from arcdock.sources.site import Site
 
 log = logging.getLogger(__name__)
@@ -36,15 +35,13 @@ _OUTAGE_SECONDS = 300
 class Pulling:
     def __init__(
         self,
-        crawler: Callable[[], AbstractAsyncContextManager[Crawler]],
-        arcs: KnownArcs,
+        start: StartPull,
         harvests: HarvestIndex,
         opening: Opening,
         submitting: Submitting,
         ending: Ending,
     ) -> None:
-        self._crawler = crawler
-        self._arcs = arcs
+        self._start = start
         self._harvests = harvests
         self._opening = opening
         self._submitting = submitting
@@ -54,21 +51,18 @@ class Pulling:
         """The caller must hold the RDI's turn."""
         caller = Caller(CLIENT_ID, frozenset({rdi}))
         await self._fail_interrupted(rdi)
-        known = Known(await self._arcs.with_source(rdi))
-        async with self._crawler() as crawler:
-            listing = await crawler.list_pages(sites)
+        async with self._start(rdi, sites) as pull:
             opening = partial(self._opening.open, caller, rdi, idempotency_key=uuid.uuid4().hex)
-            harvest = await _patiently(partial(opening, partial=not listing.is_whole))
+            harvest = await _patiently(partial(opening, partial=not pull.is_whole))
             submit = partial(self._submitting.submit, caller, harvest.harvest_id, brief=True)
             try:
-                async with aclosing(crawler.crawl(listing, known)) as found:
+                async with aclosing(pull.submissions()) as found:
                     async for batch in _batches(found):
                         await _patiently(partial(submit, batch))
                 await _patiently(
                     partial(self._ending.end, caller, harvest.harvest_id, HarvestStatus.COMPLETED)
                 )
-                counts = len(listing.pages), listing.without_dataset
-                log.info("Pulled %d pages, %d without a dataset", *counts, extra={"rdi": rdi})
+                log.info("Pages without a dataset: %d", pull.without_dataset, extra={"rdi": rdi})
             except HarvestEndedError:
                 log.info("The pull stops, as its harvest was ended", extra={"rdi": rdi})
 

@@ -61,7 +61,7 @@ class Timetable:
             due = turn.last_run and self._next_turn(rdi, turn.last_run)
             running = turn.held_until is not None and turn.held_until > self._clock()
             for _, site, schedule in sources:
-                sitemap = site.shown(site.sitemap)
+                sitemap = site.shown(site.url)
                 found += [
                     SourceStatus(rdi, sitemap, schedule.expression, turn.last_run, due, running)
                 ]

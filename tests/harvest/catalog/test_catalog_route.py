@@ -11,8 +11,8 @@ import pytest
 
 from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import catalog_pb2, catalog_pb2_grpc
-from tests.pull.shapes import LICENCE, arc
-from tests.pull.sizes import full_size
+from tests.sources.shapes import LICENCE, arc
+from tests.support.sizes import full_size
 from tests.support.waiting import wait_until
 
 

@@ -4,7 +4,7 @@ import gzip
 import json
 import random
 
-from tests.pull.website import Answer, index, urlset
+from tests.sources.website import Answer, index, urlset
 
 LICENCE = "https://creativecommons.org/licenses/by/4.0/"
 ORCID = "https://orcid.org/0000-0000-0000-0001"

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from tests.pull.shapes import Repository, arc, html, simple
-from tests.pull.sizes import full_size
-from tests.pull.website import Answer
+from tests.sources.shapes import Repository, arc, html, simple
+from tests.sources.website import Answer
 from tests.support.processes import ARCDOCK, arcdock, environment
+from tests.support.sizes import full_size
 from tests.support.waiting import wait_until
 
 

@@ -12,7 +12,7 @@ from arcdock.harvest.pull.adapters.cron import Cron
 from arcdock.harvest.pull.main import scheduled_sites
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.kernel.caller import KnownRdis
-from tests.pull.shapes import Repository, html, simple
+from tests.sources.shapes import Repository, html, simple
 from tests.support.processes import environment
 from tests.support.waiting import wait_until
 

@@ -13,7 +13,7 @@ from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Removals, RemovalState, Report
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnavailableError
-from tests.pull.shapes import arc
+from tests.sources.shapes import arc
 
 
 class World:

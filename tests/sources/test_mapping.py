@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from arcdock.convert.convert import convert
 from arcdock.crate.payload import read_crate
 from arcdock.dataset.catalog import ListedArc, entry
-from arcdock.sources.formats.html import read_page
-from arcdock.sources.pages import Page, PageError, Reply, Signpost
-from tests.pull.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple
+from arcdock.sources import reading
+from arcdock.sources.formats.page import read as read_page
+from arcdock.sources.records import Document, Signpost, SourceError
+from tests.sources.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple
 
 BASE = "https://rdi.example"
 URL = f"{BASE}/page"
@@ -23,7 +24,7 @@ def read(body, *, content_type="text/html", link="", known_as=None):
     body = body() if callable(body) else body
     body = getattr(body, "body", body)
     body = body if isinstance(body, bytes) else body.encode()
-    return read_page(Page(Reply(URL, body, content_type, link), URL, known_as))
+    return reading.read(Document(URL, body, content_type, link, listed_as=URL), read_page, known_as)
 
 
 def described(body, **options):
@@ -235,7 +236,7 @@ def test_a_page_that_only_lists_datasets_or_has_none_gives_nothing(body):
     ids=range(7),
 )
 def test_a_dataset_that_cannot_be_read_is_an_error(body, cause):
-    with pytest.raises(PageError, match=cause):
+    with pytest.raises(SourceError, match=cause):
         read(body)
 
 
@@ -279,7 +280,7 @@ PROPERTIES = st.sampled_from(
 def test_any_values_give_a_crate_that_converts_or_a_named_error(fields):
     try:
         crate = read(html(simple("a") | fields))
-    except PageError as error:
+    except SourceError as error:
         assert "JSON-LD is not valid" in str(error)
     else:
         assert convert(crate.utf8).title == "Soil"

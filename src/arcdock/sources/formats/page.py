@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -11,13 +11,11 @@ from w3lib.encoding import html_to_unicode
 
 from arcdock.crate.graph import Graph
 from arcdock.crate.payload import Node, read_crate
-from arcdock.crate.text import MAX_BYTES, as_utf8
-from arcdock.dataset.description import describe
-from arcdock.dataset.to_crate import crate_of
+from arcdock.crate.text import as_utf8
 from arcdock.kernel.errors import ArcdockError
-from arcdock.sources.choosing import dataset_of, identifiers_of
 from arcdock.sources.formats import json_ld
-from arcdock.sources.pages import Crate, Finding, Page, PageError, Signpost, inflated
+from arcdock.sources.formats.choosing import dataset_of
+from arcdock.sources.records import Crate, Document, Linked, Signpost, SourceError
 
 _RO_CRATE = "w3id.org/ro/crate"
 _JSON_LD = "application/ld+json"
@@ -33,28 +31,27 @@ class _Link(NamedTuple):
     attributes: dict[str, str]
 
 
-def read_page(page: Page) -> Finding:
-    reply = page.reply
-    body = inflated(reply.body, MAX_BYTES)
-    links = list(_header_links(reply.link_header, reply.url))
+def read(page: Document) -> Sequence[Linked | Crate | Signpost]:
+    body = page.body
+    links = list(_header_links(page.link_header, page.url))
     if _is_json(body):
         text = body.decode(json.detect_encoding(body), "replace")
-        blocks, base = [text], reply.url
+        blocks, base = [text], page.url
         # Ingest is the judge of a crate, and gets its very bytes.
         if _ROOT.search(text) and '"@graph"' in text:
-            return _as_it_is(body)
+            return [_as_it_is(body)]
     else:
-        blocks, base, html_links = _read_html(body, reply.content_type, reply.url)
+        blocks, base, html_links = _read_html(body, page.content_type, page.url)
         links += html_links
-    signposts = list(_signposts(links)) if page.follow_signposts else []
+    signposts = [] if page.is_linked else list(_signposts(links))
     for signpost in signposts:
         if signpost.to_crate:
-            return signpost
+            return [signpost]
     for block in blocks:
         if _RO_CRATE in block and _ROOT.search(block):
-            return _as_it_is(block.strip().encode())
+            return [_as_it_is(block.strip().encode())]
     # A page that describes something else, such as an article, has said what it is about.
-    return _mapped(blocks, base, page) if blocks else next(iter(signposts), None)
+    return _described(blocks, base, page) if blocks else signposts[:1]
 
 
 def _is_json(body: bytes) -> bool:
@@ -67,7 +64,7 @@ def _as_it_is(crate: bytes) -> Crate:
     try:
         return Crate(read_crate(utf8 := as_utf8(crate)).identifier, utf8)
     except ArcdockError as error:
-        raise PageError(f"Its RO-Crate is not valid: {error}") from None
+        raise SourceError(f"Its RO-Crate is not valid: {error}") from None
 
 
 def _read_html(body: bytes, content_type: str, url: str) -> tuple[list[str], str, list[_Link]]:
@@ -118,22 +115,19 @@ def _signposts(links: list[_Link]) -> Iterator[Signpost]:
             yield Signpost(target, to_crate=False)
 
 
-def _mapped(blocks: list[str], base: str, page: Page) -> Crate | None:
+def _described(blocks: list[str], base: str, page: Document) -> list[Linked]:
     top: list[Node] = []
     for number, block in enumerate(blocks):
         try:
             top += json_ld.nodes_in(json_ld.parse(block), base, number)
-        except PageError:
+        except SourceError:
             # Broken breadcrumbs are not our concern.
             if _NAMES_DATASET.search(block) or _RO_CRATE in block:
                 raise
-    graph = Graph(json_ld.all_nodes(top))
+    graph = Graph(top)
     top = [graph.by_id.get(node.get("@id", ""), node) for node in top]
-    node = _detached_root(graph) or dataset_of(graph, top, page)
-    if node is None:
-        return None
-    identifier, *others = identifiers_of(graph, node, page)
-    return Crate(identifier, crate_of(describe(graph, node, identifier), others))
+    node = _detached_root(graph) or dataset_of(graph, top, page.url, page.listed_as)
+    return [] if node is None else [Linked(node, graph)]
 
 
 def _detached_root(graph: Graph) -> Node | None:

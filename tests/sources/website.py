@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.sax.saxutils import escape
 
+import pytest
+
 NAMESPACE = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
 
 
@@ -98,3 +100,15 @@ def serving():
             yield website
         finally:
             website.shutdown()
+
+
+@pytest.fixture
+def website():
+    with serving() as started:
+        yield started
+
+
+@pytest.fixture
+def other_website():
+    with serving() as started:
+        yield started

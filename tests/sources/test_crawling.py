@@ -2,38 +2,35 @@
 
 import gzip
 import json
-import sys
+import os
 import time
 from collections import defaultdict
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from datetime import UTC, datetime, timedelta
 from email.utils import formatdate
+from functools import partial
 from itertools import pairwise
 
-import psutil
 import pytest
 
-from arcdock.harvest.pull.main import WORKER
-from arcdock.sources import known, listing
-from arcdock.sources.crawling import Crawler
-from arcdock.sources.formats.html import read_page
+from arcdock.sources import known
+from arcdock.sources import pull as pulls
+from arcdock.sources.formats import page
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.known import Known, KnownArc
-from arcdock.sources.pages import Page, PageError, Reply
-from arcdock.sources.protocols.sitemaps import read_sitemap
-from arcdock.sources.reader_process import ReaderProcess
+from arcdock.sources.protocols import web as sitemaps
+from arcdock.sources.pull import Pull
+from arcdock.sources.records import Document, SourceError
+from arcdock.sources.session import Sandbox, SiteSession
 from arcdock.sources.site import Site
-from tests.pull.shapes import arc, html, simple
-from tests.pull.website import NAMESPACE, Answer, index, redirect, urlset
+from tests.sources.shapes import arc, html, simple
+from tests.sources.website import NAMESPACE, Answer, index, redirect, urlset
 
 
 class InThisProcess:
-    async def sitemap(self, reply):
-        return read_sitemap(reply)
-
-    async def page(self, page):
-        return read_page(page)
+    async def run(self, call):
+        return call()
 
 
 class Puller:
@@ -49,9 +46,9 @@ class Puller:
         self.website.requests.clear()
         self.crates, self.seen, self.failures = [], [], []
         async with aclosing(PoliteWeb(defaultdict(Pace), limits)) as web:
-            crawler = Crawler(web, InThisProcess())
-            self.listing = await crawler.list_pages(sites)
-            async for found in crawler.crawl(self.listing, Known(self.arcs.values())):
+            self.listing = Pull(Known(self.arcs.values()))
+            await self.listing.list_records(SiteSession(one, web, InThisProcess()) for one in sites)
+            async for found in self.listing.submissions():
                 self._take(found)
         return self
 
@@ -64,7 +61,9 @@ class Puller:
         else:
             if identifier not in self.crates + self.seen:
                 now = datetime.now(UTC) + timedelta(microseconds=len(self.crates))
-                self.arcs[identifier] = KnownArc(identifier, True, now, submission.source)
+                self.arcs[identifier] = KnownArc(
+                    identifier, known.Metadata("ACTIVE", now), submission.source
+                )
             self.crates.append(identifier)
 
     def failed(self, identifier, cause):
@@ -318,7 +317,7 @@ async def test_sitemaps_are_read_as_they_are_really_written(pull, website, form)
         "/c?x=1&y=%C3%B6": html(simple("c")),
     }
     await pull()
-    assert (list(pull.listing.pages), pull.crates, pull.failures) == ([url], ["c"], [])
+    assert (pull.arcs["c"].source.url, pull.crates, pull.failures) == (url, ["c"], [])
 
 
 ENTITY = '<!DOCTYPE urlset [<!ENTITY a "/b">]><urlset><url><loc>&a;</loc></url></urlset>'
@@ -352,42 +351,19 @@ async def test_indexes_may_loop_but_not_nest_without_end(pull, website):
     assert (await pull()).failed(None, "nested more than 4 deep")
 
 
-@pytest.mark.parametrize("limit", ["MAX_PAGES", "MAX_SITEMAPS"])
+@pytest.mark.parametrize("limit", [(pulls, "MAX_PAGES"), (sitemaps, "MAX_SITEMAPS")])
 async def test_a_listing_cut_by_a_limit_is_incomplete(pull, website, monkeypatch, limit):
     website.pages |= {"/1": website.pages["/sitemap.xml"], "/sitemap.xml": index(["/1"])}
-    monkeypatch.setattr(listing, limit, 1)
+    monkeypatch.setattr(*limit, 1)
     assert (await pull()).failed(None, "more than 1 ")
     assert not pull.listing.is_whole
 
 
-def page(text):
-    return Page(Reply("https://rdi.example/a", text.encode()), "https://rdi.example/a")
-
-
-async def test_pulls_share_a_reader_process_that_ends_with_the_last():
-    def workers():
-        return [one for one in psutil.Process().children() if WORKER[-1] in one.cmdline()]
-
-    async with ReaderProcess(WORKER) as reader:
-        async with reader:
-            await reader.page(page(""))
-        assert len(workers()) == 1
-    assert workers() == []
-
-
-async def test_the_reader_process_outlives_a_bad_page():
-    async with ReaderProcess(WORKER) as reader:
-        with pytest.raises(PageError, match="nested too deeply"):
-            await reader.page(page("[" * 200_000))
-        assert (await reader.page(page(html(simple("a"))))).identifier == "a"
-
-
-@pytest.mark.parametrize(
-    ("program", "seconds", "cause"),
-    [("import time; time.sleep(60)", 0.2, "over"), ("", 60, "died")],
-)
-async def test_a_reader_process_that_hangs_or_dies_fails_only_its_page(program, seconds, cause):
-    async with ReaderProcess([sys.executable, "-c", program], seconds) as reader:
-        for _ in range(2):
-            with pytest.raises(PageError, match=cause):
-                await reader.page(page("x"))
+async def test_the_sandbox_outlives_a_bad_page():
+    with closing(Sandbox()) as sandbox:
+        with pytest.raises(SourceError, match="nested too deeply"):
+            await sandbox.run(partial(page.read, Document("", b"[" * 200_000)))
+        with pytest.raises(SourceError, match="crashes"):
+            await sandbox.run(os.abort)
+        [crate] = await sandbox.run(partial(page.read, Document("", json.dumps(arc("a")).encode())))
+        assert crate.identifier == "a"

@@ -7,7 +7,7 @@ import pytest
 from arcdock.harvest.catalog.adapters.bucket import Bucket
 from arcdock.harvest.catalog.adapters.folder import Folder
 from arcdock.kernel.errors import UnavailableError
-from tests.pull.s3 import BUCKET, KEY_ID, SECRET
+from tests.support.s3 import BUCKET, KEY_ID, SECRET
 
 MIB = random.Random(0).randbytes(1 << 20)
 

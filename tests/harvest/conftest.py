@@ -1,19 +1,7 @@
 import pytest
 
-from tests.pull.s3 import running_s3
-from tests.pull.website import serving
-
-
-@pytest.fixture
-def website():
-    with serving() as started:
-        yield started
-
-
-@pytest.fixture
-def other_website():
-    with serving() as started:
-        yield started
+from tests.sources.website import other_website, website  # noqa: F401
+from tests.support.s3 import running_s3
 
 
 @pytest.fixture(scope="session", autouse=True)

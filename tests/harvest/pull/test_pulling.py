@@ -10,28 +10,21 @@ from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.submission import Submission
-from arcdock.sources.crawling import Found
-from arcdock.sources.listing import Listing
+from arcdock.sources.records import Found
 from tests.harvest.fakes import FakeHarvestIndex, World
-from tests.pull.shapes import arc
+from tests.sources.shapes import arc
 
 
 class PulledWorld(World):
-    """Its own crawler, too."""
+    """Its own pull, too."""
 
     def __init__(self):
         super().__init__()
         self.index = FakeHarvestIndex(self.store)
-        self.size, self.visited, self.listing = 3, 0, Listing()
+        self.size, self.visited, self.is_whole, self.without_dataset = 3, 0, True, 0
         self.cancel_at = None
 
-    async def with_source(self, rdi):
-        return []
-
-    async def list_pages(self, sites):
-        return self.listing
-
-    async def crawl(self, listing, known):
+    async def submissions(self):
         for number in range(1, self.size + 1):
             self.visited = number
             if self.visited == self.cancel_at:
@@ -41,7 +34,7 @@ class PulledWorld(World):
 
     async def pull(self):
         steps = self.opening, self.submitting, self.ending
-        await Pulling(lambda: nullcontext(self), self, self.index, *steps).run("edal", [])
+        await Pulling(lambda *_: nullcontext(self), self.index, *steps).run("edal", [])
         return (await self.index.newest(None, None, 0, 1))[0]
 
 
@@ -50,14 +43,14 @@ def world():
     return PulledWorld()
 
 
-@pytest.mark.parametrize(("failures", "missing"), [([], 1), ([("url", "cause")], 0)])
-async def test_only_a_whole_listing_finds_arcs_missing(world, failures, missing):
+@pytest.mark.parametrize(("is_whole", "missing"), [(True, 1), (False, 0)])
+async def test_only_a_whole_listing_finds_arcs_missing(world, is_whole, missing):
     await world.pull()
-    world.size, world.listing = 2, Listing(failures=failures)
+    world.size, world.is_whole = 2, is_whole
     assert (await world.pull()).report.count(Section.MISSING) == missing
 
 
-async def test_a_lost_reply_of_ingest_is_counted_once_and_costs_no_new_crawl(world):
+async def test_a_lost_document_of_ingest_is_counted_once_and_costs_no_new_crawl(world):
     submit = world.arcs.submit
 
     async def losing_the_reply(*arguments, **options):

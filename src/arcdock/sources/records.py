@@ -1,0 +1,121 @@
+"""What protocols and formats have in common.
+
+A protocol lists a source's records, page by page. A format reads one record into plain schema.org.
+"""
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from typing import Concatenate, Protocol
+
+from msgspec import Struct
+
+from arcdock.crate.graph import Graph
+from arcdock.crate.payload import Node
+from arcdock.kernel.submission import Submission
+from arcdock.sources.site import Site
+
+
+class SourceError(Exception):
+    """A record or a list cannot be had. The message is for the harvest's report."""
+
+
+class GoneError(SourceError):
+    """The source says that it was removed on purpose."""
+
+
+class Document(Struct, frozen=True):
+    """What a URL gave, or one record out of it."""
+
+    # After redirects.
+    url: str
+    # Empty for a kind of file that describes no dataset.
+    body: bytes = b""
+    content_type: str = ""
+    link_header: str = ""
+    etag: str | None = None
+    last_modified: str | None = None
+    not_modified: bool = False
+    # The record's URL, before any redirect or signpost.
+    listed_as: str = ""
+    # A signpost led here, so it is not to give another.
+    is_linked: bool = False
+
+
+class Linked(Struct, frozen=True):
+    """A dataset whose values may be references into a graph."""
+
+    node: Node
+    graph: Graph
+
+
+class Crate(Struct, frozen=True):
+    identifier: str
+    utf8: bytes
+
+
+class Signpost(Struct, frozen=True):
+    """The description is at another URL."""
+
+    url: str
+    # It is announced as an RO-Crate, and not just as some JSON-LD.
+    to_crate: bool
+
+
+# Runs in the sandbox, and gives each dataset of a record: none for a service, say. A dataset is
+# schema.org in nested dicts with short terms; a web page can also give one of the other three.
+type Format = Callable[[Document], Sequence[Node | Linked | Crate | Signpost]]
+
+
+class Record(Struct, frozen=True):
+    # Names the record in reports, and is the same in every pull.
+    url: str
+    format: Format
+    # None if it has to be fetched from `url`.
+    body: bytes | None = None
+    # What the protocol calls it.
+    id: str | None = None
+    # Why it cannot be read, if the list already tells.
+    error: str | None = None
+    deleted: bool = False
+
+
+class ListPage(Struct, frozen=True):
+    url: str
+    records: Sequence[Record] = ()
+    # The records on all pages together, if the source announces it.
+    total: int | None = None
+    # Why records may be lacking here, although the list goes on. It makes the harvest partial.
+    error: str | None = None
+
+
+class Found(Struct, frozen=True):
+    """What a pull makes of a record."""
+
+    url: str
+    submission: Submission
+    # That of the crate, if there is one.
+    identifier: str | None = None
+
+
+class Session(Protocol):
+    """All that a protocol may do. Both methods raise SourceError."""
+
+    @property
+    def site(self) -> Site: ...
+
+    async def fetch(self, url: str, *, accept: str | None = None) -> Document:
+        """Politely, within the limits, and from the site's hosts only."""
+
+    async def parse[**P, R](
+        self,
+        function: Callable[Concatenate[Document, P], R],
+        document: Document,
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> R:
+        """Calls a module's function in the sandbox, with the body decompressed."""
+
+
+# A SourceError ends the list there: what was listed counts, and the harvest is partial. So does a
+# page that only repeats earlier records, and an end before the last `total` is reached.
+type Lister = Callable[[Session], AsyncGenerator[ListPage]]

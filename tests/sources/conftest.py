@@ -1,0 +1,1 @@
+from tests.sources.website import other_website, website  # noqa: F401
