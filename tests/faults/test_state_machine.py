@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from arcdock.gitsync.model import Stamp
+from arcdock.gitsync.model import Trailers
 from arcdock.gitsync.use_cases.publish import would_go_backwards
 from arcdock.ingest.model.arc import SyncState
 from arcdock.kernel.caller import OPERATOR
@@ -36,7 +36,7 @@ class Night:
 
 
 class Promises(RuleBasedStateMachine):
-    """The model is a list of each ARC's versions. Git is a list of stamps behind the guard."""
+    """The model is a list of each ARC's versions. Git is a list of trailers behind the guard."""
 
     def __init__(self):
         super().__init__()
@@ -134,14 +134,14 @@ class Promises(RuleBasedStateMachine):
     def push_and_report(self, choice, reports):
         """With no report the worker died after its push."""
         job, content = self.workers.pop(choice % len(self.workers))
-        stamp = Stamp(job.revision, job.fingerprint.hash, job.last_changed, 1, "")
+        trailers = Trailers(job.revision, job.fingerprint.hash, job.last_changed, 1, "")
         commits, outcome = self.git[job.identifier], {}
         head = commits[-1][0] if commits else None
-        if head and would_go_backwards(head, job.revision, stamp.arc_hash):
+        if head and would_go_backwards(head, job.revision, trailers.arc_hash):
             outcome = {"error": "Ahead", "git_revision": head.revision}
             outcome["git_changed_at"] = head.changed_at
-        elif head != stamp:
-            commits.append((stamp, version_in(content)))
+        elif head != trailers:
+            commits.append((trailers, version_in(content)))
         for _ in range(reports):
             self.run(self.ingest.report(job, **outcome))
 
@@ -151,7 +151,7 @@ class Promises(RuleBasedStateMachine):
             arc = self.ingest.arc(identifier)
             stored = self.run(self.ingest.reading.crate(OWNER, arc_id_of(identifier, "edal")))
             assert (arc.revision, version_in(stored)) == (len(known), known[-1])
-            pushed = [(stamp.revision, version) for stamp, version in self.git[identifier]]
+            pushed = [(trailers.revision, version) for trailers, version in self.git[identifier]]
             assert pushed == sorted(set(pushed) & set(enumerate(known, 1)))
             assert arc.sync.revision in (0, *dict(pushed))
             assert arc.sync.state is SyncState.PENDING or arc.sync.revision == len(known)

@@ -31,8 +31,8 @@ class BackendUnderTest:
     def __init__(self, folder, **settings):
         self._folder = folder
         self.settings = GitsyncSettings(**_NO_GITLAB | settings)
-        self.projects, self.repositories, _ = git_backend(self.settings)
-        self.publisher = Publisher(self.projects, self.repositories)
+        self.projects, self.open, _ = git_backend(self.settings)
+        self.publisher = Publisher(self.projects, self.open)
         self.identifier = f"wheat-{uuid.uuid4().hex[:8]}"
         self.arc_id = self.job().arc_id
 
@@ -48,7 +48,7 @@ class BackendUnderTest:
         return self.projects.find(self.arc_id)
 
     def head(self):
-        return self.repositories.open(self.project).head()
+        return self.open(self.project).head()
 
     def clone(self):
         token = self.settings.gitlab_token

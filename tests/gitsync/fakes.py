@@ -5,7 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from arcdock.convert.result import ConversionError
-from arcdock.gitsync.errors import RacedError
+from arcdock.gitsync.errors import BranchMovedError
 from arcdock.gitsync.model import Head, Project
 from arcdock.kernel.ids import arc_id_of
 from tests.gitsync.samples import content
@@ -81,11 +81,11 @@ class FakeGit:
         self.probe()
         return self.projects.get(arc_id)
 
-    def create(self, listing):
-        project = Project(f"url/{listing.arc_id}", "", listing.arc_id, archived=False)
-        return self.projects.setdefault(listing.arc_id, project)
+    def create(self, labels):
+        project = Project(f"url/{labels.arc_id}", "", labels.arc_id, archived=False)
+        return self.projects.setdefault(labels.arc_id, project)
 
-    def describe(self, project, listing):
+    def describe(self, project, labels):
         pass
 
     def set_archived(self, project, archived):
@@ -105,8 +105,8 @@ class _FakeRepository:
 
     def push(self, commit):
         if commit.parent != (self.head() and self.head().commit):
-            raise RacedError
+            raise BranchMovedError
         id = f"{commit.parent or ''}c"
         files = {path: blob.id for path, blob in commit.blobs.items()}
-        self._heads[self._id] = Head(id, files, commit.stamp, id)
+        self._heads[self._id] = Head(id, files, commit.trailers, id)
         return id

@@ -18,12 +18,12 @@ class World:
     def __init__(self):
         self.store, self.git = FakeStore(), FakeGit()
         backend = Backend(self.git.probe, connections=2, retry_seconds=1)
-        self._auditor = Auditor(self.store, self.store, self.git, self.git, backend, KnownRdis())
+        self._auditor = Auditor(self.store, self.git, self.git.open, backend, KnownRdis())
 
     def add(self, identifier="wheat", rdi="edal", **stored):
         """Git gets revision 2."""
         done = job(identifier, 2, rdi=rdi)
-        Publisher(self.git, self.git).publish(done, content())
+        Publisher(self.git, self.git.open).publish(done, content())
         arc = StoredArc(done.arc_id, rdi, identifier, 2, done.arc_hash, False, "SYNCED")
         self.store.arcs[done.arc_id] = replace(arc, **stored)
         return done.arc_id
@@ -52,7 +52,7 @@ async def test_each_kind_of_difference_is_found(world):
     for name, change in {
         "EDITED": {"files": {WORKBOOK: "other"}},
         "EMPTIED by a commit": {"files": {}},
-        "BEHIND as the peer left it": {"stamp": None},
+        "BEHIND as the peer left it": {"trailers": None},
     }.items():
         arc_id = world.add(name)
         heads[arc_id] = replace(heads[arc_id], **change)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
 from arcdock.gitsync.errors import CredentialsError, OutageError, TransientError
-from arcdock.gitsync.model import Listing
+from arcdock.gitsync.model import Labels
 from tests.gitsync.clones import git
 from tests.gitsync.gitlab_stand_in import rest
 from tests.gitsync.samples import content
@@ -199,7 +199,7 @@ def test_an_outage_fails_nothing_for_good_and_shows_no_token(connect, gitlab, ou
     backend = connect(gitlab_timeout_seconds=0.2 if outage == "silence" else 60)
     gitlab.outage = outage
 
-    for work in (backend.publish, backend.repositories.open(project).head):
+    for work in (backend.publish, backend.open(project).head):
         with pytest.raises(OutageError) as raised:
             work()
         assert gitlab.token not in f"{raised.value} {raised.value.__cause__!r}"
@@ -244,13 +244,13 @@ def test_unsafe_or_incomplete_settings_are_refused(connect, wrong, cause):
     ],
 )
 def test_names(identifier, name):
-    assert names_for(Listing("0" * 64, "edal", identifier, "", ""))[0] == name
+    assert names_for(Labels("0" * 64, "edal", identifier, "", ""))[0] == name
 
 
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text(min_size=1), st.integers(1, 600), st.from_regex(r"[\w.-]{1,200}", fullmatch=True))
 def test_gitlab_takes_the_labels_of_any_arc(text, times, rdi):
-    listing = Listing("0" * 64, rdi.encode("ascii", "ignore").decode() or "r", *[text * times] * 3)
+    listing = Labels("0" * 64, rdi.encode("ascii", "ignore").decode() or "r", *[text * times] * 3)
     labels = {"description": description_for(listing), "topics": topics_for(listing, {})}
     for name in names_for(listing):
         assert rest.Rest(None).faults({"name": name, **labels}, None) == {}

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arcdock.gitsync.errors import RacedError, TransientError
-from arcdock.gitsync.model import Commit, Listing, Stamp, digest_of
+from arcdock.gitsync.errors import BranchMovedError, TransientError
+from arcdock.gitsync.model import Commit, Labels, Trailers, digest_of
 from tests.gitsync.clones import git
 from tests.gitsync.samples import START, WORKBOOK, content
 
@@ -65,13 +65,13 @@ def test_a_newer_converter_commits_the_same_revision_again(backend):
 def test_a_worker_that_stalls_after_reading_cannot_push(backend, earlier):
     if earlier:
         backend.publish(1)
-    listing = Listing(backend.arc_id, "edal", backend.identifier, "", "")
-    stalled = backend.repositories.open(backend.project or backend.projects.create(listing))
+    labels = Labels(backend.arc_id, "edal", backend.identifier, "", "")
+    stalled = backend.open(backend.project or backend.projects.create(labels))
     head = stalled.head()
     newest = backend.publish(3)
 
-    old = Commit(head and head.commit, content().blobs, "Old", Stamp(2, "h", START, 1, "d"))
-    with pytest.raises(RacedError):
+    old = Commit(head and head.commit, content().blobs, "Old", Trailers(2, "h", START, 1, "d"))
+    with pytest.raises(BranchMovedError):
         stalled.push(old)
     assert backend.head().commit == newest.commit
 
@@ -110,7 +110,7 @@ def test_what_users_add_is_kept(backend):
     clone.commit({"result": b"ok"}).push("cqc")
 
     head = backend.head()
-    assert digest_of(head.files) == head.stamp.files_digest
+    assert digest_of(head.files) == head.trailers.files_digest
     backend.publish(2, content("two", more=STUDY))
     assert backend.clone().files == {WORKBOOK: b"two", "studies/.gitkeep": b""} | STUDY | theirs
     backend.publish(3, content("three"))
@@ -141,8 +141,8 @@ def test_the_guard_sees_through_merges_and_cherry_picks(backend):
 
 
 def test_the_peers_history_is_continued(backend):
-    listing = Listing(backend.arc_id, "edal", backend.identifier, "Old", "")
-    address = backend.projects.create(listing).git_address
+    labels = Labels(backend.arc_id, "edal", backend.identifier, "Old", "")
+    address = backend.projects.create(labels).git_address
     if not backend.settings.gitlab_url:
         os.makedirs(address)  # noqa: PTH103
         git(address, "init", "--bare", "--initial-branch=master")
@@ -171,6 +171,6 @@ def test_an_identifier_cannot_forge_a_trailer_or_skip_the_pipeline(backend):
     backend.publish(1)
 
     message = backend.clone().git("log", "--format=%B")
-    assert backend.head().stamp.revision == 1
+    assert backend.head().trailers.revision == 1
     assert not {"[", "\x1b"} & set(message)
     assert len(message.splitlines()[0]) == 72

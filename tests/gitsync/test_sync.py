@@ -21,7 +21,7 @@ class World:
         self.backend = Backend(
             self.git.probe, connections=8, retry_seconds=1, clock=lambda: self.now
         )
-        publisher = Publisher(self.git, self.git)
+        publisher = Publisher(self.git, self.git.open)
         self.syncer = Syncer(self.store, self.converter, publisher, self.backend, workers=1)
 
     def sync(self, owed):

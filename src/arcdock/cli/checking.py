@@ -16,8 +16,8 @@ from arcdock.convert.verdict import try_converting
 from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import InvalidCrateError, read_crate
 from arcdock.crate.text import as_utf8
-from arcdock.gitsync.settings import ConversionSettings, cores
 from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
+from arcdock.settings.conversion import ConversionSettings, cores
 
 _BYTES_WAITING = 64 << 20
 

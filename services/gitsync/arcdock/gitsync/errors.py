@@ -11,7 +11,7 @@ class DeclinedError(RefusedError):
     """The server's rules forbid the push."""
 
 
-class RacedError(Exception):
+class BranchMovedError(Exception):
     """The branch has moved since it was read."""
 
 

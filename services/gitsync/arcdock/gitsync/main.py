@@ -1,17 +1,18 @@
 """Wires and runs the gitsync service."""
 
 from contextlib import closing
+from functools import partial
 
 from arcdock.convert.sandboxed import SandboxedConverter
-from arcdock.gitsync.adapters.git.https import HttpsRepositories
-from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepositories
+from arcdock.gitsync.adapters.git.https import HttpsRepository, git_client
+from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepository
 from arcdock.gitsync.adapters.gitlab.projects import GitLabProjects
 from arcdock.gitsync.adapters.ingest import Ingest
 from arcdock.gitsync.adapters.queues import TICK_SECONDS, Queues
 from arcdock.gitsync.http import GitsyncHttpService
-from arcdock.gitsync.ports import Projects, Repositories
+from arcdock.gitsync.ports import OpenRepository, Projects
 from arcdock.gitsync.rpc import GitsyncService
-from arcdock.gitsync.settings import GitsyncSettings, cores
+from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.check import Checker
@@ -22,15 +23,16 @@ from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
 from arcdock.rpc.bodies import Uploads
 from arcdock.rpc.channels import open_channel
+from arcdock.settings.conversion import cores
 
 _DISK_THREADS = 4
 
 
-def git_backend(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]:
+def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, int]:
     """Also gives the number of repositories to work on at once."""
     if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
         assert settings.git_dir
-        return LocalProjects(settings.git_dir), LocalRepositories(), _DISK_THREADS
+        return LocalProjects(settings.git_dir), LocalRepository, _DISK_THREADS
     token, ca_file = settings.gitlab_token.get_secret_value(), settings.gitlab_ca_file
     connections, timeout = settings.gitlab_connections, settings.gitlab_timeout_seconds
     projects = GitLabProjects(
@@ -42,29 +44,27 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, Repositories, int]
         connections=connections,
         timeout=timeout,
     )
-    repositories = HttpsRepositories(
-        token, ca_file=ca_file, connections=connections, timeout=timeout
-    )
-    return projects, repositories, connections
+    client = git_client(token, ca_file=ca_file, connections=connections, timeout=timeout)
+    return projects, partial(HttpsRepository, client, token), connections
 
 
 async def serve(settings: GitsyncSettings) -> None:
     workers, retry_seconds = settings.sync_workers, settings.sync_retry_seconds
     pool = SandboxedConverter(settings.conversion_seconds, settings.conversion_memory_mb)
     with closing(pool):
-        projects, repositories, connections = git_backend(settings)
+        projects, open_repository, connections = git_backend(settings)
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
         ingest = Ingest(open_channel(settings.ingest_address, settings.internal_tls_dir))
         rdis = KnownRdis(frozenset(settings.rdis))
         typed = GitsyncService(
             Checker(ingest, pool, rdis, workers=workers or cores()),
-            Auditor(ingest, ingest, projects, repositories, backend, rdis),
+            Auditor(ingest, projects, open_repository, backend, rdis),
         )
         routes = GitsyncHttpService(typed, Uploads(settings.work_dir))
         broker = Broker(settings)
         background = [broker.run()]
         if workers:
-            publisher = Publisher(projects, repositories)
+            publisher = Publisher(projects, open_repository)
             syncer = Syncer(ingest, pool, publisher, backend, workers=workers)
             queues = Queues(
                 broker, syncer.sync, backend, workers=workers, retry_seconds=retry_seconds

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from arcdock.convert.blobs import Blob
 
-# A larger crate waits in a line of its own, so that it holds up no small one.
+# A larger crate waits in a queue of its own, so that it holds up no small one.
 LARGE_BYTES = 256 << 10
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 # arctrl writes these empty. One that someone has filled is theirs.
@@ -44,8 +44,8 @@ class SyncReport(Struct, frozen=True):
     git_changed_at: datetime | None = None
 
 
-class Listing(Struct, frozen=True):
-    """What a project says about its ARC."""
+class Labels(Struct, frozen=True):
+    """What a project shows of its ARC."""
 
     arc_id: str
     rdi: str
@@ -70,7 +70,7 @@ class Project(Struct, frozen=True):
     weak_role: bool = False
 
 
-class Stamp(Struct, frozen=True):
+class Trailers(Struct, frozen=True):
     """What each of arcdock's commits records about itself."""
 
     revision: int
@@ -87,8 +87,8 @@ class Head(Struct, frozen=True):
     # The blob id of each managed file.
     files: dict[str, str]
     # The latest of arcdock's commits in its history, if there is one.
-    stamp: Stamp | None = None
-    stamped_commit: str | None = None
+    trailers: Trailers | None = None
+    own_commit: str | None = None
     filled_placeholders: frozenset[str] = frozenset()
 
 
@@ -98,7 +98,7 @@ class Commit(Struct, frozen=True):
     parent: str | None
     blobs: dict[str, Blob]
     message: str
-    stamp: Stamp
+    trailers: Trailers
 
 
 def digest_of(files: Mapping[str, str]) -> str:

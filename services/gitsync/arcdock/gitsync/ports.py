@@ -1,9 +1,9 @@
 """What the use cases need. Any method may raise UnavailableError, and may then be repeated."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from arcdock.gitsync.model import Commit, Head, Listing, Project, StoredArc, SyncJob, SyncReport
+from arcdock.gitsync.model import Commit, Head, Labels, Project, StoredArc, SyncJob, SyncReport
 
 
 class Projects(Protocol):
@@ -11,10 +11,10 @@ class Projects(Protocol):
 
     def find(self, arc_id: str, remembered_id: str = "") -> Project | None: ...
 
-    def create(self, listing: Listing) -> Project:
+    def create(self, labels: Labels) -> Project:
         """Gives the existing project if another worker was faster."""
 
-    def describe(self, project: Project, listing: Listing) -> None:
+    def describe(self, project: Project, labels: Labels) -> None:
         """Writes only what differs."""
 
     def set_archived(self, project: Project, archived: bool) -> None: ...
@@ -23,32 +23,29 @@ class Projects(Protocol):
         """Raises OutageError unless the backend works."""
 
 
-class Repositories(Protocol):
-    """The branch `main` of each project. Its methods block."""
-
-    def open(self, project: Project) -> "Repository": ...
-
-
 class Repository(Protocol):
+    """The branch `main` of a project. Its methods block."""
+
     def head(self) -> Head | None: ...
 
     def push(self, commit: Commit) -> str:
         """Gives the commit's id. Its parent is the head that was last read.
 
-        Raises RacedError if the branch has moved since. After an UnavailableError the branch
+        Raises BranchMovedError if the branch has moved since. After an UnavailableError the branch
         is either where it was or at the whole commit.
         """
 
 
-class SyncJobs(Protocol):
+type OpenRepository = Callable[[Project], Repository]
+
+
+class Store(Protocol):
+    """The ARCs, seen with an operator's rights."""
+
     async def read(self, arc_ids: list[str]) -> Sequence[SyncJob]:
         """The jobs of those ARCs that are owed a sync."""
 
     async def record(self, reports: list[SyncReport]) -> None: ...
-
-
-class Arcs(Protocol):
-    """The store, seen with an operator's rights."""
 
     async def try_upload(self, rdi: str, crate: bytes) -> tuple[str, str]:
         """The ARC's id and the outcome that an upload would have, or the upload's refusal."""

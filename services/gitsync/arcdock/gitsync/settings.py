@@ -1,6 +1,5 @@
 """The settings of the gitsync service."""
 
-import os
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Self
@@ -15,26 +14,10 @@ from pydantic import (
     model_validator,
 )
 
-from arcdock.settings.shared import (
-    PREFIX,
-    IngestAddressSettings,
-    NatsSettings,
-    ServiceSettings,
-    Settings,
-)
+from arcdock.settings.conversion import ConversionSettings, cores
+from arcdock.settings.shared import PREFIX, IngestAddressSettings, NatsSettings, ServiceSettings
 
 Topic = Annotated[str, StringConstraints(pattern=r"^[ -+\--~]{1,255}$")]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-class ConversionSettings(Settings):
-    conversion_seconds: float = Field(60, gt=0)
-    """The CPU time that converting a crate may take, and as much again for each 4 MiB of it."""
-    conversion_memory_mb: int = Field(4096, gt=0)
-    """The memory that converting one crate may take, in MiB."""
 
 
 class GitsyncSettings(ServiceSettings, NatsSettings, IngestAddressSettings, ConversionSettings):

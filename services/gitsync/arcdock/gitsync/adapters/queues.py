@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 # A dead replica's messages return after _ACK_WAIT; a live one renews its own at each tick.
 TICK_SECONDS = 2
 _ACK_WAIT = 7
-_LULL_SECONDS = 2
+_IDLE_SECONDS = 2
 _BRIEF_SECONDS = 0.25
 _SMALL_WINDOW = 128
 
@@ -45,7 +45,7 @@ class _Queue:
         self.held = 0
         self.freed = asyncio.Event()
         self.may_have_more = False
-        self.pumping = False
+        self.consuming = False
 
 
 class Queues:
@@ -65,8 +65,8 @@ class Queues:
     async def run(self) -> None:
         while not self._broker.client.is_connected:
             await asyncio.sleep(0.1)
-        # Overhearing each publish starts an idle queue at once; `discover` finds the rest.
-        await self._broker.client.subscribe(SYNC_SUBJECTS, cb=self._overhear)
+        # Listening to each publish starts an idle queue at once; `discover` finds the rest.
+        await self._broker.client.subscribe(SYNC_SUBJECTS, cb=self._on_publish)
         try:
             while True:
                 with suppress(UnavailableError):
@@ -88,7 +88,7 @@ class Queues:
             for message in slow if self._broker.client.is_connected else ():
                 await message.in_progress()
 
-    async def _overhear(self, message: Msg) -> None:
+    async def _on_publish(self, message: Msg) -> None:
         self._wake(message.subject)
 
     def _wake(self, subject: str) -> None:
@@ -96,17 +96,17 @@ class Queues:
             self._queues[subject] = _Queue(subject, self._large_window)
         queue = self._queues[subject]
         queue.may_have_more = True
-        if not queue.pumping:
-            queue.pumping = True
-            self._start(self._pump(queue))
+        if not queue.consuming:
+            queue.consuming = True
+            self._start(self._consume(queue))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _pump(self, queue: _Queue) -> None:
-        """Declares the consumer after every lull, since NATS may have lost it."""
+    async def _consume(self, queue: _Queue) -> None:
+        """Declares the consumer whenever it was idle, since NATS may have lost it."""
         jetstream = self._broker.jetstream
         config = ConsumerConfig(
             durable_name=queue.consumer,
@@ -127,7 +127,7 @@ class Queues:
             log.warning("The queue %s must wait: %r", queue.subject, error.__cause__)
             await asyncio.sleep(self._retry_seconds)
         finally:
-            queue.pumping = False
+            queue.consuming = False
 
     async def _drain(self, queue: _Queue, source: JetStreamContext.PullSubscription) -> None:
         waiting = 0
@@ -138,7 +138,7 @@ class Queues:
             count = max(min(room, waiting), 1)
             try:
                 messages = await source.fetch(
-                    count, _LULL_SECONDS if count == 1 else _BRIEF_SECONDS
+                    count, _IDLE_SECONDS if count == 1 else _BRIEF_SECONDS
                 )
             except TimeoutError:
                 if count == 1:
@@ -156,7 +156,7 @@ class Queues:
             if pause := self._backend.pause:
                 await asyncio.sleep(pause)
                 continue
-            window = 1 if self._backend.in_doubt else queue.window
+            window = 1 if self._backend.is_recovering else queue.window
             if window - queue.held >= (1 if queue.large else max(window // 2, 1)):
                 return window - queue.held
             queue.freed.clear()

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from arcdock.gitsync.errors import RefusedError
 from arcdock.gitsync.model import Head, Project, StoredArc, SyncReport, digest_of
-from arcdock.gitsync.ports import Arcs, Projects, Repositories, SyncJobs
+from arcdock.gitsync.ports import OpenRepository, Projects, Store
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.publish import would_go_backwards
 from arcdock.kernel import parameters
@@ -47,7 +47,7 @@ class AuditPage(Struct):
     next_page_token: str = ""
 
 
-class _Sight(Struct, frozen=True):
+class _Inspection(Struct, frozen=True):
     project: Project | None
     head: Head | None
     fault: tuple[Kind, str] | None
@@ -58,15 +58,15 @@ def fault_of(arc: StoredArc, project: Project | None, head: Head | None) -> tupl
         return Kind.MISSING, "There is no repository."
     if head is None or not head.files:
         return Kind.EMPTIED, "The branch main is gone, or holds no file of the ARC."
-    if head.stamp is None:
+    if head.trailers is None:
         return Kind.BEHIND, "No commit is from arcdock, so none is known to hold the stored crate."
-    numbers = f"Git holds revision {head.stamp.revision}, and the store revision {arc.revision}"
-    if would_go_backwards(head.stamp, arc.revision, arc.arc_hash):
-        same = head.stamp.arc_hash == arc.arc_hash
+    numbers = f"Git holds revision {head.trailers.revision}, and the store revision {arc.revision}"
+    if would_go_backwards(head.trailers, arc.revision, arc.arc_hash):
+        same = head.trailers.arc_hash == arc.arc_hash
         return Kind.AHEAD, f"{numbers} with {'the same' if same else 'other'} content."
-    if head.stamp.revision < arc.revision:
+    if head.trailers.revision < arc.revision:
         return Kind.BEHIND, f"{numbers}."
-    if head.stamp.files_digest != digest_of(head.files):
+    if head.trailers.files_digest != digest_of(head.files):
         return Kind.EDITED, "A later commit has changed files that arcdock writes."
     if project.archived is True and not arc.deleted:
         return Kind.ARCHIVED, "The project is archived, though the ARC is not deleted."
@@ -78,17 +78,15 @@ def fault_of(arc: StoredArc, project: Project | None, head: Head | None) -> tupl
 class Auditor:
     def __init__(
         self,
-        arcs: Arcs,
-        jobs: SyncJobs,
+        store: Store,
         projects: Projects,
-        repositories: Repositories,
+        open_repository: OpenRepository,
         backend: Backend,
         rdis: KnownRdis,
     ) -> None:
-        self._arcs = arcs
-        self._jobs = jobs
+        self._store = store
         self._projects = projects
-        self._repositories = repositories
+        self._open = open_repository
         self._backend = backend
         self._rdis = rdis
 
@@ -98,25 +96,25 @@ class Auditor:
         arcs, token = await self._page(caller, rdi, parameters.page_size(page_size), page_token)
         settled = [arc for arc in arcs if arc.sync_state != "PENDING"]
         page = AuditPage(pending=len(arcs) - len(settled), next_page_token=token)
-        looks = (self._backend.run(_TURN, partial(self._look, arc)) for arc in settled)
+        inspections = (self._backend.run(_TURN, partial(self._inspect, arc)) for arc in settled)
         sound = []
-        for arc, sight in zip(settled, await asyncio.gather(*looks), strict=True):
-            # An upload during the look would pass for a repository that is ahead.
-            if sight.fault and await self._arcs.get(arc.arc_id) != arc:
+        for arc, found in zip(settled, await asyncio.gather(*inspections), strict=True):
+            # An upload during the inspection would pass for a repository that is ahead.
+            if found.fault and await self._store.get(arc.arc_id) != arc:
                 page.pending += 1
                 continue
             page.checked += 1
-            if sight.fault:
+            if found.fault:
                 if repair:
-                    await self._arcs.repair(arc.arc_id)
-                url = sight.project.url if sight.project else None
+                    await self._store.repair(arc.arc_id)
+                url = found.project.url if found.project else None
                 page.findings.append(
-                    Finding(arc.arc_id, arc.rdi, arc.identifier, *sight.fault, url, repair)
+                    Finding(arc.arc_id, arc.rdi, arc.identifier, *found.fault, url, repair)
                 )
             elif arc.sync_state == "UNVERIFIED":
-                sound.append(_verification(arc, sight))
+                sound.append(_verification(arc, found))
         if sound:
-            await self._jobs.record(sound)
+            await self._store.record(sound)
         page.verified = len(sound)
         return page
 
@@ -131,31 +129,31 @@ class Auditor:
         name, within = parameters.position_in(token, tuple[str, str]) if token else (names[0], "")
         if name not in names:
             raise parameters.invalid_page_token()
-        arcs, within = await self._arcs.page(name, size, within)
+        arcs, within = await self._store.page(name, size, within)
         if within:
             return arcs, parameters.page_token((name, within))
         later = names[names.index(name) + 1 :]
         return arcs, parameters.page_token((later[0], "")) if later else ""
 
-    def _look(self, arc: StoredArc) -> _Sight:
+    def _inspect(self, arc: StoredArc) -> _Inspection:
         project = None
         try:
             project = self._projects.find(arc.arc_id)
-            head = self._repositories.open(project).head() if project else None
+            head = self._open(project).head() if project else None
         except RefusedError as refusal:
-            return _Sight(project, None, (Kind.UNREADABLE, str(refusal)))
-        return _Sight(project, head, fault_of(arc, project, head))
+            return _Inspection(project, None, (Kind.UNREADABLE, str(refusal)))
+        return _Inspection(project, head, fault_of(arc, project, head))
 
 
-def _verification(arc: StoredArc, sight: _Sight) -> SyncReport:
-    assert sight.project and sight.head and sight.head.stamp
+def _verification(arc: StoredArc, found: _Inspection) -> SyncReport:
+    assert found.project and found.head and found.head.trailers
     return SyncReport(
         arc.arc_id,
         ticket=0,
         revision=arc.revision,
         arc_hash=arc.arc_hash,
-        converter=sight.head.stamp.converter,
-        commit=sight.head.stamped_commit,
-        url=sight.project.url,
-        remote_state=sight.project.id,
+        converter=found.head.trailers.converter,
+        commit=found.head.own_commit,
+        url=found.project.url,
+        remote_state=found.project.id,
     )

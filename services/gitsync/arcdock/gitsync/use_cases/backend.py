@@ -1,4 +1,4 @@
-"""The way to the git backend: bounded, fair between RDIs, and shut during an outage."""
+"""The way to the git backend: bounded, fair between RDIs, and paused during an outage."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from arcdock.kernel.admission import FairSemaphore
 log = logging.getLogger(__name__)
 
 # Work that is owed never gives up its place in a line.
-ENDLESS = 1e7
+NO_TIMEOUT = 1e7
 _LONGEST_WAIT = 30
 # GitLab bans an address for thirty failed logins within a few minutes.
 _CREDENTIALS_FACTOR = 4
@@ -42,22 +42,22 @@ class Backend:
         self._retry_seconds = retry_seconds
         self._clock = clock
         self._threads = ThreadPoolExecutor(connections + 1, "git")
-        self._turns = FairSemaphore(connections, patience=ENDLESS)
-        self._alone = asyncio.Lock()
+        self._turns = FairSemaphore(connections, patience=NO_TIMEOUT)
+        self._trial = asyncio.Lock()
         self._proven = False
         self._failures = 0
         self._cause = ""
         self._unclear: deque[float] = deque(maxlen=_UNCLEAR_FAULTS)
-        self._shut_until = self._works_until = clock()
+        self._paused_until = self._works_until = clock()
         self._probing: asyncio.Future[bool] | None = None
 
     @property
     def pause(self) -> float:
         """The seconds until work may go on."""
-        return max(self._shut_until - self._clock(), 0)
+        return max(self._paused_until - self._clock(), 0)
 
     @property
-    def in_doubt(self) -> bool:
+    def is_recovering(self) -> bool:
         return self._failures > 0
 
     def require_open(self) -> None:
@@ -68,7 +68,7 @@ class Backend:
         """Runs blocking work. `proves` says that its success shows git itself to be working."""
         async with self._turns.hold(rdi, 1):
             if not self._proven:
-                async with self._alone:
+                async with self._trial:
                     if not self._proven:
                         return await self._attempt(work, proves=proves)
             return await self._attempt(work, proves=proves)
@@ -99,7 +99,7 @@ class Backend:
             )
         except OutageError as outage:
             if work is self._probe or self._concerns_all(outage):
-                self._shut(outage, is_news=failures == self._failures)
+                self._start_pause(outage, is_news=failures == self._failures)
             raise
         if failures == self._failures:
             self._works_until = self._clock() + self._retry_seconds * _HEALTH_FACTOR
@@ -111,20 +111,20 @@ class Backend:
 
     def _concerns_all(self, outage: OutageError) -> bool:
         """One broken repository, tried again and again, must not keep the others waiting."""
-        if self.in_doubt or not isinstance(outage, UnclearError):
+        if self.is_recovering or not isinstance(outage, UnclearError):
             return True
         self._unclear.append(now := self._clock())
         since = now - _UNCLEAR_FAULTS * self._retry_seconds
         return len(self._unclear) == _UNCLEAR_FAULTS and self._unclear[0] > since
 
-    def _shut(self, outage: OutageError, *, is_news: bool) -> None:
+    def _start_pause(self, outage: OutageError, *, is_news: bool) -> None:
         """Work that was under way together counts as one failure."""
         self._failures = max(self._failures + is_news, 1)
         wait = backoff(self._retry_seconds, self._failures)
         if isinstance(outage, CredentialsError):
             wait *= _CREDENTIALS_FACTOR
         self._works_until = self._clock()
-        self._shut_until = max(self._shut_until, self._clock() + max(wait, outage.retry_after))
+        self._paused_until = max(self._paused_until, self._clock() + max(wait, outage.retry_after))
         self._proven, self._cause = False, str(outage)
         if is_news:
             log.warning("Syncs pause for %.0f s: %s (%r)", self.pause, outage, outage.__cause__)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from arcdock.convert.verdict import Converter, Verdict, try_converting
 from arcdock.gitsync.model import LARGE_BYTES
-from arcdock.gitsync.ports import Arcs
+from arcdock.gitsync.ports import Store
 from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.errors import InvalidError
@@ -20,8 +20,10 @@ class CheckResult(Verdict, frozen=True, kw_only=True):
 class Checker:
     """Has workers of its own, so that someone who waits for an answer is behind no backlog."""
 
-    def __init__(self, arcs: Arcs, converter: Converter, rdis: KnownRdis, *, workers: int) -> None:
-        self._arcs = arcs
+    def __init__(
+        self, store: Store, converter: Converter, rdis: KnownRdis, *, workers: int
+    ) -> None:
+        self._store = store
         self._converter = converter
         self._rdis = rdis
         self._small = FairSemaphore(workers, patience=_PATIENCE)
@@ -31,9 +33,9 @@ class Checker:
         # The store refuses a malformed name too, together with the crate's own problems.
         with suppress(InvalidError):
             self._rdis.admit(caller, rdi)
-        arc_id, outcome = await self._arcs.try_upload(rdi, crate)
-        lane = self._large if len(crate) > LARGE_BYTES else self._small
-        async with lane.hold(caller.client_id, 1):
+        arc_id, outcome = await self._store.try_upload(rdi, crate)
+        workers = self._large if len(crate) > LARGE_BYTES else self._small
+        async with workers.hold(caller.client_id, 1):
             verdict = await try_converting(self._converter, crate)
         return CheckResult(
             verdict.problems, verdict.adjustments, verdict.files, arc_id=arc_id, outcome=outcome

@@ -27,11 +27,11 @@ def commit_message(job: SyncJob, head: Head | None, files: Mapping[str, str]) ->
 def _subject(job: SyncJob, head: Head | None) -> str:
     if head is None:
         return f"Add {job.identifier} from {job.rdi}"
-    if head.stamp is None:
+    if head.trailers is None:
         return f"Continue {job.identifier} from {job.rdi}"
-    if head.stamp.revision != job.revision:
+    if head.trailers.revision != job.revision:
         return f"Update {job.changes}" if job.changes else f"Update to revision {job.revision}"
-    if head.stamp.files_digest != digest_of(head.files):
+    if head.trailers.files_digest != digest_of(head.files):
         return f"Restore the files of revision {job.revision}"
     return f"Convert revision {job.revision} anew"
 

@@ -1,16 +1,14 @@
 """Settles whatever an ARC is owed: reads its job, converts, pushes and reports."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from weakref import WeakValueDictionary
 
 from arcdock.convert.result import ConversionError
 from arcdock.convert.verdict import Converter
 from arcdock.gitsync.model import LARGE_BYTES, SyncJob, SyncReport
-from arcdock.gitsync.ports import SyncJobs
-from arcdock.gitsync.use_cases.backend import ENDLESS, Backend
+from arcdock.gitsync.ports import Store
+from arcdock.gitsync.use_cases.backend import NO_TIMEOUT, Backend
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.batching import Batcher
@@ -24,77 +22,51 @@ _BYTES_PER_WORKER = 16 << 20
 class _Lane:
     """Crates of one size. RDIs take turns, so a backlog holds up no other RDI's upload."""
 
-    def __init__(self, jobs: SyncJobs, *, held: int, workers: int, read_at_once: int) -> None:
-        self._jobs = jobs
-        self.memory = FairSemaphore(held, patience=ENDLESS)
-        self.workers = FairSemaphore(workers, patience=ENDLESS)
+    def __init__(self, store: Store, *, held: int, workers: int, read_at_once: int) -> None:
+        self._store = store
+        self.held = FairSemaphore(held, patience=NO_TIMEOUT)
+        self.workers = FairSemaphore(workers, patience=NO_TIMEOUT)
         self.reads = Batcher(self._read, max_items=read_at_once, parallel=2)
 
     async def _read(self, arc_ids: list[str]) -> list[SyncJob | None]:
-        found = {job.arc_id: job for job in await self._jobs.read(arc_ids)}
+        found = {job.arc_id: job for job in await self._store.read(arc_ids)}
         return [found.get(arc_id) for arc_id in arc_ids]
-
-
-class _Reports:
-    """A report waits a moment for those still being worked on: the store pays by the call."""
-
-    def __init__(self, jobs: SyncJobs) -> None:
-        self._jobs = jobs
-        self._batcher = Batcher(self._record)
-        self._coming = 0
-        self._departure: asyncio.Event | None = None
-
-    @contextmanager
-    def expected(self) -> Iterator[None]:
-        self._coming += 1
-        try:
-            yield
-        finally:
-            self._coming -= 1
-            if not self._coming and self._departure:
-                self._departure.set()
-
-    async def record(self, report: SyncReport) -> None:
-        if self._coming:
-            if self._departure is None or self._departure.is_set():
-                self._departure = asyncio.Event()
-                asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._departure.set)
-            await self._departure.wait()
-        await self._batcher.submit(report)
-
-    async def _record(self, reports: list[SyncReport]) -> list[None]:
-        await self._jobs.record(reports)
-        return [None] * len(reports)
 
 
 class Syncer:
     def __init__(
         self,
-        jobs: SyncJobs,
+        store: Store,
         converter: Converter,
         publisher: Publisher,
         backend: Backend,
         *,
         workers: int,
     ) -> None:
+        self._store = store
         self._converter = converter
         self._publisher = publisher
         self._backend = backend
-        self._small = _Lane(jobs, held=_SMALL_JOBS_HELD, workers=workers, read_at_once=128)
-        self._large = _Lane(jobs, held=2 * workers, workers=workers, read_at_once=1)
-        self._reports = _Reports(jobs)
+        self._small = _Lane(store, held=_SMALL_JOBS_HELD, workers=workers, read_at_once=128)
+        self._large = _Lane(store, held=2 * workers, workers=workers, read_at_once=1)
+        self._reports = Batcher(self._record)
         self._busy: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def sync(self, arc_id: str, rdi: str, *, large: bool) -> None:
         """Once it returns, the store knows the outcome. UnavailableError means: try again."""
         lane = self._large if large else self._small
         async with self._busy.setdefault(arc_id, asyncio.Lock()):
-            with self._reports.expected():
-                async with lane.memory.hold(rdi, 1):
-                    job = await lane.reads.submit(arc_id)
-                    report = await self._carry_out(job) if job else None
+            async with lane.held.hold(rdi, 1):
+                job = await lane.reads.submit(arc_id)
+                report = await self._carry_out(job) if job else None
             if report:
-                await self._reports.record(report)
+                await self._reports.submit(report)
+
+    async def _record(self, reports: list[SyncReport]) -> list[None]:
+        await self._store.record(reports)
+        if len(self._busy) > len(reports):  # More are coming, and the store pays by the call.
+            await asyncio.sleep(_GATHER_SECONDS)
+        return [None] * len(reports)
 
     async def _carry_out(self, job: SyncJob) -> SyncReport:
         lane = self._large if len(job.crate) > LARGE_BYTES else self._small

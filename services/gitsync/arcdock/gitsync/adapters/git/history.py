@@ -1,23 +1,21 @@
-"""Reads a branch's tip and arcdock's stamps from git objects, wherever they are kept."""
+"""Reads a branch's tip and arcdock's trailers from git objects, wherever they are kept."""
 
 import re
 import stat
 from collections.abc import Callable
 from datetime import datetime
+from typing import cast
 
-from dulwich.objects import parse_tree
+from dulwich.objects import Commit, ShaFile, Tree
 
 from arcdock.convert.result import is_managed
-from arcdock.gitsync.model import EMPTY_BLOB, PLACEHOLDERS, Head, Stamp
+from arcdock.gitsync.model import EMPTY_BLOB, PLACEHOLDERS, Head, Trailers
 
 BRANCH = "refs/heads/main"
 IDENTITY = b"arcdock <arcdock@localhost>"
 FILE_MODE = 0o100644
 
-# Gives the content of a commit or tree.
-type ReadObject = Callable[[str], bytes]
-# By name: the mode and the object's id.
-type Entries = dict[bytes, tuple[int, str]]
+type ReadObject = Callable[[str], ShaFile]
 
 # No managed file lies deeper than studies/<name>/protocols/, so users' data is never walked.
 _DEPTH = 3
@@ -29,16 +27,15 @@ _TRAILERS = re.compile(
     \nArcdock-Files:\ (\w+)\n\Z""",
     re.VERBOSE,
 )
-_PARENT = re.compile(rb"^parent (\w{40})$", re.MULTILINE)
 
 
-def trailers_of(stamp: Stamp) -> str:
+def trailer_lines(trailers: Trailers) -> str:
     return (
-        f"Arcdock-Revision: {stamp.revision}\n"
-        f"Arcdock-Hash: {stamp.arc_hash}\n"
-        f"Arcdock-Changed-At: {stamp.changed_at.isoformat()}\n"
-        f"Arcdock-Converter: {stamp.converter}\n"
-        f"Arcdock-Files: {stamp.files_digest}\n"
+        f"Arcdock-Revision: {trailers.revision}\n"
+        f"Arcdock-Hash: {trailers.arc_hash}\n"
+        f"Arcdock-Changed-At: {trailers.changed_at.isoformat()}\n"
+        f"Arcdock-Converter: {trailers.converter}\n"
+        f"Arcdock-Files: {trailers.files_digest}\n"
     )
 
 
@@ -46,17 +43,17 @@ class Tip:
     """A commit, with those of its trees that may hold managed files, by their paths."""
 
     def __init__(self, commit: str, read: ReadObject) -> None:
-        self.trees: dict[bytes, Entries] = {}
+        self.trees: dict[bytes, Tree] = {}
         self.files: dict[str, str] = {}
         self._filled: set[str] = set()
-        self._visit(b"", read(commit)[5:45].decode(), read)
-        stamp, stamped_commit = _latest_stamp(commit, read)
-        self.head = Head(commit, self.files, stamp, stamped_commit, frozenset(self._filled))
+        self._visit(b"", cast(Commit, read(commit)).tree.decode(), read)
+        trailers, own_commit = _latest_trailers(commit, read)
+        self.head = Head(commit, self.files, trailers, own_commit, frozenset(self._filled))
 
     def _visit(self, folder: bytes, tree: str, read: ReadObject) -> None:
-        entries = {name: (mode, id.decode()) for name, mode, id in parse_tree(read(tree), 20)}
-        self.trees[folder] = entries
-        for name, (mode, id) in entries.items():
+        entries = self.trees[folder] = cast(Tree, read(tree))
+        for name, mode, sha in entries.iteritems():
+            id = sha.decode()
             if stat.S_ISDIR(mode):
                 if folder.count(b"/") < _DEPTH:
                     self._visit(b"%s%s/" % (folder, name), id, read)
@@ -67,30 +64,26 @@ class Tip:
                     self.files[path] = id
 
 
-def _latest_stamp(tip: str, read: ReadObject) -> tuple[Stamp | None, str | None]:
+def _latest_trailers(tip: str, read: ReadObject) -> tuple[Trailers | None, str | None]:
     """Looks beneath hand-made commits, along every parent of a merge."""
-    stamped: dict[str, Stamp] = {}
+    own: dict[str, Trailers] = {}
     seen = {tip}
     waiting = [tip]
     while waiting:
-        commit = waiting.pop()
-        raw = read(commit)
-        headers = raw.partition(b"\n\n")[0]
-        if stamp := _stamp_in(raw, headers):
-            stamped[commit] = stamp
+        commit = cast(Commit, read(id := waiting.pop()))
+        if trailers := _trailers_in(commit):
+            own[id] = trailers
             continue
-        parents = [id for id in map(bytes.decode, _PARENT.findall(headers)) if id not in seen]
+        parents = [id for id in map(bytes.decode, commit.parents) if id not in seen]
         seen.update(parents)
         waiting += parents
-    latest = max(
-        stamped, key=lambda id: (stamped[id].revision, stamped[id].converter), default=None
-    )
-    return (stamped[latest], latest) if latest else (None, None)
+    latest = max(own, key=lambda id: (own[id].revision, own[id].converter), default=None)
+    return (own[latest], latest) if latest else (None, None)
 
 
-def _stamp_in(raw: bytes, headers: bytes) -> Stamp | None:
+def _trailers_in(commit: Commit) -> Trailers | None:
     # A cherry-pick copies the trailers of an old commit, but not its committer.
-    found = _TRAILERS.search(raw) if b"\ncommitter " + IDENTITY in headers else None
+    found = _TRAILERS.search(commit.message) if commit.committer == IDENTITY else None
     if found is None:
         return None
     revision, arc_hash, changed_at, converter, files = map(bytes.decode, found.groups())
@@ -98,4 +91,4 @@ def _stamp_in(raw: bytes, headers: bytes) -> Stamp | None:
         when = datetime.fromisoformat(changed_at)
     except ValueError:
         return None
-    return Stamp(int(revision), arc_hash, when, int(converter), files)
+    return Trailers(int(revision), arc_hash, when, int(converter), files)

@@ -9,15 +9,16 @@ from pathlib import Path
 import httpx
 from dulwich.errors import GitProtocolError
 from dulwich.object_format import SHA1
+from dulwich.objects import ShaFile
 from dulwich.pack import PackData, PackInflater
 from dulwich.protocol import Protocol, pkt_line
 
 from arcdock.gitsync.adapters.git.history import BRANCH, Tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
 from arcdock.gitsync.errors import (
+    BranchMovedError,
     DeclinedError,
     OutageError,
-    RacedError,
     RefusedError,
     TransientError,
     outage_of,
@@ -36,27 +37,22 @@ _HOOK_TROUBLE = re.compile(
 )
 
 
-class HttpsRepositories:
-    def __init__(
-        self, token: str, *, ca_file: Path | None, connections: int, timeout: float
-    ) -> None:
-        self._token = token
-        self._client = httpx.Client(
-            auth=("oauth2", token),
-            verify=ssl.create_default_context(cafile=ca_file),
-            timeout=timeout,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=connections),
-        )
-
-    def open(self, project: Project) -> "HttpsRepository":
-        return HttpsRepository(self._client, project.git_address, self._token)
+def git_client(
+    token: str, *, ca_file: Path | None, connections: int, timeout: float
+) -> httpx.Client:
+    return httpx.Client(
+        auth=("oauth2", token),
+        verify=ssl.create_default_context(cafile=ca_file),
+        timeout=timeout,
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=connections),
+    )
 
 
 class HttpsRepository:
-    def __init__(self, client: httpx.Client, address: str, token: str) -> None:
+    def __init__(self, client: httpx.Client, token: str, project: Project) -> None:
         self._client = client
-        self._address = address
         self._token = token
+        self._address = project.git_address
         self._tip: Tip | None = None
 
     def head(self) -> Head | None:
@@ -73,7 +69,7 @@ class HttpsRepository:
         if status == ["unpack ok", f"ok {BRANCH}"]:
             return pack.id
         if self._branch() != commit.parent:
-            raise RacedError
+            raise BranchMovedError
         verdict = " ".join(status).removeprefix(f"unpack ok ng {BRANCH} ")
         said = f"{_band(reply, _MESSAGES).decode(errors='replace')} ({verdict})"
         said = " ".join(said.replace(self._token, "…").split())
@@ -94,23 +90,20 @@ class HttpsRepository:
         """One commit with its trees; the earlier commits only if the tip is not arcdock's."""
         objects = self._fetch(commit, "deepen 1", "filter blob:none")
 
-        def read(id: str) -> bytes:
+        def read(id: str) -> ShaFile:
             if id not in objects:
                 objects.update(self._fetch(commit, "filter tree:0"))
             return objects[id]
 
         return Tip(commit, read)
 
-    def _fetch(self, commit: str, *limits: str) -> dict[str, bytes]:
+    def _fetch(self, commit: str, *limits: str) -> dict[str, ShaFile]:
         reply = self._ask("fetch", f"want {commit}", *limits, "no-progress", "ofs-delta", "done")
         pack = _band(reply, _DATA)
         if not pack:
             raise TransientError("GitLab sent no objects. It must allow partial clones.")
         with PackData("", SHA1, file=io.BytesIO(pack), size=len(pack)) as data:
-            return {
-                found.id.decode(): found.as_raw_string()
-                for found in PackInflater.for_pack_data(data)
-            }
+            return {found.id.decode(): found for found in PackInflater.for_pack_data(data)}
 
     def _ask(self, command: str, *arguments: str) -> list[bytes]:
         lines = (pkt_line(f"{argument}\n".encode()) for argument in arguments)
@@ -130,8 +123,8 @@ class HttpsRepository:
                 if response.headers.get("Content-Type") != headers["Accept"]:
                     raise OutageError("What answers at GitLab's address does not speak git.")
                 reply = bytearray()
-                for piece in response.iter_bytes():
-                    reply += piece
+                for chunk in response.iter_bytes():
+                    reply += chunk
                     if len(reply) > _MAX_REPLY_BYTES:
                         raise RefusedError("The repository's list of files is too long.")
         except httpx.HTTPError as error:

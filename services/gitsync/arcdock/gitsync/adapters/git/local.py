@@ -9,26 +9,26 @@ import time
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
 from dulwich.object_format import SHA1
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import ObjectID
+from dulwich.objects import ObjectID, ShaFile
 from dulwich.pack import Pack
 from dulwich.refs import DiskRefsContainer, Ref
 
 from arcdock.gitsync.adapters.git.history import BRANCH, Tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
 from arcdock.gitsync.errors import (
+    BranchMovedError,
     OutageError,
-    RacedError,
     RefusedError,
     TransientError,
     UnclearError,
 )
-from arcdock.gitsync.model import Commit, Head, Listing, Project
+from arcdock.gitsync.model import Commit, Head, Labels, Project
 from arcdock.telemetry import traces
 
 _INCOMING = ".incoming"
@@ -68,10 +68,10 @@ class LocalProjects:
         project = self._project(arc_id)
         return project if os.access(project.git_address, os.F_OK) else None
 
-    def create(self, listing: Listing) -> Project:
-        return self._project(listing.arc_id)
+    def create(self, labels: Labels) -> Project:
+        return self._project(labels.arc_id)
 
-    def describe(self, project: Project, listing: Listing) -> None:
+    def describe(self, project: Project, labels: Labels) -> None:
         pass
 
     def set_archived(self, project: Project, archived: bool) -> None:
@@ -92,14 +92,9 @@ class LocalProjects:
         return Project(f"{self._url}/{arc_id}.git", f"{self._folder}/{arc_id}.git")
 
 
-class LocalRepositories:
-    def open(self, project: Project) -> "LocalRepository":
-        return LocalRepository(Path(project.git_address))
-
-
 class LocalRepository:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, project: Project) -> None:
+        self._path = Path(project.git_address)
         self._exists = False
         self._tip: Tip | None = None
 
@@ -134,17 +129,11 @@ class LocalRepository:
             name = self._path / f"objects/pack/pack-{commit}"
             own = opened.enter_context(Pack(str(name), object_format=SHA1))
             has_own = name.with_suffix(".idx").exists()
-            stores: list[DiskObjectStore] = []
+            store = opened.enter_context(closing(DiskObjectStore(self._path / "objects")))
 
-            def read(id: str) -> bytes:
-                if has_own:
-                    with suppress(KeyError):
-                        return own.get_raw(ObjectID(id.encode()))[1]
-                if not stores:
-                    stores.append(
-                        opened.enter_context(closing(DiskObjectStore(self._path / "objects")))
-                    )
-                return stores[0].get_raw(ObjectID(id.encode()))[1]
+            def read(id: str) -> ShaFile:
+                sha = ObjectID(id.encode())
+                return own[sha] if has_own and sha in own else store[sha]
 
             return Tip(commit, read)
 
@@ -164,7 +153,7 @@ class LocalRepository:
         except OSError:
             shutil.rmtree(draft, ignore_errors=True)
             if self._path.exists():
-                raise RacedError from None
+                raise BranchMovedError from None
             raise
 
     def _extend(self, pack: CommitPack, parent: str | None) -> None:
@@ -183,7 +172,7 @@ class LocalRepository:
                 raise TransientError("The branch is locked.") from None
             if self._branch() != parent:
                 lock.unlink()
-                raise RacedError
+                raise BranchMovedError
             lock.rename(self._path / BRANCH)
 
     def _complete(self) -> None:
@@ -194,7 +183,7 @@ class LocalRepository:
             file = self._path / name
             if not (file.exists() and file.stat().st_size):
                 self._place(name, data)
-        is_new = self._tip is None or self._tip.head.stamp is None
+        is_new = self._tip is None or self._tip.head.trailers is None
         if is_new and (self._path / "HEAD").read_bytes() != _FILES["HEAD"]:
             self._place("HEAD", _FILES["HEAD"])  # git init may have pointed it at master.
 

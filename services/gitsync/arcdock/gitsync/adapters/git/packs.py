@@ -1,29 +1,25 @@
-"""Builds a commit in memory, as one pack."""
+"""Builds a commit as one pack."""
 
-import hashlib
+import io
 import stat
-import struct
 import time
 import zlib
 from collections import defaultdict
-from itertools import accumulate
 
+from dulwich import objects
 from dulwich.object_format import SHA1
-from dulwich.pack import pack_object_header
+from dulwich.pack import UnpackedObject, pack_object_header, write_pack_data, write_pack_index_v2
 
-from arcdock.convert.blobs import object_id
-from arcdock.gitsync.adapters.git.history import FILE_MODE, IDENTITY, Entries, Tip, trailers_of
+from arcdock.gitsync.adapters.git.history import FILE_MODE, IDENTITY, Tip, trailer_lines
 from arcdock.gitsync.errors import RefusedError
 from arcdock.gitsync.model import Commit
-
-_COMMIT, _TREE, _BLOB = 1, 2, 3
 
 
 class CommitPack:
     """The commit, the trees around managed files, and the blobs that its parent lacks."""
 
     def __init__(self, commit: Commit, parent: Tip | None) -> None:
-        self._objects: dict[str, bytes] = {}
+        self._objects: dict[str, UnpackedObject] = {}
         self._old_trees = parent.trees if parent else {}
         old_files = parent.files if parent else {}
         # For each folder, the names to set or (with None) remove; a subfolder's ends in "/".
@@ -34,28 +30,18 @@ class CommitPack:
         for path, blob in commit.blobs.items():
             self._edit(path, blob.id)
             if blob.id not in present:
-                self._put(blob.id, _BLOB, blob.size, blob.deflated)
-        tree = self._tree(b"") or self._add(_TREE, b"tree", b"")
-        self.id = self._add(_COMMIT, b"commit", _commit_text(commit, tree))
-        header = struct.pack(">4sII", b"PACK", 2, len(self._objects))
-        self.data = _sealed(header, *self._objects.values())
+                self._put(blob.id, objects.Blob.type_num, blob.size, blob.deflated)
+        self.id = self._add(_commit_object(commit, self._tree(b"") or self._add(objects.Tree())))
+        data, records = io.BytesIO(), iter(self._objects.values())
+        self._places, self._checksum = write_pack_data(
+            data, records, SHA1, num_records=len(self._objects)
+        )
+        self.data = data.getvalue()
 
     def index(self) -> bytes:
-        """Version 2 of git's pack index. dulwich's writer would cost a seventh of a sync."""
-        if len(self.data) >= 1 << 31:
-            raise RefusedError("The ARC's files take more than 2 GiB.")
-        offsets = accumulate(map(len, self._objects.values()), initial=12)
-        rows = zip(self._objects, map(zlib.crc32, self._objects.values()), offsets, strict=False)
-        ids, checksums, places = zip(*sorted(rows), strict=True)
-        by_first_byte = [0] * 256
-        for id in ids:
-            by_first_byte[int(id[:2], 16)] += 1
-        return _sealed(
-            struct.pack(">4s257I", b"\xfftOc", 2, *accumulate(by_first_byte)),
-            bytes.fromhex("".join(ids)),
-            struct.pack(f">{2 * len(ids)}I", *checksums, *places),
-            self.data[-20:],
-        )
+        data, rows = io.BytesIO(), sorted((id, *place) for id, place in self._places.items())
+        write_pack_index_v2(data, rows, self._checksum)
+        return data.getvalue()
 
     def _edit(self, path: str, blob: str | None) -> None:
         *folders, name = path.encode().split(b"/")
@@ -66,48 +52,40 @@ class CommitPack:
         self._edits[folder][name] = blob
 
     def _tree(self, folder: bytes) -> str | None:
-        entries: Entries = dict(self._old_trees.get(folder, ()))
+        tree = self._old_trees[folder].copy() if folder in self._old_trees else objects.Tree()
+        assert isinstance(tree, objects.Tree)
         for name, id in self._edits[folder].items():
             mode = FILE_MODE
             if name.endswith(b"/"):
                 name, mode, id = name[:-1], stat.S_IFDIR, self._tree(folder + name)
-            if name in entries and stat.S_ISDIR(entries[name][0]) != stat.S_ISDIR(mode):
+            if name in tree and stat.S_ISDIR(tree[name][0]) != stat.S_ISDIR(mode):
                 raise RefusedError(
                     f"'{(folder + name).decode()}' was added to the repository by hand, and is "
                     "in the way of the ARC's files. Move it, then sync again."
                 )
             if id:
-                entries[name] = (mode, id)
-            else:
-                entries.pop(name, None)
-        if not entries:
-            return None
-        in_order = sorted(
-            (name + b"/" if stat.S_ISDIR(mode) else name, b"%o %s\0" % (mode, name), id)
-            for name, (mode, id) in entries.items()
-        )
-        return self._add(_TREE, b"tree", b"".join(t + bytes.fromhex(id) for _, t, id in in_order))
+                tree.add(name, mode, objects.ObjectID(id.encode()))
+            elif name in tree:
+                del tree[name]
+        return self._add(tree) if len(tree) else None
 
-    def _add(self, number: int, kind: bytes, data: bytes) -> str:
-        id = object_id(kind, data)
-        self._put(id, number, len(data), zlib.compress(data, 0))
+    def _add(self, made: objects.ShaFile) -> str:
+        data = made.as_raw_string()
+        self._put(id := made.id.decode(), made.type_num, len(data), zlib.compress(data, 0))
         return id
 
-    def _put(self, id: str, number: int, size: int, deflated: bytes) -> None:
-        self._objects[id] = bytes(pack_object_header(number, None, size, SHA1)) + deflated
+    def _put(self, id: str, kind: int, size: int, deflated: bytes) -> None:
+        record = self._objects[id] = UnpackedObject(kind, sha=bytes.fromhex(id))
+        record.comp_chunks = [bytes(pack_object_header(kind, None, size, SHA1)), deflated]
 
 
-def _sealed(*parts: bytes) -> bytes:
-    body = b"".join(parts)
-    return body + hashlib.sha1(body, usedforsecurity=False).digest()
-
-
-def _commit_text(commit: Commit, tree: str) -> bytes:
-    who = IDENTITY.decode()
-    parent = f"parent {commit.parent}\n" if commit.parent else ""
-    return (
-        f"tree {tree}\n{parent}"
-        f"author {who} {max(int(commit.stamp.changed_at.timestamp()), 0)} +0000\n"
-        f"committer {who} {int(time.time())} +0000\n"
-        f"\n{commit.message}\n\n{trailers_of(commit.stamp)}"
-    ).encode()
+def _commit_object(commit: Commit, tree: str) -> objects.Commit:
+    made = objects.Commit()
+    made.tree = objects.ObjectID(tree.encode())
+    made.parents = [objects.ObjectID(commit.parent.encode())] if commit.parent else []
+    made.author = made.committer = IDENTITY
+    made.author_time = max(int(commit.trailers.changed_at.timestamp()), 0)
+    made.commit_time = int(time.time())
+    made.author_timezone = made.commit_timezone = 0
+    made.message = f"{commit.message}\n\n{trailer_lines(commit.trailers)}".encode()
+    return made

@@ -3,29 +3,29 @@
 import re
 from collections.abc import Mapping
 
-from arcdock.gitsync.model import Listing
+from arcdock.gitsync.model import Labels
 
 _NAME_LENGTH = 255
 _DESCRIPTION_LENGTH = 2000
 
 
-def names_for(listing: Listing) -> list[str]:
+def names_for(labels: Labels) -> list[str]:
     """In order of preference. Names are unique in a group, and two identifiers can give one."""
-    dashed = re.sub(r"[/\\]", "-", listing.identifier)
+    dashed = re.sub(r"[/\\]", "-", labels.identifier)
     words = " ".join(re.sub(r"[^\w.+-]", " ", dashed).split())
     base = words if re.match(r"\w", words) else f"_{words}"
-    endings = (f" - {listing.rdi}", f" - {listing.rdi} - {listing.arc_id[:12]}")
+    endings = (f" - {labels.rdi}", f" - {labels.rdi} - {labels.arc_id[:12]}")
     return [base[: _NAME_LENGTH - len(ending)].rstrip() + ending for ending in endings]
 
 
-def description_for(listing: Listing) -> str:
-    text = "\n".join(filter(None, (listing.title, listing.description)))
+def description_for(labels: Labels) -> str:
+    text = "\n".join(filter(None, (labels.title, labels.description)))
     # GitLab's database takes no NUL.
     return text.replace("\0", "")[:_DESCRIPTION_LENGTH].strip()
 
 
-def topics_for(listing: Listing, configured: Mapping[str, str]) -> list[str]:
+def topics_for(labels: Labels, configured: Mapping[str, str]) -> list[str]:
     by_rdi = {rdi.lower(): topic for rdi, topic in configured.items()}
-    slug = re.sub(r"[^a-z0-9-]+", "-", listing.rdi.lower()).strip("-")
-    topic = configured.get(listing.rdi) or by_rdi.get(listing.rdi.lower()) or slug
+    slug = re.sub(r"[^a-z0-9-]+", "-", labels.rdi.lower()).strip("-")
+    topic = configured.get(labels.rdi) or by_rdi.get(labels.rdi.lower()) or slug
     return [topic] if topic else []

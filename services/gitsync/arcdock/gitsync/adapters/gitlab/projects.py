@@ -15,7 +15,7 @@ from gitlab.exceptions import GitlabError, GitlabHttpError
 
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
 from arcdock.gitsync.errors import OutageError, RefusedError, TransientError, outage_of
-from arcdock.gitsync.model import Listing, Project
+from arcdock.gitsync.model import Labels, Project
 
 log = logging.getLogger(__name__)
 
@@ -79,29 +79,29 @@ class GitLabProjects:
                     return self._project(found)
         return None
 
-    def create(self, listing: Listing) -> Project:
+    def create(self, labels: Labels) -> Project:
         with _asking():
-            for name in names_for(listing):
+            for name in names_for(labels):
                 try:
-                    return self._project(self._create(listing, name))
+                    return self._project(self._create(labels, name))
                 except GitlabHttpError as error:
                     if error.response_code not in (400, 409, 422):
                         raise
                     if _TAKEN not in str(error.error_message):
                         raise _refusal("create", error) from None
                     # Either another worker was faster, or another ARC has this name.
-                    if project := self.find(listing.arc_id):
+                    if project := self.find(labels.arc_id):
                         return project
         raise TransientError("The project's path is taken, but the project cannot be found yet.")
 
-    def describe(self, project: Project, listing: Listing) -> None:
+    def describe(self, project: Project, labels: Labels) -> None:
         changes: Json = {}
-        if project.description.strip() != (description := description_for(listing)):
+        if project.description.strip() != (description := description_for(labels)):
             changes["description"] = description
-        topics = topics_for(listing, self._topics)
+        topics = topics_for(labels, self._topics)
         if [topic.lower() for topic in project.topics] != [topic.lower() for topic in topics]:
             changes["topics"] = topics
-        names = names_for(listing)
+        names = names_for(labels)
         attempts = [] if project.name in names else [{**changes, "name": name} for name in names]
         with _asking():
             for attempt in filter(None, (*attempts, changes)):
@@ -146,16 +146,16 @@ class GitLabProjects:
                 return None
             raise
 
-    def _create(self, listing: Listing, name: str) -> Json:
+    def _create(self, labels: Labels, name: str) -> Json:
         if (wait := self._no_creation_until - time.monotonic()) > 0:
             raise TransientError("GitLab allows no more new projects for now.", wait)
         fields = {
             "name": name,
-            "path": listing.arc_id,
+            "path": labels.arc_id,
             "namespace_id": self._group["id"],
             "visibility": "private",
-            "description": description_for(listing),
-            "topics": topics_for(listing, self._topics),
+            "description": description_for(labels),
+            "topics": topics_for(labels, self._topics),
         }
         try:
             return _json(lambda: self._api.http_post("/projects", post_data=fields))
@@ -163,7 +163,7 @@ class GitLabProjects:
             if limit.retry_after <= _BRIEF_SECONDS:
                 raise
             self._no_creation_until = time.monotonic() + limit.retry_after
-            return self._create(listing, name)
+            return self._create(labels, name)
 
     def _project(self, found: Json) -> Project:
         roles = [role["access_level"] for role in (found.get("permissions") or {}).values() if role]
