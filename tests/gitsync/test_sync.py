@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from arcdock.gitsync.errors import CredentialsError, OutageError, TransientError, UnclearError
-from arcdock.gitsync.model import LARGE_BYTES
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.sync import Syncer
 from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.syncs import LARGE_CRATE
 from tests.gitsync.fakes import FakeConverter, FakeGit, FakeStore
 from tests.gitsync.samples import job
 
@@ -26,7 +26,7 @@ class World:
 
     def sync(self, owed):
         self.store.owed[owed.arc_id] = owed
-        large = len(owed.crate) > LARGE_BYTES
+        large = len(owed.crate) > LARGE_CRATE
         return asyncio.ensure_future(self.syncer.sync(owed.arc_id, owed.rdi, large=large))
 
     async def sync_many(self, count):
@@ -68,7 +68,7 @@ async def test_reports_share_calls(world):
 
 
 async def test_a_large_arc_holds_up_no_small_one(world):
-    large = world.sync(job("large", crate=b"slow" * LARGE_BYTES))
+    large = world.sync(job("large", crate=b"slow" * LARGE_CRATE))
     await world.sync(job("small"))
     assert not large.done()
     world.converter.release.set()

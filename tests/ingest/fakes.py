@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from msgspec.structs import astuple
 
 from arcdock.ingest.model.arc import ArcStatus, SyncState
-from arcdock.ingest.model.syncing import SyncReport
 from arcdock.ingest.ports import Queue
 from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import Ingestion
@@ -15,6 +14,7 @@ from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.counts import ArcCounts, Tally
 from arcdock.kernel.submission import Outcome
+from arcdock.kernel.syncs import SyncReport
 from tests.support.fakes import FakeClock, FakeDocuments
 
 

@@ -8,8 +8,6 @@ from msgspec import Struct
 
 from arcdock.convert.blobs import Blob
 
-# A larger crate waits in a queue of its own, so that it holds up no small one.
-LARGE_BYTES = 256 << 10
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 # arctrl writes these empty. One that someone has filled is theirs.
 PLACEHOLDERS = ("/README.md", "/.gitkeep")
@@ -27,21 +25,6 @@ class SyncJob(Struct, frozen=True):
     archived: bool = False
     remote_state: str = ""
     changes: str = ""
-
-
-class SyncReport(Struct, frozen=True):
-    arc_id: str
-    ticket: int
-    revision: int
-    arc_hash: str
-    converter: int
-    commit: str | None = None
-    url: str | None = None
-    remote_state: str = ""
-    adjustments: tuple[str, ...] = ()
-    error: str | None = None
-    git_revision: int = 0
-    git_changed_at: datetime | None = None
 
 
 class Labels(Struct, frozen=True):

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from arcdock.gitsync.model import Commit, Head, Labels, Project, StoredArc, SyncJob, SyncReport
+from arcdock.gitsync.model import Commit, Head, Labels, Project, StoredArc, SyncJob
+from arcdock.kernel.syncs import SyncReport
 
 
 class Projects(Protocol):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from arcdock.ingest import views
-from arcdock.ingest.model.syncing import SyncReport
 from arcdock.ingest.model.uploading import Accepted, HarvestContext
 from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import ImportedArc, Ingestion
@@ -18,6 +17,7 @@ from arcdock.kernel.caller import Caller
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.submission import Receipt, Submission
+from arcdock.kernel.syncs import SyncReport
 from arcdock.rpc.calls import Call
 from arcdock.rpc.imports import import_each
 from arcdock.rpc.messages import fields_of, from_message, to_message

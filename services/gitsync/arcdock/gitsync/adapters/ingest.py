@@ -3,8 +3,9 @@
 import grpc
 from msgspec.structs import replace
 
-from arcdock.gitsync.model import StoredArc, SyncJob, SyncReport
+from arcdock.gitsync.model import StoredArc, SyncJob
 from arcdock.kernel.compression import unpack
+from arcdock.kernel.syncs import SyncReport
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling

@@ -7,12 +7,13 @@ from functools import partial
 from msgspec import Struct
 
 from arcdock.gitsync.errors import RefusedError
-from arcdock.gitsync.model import Head, Project, StoredArc, SyncReport, digest_of
+from arcdock.gitsync.model import Head, Project, StoredArc, digest_of
 from arcdock.gitsync.ports import OpenRepository, Projects, Store
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.publish import would_go_backwards
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.syncs import SyncReport
 
 # Audits take their turns at the backend as if they were one more RDI.
 _TURN = "an audit"

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from arcdock.convert.verdict import Converter, Verdict, try_converting
-from arcdock.gitsync.model import LARGE_BYTES
 from arcdock.gitsync.ports import Store
 from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.errors import InvalidError
+from arcdock.kernel.syncs import LARGE_CRATE
 
 _PATIENCE = 20
 
@@ -34,7 +34,7 @@ class Checker:
         with suppress(InvalidError):
             self._rdis.admit(caller, rdi)
         arc_id, outcome = await self._store.try_upload(rdi, crate)
-        workers = self._large if len(crate) > LARGE_BYTES else self._small
+        workers = self._large if len(crate) > LARGE_CRATE else self._small
         async with workers.hold(caller.client_id, 1):
             verdict = await try_converting(self._converter, crate)
         return CheckResult(

@@ -13,18 +13,10 @@ from arcdock.gitsync.errors import (
     RefusedError,
     TransientError,
 )
-from arcdock.gitsync.model import (
-    Commit,
-    Head,
-    Labels,
-    Project,
-    SyncJob,
-    SyncReport,
-    Trailers,
-    digest_of,
-)
+from arcdock.gitsync.model import Commit, Head, Labels, Project, SyncJob, Trailers, digest_of
 from arcdock.gitsync.ports import OpenRepository, Projects
 from arcdock.gitsync.use_cases.commit_message import commit_message
+from arcdock.kernel.syncs import SyncReport
 
 _RACES = 5
 

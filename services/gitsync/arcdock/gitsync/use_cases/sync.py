@@ -6,12 +6,13 @@ from weakref import WeakValueDictionary
 
 from arcdock.convert.result import ConversionError
 from arcdock.convert.verdict import Converter
-from arcdock.gitsync.model import LARGE_BYTES, SyncJob, SyncReport
+from arcdock.gitsync.model import SyncJob
 from arcdock.gitsync.ports import Store
 from arcdock.gitsync.use_cases.backend import NO_TIMEOUT, Backend
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.batching import Batcher
+from arcdock.kernel.syncs import LARGE_CRATE, SyncReport
 
 _SMALL_JOBS_HELD = 384
 _GATHER_SECONDS = 0.1
@@ -69,7 +70,7 @@ class Syncer:
         return [None] * len(reports)
 
     async def _carry_out(self, job: SyncJob) -> SyncReport:
-        lane = self._large if len(job.crate) > LARGE_BYTES else self._small
+        lane = self._large if len(job.crate) > LARGE_CRATE else self._small
         try:
             async with lane.workers.hold(job.rdi, 1 + len(job.crate) // _BYTES_PER_WORKER):
                 self._backend.require_open()

@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from arcdock.crate.fingerprint import Fingerprint
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
+from arcdock.kernel.syncs import LARGE_CRATE
 
 EVENTS_KEPT = 100
-# Above this a crate's sync goes into a queue of its own, so that it holds up no small one.
-LARGE_CRATE = 256 << 10
 
 
 class ArcStatus(StrEnum):

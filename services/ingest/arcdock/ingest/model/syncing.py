@@ -2,28 +2,13 @@
 
 from datetime import datetime
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.ingest.model.arc import Arc, EventType, SyncState
+from arcdock.kernel.syncs import SyncReport
 
 _TEXT_LENGTH = 1000
 _ADJUSTMENTS_KEPT = 100
-
-
-class SyncReport(Struct, frozen=True):
-    arc_id: str
-    ticket: int
-    revision: int
-    arc_hash: str
-    commit: str | None = None
-    url: str | None = None
-    remote_state: str = ""
-    adjustments: tuple[str, ...] = ()
-    converter: int = 0
-    error: str | None = None
-    git_revision: int = 0
-    git_changed_at: datetime | None = None
 
 
 def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:

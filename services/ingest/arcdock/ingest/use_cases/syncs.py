@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from arcdock.ingest.model.arc import Arc
-from arcdock.ingest.model.syncing import SyncReport, reported, requested
+from arcdock.ingest.model.syncing import reported, requested
 from arcdock.ingest.ports import ArcStore
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import ArcQuery, Reading
@@ -15,6 +15,7 @@ from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.ids import ARC_ID
 from arcdock.kernel.parameters import MAX_PAGE_SIZE
+from arcdock.kernel.syncs import SyncReport
 
 log = logging.getLogger(__name__)
 
