@@ -2,15 +2,21 @@
 
 import io
 import json
+import re
 import tempfile
 from pathlib import Path
 
 import openpyxl
 from arctrl import ARC
 
-from arcdock.convert.result import CRATE_PATH, is_managed
-from arcdock.crate.payload import read_crate
-from arcdock.crate.stamps import without_made_up_dates
+CRATE_PATH = "ro-crate-metadata.json"
+# The ARC specification's files, and arctrl's placeholders, within a part's folder.
+FILES_OF_PARTS = {
+    "studies": {"isa.study.xlsx", "protocols/.gitkeep", "resources/.gitkeep"},
+    "assays": {"isa.assay.xlsx", "protocols/.gitkeep", "dataset/.gitkeep"},
+    "workflows": {"isa.workflow.xlsx", "workflow.cwl"},
+    "runs": {"isa.run.xlsx", "run.cwl"},
+}
 
 
 def content(path, data):
@@ -37,8 +43,15 @@ def without_crate(arc):
 
 def stock_files(crate):
     """What stock arctrl writes for the crate without its made-up dates."""
-    payload = read_crate(crate)
-    document = {"@context": payload.context, "@graph": without_made_up_dates(payload)}
+    document = json.loads(crate)
+    [root] = [node for node in document["@graph"] if node.get("@id") == "./"]
+    # arctrl fills these with the time of the export, so they share their minute.
+    dates = [(root, "sdDatePublished"), (root, "datePublished")]
+    dates += [(node, "dateModified") for node in document["@graph"]]
+    minute = root.get("sdDatePublished", root.get("datePublished", "none"))[:16]
+    made_up = [(node, key) for node, key in dates if node.get(key, "").startswith(minute)]
+    for node, key in made_up if len(made_up) > 1 else ():
+        del node[key]
     with tempfile.TemporaryDirectory() as folder:
         ARC.from_rocrate_json_string(json.dumps(document)).Write(folder)
         written = (path for path in Path(folder).rglob("*") if path.is_file())
@@ -56,7 +69,12 @@ def opened(arc):
 
 
 def assert_sound(arc):
-    assert all(map(is_managed, arc.files))
+    for path in arc.files.keys() - {"isa.investigation.xlsx", "LICENSE", CRATE_PATH}:
+        folder, name, *rest = path.split("/", 2)
+        allowed = FILES_OF_PARTS[folder] | {"README.md", "isa.datamap.xlsx"}
+        if name != ".gitkeep" or rest:
+            assert re.fullmatch("[A-Za-z0-9_ -]+", name)
+            assert rest[0] in allowed
     assert len({path.lower() for path in arc.files}) == len(arc.files)
     for path, data in arc.files.items():
         if path.endswith(".xlsx"):

@@ -10,7 +10,7 @@ from arcdock.convert.adjustments import Adjustments, quoted
 from arcdock.convert.cwl import CwlWriter
 from arcdock.convert.entities import graph_of
 from arcdock.convert.licence import licence_text
-from arcdock.convert.normalise import FOLDERS, Normaliser
+from arcdock.convert.parts import FOLDERS, Parts
 from arcdock.convert.reading import Reader
 from arcdock.convert.result import CRATE_PATH, LICENSE_PATH, ConversionError, ConvertedArc
 from arcdock.convert.speedups.install import install_speedups
@@ -35,22 +35,22 @@ def convert(crate: bytes) -> ConvertedArc:
 def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
     adjustments = Adjustments()
     reader = Reader(graph_of(payload, adjustments), adjustments)
-    parts = Normaliser(reader).parts(payload.identifier)
+    parts = Parts(reader).parts(payload.identifier)
     cwl = CwlWriter(reader)
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
     for part in parts:
-        with _failing_as(f"The {part.kind.lower()} {quoted(part.node.Id)} cannot be converted"):
+        with _failing_as(f"The {part.kind.lower()} {quoted(part.id)} cannot be converted"):
             files |= mapping.files_of(part, adjustments)
         if part.cwl and (text := cwl.text(part.cwl)):
-            folder = f"{FOLDERS[part.kind]}/{part.node.properties['identifier']}"
+            folder = f"{FOLDERS[part.kind]}/{part.isa.Identifier}"
             files[f"{folder}/{part.kind.lower()}.cwl"] = text.encode()
     if licence := licence_text(reader.graph.by_id[ROOT_ID], reader):
         files[LICENSE_PATH] = licence.encode()
     files[CRATE_PATH] = msgspec.json.format(utf8, indent=2) + b"\n"
-    root = parts[0].node.properties
+    root = parts[0].isa
     return ConvertedArc(
-        title=printable(root.get("name") or root.get("headline") or ""),
-        description=printable(root.get("description") or ""),
+        title=printable(root.Title or ""),
+        description=printable(root.Description or ""),
         files=files,
         adjustments=adjustments.sentences(),
     )

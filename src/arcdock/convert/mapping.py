@@ -1,77 +1,41 @@
-"""Has arctrl map one part of an ARC to its files, and settles the names that it derives."""
+"""Has arctrl lay out the files of one part of an ARC, under names that it can read back."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from arcdock.convert import names
+from arcdock.convert import isa, names
 from arcdock.convert.adjustments import Adjustments, quoted
 from arcdock.convert.lists import MendedList
-from arcdock.convert.normalise import Part
+from arcdock.convert.parts import Part
 from arcdock.convert.private_arctrl import module
 from arcdock.convert.xlsx import MAX_COLUMNS, Sheet, write_workbook
 
-_Comment = module("Core.comment").Comment
+_CONTRACTS = {kind: module(f"Contract.arc_{kind.lower()}") for kind in isa.PARTS}
+_datamaps = module("Contract.datamap")
 _CONTACT_LABELS = tuple(module("Spreadsheet.Metadata.contacts").labels)
 _PUBLICATION_LABELS = tuple(module("Spreadsheet.Metadata.publication").labels)
-
-
-@dataclass(frozen=True, slots=True)
-class _Mapping:
-    decompose: Any
-    contracts: Any
-    datamap_contract: Any
-    # arctrl keeps rows and comments in one table, so no comment may be named like a row.
-    labels: tuple[str, ...]
-
-
-def _mapping(kind: str, labels: Any) -> _Mapping:
-    conversion, contract = (
-        module(f"Conversion.{kind.lower()}"),
-        module(f"Contract.arc_{kind.lower()}"),
-    )
-    decompose = getattr(conversion, f"{kind}Conversion_decompose{kind}_Z6839B9E8")
-    create = f"ARCtrl_Arc{kind}__Arc{kind}_ToCreateContract"
-    if kind == "Investigation":
-        single = getattr(contract, create)
-        return _Mapping(decompose, lambda isa, _: [single(isa)], None, tuple(labels))
-    datamap = f"ARCtrl_Datamap__Datamap_ToCreateContractFor{kind}_Z721C83C5"
-    return _Mapping(
-        decompose,
-        getattr(contract, create + "_6FCE9E49"),
-        getattr(module("Contract.datamap"), datamap),
-        tuple(labels),
-    )
-
-
-_MAPPINGS = {
-    kind: _mapping(kind, labels)
-    for kind, labels in {
-        "Investigation": module(
-            "Spreadsheet.arc_investigation"
-        ).ArcInvestigation_InvestigationInfo_get_Labels(),
-        "Study": module("Spreadsheet.Metadata.study").StudyInfo_get_Labels(),
-        "Assay": module("Spreadsheet.Metadata.assays").labels,
-        "Workflow": module("Spreadsheet.Metadata.workflow").labels,
-        "Run": module("Spreadsheet.Metadata.run").labels,
-    }.items()
+# arctrl keeps rows and comments in one table, so no comment may be named like a row.
+_LABELS = {
+    "Investigation": module(
+        "Spreadsheet.arc_investigation"
+    ).ArcInvestigation_InvestigationInfo_get_Labels(),
+    "Study": module("Spreadsheet.Metadata.study").StudyInfo_get_Labels(),
+    "Assay": module("Spreadsheet.Metadata.assays").labels,
+    "Workflow": module("Spreadsheet.Metadata.workflow").labels,
+    "Run": module("Spreadsheet.Metadata.run").labels,
 }
 
 
 def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
-    mapping = _MAPPINGS[part.kind]
-    isa = mapping.decompose(part.node)
-    for table in getattr(isa, "Tables", ()):
-        _check_width(table)
-        _join_protocol_types(part, table, adjustments)
-    sheet_names = _settle_sheet_names(part, isa, adjustments)
-    _settle_comment_names(part, isa, mapping, adjustments)
-    if hasattr(isa, "CWLDescription"):
-        isa.CWLDescription = None
-    contracts = list(mapping.contracts(isa, True))
-    if mapping.datamap_contract and isa.Datamap is not None:
-        contracts.append(mapping.datamap_contract(isa.Datamap, isa.Identifier))
+    model = part.isa
+    for table in model.Tables:
+        if table.width > MAX_COLUMNS:
+            raise ValueError(f"The table {quoted(table.Name)} needs over {MAX_COLUMNS:,} columns.")
+        if table.join_protocol_types():
+            adjustments.add("The protocol types of {} in {} share one column.", table.Name, part.id)
+    sheet_names = _settle_sheet_names(part, adjustments)
+    _settle_comment_names(part, adjustments)
     files = {}
-    for contract in contracts:
+    for contract in _contracts(part.kind, model):
         sheets: list[Sheet] = contract.dto.item if contract.dto else []
         if not contract.path.endswith("datamap.xlsx"):
             # The tables' sheets come last.
@@ -82,22 +46,16 @@ def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
     return files
 
 
-def _check_width(table: Any) -> None:
-    if sum(3 if header.IsTermColumn else 1 for header in table.Headers) > MAX_COLUMNS:
-        raise ValueError(f"The table {quoted(table.Name)} needs over {MAX_COLUMNS:,} columns.")
-
-
-def _join_protocol_types(part: Part, table: Any, adjustments: Adjustments) -> None:
-    """Rows of different shapes can each get this column, and arctrl cannot read a second."""
-    places = [place for place, header in enumerate(table.Headers) if header.is_protocol_type]
-    if len(places) < 2:
-        return
-    adjustments.add("The protocol types of {} in {} share one column.", table.Name, part.node.Id)
-    columns = dict(table.ColumnRefs)
-    for place in reversed(places[1:]):
-        columns[places[0]].item.update(columns.pop(place).item)
-        del table.Headers[place]
-    table.ColumnRefs = dict(enumerate(columns.values()))
+def _contracts(kind: str, model: Any) -> list[Any]:
+    """arctrl's word for the files that it would write."""
+    name = f"ARCtrl_Arc{kind}__Arc{kind}_ToCreateContract"
+    if kind == "Investigation":
+        return [getattr(_CONTRACTS[kind], name)(model)]
+    contracts = list(getattr(_CONTRACTS[kind], name + "_6FCE9E49")(model, True))
+    if model.Datamap is not None:
+        create = getattr(_datamaps, f"ARCtrl_Datamap__Datamap_ToCreateContractFor{kind}_Z721C83C5")
+        contracts.append(create(model.Datamap, model.Identifier))
+    return contracts
 
 
 def _report_mended_lists(path: str, sheets: list[Sheet], adjustments: Adjustments) -> None:
@@ -110,22 +68,21 @@ def _report_mended_lists(path: str, sheets: list[Sheet], adjustments: Adjustment
             )
 
 
-def _settle_sheet_names(part: Part, isa: Any, adjustments: Adjustments) -> list[str]:
-    originals = [table.Name for table in getattr(isa, "Tables", ())]
+def _settle_sheet_names(part: Part, adjustments: Adjustments) -> list[str]:
+    originals = [table.Name for table in part.isa.Tables]
     sheet_names = names.sheet_names(originals, part.kind)
     for original, name in zip(originals, sheet_names, strict=True):
         if name != original:
-            adjustments.add("The table {} of {} is on the sheet {}.", original, part.node.Id, name)
-            isa.Comments.append(_Comment(f"Original name of sheet {name}", original))
+            adjustments.add("The table {} of {} is on the sheet {}.", original, part.id, name)
+            part.isa.Comments.append(isa.Comment(f"Original name of sheet {name}", original))
     return sheet_names
 
 
-def _settle_comment_names(
-    part: Part, isa: Any, mapping: _Mapping, adjustments: Adjustments
-) -> None:
-    owners = [(isa, mapping.labels)]
-    owners += [(one, _PUBLICATION_LABELS) for one in getattr(isa, "Publications", ())]
-    for person in isa.Performers if hasattr(isa, "Performers") else isa.Contacts:
+def _settle_comment_names(part: Part, adjustments: Adjustments) -> None:
+    model = part.isa
+    owners = [(model, _LABELS[part.kind])]
+    owners += [(one, _PUBLICATION_LABELS) for one in getattr(model, "Publications", ())]
+    for person in model.Performers if hasattr(model, "Performers") else model.Contacts:
         owners.append((person, (*_CONTACT_LABELS, "ORCID") if person.ORCID else _CONTACT_LABELS))
     for owner, reserved in owners:
         if not owner.Comments:
@@ -134,5 +91,5 @@ def _settle_comment_names(
         settled = names.comment_names(originals, reserved)
         for comment, original, name in zip(owner.Comments, originals, settled, strict=True):
             if name != original:
-                adjustments.add("The comment {} in {} is called {}.", original, part.node.Id, name)
+                adjustments.add("The comment {} in {} is called {}.", original, part.id, name)
                 comment.Name = name

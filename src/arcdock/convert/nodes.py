@@ -1,4 +1,4 @@
-"""The linked nodes that arctrl's mapping reads.
+"""The linked nodes that arctrl makes CWL of.
 
 They answer the calls of its `LDNode`, but terms and references are resolved beforehand, so that a
 look-up is one dictionary access.
@@ -17,7 +17,7 @@ _term = cache(term_of)
 
 
 class LinkedNode:
-    __slots__ = ("AdditionalType", "Id", "SchemaType", "mapped", "properties")
+    __slots__ = ("AdditionalType", "Id", "SchemaType", "properties")
 
     def __init__(
         self,
@@ -31,8 +31,6 @@ class LinkedNode:
         self.AdditionalType = additional_types or []
         # By term: a value, a list of values, or None.
         self.properties = properties
-        # What arctrl has made of this node, by the function that made it.
-        self.mapped: dict[object, Any] = {}
 
     def HasType(self, iri: str, context: None = None) -> bool:
         return _term(iri) in self.SchemaType
@@ -40,18 +38,11 @@ class LinkedNode:
     def HasProperty(self, iri: str, context: None = None) -> bool:
         return self.TryGetPropertyAsSingleton(iri) is not None
 
-    def GetPropertyNames(self, context: None = None) -> list[str]:
-        return ["http://schema.org/" + term for term in self.properties]
-
     def TryGetPropertyAsSingleton(self, iri: str, context: None = None) -> Any:
         value = self.properties.get(_term(iri))
         if type(value) is list:
             return value[0] if value else None
         return value
-
-    def TryGetPropertyAsSingleNode(self, iri: str, graph: Any = None, context: None = None) -> Any:
-        value = self.TryGetPropertyAsSingleton(iri)
-        return value if type(value) is LinkedNode else None
 
     def GetPropertyValues(self, iri: str, filter: Filter = None, context: None = None) -> list[Any]:
         values = self.properties.get(_term(iri))

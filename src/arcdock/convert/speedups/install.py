@@ -1,39 +1,47 @@
 """Puts the quicker helpers, and the safe joining of lists, into our copy of arctrl.
 
-Every name is looked up, so a version of arctrl that lacks one fails at import. The comparison
-with stock arctrl in tests/converter shows that no cell changes.
+The names are made by arctrl's compiler, so only one version will do. The comparison with stock
+arctrl in tests/convert shows that no cell changes.
 """
 
 from collections.abc import Iterable
+from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
 from arcdock.convert.lists import joining_safely
 from arcdock.convert.private_arctrl import loaded_modules, module
-from arcdock.convert.speedups import runtime, tables
+from arcdock.convert.speedups import runtime
+from arcdock.convert.tables import Table
 from arcdock.convert.xlsx import Sheet
 
-_PER_NODE = (
-    "CharacteristicValue",
-    "Component",
-    "FactorValue",
-    "ParameterValue",
-    "ProcessInput",
-    "ProcessOutput",
-)
+_VERSION = "3.2.3"
+_datamap_columns = module("Spreadsheet.DatamapTable.datamap_column")
+
+
+class _Workbook(list[Sheet]):
+    AddWorksheet = list.append
+
+
+def _metadata_rows(table: Any, prefix: str | None = None) -> list[list[str]]:
+    titles = [(key, f"{prefix} {key}" if prefix else key) for key in runtime.items(table.keys)]
+    titles += [(key, f"Comment[{key}]") for key in runtime.items(table.comment_keys)]
+    columns, held = range(1, table.column_count), table.matrix.get
+    return [[title, *[held((key, column), "") for column in columns]] for key, title in titles]
+
+
+def _append_row(number: int, row: list[str], sheet: Sheet) -> None:
+    sheet.rows.append({at: text for at, text in enumerate(row) if text.strip()})
+
+
+def _datamap_sheet(datamap: Any) -> Sheet:
+    columns = map(runtime.items, _datamap_columns.to_fs_columns(datamap.DataContexts))
+    rows = [{at: text for at, text in enumerate(row) if text} for row in zip(*columns, strict=True)]
+    return Sheet("isa_datamap", rows, "datamapTable")
+
+
 _JOINED = ("Component", "OntologyAnnotation", "ProtocolParameter")
 _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
-    (
-        "Conversion.basic",
-        [f"BaseTypes_decompose{kind}_Z2F770004" for kind in _PER_NODE],
-        tables.once_per_node,
-    ),
-    ("Conversion.column_index", ["try_get_index"], tables.once_per_node),
-    (
-        "Conversion.process",
-        ["ProcessConversion_tryGetProtocolType_Z6839B9E8"],
-        tables.once_per_node,
-    ),
     (
         "Conversion.workflow",
         ["WorkflowConversion_decomposeAdditionalType_Z721C83C5"],
@@ -47,25 +55,31 @@ _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
     ),
 ]
 _REPLACED: dict[str, dict[str, Any]] = {
-    "Core.Helper.collections_": runtime.COLLECTIONS,
-    "Core.Helper.hash_codes": {"hash_string": runtime.hash_text},
     "Core.Helper.regex": {"ActivePatterns__007CRegex_007C__007C": runtime.search},
-    "Core.Table.arc_table_aux": {"Unchecked_alignByHeaders": tables.align_by_headers},
-    "Spreadsheet.AnnotationTable.arc_table": {"to_fs_worksheet": tables.annotation_sheet},
-    "Spreadsheet.DatamapTable.datamap_table": {"to_fs_worksheet": tables.datamap_sheet},
+    "Core.conversion": {
+        "ARCtrl_ArcTable__ArcTable_GetProtocols": Table.protocols,
+        "ARCtrl_ArcTable__ArcTable_GetProcesses": Table.factors,
+    },
+    "Core.Process.process_sequence": {"get_factors": lambda factors: factors},
+    "Spreadsheet.AnnotationTable.arc_table": {
+        "to_fs_worksheet": lambda index, table: table.sheet(index)
+    },
+    "Spreadsheet.DatamapTable.datamap_table": {"to_fs_worksheet": _datamap_sheet},
     "Spreadsheet.Metadata.sparse_table": {
         "SparseRowModule_fromValues": runtime.items,
-        "SparseRowModule_writeToSheet": tables.append_row,
-        "SparseTable_ToRows_759CAFC1": tables.metadata_rows,
+        "SparseRowModule_writeToSheet": _append_row,
+        "SparseTable_ToRows_759CAFC1": _metadata_rows,
     },
     "fable_modules.fs_spreadsheet.Cells.fs_cell": {"FsCell": lambda value: value},
-    "fable_modules.fs_spreadsheet.fs_workbook": {"FsWorkbook": tables.Workbook},
+    "fable_modules.fs_spreadsheet.fs_workbook": {"FsWorkbook": _Workbook},
     "fable_modules.fs_spreadsheet.fs_worksheet": {"FsWorksheet": Sheet},
 }
 
 
 def install_speedups() -> None:
     """Call it once, after every module of arctrl that is needed has been imported."""
+    if (found := version("arctrl")) != _VERSION:
+        raise ImportError(f"The converter needs arctrl {_VERSION}, but {found} is installed.")
     replacements = list(runtime.EVERYWHERE)
     for path, names, wrap in _WRAPPED:
         originals = [getattr(module(path), name) for name in names]
@@ -75,13 +89,6 @@ def install_speedups() -> None:
     modules = loaded_modules().values()
     _replace(modules, replacements)
     _replace(filter(_may_be_eager, modules), runtime.EAGER)
-
-    study = module("Spreadsheet.Metadata.study")
-    for name, narrow in (
-        ("ARCtrl_ArcTable__ArcTable_GetProtocols", tables.on_distinct_rows),
-        ("ARCtrl_ArcTable__ArcTable_GetProcesses", tables.on_factor_columns),
-    ):
-        setattr(study, name, narrow(getattr(study, name)))
 
 
 def _may_be_eager(loaded: ModuleType) -> bool:

@@ -1,11 +1,11 @@
-"""People, publications, comments and terms, in the form that arctrl's mapping reads."""
+"""People, publications, comments and terms, as arctrl's model has them."""
 
 import re
+from functools import cache
 from typing import Any
 
-from arcdock.convert import names
+from arcdock.convert import isa, names
 from arcdock.convert.entities import as_json
-from arcdock.convert.nodes import LinkedNode
 from arcdock.convert.reading import Reader, label_of
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
@@ -17,15 +17,21 @@ _PACKED_COMMENT = re.compile(
     r'(?:Value = "(?P<value>.*)")?\}',
     re.DOTALL,
 )
+_ORCID = re.compile("(?:[0-9]{4}-){3}[0-9]{3}[0-9X]")
 _DOI = "http://purl.obolibrary.org/obo/OBI_0002110"
 _PUBMED = "http://purl.obolibrary.org/obo/OBI_0001617"
 _PUBLICATION_IDS = {"DOI": _DOI, "PubMedID": _PUBMED}
+
+
+def _annotation(name: str | None, code: str | None) -> Any:
+    return isa.Term(name) if code is None else isa.Term.from_term_annotation(code, name)
 
 
 class Metadata:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._adjustments = reader.adjustments
+        self.annotation = cache(_annotation)
 
     def accession(self, entity: Node, key: str) -> str | None:
         code = self._reader.text(entity, key)
@@ -36,31 +42,30 @@ class Metadata:
             return None
         return code
 
-    def term(self, entity: Node | None) -> LinkedNode | None:
+    def term(self, entity: Node | None) -> Any:
         if entity is None:
             return None
         self._reader.expect_type(entity, "DefinedTerm")
-        name, code = self._reader.name(entity), self.accession(entity, "termCode")
-        return LinkedNode(["DefinedTerm"], {"name": name, "termCode": code})
+        return self.annotation(self._reader.name(entity), self.accession(entity, "termCode"))
 
-    def comments(self, owner: Node) -> list[LinkedNode]:
+    def comments(self, owner: Node) -> list[Any]:
         comments = []
         for entity in self._reader.linked(owner, "comment"):
             self._reader.expect_type(entity, "Comment")
             if entity.keys() == {"name"}:
                 entity = {"name": "Comment", "text": entity["name"]}
-            fields = {"name": self._reader.name(entity), "text": self._reader.text(entity, "text")}
-            comments.append(LinkedNode(["Comment"], fields))
+            comments.append(
+                isa.Comment(self._reader.name(entity), self._reader.text(entity, "text"))
+            )
         return comments
 
-    def packed_comments(self, owner: Node) -> list[str]:
+    def packed_comments(self, owner: Node) -> list[Any]:
         """Comments that arctrl packs into a string, where a quotation mark would end them."""
         comments = []
         for text in self._reader.texts(owner, "disambiguatingDescription"):
             found = _PACKED_COMMENT.fullmatch(text)
             name, value = (found["name"] or "", found["value"] or "") if found else ("Note", text)
             name, value = names.label(name).replace('"', "'"), value.replace('"', "'")
-            packed = f'Comment {{Name = "{name}", Value = "{value}"}}'
             if not found or (name, value) != (found["name"], found["value"] or ""):
                 self._adjustments.add(
                     "The note {} of {} became the comment {}, with single quotation marks if any.",
@@ -68,47 +73,40 @@ class Metadata:
                     label_of(owner),
                     name,
                 )
-            comments.append(packed)
+            comments.append(isa.Comment(name, value))
         return comments
 
-    def person(self, entity: Node) -> LinkedNode:
+    def person(self, entity: Node) -> Any:
         reader = self._reader
         reader.expect_type(entity, "Person")
-        fields = reader.fields(
-            entity, "givenName", "familyName", "additionalName", "email", "telephone", "faxNumber"
-        )
-        if fields.get("givenName") is None:
-            fields["givenName"] = ""
-            fields["familyName"] = fields.get("familyName") or reader.name(entity)
+        keys = ("givenName", "familyName", "additionalName", "email", "telephone", "faxNumber")
+        given, family, *rest = (reader.text(entity, key) for key in keys)
+        if given is None:
+            family = family or reader.name(entity)
             self._adjustments.add(
-                "{} has no given name; it is listed as {}.", label_of(entity), fields["familyName"]
+                "{} has no given name; it is listed as {}.", label_of(entity), family
             )
-        fields["jobTitle"] = [self.term(role) for role in reader.linked(entity, "jobTitle")]
-        fields["disambiguatingDescription"] = self.packed_comments(entity)
-        if type(address := entity.get("address")) is str:
-            fields["address"] = address
-        elif place := reader.first_linked(entity, "address"):
-            fields["address"] = self._in_one_cell(place, "PostalAddress", "name")
-        if employer := reader.first_linked(entity, "affiliation"):
-            name = self._in_one_cell(employer, "Organization", "name")
-            fields["affiliation"] = LinkedNode(["Organization"], {"name": name})
-        return LinkedNode(["Person"], fields, id=id_of(entity))
+        roles = [self.term(role) for role in reader.linked(entity, "jobTitle")]
+        comments = self.packed_comments(entity)
+        if type(address := entity.get("address")) is not str:
+            place = reader.first_linked(entity, "address")
+            address = place and self._in_one_cell(place, "PostalAddress", "name")
+        employer = reader.first_linked(entity, "affiliation")
+        affiliation = employer and self._in_one_cell(employer, "Organization", "name")
+        orcid = (found := _ORCID.search(id_of(entity))) and found[0]
+        return isa.Person(orcid, family, given, *rest, address, affiliation, roles, comments)
 
-    def publication(self, entity: Node) -> LinkedNode:
+    def publication(self, entity: Node) -> Any:
         reader = self._reader
         reader.expect_type(entity, "ScholarlyArticle")
-        fields = reader.fields(entity, "sameAs", "url")
-        fields["headline"] = reader.name(entity, "headline", "name")
-        fields["comment"] = self.comments(entity)
-        fields["creativeWorkStatus"] = self.term(reader.first_linked(entity, "creativeWorkStatus"))
-        fields["author"] = [
-            LinkedNode(["Person"], {"givenName": self._author(author)})
-            for author in reader.linked(entity, "author")
-        ]
-        fields["identifier"] = self._publication_ids(entity)
-        return LinkedNode(["ScholarlyArticle"], fields)
+        ids = {"DOI": reader.text(entity, "sameAs"), "PubMedID": reader.text(entity, "url")}
+        title, comments = reader.name(entity, "headline", "name"), self.comments(entity)
+        status = self.term(reader.first_linked(entity, "creativeWorkStatus"))
+        authors = ",".join(map(self._author, reader.linked(entity, "author")))
+        ids |= self._publication_ids(entity)
+        return isa.Publication(ids["PubMedID"], ids["DOI"], authors, title, status, comments)
 
-    def _publication_ids(self, publication: Node) -> list[LinkedNode]:
+    def _publication_ids(self, publication: Node) -> dict[str, str]:
         found: dict[str, Any] = {}
         for entity in self._reader.linked(publication, "identifier"):
             fields = self._reader.fields(entity, "name", "value", "propertyID")
@@ -116,12 +114,12 @@ class Metadata:
             if value is None and kind.startswith(("10.", "https://doi.org/")):
                 kind, value = "DOI", kind
             if kind in _PUBLICATION_IDS and value is not None and kind not in found:
-                found[kind] = {"name": kind, "value": value, "propertyID": _PUBLICATION_IDS[kind]}
-                if found[kind] != fields:
+                found[kind] = value
+                if fields != {"name": kind, "value": value, "propertyID": _PUBLICATION_IDS[kind]}:
                     self._adjustments.add("{} was read as a {}.", label_of(entity), kind)
             elif value is not None or kind not in _PUBLICATION_IDS:
                 self._reader.leave_out(publication, "identifier", entity)
-        return [LinkedNode(["PropertyValue"], fields) for fields in found.values()]
+        return found
 
     def _author(self, entity: Node) -> str:
         if "givenName" not in entity:

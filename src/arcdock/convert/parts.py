@@ -1,19 +1,18 @@
-"""The one step that turns any valid crate into nodes that arctrl can map without loss or error."""
+"""Reads the investigation, and its studies, assays, workflows and runs, into arctrl's model."""
 
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from arcdock.convert import names
-from arcdock.convert.nodes import LinkedNode
-from arcdock.convert.normalise_metadata import Metadata
-from arcdock.convert.normalise_processes import Processes
+from arcdock.convert import isa, names
+from arcdock.convert.metadata import Metadata
+from arcdock.convert.processes import Processes
 from arcdock.convert.reading import Reader
+from arcdock.convert.tables import PROTOCOL_TEXTS, PROTOCOL_TYPE, Cell
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import ROOT_ID, Node
 
 FOLDERS = {"Study": "studies", "Assay": "assays", "Workflow": "workflows", "Run": "runs"}
-WORKFLOW_TYPES = ["ComputationalWorkflow", "SoftwareSourceCode", "LabProtocol"]
 
 _DATES = ("dateCreated", "datePublished", "dateModified")
 _ORIGINAL_IDENTIFIER = "Original identifier"
@@ -24,12 +23,13 @@ class Part:
     """The investigation, or one of its studies, assays, workflows and runs."""
 
     kind: str
-    node: LinkedNode
+    id: str
+    isa: Any
     # The entity that describes the CWL of a workflow or run.
     cwl: Node | None = None
 
 
-class Normaliser:
+class Parts:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._graph = reader.graph
@@ -81,23 +81,29 @@ class Normaliser:
     def _part(self, kind: str, entity: Node, original: str, identifier: str) -> Part:
         reader, metadata = self._reader, self._metadata
         reader.expect_type(entity, "Dataset")
-        fields = reader.fields(entity, "name", "description")
-        fields["identifier"] = identifier
-        fields["creator"] = [metadata.person(one) for one in reader.linked(entity, "creator")]
-        fields["comment"] = metadata.comments(entity)
+        title, description = reader.text(entity, "name"), reader.text(entity, "description")
+        model = isa.PARTS[kind](identifier, title, description)
+        people = [metadata.person(one) for one in reader.linked(entity, "creator")]
+        setattr(model, "Performers" if kind in ("Assay", "Run") else "Contacts", people)
+        model.Comments = metadata.comments(entity)
         if identifier != original:
             self._adjustments.add("The identifier {} became {}.", original, identifier)
-            kept = {"name": _ORIGINAL_IDENTIFIER, "text": original}
-            fields["comment"].append(LinkedNode(["Comment"], kept))
+            model.Comments.append(isa.Comment(_ORIGINAL_IDENTIFIER, original))
+        if kind == "Investigation" and title is None:
+            model.Title = reader.text(entity, "headline")
         if kind in ("Investigation", "Study"):
-            fields |= reader.fields(entity, "headline", *_DATES)
-            cited = reader.linked(entity, "citation")
-            fields["citation"] = [metadata.publication(one) for one in cited]
+            dates = [reader.text(entity, key) for key in _DATES]
+            model.SubmissionDate, model.PublicReleaseDate, modified = dates
+            if modified is not None:
+                model.Comments.append(isa.Comment("dateModified", modified))
+            model.Publications = list(map(metadata.publication, reader.linked(entity, "citation")))
         if kind in ("Assay", "Run"):
-            for key in ("measurementMethod", "measurementTechnique"):
-                fields[key] = metadata.term(reader.first_linked(entity, key))
+            model.TechnologyType, model.TechnologyPlatform = (
+                metadata.term(reader.first_linked(entity, key))
+                for key in ("measurementMethod", "measurementTechnique")
+            )
         if kind != "Investigation":
-            fields["variableMeasured"] = self._variables(kind, entity)
+            self._add_variables(kind, entity, model)
         cwl = None
         processes = self._about(entity) if kind in ("Study", "Assay", "Run") else []
         if kind in ("Workflow", "Run"):
@@ -106,10 +112,10 @@ class Normaliser:
                 processes.remove(invocation)
                 self._processes.mark_shown(invocation)
                 cwl = cwl or self._workflow(invocation, "executesLabProtocol")
-        fields["about"] = self._processes.processes(processes)
-        if kind in ("Workflow", "Run"):
-            self._add_frame_of_workflow(fields, cwl if kind == "Workflow" else None)
-        return Part(kind, LinkedNode(["Dataset"], fields, [kind], entity["@id"]), cwl)
+        model.Tables = self._processes.tables(processes)
+        if kind == "Workflow" and cwl:
+            self._add_protocol(cwl, model)
+        return Part(kind, entity["@id"], model, cwl)
 
     def _about(self, dataset: Node) -> list[Node]:
         processes = []
@@ -120,21 +126,21 @@ class Normaliser:
                 self._reader.leave_out(dataset, "about", entity)
         return processes
 
-    def _variables(self, kind: str, dataset: Node) -> list[LinkedNode]:
+    def _add_variables(self, kind: str, dataset: Node, model: Any) -> None:
         """The rows of the datamap, and one measurement type."""
-        nodes = []
+        rows = []
         wants_type = kind in ("Assay", "Run")
         for entity in self._reader.linked(dataset, "variableMeasured"):
             if self._reader.text(entity, "name") == "FragmentDescriptor":
-                nodes.append(self._processes.fragment(entity))
+                rows.append(self._processes.fragment(entity))
             elif wants_type:
                 wants_type = False
                 code = self._metadata.accession(entity, "propertyID")
-                fields = {"name": self._reader.name(entity), "propertyID": code}
-                nodes.append(LinkedNode(["PropertyValue"], fields))
+                model.MeasurementType = self._metadata.annotation(self._reader.name(entity), code)
             else:
                 self._reader.leave_out(dataset, "variableMeasured", entity)
-        return [node for node in nodes if node]
+        if rows := [row for row in rows if row is not None]:
+            model.Datamap = isa.Datamap(rows)
 
     def _workflow(self, owner: Node, key: str) -> Node | None:
         for entity in self._reader.linked(owner, key):
@@ -148,14 +154,15 @@ class Normaliser:
             and self._workflow(process, "executesLabProtocol") is not None
         )
 
-    def _add_frame_of_workflow(self, fields: dict[str, Any], described: Node | None) -> None:
-        """arctrl insists on a protocol and an invocation. The CWL itself is mapped apart."""
-        about = (
-            self._processes.protocol(described | {"@type": "LabProtocol"}) if described else None
+    def _add_protocol(self, protocol: Node, model: Any) -> None:
+        cells, _ = self._processes.protocol(protocol | {"@type": "LabProtocol"})
+        said = dict(cells)
+        model.WorkflowType = said.get(PROTOCOL_TYPE, Cell()).term
+        model.URI, model.Version = (
+            said.get(PROTOCOL_TEXTS[key], Cell()).text for key in ("url", "version")
         )
-        properties = (about.properties if about else {}) | {"additionalType": "Tool"}
-        protocol = LinkedNode(WORKFLOW_TYPES, properties)
-        call = {"name": "", "instrument": protocol, "executesLabProtocol": protocol}
-        fields["mainEntity"] = [protocol]
-        # No entity's id can hold a lone surrogate, so no process is mistaken for this one.
-        fields["about"].insert(0, LinkedNode(["CreateAction", "LabProcess"], call, id="\ud800"))
+        for _, (header, cell) in self._processes.values(protocol, "computationalTool", "Component"):
+            component = cell.as_component(header.term)
+            if cell.has_unit or not cell.term.TermAccessionNumber:
+                component.component_value = isa.ValueOfText(cell.text) if cell.text else None
+            model.Components.append(component)
