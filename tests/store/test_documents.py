@@ -10,11 +10,11 @@ from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store import pauses
 from arcdock.store.couchdb import Couch, Database
-from arcdock.store.documents import Documents, Kind
+from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Table
 
 NUMBERS = Table("numbers", key=("number",), values=())
-SCHEMA = Kind(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
+SCHEMA = Schema(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
 
 
 @pytest.fixture

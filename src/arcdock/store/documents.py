@@ -35,7 +35,7 @@ _COMPRESS_IN_THREAD = 1 << 20
 
 
 @dataclass(frozen=True)
-class Kind[D]:
+class Schema[D]:
     model: type[D]
     # Given the versions that a cluster let diverge: the one whose attachment stays, and their
     # merger. It must not depend on their order.
@@ -55,7 +55,7 @@ class UnreadableError(ArcdockError):
 
 
 class Documents[D]:
-    def __init__(self, database: Database, schema: Kind[D], work_dir: Path) -> None:
+    def __init__(self, database: Database, schema: Schema[D], work_dir: Path) -> None:
         self._database = database
         self._schema = schema
         self._decode = msgspec.json.Decoder(schema.model).decode

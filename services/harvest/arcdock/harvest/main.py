@@ -36,7 +36,7 @@ from arcdock.rpc import serving
 from arcdock.rpc.bodies import Uploads
 from arcdock.rpc.channels import is_serving, open_channel
 from arcdock.store.couchdb import Couch, Database
-from arcdock.store.documents import Documents, Kind
+from arcdock.store.documents import Documents, Schema
 from arcdock.v1 import catalog_pb2, harvest_pb2, http_pb2
 
 _INDEX_SECONDS = 30
@@ -54,8 +54,8 @@ async def _serve(settings: HarvestSettings) -> None:
         ]
         background: list[Any] = [broker.run()]
 
-        def documents[D](database: Database, kind: Kind[D]) -> Documents[D]:
-            opened = Documents(database, kind, settings.work_dir)
+        def documents[D](database: Database, schema: Schema[D]) -> Documents[D]:
+            opened = Documents(database, schema, settings.work_dir)
             resources.callback(opened.close)
             background.append(serving.repeat(opened.refresh, every=_INDEX_SECONDS))
             return opened

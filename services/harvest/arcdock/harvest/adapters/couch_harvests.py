@@ -8,7 +8,7 @@ from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Re
 from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import ReportRow
 from arcdock.kernel.edits import Edit, unless_stored
-from arcdock.store.documents import Documents, Kind, UnreadableError, keep_highest
+from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
 from arcdock.store.mirror import Row, Table, to_micros, where
 
 
@@ -45,10 +45,10 @@ def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
 
 # For documents that are written once, and whose versions say the same.
 _any_version = keep_highest(lambda _: 0)
-HARVEST_DOCUMENTS = Kind(Harvest, keep_highest(progress), (_HARVESTS,), _harvest_rows)
-REJECTION_DOCUMENTS = Kind(KeyedRejection, _any_version, (_REJECTIONS,), _rejection_rows)
-PAGE_DOCUMENTS = Kind(Page, _any_version)
-TURN_DOCUMENTS = Kind(Turn, keep_highest(lambda turn: turn.recency))
+HARVEST_DOCUMENTS = Schema(Harvest, keep_highest(progress), (_HARVESTS,), _harvest_rows)
+REJECTION_DOCUMENTS = Schema(KeyedRejection, _any_version, (_REJECTIONS,), _rejection_rows)
+PAGE_DOCUMENTS = Schema(Page, _any_version)
+TURN_DOCUMENTS = Schema(Turn, keep_highest(lambda turn: turn.recency))
 
 
 class MirroredHarvestIndex:

@@ -3,9 +3,9 @@
 from arcdock.harvest.catalog.adapters.folder import Folder
 from arcdock.harvest.catalog.ports import Publication, Target
 from arcdock.harvest.catalog.settings import CatalogSettings
-from arcdock.store.documents import Kind, keep_highest
+from arcdock.store.documents import Schema, keep_highest
 
-PUBLICATION_DOCUMENTS = Kind(Publication, keep_highest(lambda published: published.at))
+PUBLICATION_DOCUMENTS = Schema(Publication, keep_highest(lambda published: published.at))
 
 
 def target_of(settings: CatalogSettings) -> Target | None:

@@ -10,7 +10,7 @@ from arcdock.ingest.model.merging import merge
 from arcdock.ingest.ports import ArcFilter, Queue
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.submission import Outcome
-from arcdock.store.documents import Documents, Kind
+from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 
 _ARCS = Table(
@@ -42,7 +42,7 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         yield _MISSING, (to_micros(arc.missing_since), arc_id)
 
 
-ARC_DOCUMENTS = Kind(Arc, merge, (_ARCS, _MARKS, _OWED, _MISSING), _rows_of)
+ARC_DOCUMENTS = Schema(Arc, merge, (_ARCS, _MARKS, _OWED, _MISSING), _rows_of)
 
 
 def _count_each(column: str, values: type[ArcStatus | SyncState | Outcome]) -> str:

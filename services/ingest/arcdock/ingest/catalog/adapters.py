@@ -8,7 +8,7 @@ import msgspec
 
 from arcdock.dataset.catalog import CatalogState
 from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, SyncState
-from arcdock.store.documents import Documents, Kind
+from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table
 
 _CATALOG = Table(
@@ -18,7 +18,7 @@ _CATALOG = Table(
 )
 
 
-def with_catalog_table(schema: Kind[Arc]) -> Kind[Arc]:
+def with_catalog_table(schema: Schema[Arc]) -> Schema[Arc]:
     def rows_of(arc: Arc) -> Iterator[Row]:
         yield from schema.rows_of(arc)
         yield _row_of(arc)
