@@ -1,0 +1,71 @@
+"""What a name that is given as one text says: whose it is, and what its parts are."""
+
+import re
+
+_ORGANISATION_TYPE = re.compile("Organi[sz]ation|Corporation|Consortium|University|Project|NGO")
+_ORGANISATION = re.compile(
+    r"institut|universit|hochschule|zentrum|anstalt|gesellschaft|konsortium|ministerium"
+    r"|\b(?:cent(?:er|re)|consortium|college|academy|agency|association|society|foundation|council"
+    r"|ministry|department|office|laborator(?:y|ies)|museum|library|archive|repository|station"
+    r"|team|group|workgroup|network|project|initiative|collaboration|committee|commission|survey"
+    r"|research|data|services?|support|(?:help)?desk|contact|gmbh|ltd|inc)\b",
+    re.IGNORECASE,
+)
+_TITLES = re.compile(r"(?:(?:Prof|Dr|Mr|Mrs|Ms|PD)\b\.?(?:-Ing\.)? |(?:Priv\.-Doz|Dipl\.-\w+)\. )+")
+_SUFFIX = re.compile(r",? (?:Jr|Sr|II|III|Ph\.?D)\.?$")
+_INITIALS = re.compile(r"(?:[^\W\d]\.-?){1,3}|[A-Z]{1,2}")
+_SEVERAL = re.compile(r" (?:and|und|&|et al\.?)(?: |$)|[\d@/()]")
+_PARTICLES = frozenset(
+    {"von", "van", "vom", "zu", "zur", "de", "del", "della", "der", "den", "di", "da", "dos", "du"}
+    | {"la", "le", "ten", "ter"}
+)
+_MOST_WORDS = 6
+
+
+def is_organisation(types: list[str]) -> bool:
+    return any(map(_ORGANISATION_TYPE.search, types))
+
+
+def reads_like_organisation(name: str) -> bool:
+    return _ORGANISATION.search(name) is not None
+
+
+def names_in(text: str) -> list[str]:
+    """One text may list several people."""
+    for separator in (";", r" and | & |,"):
+        names = [name.strip() for name in re.split(separator, text) if name.strip()]
+        # "Soto Gómez, Diego Luis" may be one person.
+        is_list = separator == ";" or len(names) > 2 or "," not in text
+        if len(names) > 1 and is_list and all(all(name_parts(name)) for name in names):
+            return names
+    return [text]
+
+
+def name_parts(name: str) -> tuple[str | None, str | None]:
+    """The given and the family name, without titles; or neither, if it is no person's full name.
+
+    Without a comma, the family name is the last word with its particles, as in BibTeX.
+    """
+    name = " ".join(name.split()[: 2 * _MOST_WORDS])
+    name = _SUFFIX.sub("", _TITLES.sub("", name))
+    words = name.split()
+    if len(words) > _MOST_WORDS or _SEVERAL.search(name) or reads_like_organisation(name):
+        return None, None
+    if "," in name:
+        family, _, given = (part.strip() for part in name.partition(","))
+        # "Mara Lindqvist, Ole Brandt" may be two people.
+        is_unclear = "," in given or min(map(_full_words, (family, given))) > 1
+        return (given, family) if given and family and not is_unclear else (None, None)
+    if len(words) < 2:
+        return None, None
+    initials = [bool(_INITIALS.fullmatch(word)) for word in words]
+    if initials[-1] and not initials[0] and all(initials[initials.index(True) :]):
+        at = initials.index(True)
+        return " ".join(words[at:]), " ".join(words[:at])
+    particles = (at for at, word in enumerate(words) if at and word.lower() in _PARTICLES)
+    at = next(particles, len(words) - 1)
+    return " ".join(words[:at]), " ".join(words[at:])
+
+
+def _full_words(name: str) -> int:
+    return sum(not (_INITIALS.fullmatch(one) or one.lower() in _PARTICLES) for one in name.split())

@@ -1,0 +1,103 @@
+"""Text as its reader sees it: without markup, and without what only stands in for a value."""
+
+import html
+import re
+from html.entities import html5
+
+# Only HTML's own tags count, so that "p<0.05" and "<LOD>" stay.
+_BLOCKS = (
+    "p|div|br|hr|h[1-6]|ul|ol|li|dl|dt|dd|table|thead|tbody|tfoot|tr|caption|blockquote|pre"
+    "|section|article|figure|figcaption|html|body|center|title|sec"
+)
+_INLINE = (
+    "a|b|i|u|s|em|strong|span|font|small|big|code|tt|abbr|cite|mark|ins|del|sub|sup|img|wbr|o:p"
+    "|td|th|col|colgroup|italic|bold|sc|scp"
+)
+_ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))*+"""
+_TAG = re.compile(
+    rf"<(/?)(?:jats:)?(?:({_BLOCKS})|({_INLINE}))({_ATTRIBUTES})\s*+/?>", re.IGNORECASE
+)
+_UNSEEN = re.compile(r"<!--[^<>]*+>|<(script|style)\b[^<>]*+>[^<]*+</\1>", re.IGNORECASE)
+_SUPERSCRIPT = re.compile(r"<(?:jats:)?sup>([^<]*+)</(?:jats:)?sup>", re.IGNORECASE)
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+_LINK = re.compile(r"""\b(?:href|src)\s*=\s*["']?((?:https?|ftp|mailto):[^\s"']+)""", re.IGNORECASE)
+# With its semicolon only: "&copy=1" is part of a URL.
+_ENTITY = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,32};)")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_BREAK = "\x00"
+_TIMES_ESCAPED = 3
+
+# Case counts: Nan and Null are names, and Na is sodium.
+_PLACEHOLDER = re.compile(
+    r"[Nn]one|NONE|null|NULL|undefined|NaN|[Nn]/[Aa]|(?i:no information provided\.?)"
+    r"|\[object Object\]|\$!?[A-Za-z_][\w.]*(?:\(\))?|[$#]!?\{[^{}]*\}|\{\{[^{}]*\}\}|<%[^%]*%>|%s"
+    r"|[-–—|,;.?\s]*"
+)
+_WORD = re.compile(r"[^\W_]+")
+
+
+def plain(text: str) -> str:
+    """Empty for a placeholder."""
+    text = without_markup(text)
+    return "" if is_placeholder(text) else text
+
+
+def is_placeholder(text: str) -> bool:
+    return _PLACEHOLDER.fullmatch(text) is not None
+
+
+def without_markup(text: str) -> str:
+    text = _INVISIBLE.sub("", text)
+    for _ in range(_TIMES_ESCAPED):
+        if "<" in text and _TAG.search(text):
+            # What was escaped within markup is meant to be seen.
+            return _unescaped(_without_tags(text)).strip()
+        if "&" not in text:
+            break
+        text = _unescaped(text)
+    return text.strip()
+
+
+def links_in(text: str) -> list[str]:
+    """The targets that are lost with the markup."""
+    if "href" not in text and "src" not in text:
+        return []
+    tags = _TAG.findall(text) or _TAG.findall(_unescaped(text))
+    links = dict.fromkeys(_unescaped(link) for tag in tags for link in _LINK.findall(tag[3]))
+    seen = set(without_markup(text).split()) if links else set()
+    return [link for link in links if link not in seen]
+
+
+def words_of(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
+
+
+def _unescaped(text: str) -> str:
+    def character(entity: re.Match[str]) -> str:
+        return html.unescape(entity[0]) if entity[1][0] == "#" else html5.get(entity[1], entity[0])
+
+    return _ENTITY.sub(character, text).replace("\xa0", " ")
+
+
+def _without_tags(text: str) -> str:
+    text = _SUPERSCRIPT.sub(_raised, _UNSEEN.sub("", text))
+    text = _TAG.sub(_in_place_of, text)
+    if _BREAK not in text:  # Plain text with a few tags in it keeps its own lines.
+        return text
+    lines = (" ".join(line.split()) for line in text.split(_BREAK))
+    return "\n".join(filter(None, lines)).replace("•\n", "• ")
+
+
+def _raised(superscript: re.Match[str]) -> str:
+    """10<sup>3</sup> is not 103."""
+    text = _unescaped(superscript[1])
+    if not any(map(str.isdigit, text)):
+        return text
+    return text.translate(_RAISED) if all(ord(one) in _RAISED for one in text) else f"^{text}"
+
+
+def _in_place_of(tag: re.Match[str]) -> str:
+    is_end, block, inline = tag[1], (tag[2] or "").lower(), (tag[3] or "").lower()
+    if block:
+        return f"{_BREAK}• " if block == "li" and not is_end else _BREAK
+    return " " if inline in ("td", "th") else ""
