@@ -27,7 +27,7 @@ _ARCDOCK = shlex.quote(str(Path(sys.executable).with_name("arcdock")))
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("scenarios", nargs="*", choices=SCENARIOS, help="default: all")
+    add("scenarios", nargs="*", choices=SCENARIOS, help="default: all; fidelity needs --records")
     add("--out", type=Path, default=Path("build/bench"), help="folder for JSON, Markdown and plot")
 
     add = parser.add_argument_group("work").add_argument
@@ -36,6 +36,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--rdi-size", type=int, help="ARCs in the scale scenario (100,000)")
     add("--shape", action="append", choices=SIZES, default=[], help="only this size; repeatable")
     add("--crate", action="append", type=_crate, default=[], metavar="FILE", help="repeatable")
+
+    add = parser.add_argument_group("fidelity").add_argument
+    add("--records", action="append", type=Path, default=[], metavar="PATH", help="repeatable")
+    add("--sample", type=int, metavar="N", help="only so many of each, evenly spread")
+    add(
+        "--pull",
+        metavar="ARGUMENTS",
+        default="",
+        help="'URL --kind KIND' of a server that has the records; default: each as a web page",
+    )
 
     add = parser.add_argument_group(
         "servers to start",
@@ -78,6 +88,10 @@ def _plan(options: argparse.Namespace) -> Plan:
         sources=chosen or [*map(Generated, SIZES)],
         seconds=options.seconds or plan.seconds,
         rdi_size=options.rdi_size or plan.rdi_size,
+        records=options.records,
+        sample=options.sample,
+        program=shlex.split(options.arcdock)[0],
+        pull=options.pull,
     )
 
 
@@ -96,7 +110,8 @@ async def _measure(options: argparse.Namespace) -> list[Result]:
     options.out.mkdir(parents=True, exist_ok=True)
     print(report.HEADING)
     results = []
-    async for result in run(_servers(options), options.scenarios or SCENARIOS, _plan(options)):
+    usual = [name for name in SCENARIOS if name != "fidelity" or options.records]
+    async for result in run(_servers(options), options.scenarios or usual, _plan(options)):
         results.append(result)
         print(report.line(result), flush=True)
         (options.out / "results.json").write_text(report.as_json(results))
@@ -108,6 +123,8 @@ def main() -> int:
     options = parser.parse_args()
     if options.url and not options.url.startswith("http://"):
         parser.error("--url must start with http://")
+    if "fidelity" in options.scenarios and not options.records:
+        parser.error("fidelity needs --records")
     if not _servers(options):
         parser.error("--only peer needs --peer or --url")
     if _plan(options).seconds < 0.1 or _plan(options).rdi_size < 1000:

@@ -32,7 +32,8 @@ def line(result: Result) -> str:
     notes = "; ".join(filter(None, (_cpu(result), further, noise)))
     where = (result.server, result.scenario, result.case)
     text = _COLUMNS.format(*where, result.count or "", *map(number, figures), notes)
-    return "\n".join([text, *(f"    WRONG: {fault}" for fault in result.faults)])
+    faults = (f"    WRONG: {fault}" for fault in result.faults)
+    return "\n".join(filter(None, [text, *faults, result.table]))
 
 
 def _cpu(result: Result) -> str:

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from pathlib import Path
 
-from dulwich.object_store import tree_lookup_path
+from dulwich.object_store import iter_tree_contents
 from dulwich.objects import Commit
 from dulwich.refs import Ref
 from dulwich.repo import Repo
@@ -30,15 +30,21 @@ class Repositories:
             else:
                 await asyncio.sleep(0.02)
 
+    def files(self, arc_id: str) -> dict[str, bytes]:
+        """Those of the newest commit, if there is one."""
+        if not self.has_commit(arc_id):
+            return {}
+        with Repo(self._folder / f"{arc_id}.git") as repo:
+            commit = repo[repo.refs[Ref(_MAIN.encode())]]
+            assert isinstance(commit, Commit)
+            entries = iter_tree_contents(repo.object_store, commit.tree)
+            return {one.path.decode(): repo[one.sha].as_raw_string() for one in entries}
+
     def verdict(self, arc_id: str) -> str | None:
         if not self.has_commit(arc_id):
             return "no commit in git"
-        with Repo(self._folder / f"{arc_id}.git") as repo:
-            try:
-                commit = repo[repo.refs[Ref(_MAIN.encode())]]
-                assert isinstance(commit, Commit)
-                _, blob = tree_lookup_path(repo.__getitem__, commit.tree, b"isa.investigation.xlsx")
-                workbook = repo[blob].as_raw_string()
-            except KeyError:
-                workbook = b""
+        try:
+            workbook = self.files(arc_id)["isa.investigation.xlsx"]
+        except KeyError:
+            workbook = b""
         return None if workbook.startswith(b"PK") else "no investigation workbook in the commit"

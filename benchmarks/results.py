@@ -26,6 +26,8 @@ class Result:
     foreign_cores: float = 0
     # Figures that only this scenario has.
     figures: dict[str, float] = field(default_factory=dict)
+    # What only this scenario has to show, as text.
+    table: str = ""
     # Wrong results. With any of them, the times do not stand for the work that was asked.
     faults: list[str] = field(default_factory=list)
 

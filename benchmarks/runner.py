@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 
 from benchmarks.results import Result
-from benchmarks.scenarios import scale, syncs, uploads
+from benchmarks.scenarios import fidelity, scale, syncs, uploads
 from benchmarks.servers import BenchmarkError, Command, Server
 from benchmarks.session import Plan, Session
 
@@ -42,10 +42,11 @@ _STAGES = (
         },
     ),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
+    Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
 SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
 # The peer lacks these routes, and for a huge crate stock arctrl stands in for it.
-_NOT_FOR_PEER = {"batch", "grpc", "scale", "huge"}
+_NOT_FOR_PEER = {"batch", "grpc", "scale", "huge", "fidelity"}
 
 
 async def run(

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from pathlib import Path
 
 from arcdock.kernel.ids import arc_id_of
 from benchmarks.meter import metered
@@ -26,6 +27,12 @@ class Plan:
     rdi_size: int
     # The biggest crate of `huge`, as a share of 3 MB.
     huge_share: float
+    # For `fidelity`: files or folders, how many records of each to take, the program that pulls
+    # them, and its arguments if they are served elsewhere.
+    records: Sequence[Path] = ()
+    sample: int | None = None
+    program: str = "arcdock"
+    pull: str = ""
 
 
 @dataclass(frozen=True)
