@@ -2,12 +2,11 @@
 
 import functools
 import subprocess
-import sys
 from pathlib import Path
 
 import yaml
 
-from arcdock.local import conda
+from tests.support.programs import installed
 
 ROOT = Path(__file__).resolve().parents[2]
 OVERLAYS = sorted(path.name for path in (ROOT / "k8s/overlays").iterdir())
@@ -19,11 +18,7 @@ _PACKAGES = {
 
 
 def program(name):
-    """From conda-forge, installed on first use."""
-    prefix = conda.prefix_of(*_PACKAGES[name])
-    if not conda.is_installed(prefix):
-        subprocess.run([sys.executable, "-m", conda.__name__, *_PACKAGES[name]], check=True)
-    return prefix / "bin" / name
+    return installed(*_PACKAGES[name]) / name
 
 
 class Manifests(list):

@@ -2,16 +2,14 @@
 
 import contextlib
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import httpx
 from obstore.store import S3Store
 
-from arcdock.local import conda
 from arcdock.local.part import Part
 from arcdock.local.ports import HOST, Ports
+from tests.support.programs import installed
 
 PACKAGE = ("seaweedfs", "4.18")
 BUCKET, KEY_ID, SECRET = "catalogs", "test-key", "test-secret"
@@ -19,9 +17,6 @@ BUCKET, KEY_ID, SECRET = "catalogs", "test-key", "test-secret"
 
 class S3(Part):
     def __init__(self, folder, ports):
-        prefix = conda.prefix_of(*PACKAGE)
-        if not conda.is_installed(prefix):
-            subprocess.run([sys.executable, "-m", conda.__name__, *PACKAGE], check=True)
         credentials = [{"accessKey": KEY_ID, "secretKey": SECRET}]
         identity = {"name": "test", "credentials": credentials, "actions": ["Admin"]}
         (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
@@ -46,7 +41,7 @@ class S3(Part):
             "s3.port.iceberg": 0,
         }
         flags = [f"-{name}={value}" for name, value in options.items()]
-        command = [prefix / "bin" / "weed", "-logtostderr", "server", *flags]
+        command = [installed(*PACKAGE) / "weed", "-logtostderr", "server", *flags]
         super().__init__("s3", command, port=self._ports["s3.port"], logs=folder, cwd=folder)
         # A young master waits 15 s before it makes a second volume.
         self.environment["WEED_MASTER_VOLUME_GROWTH_COPY_1"] = "1"
