@@ -46,8 +46,8 @@ class Replica:
         self.store = Documents(self.database, ARC_DOCUMENTS, folder)
         self.index = MirroredArcIndex(self.store)
 
-    async def upload(self, identifier, version, harvest_id=None):
-        harvest = HarvestContext(harvest_id, retrying=True) if harvest_id else None
+    async def upload(self, identifier, version, harvest_id=None, *, retrying=True):
+        harvest = HarvestContext(harvest_id, retrying) if harvest_id else None
         content = Content.of(crate_of(identifier, version))
         upload = Upload("edal", identifier, content, clock(), harvest)
         return await self.store.change(arc_id_of(identifier, "edal"), upload.apply)
@@ -118,6 +118,57 @@ async def test_identical_racing_uploads_make_one_revision_and_lose_no_count(repl
         await asyncio.gather(*(each.upload(name, 1, f"h{n}") for n, each in enumerate(replicas)))
         arc, version = await third.read(name)
         assert (arc.revision, version, len(arc.events), len(arc.marks)) == (2, 1, 2, 3)
+
+
+async def test_of_racing_uploads_into_one_harvest_one_is_taken_and_its_content_stays(replicas):
+    for name in (f"arc-{2 * number}" for number in range(8)):
+        for night in range(2):
+            versions = [2 * night, 2 * night + 1]
+            uploads = (
+                replica.upload(name, version, f"h{night}", retrying=False)
+                for replica, version in zip(replicas, versions, strict=False)
+            )
+            told = await asyncio.gather(*uploads, return_exceptions=True)
+            assert sorted(type(answer).__name__ for answer in told) == [
+                "Accepted",
+                "DuplicateArcError",
+            ]
+            await replicas[2].database.repair(arc_id_of(name, "edal"))
+            _, stored = await replicas[2].read(name)
+            assert not isinstance(told[versions.index(stored)], Exception)
+
+
+async def test_a_count_follows_shards_that_were_moved(cluster, replicas):
+    first = replicas[0]
+    await first.upload("arc-0", 0, "harvest")
+    assert (await first.index.tally("harvest")).new == 1
+    path = f"/_node/_local/_dbs/{first.database.name}"
+    with cluster.client(cluster.nodes[0]) as client:
+        shard_map = client.get(path).json()
+        [(shard, [node, *_])] = shard_map["by_range"].items()
+        shard_map |= {"by_range": {shard: [node]}, "by_node": {node: [shard]}}
+        client.put(path, json=shard_map).raise_for_status()
+        await eventually(lambda: _has_one_copy(client, first.database.name))
+    await first.upload("arc-2", 0, "harvest")
+    assert (await first.index.tally("harvest")).new == 2
+
+
+async def _has_one_copy(client, name):
+    return all(
+        len(nodes) == 1 for nodes in client.get(f"/{name}/_shards").json()["shards"].values()
+    )
+
+
+async def test_a_replica_starts_while_a_node_is_down(cluster, replicas, tmp_path):
+    await replicas[0].upload("arc-0", 0)
+    cluster.nodes[2].kill()
+    restarted = Replica(cluster.nodes[0], replicas[0].couch.prefix, tmp_path / "restarted")
+    async with contextlib.aclosing(restarted.couch):
+        with contextlib.closing(restarted.store):
+            assert [counts.active for counts in await restarted.index.counts(None)] == [1]
+            assert await restarted.database.is_up()
+    cluster.nodes[2].start()
+    cluster.wait_until_joined()
 
 
 async def test_one_node_alone_acknowledges_nothing_and_says_so(cluster, replicas):

@@ -43,7 +43,7 @@ async def test_a_change_that_waited_through_a_stall_is_refused(opened, monkeypat
         await put(store, "a", 1)
         with monkeypatch.context() as patch:
             patch.setattr(pauses, "_PAUSE_SECONDS", 0.05)
-            patch.setattr(pauses, "_WAKING_SECONDS", 0)
+            patch.setattr(pauses, "_RECOVERY_SECONDS", 0)
             late = put(store, "a", 2)
             time.sleep(0.06)
             with pytest.raises(UnavailableError):

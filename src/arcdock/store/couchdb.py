@@ -2,6 +2,9 @@
 
 import asyncio
 import contextlib
+import logging
+import ssl
+import uuid
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -17,7 +20,10 @@ from msgspec import Raw, Struct, field
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.options import CouchOptions
 
+log = logging.getLogger(__name__)
+
 _TIMEOUT = 10
+_RETRY_LIMIT_SECONDS = 30
 # Old revision ids only serve replication. At CouchDB's 1000 they would outgrow the documents.
 _REVISIONS_KEPT = 10
 _FEED_PAGE = 500
@@ -31,6 +37,13 @@ class Attachment(Struct, omit_defaults=True):
     data: bytes | None = None
 
 
+class History(Struct):
+    """A revision's ancestry, newest first."""
+
+    start: int
+    ids: list[str]
+
+
 class Revision(Struct, omit_defaults=True):
     """One revision of a stored document. `data` is the model, in the given `format`."""
 
@@ -40,6 +53,12 @@ class Revision(Struct, omit_defaults=True):
     attachments: dict[str, Attachment] = field(name="_attachments", default_factory=dict)
     format: int = 0
     data: Raw = Raw(b"null")
+    history: History | None = field(name="_revisions", default=None)
+
+    def includes(self, rev: str | None) -> bool:
+        """Whether it is that revision or descends from it. It must be read with its history."""
+        ids = self.history.ids if self.history else []
+        return rev is None or rev.partition("-")[2] in ids
 
 
 class _Leaf(Struct):
@@ -56,11 +75,16 @@ class _BulkGet(Struct):
     results: list[_Leaves]
 
 
-class _Written(Struct):
+class Written(Struct):
     id: str
     rev: str | None = None
     error: str | None = None
+    # Some nodes of a cluster hold it, but no quorum.
     accepted: bool = False
+
+    @property
+    def is_confirmed(self) -> bool:
+        return not (self.error or self.accepted)
 
 
 class _Rev(Struct):
@@ -122,56 +146,96 @@ def generation(rev: str | None) -> int:
 
 
 class CouchDownError(UnavailableError):
-    def __init__(self) -> None:
-        super().__init__("The database cannot be reached. Try again shortly.")
+    def __init__(self, message: str = "The database cannot be reached. Try again shortly.") -> None:
+        super().__init__(message)
+
+
+class _AbsentError(CouchDownError):
+    pass
 
 
 class Couch:
-    """couchdb3 creates databases and checks health. The bulk requests go straight through
-    aiohttp, at a fraction of the CPU, and with bodies that are never parsed into dicts."""
+    """couchdb3 creates databases. The other requests go straight through aiohttp,
+    at a fraction of the CPU, and with bodies that are never parsed into dicts."""
 
     def __init__(self, options: CouchOptions) -> None:
         self.url = str(options.couchdb_url).rstrip("/")
         self.prefix = options.couchdb_prefix
         user, password = options.couchdb_user, options.couchdb_password.get_secret_value()
+        trust = ssl.create_default_context(cafile=options.couchdb_ca_file)
+        self._admin_session = httpx.AsyncClient(verify=trust, trust_env=False)
         self._admin = AsyncServer(
-            self.url, user=user, password=password, auth_method="basic", timeout=_TIMEOUT
+            self.url,
+            user=user,
+            password=password,
+            auth_method="basic",
+            timeout=_TIMEOUT,
+            session=self._admin_session,
         )
+        self._limiting: list[asyncio.Task[None]] = []
         self._session = aiohttp.ClientSession(
             headers={
                 "Authorization": aiohttp.encode_basic_auth(user, password),
                 "Accept": "application/json",
                 "Content-Type": "application/json",
             },
+            connector=aiohttp.TCPConnector(ssl=trust),
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=("Accept-Encoding", "User-Agent"),
             timeout=aiohttp.ClientTimeout(sock_connect=2, sock_read=_TIMEOUT, total=60),
         )
 
     async def aclose(self) -> None:
+        for task in self._limiting:
+            task.cancel()
         await self._session.close()
-        await self._admin.aclose()
+        await self._admin_session.aclose()
 
     async def create(self, name: str) -> None:
+        """Unless it exists."""
         try:
-            # The database exists, or another replica is creating it.
-            with contextlib.suppress(couchdb3.exceptions.PreconditionFailedError):
-                await self._admin.create(name, q=1)
-        except (couchdb3.exceptions.CouchDBError, httpx.HTTPError) as error:
-            raise CouchDownError from error
+            await self.request("GET", f"{name}/_shards")
+        except _AbsentError:
+            try:
+                # Another replica may be creating it.
+                with contextlib.suppress(couchdb3.exceptions.PreconditionFailedError):
+                    await self._admin.create(name, q=1)
+            except couchdb3.exceptions.UnauthorizedError as error:
+                raise CouchDownError("The database's user is no administrator.") from error
+            except (couchdb3.exceptions.CouchDBError, httpx.HTTPError) as error:
+                raise CouchDownError from error
+        self._limiting.append(asyncio.create_task(self._limit_revisions(name)))
 
-    async def request(self, method: str, path: str, body: object = None, **query: str) -> bytes:
+    async def _limit_revisions(self, name: str) -> None:
+        """It takes every node of a cluster, so nothing may wait for it."""
+        while True:
+            try:
+                await self.request("PUT", f"{name}/_revs_limit", _REVISIONS_KEPT)
+                return
+            except CouchDownError as error:
+                log.info("The revision limit of %s will be set later: %r", name, error.__cause__)
+                await asyncio.sleep(_RETRY_LIMIT_SECONDS)
+
+    async def request(
+        self, method: str, path: str, body: object = None, *, quorum: bool = False, **query: str
+    ) -> bytes:
+        """With `quorum` it is a failure if only a minority of a cluster took the write."""
         data = None if body is None else msgspec.json.encode(body)
         try:
             async with self._session.request(
                 method, f"{self.url}/{path}", data=data, params=query
             ) as response:
                 content = await response.read()
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise CouchDownError("The database's certificate is not trusted.") from error
         except (aiohttp.ClientError, TimeoutError) as error:
             raise CouchDownError from error
-        if response.status >= 300:
-            raise CouchDownError from OSError(f"{response.status} for {path}: {content[:200]!r}")
-        return content
+        if response.status < (202 if quorum else 300):
+            return content
+        cause = OSError(f"{response.status} for {path}: {content[:200]!r}")
+        if response.status in (401, 403):
+            raise CouchDownError("The database refuses arcdock's user or password.") from cause
+        raise (_AbsentError if response.status == 404 else CouchDownError) from cause
 
 
 class Database:
@@ -182,12 +246,14 @@ class Database:
         self.name = f"{couch.prefix}_{name}"
         self._exists = False
         self._creating = asyncio.Lock()
+        self._ranges: dict[str, list[str]] = {}
         self._copies: list[Copy] = []
 
     async def _ask[T](self, reply: type[T], path: str, body: object = None, **query: str) -> T:
         if not self._exists:
             await self._create()
-        content = await self._couch.request("GET" if body is None else "POST", path, body, **query)
+        method = "GET" if body is None else "POST"
+        content = await self._couch.request(method, path, body, quorum=False, **query)
         try:
             return msgspec.json.decode(content, type=reply)
         except msgspec.DecodeError as error:  # An error in the middle of a streamed reply.
@@ -198,7 +264,6 @@ class Database:
             async with asyncio.timeout(_TIMEOUT), self._creating:
                 if not self._exists:
                     await self._couch.create(self.name)
-                    await self._couch.request("PUT", f"{self.name}/_revs_limit", _REVISIONS_KEPT)
                     self._exists = True
         except TimeoutError as error:
             raise CouchDownError from error
@@ -216,28 +281,34 @@ class Database:
         return len(await self.copies()) > 1
 
     async def copies(self) -> list[Copy]:
-        if not self._copies:
-            ranges = (await self._ask(_Shards, f"{self.name}/_shards")).shards
-            if all(len(nodes) == 1 for nodes in ranges.values()):
-                self._copies = [Copy(self.name)]
-            else:
-                shard_map = await self._ask(_ShardMap, f"_node/_local/_dbs/{self.name}")
-                file = self.name + bytes(shard_map.shard_suffix).decode()
-                self._copies = [
-                    Copy(f"_node/{node}/{quote(f'shards/{range}/{file}', safe='')}", range, node)
-                    for range, nodes in ranges.items()
-                    for node in nodes
-                ]
+        """As they were at the last look."""
+        return self._copies or await self.read_shard_map()
+
+    async def read_shard_map(self) -> list[Copy]:
+        """A copy that was moved away still answers, but gets no more writes."""
+        ranges = (await self._ask(_Shards, f"{self.name}/_shards")).shards
+        if all(len(nodes) == 1 for nodes in ranges.values()):
+            self._copies = [Copy(self.name)]
+        elif ranges != self._ranges or not self._copies:
+            shard_map = await self._ask(_ShardMap, f"_node/_local/_dbs/{self.name}")
+            file = self.name + bytes(shard_map.shard_suffix).decode()
+            self._copies = [
+                Copy(f"_node/{node}/{quote(f'shards/{range}/{file}', safe='')}", range, node)
+                for range, nodes in ranges.items()
+                for node in nodes
+            ]
+        self._ranges = ranges
         return self._copies
 
     async def read(
-        self, ids: Sequence[str], *, attachments: bool = False
+        self, ids: Sequence[str], *, attachments: bool = False, history: bool = False
     ) -> dict[str, list[Revision]]:
         """Every live leaf of each document: none if it is absent, several after a conflict."""
         body = {"docs": [{"id": id} for id in ids]}
         path = f"{self.name}/_bulk_get"
+        wanted = {"attachments": str(attachments).lower(), "revs": str(history).lower()}
         for _ in range(_READ_TRIES):
-            reply = await self._ask(_BulkGet, path, body, attachments=str(attachments).lower())
+            reply = await self._ask(_BulkGet, path, body, **wanted)
             errors = (leaf.error for result in reply.results for leaf in result.docs if leaf.error)
             fault = next((error for error in errors if error.get("error") != "not_found"), None)
             if fault is None:
@@ -252,10 +323,15 @@ class Database:
         then a leaf that few hold cannot be built on, and by themselves they take seconds."""
         await self._ask(Raw, f"{self.name}/{quote(id, safe='')}", open_revs="all")
 
-    async def write(self, revisions: Sequence[Revision]) -> list[str | None]:
-        """Each new rev; None after a conflict, or where a cluster reached no quorum."""
-        rows = await self._ask(list[_Written], f"{self.name}/_bulk_docs", {"docs": revisions})
-        return [None if row.error or row.accepted else row.rev for row in rows]
+    async def write(self, revisions: Sequence[Revision]) -> list[Written]:
+        return await self._ask(list[Written], f"{self.name}/_bulk_docs", {"docs": revisions})
+
+    async def end_branch(self, id: str, rev: str) -> None:
+        """Deletes a leaf on whichever nodes hold it, or get it later."""
+        history = History(generation(rev) + 1, [uuid.uuid4().hex, rev.partition("-")[2]])
+        end = Revision(id, f"{history.start}-{history.ids[0]}", deleted=True, history=history)
+        body = {"docs": [end], "new_edits": False}
+        await self._couch.request("POST", f"{self.name}/_bulk_docs", body, quorum=True)
 
     async def changes(self, copy: Copy, position: Position | None) -> Changes | None:
         """The next page of a copy's feed. None if the copy has lost what it once showed there."""
@@ -263,7 +339,7 @@ class Database:
             page = await self._page(copy, position.seq if position else 0)
             return page if position is None or await self._has(copy, position) else None
         except CouchDownError:
-            self._copies = []  # It may have been moved, or deleted and restored.
+            self._copies = []  # It may have been deleted and restored.
             raise
 
     async def _page(self, copy: Copy, since: int | str) -> Changes | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +16,15 @@ from arcdock.kernel.batching import Batcher
 from arcdock.kernel.compression import pack, unpack
 from arcdock.kernel.edits import Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
-from arcdock.store.couchdb import Attachment, CouchDownError, Database, Revision, generation
+from arcdock.store.commit import Commit
+from arcdock.store.conflicts import ATTEMPTS, Conflicts, MinorityWrite, back_off
+from arcdock.store.couchdb import (
+    Attachment,
+    CouchDownError,
+    Database,
+    Revision,
+    Written,
+)
 from arcdock.store.feed import Follower
 from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
 from arcdock.store.pauses import PauseDetector
@@ -29,7 +36,6 @@ FORMAT = 1
 
 _ATTACHMENT = "content"
 _STUB = {_ATTACHMENT: Attachment(stub=True)}
-_ATTEMPTS = 12
 _INDEX_WAIT_SECONDS = 20
 _COMPRESS_IN_THREAD = 1 << 20
 
@@ -42,6 +48,9 @@ class Schema[D]:
     merge: Callable[[Sequence[D]], tuple[D, D]]
     tables: Sequence[Table] = ()
     rows_of: Callable[[D], Iterable[Row]] = lambda document: ()
+    # Given a document and a version that lost a race to it, which readers may have seen: the
+    # document that takes the place of both.
+    supersede: Callable[[D, D], D] = lambda document, withdrawn: document
 
 
 def keep_highest[D](rank: Callable[[D], Any]) -> Callable[[Sequence[D]], tuple[D, D]]:
@@ -63,7 +72,8 @@ class Documents[D]:
         self._writes = Batcher(self._commit)
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
-        self._follower = Follower(database, self._mirror, self._read)
+        self._conflicts = Conflicts(database, self._merged)
+        self._follower = Follower(database, self._mirror, self._conflicts.read)
         self._pauses = PauseDetector()
 
     def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> asyncio.Future[R]:
@@ -76,7 +86,7 @@ class Documents[D]:
 
     async def with_attachments(self, ids: Sequence[str]) -> Iterable[tuple[D, bytes]]:
         """Those that exist and can be read. Each is inflated only when it is reached."""
-        found = await self._read(ids, attachments=True)
+        found = await self._conflicts.read(ids, attachments=True)
         return (
             (document, unpack(revision.attachments[_ATTACHMENT].data or b""))
             for revision in found.values()
@@ -130,135 +140,117 @@ class Documents[D]:
         return () if document is None else self._schema.rows_of(document)
 
     async def _commit(self, changes: list[tuple[str, Decide[D, Any], float]]) -> list[Any]:
+        commits: defaultdict[str, Commit[D]] = defaultdict(Commit)
+        places = []
+        for id, decide, _ in changes:
+            places.append((commits[id], len(commits[id].decisions)))
+            commits[id].decisions.append(decide)
+        failure = UnavailableError("The database is too busy. Try again shortly.")
+        try:
+            await self._try_until_done(commits, began=changes[0][2])
+        except UnavailableError as error:
+            failure = error
+        return [commit.result(index, failure) for commit, index in places]
+
+    async def _try_until_done(self, commits: dict[str, Commit[D]], began: float) -> None:
         """Builds on the mirror's copy first: if that is stale, the write fails and is redone."""
-        results: list[Any] = [None] * len(changes)
-        open_ids: defaultdict[str, list[int]] = defaultdict(list)
-        for index, (id, _, _) in enumerate(changes):
-            open_ids[id].append(index)
         # In a cluster it would not fail on a node that lags, and would start a stale branch there.
         replicated = await self._database.is_replicated()
-        bases = {id: self._mirror.get(id) for id in open_ids}
-        if replicated:
-            bases = await self._read(list(open_ids))
-        unconfirmed: set[str] = set()
-        failure: Exception = UnavailableError("The database is too busy. Try again shortly.")
-        for attempt in range(_ATTEMPTS):
-            writes = []
-            for id, indexes in list(open_ids.items()):
-                decisions = [changes[index][1] for index in indexes]
-                write, outcomes = await self._plan(id, bases[id], decisions)
-                for index, outcome in zip(indexes, outcomes, strict=True):
-                    results[index] = outcome
-                if write is None and id in unconfirmed and (base := bases[id]):
-                    write = replace(base, attachments=_STUB if base.attachments else {})
-                if write:
-                    writes.append(write)
+        for attempt in range(ATTEMPTS):
+            if attempt or replicated:
+                own = {id: commit.minority for id, commit in commits.items() if commit.minority}
+                bases = await self._conflicts.read(list(commits), own=own)
+            else:
+                bases = {id: self._mirror.get(id) for id in commits}
+            planned = []
+            for id, commit in commits.items():
+                parent = commit.continue_from(bases[id])
+                if plan := await self._plan(id, bases[id], commit):
+                    planned.append((commit, parent, *plan))
                 elif attempt or replicated:  # With no write to prove it, only a read is trusted.
-                    del open_ids[id]
-            if replicated:  # A read also shows what a single node holds; only a write proves more.
-                unconfirmed.update(write.id for write in writes)
-            try:
-                self._pauses.require_none_since(changes[0][2])
-                for id in await self._write(writes, may_retry=attempt < 2):
-                    del open_ids[id]
-                if not open_ids:
-                    break
-                if replicated and attempt:
-                    await asyncio.gather(*map(self._database.repair, open_ids))
-                await _back_off(attempt)
-                bases = await self._read(list(open_ids))
-            except UnavailableError as error:
-                failure = error
-                break
-        for indexes in open_ids.values():
-            for index in indexes:
-                results[index] = failure
-        return results
+                    commit.is_done = True
+            self._pauses.require_none_since(began)
+            rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
+            for (commit, parent, document, write), row in zip(planned, rows, strict=True):
+                # A read also shows what a single node holds; only a write proves more.
+                commit.has_written = replicated
+                if row is None:
+                    commit.is_uncertain |= replicated
+                elif row.is_confirmed:
+                    await self._confirm(commit, replace(write, rev=row.rev))
+                elif row.rev:
+                    commit.minority.append(MinorityWrite(row.rev, parent, document))
+            commits = {id: commit for id, commit in commits.items() if not commit.is_done}
+            if not commits:
+                return
+            if replicated and attempt:
+                await asyncio.gather(*map(self._database.repair, commits))
+            await back_off(attempt)
 
     async def _plan(
-        self, id: str, base: Revision | None, decisions: list[Decide[D, Any]]
-    ) -> tuple[Revision | None, list[Any]]:
+        self, id: str, base: Revision | None, commit: Commit[D]
+    ) -> tuple[D, Revision] | None:
         """Folds all changes to one document into one write."""
         try:
             original = document = self._document(base)
         except UnreadableError as error:
-            return None, [error] * len(decisions)
-        content, outcomes = None, list[Any]()
-        for decide in decisions:
+            commit.outcomes = [error] * len(commit.decisions)
+            return None
+        content, commit.outcomes = None, []
+        for decide in commit.decisions:
             try:
                 edit = decide(document)
             except Exception as error:
-                outcomes.append(error)
+                commit.outcomes.append(error)
                 continue
-            outcomes.append(edit.result)
+            commit.outcomes.append(edit.result)
             document = document if edit.document is None else edit.document
             content = edit.attachment or content
-        if document is original:
-            return None, outcomes
+        if document is None or (document is original and not commit.has_written):
+            return None
+        for lost in commit.minority:
+            document = self._schema.supersede(document, lost.document)
         write = _successor(id, base, document)
         if content:
             is_small = len(content) < _COMPRESS_IN_THREAD
             packed = pack(content) if is_small else await asyncio.to_thread(pack, content)
             write.attachments = {_ATTACHMENT: Attachment(False, "application/zstd", packed)}
-        return write, outcomes
+        return document, write
 
-    async def _write(self, writes: list[Revision], *, may_retry: bool) -> list[str]:
-        """Gives the ids that are safely stored."""
+    async def _write(self, writes: list[Revision], *, may_retry: bool) -> Sequence[Written | None]:
+        """None where the reply was lost: the next read tells."""
         try:
-            revs = await self._database.write(writes) if writes else []
+            return await self._database.write(writes) if writes else []
         except CouchDownError as error:
             if may_retry and not isinstance(error.__cause__, TimeoutError):
-                return []  # Perhaps only the reply was lost: the next read tells.
+                return [None] * len(writes)
             raise
-        stored = []
-        for write, rev in zip(writes, revs, strict=False):
-            if rev:
-                stored.append(write.id)
-                write.rev, write.attachments = rev, _STUB if write.attachments else {}
-                self._mirror.remember(write)
-        return stored
+
+    async def _confirm(self, commit: Commit[D], stored: Revision) -> None:
+        stored.attachments = _STUB if stored.attachments else {}
+        self._mirror.remember(stored)
+        lost = [write for write in commit.minority if write.rev != stored.rev]
+        commit.minority = []
+        if lost:
+            await self._conflicts.withdraw(stored.id, lost)
+        # The rival may have given way as well, so a refusal needs another look.
+        commit.is_done = not (lost and any(isinstance(one, Exception) for one in commit.outcomes))
 
     async def _read_for_callers(self, ids: list[str]) -> list[Revision | None]:
-        found = await self._read(list(set(ids)))
+        found = await self._conflicts.read(list(set(ids)))
         return [found[id] for id in ids]
 
-    async def _read(
-        self, ids: Sequence[str], *, attachments: bool = False
-    ) -> dict[str, Revision | None]:
-        found: dict[str, Revision | None] = {}
-        for attempt in range(_ATTEMPTS):
-            await _back_off(attempt - 1)
-            leaves = await self._database.read(ids, attachments=attachments) if ids else {}
-            ids = [id for id in ids if len(leaves[id]) > 1]
-            found |= {id: next(iter(live), None) for id, live in leaves.items()}
-            if not ids:
-                return found
-            await asyncio.gather(*(self._resolve(leaves[id]) for id in ids))
-        raise UnavailableError("The database's nodes disagree. Try again shortly.")
-
-    async def _resolve(self, leaves: list[Revision]) -> None:
-        """Stores the merger before it deletes a leaf, so that a crash between loses nothing."""
-        leaves.sort(key=lambda leaf: (generation(leaf.rev), leaf.rev))
+    def _merged(self, leaves: list[Revision]) -> Revision:
         versions: list[Any] = [self._document(leaf) for leaf in leaves]
         keeper, merged = self._schema.merge(versions)
         kept = next(
             leaf for leaf, version in zip(leaves, versions, strict=True) if version is keeper
         )
-        log.warning("Merging %d versions of %s", len(leaves), kept.id)
-        await self._database.repair(kept.id)
-        if (await self._database.write([_successor(kept.id, kept, merged)]))[0]:
-            for leaf in leaves:
-                if leaf is not kept:
-                    await self._database.write([Revision(leaf.id, leaf.rev, deleted=True)])
+        return _successor(kept.id, kept, merged)
 
     async def _catch_up(self, waiting: list[None]) -> list[None]:
         await self._follower.catch_up()
         return waiting
-
-
-async def _back_off(races: int) -> None:
-    if races > 0:
-        await asyncio.sleep(random.uniform(0, 0.01 * races**2))
 
 
 def _successor(id: str, base: Revision | None, document: object) -> Revision:

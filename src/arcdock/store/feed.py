@@ -36,6 +36,7 @@ class Follower:
     async def catch_up(self) -> None:
         """One call at a time."""
         try:
+            await self._database.read_shard_map()
             while not await self._take_page():
                 pass
         except UnavailableError:

@@ -1,0 +1,85 @@
+"""Reads one version of each document, where a CouchDB cluster stored several side by side."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from arcdock.kernel.errors import UnavailableError
+from arcdock.store.couchdb import Database, Revision, generation
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 12
+# Only its author knows that a version lost a race. Others give it time to withdraw that one.
+_POLL_SECONDS = 0.05
+_POLLS = 20
+
+
+class MinorityWrite(NamedTuple):
+    """A write of this replica that some nodes hold, but no quorum."""
+
+    rev: str
+    # The revision of someone else's that it builds on.
+    parent: str | None
+    document: Any
+
+
+class Conflicts:
+    def __init__(self, database: Database, merge: Callable[[list[Revision]], Revision]) -> None:
+        """`merge` gives the successor of one of the leaves."""
+        self._database = database
+        self._merge = merge
+
+    async def read(
+        self,
+        ids: Sequence[str],
+        *,
+        attachments: bool = False,
+        own: Mapping[str, Sequence[MinorityWrite]] | None = None,
+    ) -> dict[str, Revision | None]:
+        """Passes over each of `own` for which a rival holds all that it was built on."""
+        found: dict[str, Revision | None] = {}
+        if not ids:
+            return found
+        for attempt in range(-_POLLS, ATTEMPTS):
+            leaves = await self._database.read(ids, attachments=attachments, history=bool(own))
+            if own:
+                leaves = {id: _without(own.get(id, ()), live) for id, live in leaves.items()}
+            ids = [id for id in ids if len(leaves[id]) > 1]
+            found |= {id: next(iter(live), None) for id, live in leaves.items()}
+            if not ids:
+                return found
+            if attempt < 0:
+                await asyncio.sleep(_POLL_SECONDS)
+            else:
+                await asyncio.gather(*(self._resolve(leaves[id]) for id in ids))
+                await back_off(attempt)
+        raise UnavailableError("The database's nodes disagree. Try again shortly.")
+
+    async def withdraw(self, id: str, lost: Sequence[MinorityWrite]) -> None:
+        """Only once a quorum holds a later write on a rival, so that some leaf always lives."""
+        for write in lost:
+            await self._database.end_branch(id, write.rev)
+
+    async def _resolve(self, leaves: list[Revision]) -> None:
+        """Stores the merger before it deletes a leaf, so that a crash between loses nothing."""
+        merged = self._merge(sorted(leaves, key=lambda leaf: (generation(leaf.rev), leaf.rev)))
+        log.warning("Merging %d versions of %s", len(leaves), merged.id)
+        await self._database.repair(merged.id)
+        if (await self._database.write([merged]))[0].is_confirmed:
+            for leaf in leaves:
+                if leaf.rev != merged.rev:
+                    await self._database.write([Revision(leaf.id, leaf.rev, deleted=True)])
+
+
+def _without(own: Sequence[MinorityWrite], leaves: list[Revision]) -> list[Revision]:
+    rivals = [leaf for leaf in leaves if all(leaf.rev != write.rev for write in own)]
+    lost = {write.rev for write in own if any(leaf.includes(write.parent) for leaf in rivals)}
+    return [leaf for leaf in leaves if leaf.rev not in lost]
+
+
+async def back_off(races: int) -> None:
+    if races > 0:
+        await asyncio.sleep(random.uniform(0, 0.01 * races**2))
