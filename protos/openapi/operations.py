@@ -69,6 +69,7 @@ OPERATIONS = {
     "ListHarvestArcs": Operation(harvest_pb2.ListHarvestArcsResponse),
     "GetHarvestSync": Operation(harvest_pb2.HarvestSync),
     "PostHarvestApproval": Operation(harvest_pb2.Harvest, also=(409,)),
+    "PostHarvestDismissal": Operation(harvest_pb2.Harvest, also=(409,)),
     "GetStatus": Operation(harvest_pb2.Status),
     "PostHarvestImports": Operation(
         ingest_pb2.ImportResponse,

@@ -38,7 +38,10 @@ def test_status_leads_to_held_removals_and_their_approval(cli, rdi):
     held = cli("push", "-", "--rdi", rdi, "--full", stdin=ndjson("a"))
     assert f"{rdi}: Held: 4 ARCs" in cli("status").stdout
     assert "HELD" in cli("harvests", "list", "--rdi", rdi).stdout
-    assert cli.suggested(held, "See which:").stdout.count("missing") == 4
+    assert cli.suggested(held, "See which:").stdout.count("held") == 4
+    assert "was dismissed" in cli.suggested(held, "keeps them active:").stdout
+    assert "Held" not in cli("status").stdout
+    held = cli("push", "-", "--rdi", rdi, "--full", stdin=ndjson("a"))
     assert "Marked as missing: 4 ARCs" in cli.suggested(held, "approves:").stdout
     listed = cli("arcs", "list", "--rdi", rdi, "--status", "missing", "--limit", "3")
     assert (listed.stdout.count("MISSING"), "--limit 0" in listed.stderr) == (3, True)

@@ -87,6 +87,10 @@ def test_made_up_dates_do_not_count(serialised_at):
         lambda m: crate("x", study(stamp(m)), datePublished=stamp(5), sdDatePublished="2030"),
         lambda m: crate("x", {"@id": "a", "dateModified": stamp(m)}, sdDatePublished=stamp(5)),
         lambda m: crate("x", workflow(stamp(m))),
+        lambda m: crate("x", sdDatePublished=stamp(m, "00.000Z")),
+        lambda m: crate("x", datePublished=stamp(m, "00.0000000"), sdDatePublished=stamp(5)),
+        lambda m: crate("x", workflow(stamp(m, "00.000"), sdPublisher={"@id": "#o"})),
+        lambda m: crate("x", study(stamp(m)), datePublished=stamp(m)),
     ],
 )
 def test_real_dates_count(edited_to):

@@ -32,7 +32,7 @@ ROUTES = {
     "GET /v3/arcs": RDI_ONLY,
     "GET /v3/arcs/{arc_id}": RDI_SEES,
     "GET /v3/arcs/{arc_id}/crate": RDI_SEES,
-    "POST /v3/arcs/{arc_id}/sync": RDI_ONLY,
+    "POST /v3/arcs/{arc_id}/sync": RDI_SEES,
     "POST /v3/syncs": RDI_ONLY,
     "POST /v3/checks": RDI_ONLY,
     "POST /v3/audits": RDI_ONLY,
@@ -47,6 +47,7 @@ ROUTES = {
     "PATCH /v3/harvests/{harvest_id}": OWNER_ONLY,
     "DELETE /v3/harvests/{harvest_id}": (204, 403, 403, 401),
     "POST /v3/harvests/{harvest_id}/approve": OPERATOR_ONLY,
+    "POST /v3/harvests/{harvest_id}/dismiss": OPERATOR_ONLY,
     "POST /v3/imports/arcs": OPERATOR_ONLY,
     "POST /v3/imports/harvests": OPERATOR_ONLY,
     "GET /v3/catalogs/{rdi}": RDI_SEES,
@@ -63,13 +64,14 @@ ROUTES = {
 }
 METHODS = {
     **dict.fromkeys(["GetStatus", "GetConverter"], CERTIFIED),
-    **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArc", "ResyncArcs"], RDI_ONLY),
+    **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArcs"], RDI_ONLY),
     **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
     **dict.fromkeys(["CheckArc", "AuditArcs"], RDI_ONLY),
-    **dict.fromkeys(["GetArc", "GetCrate", "GetCatalog"], RDI_SEES),
+    **dict.fromkeys(["GetArc", "GetCrate", "ResyncArc", "GetCatalog"], RDI_SEES),
     **dict.fromkeys(["GetHarvest", "ListHarvestArcs", "GetHarvestSync"], RDI_SEES),
     **dict.fromkeys(["SubmitArc", "SubmitArcs", "EndHarvest"], OWNER_ONLY),
-    **dict.fromkeys(["ApproveRemovals", "ImportArcs", "ImportHarvests"], OPERATOR_ONLY),
+    **dict.fromkeys(["ApproveRemovals", "DismissRemovals"], OPERATOR_ONLY),
+    **dict.fromkeys(["ImportArcs", "ImportHarvests"], OPERATOR_ONLY),
 }
 # Without a certificate, TLS itself turns a gRPC caller away.
 STATUS_OF_CODE = {"OK": 200, "PERMISSION_DENIED": 403, "NOT_FOUND": 404, "UNAVAILABLE": 401}
@@ -135,9 +137,10 @@ def test_route(cast, route):
 def test_method(tls_stack, cast, method):
     service = method.containing_service
     known = {**things(cast), "crate": crate_bytes(), "outcome": "new"}
-    known |= {"EndHarvest": {"status": "FAILED"}, "ListUnseen": {"status": "ACTIVE"}}.get(
-        method.name, {}
-    )
+    known |= {
+        "EndHarvest": {"status": "FAILED"},
+        "ListUnseen": {"status": "ACTIVE", "since": {}},
+    }.get(method.name, {})
     fields = {name: known[name] for name in known.keys() & method.input_type.fields_by_name.keys()}
     request = GetMessageClass(method.input_type)(**fields).SerializeToString()
 
@@ -152,6 +155,22 @@ def test_method(tls_stack, cast, method):
 
     expected = OPERATOR_ONLY if "Internal" in service.name else METHODS[method.name]
     assert tuple([status_for(role) for role in ROLES[::-1]][::-1]) == expected
+
+
+@pytest.mark.parametrize(
+    "route", [f"{route.verb} {route.path}" for route in public_routes() if "_id}" in route.path]
+)
+def test_a_stranger_is_never_told_the_rdi_and_finds_no_arc(cast, route):
+    verb, path = route.split()
+    stranger, body = cast.clients["stranger"], {"arc": crate(), "status": "FAILED"}
+    real, absent = (
+        stranger.request(verb, path.format(**known), json=None if verb == "GET" else body)
+        for known in (things(cast), {"arc_id": "0" * 64, "harvest_id": "harvest-0"})
+    )
+    assert cast.rdi not in real.text
+    # Only a change to another client's harvest is a 403, as at the peer.
+    if verb == "GET" or "{arc_id}" in path:
+        assert (real.status_code, real.text) == (404, absent.text)
 
 
 def test_lists_show_only_the_callers_rdis(cast):

@@ -3,12 +3,14 @@
 from functools import cache
 from itertools import permutations
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcdock.ingest.model.merging import merge
 from arcdock.ingest.model.syncing import reported
 from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
+from arcdock.kernel.errors import DuplicateArcError, UnavailableError
 from arcdock.kernel.syncs import SyncReport
 from tests.faults.traffic import crate_of
 from tests.support.fakes import FakeClock
@@ -38,6 +40,24 @@ def grown(steps):
             branches[branch] = upload.apply(arc).document
         pushed.add((branches[branch].revision, branches[branch].fingerprint.hash))
     return branches, pushed
+
+
+@pytest.mark.parametrize("first_version", [0, 1])
+def test_of_two_uploads_into_one_harvest_the_first_stays_and_neither_is_acknowledged_anew(
+    first_version,
+):
+    clock = FakeClock()
+    base = Upload("edal", "arc-0", content(0), clock()).apply(None).document
+    first, second = (
+        Upload("edal", "arc-0", content(version), clock(), HarvestContext("h"))
+        for version in (first_version, 2)
+    )
+    _, merged = merge([upload.apply(base).document for upload in (second, first)])
+    assert merged.fingerprint == content(first_version).fingerprint
+    with pytest.raises(UnavailableError):
+        first.apply(merged)
+    with pytest.raises(DuplicateArcError):
+        second.apply(merged)
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)

@@ -3,8 +3,10 @@
 from collections import Counter
 from datetime import timedelta
 from functools import partial
+from itertools import batched
 
 from arcdock.harvest.model.harvest import ErrorGroup
+from arcdock.harvest.use_cases.absences import Absences
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
@@ -24,10 +26,10 @@ class InProcessArcs:
     def __init__(self, ingest):
         self._ingest = ingest
 
-    async def submit(self, harvest, submissions, reported, *, brief):
+    async def submit(self, harvest, submissions, received, reported, *, brief):
         context = HarvestContext(harvest.harvest_id, harvest.retrying, frozenset(reported))
         results = await self._ingest.ingestion.submit_harvested(
-            OPERATOR, harvest.rdi, context, submissions
+            OPERATOR, harvest.rdi, context, submissions, received
         )
         receipts = [
             Receipt(done.arc.arc_id, done.arc.identifier, done.outcome)
@@ -41,8 +43,12 @@ class InProcessArcs:
     def __getattr__(self, name):
         return partial(getattr(self._ingest.harvested, name), OPERATOR)
 
-    async def counts(self, rdi=""):
-        return await self._ingest.reading.counts(OPERATOR, rdi)
+    async def counts(self):
+        return await self._ingest.reading.counts(OPERATOR, "")
+
+    async def identifier(self, rdi, arc_id):
+        arc = self._ingest.store.documents.get(arc_id)
+        return arc.identifier if arc and arc.rdi == rdi else None
 
     async def mark_missing(self, harvest, identifiers):
         since_start = harvest.rdi, harvest.harvest_id, harvest.started_at
@@ -67,6 +73,10 @@ class FakeHarvestIndex:
         ]
         return list({harvest.rdi: harvest for harvest in reversed(found)}.values())
 
+    async def overlapping(self, rdi, since):
+        found = self._newest_first({rdi})
+        return [h.harvest_id for h in found if not h.completed_at or h.completed_at >= since]
+
     async def unsettled(self):
         return [harvest for harvest in self._newest_first(None) if not harvest.is_settled]
 
@@ -80,6 +90,21 @@ class FakeRejections:
 
     async def oldest(self, harvest_id, skip, limit):
         return list(self._kept.get(harvest_id, {}).values())[skip : skip + limit]
+
+    async def in_pages(self, harvest_id):
+        for page in batched(list(self._kept.get(harvest_id, {}).values()), 100):
+            yield list(page)
+
+    async def count_identifiers(self, harvest_id):
+        return len({found.identifier for found in self._kept.get(harvest_id, {}).values()} - {None})
+
+    async def among(self, identifiers, harvest, others=()):
+        return set(identifiers) & {
+            found.identifier
+            for id in (harvest.harvest_id, *others)
+            for found in self._kept.get(id, {}).values()
+            if found.at >= harvest.started_at
+        }
 
     async def groups(self, harvest_id):
         rejections = list(self._kept.get(harvest_id, {}).values())
@@ -109,16 +134,23 @@ class World:
         self.ended = []
         self.arcs = InProcessArcs(self.ingest)
         index, self.rejections = FakeHarvestIndex(self.store), FakeRejections()
-        self.reports = Reports(self.arcs, self.rejections, FakePages())
+        self.absences = Absences(index, self.arcs, self.rejections)
+        self.reports = Reports(self.arcs, self.rejections, FakePages(), self.absences)
         self.opening = Opening(self.store, self.ingest.rdis, self.clock)
-        self.ending = Ending(self.store, self.reports, self.arcs, self, self.clock, lease_seconds=0)
+        self.ending = self.ending_replica()
         self.submitting = self.replica()
-        self.reading = Reading(self.store, index, self.reports, self.arcs, self.ingest.rdis)
+        self.reading = Reading(
+            self.store, index, self.reports, self.absences, self.arcs, self.ingest.rdis
+        )
         self.upkeep = Upkeep(
             *(index, self.arcs, self.rejections, self.ending, self.clock),
             idle_after=timedelta(hours=24),
             delete_after=delete_after,
         )
+
+    def ending_replica(self):
+        parts = self.store, self.reports, self.absences, self.arcs
+        return Ending(*parts, self, self.clock, lease_seconds=0)
 
     def replica(self):
         return Submitting(

@@ -58,7 +58,7 @@ async def test_only_a_full_completed_harvest_finds_any(world, status, partial):
         (ALL[5:], {}, "5 of 20 active", 5),
     ],
 )
-async def test_a_harvest_in_doubt_waits_for_an_operator(world, sent, options, reason, missing):
+async def test_a_doubtful_harvest_waits_for_an_operator(world, sent, options, reason, missing):
     held = await world.night(*sent, **options)
     await world.upkeep.run()
     assert reason in held.removals.reason
@@ -67,10 +67,37 @@ async def test_a_harvest_in_doubt_waits_for_an_operator(world, sent, options, re
     with pytest.raises(ForbiddenError):
         await world.ending.approve(OWNER, held.harvest_id)
 
-    await world.ingest.ingestion.upload(OWNER, "edal", ALL[0])
     approved = await world.ending.approve(OPERATOR, held.harvest_id)
     assert (approved.removals.state, approved.report) == ("APPLIED", held.report)
-    assert len(with_status(world, "MISSING")) == missing - 1
+    assert len(with_status(world, "MISSING")) == approved.removals.count == missing
+
+
+async def test_new_and_returning_arcs_do_not_dilute_the_guard(world):
+    others = [crate_bytes(f"other-{number}") for number in range(90)]
+    for returning in (False, True):
+        held = await world.night(*others)
+        assert held.removals.state == "HELD", f"{returning=}"
+        assert "20 of 20 active" in held.removals.reason
+        await world.ending.approve(OPERATOR, (await world.night(*ALL)).harvest_id)
+
+
+async def test_an_arc_rejected_in_an_overlapping_harvest_is_not_missing(world):
+    broken = [crate.replace(b'"@context"', b'"context"') for crate in ALL]
+    other = await world.open(partial=True)
+    foreign = (await world.opening.open(OPERATOR, "elsewhere")).harvest_id
+    await world.send(other, broken[0])
+    harvest_id = await world.open()
+    await world.send(other, broken[1])
+    await world.submitting.submit(OPERATOR, foreign, [Submission(broken[2])])
+    await world.complete(other)
+    await world.send(harvest_id, *ALL[3:])
+    assert (await world.complete(harvest_id)).report.counts == {"unchanged": 17, "missing": 2}
+    assert with_status(world, "MISSING") == ["00", "02"]
+
+
+async def test_an_arc_both_rejected_and_accepted_is_seen_once(world):
+    held = await world.night(*ALL[1:], ALL[1], expected_datasets=20)
+    assert "19 of 20 expected" in held.removals.reason
 
 
 async def test_three_may_vanish_whatever_their_share():

@@ -102,18 +102,58 @@ async def test_an_upload_that_races_the_end_is_acknowledged_exactly_if_counted(
     world, written_in_time
 ):
     harvest_id = await world.open()
-    submit, ended = world.arcs.submit, []
+    submit, ended, elsewhere = world.arcs.submit, [], world.ending_replica()
 
     async def racing(*arguments, **options):
         if not written_in_time:
-            ended.append(await world.complete(harvest_id))
+            ended.append(await elsewhere.end(OWNER, harvest_id, "COMPLETED"))
         receipts = await submit(*arguments, **options)
-        ended.append(await world.complete(harvest_id))
+        ended.append(await elsewhere.end(OWNER, harvest_id, "COMPLETED"))
         return receipts
 
     world.arcs.submit = racing
     [result] = await world.send(harvest_id, *crates("a"))
     assert (result.outcome == "new") == (ended[-1].report.submitted == 1) == written_in_time
+    assert not result.is_rejection, "it is stored, so no refusal is true"
+
+
+async def test_a_report_waits_for_the_uploads_that_its_replica_is_storing(world):
+    harvest_id = await world.open()
+    submit, endings = world.arcs.submit, []
+
+    async def slow(*arguments, **options):
+        endings.append(asyncio.create_task(world.complete(harvest_id)))
+        await asyncio.wait(endings, timeout=0.05)
+        return await submit(*arguments, **options)
+
+    world.arcs.submit = slow
+    [result] = await world.send(harvest_id, *crates("a"))
+    assert (result.outcome, (await endings[0]).report.submitted) == ("new", 1)
+
+
+@pytest.mark.parametrize("key", ["", "k"])
+async def test_an_overtaken_upload_is_no_error_of_its_harvest_and_can_be_sent_again(world, key):
+    harvest_id, sent = await world.open(idempotency_key=key), world.clock()
+    world.clock.advance(seconds=5)
+    await world.ingest.ingestion.upload(OWNER, "edal", crate_bytes("a", name="Later"))
+    items = list(map(Submission, crates("ab")))
+    with pytest.raises(UnavailableError):
+        late, other = await world.submitting.submit(OWNER, harvest_id, items, received=sent)
+        assert not key and other.outcome == "new"
+        raise late.error.as_error()
+    assert world.ingest.arc("a").name == "Later"
+    await world.send(harvest_id, *crates("a"))
+    assert (await world.complete(harvest_id)).report.counts == {"new": 1, "changed": 1}
+
+
+async def test_a_full_harvest_can_end_as_partial_and_say_why(world):
+    full = await world.night(*crates("ab"))
+    harvest_id = await world.open()
+    await world.send(harvest_id, *crates("a"))
+    ended = await world.ending.end(OWNER, harvest_id, "COMPLETED", partial=True, message="Cut off")
+    assert (ended.partial, ended.note, ended.report.counts) == (True, "Cut off", {"unchanged": 1})
+    with pytest.raises(HarvestEndedError):
+        await world.ending.end(OWNER, full.harvest_id, "COMPLETED", partial=True)
 
 
 async def test_two_replicas_that_end_at_once_give_one_report(world):

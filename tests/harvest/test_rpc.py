@@ -5,7 +5,7 @@ import pytest
 
 from arcdock.harvest.http import HarvestHttp
 from arcdock.harvest.rpc import HarvestRpc
-from arcdock.kernel.admission import Quota
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import harvest_pb2 as pb
 from arcdock.v1 import http_pb2
 from tests.harvest.fakes import World
@@ -15,9 +15,11 @@ ROUTES = http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]
 
 
 @pytest.fixture
-def rpc():
+def rpc(tmp_path):
     world = World()
-    return HarvestRpc(world.opening, world.submitting, world.ending, world.reading, Quota(8))
+    return HarvestRpc(
+        world.opening, world.submitting, world.ending, world.reading, Uploads(tmp_path)
+    )
 
 
 @pytest.fixture

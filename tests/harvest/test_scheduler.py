@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from arcdock.harvest.use_cases.scheduler import Job, Scheduler
+from arcdock.kernel.errors import UnavailableError
 from tests.support.fakes import FakeClock, FakeDocuments
 
 
@@ -50,3 +51,24 @@ async def test_a_turn_that_did_not_end_is_taken_again_after_its_lease(clock, rep
     clock.advance(seconds=31)
     await replicas[1].take_turn(hourly(run))
     assert runs == [0, 1]
+
+
+@pytest.mark.parametrize(("failures", "ends"), [(2, True), (10**6, False)])
+async def test_a_job_outlives_failed_renewals_while_its_lease_lasts(clock, failures, ends):
+    turns, ended = FakeDocuments(), []
+    change, renewed = turns.change, asyncio.Event()
+
+    async def failing(*arguments):
+        nonlocal failures
+        if (failures := failures - 1) >= 0:
+            raise UnavailableError("Down")
+        renewed.set()
+        return await change(*arguments)
+
+    async def run():
+        turns.change = failing
+        await renewed.wait()
+        ended.append(True)
+
+    await Scheduler(turns, clock, lease=timedelta(seconds=0.6)).take_turn(hourly(run))
+    assert bool(ended) == bool(turns.documents["job"].last_run) == ends

@@ -91,6 +91,13 @@ class FakeArcIndex:
 
         return self._identifiers(after, is_unseen)[:limit]
 
+    async def active_at(self, rdi, time):
+        def was_active(arc):
+            ended = arc.status is not ArcStatus.ACTIVE and arc.missing_since < time
+            return arc.rdi == rdi and arc.active_since < time and not ended
+
+        return len(self._arcs(was_active))
+
     async def missing_before(self, time, limit):
         arcs = self._arcs(lambda arc: arc.status is ArcStatus.MISSING and arc.missing_since < time)
         return [arc.arc_id for arc in arcs[:limit]]

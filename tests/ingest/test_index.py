@@ -54,6 +54,7 @@ async def answers(index, harvest_id, since, now):
         ],
         await index.counts(None),
         await index.tally(harvest_id),
+        [await index.active_at("edal", time) for time in (since, now)],
         [
             await index.harvested(HarvestedQuery(harvest_id, outcome, "02", 1, 3))
             for outcome in Outcome

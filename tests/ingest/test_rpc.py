@@ -3,7 +3,7 @@ import pytest
 from google.rpc import error_details_pb2, status_pb2
 
 from arcdock.ingest.rpc import IngestRpc
-from arcdock.kernel.admission import Quota
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 from tests.crate.samples import crate_bytes
@@ -17,8 +17,8 @@ def world():
 
 
 @pytest.fixture
-def call(world):
-    servicer = IngestRpc(world.ingestion, world.reading, world.syncs, Quota(8))
+def call(world, tmp_path):
+    servicer = IngestRpc(world.ingestion, world.reading, world.syncs, Uploads(tmp_path))
     return unary_caller(pb.DESCRIPTOR.services_by_name["IngestService"], servicer)
 
 

@@ -133,6 +133,40 @@ async def test_a_new_rule_makes_nothing_look_changed(world, name, outcome):
     assert (world.arc("soil").fingerprint.hash == "old") == (outcome == "unchanged")
 
 
+async def test_dates_that_the_first_rule_dropped_count_now_and_change_nothing_alone(world):
+    may, june = ({"sdDatePublished": f"2019-0{month}-01T00:00:00.000Z"} for month in (5, 6))
+    # The first rule hashed such a crate as if it had no date.
+    first_hash = (await upload(world)).arc.fingerprint.hash
+    for edited in (june, {}):
+        arc = (await upload(world, **may)).arc
+        stored = replace(arc, fingerprint=replace(arc.fingerprint, hash=first_hash, rule=1))
+        world.store.documents[arc.arc_id] = stored
+        assert (await upload(world, **edited)).outcome == "changed"
+
+    world.store.documents[arc.arc_id] = stored
+    world.store.attachments[arc.arc_id] = same = crate_bytes("soil", **may)
+    for _ in range(2):
+        [done] = await harvested(world, "h1", Submission(same), retrying=True)
+        assert (done.outcome, done.arc.fingerprint.hash) == ("unchanged", first_hash)
+        world.store.attachments.clear()  # The stored crate is read only once.
+    assert (await upload(world, **may)).arc.revision == stored.revision
+
+
+@pytest.mark.parametrize("later", ["First", "Later"])
+async def test_a_delayed_upload_never_replaces_one_that_arrived_after_it(world, later):
+    await upload(world, name="First")
+    arrived, delayed = world.clock(), crate_bytes("soil", name="Given up")
+    world.clock.advance(seconds=1)
+    await upload(world, name=later)
+    with pytest.raises(UnavailableError):
+        await world.ingestion.upload(OPERATOR, "edal", delayed, received=arrived)
+    assert world.arc("soil").name == later
+    same = crate_bytes("soil", name=later)
+    repeated = await world.ingestion.upload(OPERATOR, "edal", same, received=arrived)
+    assert repeated.outcome == "unchanged"
+    assert (await upload(world, name="Given up")).outcome == "changed"
+
+
 async def test_the_newest_100_events_are_kept(world):
     for number in range(105):
         await upload(world, name=str(number))

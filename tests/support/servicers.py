@@ -14,9 +14,13 @@ class _Aborted(BaseException):
 
 
 class _Context:
-    def __init__(self, context):
+    def __init__(self, context, request):
+        self._request = request
         self._context = context
         self.invocation_metadata = context.invocation_metadata
+
+    async def read(self):
+        return self._request.SerializeToString()
 
     async def send_initial_metadata(self, metadata):
         self._context.send_initial_metadata(metadata)
@@ -34,7 +38,8 @@ def unary_caller(service, servicer, *, require_certificates=False):
     def synchronous(handler):
         def answer(request, context):
             try:
-                return asyncio.run(handler.unary_unary(request, _Context(context)))
+                behaviour = handler.unary_unary or handler.stream_unary
+                return asyncio.run(behaviour(request, _Context(context, request)))
             except _Aborted:
                 return None
 

@@ -62,7 +62,7 @@ def _stock(scene, route):
     sent = [{"arc": crate("a"), "source": {"url": "https://example.org/a"}}, crate("")]
     harvest_id = scene.open(expected_datasets=3)
     scene.send(harvest_id, sent)
-    if route.verb == "GET" or route.path.endswith("/approve"):
+    if route.verb == "GET" or route.path.endswith(("/approve", "/dismiss")):
         scene.post(f"/v3/harvests/{harvest_id}/complete")
     values = {"harvest_id": harvest_id, "arc_id": scene.arc_id("a"), "rdi": scene.rdi}
     return {name: values[name] for name in route.path_parameters}

@@ -88,6 +88,18 @@ def test_held_removals_are_approved_by_keyboard_after_a_question(page, scene):
     assert scene.arc("b")["metadata"]["status"] == "MISSING"
 
 
+def test_a_hold_is_reviewed_and_dismissed(page, scene):
+    scene.harvest([crate(name) for name in "abcdef"])
+    scene.harvest([crate("a")])
+    page.goto(f"#/rdis/{scene.rdi}")
+    page.get_by_role("link", name="Review").click()
+    expect(card(page, "ARCs").locator("tbody tr")).to_have_count(5)
+    button(page, "Dismiss…").click()
+    button(page.get_by_role("dialog"), "Keep active").click()
+    expect(card(page, "Details")).to_contain_text("Hold dismissed")
+    assert scene.arc("b")["metadata"]["status"] == "ACTIVE"
+
+
 def test_an_rdi_shows_its_harvests_sources_and_catalog(page, scene, source):
     first = scene.harvest([crate(name) for name in "ab"])
     scene.harvest([crate("a", "Edited"), *map(crate, "bcd")])

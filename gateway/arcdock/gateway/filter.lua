@@ -101,6 +101,8 @@ function envoy_on_request(handle)
   local length, encoding = headers:get("content-length"), headers:get("content-encoding")
   keep_passed(headers)
   headers:replace(":path", path .. query)
+  -- Services order the uploads of an ARC by this, however long each takes to reach them.
+  headers:add("x-arcdock-received", handle:timestampString(EnvoyTimestampResolution.MICROSECOND))
   if length then headers:add("x-arcdock-length", length) end
   if encoding then headers:add("x-arcdock-encoding", printable(encoding)) end
   if tls and tls:peerCertificateValidated() then

@@ -11,7 +11,7 @@ from arcdock.cli.output import answer, fields, json_text, listing, say, table, w
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest, HarvestArc
 
-app = typer.Typer(help="List and show harvests; approve held removals.", no_args_is_help=True)
+app = typer.Typer(help="List and show harvests; decide on held removals.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="HARVEST", help="Its id.")]
 IdOrNewest = Annotated[
@@ -96,7 +96,9 @@ def rows(
     server: Server,
     harvest_id: IdOrNewest = "",
     rdi: Rdi = "",
-    outcome: Annotated[str, choice("rejected", "missing", "new", "changed", "unchanged")] = "",
+    outcome: Annotated[
+        str, choice("rejected", "missing", "new", "changed", "unchanged", "held")
+    ] = "",
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
@@ -112,8 +114,16 @@ def rows(
 @app.command()
 @remote
 def approve(server: Server, harvest_id: Id, as_json: Json = False) -> None:
-    """Mark as missing the ARCs that a harvest in doubt did not bring. Operators only."""
+    """Mark as missing the ARCs whose removal a harvest holds. Operators only."""
     harvest = server.client.approve_removals(harvest_id)
+    answer(harvest, as_json, *describe.removals(server, harvest))
+
+
+@app.command()
+@remote
+def dismiss(server: Server, harvest_id: Id, as_json: Json = False) -> None:
+    """End a harvest's hold on removals, and leave its ARCs active. Operators only."""
+    harvest = server.client.dismiss_removals(harvest_id)
     answer(harvest, as_json, *describe.removals(server, harvest))
 
 

@@ -95,8 +95,17 @@ class Client:
         post = partial(self._call, harvest_pb2.SubmitArcsResponse, "POST", path, headers=headers)
         return sent_in_batches(items, lambda lines: post(body=lines).results)
 
-    def end_harvest(self, harvest_id: str, status: str = "COMPLETED") -> Harvest:
-        return self._call(Harvest, "PATCH", _harvest(harvest_id), body={"status": status})
+    def end_harvest(
+        self,
+        harvest_id: str,
+        status: str = "COMPLETED",
+        *,
+        partial: bool = False,
+        message: str = "",
+    ) -> Harvest:
+        """With `partial` no ARC counts as missing after all. `message` says why it ends so."""
+        body = {"status": status, "partial": partial, "message": message}
+        return self._call(Harvest, "PATCH", _harvest(harvest_id), body=body)
 
     def harvest(self, harvest_id: str) -> Harvest:
         return self._get(Harvest, _harvest(harvest_id))
@@ -122,6 +131,9 @@ class Client:
 
     def approve_removals(self, harvest_id: str) -> Harvest:
         return self._post(Harvest, f"{_harvest(harvest_id)}/approve")
+
+    def dismiss_removals(self, harvest_id: str) -> Harvest:
+        return self._post(Harvest, f"{_harvest(harvest_id)}/dismiss")
 
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")

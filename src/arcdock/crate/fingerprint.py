@@ -13,7 +13,7 @@ from arcdock.crate.stamps import without_made_up_dates
 
 # Raise it with any change to what counts as the same content. Ingest then fingerprints a stored
 # crate again before it compares, so that no ARC looks changed.
-RULE_VERSION = 1
+RULE_VERSION = 2
 
 _MAX_PARTS = 40
 _MAX_PART_NAME = 60

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from arcdock.crate.payload import Node, RoCratePayload
 
-_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.(\d{3}|\d{7})Z?", re.ASCII)
+# A time on a whole minute was set by a person, or is a date that a program spelt as a time.
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:(?!00\.0+Z?$)\d\d\.(\d{3}|\d{7})Z?", re.ASCII)
 _WINDOW = timedelta(seconds=600)
 
 
@@ -39,7 +40,10 @@ def _anchor(root: Node, studies: list[Node]) -> datetime | None:
     if "sdDatePublished" in root:
         return _stamp(root["sdDatePublished"])
     published = _stamp(root.get("datePublished"))
-    if published and any(_shortly_before(study["dateModified"], published) for study in studies):
+    earlier = (study["dateModified"] for study in studies)
+    if published and any(
+        _shortly_before(date, published) and _stamp(date) != published for date in earlier
+    ):
         return published
     return None
 

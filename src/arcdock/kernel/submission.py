@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from arcdock.kernel.errors import ArcdockError, Refusal
+from arcdock.kernel.errors import ArcdockError, Refusal, UnavailableError
 from arcdock.kernel.ids import arc_id_of
 
 
@@ -41,6 +41,11 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     error: Refusal | None = None
     # Ingest's full answer to an accepted upload. It is passed on unread.
     upload: object = None
+
+    @property
+    def is_rejection(self) -> bool:
+        """Its error is final. After any other, the submission may be sent again."""
+        return self.error is not None and self.error.reason != UnavailableError.reason
 
     @classmethod
     def refusing(cls, error: ArcdockError, rdi: str = "", identifier: str | None = None) -> Self:

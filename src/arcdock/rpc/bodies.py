@@ -1,19 +1,14 @@
 """Reads the bodies of HTTP requests, within the limits."""
 
-import asyncio
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 from pydantic import BaseModel, ValidationError
 
 from arcdock.crate.payload import problems_in
 from arcdock.crate.text import MAX_BYTES, as_utf8, decode, too_large
-from arcdock.kernel.admission import FairSemaphore, Quota
 from arcdock.kernel.errors import (
     InvalidError,
     TooLargeError,
@@ -32,7 +27,7 @@ NDJSON = "application/x-ndjson"
 LENGTH_HEADER = "x-arcdock-length"
 ENCODING_HEADER = "x-arcdock-encoding"
 
-_SMALL = 1 << 20
+_INFLATED_AT_ONCE = 1 << 20
 _MAX_COMMAND_BYTES = 64 << 10
 _GZIP = 16 + zlib.MAX_WBITS
 
@@ -124,7 +119,7 @@ class _Inflater:
             while data:
                 if self._member.eof:
                     self._member = zlib.decompressobj(_GZIP)
-                yield self._member.decompress(data, _SMALL)
+                yield self._member.decompress(data, _INFLATED_AT_ONCE)
                 data = self._member.unconsumed_tail or self._member.unused_data
         except zlib.error:
             raise InvalidError.at(type="gzip", msg="The body is not valid gzip") from None
@@ -132,54 +127,6 @@ class _Inflater:
     def finish(self) -> None:
         if not self._member.eof:
             raise InvalidError.at(type="gzip", msg="The gzip stream ends too early")
-
-
-class Uploads:
-    """Admits uploads. A large body waits on disk, so a slow client holds no memory."""
-
-    def __init__(self, spool_dir: Path) -> None:
-        self._spool_dir = spool_dir
-        self.requests = Quota(512)
-        self._buffers = Quota(128 << 20)
-        self._disk = Quota(4 << 30)
-        self._memory = FairSemaphore(MAX_BYTES, patience=20)
-
-    def _new_spool(self) -> IO[bytes]:
-        return TemporaryFile(dir=self._spool_dir)
-
-    @asynccontextmanager
-    async def body(self, incoming: Incoming, content_type: str) -> AsyncIterator[bytes]:
-        """The whole body as UTF-8, counted against the bounds until the block ends."""
-        incoming.require_type(content_type)
-        client = incoming.caller.client_id
-        async with AsyncExitStack() as held:
-            held.enter_context(self.requests.hold(client))
-            parts: list[bytes] = []
-            spool: IO[bytes] | None = None
-            size = 0
-            try:
-                async for part in incoming.data():
-                    size += len(part)
-                    if size > MAX_BYTES:
-                        raise too_large()
-                    parts.append(part)
-                    if size <= _SMALL:
-                        held.enter_context(self._buffers.hold(client, len(part)))
-                        continue
-                    held.enter_context(self._disk.hold(client, len(part)))
-                    spool = spool or held.enter_context(self._new_spool())
-                    spool.writelines(parts)
-                    spool.flush()
-                    parts.clear()
-                    await asyncio.sleep(0)  # Inflating must not starve the other requests.
-                if spool:
-                    await held.enter_async_context(self._memory.hold(client, size))
-                    spool.seek(0)
-                    parts.append(spool.read())
-            except OSError as error:
-                raise UnavailableError("There is no room for a large upload.") from error
-            parts[:] = [as_utf8(b"".join(parts))]
-            yield parts.pop()  # Only the caller holds it, and can let it go.
 
 
 class Envelope(msgspec.Struct):

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -27,10 +28,12 @@ from arcdock.telemetry.traces import continued
 log = logging.getLogger(__name__)
 
 type Context = grpc.aio.ServicerContext[Any, Any]
+type RawRequests = AsyncIterator[bytes]
 type Handler = Callable[..., Any]
 
 # The gateway sets these, and drops any that a client sends.
 CERTIFICATE_HEADER = "x-arcdock-certificate"
+RECEIVED_HEADER = "x-arcdock-received"
 STATUS_HEADER = "x-arcdock-status"
 REQUEST_ID_HEADER = "x-request-id"
 _RETRY_AFTER = {"retry-after": "2"}
@@ -43,6 +46,7 @@ class Call:
         self.context = context
         self._options = options
         self._via_gateway = via_gateway
+        self._began = time.time()
 
     @cached_property
     def headers(self) -> dict[str, str]:
@@ -62,6 +66,12 @@ class Call:
         if self._options.require_certificates:
             raise UnauthenticatedError("A client certificate is required.")
         return OPERATOR
+
+    @property
+    def received(self) -> datetime:
+        """When the request reached arcdock: the gateway, if it came that way."""
+        micros = self.headers.get(RECEIVED_HEADER) if self._via_gateway else None
+        return datetime.fromtimestamp(int(micros) / 1e6 if micros else self._began, UTC)
 
     async def reply_with(self, status: int, headers: dict[str, str] | None = None) -> None:
         """Sets an HTTP status other than 200, and further headers. A 503 gets Retry-After."""
@@ -89,6 +99,12 @@ def json_body(data: bytes) -> HttpBody:
     return HttpBody(content_type="application/json", data=data)
 
 
+def takes_raw_requests[H: Handler](handler: H) -> H:
+    """The method gets its requests as a stream of bytes, so it chooses when they are received."""
+    vars(handler)["takes_raw_requests"] = True
+    return handler
+
+
 def bind(service: ServiceDescriptor, servicer: object, options: ServerOptions) -> dict[str, Any]:
     """gRPC handlers for a servicer whose methods take a `Call` and the request (or its stream).
 
@@ -105,7 +121,8 @@ def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -
     as_body = method.output_type.full_name == HttpBody.DESCRIPTOR.full_name
 
     name = f"{method.containing_service.name}/{method.name}"
-    streamed = method.client_streaming
+    is_raw = hasattr(handler, "takes_raw_requests")
+    streamed = method.client_streaming or is_raw
     seconds = REQUEST_SECONDS.labels(name)
 
     @contextmanager
@@ -158,7 +175,7 @@ def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -
     make = getattr(grpc, f"{'_'.join(arity)}_rpc_method_handler")
     return make(
         stream if method.server_streaming else answer,
-        GetMessageClass(method.input_type).FromString,
+        None if is_raw else GetMessageClass(method.input_type).FromString,
         GetMessageClass(method.output_type).SerializeToString,
     )
 

@@ -23,9 +23,10 @@ log = logging.getLogger(__name__)
 CALL_TIMEOUT = 25.0
 PROBE_TIMEOUT = 2.0
 RENEW_SECONDS = 5.0
+MAX_MESSAGE_BYTES = MAX_BYTES + (16 << 20)
 
 TRANSPORT_OPTIONS: list[tuple[str, int | str]] = [
-    ("grpc.max_receive_message_length", MAX_BYTES + (16 << 20)),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     # Fixed windows: probing would let every upload buffer itself whole.
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 1 << 20),

@@ -41,7 +41,7 @@ class Harvest(_message.Message):
     client_id: _builtins.str
     """The client that opened it."""
     message: _builtins.str
-    """Says why removals are held or why it expired; otherwise empty."""
+    """Says why removals are held, or why it ended as it did; otherwise empty."""
     harvest_id: _builtins.str
     """"harvest-" and a UUID."""
     rdi: _builtins.str
@@ -226,14 +226,17 @@ class Removals(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     APPROVED_BY_FIELD_NUMBER: _builtins.int
+    DISMISSED_BY_FIELD_NUMBER: _builtins.int
     state: _builtins.str
-    """One of: HELD, APPROVED, APPLIED."""
+    """One of: HELD, SETTLED, DISMISSED, APPROVED, APPLIED."""
     count: _builtins.int
-    """The number of active ARCs that the harvest did not bring."""
+    """While held, the number that approving would mark now. Once applied, the number marked."""
     reason: _builtins.str
-    """Why the harvest was in doubt."""
+    """Why they were held."""
     approved_by: _builtins.str
     """The operator that approved."""
+    dismissed_by: _builtins.str
+    """The operator that dismissed."""
     def __init__(
         self,
         *,
@@ -241,17 +244,22 @@ class Removals(_message.Message):
         count: _builtins.int = ...,
         reason: _builtins.str | None = ...,
         approved_by: _builtins.str | None = ...,
+        dismissed_by: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_reason", b"_reason", "approved_by", b"approved_by", "reason", b"reason"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_dismissed_by", b"_dismissed_by", "_reason", b"_reason", "approved_by", b"approved_by", "dismissed_by", b"dismissed_by", "reason", b"reason"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_reason", b"_reason", "approved_by", b"approved_by", "count", b"count", "reason", b"reason", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_dismissed_by", b"_dismissed_by", "_reason", b"_reason", "approved_by", b"approved_by", "count", b"count", "dismissed_by", b"dismissed_by", "reason", b"reason", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approved_by: _TypeAlias = _typing.Literal["approved_by"]  # noqa: Y015
     _WhichOneofArgType__approved_by: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by"]  # noqa: Y015
+    _WhichOneofReturnType__dismissed_by: _TypeAlias = _typing.Literal["dismissed_by"]  # noqa: Y015
+    _WhichOneofArgType__dismissed_by: _TypeAlias = _typing.Literal["_dismissed_by", b"_dismissed_by"]  # noqa: Y015
     _WhichOneofReturnType__reason: _TypeAlias = _typing.Literal["reason"]  # noqa: Y015
     _WhichOneofArgType__reason: _TypeAlias = _typing.Literal["_reason", b"_reason"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__approved_by) -> _WhichOneofReturnType__approved_by | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dismissed_by) -> _WhichOneofReturnType__dismissed_by | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reason) -> _WhichOneofReturnType__reason | None: ...
 
@@ -379,19 +387,27 @@ class EndHarvestRequest(_message.Message):
 
     HARVEST_ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    PARTIAL_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
     harvest_id: _builtins.str
     """The harvest."""
     status: _builtins.str
     """One of: COMPLETED, FAILED, CANCELLED."""
+    partial: _builtins.bool
+    """It did not bring every ARC after all, so none counts as missing."""
+    message: _builtins.str
+    """Why it ends so, cut to 1000 characters. It becomes the harvest's `message`."""
     def __init__(
         self,
         *,
         harvest_id: _builtins.str = ...,
         status: _builtins.str = ...,
+        partial: _builtins.bool = ...,
+        message: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id", "message", b"message", "partial", b"partial", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -492,7 +508,7 @@ class ListHarvestArcsRequest(_message.Message):
     harvest_id: _builtins.str
     """The harvest."""
     outcome: _builtins.str
-    """Only this outcome. One of: rejected, missing, new, changed, unchanged."""
+    """Only this outcome. One of: rejected, missing, new, changed, unchanged, held."""
     page_size: _builtins.int
     """From 1 to 1000; 100 if unset."""
     page_token: _builtins.str
@@ -558,7 +574,7 @@ class HarvestArc(_message.Message):
     identifier: _builtins.str
     """Its identifier, if it could be read."""
     outcome: _builtins.str
-    """One of: rejected, missing, new, changed, unchanged."""
+    """One of: rejected, missing, new, changed, unchanged, held."""
     @_builtins.property
     def error(self) -> Global___HarvestError:
         """Why it was rejected."""

@@ -82,6 +82,11 @@ class HarvestServiceStub:
                 request_serializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
                 _registered_method=True)
+        self.DismissRemovals = channel.unary_unary(
+                '/arcdock.v1.HarvestService/DismissRemovals',
+                request_serializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
+                _registered_method=True)
         self.GetStatus = channel.unary_unary(
                 '/arcdock.v1.HarvestService/GetStatus',
                 request_serializer=arcdock_dot_v1_dot_harvest__pb2.GetStatusRequest.SerializeToString,
@@ -156,7 +161,14 @@ class HarvestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ApproveRemovals(self, request, context):
-        """Marks the ARCs that a harvest in doubt found missing. Operators only.
+        """Marks as missing the ARCs whose removal a harvest holds. Operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DismissRemovals(self, request, context):
+        """Ends a harvest's hold, and marks nothing. Operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -221,6 +233,11 @@ def add_HarvestServiceServicer_to_server(servicer, server):
             ),
             'ApproveRemovals': grpc.unary_unary_rpc_method_handler(
                     servicer.ApproveRemovals,
+                    request_deserializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.SerializeToString,
+            ),
+            'DismissRemovals': grpc.unary_unary_rpc_method_handler(
+                    servicer.DismissRemovals,
                     request_deserializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.SerializeToString,
             ),
@@ -477,6 +494,33 @@ class HarvestService:
             request,
             target,
             '/arcdock.v1.HarvestService/ApproveRemovals',
+            arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
+            arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DismissRemovals(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.HarvestService/DismissRemovals',
             arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
             arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
             options,

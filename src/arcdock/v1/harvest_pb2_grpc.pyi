@@ -54,7 +54,9 @@ class HarvestServiceStub:
     GetHarvestSync: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.HarvestSync]
     """Tells how many of a harvest's ARCs are in git by now."""
     ApproveRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]
-    """Marks the ARCs that a harvest in doubt found missing. Operators only."""
+    """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+    DismissRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]
+    """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]
     """Tells how each of the caller's RDIs stands."""
     ImportHarvests: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.ImportHarvestsRequest, _ingest_pb2.ImportResponse]
@@ -84,7 +86,9 @@ class HarvestServiceAsyncStub(HarvestServiceStub):
     GetHarvestSync: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.HarvestSync]  # type: ignore[assignment]
     """Tells how many of a harvest's ARCs are in git by now."""
     ApproveRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
-    """Marks the ARCs that a harvest in doubt found missing. Operators only."""
+    """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+    DismissRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
+    """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]  # type: ignore[assignment]
     """Tells how each of the caller's RDIs stands."""
     ImportHarvests: _aio.UnaryUnaryMultiCallable[_harvest_pb2.ImportHarvestsRequest, _ingest_pb2.ImportResponse]  # type: ignore[assignment]
@@ -165,7 +169,15 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _harvest_pb2.GetHarvestRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.Harvest, _abc.Awaitable[_harvest_pb2.Harvest]]:
-        """Marks the ARCs that a harvest in doubt found missing. Operators only."""
+        """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+
+    @_abc_1.abstractmethod
+    def DismissRemovals(
+        self,
+        request: _harvest_pb2.GetHarvestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_harvest_pb2.Harvest, _abc.Awaitable[_harvest_pb2.Harvest]]:
+        """Ends a harvest's hold, and marks nothing. Operators only."""
 
     @_abc_1.abstractmethod
     def GetStatus(

@@ -436,6 +436,11 @@ class HarvestHttpServiceStub:
                 request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
+        self.PostHarvestDismissal = channel.stream_unary(
+                '/arcdock.v1.HarvestHttpService/PostHarvestDismissal',
+                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
+                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+                _registered_method=True)
         self.GetStatus = channel.unary_unary(
                 '/arcdock.v1.HarvestHttpService/GetStatus',
                 request_serializer=arcdock_dot_v1_dot_harvest__pb2.GetStatusRequest.SerializeToString,
@@ -523,7 +528,14 @@ class HarvestHttpServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PostHarvestApproval(self, request_iterator, context):
-        """Marks the ARCs that a harvest in doubt found missing. Operators only.
+        """Marks as missing the ARCs whose removal a harvest holds. Operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PostHarvestDismissal(self, request_iterator, context):
+        """Ends a harvest's hold, and marks nothing. Operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -598,6 +610,11 @@ def add_HarvestHttpServiceServicer_to_server(servicer, server):
             ),
             'PostHarvestApproval': grpc.stream_unary_rpc_method_handler(
                     servicer.PostHarvestApproval,
+                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
+                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
+            ),
+            'PostHarvestDismissal': grpc.stream_unary_rpc_method_handler(
+                    servicer.PostHarvestDismissal,
                     request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
@@ -908,6 +925,33 @@ class HarvestHttpService:
             request_iterator,
             target,
             '/arcdock.v1.HarvestHttpService/PostHarvestApproval',
+            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
+            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PostHarvestDismissal(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/arcdock.v1.HarvestHttpService/PostHarvestDismissal',
             arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,

@@ -166,7 +166,9 @@ class HarvestHttpServiceStub:
     GetHarvestSync: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _httpbody_pb2.HttpBody]
     """Tells how many of a harvest's ARCs are in git by now."""
     PostHarvestApproval: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Marks the ARCs that a harvest in doubt found missing. Operators only."""
+    """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+    PostHarvestDismissal: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
+    """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _httpbody_pb2.HttpBody]
     """Tells how each of the caller's RDIs stands."""
     PostHarvestImports: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
@@ -198,7 +200,9 @@ class HarvestHttpServiceAsyncStub(HarvestHttpServiceStub):
     GetHarvestSync: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Tells how many of a harvest's ARCs are in git by now."""
     PostHarvestApproval: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Marks the ARCs that a harvest in doubt found missing. Operators only."""
+    """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+    PostHarvestDismissal: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Tells how each of the caller's RDIs stands."""
     PostHarvestImports: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
@@ -293,7 +297,15 @@ class HarvestHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Marks the ARCs that a harvest in doubt found missing. Operators only."""
+        """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+
+    @_abc_1.abstractmethod
+    def PostHarvestDismissal(
+        self,
+        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Ends a harvest's hold, and marks nothing. Operators only."""
 
     @_abc_1.abstractmethod
     def GetStatus(

@@ -426,6 +426,7 @@ class SubmitHarvestedRequest(_message.Message):
     BRIEF_FIELD_NUMBER: _builtins.int
     SUBMISSIONS_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
+    RECEIVED_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The harvest's RDI."""
     harvest_id: _builtins.str
@@ -446,6 +447,10 @@ class SubmitHarvestedRequest(_message.Message):
     def submissions(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Submission]:
         """The crates, and the ARCs that were seen unchanged."""
 
+    @_builtins.property
+    def received(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each submission, when it reached arcdock, in seconds since 1970."""
+
     def __init__(
         self,
         *,
@@ -457,10 +462,11 @@ class SubmitHarvestedRequest(_message.Message):
         brief: _builtins.bool = ...,
         submissions: _abc.Iterable[_arc_pb2.Submission] | None = ...,
         packed: _builtins.bool = ...,
+        received: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "brief", b"brief", "client_id", b"client_id", "harvest_id", b"harvest_id", "packed", b"packed", "rdi", b"rdi", "reported", b"reported", "retrying", b"retrying", "submissions", b"submissions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "brief", b"brief", "client_id", b"client_id", "harvest_id", b"harvest_id", "packed", b"packed", "rdi", b"rdi", "received", b"received", "reported", b"reported", "retrying", b"retrying", "submissions", b"submissions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015
@@ -707,6 +713,56 @@ class Identifiers(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Identifiers: _TypeAlias = Identifiers  # noqa: Y015
+
+@_typing.final
+class CountActiveRequest(_message.Message):
+    """Names an RDI and a time."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """The time."""
+
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountActiveRequest: _TypeAlias = CountActiveRequest  # noqa: Y015
+
+@_typing.final
+class ActiveCount(_message.Message):
+    """A count of ARCs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """Those that were active."""
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ActiveCount: _TypeAlias = ActiveCount  # noqa: Y015
 
 @_typing.final
 class MarkMissingRequest(_message.Message):

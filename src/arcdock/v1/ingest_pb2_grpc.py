@@ -440,6 +440,11 @@ class IngestInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
                 _registered_method=True)
+        self.CountActive = channel.unary_unary(
+                '/arcdock.v1.IngestInternalService/CountActive',
+                request_serializer=arcdock_dot_v1_dot_ingest__pb2.CountActiveRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_ingest__pb2.ActiveCount.FromString,
+                _registered_method=True)
         self.MarkMissing = channel.unary_unary(
                 '/arcdock.v1.IngestInternalService/MarkMissing',
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.MarkMissingRequest.SerializeToString,
@@ -494,8 +499,15 @@ class IngestInternalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CountActive(self, request, context):
+        """Counts the ARCs of an RDI that were active at some time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def MarkMissing(self, request, context):
-        """Marks as MISSING those of the ARCs that are still unseen.
+        """Marks as MISSING those of the ARCs that are still unseen. Repeating it gives the same count.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -544,6 +556,11 @@ def add_IngestInternalServiceServicer_to_server(servicer, server):
                     servicer.ListUnseen,
                     request_deserializer=arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.SerializeToString,
+            ),
+            'CountActive': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountActive,
+                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.CountActiveRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_ingest__pb2.ActiveCount.SerializeToString,
             ),
             'MarkMissing': grpc.unary_unary_rpc_method_handler(
                     servicer.MarkMissing,
@@ -675,6 +692,33 @@ class IngestInternalService:
             '/arcdock.v1.IngestInternalService/ListUnseen',
             arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.SerializeToString,
             arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountActive(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.IngestInternalService/CountActive',
+            arcdock_dot_v1_dot_ingest__pb2.CountActiveRequest.SerializeToString,
+            arcdock_dot_v1_dot_ingest__pb2.ActiveCount.FromString,
             options,
             channel_credentials,
             insecure,

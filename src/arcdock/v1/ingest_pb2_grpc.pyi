@@ -157,8 +157,10 @@ class IngestInternalServiceStub:
     """Lists the identifiers that had one outcome in a harvest, in order."""
     ListUnseen: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListUnseenRequest, _ingest_pb2.Identifiers]
     """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
+    CountActive: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountActiveRequest, _ingest_pb2.ActiveCount]
+    """Counts the ARCs of an RDI that were active at some time."""
     MarkMissing: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.MarkMissingRequest, _ingest_pb2.Marked]
-    """Marks as MISSING those of the ARCs that are still unseen."""
+    """Marks as MISSING those of the ARCs that are still unseen. Repeating it gives the same count."""
     RetireMissing: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.RetireMissingRequest, _ingest_pb2.Marked]
     """Marks as DELETED up to 1000 ARCs that have long been missing."""
     ReadSyncJobs: _grpc.UnaryStreamMultiCallable[_ingest_pb2.ReadSyncJobsRequest, _ingest_pb2.SyncJob]
@@ -179,8 +181,10 @@ class IngestInternalServiceAsyncStub(IngestInternalServiceStub):
     """Lists the identifiers that had one outcome in a harvest, in order."""
     ListUnseen: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListUnseenRequest, _ingest_pb2.Identifiers]  # type: ignore[assignment]
     """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
+    CountActive: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountActiveRequest, _ingest_pb2.ActiveCount]  # type: ignore[assignment]
+    """Counts the ARCs of an RDI that were active at some time."""
     MarkMissing: _aio.UnaryUnaryMultiCallable[_ingest_pb2.MarkMissingRequest, _ingest_pb2.Marked]  # type: ignore[assignment]
-    """Marks as MISSING those of the ARCs that are still unseen."""
+    """Marks as MISSING those of the ARCs that are still unseen. Repeating it gives the same count."""
     RetireMissing: _aio.UnaryUnaryMultiCallable[_ingest_pb2.RetireMissingRequest, _ingest_pb2.Marked]  # type: ignore[assignment]
     """Marks as DELETED up to 1000 ARCs that have long been missing."""
     ReadSyncJobs: _aio.UnaryStreamMultiCallable[_ingest_pb2.ReadSyncJobsRequest, _ingest_pb2.SyncJob]  # type: ignore[assignment]
@@ -224,12 +228,20 @@ class IngestInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
 
     @_abc_1.abstractmethod
+    def CountActive(
+        self,
+        request: _ingest_pb2.CountActiveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.ActiveCount, _abc.Awaitable[_ingest_pb2.ActiveCount]]:
+        """Counts the ARCs of an RDI that were active at some time."""
+
+    @_abc_1.abstractmethod
     def MarkMissing(
         self,
         request: _ingest_pb2.MarkMissingRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.Marked, _abc.Awaitable[_ingest_pb2.Marked]]:
-        """Marks as MISSING those of the ARCs that are still unseen."""
+        """Marks as MISSING those of the ARCs that are still unseen. Repeating it gives the same count."""
 
     @_abc_1.abstractmethod
     def RetireMissing(

@@ -4,8 +4,9 @@ from pydantic import BaseModel, Field, StrictBool
 
 from arcdock.gitsync.rpc import GitsyncService
 from arcdock.kernel.parameters import MAX_PAGE_SIZE
-from arcdock.rpc.bodies import JSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.bodies import JSON, Incoming, Pieces, envelope_of
 from arcdock.rpc.calls import Call
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import gitsync_pb2 as pb
 
 
@@ -27,8 +28,7 @@ class GitsyncHttpService:
     async def PostCheck(self, call: Call, pieces: Pieces) -> pb.CheckResult:
         async with self._uploads.body(await Incoming.of(call, pieces), JSON) as body:
             envelope = envelope_of(body)
-            request = pb.CheckArcRequest(rdi=envelope.rdi_text, crate=bytes(envelope.arc))
-            return await self._typed.CheckArc(call, request)
+            return await self._typed.check(call, envelope.rdi_text, bytes(envelope.arc))
 
     async def PostAudit(self, call: Call, pieces: Pieces) -> pb.AuditArcsResponse:
         body = await (await Incoming.of(call, pieces)).command(AuditBody, optional=True)

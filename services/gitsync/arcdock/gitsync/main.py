@@ -21,8 +21,8 @@ from arcdock.gitsync.use_cases.sync import Syncer
 from arcdock.kernel.caller import KnownRdis
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
-from arcdock.rpc.bodies import Uploads
 from arcdock.rpc.channels import open_channel
+from arcdock.rpc.uploads import Uploads
 from arcdock.settings.conversion import cores
 
 _DISK_THREADS = 4
@@ -56,11 +56,13 @@ async def serve(settings: GitsyncSettings) -> None:
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
         ingest = Ingest(open_channel(settings.ingest_address, settings.internal_tls_dir))
         rdis = KnownRdis(frozenset(settings.rdis))
+        uploads = Uploads(settings.work_dir)
         typed = GitsyncService(
             Checker(ingest, pool, rdis, workers=workers or cores()),
             Auditor(ingest, projects, open_repository, backend, rdis),
+            uploads,
         )
-        routes = GitsyncHttpService(typed, Uploads(settings.work_dir))
+        routes = GitsyncHttpService(typed, uploads)
         broker = Broker(settings)
         background = [broker.run()]
         if workers:

@@ -3,21 +3,27 @@
 from arcdock.convert.result import CONVERTER_VERSION
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.check import Checker
-from arcdock.rpc.calls import Call
+from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import to_message
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import gitsync_pb2 as pb
 
 
 class GitsyncService:
     DESCRIPTOR = pb.DESCRIPTOR.services_by_name["GitsyncService"]
 
-    def __init__(self, checker: Checker, auditor: Auditor) -> None:
+    def __init__(self, checker: Checker, auditor: Auditor, uploads: Uploads) -> None:
         self._checker = checker
         self._auditor = auditor
+        self._uploads = uploads
 
-    async def CheckArc(self, call: Call, request: pb.CheckArcRequest) -> pb.CheckResult:
-        result = await self._checker.check(call.caller, request.rdi, request.crate)
-        return to_message(pb.CheckResult, result)
+    @takes_raw_requests
+    async def CheckArc(self, call: Call, requests: RawRequests) -> pb.CheckResult:
+        async with self._uploads.request(call, requests, pb.CheckArcRequest) as request:
+            return await self.check(call, request.rdi, request.crate)
+
+    async def check(self, call: Call, rdi: str, crate: bytes) -> pb.CheckResult:
+        return to_message(pb.CheckResult, await self._checker.check(call.caller, rdi, crate))
 
     async def AuditArcs(self, call: Call, request: pb.AuditArcsRequest) -> pb.AuditArcsResponse:
         page = await self._auditor.audit(

@@ -1,12 +1,18 @@
 """How each RDI's harvests stand, for Prometheus. Every replica gives the same values."""
 
+from contextlib import suppress
+
 from arcdock.harvest.ports import HarvestIndex
+from arcdock.harvest.use_cases.absences import Absences
+from arcdock.kernel.errors import UnavailableError
 from arcdock.telemetry import metrics
 
 
-async def measure(index: HarvestIndex) -> None:
+async def measure(index: HarvestIndex, absences: Absences) -> None:
     for harvest in await index.newest_of_each_rdi(None, full_only=True):
         ended = harvest.completed_at or harvest.started_at
         metrics.LAST_HARVEST.labels(harvest.rdi).set(ended.timestamp())
+        with suppress(UnavailableError):  # While ingest is away, the stored count stands.
+            harvest = await absences.current(harvest)
         held = harvest.removals.count if harvest.is_held and harvest.removals else 0
         metrics.HELD_REMOVALS.labels(harvest.rdi).set(held)

@@ -14,9 +14,10 @@ from arcdock.harvest.rpc import HarvestRpc
 from arcdock.harvest.use_cases.submitting import Item, Unreadable
 from arcdock.kernel.errors import InvalidError, TooLargeError, UnsupportedMediaError
 from arcdock.kernel.submission import Submission
-from arcdock.rpc.bodies import JSON, NDJSON, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.bodies import JSON, NDJSON, Incoming, Pieces, envelope_of
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import from_json
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2, ingest_pb2
 from arcdock.v1 import harvest_pb2 as pb
 
@@ -29,6 +30,8 @@ class _Open(BaseModel):
 
 class _End(BaseModel):
     status: str
+    partial: bool | None = None
+    message: str | None = None
 
 
 class HarvestHttp:
@@ -58,12 +61,13 @@ class HarvestHttp:
                 # The harvest must know that it missed something.
                 item = Unreadable(error.refusal, body)
             del body  # The crate is a copy, and may be large.
-            return await self._rpc.submit_one(call.caller, incoming.harvest_id, item)
+            return await self._rpc.submit_one(call, incoming.harvest_id, item)
 
     async def PostHarvestBatch(self, call: Call, pieces: Pieces) -> pb.SubmitArcsResponse:
         incoming = await Incoming.of(call, pieces)
         async with self._uploads.body(incoming, NDJSON) as body:
-            return await self._rpc.submit_many(call.caller, incoming.harvest_id, items_in(body))
+            items = items_in(body)
+            return await self._rpc.submit_many(call, incoming.harvest_id, items, call.received)
 
     async def PostHarvestComplete(self, call: Call, pieces: Pieces) -> pb.Harvest:
         incoming = await Incoming.of(call, pieces)
@@ -71,7 +75,9 @@ class HarvestHttp:
 
     async def PatchHarvest(self, call: Call, pieces: Pieces) -> pb.Harvest:
         incoming = await Incoming.of(call, pieces)
-        return await self._end(call, incoming.harvest_id, (await incoming.command(_End)).status)
+        command = await incoming.command(_End)
+        request = pb.EndHarvestRequest(harvest_id=incoming.harvest_id, **command.model_dump())
+        return await self._rpc.EndHarvest(call, request)
 
     async def DeleteHarvest(self, call: Call, request: pb.GetHarvestRequest) -> HttpBody:
         await self._end(call, request.harvest_id, HarvestStatus.CANCELLED)
@@ -88,6 +94,10 @@ class HarvestHttp:
     async def PostHarvestApproval(self, call: Call, pieces: Pieces) -> pb.Harvest:
         request = pb.GetHarvestRequest(harvest_id=(await Incoming.of(call, pieces)).harvest_id)
         return await self._rpc.ApproveRemovals(call, request)
+
+    async def PostHarvestDismissal(self, call: Call, pieces: Pieces) -> pb.Harvest:
+        request = pb.GetHarvestRequest(harvest_id=(await Incoming.of(call, pieces)).harvest_id)
+        return await self._rpc.DismissRemovals(call, request)
 
     async def PostHarvestImports(self, call: Call, pieces: Pieces) -> ingest_pb2.ImportResponse:
         incoming = await Incoming.of(call, pieces)

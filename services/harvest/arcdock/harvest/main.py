@@ -22,6 +22,7 @@ from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.rpc import HarvestRpc
 from arcdock.harvest.settings import HarvestSettings
+from arcdock.harvest.use_cases.absences import Absences
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
@@ -33,8 +34,8 @@ from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
-from arcdock.rpc.bodies import Uploads
 from arcdock.rpc.channels import is_serving, open_channel
+from arcdock.rpc.uploads import Uploads
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents, Schema
 from arcdock.v1 import catalog_pb2, harvest_pb2, http_pb2
@@ -73,12 +74,13 @@ async def _serve(settings: HarvestSettings) -> None:
         arcs = GrpcArcs(ingest)
         uploads = Uploads(settings.work_dir)
 
-        reports = Reports(arcs, rejections, pages)
-        ending = Ending(store, reports, arcs, NatsAnnouncer(broker), clock)
+        absences = Absences(index, arcs, rejections)
+        reports = Reports(arcs, rejections, pages, absences)
+        ending = Ending(store, reports, absences, arcs, NatsAnnouncer(broker), clock)
         opening = Opening(store, rdis, clock)
         submitting = Submitting(store, arcs, rejections, reports, ending, clock)
-        reading = Reading(store, index, reports, arcs, rdis)
-        rpc = HarvestRpc(opening, submitting, ending, reading, uploads.requests)
+        reading = Reading(store, index, reports, absences, arcs, rdis)
+        rpc = HarvestRpc(opening, submitting, ending, reading, uploads)
         delete_after = timedelta(days=settings.delete_missing_days)
         upkeep = Upkeep(
             index,
@@ -128,7 +130,7 @@ async def _serve(settings: HarvestSettings) -> None:
             },
             probes={"couchdb": database.is_up, "nats": broker.is_up},
             background=background,
-            measure=partial(gauges.measure, index),
+            measure=partial(gauges.measure, index, absences),
         )
 
 

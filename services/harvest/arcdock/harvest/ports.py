@@ -1,6 +1,6 @@
 """What the use cases need from the world. Each call may raise UnavailableError."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import Protocol
 
@@ -24,6 +24,9 @@ class HarvestIndex(Protocol):
     ) -> list[Harvest]:
         """With `full_only`, among the completed harvests that are not partial."""
 
+    async def overlapping(self, rdi: str, since: datetime) -> list[str]:
+        """The ids of the RDI's harvests that had not ended by then."""
+
     async def unsettled(self) -> list[Harvest]: ...
 
 
@@ -32,6 +35,17 @@ class Rejections(Protocol):
         """Keeps the first of those with the same key in a harvest."""
 
     async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]: ...
+
+    def in_pages(self, harvest_id: str) -> AsyncIterator[list[Rejection]]:
+        """Oldest first, and each once, even while more are added."""
+
+    async def count_identifiers(self, harvest_id: str) -> int:
+        """How many different ones were rejected."""
+
+    async def among(
+        self, identifiers: Sequence[str], harvest: Harvest, others: Sequence[str] = ()
+    ) -> set[str]:
+        """Those rejected in the harvest, or since it began in one of the `others`."""
 
     async def groups(self, harvest_id: str) -> list[ErrorGroup]:
         """Every cause, the most frequent first."""
@@ -54,6 +68,7 @@ class Arcs(Protocol):
         self,
         harvest: Harvest,
         submissions: Sequence[Submission],
+        received: Sequence[datetime],
         reported: Sequence[str],
         *,
         brief: bool,
@@ -69,10 +84,16 @@ class Arcs(Protocol):
 
     async def unseen(self, query: UnseenQuery) -> list[str]: ...
 
-    async def counts(self, rdi: str = "") -> list[ArcCounts]: ...
+    async def counts(self) -> list[ArcCounts]: ...
 
-    async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> None:
-        """Leaves alone any that has been seen since the harvest began."""
+    async def active_at(self, rdi: str, time: datetime) -> int: ...
+
+    async def identifier(self, rdi: str, arc_id: str) -> str | None:
+        """None unless the RDI has that ARC."""
+
+    async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> int:
+        """Leaves alone any that has been seen since the harvest began. Tells how many of them it
+        has marked, now or before."""
 
     async def retire_missing(self, before: datetime) -> int:
         """Marks some of those missing since before that time as DELETED; tells how many."""

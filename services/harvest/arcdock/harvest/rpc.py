@@ -1,7 +1,9 @@
 """The typed gRPC methods of harvest."""
 
 from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
+from datetime import datetime
 from typing import cast
 
 from msgspec.structs import replace
@@ -12,13 +14,12 @@ from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
 from arcdock.harvest.use_cases.submitting import Item, Submitting
-from arcdock.kernel.admission import Quota
-from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError
 from arcdock.kernel.submission import Submission
-from arcdock.rpc.calls import Call
+from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.imports import import_each
 from arcdock.rpc.messages import fields_of, from_message, message_of, to_message
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2, ingest_pb2
 from arcdock.v1 import harvest_pb2 as pb
 
@@ -29,44 +30,50 @@ class HarvestRpc:
     _submitting: Submitting
     _ending: Ending
     _reading: Reading
-    _requests: Quota
+    _uploads: Uploads
 
     async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:
         return views.harvest(await self._opening.open(call.caller, **fields_of(request)))
 
-    async def SubmitArc(self, call: Call, request: pb.SubmitArcRequest) -> arc_pb2.UploadResult:
-        with self._requests.hold(call.caller.client_id):
-            return await self.submit_one(call.caller, request.harvest_id, Submission(request.crate))
+    @takes_raw_requests
+    async def SubmitArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
+        async with self._uploads.request(call, requests, pb.SubmitArcRequest) as request:
+            return await self.submit_one(call, request.harvest_id, Submission(request.crate))
 
-    async def submit_one(self, caller: Caller, harvest_id: str, item: Item) -> arc_pb2.UploadResult:
-        [receipt] = await self._submitting.submit(caller, harvest_id, [item])
+    async def submit_one(self, call: Call, harvest_id: str, item: Item) -> arc_pb2.UploadResult:
+        [receipt] = await self._submitting.submit(
+            call.caller, harvest_id, [item], received=call.received
+        )
         if receipt.error is None:
             return cast(arc_pb2.UploadResult, receipt.upload)
         error = receipt.error.as_error()
         in_crate = isinstance(item, Submission)
         raise error.within("arc") if isinstance(error, InvalidError) and in_crate else error
 
+    @takes_raw_requests
     async def SubmitArcs(
-        self, call: Call, requests: AsyncIterator[pb.SubmitArcsRequest]
+        self, call: Call, requests: RawRequests
     ) -> AsyncIterator[pb.SubmitArcsResponse]:
-        async for request in requests:
-            items = [from_message(item, Submission) for item in request.submissions]
-            if sum(len(item.crate) for item in items) > MAX_BYTES:
-                raise too_large()
-            with self._requests.hold(call.caller.client_id):
-                response = await self.submit_many(call.caller, request.harvest_id, items)
-            yield response
+        async with aclosing(self._uploads.requests(call, requests, pb.SubmitArcsRequest)) as each:
+            async for request in each:
+                items = [from_message(item, Submission) for item in request.submissions]
+                if sum(len(item.crate) for item in items) > MAX_BYTES:
+                    raise too_large()
+                response = await self.submit_many(call, request.harvest_id, items)
+                del request, items  # They are no longer counted while the stream idles.
+                yield response
 
     async def submit_many(
-        self, caller: Caller, harvest_id: str, items: Sequence[Item]
+        self, call: Call, harvest_id: str, items: Sequence[Item], received: datetime | None = None
     ) -> pb.SubmitArcsResponse:
-        receipts = await self._submitting.submit(caller, harvest_id, items, brief=True)
+        receipts = await self._submitting.submit(
+            call.caller, harvest_id, items, brief=True, received=received
+        )
         results = [replace(receipt, upload=None) for receipt in receipts]
         return to_message(pb.SubmitArcsResponse, {"results": results})
 
     async def EndHarvest(self, call: Call, request: pb.EndHarvestRequest) -> pb.Harvest:
-        harvest = await self._ending.end(call.caller, request.harvest_id, request.status)
-        return views.harvest(harvest)
+        return views.harvest(await self._ending.end(call.caller, **fields_of(request)))
 
     async def GetHarvest(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
         return views.harvest(*await self._reading.harvest(call.caller, request.harvest_id))
@@ -92,6 +99,9 @@ class HarvestRpc:
 
     async def ApproveRemovals(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
         return views.harvest(await self._ending.approve(call.caller, request.harvest_id))
+
+    async def DismissRemovals(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.dismiss(call.caller, request.harvest_id))
 
     async def GetStatus(self, call: Call, request: pb.GetStatusRequest) -> pb.Status:
         rdis = [

@@ -47,11 +47,11 @@ def _error(rejection: Rejection) -> dict[str, object]:
     return picked(pb.HarvestError, rejection, arc_id=rejection.identifier, timestamp=rejection.at)
 
 
-def row(rdi: str, section: Section, found: ReportRow) -> pb.HarvestArc:
+def row(rdi: str, outcome: str, found: ReportRow) -> pb.HarvestArc:
     identifier = found if isinstance(found, str) else found.identifier
     fields = {"identifier": identifier, "arc_id": identifier and arc_id_of(identifier, rdi)}
     error = None if isinstance(found, str) else _error(found)
-    return to_message(pb.HarvestArc, fields | {"outcome": section, "error": error})
+    return to_message(pb.HarvestArc, fields | {"outcome": outcome, "error": error})
 
 
 class _Imported(Struct):

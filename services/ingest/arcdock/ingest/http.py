@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from arcdock.crate.text import decode
 from arcdock.ingest.rpc import IngestRpc
-from arcdock.rpc.bodies import JSON, Envelope, Incoming, Pieces, Uploads, envelope_of
+from arcdock.rpc.bodies import JSON, Envelope, Incoming, Pieces, envelope_of
 from arcdock.rpc.calls import Call, json_body
 from arcdock.rpc.messages import from_json
+from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 
@@ -48,7 +49,7 @@ class IngestHttp:
             envelope = envelope_of(body)
             rdi, crate = envelope.rdi_text, bytes(envelope.arc)
             del body, envelope  # The crate is a copy, and may be large.
-            return await self._rpc.upload(call.caller, rdi, crate)
+            return await self._rpc.upload(call, rdi, crate)
 
     async def GetCrateFile(self, call: Call, request: pb.GetArcRequest) -> HttpBody:
         return json_body((await self._rpc.GetCrate(call, request)).crate)
@@ -73,4 +74,4 @@ class IngestHttp:
                 arc = from_json(pb.ImportedArc, fields)
                 arc.crate = bytes(record.arc)
                 request.arcs.append(arc)
-            return await self._rpc.ImportArcs(call, request)
+            return await self._rpc.import_arcs(call, request)

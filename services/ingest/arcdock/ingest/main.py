@@ -21,7 +21,7 @@ from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
-from arcdock.rpc.bodies import Uploads
+from arcdock.rpc.uploads import Uploads
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 from arcdock.v1 import catalog_pb2, http_pb2, ingest_pb2
@@ -43,7 +43,7 @@ async def _serve(settings: IngestSettings) -> None:
     ingestion = Ingestion(store, outbox, rdis, clock)
     reading = Reading(store, index, rdis)
     syncs = Syncs(store, reading, outbox, clock)
-    rpc = IngestRpc(ingestion, reading, syncs, uploads.requests)
+    rpc = IngestRpc(ingestion, reading, syncs, uploads)
     internal = IngestInternalRpc(ingestion, HarvestedArcs(index, outbox, clock), syncs)
     catalog = CatalogInternalRpc(CatalogReading(store, MirroredCatalogIndex(store)))
 

@@ -40,6 +40,9 @@ class ArcIndex(Protocol):
 
     async def unseen(self, query: UnseenQuery) -> list[str]: ...
 
+    async def active_at(self, rdi: str, time: datetime) -> int:
+        """How many ARCs were active then."""
+
     async def missing_before(self, time: datetime, limit: int) -> list[str]:
         """ARC ids."""
 

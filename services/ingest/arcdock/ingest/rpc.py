@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
@@ -12,15 +13,14 @@ from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import ImportedArc, Ingestion
 from arcdock.ingest.use_cases.reading import ArcQuery, Reading
 from arcdock.ingest.use_cases.syncs import Syncs
-from arcdock.kernel.admission import Quota
-from arcdock.kernel.caller import Caller
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.submission import Receipt, Submission
 from arcdock.kernel.syncs import SyncReport
-from arcdock.rpc.calls import Call
+from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.imports import import_each
 from arcdock.rpc.messages import fields_of, from_message, to_message
+from arcdock.rpc.uploads import Uploads
 from arcdock.telemetry import metrics
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
@@ -33,19 +33,22 @@ class IngestRpc:
     _ingestion: Ingestion
     _reading: Reading
     _syncs: Syncs
-    _requests: Quota
+    _uploads: Uploads
 
-    async def UploadArc(self, call: Call, request: pb.UploadArcRequest) -> arc_pb2.UploadResult:
-        with self._requests.hold(call.caller.client_id):
-            return await self.upload(call.caller, request.rdi, request.crate, request.validate_only)
+    @takes_raw_requests
+    async def UploadArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
+        async with self._uploads.request(call, requests, pb.UploadArcRequest) as request:
+            return await self.upload(call, request.rdi, request.crate, request.validate_only)
 
     async def upload(
-        self, caller: Caller, rdi: str, crate: bytes, validate_only: bool = False
+        self, call: Call, rdi: str, crate: bytes, validate_only: bool = False
     ) -> arc_pb2.UploadResult:
-        accepted = await self._ingestion.upload(caller, rdi, crate, validate_only=validate_only)
+        accepted = await self._ingestion.upload(
+            call.caller, rdi, crate, validate_only=validate_only, received=call.received
+        )
         if not validate_only:
             _count(accepted)
-        return views.upload_result(accepted, caller.client_id)
+        return views.upload_result(accepted, call.caller.client_id)
 
     async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
         return views.record(await self._reading.arc(call.caller, request.arc_id))
@@ -70,7 +73,12 @@ class IngestRpc:
         count, token = await self._syncs.resync_page(call.caller, from_message(request, ArcQuery))
         return pb.ResyncArcsResponse(scheduled=count, next_page_token=token)
 
-    async def ImportArcs(self, call: Call, request: pb.ImportArcsRequest) -> pb.ImportResponse:
+    @takes_raw_requests
+    async def ImportArcs(self, call: Call, requests: RawRequests) -> pb.ImportResponse:
+        async with self._uploads.request(call, requests, pb.ImportArcsRequest) as request:
+            return await self.import_arcs(call, request)
+
+    async def import_arcs(self, call: Call, request: pb.ImportArcsRequest) -> pb.ImportResponse:
         async def take_over(message: pb.ImportedArc) -> bool:
             return await self._ingestion.take_over(call.caller, from_message(message, ImportedArc))
 
@@ -91,8 +99,9 @@ class IngestInternalRpc:
         if request.packed:
             call.caller.require_operator()
             submissions = [replace(one, crate=unpack(one.crate)) for one in submissions]
+        received = [datetime.fromtimestamp(seconds, UTC) for seconds in request.received]
         results = await self._ingestion.submit_harvested(
-            call.caller, request.rdi, harvest, submissions
+            call.caller, request.rdi, harvest, submissions, received[: len(submissions)]
         )
         marks = {id for done in results if isinstance(done, Accepted) for id in done.arc.marks}
         return pb.SubmitHarvestedResponse(
@@ -110,6 +119,10 @@ class IngestInternalRpc:
     async def ListUnseen(self, call: Call, request: pb.ListUnseenRequest) -> pb.Identifiers:
         query = from_message(request, UnseenQuery)
         return pb.Identifiers(identifiers=await self._harvested.unseen(call.caller, query))
+
+    async def CountActive(self, call: Call, request: pb.CountActiveRequest) -> pb.ActiveCount:
+        count = await self._harvested.active_at(call.caller, **fields_of(request))
+        return pb.ActiveCount(count=count)
 
     async def MarkMissing(self, call: Call, request: pb.MarkMissingRequest) -> pb.Marked:
         count = await self._harvested.mark_missing(call.caller, **fields_of(request))
@@ -139,7 +152,8 @@ def _count(accepted: Accepted) -> None:
 
 def _receipt(done: Accepted | Receipt, request: pb.SubmitHarvestedRequest) -> pb.Receipt:
     if isinstance(done, Receipt):
-        metrics.UPLOADS.labels(request.rdi, "rejected").inc()
+        if done.is_rejection:
+            metrics.UPLOADS.labels(request.rdi, "rejected").inc()
         return to_message(pb.Receipt, {"result": done})
     _count(done)
     client_id = request.client_id if request.HasField("client_id") else None

@@ -1,6 +1,7 @@
 """Harvests, their rejections, their report pages and the jobs' turns, as CouchDB documents."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
+from datetime import datetime
 
 import msgspec
 
@@ -26,21 +27,29 @@ class Page(msgspec.Struct, frozen=True):
 _HARVESTS = Table(
     "harvests",
     key=("started_at", "id"),
-    values=("rdi", "status", "whole", "settled"),
+    values=("rdi", "status", "whole", "settled", "ended_at"),
     indexes=("(rdi, started_at)", "(id) WHERE NOT settled"),
 )
-_REJECTIONS = Table("rejections", key=("harvest_id", "at", "id"), values=("cause", "message"))
+_REJECTIONS = Table(
+    "rejections",
+    key=("harvest_id", "at", "id"),
+    values=("cause", "message", "identifier"),
+    indexes=("(identifier)",),
+)
+_PAGE = 1000
 
 
 def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
     whole = harvest.finds_missing and harvest.report is not None
-    values = (harvest.rdi, harvest.status.value, whole, harvest.is_settled)
+    ended_at = harvest.completed_at and to_micros(harvest.completed_at)
+    values = (harvest.rdi, harvest.status.value, whole, harvest.is_settled, ended_at)
     yield _HARVESTS, (to_micros(harvest.started_at), harvest.harvest_id, *values)
 
 
 def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
     found = keyed.rejection
-    yield _REJECTIONS, (found.harvest_id, to_micros(found.at), keyed.id, found.cause, found.message)
+    key = (found.harvest_id, to_micros(found.at), keyed.id)
+    yield _REJECTIONS, (*key, found.cause, found.message, found.identifier)
 
 
 # For documents that are written once, and whose versions say the same.
@@ -74,6 +83,10 @@ class MirroredHarvestIndex:
             values,
         )
 
+    async def overlapping(self, rdi: str, since: datetime) -> list[str]:
+        sql = "SELECT id FROM harvests WHERE rdi = ? AND (ended_at IS NULL OR ended_at >= ?)"
+        return [id for (id,) in await self._documents.query(sql, [rdi, to_micros(since)])]
+
     async def unsettled(self) -> list[Harvest]:
         return await self._documents.find("SELECT id FROM harvests WHERE NOT settled")
 
@@ -92,6 +105,34 @@ class CouchRejections:
             [harvest_id, limit, skip],
         )
         return [keyed.rejection for keyed in found]
+
+    async def in_pages(self, harvest_id: str) -> AsyncIterator[list[Rejection]]:
+        after = (0, "")
+        while found := await self._documents.find(
+            "SELECT id FROM rejections WHERE harvest_id = ? AND (at, id) > (?, ?)"
+            " ORDER BY at, id LIMIT ?",
+            [harvest_id, *after, _PAGE],
+        ):
+            yield [keyed.rejection for keyed in found]
+            after = (to_micros(found[-1].rejection.at), found[-1].id)
+
+    async def count_identifiers(self, harvest_id: str) -> int:
+        sql = "SELECT count(DISTINCT identifier) FROM rejections WHERE harvest_id = ?"
+        [(count,)] = await self._documents.query(sql, [harvest_id])
+        return int(count)
+
+    async def among(
+        self, identifiers: Sequence[str], harvest: Harvest, others: Sequence[str] = ()
+    ) -> set[str]:
+        condition, values = where(identifier=frozenset(identifiers))
+        since = to_micros(harvest.started_at)
+        # The plus signs make SQLite look the identifiers up, and not scan whole harvests.
+        rows = await self._documents.query(
+            f"SELECT DISTINCT identifier FROM rejections WHERE {condition} AND (+harvest_id = ?"
+            " OR at >= ? AND +harvest_id IN (SELECT value FROM json_each(?)))",
+            [*values, harvest.harvest_id, since, msgspec.json.encode(others).decode()],
+        )
+        return {identifier for (identifier,) in rows}
 
     async def groups(self, harvest_id: str) -> list[ErrorGroup]:
         rows = await self._documents.query(

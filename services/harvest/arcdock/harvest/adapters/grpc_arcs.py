@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from arcdock.harvest.model.harvest import Harvest
 from arcdock.kernel.compression import PACK_FROM, pack
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
+from arcdock.kernel.errors import NotFoundError
 from arcdock.kernel.submission import Receipt, Submission
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, message_of, to_message
@@ -37,6 +38,7 @@ class GrpcArcs:
         self,
         harvest: Harvest,
         submissions: Sequence[Submission],
+        received: Sequence[datetime],
         reported: Sequence[str],
         *,
         brief: bool,
@@ -44,8 +46,15 @@ class GrpcArcs:
         packed = any(len(submission.crate) >= PACK_FROM for submission in submissions)
         if packed:
             submissions = await asyncio.to_thread(_packed, submissions)
-        given = {"reported": reported, "brief": brief, "submissions": submissions, "packed": packed}
-        request = message_of(pb.SubmitHarvestedRequest, harvest, **given)
+        request = message_of(
+            pb.SubmitHarvestedRequest,
+            harvest,
+            submissions=submissions,
+            received=[time.timestamp() for time in received],
+            reported=reported,
+            brief=brief,
+            packed=packed,
+        )
         reply = await _call(self._internal.SubmitHarvested, request)
         receipts = [
             replace(from_message(receipt.result, Receipt), upload=receipt.upload)
@@ -65,14 +74,25 @@ class GrpcArcs:
         request = to_message(pb.ListUnseenRequest, query)
         return list((await _call(self._internal.ListUnseen, request)).identifiers)
 
-    async def counts(self, rdi: str = "") -> list[ArcCounts]:
-        reply = await _call(self._public.CountArcs, pb.CountArcsRequest(rdi=rdi))
+    async def counts(self) -> list[ArcCounts]:
+        reply = await _call(self._public.CountArcs, pb.CountArcsRequest())
         return [from_message(counts, ArcCounts) for counts in reply.rdis]
 
-    async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> None:
+    async def active_at(self, rdi: str, time: datetime) -> int:
+        request = to_message(pb.CountActiveRequest, {"rdi": rdi, "time": time})
+        return (await _call(self._internal.CountActive, request)).count
+
+    async def identifier(self, rdi: str, arc_id: str) -> str | None:
+        try:
+            arc = await _call(self._public.GetArc, pb.GetArcRequest(arc_id=arc_id))
+        except NotFoundError:
+            return None
+        return arc.identifier if arc.rdi == rdi else None
+
+    async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> int:
         since = harvest.started_at
         request = message_of(pb.MarkMissingRequest, harvest, since=since, identifiers=identifiers)
-        await _call(self._internal.MarkMissing, request)
+        return (await _call(self._internal.MarkMissing, request)).count
 
     async def retire_missing(self, before: datetime) -> int:
         request = to_message(pb.RetireMissingRequest, {"before": before})

@@ -7,12 +7,13 @@ from enum import StrEnum
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arcdock.kernel.errors import DuplicateArcError, Refusal
 
 ERRORS_INLINE = 100
 CAUSES_SHOWN = 20
-_MESSAGE_LENGTH = 1000
+MESSAGE_LENGTH = 1000
 
 
 class HarvestStatus(StrEnum):
@@ -55,7 +56,7 @@ class Rejection(Struct, frozen=True):
         is_duplicate = refusal.reason == DuplicateArcError.reason
         kind = ErrorType.DUPLICATE if is_duplicate else ErrorType.SUBMISSION_FAILED
         cause = refusal.problems[0].type if refusal.problems else refusal.reason.lower()
-        return cls(harvest_id, identifier, kind, cause, refusal.message[:_MESSAGE_LENGTH], at)
+        return cls(harvest_id, identifier, kind, cause, refusal.message[:MESSAGE_LENGTH], at)
 
 
 class ErrorGroup(Struct, frozen=True):
@@ -81,15 +82,20 @@ class Report(Struct, frozen=True):
 
 class RemovalState(StrEnum):
     HELD = "HELD"
+    # The hold ended by itself: the ARCs returned, or a later full harvest decides.
+    SETTLED = "SETTLED"
+    DISMISSED = "DISMISSED"
     APPROVED = "APPROVED"
     APPLIED = "APPLIED"
 
 
-class Removals(Struct, frozen=True):
+class Removals(Struct, frozen=True, omit_defaults=True):
     state: RemovalState
+    # Those that the harvest found; once applied, those that were marked.
     count: int
     reason: str | None = None
     approved_by: str | None = None
+    dismissed_by: str | None = None
 
 
 class Harvest(Struct, frozen=True):
@@ -125,6 +131,9 @@ class Harvest(Struct, frozen=True):
         """Nothing is left for arcdock itself to do."""
         marking = self.removals is not None and self.removals.state is RemovalState.APPROVED
         return self.report is not None and not marking
+
+    def with_removals(self, **changes: object) -> "Harvest":
+        return replace(self, removals=self.removals and replace(self.removals, **changes))
 
 
 def new_harvest_id(client_id: str | None, idempotency_key: str) -> str:

@@ -7,7 +7,8 @@ _LARGE_SHARE = 0.2
 def reason_to_hold(
     *, seen: int, expected: int | None, nameless_errors: int, missing: int, active: int
 ) -> str | None:
-    """`seen` includes rejected ARCs with a readable identifier; `missing` is of the `active`."""
+    """`seen` includes rejected ARCs with a readable identifier. `active` is as of the harvest's
+    start, so that new ARCs cannot make up for lost ones."""
     if not seen:
         return "the harvest saw no ARC"
     if nameless_errors:

@@ -2,15 +2,23 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
 from msgspec.structs import replace
 
-from arcdock.harvest.model.harvest import ENDINGS, Harvest, HarvestStatus, RemovalState, Section
+from arcdock.harvest.model.harvest import (
+    ENDINGS,
+    MESSAGE_LENGTH,
+    Harvest,
+    HarvestStatus,
+    RemovalState,
+    Section,
+)
 from arcdock.harvest.ports import Announcer, Arcs, HarvestStore
 from arcdock.harvest.use_cases import access
+from arcdock.harvest.use_cases.absences import Absences
 from arcdock.harvest.use_cases.reports import Reports
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
@@ -24,42 +32,105 @@ log = logging.getLogger(__name__)
 # waits a little longer after the closing, and so counts every upload that was acknowledged.
 LEASE_SECONDS = 0.1
 _LEASE_MARGIN = 1.1
+_UPLOADS_WAIT_SECONDS = 10
 
 
 @dataclass
 class Ending:
     _store: HarvestStore
     _reports: Reports
+    _absences: Absences
     _arcs: Arcs
     _announcer: Announcer
     _clock: Clock
     lease_seconds: float = LEASE_SECONDS
     _settling: dict[str, asyncio.Task[Harvest]] = field(default_factory=dict)
+    _uploads: dict[asyncio.Future[None], str] = field(default_factory=dict)
 
-    async def end(self, caller: Caller, harvest_id: str, status: str) -> Harvest:
+    @contextmanager
+    def uploading(self, harvest_id: str) -> Iterator[None]:
+        """A report on this replica waits for the block, and so counts what it stores."""
+        done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._uploads[done] = harvest_id
+        try:
+            yield
+        finally:
+            del self._uploads[done]
+            done.set_result(None)
+
+    async def end(
+        self,
+        caller: Caller,
+        harvest_id: str,
+        status: str,
+        *,
+        partial: bool = False,
+        message: str = "",
+    ) -> Harvest:
+        """`partial` makes a full harvest partial; `message` says why it ends as it does."""
         harvest = await access.stored(self._store, harvest_id)
         if not caller.is_operator:
             access.require_owner(caller, harvest)
         ending = one_of(ENDINGS, status, "status")
         if harvest.report is None:
-            harvest = await self.close(harvest_id, ending)
+            harvest = await self.close(harvest_id, ending, message, partial=partial)
         if harvest.ending is not ending:
             raise HarvestEndedError(f"This harvest has already ended as {harvest.ending}.")
+        if partial and not harvest.partial:
+            raise HarvestEndedError("This harvest has already ended as a full one.")
         return await self.settle(harvest)
 
     async def approve(self, caller: Caller, harvest_id: str) -> Harvest:
-        caller.require_operator()
-        if (await access.stored(self._store, harvest_id)).removals is None:
-            raise ConflictError("This harvest has no removals to approve.")
-        approved = await self._advance_removals(
-            harvest_id, RemovalState.HELD, RemovalState.APPROVED, caller.client_id
+        harvest = await self._decide(
+            caller, harvest_id, RemovalState.APPROVED, approved_by=caller.client_id
         )
-        return await self._settle(approved)
+        if _state_of(harvest) is RemovalState.SETTLED:
+            raise ConflictError(
+                "Nothing is left to approve: the ARCs have returned, or a later harvest decides."
+            )
+        if _state_of(harvest) is RemovalState.DISMISSED:
+            raise ConflictError("These removals were dismissed.")
+        return await self._settle(harvest)
 
-    async def close(self, harvest_id: str, ending: HarvestStatus, note: str = "") -> Harvest:
+    async def dismiss(self, caller: Caller, harvest_id: str) -> Harvest:
+        harvest = await self._decide(
+            caller, harvest_id, RemovalState.DISMISSED, count=0, dismissed_by=caller.client_id
+        )
+        if _state_of(harvest) in (RemovalState.APPROVED, RemovalState.APPLIED):
+            raise ConflictError("These ARCs were already marked as missing.")
+        return harvest
+
+    async def _decide(
+        self, caller: Caller, harvest_id: str, state: RemovalState, **changes: object
+    ) -> Harvest:
+        """The first decision on a hold wins."""
+        caller.require_operator()
+        harvest = await self.review_hold(await access.stored(self._store, harvest_id))
+        if harvest.removals is None:
+            raise ConflictError("This harvest holds no removals.")
+        return await self._advance_removals(harvest_id, RemovalState.HELD, state, **changes)
+
+    async def review_hold(self, harvest: Harvest) -> Harvest:
+        """Stores it if the hold has ended by itself."""
+        if harvest.is_held and not (await self._absences.current(harvest)).is_held:
+            return await self._advance_removals(
+                harvest.harvest_id, RemovalState.HELD, RemovalState.SETTLED, count=0
+            )
+        return harvest
+
+    async def close(
+        self, harvest_id: str, ending: HarvestStatus, note: str = "", *, partial: bool = False
+    ) -> Harvest:
         """The first closing wins."""
-        closing = partial(replace, ending=ending, completed_at=self._clock(), note=note)
-        return await self._change(harvest_id, lambda held: held if held.ending else closing(held))
+        now, note = self._clock(), note[:MESSAGE_LENGTH]
+
+        def closed(held: Harvest) -> Harvest:
+            if held.ending:
+                return held
+            is_partial = held.partial or partial
+            return replace(held, ending=ending, completed_at=now, note=note, partial=is_partial)
+
+        return await self._change(harvest_id, closed)
 
     async def settle(self, closed: Harvest) -> Harvest:
         """Does what is left. It goes on if the caller leaves, and callers share the work."""
@@ -76,10 +147,12 @@ class Ending:
             harvest = await self._store_report(harvest)
         if harvest.is_settled:
             return harvest
+        marked = 0
         async for identifiers in self._reports.identifiers(harvest, Section.MISSING):
-            await self._arcs.mark_missing(harvest, identifiers)
+            unseen = await self._absences.without_rejected(harvest, identifiers)
+            marked += await self._arcs.mark_missing(harvest, unseen)
         return await self._advance_removals(
-            harvest.harvest_id, RemovalState.APPROVED, RemovalState.APPLIED
+            harvest.harvest_id, RemovalState.APPROVED, RemovalState.APPLIED, count=marked
         )
 
     async def _store_report(self, closed: Harvest) -> Harvest:
@@ -91,6 +164,8 @@ class Ending:
             asyncio.sleep(self.lease_seconds * _LEASE_MARGIN),
             self._reports.progress(closed),  # Brings the indexes up to date meanwhile.
         )
+        if uploads := [done for done, id in self._uploads.items() if id == closed.harvest_id]:
+            await asyncio.wait(uploads, timeout=_UPLOADS_WAIT_SECONDS)
         report, removals = await self._reports.derive(closed)
         derived = replace(closed, report=report, removals=removals)
         ended = await self._change(closed.harvest_id, lambda held: held if held.report else derived)
@@ -101,14 +176,10 @@ class Ending:
         return ended
 
     async def _advance_removals(
-        self, harvest_id: str, old: RemovalState, new: RemovalState, operator: str | None = None
+        self, harvest_id: str, old: RemovalState, new: RemovalState, **changes: object
     ) -> Harvest:
-        def advance(harvest: Harvest) -> Harvest:
-            removals = harvest.removals
-            if removals is None or removals.state is not old:
-                return harvest
-            approved_by = operator or removals.approved_by
-            return replace(harvest, removals=replace(removals, state=new, approved_by=approved_by))
+        def advance(held: Harvest) -> Harvest:
+            return held.with_removals(state=new, **changes) if _state_of(held) is old else held
 
         return await self._change(harvest_id, advance)
 
@@ -121,3 +192,7 @@ class Ending:
             return Edit(harvest, harvest)
 
         return await self._store.change(harvest_id, decide)
+
+
+def _state_of(harvest: Harvest) -> RemovalState | None:
+    return harvest.removals.state if harvest.removals else None

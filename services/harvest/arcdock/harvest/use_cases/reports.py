@@ -2,10 +2,8 @@
 
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
-
-from msgspec.structs import replace
 
 from arcdock.harvest.model.harvest import (
     CAUSES_SHOWN,
@@ -20,7 +18,8 @@ from arcdock.harvest.model.harvest import (
 )
 from arcdock.harvest.model.removal_guard import reason_to_hold
 from arcdock.harvest.ports import Arcs, Rejections, ReportPages, ReportRow
-from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
+from arcdock.harvest.use_cases.absences import Absences, in_pages
+from arcdock.kernel.counts import HarvestedQuery
 from arcdock.kernel.submission import Outcome
 
 # The rows on each stored page but a section's last. It is part of the stored format.
@@ -32,6 +31,7 @@ class Reports:
     _arcs: Arcs
     _rejections: Rejections
     _pages: ReportPages
+    _absences: Absences
 
     async def progress(self, harvest: Harvest) -> Report:
         """The stored report, or how things stand while there is none."""
@@ -51,44 +51,35 @@ class Reports:
     async def derive(self, harvest: Harvest) -> tuple[Report, Removals | None]:
         """Stores the rows under a name of their own, and counts exactly what it stored."""
         writer = _PageWriter(self._pages, f"{harvest.harvest_id}:{uuid.uuid4().hex[:8]}")
-        errors = await self._copy_rejections(harvest, writer)
-        only_rejected = set(errors.identifiers)
+        errors = _Errors()
+        async for rejections in self._rejections.in_pages(harvest.harvest_id):
+            errors.add(rejections)
+            await writer.add(Section.REJECTED, rejections)
+        rejected = await self._rejections.count_identifiers(harvest.harvest_id)
+        rejected_and_accepted = 0
         for outcome in Outcome:
             brought = HarvestedQuery(harvest.harvest_id, outcome)
-            async for found in _in_pages(self._arcs.harvested, brought):
-                only_rejected.difference_update(found)
+            async for found in in_pages(self._arcs.harvested, brought):
+                if rejected:
+                    rejected_and_accepted += len(await self._rejections.among(found, harvest))
                 await writer.add(Section(outcome), found)
         newly_missing = 0
         for status in ("ACTIVE", "MISSING") if harvest.finds_missing else ():
-            unseen = UnseenQuery(harvest.rdi, harvest.harvest_id, harvest.started_at, status)
-            async for found in _in_pages(self._arcs.unseen, unseen):
-                gone = [identifier for identifier in found if identifier not in errors.identifiers]
-                newly_missing += len(gone) if status == "ACTIVE" else 0
-                await writer.add(Section.MISSING, gone)
+            async for found in self._absences.unseen(harvest, status):
+                newly_missing += len(found) if status == "ACTIVE" else 0
+                await writer.add(Section.MISSING, found)
         report = Report(await writer.close(), tuple(errors.first), errors.groups, writer.name)
         if not newly_missing:
             return report, None
         reason = reason_to_hold(
-            seen=report.submitted + len(only_rejected),
+            seen=report.submitted + rejected - rejected_and_accepted,
             expected=harvest.expected_datasets,
             nameless_errors=errors.nameless,
             missing=newly_missing,
-            active=sum(counts.active for counts in await self._arcs.counts(harvest.rdi)),
+            active=await self._arcs.active_at(harvest.rdi, harvest.started_at),
         )
         state = RemovalState.HELD if reason else RemovalState.APPROVED
         return report, Removals(state, newly_missing, reason)
-
-    async def _copy_rejections(self, harvest: Harvest, writer: "_PageWriter") -> "_Errors":
-        errors = _Errors()
-        # One that is written too late to be acknowledged can shift the pages.
-        skip, copied = 0, set[int]()
-        while page := await self._rejections.oldest(harvest.harvest_id, skip, PAGE_ROWS):
-            skip += len(page)
-            fresh = [rejection for rejection in page if hash(rejection) not in copied]
-            copied.update(map(hash, fresh))
-            errors.add(fresh)
-            await writer.add(Section.REJECTED, fresh)
-        return errors
 
     async def rows(
         self, harvest: Harvest, section: Section, skip: int, limit: int
@@ -115,22 +106,11 @@ class Reports:
             yield [row for row in rows if isinstance(row, str)]
 
 
-async def _in_pages[Q: (HarvestedQuery, UnseenQuery)](
-    fetch: Callable[[Q], Awaitable[list[str]]], query: Q
-) -> AsyncIterator[list[str]]:
-    while identifiers := await fetch(query):
-        yield identifiers
-        if len(identifiers) < query.limit:
-            return
-        query = replace(query, after=identifiers[-1])
-
-
 class _Errors:
     """What a report keeps of its rejections, besides their rows."""
 
     def __init__(self) -> None:
         self.first: list[Rejection] = []
-        self.identifiers: set[str] = set()
         self.nameless = 0
         self._causes: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
@@ -140,10 +120,7 @@ class _Errors:
         for rejection in rejections:
             self._causes[rejection.cause] += 1
             self._examples.setdefault(rejection.cause, rejection.message)
-            if rejection.identifier is None:
-                self.nameless += 1
-            else:
-                self.identifiers.add(rejection.identifier)
+            self.nameless += rejection.identifier is None
 
     @property
     def groups(self) -> tuple[ErrorGroup, ...]:

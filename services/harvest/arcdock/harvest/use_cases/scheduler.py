@@ -4,8 +4,10 @@ import asyncio
 import logging
 import uuid
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NoReturn
 
 from msgspec.structs import replace
@@ -68,25 +70,39 @@ class Scheduler:
             return later
         try:
             async with asyncio.TaskGroup() as group:
-                renewing = group.create_task(self._keep_holding(job, holder))
+                renewing = group.create_task(self._keep_holding(job, holder, began))
                 await job.run()
                 renewing.cancel()
         except Exception:
             log.exception("The job %s failed and will run again", job.name)
             return self._clock()
-        await self._while_holding(job, holder, lambda _: Turn(last_run=began))
+        # If this were lost, the job would run a second time.
+        await self._insist(job, holder, self._clock(), lambda _: Turn(last_run=began))
         return job.next_after(began)
 
-    async def _keep_holding(self, job: Job, holder: str) -> None:
+    async def _keep_holding(self, job: Job, holder: str, renewed: datetime) -> None:
         while True:
             await asyncio.sleep(self._lease.total_seconds() / 3)
-            if not await self._while_holding(
-                job, holder, lambda turn: replace(turn, held_until=self._clock() + self._lease)
-            ):
+            now = self._clock()
+            renew = partial(replace, held_until=now + self._lease)
+            if not await self._insist(job, holder, renewed, renew):
                 raise _TurnLostError
+            renewed = now
 
-    async def _while_holding(self, job: Job, holder: str, step: Callable[[Turn], Turn]) -> bool:
-        return await self._turns.change(
-            job.name,
-            lambda turn: Edit(True, step(turn)) if turn and turn.holder == holder else Edit(False),
-        )
+    async def _insist(
+        self, job: Job, holder: str, renewed: datetime, step: Callable[[Turn], Turn]
+    ) -> bool:
+        """Tries for as long as the lease of that time lasts. False if the turn is lost."""
+
+        def decide(turn: Turn | None) -> Edit[Turn, bool]:
+            return Edit(True, step(turn)) if turn and turn.holder == holder else Edit(False)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout((renewed + self._lease - self._clock()).total_seconds()):
+                while True:
+                    try:
+                        return await self._turns.change(job.name, decide)
+                    except UnavailableError as error:
+                        log.warning("The lease of the job %s must wait: %s", job.name, error)
+                        await asyncio.sleep(self._lease.total_seconds() / 30)
+        return False

@@ -7,8 +7,10 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 
@@ -22,7 +24,13 @@ from arcdock.harvest.use_cases.reports import Reports
 from arcdock.kernel.batching import Batcher, chunks
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
-from arcdock.kernel.errors import HarvestEndedError, InvalidError, Refusal, TooLargeError
+from arcdock.kernel.errors import (
+    HarvestEndedError,
+    InvalidError,
+    Refusal,
+    TooLargeError,
+    UnavailableError,
+)
 from arcdock.kernel.submission import Receipt, Submission
 from arcdock.kernel.tracing import is_traced
 
@@ -37,6 +45,8 @@ _MAX_SOURCE_BYTES = 8 << 10
 _REPORTED_KEPT = 128
 _IDLE_WRITER_SECONDS = 60
 _ENDED = HarvestEndedError("This harvest has ended. Open a new one.").refusal
+# A refusal would say that nothing was stored.
+_UNCOUNTED = UnavailableError("The ARC was stored, but its harvest had ended and omits it.").refusal
 
 
 class Unreadable(msgspec.Struct, frozen=True):
@@ -48,7 +58,12 @@ class Unreadable(msgspec.Struct, frozen=True):
 
 
 type Item = Submission | Unreadable
-type _Chunk = tuple[list[Submission], bool]
+
+
+class _Chunk(NamedTuple):
+    submissions: list[Submission]
+    received: datetime
+    brief: bool
 
 
 @dataclass
@@ -70,9 +85,16 @@ class Submitting:
     _reported_by_rdi: dict[str, dict[str, None]] = field(default_factory=dict)
 
     async def submit(
-        self, caller: Caller, harvest_id: str, items: Sequence[Item], *, brief: bool = False
+        self,
+        caller: Caller,
+        harvest_id: str,
+        items: Sequence[Item],
+        *,
+        brief: bool = False,
+        received: datetime | None = None,
     ) -> list[Receipt]:
-        """A receipt for each item, in order. Each refusal is kept as an error of the harvest."""
+        """A receipt for each item, in order. Each rejection is kept as an error of the harvest."""
+        received = received or self._clock()
         writer = await self._writer(harvest_id)
         access.require_owner(caller, writer.harvest)
         if writer.harvest.ending:
@@ -85,11 +107,17 @@ class Submitting:
             if writer.harvest.ending:
                 receipts += [Receipt(error=_ENDED)] * len(chunk)
                 continue
-            answers = await self._answer(writer, chunk, brief)
+            with self._ending.uploading(harvest_id):
+                answers = await self._answer(writer, chunk, received, brief)
             writer = await self._writer(harvest_id)
             receipts += (
                 await self._if_counted(writer, answers) if writer.harvest.ending else answers
             )
+        if writer.harvest.retrying and not writer.harvest.ending:
+            # Such a client sends the whole batch again, to no harm.
+            for receipt in receipts:
+                if receipt.error and not receipt.is_rejection:
+                    raise receipt.error.as_error()
         return receipts
 
     async def _writer(self, harvest_id: str) -> _Writer:
@@ -115,7 +143,9 @@ class Submitting:
             writer.open_until = max(writer.open_until, now + self._ending.lease_seconds)
         return writer
 
-    async def _answer(self, writer: _Writer, items: list[Item], brief: bool) -> list[Receipt]:
+    async def _answer(
+        self, writer: _Writer, items: list[Item], received: datetime, brief: bool
+    ) -> list[Receipt]:
         harvest = writer.harvest
         refusals = [_refusal_of(item, harvest.rdi) for item in items]
         sound = [
@@ -126,7 +156,7 @@ class Submitting:
         size = sum(map(_weight, sound))
         # A traced upload travels alone, so that its trace shows no other's work.
         answers = (
-            await writer.batcher.submit((sound, brief), size, alone=is_traced.get())
+            await writer.batcher.submit(_Chunk(sound, received, brief), size, alone=is_traced.get())
             if sound
             else []
         )
@@ -135,7 +165,7 @@ class Submitting:
         if keeping := [
             self._keep(harvest, item, receipt.identifier, receipt.error)
             for item, receipt in zip(items, receipts, strict=True)
-            if receipt.error
+            if receipt.error and receipt.is_rejection
         ]:
             await asyncio.gather(*keeping)
         return receipts
@@ -147,9 +177,10 @@ class Submitting:
         reported = self._reported_by_rdi.setdefault(harvest.rdi, {})
         receipts, met = await self._arcs.submit(
             harvest,
-            [submission for submissions, _ in waiting for submission in submissions],
+            [submission for chunk in waiting for submission in chunk.submissions],
+            [chunk.received for chunk in waiting for _ in chunk.submissions],
             list(reported),
-            brief=all(brief for _, brief in waiting),
+            brief=all(chunk.brief for chunk in waiting),
         )
         # Marks are dropped by later uploads, and only those of harvests seen to be reported.
         if unknown := [id for id in met if id not in others]:
@@ -160,7 +191,7 @@ class Submitting:
         for id in list(reported)[:-_REPORTED_KEPT]:
             del reported[id]
         remaining = iter(receipts)
-        return [list(islice(remaining, len(submissions))) for submissions, _ in waiting]
+        return [list(islice(remaining, len(chunk.submissions))) for chunk in waiting]
 
     async def _keep(
         self, harvest: Harvest, item: Item, identifier: str | None, refusal: Refusal
@@ -179,7 +210,7 @@ class Submitting:
             async for identifiers in self._reports.identifiers(ended, Section(outcome)):
                 late.difference_update(identifiers)
         return [
-            Receipt(receipt.arc_id, receipt.identifier, error=_ENDED)
+            Receipt(receipt.arc_id, receipt.identifier, error=_UNCOUNTED)
             if receipt.outcome and receipt.identifier in late
             else receipt
             for receipt in receipts

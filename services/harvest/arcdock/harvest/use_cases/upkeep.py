@@ -20,13 +20,15 @@ class Upkeep:
     delete_after: timedelta | None
 
     async def run(self) -> None:
-        """Fails idle harvests, finishes interrupted endings and retires missing ARCs."""
+        """Fails idle harvests, finishes endings, settles holds and retires missing ARCs."""
         for harvest in await self._index.unsettled():
             if harvest.ending or await self._is_idle(harvest):
                 hours = self.idle_after / timedelta(hours=1)
                 note = f"It had no upload for {hours:g} hours."
                 closed = await self._ending.close(harvest.harvest_id, HarvestStatus.FAILED, note)
                 await self._ending.settle(closed)
+        for harvest in await self._index.newest_of_each_rdi(None, full_only=True):
+            await self._ending.review_hold(harvest)
         if self.delete_after is not None:
             while await self._arcs.retire_missing(self._clock() - self.delete_after):
                 pass

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
-from arcdock.ingest.model.merging import merge
+from arcdock.ingest.model.merging import merge, supersede
 from arcdock.ingest.ports import ArcFilter, Queue
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.submission import Outcome
@@ -16,7 +16,17 @@ from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 _ARCS = Table(
     "arcs",
     key=("rdi", "identifier"),
-    values=("status", "sync", "converter", "last_seen", "harvested", "words", "arc_id"),
+    values=(
+        "status",
+        "sync",
+        "converter",
+        "last_seen",
+        "harvested",
+        "words",
+        "arc_id",
+        "active_since",
+        "missing_since",
+    ),
 )
 _MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "sync", "at"))
 _OWED = Table("owed", key=("rdi", "large", "identifier"), values=("since",))
@@ -32,7 +42,8 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
     words = _folded(f"{arc.identifier} {arc.name or ''}")
     seen = (to_micros(arc.last_seen), arc.last_harvest_id is not None)
     state = (arc.status.value, sync.state.value, sync.converter)
-    yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, words, arc_id)
+    active = (to_micros(arc.active_since), arc.missing_since and to_micros(arc.missing_since))
+    yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, words, arc_id, *active)
     for harvest_id, mark in arc.marks.items():
         values = (mark.outcome.value, sync.state.value, to_micros(mark.at))
         yield _MARKS, (harvest_id, arc.identifier, *values)
@@ -42,7 +53,7 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         yield _MISSING, (to_micros(arc.missing_since), arc_id)
 
 
-ARC_DOCUMENTS = Schema(Arc, merge, (_ARCS, _MARKS, _OWED, _MISSING), _rows_of)
+ARC_DOCUMENTS = Schema(Arc, merge, (_ARCS, _MARKS, _OWED, _MISSING), _rows_of, supersede)
 
 
 def _count_each(column: str, values: type[ArcStatus | SyncState | Outcome]) -> str:
@@ -111,6 +122,14 @@ class MirroredArcIndex:
             " ORDER BY identifier LIMIT ?",
             *(query.rdi, query.after, query.status, since, query.harvest_id, query.limit),
         )
+
+    async def active_at(self, rdi: str, time: datetime) -> int:
+        [(count,)] = await self._documents.query(
+            "SELECT count(*) FROM arcs WHERE rdi = ?1 AND active_since < ?2"
+            " AND (status = 'ACTIVE' OR missing_since >= ?2)",
+            [rdi, to_micros(time)],
+        )
+        return int(count)
 
     async def missing_before(self, time: datetime, limit: int) -> list[str]:
         sql = "SELECT arc_id FROM missing WHERE since < ? LIMIT ?"

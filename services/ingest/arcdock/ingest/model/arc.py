@@ -44,12 +44,14 @@ class Event(Struct, frozen=True):
     revision: int = 0
 
 
-class Mark(Struct, frozen=True):
+class Mark(Struct, frozen=True, omit_defaults=True):
     """What a harvest's upload did. It stays until that harvest's report is stored."""
 
     outcome: Outcome
     hash: str
     at: datetime
+    # A cluster stored a rival upload beside it, which may have been the one acknowledged.
+    contested: bool = False
 
 
 class Sync(Struct, frozen=True, omit_defaults=True):
@@ -90,6 +92,11 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     source: Source | None = None
     marks: dict[str, Mark] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
+    # When the latest upload reached arcdock. It orders uploads that are delayed on their way here.
+    last_received: datetime | None = None
+    # The hash under `fingerprint.rule`, where that rule is later than the revision and gives
+    # another. The revision keeps its first hash, by which git and clients know it.
+    rehash: str | None = None
 
     @property
     def arc_id(self) -> str:
@@ -98,6 +105,15 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     @property
     def is_large(self) -> bool:
         return self.size > LARGE_CRATE
+
+    @property
+    def content_hash(self) -> str:
+        return self.rehash or self.fingerprint.hash
+
+    @property
+    def active_since(self) -> datetime:
+        returns = (event for event in reversed(self.events) if event.type is EventType.ARC_RESTORED)
+        return next((event.timestamp for event in returns), self.first_seen)
 
     def noting(self, type: EventType, message: str, at: datetime) -> "Arc":
         event = Event(at, type, message, self.revision)

@@ -12,7 +12,16 @@ def marked_missing(arc: Arc, harvest_id: str, since: datetime, at: datetime) -> 
     if arc.status is not ArcStatus.ACTIVE or arc.last_seen >= since or harvest_id in arc.marks:
         return None
     missing = replace(arc, status=ArcStatus.MISSING, missing_since=at)
-    return missing.noting(EventType.ARC_MARKED_MISSING, f"Not sent in {harvest_id}", at)
+    return missing.noting(EventType.ARC_MARKED_MISSING, _not_sent_in(harvest_id), at)
+
+
+def was_marked_by(arc: Arc, harvest_id: str) -> bool:
+    message = _not_sent_in(harvest_id)
+    return any(event.message == message for event in arc.events)
+
+
+def _not_sent_in(harvest_id: str) -> str:
+    return f"Not sent in {harvest_id}"
 
 
 def retired(arc: Arc, before: datetime, at: datetime) -> Arc | None:

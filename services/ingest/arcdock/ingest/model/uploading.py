@@ -1,6 +1,6 @@
 """What an upload does to an ARC: new, changed or unchanged."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,12 +10,16 @@ from arcdock.crate.payload import read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, Mark, Sync, SyncState
 from arcdock.kernel.edits import Edit
-from arcdock.kernel.errors import DuplicateArcError, InvalidError, NotFoundError
+from arcdock.kernel.errors import DuplicateArcError, InvalidError, NotFoundError, UnavailableError
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
 
 _NAME_LENGTH = 500
 _CHANGES_NAMED = 10
+# Uploads that arrive this close together are a race, which either may win.
+_SIMULTANEOUS = timedelta(milliseconds=100)
+# No request lives this long, so such a lead comes from a clock that was wrong.
+_IMPOSSIBLE_LEAD = timedelta(hours=1)
 _OUTCOME_OF_EVENT = {EventType.ARC_CREATED: Outcome.NEW, EventType.ARC_UPDATED: Outcome.CHANGED}
 
 
@@ -53,8 +57,12 @@ class Accepted(Struct, frozen=True):
     is_news: bool
 
 
-class OldFingerprintError(Exception):
-    """The stored fingerprint follows an earlier rule, and cannot be compared."""
+class OldFingerprintError(UnavailableError):
+    """The stored fingerprint follows another rule, and cannot be compared."""
+
+
+class SendAgainError(UnavailableError):
+    """It concerns this upload alone, which is neither taken nor rejected."""
 
 
 class Upload(Struct, frozen=True):
@@ -65,12 +73,20 @@ class Upload(Struct, frozen=True):
     at: datetime
     harvest: HarvestContext | None = None
     source: Source | None = None
+    # When it reached arcdock, if that was before `at`.
+    received: datetime | None = None
 
     @property
     def arc_id(self) -> str:
         return arc_id_of(self.identifier, self.rdi)
 
+    @property
+    def size(self) -> int:
+        return len(self.content.utf8) if self.content else 0
+
     def apply(self, stored: Arc | None) -> Edit[Arc, Accepted]:
+        if stored and self.content and stored.fingerprint.rule != self.content.fingerprint.rule:
+            raise OldFingerprintError("The service is being upgraded. Try again shortly.")
         if stored and (earlier := self._earlier_outcome(stored)):
             arc = replace(stored, last_seen=max(stored.last_seen, self.at))
             return Edit(Accepted(arc, earlier, self.at, stored.last_changed == self.at), arc)
@@ -81,24 +97,34 @@ class Upload(Struct, frozen=True):
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)
 
     def apply_across_rules(self, renewed: Arc, stored: Arc | None) -> Edit[Arc, Accepted]:
-        """`renewed` is the stored ARC, fingerprinted by today's rule.
+        """`renewed` is the stored ARC, fingerprinted by today's rule."""
+        if stored and stored.last_changed == renewed.last_changed:
+            first, today = stored.fingerprint.hash, renewed.fingerprint.hash
+            kept = replace(renewed.fingerprint, hash=first)
+            stored = replace(stored, fingerprint=kept, rehash=None if today == first else today)
+        return self.apply(stored)
 
-        An unchanged revision keeps its old hash, by which git knows it.
-        """
-        if not (stored and self.content and stored.last_changed == renewed.last_changed):
-            return self.apply(stored)
-        if self.content.fingerprint.hash != renewed.fingerprint.hash:
-            return self.apply(replace(stored, fingerprint=renewed.fingerprint))
-        same = replace(self.content, fingerprint=stored.fingerprint)
-        return replace(self, content=same).apply(stored)
+    @property
+    def _arrival(self) -> datetime:
+        return min(self.received or self.at, self.at)
+
+    def _is_overtaken(self, stored: Arc) -> bool:
+        """Its client may have given it up, and sent the content that is stored now."""
+        lead = (stored.last_received or self._arrival) - self._arrival
+        return _SIMULTANEOUS < lead < _IMPOSSIBLE_LEAD
 
     def _earlier_outcome(self, stored: Arc) -> Outcome | None:
         """What this upload did the first time, if it is a repetition."""
         if self.harvest and (mark := stored.marks.get(self.harvest.harvest_id)):
-            same = self.content is None or self.content.fingerprint.hash == mark.hash
-            if same and (self.harvest.retrying or mark.at == self.at):
-                return mark.outcome
-            raise DuplicateArcError("This ARC was already sent in this harvest; the first stays.")
+            marked = stored.content_hash if mark.hash == stored.fingerprint.hash else mark.hash
+            same = self.content is None or self.content.fingerprint.hash == marked
+            if not (same and (self.harvest.retrying or mark.at == self.at)):
+                raise DuplicateArcError(
+                    "This ARC was already sent in this harvest; the first stays."
+                )
+            if mark.contested and not self.harvest.retrying:
+                raise SendAgainError("This ARC was sent twice at once, and may have been stored.")
+            return mark.outcome
         if stored.last_changed >= self.at and self.harvest is None:
             # The store runs this again when the reply to its write was lost.
             for event in stored.events:
@@ -116,16 +142,19 @@ class Upload(Struct, frozen=True):
             arc = replace(arc, first_harvest_id=harvest_id, last_changed_harvest_id=harvest_id)
             arc = arc.noting(EventType.ARC_CREATED, "First received", self.at)
             return arc.pending(self.at), Outcome.NEW
-        if content is None or content.fingerprint.hash == stored.fingerprint.hash:
+        if content is None or content.fingerprint.hash == stored.content_hash:
             return stored, Outcome.UNCHANGED
-        if content.fingerprint.rule != stored.fingerprint.rule:
-            raise OldFingerprintError
+        if self._is_overtaken(stored):
+            raise SendAgainError(
+                "A later upload of this ARC was stored first. Send this one again to replace it."
+            )
         changes = _named(content.fingerprint.differences(stored.fingerprint))
         arc = replace(
             stored,
             name=content.name,
             revision=stored.revision + 1,
             fingerprint=content.fingerprint,
+            rehash=None,
             size=len(content.utf8),
             changes=changes,
             last_changed=self.at,
@@ -143,11 +172,16 @@ class Upload(Struct, frozen=True):
     def _seen(self, arc: Arc, outcome: Outcome) -> Arc:
         # A source's validators vouch for the content that came with them, and for no other.
         kept = arc.source if outcome is Outcome.UNCHANGED else arc.source and Source(arc.source.url)
-        arc = replace(arc, last_seen=max(arc.last_seen, self.at), source=self.source or kept)
+        arc = replace(
+            arc,
+            last_seen=max(arc.last_seen, self.at),
+            last_received=max(arc.last_received or self._arrival, self._arrival),
+            source=self.source or kept,
+        )
         if self.harvest is None:
             return arc
         marks = {id: mark for id, mark in arc.marks.items() if id not in self.harvest.reported}
-        marks[self.harvest.harvest_id] = Mark(outcome, arc.fingerprint.hash, self.at)
+        marks[self.harvest.harvest_id] = Mark(outcome, arc.content_hash, self.at)
         return replace(arc, marks=marks, last_harvest_id=self.harvest.harvest_id)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from arcdock.ingest.model.removing import marked_missing, retired
+from arcdock.ingest.model.arc import Arc
+from arcdock.ingest.model.removing import marked_missing, retired, was_marked_by
 from arcdock.ingest.ports import ArcIndex
 from arcdock.ingest.use_cases.outbox import Outbox, Transition
 from arcdock.kernel.caller import Caller
@@ -34,14 +35,24 @@ class HarvestedArcs:
         caller.require_operator()
         return await self._index.unseen(query)
 
+    async def active_at(self, caller: Caller, rdi: str, time: datetime) -> int:
+        caller.require_operator()
+        return await self._index.active_at(rdi, time)
+
     async def mark_missing(
         self, caller: Caller, rdi: str, harvest_id: str, since: datetime, identifiers: Sequence[str]
     ) -> int:
+        """The number of them that this harvest has marked, now or in an earlier attempt."""
         caller.require_operator()
-        return await self._apply(
-            (arc_id_of(identifier, rdi) for identifier in identifiers),
-            partial(marked_missing, harvest_id=harvest_id, since=since, at=self._clock()),
-        )
+        now, is_marked = self._clock(), dict[str, bool]()
+
+        def mark(arc: Arc) -> Arc | None:
+            missing = marked_missing(arc, harvest_id, since, now)
+            is_marked[arc.identifier] = was_marked_by(missing or arc, harvest_id)
+            return missing
+
+        await self._apply((arc_id_of(identifier, rdi) for identifier in identifiers), mark)
+        return sum(is_marked.values())
 
     async def retire_missing(self, caller: Caller, before: datetime) -> int:
         caller.require_operator()

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -16,6 +17,7 @@ from arcdock.ingest.model.uploading import (
     Content,
     HarvestContext,
     OldFingerprintError,
+    SendAgainError,
     Upload,
     first_revision,
 )
@@ -59,38 +61,56 @@ class Ingestion:
     _parsing_large: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def upload(
-        self, caller: Caller, rdi: str, crate: bytes, *, validate_only: bool = False
+        self,
+        caller: Caller,
+        rdi: str,
+        crate: bytes,
+        *,
+        validate_only: bool = False,
+        received: datetime | None = None,
     ) -> Accepted:
         rdi, content = await self._admit(caller, rdi, crate)
         upload = Upload(rdi, content.identifier, content, self._clock())
         if validate_only:
             return await self._rehearse(upload)
-        return await self._settle(upload, self._write(upload))
+        upload = replace(upload, received=received)
+        return await self._settle(await self._across_rules(upload, self._write(upload)))
 
     async def submit_harvested(
-        self, caller: Caller, rdi: str, harvest: HarvestContext, submissions: Sequence[Submission]
+        self,
+        caller: Caller,
+        rdi: str,
+        harvest: HarvestContext,
+        submissions: Sequence[Submission],
+        received: Sequence[datetime] = (),
     ) -> list[Accepted | Receipt]:
         """A receipt stands for a refusal, which spoils no other. An outage fails the whole call."""
         caller.require_operator()
-        started = [await self._start(rdi, harvest, submission) for submission in submissions]
+        started = [
+            await self._start(rdi, harvest, *sent) for sent in zip_longest(submissions, received)
+        ]
+        for index, entry in enumerate(started):
+            if not isinstance(entry, Receipt):
+                started[index] = entry[0], await self._across_rules(*entry)
         results: list[Accepted | Receipt] = []
         outage = None
         for entry in started:
             if isinstance(entry, Receipt):
                 results.append(entry)
                 continue
+            upload, writing = entry
             try:
-                results.append(await self._settle(*entry))
-            except UnavailableError as error:
-                outage = error
+                results.append(await self._settle(writing))
             except ArcdockError as error:
-                results.append(Receipt.refusing(error, rdi, entry[0].identifier))
+                if isinstance(error, UnavailableError) and not isinstance(error, SendAgainError):
+                    outage = error
+                results.append(Receipt.refusing(error, rdi, upload.identifier))
         if outage:
             raise outage
         return results
 
     async def _start(
-        self, rdi: str, harvest: HarvestContext, sent: Submission
+        self, rdi: str, harvest: HarvestContext, sent: Submission, received: datetime | None
     ) -> Receipt | tuple[Upload, Awaitable[Accepted]]:
         try:
             content = await self._read(sent.crate) if sent.seen is None else None
@@ -98,7 +118,7 @@ class Ingestion:
             readable = error.identifier if isinstance(error, InvalidCrateError) else None
             return Receipt.refusing(error, rdi, readable)
         identifier = content.identifier if content else (sent.seen or "").strip()
-        upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source)
+        upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
         return upload, self._write(upload)
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
@@ -137,15 +157,23 @@ class Ingestion:
             return await asyncio.to_thread(Content.of, crate)
 
     def _write(self, upload: Upload) -> Awaitable[Accepted]:
-        size = len(upload.content.utf8) if upload.content else 0
-        return self._store.change(upload.arc_id, upload.apply, size)
+        return self._store.change(upload.arc_id, upload.apply, upload.size)
 
-    async def _settle(self, upload: Upload, writing: Awaitable[Accepted]) -> Accepted:
+    async def _across_rules(
+        self, upload: Upload, writing: Awaitable[Accepted]
+    ) -> Awaitable[Accepted]:
+        """The write that counts: this one, or another if the stored fingerprint was outdated."""
         try:
-            accepted = await writing
+            await writing
         except OldFingerprintError:
             decide = partial(upload.apply_across_rules, await self._refingerprinted(upload))
-            accepted = await self._store.change(upload.arc_id, decide)
+            return self._store.change(upload.arc_id, decide, upload.size)
+        except ArcdockError:
+            pass  # Whoever awaits it gets it again.
+        return writing
+
+    async def _settle(self, writing: Awaitable[Accepted]) -> Accepted:
+        accepted = await writing
         if accepted.is_news:
             await self._outbox.publish(accepted.arc)
             await self._outbox.announcer.arc_changed(accepted.arc)

@@ -25,27 +25,16 @@ class ArcQuery(Struct, frozen=True):
     page_token: str = ""
 
 
-def no_such_arc() -> NotFoundError:
-    return NotFoundError("There is no ARC with this id.")
-
-
 @dataclass
 class Reading:
     _store: ArcStore
     _index: ArcIndex
     _rdis: KnownRdis
 
-    async def stored(self, arc_id: str) -> Arc:
-        """For use cases that authorise by themselves."""
-        arc = await self._store.get(arc_id) if ARC_ID.fullmatch(arc_id) else None
-        if arc is None:
-            raise no_such_arc()
-        return arc
-
     async def arc(self, caller: Caller, arc_id: str) -> Arc:
-        arc = await self.stored(arc_id)
-        if not caller.owns(arc.rdi):
-            raise no_such_arc()
+        arc = await self._store.get(arc_id) if ARC_ID.fullmatch(arc_id) else None
+        if arc is None or not caller.owns(arc.rdi):
+            raise NotFoundError("There is no ARC with this id.")
         return arc
 
     async def crate(self, caller: Caller, arc_id: str) -> bytes:
@@ -66,14 +55,17 @@ class Reading:
             query.converter_below,
         )
         size = parameters.page_size(query.page_size)
-        after = ("", "")
-        if query.page_token:
-            after = parameters.position_in(query.page_token, tuple[str, str])
+        after = await self._position(query.page_token, matching) if query.page_token else ("", "")
         arcs = await self._index.page(matching, after, size + 1)
-        if len(arcs) <= size:
-            return arcs, ""
-        last = arcs[size - 1]
-        return arcs[:size], parameters.page_token((last.rdi, last.identifier))
+        return arcs[:size], parameters.page_token(arcs[size - 1].arc_id) if arcs[size:] else ""
+
+    async def _position(self, token: str, matching: ArcFilter) -> tuple[str, str]:
+        """A token names the last ARC by its id, as an identifier may be too long for a URL."""
+        arc_id = parameters.position_in(token, str)
+        last = await self._store.get(arc_id) if ARC_ID.fullmatch(arc_id) else None
+        if last is None or not (matching.rdis is None or last.rdi in matching.rdis):
+            raise parameters.invalid_page_token()
+        return last.rdi, last.identifier
 
     async def counts(self, caller: Caller, rdi: str) -> list[ArcCounts]:
         return await self._index.counts(self._rdis.scope(caller, rdi))

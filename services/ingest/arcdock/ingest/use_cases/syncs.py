@@ -48,7 +48,7 @@ class Syncs:
         return len(arcs)
 
     async def resync(self, caller: Caller, arc_id: str, *, repair: bool = False) -> Arc:
-        caller.require_rdi((await self._reading.stored(arc_id)).rdi)
+        await self._reading.arc(caller, arc_id)
         [arc] = await self._request([arc_id], repair=repair)
         return arc
 

@@ -65,3 +65,15 @@ export const approveRemovals = ({ harvest_id, rdi, removals }) =>
     },
     ".primary",
   );
+
+export const dismissRemovals = ({ harvest_id, rdi, removals }) =>
+  action(`dismiss ${harvest_id}`, "Dismiss…", async () => {
+    const consequences = [
+      "The hold ends, and nothing is marked as missing.",
+      "The next full harvest that lacks them reports them again.",
+    ];
+    const question = `Keep ${count(removals.count, "ARC")} of ${rdi} active?`;
+    if (!(await confirmed(question, consequences, "Keep active"))) return null;
+    await post(apiUrl("harvests", harvest_id, "dismiss"));
+    return "The hold is dismissed.";
+  });

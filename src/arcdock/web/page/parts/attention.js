@@ -3,7 +3,7 @@
 import { to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { count, duration, fromNow, secondsSince } from "../lib/format.js";
-import { approveRemovals, retryFailed } from "./actions.js";
+import { approveRemovals, dismissRemovals, retryFailed } from "./actions.js";
 import { notice } from "./messages.js";
 
 const LONG_WAIT_SECONDS = 600;
@@ -15,8 +15,9 @@ export function heldNotice(harvest, isOperator, prefix = "") {
   return notice(
     "warn",
     `${prefix}${count(missing, "removal")} held`,
-    `The harvest is in doubt: ${reason}. ${isOperator ? "" : "An operator can approve the removals."}`,
-    link("Review", to("harvests", harvest.harvest_id, { outcome: "missing" })),
+    `The harvest is in doubt: ${reason}. ${isOperator ? "" : "An operator can approve or dismiss the removals."}`,
+    link("Review", to("harvests", harvest.harvest_id, { outcome: "held" })),
+    isOperator && dismissRemovals(harvest),
     isOperator && approveRemovals(harvest),
   );
 }

@@ -7,7 +7,7 @@ import { fromNow, moment, words } from "../lib/format.js";
 const TONES = {
   good: ["COMPLETED", "SYNCED", "ACTIVE", "new"],
   info: ["RUNNING", "PENDING", "changed"],
-  warn: ["MISSING", "HELD", "missing"],
+  warn: ["MISSING", "HELD", "missing", "held"],
   bad: ["FAILED", "rejected"],
 };
 const LABELS = { SYNCED: "In git", HELD: "Removals held" };

@@ -77,6 +77,7 @@ const causes = (groups) =>
 
 function rowsCard(harvest, { arcs, next_page_token }) {
   const choices = outcomeShares(harvest).map(([name]) => [name, labelOf(name)]);
+  if (harvest.removals?.state === "HELD") choices.push(["held", labelOf("held")]);
   const hint =
     harvest.status === "RUNNING"
       ? "They appear as they arrive. Missing ones are known at the end."
@@ -117,9 +118,16 @@ function syncCard(rdi, sync) {
   );
 }
 
+function fateOf({ state, count: marked, approved_by, dismissed_by }) {
+  return {
+    APPLIED: `${count(marked, "ARC")} marked as missing${approved_by ? `, approved by ${approved_by}` : ""}`,
+    DISMISSED: `Hold dismissed${dismissed_by ? ` by ${dismissed_by}` : ""}`,
+    SETTLED: "Hold settled: the ARCs returned, or a later full harvest ended",
+  }[state];
+}
+
 function details(harvest) {
   const { removals, statistics } = harvest;
-  const approver = removals?.approved_by && `, approved by ${removals.approved_by}`;
   return card(
     "Details",
     null,
@@ -128,9 +136,7 @@ function details(harvest) {
       Ended: harvest.completed_at && `${moment(harvest.completed_at)}, after ${took(harvest)}`,
       Announced:
         statistics.expected_datasets !== null && count(statistics.expected_datasets, "ARC"),
-      Removals:
-        removals?.state === "APPLIED" &&
-        `${count(removals.count, "ARC")} marked as missing${approver ?? ""}`,
+      Removals: removals && fateOf(removals),
       Client: harvest.client_id,
       Id: h("code", harvest.harvest_id),
     }),
