@@ -15,7 +15,7 @@ FILES_OF_PARTS = {
     "studies": {"isa.study.xlsx", "protocols/.gitkeep", "resources/.gitkeep"},
     "assays": {"isa.assay.xlsx", "protocols/.gitkeep", "dataset/.gitkeep"},
     "workflows": {"isa.workflow.xlsx", "workflow.cwl"},
-    "runs": {"isa.run.xlsx", "run.cwl"},
+    "runs": {"isa.run.xlsx", "run.cwl", "run.yml"},
 }
 
 
@@ -66,6 +66,22 @@ def opened(arc):
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, path).write_bytes(data)
         return ARC.load(folder)
+
+
+def exported(arc):
+    """The graph of the crate that stock arctrl makes of the ARC, as DataHUB's pipeline does."""
+    return json.loads(opened(arc).ToROCrateJsonString())["@graph"]
+
+
+def fields(files, path="isa.investigation.xlsx", sheet=None):
+    """The filled cells by the label of their row, or in a table by the header of their column."""
+    book = openpyxl.load_workbook(io.BytesIO(files[path]))
+    held = book[sheet] if sheet else book.worksheets[0]
+    found = {}
+    for label, *cells in zip(*held.values, strict=True) if held.tables else held.values:
+        if label and any(cells):
+            found.setdefault(label.strip(), []).extend(filter(None, cells))
+    return found
 
 
 def assert_sound(arc):

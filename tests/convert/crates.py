@@ -180,7 +180,6 @@ def field_trial(rows=4):
     )
     crate.part("Workflow", "align", mainEntity=tool, **shared)
     step = crate.add("ComputationalWorkflow", name="first", identifier="align.cwl")
-    crate.add(WORKFLOW_TYPES, "align.cwl", additionalType="ToolDescription", name="inner")
     chain = crate.tool("files", "File[]", additionalType="WorkflowDescription", hasPart=step)
     crate.part("Run", "first run", mainEntity=chain, about=measuring[:2], **measured, **shared)
     return crate

@@ -99,6 +99,38 @@ def _replacement(chance, graph, old):
     )
 
 
+def marked(seed, count=4):
+    """A crate with unique texts in random places and forms, and where each one is."""
+    chance = random.Random(seed)
+    document = copy.deepcopy(field_trial(rows=2).document())
+    graph = document["@graph"]
+    keys = sorted({key for node in graph for key in node} - {"@id", "@type"})
+    keys += ["unforeseen", "ex:other", "license", "sameAs", "minValue", "agent", "contributor"]
+    markers = {}
+    for rank, node in enumerate(chance.sample(graph, count)):
+        marker = f"Mark{seed}x{rank}x"
+        key = chance.choice(sorted(node.keys() & keys) if chance.random() < 0.6 else keys)
+        inner = chance.choice(keys)
+        value = chance.choice(
+            [
+                marker,
+                {"@value": marker, "@language": "de"},
+                {"@id": f"https://example.org/{marker}"},
+                {"@type": "Thing", inner: marker},
+                {"name": "outer", inner: {"@list": [{chance.choice(keys): marker}]}},
+                {"@id": f"#{rank}", "@type": chance.choice(graph)["@type"], inner: marker},
+            ]
+        )
+        if (node["@id"], key) == ("./", "identifier") or chance.random() < 0.5:
+            node[key] = [node.get(key), value]
+        elif chance.random() < 0.9:
+            node[key] = value
+        else:
+            graph.append({"@id": f"#unlinked-{rank}", key: value})
+        markers[marker] = node["@id"], node["@type"], key, value
+    return document, markers
+
+
 def reordered(value, chance, key=None):
     """The same content: other orders of keys, of the graph and of hasPart."""
     if isinstance(value, dict):

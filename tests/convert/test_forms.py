@@ -6,7 +6,7 @@ import pytest
 
 from arcdock.convert.convert import convert
 from arcdock.convert.result import ConversionError
-from tests.convert.arcs import opened, parts, rows, without_crate
+from tests.convert.arcs import comments, exported, opened, parts, rows, without_crate
 from tests.convert.crates import BIOSCHEMAS, FOLDERS, UNCONVERTIBLE, Crate, field_trial
 
 ASSAY = "assays/a/isa.assay.xlsx"
@@ -51,7 +51,8 @@ def test_text_forms(kind):
     loaded = opened(arc)
     assert (loaded.Identifier, arc.title, arc.description) == ("7", "7", "7")
     assert [(part.Title, part.Description) for part in parts(loaded, kind)] == [("7", "7")] * 7
-    assert told(arc, "several values")
+    assert [comments(part).get("Name") for part in parts(loaded, kind)].count("8") == 1
+    assert arc.adjustments == ()
 
 
 def test_text_stays_text():
@@ -76,7 +77,7 @@ def test_text_that_a_cell_cannot_hold():
 
 @pytest.mark.parametrize(
     ("date", "cell"),
-    [("spring", "spring"), (2020, "2020"), ({"@value": "0001-02", "@type": "Date"}, "0001-02")],
+    [("spring", None), (2020, "2020"), ({"@value": "0001-02", "@type": "Date"}, "0001-02")],
 )
 def test_odd_dates(date, cell):
     crate = Crate(datePublished=date)
@@ -123,8 +124,7 @@ def test_inline_split_and_unlisted_entities():
     loaded = opened(arc)
     assert [*loaded.StudyIdentifiers, *loaded.AssayIdentifiers] == ["inline", "a"]
     assert [(person.FirstName, person.LastName) for person in loaded.Contacts] == [("G", "F")]
-    assert told(arc, '"#gone" is not in the crate')
-    assert told(arc, 'does not list "#a"')
+    assert told(arc, '"#gone", which is not in the crate')
 
 
 def test_creators_that_are_not_people_with_given_names():
@@ -153,26 +153,16 @@ def test_no_input_or_output_is_lost_or_paired_wrongly(inputs, outputs, expected)
     crate.part("Assay", "a", about=[crate.process("t", object=used, result=made)])
     arc = convert(crate.encoded())
     assert ["".join(filter(None, row)) for row in rows(arc, ASSAY, "t")[1:]] == expected
-    assert len(arc.adjustments) == 1
+    assert len(arc.adjustments) == (len(inputs) > 1 and len(outputs) > 1)
 
 
-def test_what_no_table_shows_is_reported():
+def test_what_nothing_leads_to_is_reported():
     crate = Crate()
-    crate.process("orphan")
-    last = crate.sample(
-        "last", additionalProperty=crate.value("Colour", kind="CharacteristicValue")
+    crate.add("LabProcess", "#orphan", name="Sowing", unforeseen=3)
+    assert convert(crate.encoded()).adjustments == (
+        'The "name" of "#orphan" was left out of the workbooks: "Sowing".',
+        'The "unforeseen" of "#orphan" was left out of the workbooks: "3".',
     )
-    both = crate.value("Depth", 1.5, unitText="m", valueReference="X:1", propertyID="depth")
-    plots = [
-        crate.process(f"Plot_{year}", result=last, parameterValue=both) for year in (2020, 2021)
-    ]
-    crate.part("Assay", "a", about=[*plots, crate.term("soil")])
-    arc = convert(crate.encoded())
-    assert rows(arc, ASSAY, "Plot")[1][1:3] == ["1.5", "m"]
-    for words in ("is about the process", "its characteristics", "a unit and a term"):
-        assert told(arc, words)
-    for words in ('"depth" is not an accession', '"Plot_2020"', "no place for"):
-        assert told(arc, words)
 
 
 def test_a_property_of_a_sample_without_a_kind_is_a_characteristic():
@@ -181,7 +171,6 @@ def test_a_property_of_a_sample_without_a_kind_is_a_characteristic():
     crate.part("Assay", "a", about=[crate.process("t", object=seed)])
     arc = convert(crate.encoded())
     assert [row[1] for row in rows(arc, ASSAY, "t")] == ["Characteristic [Viable]", "true"]
-    assert told(arc, "CharacteristicValue")
 
 
 def test_rows_of_different_shapes_share_their_protocol_type():
@@ -197,7 +186,7 @@ def test_rows_of_different_shapes_share_their_protocol_type():
 
 
 @pytest.mark.parametrize("kind", ["Workflow", "Run"])
-def test_faulty_cwl_costs_only_that_file(kind):
+def test_faulty_cwl_is_left_to_comments(kind):
     crate = Crate()
     crate.part(kind, "typo", mainEntity=crate.tool(cwl_type="Fiel"))
     unquoted = crate.add("FormalParameter", additionalType="File", name="reads[]")
@@ -207,9 +196,13 @@ def test_faulty_cwl_costs_only_that_file(kind):
     loop = crate.tool(id="loop.cwl", additionalType="WorkflowDescription", hasPart=[step, step])
     crate.part(kind, "loop", mainEntity=loop)
     arc = convert(crate.encoded())
-    assert len(parts(opened(arc), kind)) == 4
-    assert [path.split("/")[1] for path in arc.files if path.endswith(".cwl")] == ["loop"]
-    assert told(arc, "No valid CWL file")
+    kept = {part.Identifier: comments(part) for part in parts(opened(arc), kind)}
+    assert kept["typo"]["CWL: Input"] == "reads (Additional type: Fiel)"
+    assert "reads[]" in kept["unquoted"]["CWL"]
+    empty = [path.split("/")[1] for path, data in arc.files.items() if b"class: Operation" in data]
+    assert sorted(empty) == ["lost", "unquoted"]
+    assert told(arc, "No CWL can be made")
+    assert exported(arc)
 
 
 def test_adjustments_stay_few_and_short():
@@ -218,6 +211,11 @@ def test_adjustments_stay_few_and_short():
     assert len(adjustments) == 5
     assert adjustments[-1].endswith("There are 95 more of this kind.")
     assert max(map(len, adjustments)) < 250
+    crate = Crate()
+    crate.add("Thing", **{f"key{rank}": "x" for rank in range(1000)})
+    assert convert(crate.encoded()).adjustments[150:] == (
+        "There are 850 more adjustments of other kinds.",
+    )
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_no_comment_is_lost(kind):
     owners = {"Investigation": [loaded], "Publication": loaded.Publications}
     [owner] = owners.get(kind) or parts(loaded, kind)
     by_value = {value: name for name, value in comments(owner).items()}
-    assert by_value.keys() == {str(rank) for rank in range(len(names))}
+    assert by_value.keys() >= {str(rank) for rank in range(len(names))}
     assert [by_value[rank] for rank in "012"] == ["A", "A (3)", "A (2)"]
 
 
@@ -125,7 +125,10 @@ def test_comments_that_clash_with_those_arctrl_adds():
     [study] = opened(convert(crate.encoded())).Studies
     assert sorted(comments(study).values()) == ["2020-01-02", "often"]
     assert study.Contacts[0].ORCID == "0000-0000-0000-000X"
-    assert comments(study.Contacts[0]) == {"ORCID (2)": "none", "Note": "says 'hello'"}
+    assert comments(study.Contacts[0]) == {
+        "ORCID (other)": "none",
+        "Disambiguating description": 'says "hello"',
+    }
 
 
 @pytest.mark.parametrize("kind", ["Study", "Assay", "Run"])
@@ -180,7 +183,7 @@ def test_semicolons_change_in_lists_but_not_in_tables():
         ),
         *("assays/a/dataset/data.csv", "assays/a/dataset/isa.assay.xlsx", "assays/a/results.xlsx"),
         *("studies/../isa.study.xlsx", "assays/a/isa.study.xlsx", "workflows/w/tool.cwl"),
-        *("runs/r/run.yml", "/isa.investigation.xlsx", "studies/s/protocols/README.md"),
+        *("runs/r/other.yml", "/isa.investigation.xlsx", "studies/s/protocols/README.md"),
     ],
 )
 def test_other_files_are_not_managed(path):

@@ -1,6 +1,7 @@
 """What holds for every crate: sound files, and the same bytes for the same content."""
 
 import gc
+import io
 import json
 import os
 import pickle
@@ -8,13 +9,14 @@ import random
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
 from arcdock.convert.convert import convert
-from tests.convert.arcs import assert_sound, content, opened, without_crate
+from tests.convert.arcs import assert_sound, content, exported, without_crate
 from tests.convert.crates import Crate, field_trial
-from tests.convert.mutations import mutated, reordered
+from tests.convert.mutations import marked, mutated, reordered
 
 IN_ANOTHER_PROCESS = """
 import pickle, sys, time
@@ -38,7 +40,23 @@ def test_damaged_crates_give_sound_and_stable_files(seed):
     if seed % 3:
         assert_sound(arc)
     else:
-        assert opened(arc).Identifier
+        assert exported(arc)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_marker_in_any_place_is_in_a_cell_or_in_the_adjustments(seed):
+    for number in range(25 * seed, 25 * seed + 25):
+        document, markers = marked(number)
+        arc = convert(encoded(document))
+        said = list(arc.adjustments)
+        for path, data in without_crate(arc).items():
+            if path.endswith(".xlsx"):
+                book = zipfile.ZipFile(io.BytesIO(data))
+                data = book.read("xl/sharedStrings.xml") + book.read("xl/workbook.xml")
+                assert b'{"' not in data
+            said.append(data.decode())
+        text = "".join(said)
+        assert {marker: place for marker, place in markers.items() if marker not in text} == {}
 
 
 def test_another_process_time_and_hash_seed_give_the_same_bytes():

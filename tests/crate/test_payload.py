@@ -40,6 +40,16 @@ def test_an_identifier_must_be_text(identifier):
     ]
 
 
+@pytest.mark.parametrize(
+    "identifier",
+    [{"@type": "PropertyValue", "value": " doi:10.1/x"}, {"@id": "#doi"}, [{"@id": "#doi"}, "b"]],
+)
+def test_an_identifier_may_be_a_property_value(identifier):
+    document = crate(identifier)
+    document["@graph"].append({"@id": "#doi", "name": "DOI", "value": {"@value": "doi:10.1/x"}})
+    assert read_crate(json.dumps(document).encode()).identifier == "doi:10.1/x"
+
+
 def test_every_problem_is_named_at_once():
     assert problems_of(b'{"@graph": [{"@id": "other"}, 7]}') == [
         ("missing", ("@context",)),

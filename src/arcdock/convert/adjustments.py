@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 
 _EXAMPLES = 5
+_MAX_SENTENCES = 150
 _QUOTED_LENGTH = 80
 
 
@@ -14,15 +15,21 @@ def quoted(text: str) -> str:
 
 class Adjustments:
     def __init__(self) -> None:
-        self._cases: defaultdict[str, dict[tuple[str, ...], None]] = defaultdict(dict)
+        self._cases: defaultdict[tuple[str, str], dict[tuple[str, ...], None]] = defaultdict(dict)
 
-    def add(self, sentence: str, *subjects: str) -> None:
-        """Each `{}` in the sentence takes a subject, in quotes."""
-        self._cases[sentence][subjects] = None
+    def add(self, sentence: str, *subjects: str, kind: str = "") -> None:
+        """Each `{}` in the sentence takes a subject, in quotes. Each kind has its own examples."""
+        self._cases[sentence, kind][subjects] = None
+
+    def add_verbatim(self, sentence: str) -> None:
+        self.add(sentence[: 5 * _QUOTED_LENGTH].replace("{", "{{").replace("}", "}}"))
 
     def sentences(self) -> tuple[str, ...]:
-        told = []
-        for sentence, cases in self._cases.items():
+        told: list[str] = []
+        for rank, ((sentence, _), cases) in enumerate(self._cases.items()):
+            if len(told) >= _MAX_SENTENCES:
+                rest = sum(map(len, list(self._cases.values())[rank:]))
+                return *told, f"There are {rest} more adjustments of other kinds."
             told += [sentence.format(*map(quoted, case)) for case in list(cases)[:_EXAMPLES]]
             if len(cases) > _EXAMPLES:
                 told[-1] += f" There are {len(cases) - _EXAMPLES} more of this kind."

@@ -5,17 +5,15 @@ from contextlib import contextmanager
 
 import msgspec
 
-from arcdock.convert import mapping
+from arcdock.convert import isa, mapping
 from arcdock.convert.adjustments import Adjustments, quoted
-from arcdock.convert.cwl import CwlWriter
-from arcdock.convert.entities import graph_of
-from arcdock.convert.licence import licence_text
-from arcdock.convert.parts import FOLDERS, Parts
+from arcdock.convert.layout import FOLDERS
+from arcdock.convert.parts import Parts
 from arcdock.convert.reading import Reader
-from arcdock.convert.result import CRATE_PATH, LICENSE_PATH, ConversionError, ConvertedArc
+from arcdock.convert.result import CRATE_PATH, ConversionError, ConvertedArc
 from arcdock.convert.speedups.install import install_speedups
 from arcdock.convert.xlsx import printable
-from arcdock.crate.payload import ROOT_ID, RoCratePayload, read_crate
+from arcdock.crate.payload import RoCratePayload, read_crate
 from arcdock.crate.text import as_utf8
 
 _MAX_REASON = 300
@@ -34,23 +32,20 @@ def convert(crate: bytes) -> ConvertedArc:
 
 def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
     adjustments = Adjustments()
-    reader = Reader(graph_of(payload, adjustments), adjustments)
-    parts = Parts(reader).parts(payload.identifier)
-    cwl = CwlWriter(reader)
+    # Its size must not depend on how the crate is indented.
+    size = len(msgspec.json.encode(payload.graph))
+    parts = Parts(Reader(payload, adjustments), size).read(payload.identifier)
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
-    for part in parts:
+    # Last to first: a study lists its assays, and the investigation its studies, as settled.
+    for part in reversed(parts):
         with _failing_as(f"The {part.kind.lower()} {quoted(part.id)} cannot be converted"):
             files |= mapping.files_of(part, adjustments)
-        if part.cwl and (text := cwl.text(part.cwl)):
-            folder = f"{FOLDERS[part.kind]}/{part.isa.Identifier}"
-            files[f"{folder}/{part.kind.lower()}.cwl"] = text.encode()
-    if licence := licence_text(reader.graph.by_id[ROOT_ID], reader):
-        files[LICENSE_PATH] = licence.encode()
+        files |= {path: text.encode() for path, text in part.texts.items()}
     files[CRATE_PATH] = msgspec.json.format(utf8, indent=2) + b"\n"
     root = parts[0].isa
     return ConvertedArc(
-        title=printable(root.Title or ""),
-        description=printable(root.Description or ""),
+        title="" if root.Title == isa.BLANK else printable(root.Title),
+        description=printable(root.Description),
         files=files,
         adjustments=adjustments.sentences(),
     )

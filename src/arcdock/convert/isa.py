@@ -6,6 +6,9 @@ from fable_library.list import of_seq
 
 from arcdock.convert.private_arctrl import module
 
+# arctrl cannot export an ARC in which a first name or a title is missing. A space says nothing.
+BLANK = " "
+
 as_list: Any = of_seq
 Comment = module("Core.comment").Comment
 Component = module("Core.Process.component").Component
@@ -16,10 +19,7 @@ Person = module("Core.person").Person
 Protocol = module("Core.Process.protocol").Protocol
 ProtocolParameter = module("Core.Process.protocol_parameter").ProtocolParameter
 Publication = module("Core.publication").Publication
-Term = module("Core.ontology_annotation").OntologyAnnotation
-Value = module("Core.scalar_value")._ScalarValue
-ValueOfText = module("Core.scalar_value").ScalarValue_Name
-ValueOfTerm = module("Core.scalar_value").ScalarValue_Ontology
+Text = module("Core.scalar_value").ScalarValue_Name
 PARTS = {
     kind: getattr(module("Core.arc_types"), "Arc" + kind)
     for kind in ("Investigation", "Study", "Assay", "Workflow", "Run")

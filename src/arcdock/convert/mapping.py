@@ -7,6 +7,7 @@ from arcdock.convert.adjustments import Adjustments, quoted
 from arcdock.convert.lists import MendedList
 from arcdock.convert.parts import Part
 from arcdock.convert.private_arctrl import module
+from arcdock.convert.wording import Caption
 from arcdock.convert.xlsx import MAX_COLUMNS, Sheet, write_workbook
 
 _CONTRACTS = {kind: module(f"Contract.arc_{kind.lower()}") for kind in isa.PARTS}
@@ -30,8 +31,6 @@ def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
     for table in model.Tables:
         if table.width > MAX_COLUMNS:
             raise ValueError(f"The table {quoted(table.Name)} needs over {MAX_COLUMNS:,} columns.")
-        if table.join_protocol_types():
-            adjustments.add("The protocol types of {} in {} share one column.", table.Name, part.id)
     sheet_names = _settle_sheet_names(part, adjustments)
     _settle_comment_names(part, adjustments)
     files = {}
@@ -83,13 +82,13 @@ def _settle_comment_names(part: Part, adjustments: Adjustments) -> None:
     owners = [(model, _LABELS[part.kind])]
     owners += [(one, _PUBLICATION_LABELS) for one in getattr(model, "Publications", ())]
     for person in model.Performers if hasattr(model, "Performers") else model.Contacts:
-        owners.append((person, (*_CONTACT_LABELS, "ORCID") if person.ORCID else _CONTACT_LABELS))
+        owners.append((person, _CONTACT_LABELS))
     for owner, reserved in owners:
         if not owner.Comments:
             continue
         originals = [comment.Name or "" for comment in owner.Comments]
         settled = names.comment_names(originals, reserved)
         for comment, original, name in zip(owner.Comments, originals, settled, strict=True):
-            if name != original:
+            if name != original and type(original) is not Caption:
                 adjustments.add("The comment {} in {} is called {}.", original, part.id, name)
-                comment.Name = name
+            comment.Name = name

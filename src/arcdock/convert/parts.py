@@ -1,21 +1,30 @@
 """Reads the investigation, and its studies, assays, workflows and runs, into arctrl's model."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
 from arcdock.convert import isa, names
-from arcdock.convert.metadata import Metadata
+from arcdock.convert.comments import Comment, Comments, as_isa
+from arcdock.convert.layout import FOLDERS, PROCESS_KEYS, Layout
+from arcdock.convert.licence import read_licence
+from arcdock.convert.losses import report_losses
+from arcdock.convert.people import contacts
 from arcdock.convert.processes import Processes
-from arcdock.convert.reading import Reader
-from arcdock.convert.tables import PROTOCOL_TEXTS, PROTOCOL_TYPE, Cell
+from arcdock.convert.publications import publication
+from arcdock.convert.reading import Reader, label_of
+from arcdock.convert.result import CRATE_PATH, LICENSE_PATH
+from arcdock.convert.terms import linked_term, read_term
+from arcdock.convert.values import data_context, is_fragment, read_date
+from arcdock.convert.workflows import Workflows
 from arcdock.crate.graph import id_of, unwrapped
-from arcdock.crate.payload import ROOT_ID, Node
+from arcdock.crate.payload import Node
 
-FOLDERS = {"Study": "studies", "Assay": "assays", "Workflow": "workflows", "Run": "runs"}
-
-_DATES = ("dateCreated", "datePublished", "dateModified")
-_ORIGINAL_IDENTIFIER = "Original identifier"
+_PROFILE = re.compile(r"https?://w3id\.org/(ro|workflowhub)/.*")
+# Text in comments, and cells in tables, that a crate may give: a fixed part and one by its size.
+_CHARACTERS, _CHARACTERS_PER_BYTE = 200_000, 4
+_CELLS, _BYTES_PER_CELL = 20_000, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,144 +34,162 @@ class Part:
     kind: str
     id: str
     isa: Any
-    # The entity that describes the CWL of a workflow or run.
-    cwl: Node | None = None
+    # Its files other than workbooks, by path.
+    texts: dict[str, str] = field(default_factory=dict)
 
 
 class Parts:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, crate_size: int) -> None:
         self._reader = reader
-        self._graph = reader.graph
-        self._adjustments = reader.adjustments
-        self._metadata = Metadata(reader)
-        self._processes = Processes(reader, self._metadata)
+        self._layout = layout = Layout(reader)
+        characters = _CHARACTERS + _CHARACTERS_PER_BYTE * crate_size
+        self._comments = comments = Comments(reader, layout.has_place, characters)
+        cells = _CELLS + crate_size // _BYTES_PER_CELL
+        self._processes = Processes(reader, comments, layout, cells)
+        self._workflows = Workflows(reader, comments, layout, self._processes)
 
-    def parts(self, identifier: str) -> list[Part]:
+    def read(self, identifier: str) -> list[Part]:
         """The investigation first, then the rest in an order that the crate's own does not sway."""
-        root = self._graph.by_id[ROOT_ID]
-        self._reader.text(root, "identifier")  # Reports further values.
+        reader, root = self._reader, self._layout.root
+        self._read_descriptor()
+        reader.text(root, "identifier")
         name = names.investigation_identifier(identifier)
         parts = [self._part("Investigation", root, identifier, name)]
-        for kind, entities in self._datasets(root).items():
-            originals = {entity["@id"]: self._identifier(entity) for entity in entities}
+        models = {}
+        for kind, entities in self._layout.datasets.items():
+            originals = {id_of(entity): self._identifier(entity) for entity in entities}
             # Of two with one identifier, the one that lives in that folder keeps it.
-            entities.sort(key=lambda e: e["@id"] != f"{FOLDERS[kind]}/{originals[e['@id']]}/")
-            claims = [(originals[entity["@id"]], entity["@id"]) for entity in entities]
-            for entity, name in zip(entities, names.folder_names(claims), strict=True):
-                parts.append(self._part(kind, entity, originals[entity["@id"]], name))
-        self._processes.report_unshown()
+            keys = sorted(originals, key=lambda key: key != f"{FOLDERS[kind]}/{originals[key]}/")
+            folders = names.folder_names([(originals[key], key) for key in keys])
+            for key, name in zip(keys, folders, strict=True):
+                parts.append(self._part(kind, reader.entities[key], originals[key], name))
+                models[kind, key] = parts[-1].isa
+        self._register(parts[0].isa, models)
+        report_losses(reader, self._comments)
         return parts
 
-    def _datasets(self, root: Node) -> dict[str, list[Node]]:
-        listed = {id_of(part) for part in unwrapped(root.get("hasPart")) if type(part) is dict}
-        for key in sorted(listed - self._graph.by_id.keys() - {""}):
-            self._adjustments.add("The root's part {} is not in the crate.", key)
-        datasets: dict[str, list[Node]] = {kind: [] for kind in FOLDERS}
-        for key, entity in self._graph.by_id.items():
-            if "additionalType" not in entity or key == ROOT_ID:
-                continue
-            types = self._graph.types(entity)
-            if "Dataset" in types or (key in listed and "ComputationalWorkflow" not in types):
-                for kind in datasets.keys() & self._graph.types(entity, "additionalType"):
-                    datasets[kind].append(entity)
-                    if key not in listed:
-                        self._adjustments.add(
-                            "The root does not list {}, but it was included.", key
-                        )
-        return datasets
+    def _read_descriptor(self) -> None:
+        """The entity about the crate itself. Whoever made the crate may note corrections there."""
+        descriptor = self._reader.entities.get(CRATE_PATH, {})
+        self._skip_profiles(descriptor)
+        for note in unwrapped(descriptor.get("correction")):
+            if type(note) is str:
+                self._reader.take(descriptor, "correction", note)
+                self._reader.adjustments.add_verbatim(note)
+
+    def _skip_profiles(self, entity: Node) -> None:
+        """They describe the crate's form, which the ARC does not have."""
+        reader = self._reader
+        for profile in reader.linked(
+            entity, "conformsTo", lambda one: _PROFILE.fullmatch(label_of(one))
+        ):
+            self._comments.skip(profile)
 
     def _identifier(self, entity: Node) -> str:
-        if identifier := (self._reader.text(entity, "identifier") or "").strip():
+        if identifier := self._reader.text(entity, "identifier").strip():
             return identifier
-        identifier = unquote(entity["@id"]).rstrip("/").rpartition("/")[2].lstrip("#").strip()
-        self._adjustments.add("{} has no identifier; {} was used.", entity["@id"], identifier)
+        identifier = unquote(id_of(entity)).rstrip("/").rpartition("/")[2].lstrip("#").strip()
+        self._reader.adjustments.add(
+            "{} has no identifier; {} was used.", id_of(entity), identifier
+        )
         return identifier
 
     def _part(self, kind: str, entity: Node, original: str, identifier: str) -> Part:
-        reader, metadata = self._reader, self._metadata
-        reader.expect_type(entity, "Dataset")
-        title, description = reader.text(entity, "name"), reader.text(entity, "description")
-        model = isa.PARTS[kind](identifier, title, description)
-        people = [metadata.person(one) for one in reader.linked(entity, "creator")]
+        reader = self._reader
+        reader.take_types(entity, kind.lower())
+        self._skip_profiles(entity)
+        title = reader.text(entity, "name", "headline")
+        model = isa.PARTS[kind](identifier, title, reader.text(entity, "description", "abstract"))
+        part = Part(kind, id_of(entity), model)
+        people = contacts(reader, self._comments, entity)
         setattr(model, "Performers" if kind in ("Assay", "Run") else "Contacts", people)
-        model.Comments = metadata.comments(entity)
+        notes: list[Comment] = []
         if identifier != original:
-            self._adjustments.add("The identifier {} became {}.", original, identifier)
-            model.Comments.append(isa.Comment(_ORIGINAL_IDENTIFIER, original))
-        if kind == "Investigation" and title is None:
-            model.Title = reader.text(entity, "headline")
+            reader.adjustments.add("The identifier {} became {}.", original, identifier)
+            notes.append(("Original identifier", original))
         if kind in ("Investigation", "Study"):
-            dates = [reader.text(entity, key) for key in _DATES]
-            model.SubmissionDate, model.PublicReleaseDate, modified = dates
-            if modified is not None:
-                model.Comments.append(isa.Comment("dateModified", modified))
-            model.Publications = list(map(metadata.publication, reader.linked(entity, "citation")))
+            notes += self._add_dates_and_publications(entity, model)
         if kind in ("Assay", "Run"):
-            model.TechnologyType, model.TechnologyPlatform = (
-                metadata.term(reader.first_linked(entity, key))
-                for key in ("measurementMethod", "measurementTechnique")
-            )
-        if kind != "Investigation":
-            self._add_variables(kind, entity, model)
-        cwl = None
-        processes = self._about(entity) if kind in ("Study", "Assay", "Run") else []
+            self._add_technology(entity, model)
+        if kind == "Investigation":
+            model.Title = title or isa.BLANK
+            notes += self._add_licence(entity, part)
+            self._report_datamap(entity)
+        else:
+            self._add_datamap(entity, model)
         if kind in ("Workflow", "Run"):
-            cwl = self._workflow(entity, "mainEntity")
-            if invocation := next(filter(self._is_invocation, processes), None):
-                processes.remove(invocation)
-                self._processes.mark_shown(invocation)
-                cwl = cwl or self._workflow(invocation, "executesLabProtocol")
-        model.Tables = self._processes.tables(processes)
-        if kind == "Workflow" and cwl:
-            self._add_protocol(cwl, model)
-        return Part(kind, entity["@id"], model, cwl)
+            notes += self._workflows.add(kind, entity, model, part.texts)
+        model.Tables = self._tables(kind, entity) if kind in ("Study", "Assay", "Run") else []
+        model.Comments = as_isa(self._comments.of(entity) + notes)
+        return part
 
-    def _about(self, dataset: Node) -> list[Node]:
-        processes = []
-        for entity in self._reader.linked(dataset, "about"):
-            if "LabProcess" in self._graph.types(entity):
-                processes.append(entity)
-            else:
-                self._reader.leave_out(dataset, "about", entity)
-        return processes
+    def _add_dates_and_publications(self, entity: Node, model: Any) -> list[Comment]:
+        reader = self._reader
+        model.SubmissionDate = read_date(reader, entity, "dateCreated")
+        model.PublicReleaseDate = read_date(reader, entity, "datePublished")
+        cited = reader.linked(entity, "citation")
+        model.Publications = [publication(reader, self._comments, one) for one in cited]
+        # arctrl's name for it.
+        return [("dateModified", date)] if (date := reader.text(entity, "dateModified")) else []
 
-    def _add_variables(self, kind: str, dataset: Node, model: Any) -> None:
-        """The rows of the datamap, and one measurement type."""
-        rows = []
-        wants_type = kind in ("Assay", "Run")
-        for entity in self._reader.linked(dataset, "variableMeasured"):
-            if self._reader.text(entity, "name") == "FragmentDescriptor":
-                rows.append(self._processes.fragment(entity))
-            elif wants_type:
-                wants_type = False
-                code = self._metadata.accession(entity, "propertyID")
-                model.MeasurementType = self._metadata.annotation(self._reader.name(entity), code)
-            else:
-                self._reader.leave_out(dataset, "variableMeasured", entity)
-        if rows := [row for row in rows if row is not None]:
-            model.Datamap = isa.Datamap(rows)
-
-    def _workflow(self, owner: Node, key: str) -> Node | None:
-        for entity in self._reader.linked(owner, key):
-            if "ComputationalWorkflow" in self._graph.types(entity):
-                return entity
-        return None
-
-    def _is_invocation(self, process: Node) -> bool:
-        return (
-            "CreateAction" in self._graph.types(process)
-            and self._workflow(process, "executesLabProtocol") is not None
+    def _add_technology(self, entity: Node, model: Any) -> None:
+        reader = self._reader
+        model.TechnologyType = linked_term(reader, entity, "measurementMethod")
+        model.TechnologyPlatform = linked_term(reader, entity, "measurementTechnique")
+        variable = reader.first_linked(
+            entity, "variableMeasured", lambda one: not is_fragment(reader, one)
         )
+        model.MeasurementType = variable and read_term(reader, variable)
 
-    def _add_protocol(self, protocol: Node, model: Any) -> None:
-        cells, _ = self._processes.protocol(protocol | {"@type": "LabProtocol"})
-        said = dict(cells)
-        model.WorkflowType = said.get(PROTOCOL_TYPE, Cell()).term
-        model.URI, model.Version = (
-            said.get(PROTOCOL_TEXTS[key], Cell()).text for key in ("url", "version")
-        )
-        for _, (header, cell) in self._processes.values(protocol, "computationalTool", "Component"):
-            component = cell.as_component(header.term)
-            if cell.has_unit or not cell.term.TermAccessionNumber:
-                component.component_value = isa.ValueOfText(cell.text) if cell.text else None
-            model.Components.append(component)
+    def _add_licence(self, root: Node, part: Part) -> list[Comment]:
+        text, notes = read_licence(self._reader, root)
+        if text:
+            part.texts[LICENSE_PATH] = text
+        return notes
+
+    def _add_datamap(self, entity: Node, model: Any) -> None:
+        reader = self._reader
+        rows = reader.linked(entity, "variableMeasured", lambda one: is_fragment(reader, one))
+        if rows:
+            model.Datamap = isa.Datamap([data_context(reader, self._comments, one) for one in rows])
+
+    def _report_datamap(self, root: Node) -> None:
+        reader = self._reader
+        for variable in reader.graph.nodes(root, "variableMeasured"):
+            if is_fragment(reader, variable):
+                reader.adjustments.add(
+                    "An investigation has no datamap, so the row for {} was left out of one; "
+                    "a comment has its values.",
+                    label_of(reader.graph.nodes(variable, "subjectOf")[0]),
+                )
+
+    def _tables(self, kind: str, dataset: Node) -> list[Any]:
+        layout = self._layout
+
+        def is_row(one: Node) -> bool:
+            return layout.is_process(one) and not (kind == "Run" and layout.is_invocation(one))
+
+        rows = [one for key in PROCESS_KEYS for one in self._reader.linked(dataset, key, is_row)]
+        return self._processes.tables(rows)
+
+    def _register(self, investigation: Any, models: dict[tuple[str, str], Any]) -> None:
+        """The investigation lists its studies, and they their assays."""
+        by_study = self._layout.assays_by_study()
+        studies = {
+            models["Study", id_of(one)].Identifier: one for one in self._layout.datasets["Study"]
+        }
+        listed = {id(assay) for assays in by_study.values() for assay in assays}
+        if studies:
+            name, first = next(iter(studies.items()))
+            for assay in (one for one in self._layout.datasets["Assay"] if id(one) not in listed):
+                by_study[id(first)].append(assay)
+                if len(studies) > 1:
+                    self._reader.adjustments.add(
+                        "Nothing links the assay {} to a study; {} lists it.", id_of(assay), name
+                    )
+        # arctrl would search its lists for each identifier.
+        for study in studies.values():
+            assays = [models["Assay", id_of(assay)] for assay in by_study[id(study)]]
+            models["Study", id_of(study)].GetRegisteredAssaysOrIdentifier = assays.copy
+        investigation.RegisteredStudyIdentifiers = list(studies)
+        investigation.TryGetStudy = lambda name: models["Study", id_of(studies[name])]

@@ -5,202 +5,242 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import zip_longest
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from arcdock.convert import isa, names
-from arcdock.convert.metadata import Metadata
+from arcdock.convert import names
+from arcdock.convert.comments import Comment, Comments
+from arcdock.convert.layout import Layout
+from arcdock.convert.people import agents, full_name
 from arcdock.convert.reading import Reader, label_of
 from arcdock.convert.tables import PROTOCOL_TEXTS, PROTOCOL_TYPE, Cell, Cells, Header, Table
-from arcdock.crate.graph import id_of
-from arcdock.crate.payload import Node, text_of
+from arcdock.convert.terms import Term, linked_term, read_term
+from arcdock.convert.values import file_cell, header_name, property_value, read_date
+from arcdock.convert.wording import caption
+from arcdock.crate.graph import id_of, unwrapped
+from arcdock.crate.payload import Node
 
-_NUMBERED = re.compile(r"(.*)_([0-9]{1,9})")
-_INDEX = re.compile(r"\s*[-+]?[0-9]{1,9}\s*")
-_LAST = 10_000
+_NUMBERED = re.compile(r"(.+)_([0-9]{1,9})", re.DOTALL)
+_INDEX = re.compile(r"[-+]?[0-9]{1,9}")
 _COMPONENTS = ("computationalTool", "reagent", "labEquipment")
-_CHARACTERISTIC, _FACTOR = "CharacteristicValue", "FactorValue"
-_DESCRIBES_FRAGMENT = (
-    *("value", "valueReference", "unitText", "unitCode", "measurementMethod", "description"),
-    *("alternateName", "disambiguatingDescription"),
+_DATA_TYPES = frozenset(
+    {"file", "datadownload", "dataset", "imageobject", "audioobject", "videoobject"}
 )
+# The order of cells within a row. Values that have a columnIndex go by that.
+_UNNUMBERED, _LAST = 10**9, 10**9 + 1
 
-# Each with the index of its column.
-type Values = list[tuple[int, tuple[Header, Cell]]]
+type _Placed = list[tuple[int, tuple[Header, Cell]]]
+
+
+class _Block(NamedTuple):
+    """What a row says of a sample, a protocol or a process. Many rows may share it."""
+
+    # What names it, and has to be in each row.
+    head: Cells
+    rest: _Placed
 
 
 class Processes:
-    def __init__(self, reader: Reader, metadata: Metadata) -> None:
+    """Once the tables hold `allowance` cells, what rows share is only in the first of them."""
+
+    def __init__(self, reader: Reader, comments: Comments, layout: Layout, allowance: int) -> None:
         self._reader = reader
-        self._metadata = metadata
-        self._adjustments = reader.adjustments
-        self._types_of = reader.graph.types
-        self._built: dict[tuple[str, ...], Any] = {}
-        self._shown: set[tuple[str, str]] = set()
-        self._sample_values: dict[tuple[str, str], None] = {}
+        self._comments = comments
+        self._layout = layout
+        self._allowance = allowance
+        self._built: dict[tuple[Any, ...], Any] = {}
+        self._shown: dict[int, _Block] = {}
 
     def tables(self, processes: list[Node]) -> list[Table]:
-        """A number at the end of a name is that of a row, as in arctrl. Rows start at 0 or 1."""
-        rows: defaultdict[str, list[Cells]] = defaultdict(list)
-        numbers: defaultdict[str, list[int]] = defaultdict(list)
-        for process in processes:
-            if (name := self._reader.text(process, "name")) is None:
-                self._adjustments.add("The process {} has no name.", label_of(process))
-            protocol = self._reader.first_linked(process, "executesLabProtocol") or {}
-            if found := _NUMBERED.fullmatch(name or ""):
-                numbers[found[1]].append(int(found[2]))
-                name = found[1]
-            elif not (name or "").strip():
-                name = self._reader.text(protocol, "name") or name
-            rows[name or ""] += self._rows(process, protocol)
-        for table in (table for table, found in numbers.items() if min(found) > 1):
-            self._adjustments.add(
-                "Processes such as {} became rows of the table {}, without their numbers.",
-                f"{table}_{numbers[table][0]}",
-                table,
+        rows: defaultdict[str, list[list[_Block]]] = defaultdict(list)
+        for process, (table, notes) in zip(processes, self._table_names(processes), strict=True):
+            rows[table] += self._rows(process, notes)
+        tables: dict[str, list[Cells]] = {}
+        for name, blocks in rows.items():
+            for part, cells in self._by_kind_of_ends(name, self._filled(name, blocks)).items():
+                while part in tables or (part != name and part in rows):
+                    part += "+"
+                tables[part] = cells
+        return [Table(name, cells) for name, cells in tables.items()]
+
+    def components(self, protocol: Node, key: str) -> list[tuple[Header, Cell]]:
+        """For a workflow, whose comments take what is left of each."""
+        return [self._component(one, key) for one in self._reader.linked(protocol, key)]
+
+    def _table_names(self, processes: list[Node]) -> list[tuple[str, list[Comment]]]:
+        """As in arctrl, `Sowing_0` and `Sowing_1` are rows of `Sowing`. Other numbers are kept."""
+        reader = self._reader
+        given = [reader.text(process, "name") for process in processes]
+        numbered = [_NUMBERED.fullmatch(name) for name in given]
+        numbers: defaultdict[str, set[int]] = defaultdict(set)
+        for match in filter(None, numbered):
+            numbers[match[1]].add(int(match[2]))
+        of_rows = {table for table, held in numbers.items() if max(held) == len(held) - 1}
+        tables = []
+        for process, name, found in zip(processes, given, numbered, strict=True):
+            if found:
+                tables.append((found[1], [] if found[1] in of_rows else [("Process name", name)]))
+            else:
+                protocol = reader.first_linked(process, "executesLabProtocol") or {}
+                tables.append((name or reader.peek(protocol, "name"), []))
+        return tables
+
+    def _rows(self, process: Node, notes: list[Comment]) -> list[list[_Block]]:
+        reader = self._reader
+        reader.take_types(process, "workflowinvocation")
+        protocol = reader.first_linked(process, "executesLabProtocol")
+        shared = [] if protocol is None else [self._once(self._protocol, protocol)]
+        # Dropping a lost input would pair each later one with the wrong output.
+        inputs, outputs = (
+            [
+                self._once(self._end, one, side)
+                for one in reader.linked(process, key, keep_lost=True)
+            ]
+            for key, side in (("object", "Input"), ("result", "Output"))
+        )
+        head = []
+        if "agent" in process:
+            people = (full_name(reader, one) for one, _ in agents(reader, process, "agent"))
+            head.append((Header("Performer"), Cell("; ".join(filter(None, people)))))
+        if date := read_date(reader, process, "endTime"):
+            head.append((Header("Date"), Cell(date)))
+        rest = self._values(reader.linked(process, "parameterValue"), "Parameter")
+        shared.append(_Block(head, rest + _as_cells(notes + self._comments.of(process))))
+        return [
+            [block for block in (used, *shared, made) if block]
+            for used, made in self._paired(process, inputs, outputs)
+        ]
+
+    def _paired(self, process: Node, inputs: list[Any], outputs: list[Any]) -> list[Any]:
+        """By position. A single input or output belongs to all of the other side."""
+        fewer, more = sorted((len(inputs), len(outputs)))
+        if fewer == 1:
+            inputs, outputs = inputs * (more // len(inputs)), outputs * (more // len(outputs))
+        elif fewer not in (0, more):
+            self._reader.adjustments.add(
+                "The process {} has unequal numbers of inputs and outputs; the rest stand alone.",
+                label_of(process),
             )
-        return [Table(*pair) for pair in rows.items()]
+        return list(zip_longest(inputs, outputs)) or [(None, None)]
 
-    def _rows(self, process: Node, protocol: Node) -> list[Cells]:
-        self.mark_shown(process)
-        described, components = self._once(self.protocol, protocol)
-        own = components + self.values(process, "parameterValue", "Parameter")
-        notes = self._metadata.packed_comments(process)
-        comments = [(Header("Comment", note.Name), Cell(note.Value)) for note in notes]
-        inputs = self._ends(process, "object", "Input", _CHARACTERISTIC)
-        outputs = self._ends(process, "result", "Output", _FACTOR)
-        rows = []
-        for (used, before), (made, after) in self._paired(process, inputs, outputs):
-            values = map(itemgetter(1), sorted(before + own + after, key=itemgetter(0)))
-            rows.append([*used, *described, *values, *comments, *made])
-        return rows
-
-    def protocol(self, entity: Node) -> tuple[Cells, Values]:
-        """What describes it, and its components."""
-        self._reader.expect_type(entity, "LabProtocol")
-        texts = self._reader.fields(entity, *PROTOCOL_TEXTS).items()
-        cells = [(PROTOCOL_TEXTS[key], Cell(text)) for key, text in texts if text is not None]
-        if type(use := entity.get("intendedUse")) is str:
-            cells.append((PROTOCOL_TYPE, Cell(use, isa.Term(use))))
-        elif purpose := self._reader.first_linked(entity, "intendedUse"):
-            term = self._metadata.term(purpose)
-            self._accession(purpose, "termCode")
-            cells.append((PROTOCOL_TYPE, Cell(term.NameText, term)))
-        return cells, [one for key in _COMPONENTS for one in self.values(entity, key, "Component")]
-
-    def values(self, owner: Node, key: str, kind: str) -> Values:
-        return [self._once(self._value, one, kind) for one in self._reader.linked(owner, key)]
-
-    def fragment(self, entity: Node) -> Any:
-        """A row of a datamap."""
-        if (subject := self._reader.first_linked(entity, "subjectOf")) is None:
-            self._adjustments.add("{} describes no data; it was left out.", label_of(entity))
-            return None
-        if any(key in entity for key in _DESCRIBES_FRAGMENT):
-            self._adjustments.add(
-                "arctrl does not carry explications, units and notes into a datamap; "
-                "they are only in ro-crate-metadata.json."
+    def _filled(self, table: str, rows: list[list[_Block]]) -> list[Cells]:
+        size = sum(len(block.rest) for row in rows for block in row)
+        if fits := size <= self._allowance:
+            self._allowance -= size
+        filled = []
+        for row in rows:
+            rest: _Placed = []
+            for block in row:
+                if fits or id(block) not in self._shown:
+                    self._shown[id(block)] = block
+                    rest += block.rest
+                elif block.rest:
+                    self._reader.adjustments.add(
+                        "In the table {}, the values of a sample, protocol or process are only "
+                        "in the first row that has it, because they would repeat too much.",
+                        table,
+                    )
+            rest.sort(key=itemgetter(0))
+            filled.append(
+                [*(pair for block in row for pair in block.head), *map(itemgetter(1), rest)]
             )
-        file = self._file(subject)
-        kind = self._metadata.term(self._reader.first_linked(subject, "pattern"))
-        return isa.DataContext(None, file.text, None, *file.formats, object_type=kind)
+        return filled
 
-    def report_unshown(self) -> None:
-        for key, entity in self._reader.graph.by_id.items():
-            if "LabProcess" in self._types_of(entity) and (key, "LabProcess") not in self._shown:
-                self._adjustments.add("No study, assay or run is about the process {}.", key)
-        for sample, kind in self._sample_values:
-            if (sample, kind) not in self._shown:
-                self._adjustments.add(
-                    "{} is no process's output, so no table shows its factors."
-                    if kind == _FACTOR
-                    else "{} is no process's input, so no table shows its characteristics.",
-                    sample,
-                )
+    def _by_kind_of_ends(self, table: str, rows: list[Cells]) -> dict[str, list[Cells]]:
+        """A table may have one column of inputs and one of outputs."""
+        ends = [tuple([h for h, _ in row if h.kind in ("Input", "Output")]) for row in rows]
+        headers = {header for pair in set(ends) for header in pair}
+        if len(headers) == len({header.kind for header in headers}):
+            return {table: rows}
+        self._reader.adjustments.add(
+            "The table {} was split, because its inputs or outputs are of several kinds.", table
+        )
+        parts: defaultdict[str, list[Cells]] = defaultdict(list)
+        numbers: dict[tuple[Header, ...], int] = {}
+        for pair, row in zip(ends, rows, strict=True):
+            number = numbers.setdefault(pair, len(numbers) + 1)
+            parts[f"{table} ({number})" if number > 1 else table].append(row)
+        return parts
 
-    def mark_shown(self, process: Node) -> None:
-        self._shown.add((id_of(process), "LabProcess"))
+    def _protocol(self, entity: Node) -> _Block:
+        reader = self._reader
+        head = [
+            (header, Cell(reader.text(entity, key)))
+            for key, header in PROTOCOL_TEXTS.items()
+            if entity.get(key) is not None
+        ]
+        if purpose := linked_term(reader, entity, "intendedUse"):
+            head.append((PROTOCOL_TYPE, Cell(purpose.Name, purpose)))
+        rest = [one for key in _COMPONENTS for one in self._values(reader.linked(entity, key), key)]
+        return _Block(head, rest + _as_cells(self._comments.of(entity, "Protocol: ")))
+
+    def _end(self, entity: Node, side: str) -> _Block:
+        reader = self._reader
+        types, kinds = (
+            reader.types(entity),
+            reader.take_types(entity, "source", "sample", "material"),
+        )
+        if entity.keys() == {"@id"}:
+            reader.adjustments.add("{} is not in the crate; its id holds its place.", id_of(entity))
+        if "sample" not in types and types & _DATA_TYPES:
+            kind, cell = "Data", file_cell(reader, entity)
+        else:
+            kind = "Material" if "material" in kinds | types else "Sample Name"
+            if side == "Input" and "source" in kinds | types:
+                kind = "Source Name"
+            elif types and types.isdisjoint(("sample", "biosample", "material", "source")):
+                kind = header_name(reader, entity, reader.graph.types(entity)[0])
+            has_name = "name" in entity
+            cell = Cell(
+                reader.text(entity, "name") if has_name else reader.take_id(entity) or id_of(entity)
+            )
+        # A table shows the characteristics of its inputs and the factors of its outputs.
+        values = {
+            one: self._properties(entity, one)
+            for one in sorted({side, *self._layout.sides_of(entity)})
+        }
+        notes = self._comments.of(entity, f"{side}: ")
+        return _Block([(Header(side, kind), cell)], values[side] + _as_cells(notes))
+
+    def _properties(self, sample: Node, side: str) -> _Placed:
+        def is_shown(value: Node) -> bool:
+            is_factor = "factorvalue" in self._reader.types(value, "additionalType")
+            return is_factor == (side == "Output")
+
+        found = self._reader.linked(sample, "additionalProperty", is_shown)
+        return self._values(found, "Factor" if side == "Output" else "Characteristic")
+
+    def _values(self, entities: list[Node], kind: str) -> _Placed:
+        return [one for entity in entities for one in self._once(self._value, entity, kind)]
+
+    def _value(self, entity: Node, kind: str) -> _Placed:
+        reader = self._reader
+        is_component = kind in _COMPONENTS
+        pair = (
+            self._component(entity, kind) if is_component else property_value(reader, entity, kind)
+        )
+        # A value that several tables share may have the index of each.
+        indexes = [
+            one for one in unwrapped(entity.get("columnIndex")) if _INDEX.fullmatch(str(one))
+        ]
+        for index in indexes:
+            reader.take(entity, "columnIndex", index)
+        notes = self._comments.of(entity, f"{pair[0].name}: ")
+        return [(int(indexes[0]) if indexes else _UNNUMBERED, pair), *_as_cells(notes)]
+
+    def _component(self, entity: Node, key: str) -> tuple[Header, Cell]:
+        """A PropertyValue names its column. A tool or a term is itself the value."""
+        if "value" in entity or "propertyvalue" in self._reader.types(entity):
+            return property_value(self._reader, entity, "Component")
+        term = read_term(self._reader, entity)
+        return Header("Component", caption(key), Term(caption(key))), Cell(term.Name, term)
 
     def _once[T](self, build: Callable[..., T], entity: Node, *more: str) -> T:
-        key = (build.__name__, id_of(entity), *more)
-        if not key[1] or key not in self._built:
+        key = (build.__name__, id(entity), *more)
+        if key not in self._built:
             self._built[key] = build(entity, *more)
         built: T = self._built[key]
         return built
 
-    def _ends(self, process: Node, key: str, side: str, shows: str) -> list[tuple[Cells, Values]]:
-        ends = []
-        # Dropping a lost input would pair each later one with the wrong output.
-        for entity in self._reader.linked(process, key, keep_lost=True):
-            self._shown.add((id_of(entity), shows))
-            ends.append(([self._end(entity, side)], self._once(self._properties, entity)[shows]))
-        return ends
 
-    def _paired(self, process: Node, inputs: list[Any], outputs: list[Any]) -> list[Any]:
-        fewer, more = sorted((len(inputs), len(outputs)))
-        if fewer not in (0, more):
-            self._adjustments.add(
-                "The process {} has unequal numbers of inputs and outputs; "
-                + ("the single one is repeated." if fewer == 1 else "the rest stand alone."),
-                label_of(process),
-            )
-        if fewer == 1:
-            inputs, outputs = inputs * (more // len(inputs)), outputs * (more // len(outputs))
-        nothing: tuple[Cells, Values] = [], []
-        return list(zip_longest(inputs or [nothing], outputs, fillvalue=nothing))
-
-    def _end(self, entity: Node, side: str) -> tuple[Header, Cell]:
-        types = self._types_of(entity) or ["Sample"]
-        kinds = self._types_of(entity, "additionalType")
-        if "Sample" in types:
-            is_source = side == "Input" and "Source" in kinds
-            kind = (
-                "Source Name" if is_source else "Material" if "Material" in kinds else "Sample Name"
-            )
-        elif "File" in types:
-            return Header(side, "Data"), self._file(entity)
-        else:
-            kind = self._header(entity, types[0])
-        return Header(side, kind), Cell(self._reader.name(entity))
-
-    def _properties(self, sample: Node) -> dict[str, Values]:
-        found: dict[str, Values] = {_CHARACTERISTIC: [], _FACTOR: []}
-        for entity in self._reader.linked(sample, "additionalProperty"):
-            kinds = self._types_of(entity, "additionalType")
-            kind = _FACTOR if _FACTOR in kinds else _CHARACTERISTIC
-            found[kind].append(self._once(self._value, entity, kind.removesuffix("Value")))
-            if kind not in kinds and "MaterialAttributeValue" not in kinds:
-                self._adjustments.add("{} was read as a {}.", label_of(entity), kind)
-            self._sample_values[id_of(sample), kind] = None
-        return found
-
-    def _file(self, entity: Node) -> Cell:
-        formats = tuple(self._reader.text(entity, k) or "" for k in ("encodingFormat", "usageInfo"))
-        return Cell(self._reader.name(entity).strip("#"), formats=formats)
-
-    def _value(self, entity: Node, kind: str) -> tuple[int, tuple[Header, Cell]]:
-        reader, annotation = self._reader, self._metadata.annotation
-        reader.expect_type(entity, "PropertyValue")
-        value, unit = reader.text(entity, "value"), reader.text(entity, "unitText")
-        name = self._header(entity, reader.name(entity))
-        keys = ("propertyID", "valueReference", "unitCode")
-        code, reference, unit_code = (self._accession(entity, key) for key in keys)
-        has_unit = unit is not None or unit_code is not None
-        if has_unit and reference:
-            self._adjustments.add(
-                "{} has both a unit and a term; its cell shows the unit.", label_of(entity)
-            )
-        term = annotation(unit, unit_code) if has_unit else annotation(value, reference)
-        index = _INDEX.fullmatch(text_of(entity.get("columnIndex")) or "")
-        header = Header(kind, name, annotation(name, code))
-        return int(index[0]) if index else _LAST, (header, Cell(value or "", term, has_unit))
-
-    def _accession(self, entity: Node, key: str) -> str | None:
-        code = self._metadata.accession(entity, key)
-        if code and self._metadata.annotation(None, code).TANInfo is None:
-            self._adjustments.add("{} is not an accession that a table can show.", code)
-        return code
-
-    def _header(self, entity: Node, original: str) -> str:
-        if (name := names.label(original)) != original:
-            self._adjustments.add("The column of {} is called {}.", label_of(entity), name)
-        return name
+def _as_cells(comments: list[Comment]) -> _Placed:
+    return [(_LAST, (Header("Comment", names.label(name)), Cell(text))) for name, text in comments]

@@ -1,113 +1,177 @@
-"""Reads properties in any form that JSON-LD allows, and reports what does not fit."""
+"""Takes values out of a crate for the ISA cells, and marks each one that it hands over."""
 
+import re
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from arcdock.convert.adjustments import Adjustments
-from arcdock.convert.entities import as_json
-from arcdock.crate.graph import Graph, id_of, unwrapped
-from arcdock.crate.payload import Node
+from arcdock.convert.names import digest
+from arcdock.crate.graph import Graph, canonical, id_of, unwrapped
+from arcdock.crate.payload import Node, RoCratePayload
+from arcdock.crate.stamps import without_made_up_dates
 
-_LINKS = frozenset({"propertyID", "sameAs", "termCode", "unitCode", "url", "valueReference"})
+_KNOWN_CONTEXT = re.compile(r"https?://w3id\.org/ro/crate/1\.[0-3](-DRAFT)?/context(\.jsonld)?/?")
+_IRI = re.compile(r"(?:https?|ftps?|sftp|s3|urn|doi|hdl|ark|info|mailto):\S", re.IGNORECASE)
 
 
 def label_of(entity: Node) -> str:
     """What a message calls an entity."""
-    return id_of(entity) or as_json(entity)
+    names = (name for name in unwrapped(entity.get("name")) if type(name) is str)
+    return id_of(entity) or next(names, "an entity without an id")
+
+
+def iri_of(entity: Node) -> str:
+    """Its id, if that means something outside the crate."""
+    return key if _IRI.match(key := id_of(entity)) else ""
+
+
+def literal(value: Any) -> str:
+    return str(value).lower() if type(value) is bool else str(value)
+
+
+def in_order(key: str, values: list[Any]) -> list[Any]:
+    """The order of hasPart is no content."""
+    return sorted(values, key=canonical) if key == "hasPart" else values
 
 
 class Reader:
-    def __init__(self, graph: Graph, adjustments: Adjustments) -> None:
-        self.graph = graph
+    """Whatever is not taken through it ends up in a comment, or else in the adjustments."""
+
+    def __init__(self, crate: RoCratePayload, adjustments: Adjustments) -> None:
         self.adjustments = adjustments
+        self._check_context(crate.context)
+        self.graph = Graph(without_made_up_dates(crate), context=crate.context)
+        for entity in self.graph.anonymous:
+            if "additionalType" in entity and "dataset" in self.types(entity):
+                entity["@id"] = "#dataset-" + digest(canonical(entity).decode(), 8)
+                self.graph.by_id[entity["@id"]] = entity
+        self.entities = dict(sorted(self.graph.by_id.items()))
+        # By an entity's identity: those that it refers to and that were read from, with the key.
+        self.followed: defaultdict[int, dict[int, tuple[str, Node]]] = defaultdict(dict)
+        self.used_ids: set[str] = set()
+        self.take = self.graph.mark_read
 
-    def text(self, entity: Node, key: str) -> str | None:
-        value = entity.get(key)
-        if value is None or type(value) is str:
-            return value
-        texts = self.texts(entity, key)
-        if len(texts) > 1:
-            self.adjustments.add(
-                "The {} of {} has several values; the workbooks hold the first.",
-                key,
-                label_of(entity),
-            )
-        return texts[0] if texts else None
+    def types(self, entity: Node, key: str = "@type") -> set[str]:
+        """In lower case, because crates are not careful about it."""
+        return {name.lower() for name in self.graph.types(entity, key)}
 
-    def texts(self, entity: Node, key: str) -> list[str]:
-        held = entity.get(key)
-        values = unwrapped(held)
-        if values and type(held) is not str and values != held:
-            self._note_text_form(entity, key)
-        return [v if type(v) is str else self._as_text(entity, key, v) for v in values]
+    def take_types(self, entity: Node, *known: str) -> set[str]:
+        """The additional types. The known ones count as read."""
+        kinds = set()
+        for value in unwrapped(entity.get("additionalType")):
+            kinds |= (found := self.types({"@type": value}))
+            if found.intersection(known):
+                self.take(entity, "additionalType", value)
+        return kinds
 
-    def fields(self, entity: Node, *keys: str) -> dict[str, Any]:
-        return {key: self.text(entity, key) for key in keys if key in entity}
+    def peek(self, entity: Node, *keys: str) -> str:
+        """The first plain text that is not blank, which does not count as read."""
+        values = (value for key in keys for value in unwrapped(entity.get(key)))
+        texts = (literal(value).strip() for value in values if type(value) is not dict)
+        return next(filter(None, texts), "")
 
-    def name(self, entity: Node, key: str = "name", *fallbacks: str) -> str:
-        """A text that arctrl cannot do without."""
-        if (name := self.text(entity, key)) is not None:
-            return name
-        name = next(filter(None, (self.text(entity, other) for other in fallbacks)), id_of(entity))
-        self.adjustments.add("{} has no {}; {} stands in for it.", label_of(entity), key, name)
-        return name
+    def text(self, entity: Node, *keys: str) -> str:
+        """The first value that is not blank. An entity stands for its value, name or id."""
+        for key in keys:
+            if type(held := entity.get(key)) is str:
+                if held.strip():
+                    self.take(entity, key)
+                    return held
+            elif held is not None:
+                for value in unwrapped(held):
+                    if (text := self._as_text(entity, key, value)).strip():
+                        self.take(entity, key, value)
+                        return text
+        return ""
 
-    def linked(self, entity: Node, key: str, *, keep_lost: bool = False) -> list[Node]:
-        """The entities in a property. Plain text counts as an entity of that name."""
-        found = []
+    def parsed(self, entity: Node, key: str, parse: Callable[[str], str | None]) -> str:
+        """The first text or link that parses. Other spellings of the same count as read too."""
+        first = ""
         for value in unwrapped(entity.get(key)):
-            if type(value) is not dict:
-                self.adjustments.add(
-                    "The {} of {} is text, not an entity; it was taken as a name.",
-                    key,
-                    label_of(entity),
-                )
-                found.append({"name": value if type(value) is str else as_json(value)})
-            elif (target := self.graph.find(value)) is not None:
-                found.append(target)
+            found = parse(id_of(value) if type(value) is dict else literal(value).strip())
+            if found and found == (first := first or found):
+                self._follow(entity, key, value, self.target(value) if type(value) is dict else {})
+                self.used_ids.add(id_of(value) if type(value) is dict else "")
+        return first
+
+    def take_id(self, entity: Node) -> str:
+        self.used_ids.add(iri := iri_of(entity))
+        return iri
+
+    def target(self, reference: Node) -> Node:
+        """A reference to something that the crate does not describe stands for itself."""
+        return self.graph.find(reference) or reference
+
+    def linked(
+        self,
+        entity: Node,
+        key: str,
+        where: Callable[[Node], Any] | None = None,
+        *,
+        limit: int | None = None,
+        keep_lost: bool = False,
+    ) -> list[Node]:
+        """The entities in a property. Plain text counts as an entity of that name."""
+        found: list[Node] = []
+        for value in in_order(key, unwrapped(entity.get(key))):
+            if type(value) is dict:
+                target = self.target(value)
+                if self.is_lost(value) and not keep_lost:
+                    continue
+            elif (text := literal(value)).strip():
+                target = {"name": text}
             else:
-                self.adjustments.add(
-                    "The {} of {} refers to {}, which is not in the crate"
-                    + ("; its id stands in for it." if keep_lost else "; it was left out."),
-                    key,
-                    label_of(entity),
-                    id_of(value),
-                )
-                if keep_lost:
-                    found.append({"@id": id_of(value), "name": id_of(value)})
+                continue
+            if len(found) != limit and (where is None or where(target)):
+                self._follow(entity, key, value, target)
+                found.append(target)
         return found
 
-    def first_linked(self, entity: Node, key: str) -> Node | None:
-        if key not in entity:
-            return None
-        found = self.linked(entity, key)
-        for other in found[1:]:
-            self.leave_out(entity, key, other)
-        return found[0] if found else None
+    def first_linked(
+        self, entity: Node, key: str, where: Callable[[Node], Any] | None = None
+    ) -> Node | None:
+        return next(iter(self.linked(entity, key, where, limit=1)), None) if key in entity else None
 
-    def leave_out(self, entity: Node, key: str, target: Node) -> None:
+    def is_lost(self, reference: Node) -> bool:
+        """Whether it refers to a name within the crate that the crate does not have."""
+        key = id_of(reference)
+        return key.startswith(("#", "_:")) and key not in self.entities
+
+    def report_lost(self, entity: Node, key: str, reference: Node) -> None:
         self.adjustments.add(
-            "The workbooks have no place for {} in the {} of {}.",
-            label_of(target),
+            "The {} of {} refers to {}, which is not in the crate.",
             key,
             label_of(entity),
+            id_of(reference),
         )
 
-    def expect_type(self, entity: Node, expected: str) -> None:
-        if "@type" in entity and expected not in self.graph.types(entity):
-            self.adjustments.add("{} was read as a {}.", label_of(entity), expected)
+    def _follow(self, entity: Node, key: str, value: Any, target: Node) -> None:
+        self.take(entity, key, value)
+        # This also keeps the target alive, so that no other object takes over its identity.
+        self.followed[id(entity)].setdefault(id(target), (key, target))
 
     def _as_text(self, entity: Node, key: str, value: Any) -> str:
-        self._note_text_form(entity, key)
         if type(value) is not dict:
-            return as_json(value)
-        if key in _LINKS and id_of(value):
-            return id_of(value)
-        target = self.graph.find(value) or value
-        for field in ("value", "name", "text", "@id"):
-            for candidate in unwrapped(target.get(field))[:1]:
-                if type(candidate) is not dict:
-                    return str(candidate)
-        return as_json(target)
+            return literal(value)
+        target = self.target(value)
+        for field in ("value", "name", "text"):
+            for inner in unwrapped(target.get(field)):
+                if type(inner) is not dict and literal(inner).strip():
+                    self.take(target, field, inner)
+                    self._follow(entity, key, value, target)
+                    return literal(inner)
+        if iri := self.take_id(target):
+            self._follow(entity, key, value, target)
+        return iri
 
-    def _note_text_form(self, entity: Node, key: str) -> None:
-        self.adjustments.add("The {} of {} was turned into plain text.", key, label_of(entity))
+    def _check_context(self, contexts: Any) -> None:
+        for context in unwrapped(contexts):
+            if type(context) not in (dict, str):
+                raise ValueError(
+                    f"Its @context holds {context}, which is neither a URL nor an object."
+                )
+            if type(context) is str and not _KNOWN_CONTEXT.fullmatch(context):
+                self.adjustments.add(
+                    "The context {} is unknown; terms were read as RO-Crate defines them.", context
+                )

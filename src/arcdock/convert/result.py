@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 # Raise it when the same crate would give other files; `arcdock resync --outdated` relies on it.
-CONVERTER_VERSION = 1
+CONVERTER_VERSION = 2
 
 CRATE_PATH = "ro-crate-metadata.json"
 LICENSE_PATH = "LICENSE"
@@ -16,7 +16,7 @@ _MANAGED = re.compile(
     | studies/[\w\ -]+/(isa\.(study|datamap)\.xlsx | (protocols|resources)/\.gitkeep)
     | assays/[\w\ -]+/(isa\.(assay|datamap)\.xlsx | (protocols|dataset)/\.gitkeep)
     | workflows/[\w\ -]+/(isa\.(workflow|datamap)\.xlsx | workflow\.cwl)
-    | runs/[\w\ -]+/(isa\.(run|datamap)\.xlsx | run\.cwl)
+    | runs/[\w\ -]+/(isa\.(run|datamap)\.xlsx | run\.(cwl|yml))
     | (studies|assays|workflows|runs)/[\w\ -]+/README\.md
     """,
     re.VERBOSE | re.ASCII,

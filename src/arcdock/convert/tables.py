@@ -1,8 +1,10 @@
-"""An annotation table in arctrl's layout. arctrl's own takes ten times as long to fill."""
+"""An annotation table in arctrl's layout. arctrl's own table is slow, and drops accessions."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 from arcdock.convert import isa
+from arcdock.convert.terms import Term
 from arcdock.convert.xlsx import Row, Sheet
 
 
@@ -10,7 +12,8 @@ class Header(NamedTuple):
     # "Input", "Parameter", "Protocol REF" and so on.
     kind: str
     name: str | None = None
-    term: Any = None
+    # Only columns of terms have one.
+    term: Term | None = None
 
     @property
     def title(self) -> str:
@@ -20,7 +23,7 @@ class Header(NamedTuple):
 class Cell(NamedTuple):
     text: str = ""
     # The value as a term, or else its unit.
-    term: Any = None
+    term: Term | None = None
     has_unit: bool = False
     # A file's format, and that of its selector.
     formats: tuple[str, ...] = ()
@@ -28,115 +31,112 @@ class Cell(NamedTuple):
     def texts(self, unit_column: bool) -> tuple[str, ...]:
         if self.term is None:
             return self.text, *self.formats
-        unit = [self.term.NameText if self.has_unit else ""] * unit_column
-        return self.text, *unit, self.term.TermSourceREF or "", self.term.TermAccessionOntobeeUrl
+        unit = [self.term.Name if self.has_unit else ""] * unit_column
+        return self.text, *unit, self.term.TermSourceREF, self.term.TermAccessionNumber
 
-    def as_component(self, kind: Any) -> Any:
-        if self.has_unit:
-            return isa.Component(isa.Value.from_string(self.text), self.term, kind)
-        return isa.Component(isa.ValueOfTerm(self.term or isa.Term()), None, kind)
+    def as_component(self, kind: Term | None) -> Any:
+        term = self.term or Term()
+        code = term.TermAccessionShort
+        words = (self.text, term.Name if self.has_unit else "", code and f"({code})")
+        return isa.Component(isa.Text(" ".join(filter(None, words))), None, kind)
 
 
 type Cells = list[tuple[Header, Cell]]
+type Column = tuple[Header, dict[int, Cell]]
 
-PROTOCOL_TYPE = Header("Protocol Type", term=isa.Term(tan="DPBO:1000161"))
+PROTOCOL_TYPE = Header("Protocol Type", term=Term(curie="DPBO:1000161"))
 PROTOCOL_TEXTS = {
     "name": Header("Protocol REF"),
     "description": Header("Protocol Description"),
     "url": Header("Protocol Uri"),
     "version": Header("Protocol Version"),
 }
-_PLACES = {"Input": 0, "Protocol": 1, "Output": 3}
+_PLACES = {"Input": 0, "Protocol": 1, "Performer": 1, "Date": 1, "Comment": 3, "Output": 4}
 
 
 class Table:
     def __init__(self, name: str, rows: list[Cells]) -> None:
         self.Name = name
-        self._height = len(rows)
-        self._columns = _aligned(rows)
+        self._rows = rows
+        self._columns = _columns(rows)
 
     @property
     def width(self) -> int:
-        return sum(1 if header.term is None else 3 for header, _ in self._columns)
-
-    def join_protocol_types(self) -> bool:
-        """Rows of different shapes can each get this column, and arctrl cannot read a second."""
-        places = [at for at, (header, _) in enumerate(self._columns) if header is PROTOCOL_TYPE]
-        for place in reversed(places[1:]):
-            self._columns[places[0]][1].update(self._columns.pop(place)[1])
-        return len(places) > 1
+        return sum(len(_titles(header, cells)) for header, cells in self._columns)
 
     def sheet(self, index: int) -> Sheet:
         if not self._columns:
             return Sheet(self.Name)
-        rows: list[Row] = [{} for _ in range(self._height + 1)]
-        for header, cells in sorted(
-            self._columns, key=lambda column: _PLACES.get(column[0].kind.split()[0], 2)
-        ):
-            start, has_unit = len(rows[0]), any(cell.has_unit for cell in cells.values())
-            rows[0].update(enumerate(_titles(header, has_unit), start))
+        rows: list[Row] = [{} for _ in range(len(self._rows) + 1)]
+        for header, cells in self._columns:
+            start, titles = len(rows[0]), _titles(header, cells)
+            rows[0].update(enumerate(titles, start))
+            filled = {
+                cell: {at: t for at, t in enumerate(cell.texts("Unit" in titles), start) if t}
+                for cell in set(cells.values())
+            }
             for row, cell in cells.items():
-                texts = enumerate(cell.texts(has_unit), start)
-                rows[row + 1] |= {at: text for at, text in texts if text}
+                rows[row + 1] |= filled[cell]
         return Sheet(self.Name, rows, f"annotationTable{index}")
 
     def factors(self) -> list[Any]:
         headers = dict.fromkeys(header for header, _ in self._columns if header.kind == "Factor")
-        return [isa.Factor(header.title, header.term, None) for header in headers]
+        return [isa.Factor(header.name, header.term, None) for header in headers]
 
     def protocols(self) -> list[Any]:
-        """One for each row that differs from the others in its protocol."""
-        headers = [header for header, _ in self._columns if header.kind == "Parameter"]
-        parameters = isa.as_list([isa.ProtocolParameter(None, header.term) for header in headers])
-        columns = [
-            (header, cells, Cell(term=isa.Term(), has_unit=cells[max(cells)].has_unit))
-            for header, cells in self._columns
-            if header.kind.startswith(("Protocol", "Component"))
-        ]
-        protocols = []
-        for row in dict.fromkeys(
-            tuple(cells.get(row, blank) for _, cells, blank in columns)
-            for row in range(self._height)
-        ):
-            held = [(header, cell) for (header, *_), cell in zip(columns, row, strict=True)]
-            said = dict(held)
-            name, *texts = (said.get(one, Cell()).text for one in PROTOCOL_TEXTS.values())
-            name = name if PROTOCOL_TEXTS["name"] in said else self.Name
-            parts = [cell.as_component(h.term) for h, cell in held if h.kind == "Component"]
-            kind = said.get(PROTOCOL_TYPE, Cell()).term
-            protocols.append(
-                isa.Protocol(None, name, kind, *texts, parameters, isa.as_list(parts), None)
-            )
-        return protocols
+        """One for each that its rows execute, with the parameters of those rows."""
+        found: defaultdict[tuple[Any, ...], dict[Header, None]] = defaultdict(dict)
+        for row in self._rows:
+            own = tuple([pair for pair in row if pair[0].kind.startswith(("Protocol", "Compon"))])
+            found[own].update((header, None) for header, _ in row if header.kind == "Parameter")
+        return [self._protocol(cells, list(parameters)) for cells, parameters in found.items()]
+
+    def _protocol(self, cells: tuple[tuple[Header, Cell], ...], parameters: list[Header]) -> Any:
+        said = dict(cells)
+        name, *texts = (said.get(header, Cell()).text for header in PROTOCOL_TEXTS.values())
+        return isa.Protocol(
+            None,
+            name or self.Name,
+            said.get(PROTOCOL_TYPE, Cell()).term,
+            *texts,
+            isa.as_list([isa.ProtocolParameter(None, header.term) for header in parameters]),
+            isa.as_list([cell.as_component(h.term) for h, cell in cells if h.kind == "Component"]),
+            None,
+        )
 
 
-def _titles(header: Header, has_unit: bool) -> list[str]:
+def _titles(header: Header, cells: dict[int, Cell]) -> list[str]:
     if header.term is None:
         is_data = header.name == "Data" and header.kind != "Comment"
         return [header.title, *["Data Format", "Data Selector Format"] * is_data]
-    code = header.term.TermAccessionShort
+    code, has_unit = header.term.curie, any(cell.has_unit for cell in cells.values())
     references = f"Term Source REF ({code})", f"Term Accession Number ({code})"
     return [header.title, *["Unit"] * has_unit, *references]
 
 
-def _aligned(rows: list[Cells]) -> list[tuple[Header, dict[int, Cell]]]:
-    """The next column is the next one of the first unfinished row; rows that have it next join."""
-    shapes: dict[tuple[Any, ...], list[int]] = {}
+def _columns(rows: list[Cells]) -> list[Column]:
+    """Rows share a column by its header. A row that repeats a header gets a further column."""
+    by_header: defaultdict[Header, list[dict[int, Cell]]] = defaultdict(list)
+    columns: list[Column] = []
     for index, row in enumerate(rows):
-        shapes.setdefault(tuple([header[:2] for header, _ in row]), []).append(index)
-    # The shapes of row that wait for each title, with how far they have come.
-    waiting: dict[Any, list[tuple[Any, ...]]] = {}
-    done = dict.fromkeys(shapes, 0)
-    for shape in filter(None, shapes):
-        waiting.setdefault(shape[0], []).append(shape)
-    columns = []
-    for first, (first_row, *_) in shapes.items():
-        while (place := done[first]) < len(first):
-            column: dict[int, Cell] = {}
-            for shape in waiting.pop(first[place]):
-                column |= {index: rows[index][done[shape]][1] for index in shapes[shape]}
-                done[shape] += 1
-                if done[shape] < len(shape):
-                    waiting.setdefault(shape[done[shape]], []).append(shape)
-            columns.append((rows[first_row][place][0], column))
-    return columns
+        used: dict[Header, int] = {}
+        for header, cell in row:
+            rank = used[header] = used.get(header, -1) + 1
+            if rank == len(alike := by_header[header]):
+                alike.append({})
+                columns.append((header, alike[rank]))
+            alike[rank][index] = cell
+    columns.sort(key=lambda column: _PLACES.get(column[0].kind.split()[0], 2))
+    return [part for column in columns for part in _terms_apart_from_units(*column)]
+
+
+def _terms_apart_from_units(header: Header, cells: dict[int, Cell]) -> list[Column]:
+    """Beside a unit column, the accession of a value would be read as that of its unit."""
+    if not any(cell.has_unit for cell in cells.values()):
+        return [(header, cells)]
+    terms = {
+        row: cells.pop(row)
+        for row, cell in list(cells.items())
+        if not cell.has_unit and cell.term and cell.term.TermAccessionNumber
+    }
+    return [(header, cells), (header, terms)] if terms else [(header, cells)]

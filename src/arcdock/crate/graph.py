@@ -66,6 +66,10 @@ def _with_sorted_parts(value: Any) -> Any:
     return copy
 
 
+def _identity(value: Any) -> Any:
+    return id(value) if type(value) is dict else str(value)
+
+
 class Graph:
     """Indexes the nodes and those inline in them, and records which values are read.
 
@@ -85,7 +89,8 @@ class Graph:
         self._described: defaultdict[str, list[Node]] = defaultdict(list)
         # Nodes without an id, by the identity of what was given. That is kept so that it lasts.
         self._anonymous: dict[int, tuple[Node, Node]] = {}
-        self._read: dict[tuple[int, str], float] = {}
+        # By a node's identity: the keys of whole properties, and (key, value) for single values.
+        self._read: defaultdict[int, set[Any]] = defaultdict(set)
         for node in nodes:
             self._index(node)
         self.by_id = {key: self._merged(nodes) for key, nodes in self._described.items()}
@@ -140,15 +145,20 @@ class Graph:
         found = (v if isinstance(v, str) else id_of(v) for k in keys for v in self._taken(node, k))
         return [text for text in found if text and not text.startswith("_:")]
 
-    def mark_read(self, node: Node, key: str, count: float = math.inf) -> None:
-        """Records that the first `count` values of a property have found their place."""
-        self._read[id(node), key] = max(count, self._read.get((id(node), key), 0))
+    def mark_read(self, node: Node, key: str, value: Any = None) -> None:
+        """Records that one of a property's unwrapped values, or all of them, found a place."""
+        self._read[id(node)].add(key if value is None else (key, _identity(value)))
 
     def unread(self, node: Node) -> Iterator[tuple[str, list[Any]]]:
-        """Each property that has values which were not marked as read, with those values."""
-        for key, value in node.items():
-            count = self._read.get((id(node), key), 0)
-            if count != math.inf and (rest := unwrapped(value)[int(count) :]):
+        """By key, the values that are not blank and were not marked as read. No keywords."""
+        read = self._read[id(node)]
+        for key in sorted(node.keys() - read - _REFERENCE_KEYS):
+            rest = [
+                value
+                for value in unwrapped(node[key])
+                if (key, _identity(value)) not in read and (type(value) is not str or value.strip())
+            ]
+            if rest and not key.startswith("@"):
                 yield key, rest
 
     def _label_of(self, node: Node) -> str:
@@ -174,6 +184,8 @@ class Graph:
             self._described[key].append(node)
         else:
             self._anonymous[id(given)] = given, node
+        if "@context" in node:
+            node = node | {"@context": None}
         self._index_inline(node.values())
 
     def _index_inline(self, values: Iterable[Any]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
@@ -33,8 +34,17 @@ def _root_of(graph: Iterable[object]) -> Node | None:
     return next((node for node in nodes if node.get("@id") == ROOT_ID), None)
 
 
-def _identifier_of(root: Node) -> str:
-    return (text_of(root.get("identifier")) or "").strip()
+def _identifier_of(root: Node, graph: Iterable[object]) -> str:
+    """Text, or the value of a PropertyValue that is inline or elsewhere in the graph."""
+    given = root.get("identifier")
+    while isinstance(given, list):
+        given = next(iter(given), None)
+    if isinstance(given, dict) and "@value" not in given:
+        key = given.get("@id")
+        others = (node for node in graph if isinstance(node, dict) and node.get("@id") == key)
+        described = chain([given], others if key else ())
+        given = next((node["value"] for node in described if "value" in node), None)
+    return (text_of(given) or "").strip()
 
 
 def _checked_context(context: object) -> object:
@@ -54,7 +64,7 @@ def _checked_graph(graph: object) -> object:
     root = _root_of(graph)
     if root is None:
         problems.append(("root_missing", (), 'No root entity: one must have "@id": "./"'))
-    elif not 0 < len(identifier := _identifier_of(root)) <= MAX_IDENTIFIER_LENGTH:
+    elif not 0 < len(identifier := _identifier_of(root, graph)) <= MAX_IDENTIFIER_LENGTH:
         kind, fault = (
             ("identifier_too_long", f"is longer than {MAX_IDENTIFIER_LENGTH} characters")
             if identifier
@@ -87,7 +97,7 @@ class RoCratePayload(BaseModel):
 
     @property
     def identifier(self) -> str:
-        return _identifier_of(self.root)
+        return _identifier_of(self.root, self.graph)
 
     @property
     def name(self) -> str | None:
@@ -119,8 +129,8 @@ def read_crate(utf8: bytes) -> RoCratePayload:
         problems = list(error.problems)
     refusal = InvalidCrateError.of(problems)
     graph = document.get("@graph")
-    if root := _root_of(graph if isinstance(graph, list) else ()):
-        identifier = _identifier_of(root)
+    if isinstance(graph, list) and (root := _root_of(graph)):
+        identifier = _identifier_of(root, graph)
         refusal.identifier = identifier if 0 < len(identifier) <= MAX_IDENTIFIER_LENGTH else None
     raise refusal
 

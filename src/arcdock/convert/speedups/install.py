@@ -13,7 +13,7 @@ from arcdock.convert.lists import joining_safely
 from arcdock.convert.private_arctrl import loaded_modules, module
 from arcdock.convert.speedups import runtime
 from arcdock.convert.tables import Table
-from arcdock.convert.xlsx import Sheet
+from arcdock.convert.xlsx import Row, Sheet
 
 _VERSION = "3.2.3"
 _datamap_columns = module("Spreadsheet.DatamapTable.datamap_column")
@@ -23,15 +23,24 @@ class _Workbook(list[Sheet]):
     AddWorksheet = list.append
 
 
-def _metadata_rows(table: Any, prefix: str | None = None) -> list[list[str]]:
-    titles = [(key, f"{prefix} {key}" if prefix else key) for key in runtime.items(table.keys)]
-    titles += [(key, f"Comment[{key}]") for key in runtime.items(table.comment_keys)]
-    columns, held = range(1, table.column_count), table.matrix.get
-    return [[title, *[held((key, column), "") for column in columns]] for key, title in titles]
+def _metadata_rows(table: Any, prefix: str | None = None) -> list[Row]:
+    rows = {key: {0: f"{prefix} {key}" if prefix else key} for key in runtime.items(table.keys)}
+    rows |= {key: {0: f"Comment[{key}]"} for key in runtime.items(table.comment_keys)}
+    for (key, column), text in table.matrix.items():
+        if text:
+            rows[key][column] = text
+    return list(rows.values())
 
 
-def _append_row(number: int, row: list[str], sheet: Sheet) -> None:
-    sheet.rows.append({at: text for at, text in enumerate(row) if text.strip()})
+def _once_per_study(to_rows: runtime.Function) -> runtime.Function:
+    """The investigation repeats the metadata sheet of each study."""
+
+    def rows(study: Any, assays: None) -> Any:
+        if not hasattr(study, "rows"):
+            study.rows = list(runtime.items(to_rows(study, assays)))
+        return study.rows
+
+    return rows
 
 
 def _datamap_sheet(datamap: Any) -> Sheet:
@@ -47,6 +56,7 @@ _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
         ["WorkflowConversion_decomposeAdditionalType_Z721C83C5"],
         runtime.once_per_word,
     ),
+    ("Spreadsheet.Metadata.study", ["to_rows"], _once_per_study),
     ("CWL.dynamic_obj_helpers", ["typed_backing_field_names"], runtime.once_per_class),
     (
         "Spreadsheet.Metadata.conversions",
@@ -57,6 +67,7 @@ _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
 _REPLACED: dict[str, dict[str, Any]] = {
     "Core.Helper.regex": {"ActivePatterns__007CRegex_007C__007C": runtime.search},
     "Core.conversion": {
+        "Person_setCommentFromORCID": lambda person: person,
         "ARCtrl_ArcTable__ArcTable_GetProtocols": Table.protocols,
         "ARCtrl_ArcTable__ArcTable_GetProcesses": Table.factors,
     },
@@ -66,8 +77,8 @@ _REPLACED: dict[str, dict[str, Any]] = {
     },
     "Spreadsheet.DatamapTable.datamap_table": {"to_fs_worksheet": _datamap_sheet},
     "Spreadsheet.Metadata.sparse_table": {
-        "SparseRowModule_fromValues": runtime.items,
-        "SparseRowModule_writeToSheet": _append_row,
+        "SparseRowModule_fromValues": lambda texts: dict(enumerate(runtime.items(texts))),
+        "SparseRowModule_writeToSheet": lambda number, row, sheet: sheet.rows.append(row),
         "SparseTable_ToRows_759CAFC1": _metadata_rows,
     },
     "fable_modules.fs_spreadsheet.Cells.fs_cell": {"FsCell": lambda value: value},

@@ -1,0 +1,74 @@
+"""Ontology terms, with the accession that the crate gave and no other."""
+
+import re
+from typing import NamedTuple
+
+from arcdock.convert.reading import Reader, iri_of
+from arcdock.crate.payload import Node
+
+# arctrl's patterns for accessions take time that grows with the square of the length.
+_MAX_ACCESSION = 500
+_CURIE = re.compile(r"(\w+):(\w+)|([A-Z]{2,}[A-Za-z]*)_(\w*\d)")
+# The end of an IRI as OBO, Bioregistry and the Ontology Lookup Service have it.
+_CURIE_IN_IRI = re.compile(
+    r"(?:[/#=]|%(?:25)?2F)([A-Z][A-Za-z0-9]+)[_:](\w+)$"
+    r"|(?:/obo|bioregistry\.io|identifiers\.org)/([a-z][A-Za-z0-9]+)[_:](\w+)$"
+)
+
+
+class Term(NamedTuple):
+    """Stands in for arctrl's `OntologyAnnotation`, which makes up an IRI for each accession."""
+
+    Name: str = ""
+    TermSourceREF: str = ""
+    TermAccessionNumber: str = ""
+    # As "OBI:0000070". Empty where the accession has no such form.
+    curie: str = ""
+
+    @property
+    def NameText(self) -> str:
+        return self.Name
+
+    @property
+    def TermAccessionAndOntobeeUrlIfShort(self) -> str:
+        return self.TermAccessionNumber
+
+    @property
+    def TermAccessionShort(self) -> str:
+        return self.curie or self.TermAccessionNumber
+
+    @property
+    def TANInfo(self) -> str | None:
+        return self.TermAccessionShort or None
+
+
+def term_with(name: str, accession: str, source: str = "") -> Term:
+    found = _CURIE.fullmatch(accession) or _CURIE_IN_IRI.search(accession)
+    space, number = filter(None, found.groups()) if found else ("", "")
+    return Term(name, source or space, accession, space and f"{space}:{number}")
+
+
+def as_accession(text: str) -> str | None:
+    return text if len(text) <= _MAX_ACCESSION and not text.startswith(("#", "_:")) else None
+
+
+def read_term(reader: Reader, entity: Node) -> Term:
+    """From a DefinedTerm, or anything else that has a name."""
+    name, code = reader.text(entity, "name", "alternateName"), ""
+    for key in ("termCode", "propertyID"):
+        code = code or reader.parsed(entity, key, as_accession)
+    iri = iri_of(entity)
+    if as_accession(iri) and code in ("", iri):
+        code = reader.take_id(entity)
+    if entity.keys() == {"name"} and iri_of({"@id": name}) and as_accession(name):
+        return term_with("", name)
+    term = term_with(name, code)
+    # A source that the accession already names is left to a comment.
+    if code and not term.TermSourceREF:
+        return term_with(name, code, reader.text(entity, "inDefinedTermSet"))
+    return term
+
+
+def linked_term(reader: Reader, owner: Node, key: str) -> Term | None:
+    entity = reader.first_linked(owner, key)
+    return None if entity is None else read_term(reader, entity)
