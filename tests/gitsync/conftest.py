@@ -30,7 +30,7 @@ class BackendUnderTest:
 
     def __init__(self, folder, **settings):
         self._folder = folder
-        self.settings = GitsyncSettings(**_NO_GITLAB | settings)
+        self.settings = GitsyncSettings(**_NO_GITLAB | settings, work_dir=folder / "work")
         self.projects, self.open, _ = git_backend(self.settings)
         self.publisher = Publisher(self.projects, self.open)
         self.identifier = f"wheat-{uuid.uuid4().hex[:8]}"

@@ -1,6 +1,7 @@
 """The store, the converter and a git backend, in memory."""
 
 import asyncio
+from contextlib import nullcontext
 
 from msgspec.structs import replace
 
@@ -8,6 +9,7 @@ from arcdock.convert.result import ConversionError
 from arcdock.gitsync.errors import BranchMovedError
 from arcdock.gitsync.model import Head, Project
 from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.syncs import SyncRetry
 from tests.gitsync.samples import content
 
 
@@ -16,6 +18,7 @@ class FakeStore:
         self.owed = {}
         self.arcs = {}
         self.report_batches = []
+        self.retries = []
         self.repaired = []
         self.fault = None
 
@@ -29,6 +32,8 @@ class FakeStore:
     async def record(self, reports):
         if self.fault:
             raise self.fault
+        self.retries += [report for report in reports if isinstance(report, SyncRetry)]
+        reports = [report for report in reports if not isinstance(report, SyncRetry)]
         self.report_batches.append(reports)
         for report in reports:
             self.owed.pop(report.arc_id, None)
@@ -60,6 +65,8 @@ class FakeConverter:
         await asyncio.sleep(0)
         if crate.startswith(b"slow"):
             await self.release.wait()
+        if crate == b"bug":
+            raise KeyError("/a/path")
         if crate == b"bad":
             raise ConversionError("It is no ARC.")
         return content(crate.decode())
@@ -70,6 +77,7 @@ class FakeGit:
         self.projects = {}
         self.heads = {}
         self.fault = None
+        self.broken = {}
         self.calls = 0
 
     def probe(self):
@@ -77,8 +85,13 @@ class FakeGit:
         if self.fault:
             raise self.fault
 
-    def find(self, arc_id, remembered_id=""):
+    def expecting(self, arc_id):
+        return nullcontext()
+
+    def find(self, arc_id, remembered_id="", *, is_new=False):
         self.probe()
+        if arc_id in self.broken:
+            raise self.broken[arc_id]
         return self.projects.get(arc_id)
 
     def create(self, labels):

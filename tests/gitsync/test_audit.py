@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from arcdock.gitsync.errors import OutageError, TransientError, UnclearError
 from arcdock.gitsync.model import StoredArc
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.backend import Backend
@@ -50,7 +51,7 @@ async def test_each_kind_of_difference_is_found(world):
     world.add("NOT_ARCHIVED", deleted=True)
     world.git.set_archived(projects[world.add("ARCHIVED")], True)
     for name, change in {
-        "EDITED": {"files": {WORKBOOK: "other"}},
+        "EDITED": {"edited": frozenset([WORKBOOK])},
         "EMPTIED by a commit": {"files": {}},
         "BEHIND as the peer left it": {"trailers": None},
     }.items():
@@ -64,6 +65,18 @@ async def test_each_kind_of_difference_is_found(world):
 
     page = await world.audit(repair=True)
     assert world.store.repaired == [finding.arc_id for finding in page.findings]
+
+
+async def test_one_repository_that_fails_is_a_finding_and_an_outage_is_not(world):
+    world.add("sound")
+    world.git.broken[world.add("forbidden")] = UnclearError("HTTP 403.")
+    page = await world.audit()
+    assert page.checked == 2
+    assert [(one.kind, one.message) for one in page.findings] == [("UNREADABLE", "HTTP 403.")]
+
+    world.git.fault = OutageError("Down.")
+    with pytest.raises(TransientError):
+        await world.audit()
 
 
 async def test_only_a_sound_import_is_verified(world):

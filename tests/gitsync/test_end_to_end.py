@@ -48,6 +48,15 @@ class Site:
         wait_until(lambda: self.sync_of(arc_id)["state"] != "PENDING")
         return self.sync_of(arc_id)
 
+    def waiting(self, arc_id, cause):
+        def sync_if_explained():
+            sync = self.sync_of(arc_id)
+            return cause in (sync["error"] or "") and sync
+
+        sync = wait_until(sync_if_explained, timeout=30)
+        assert sync["state"] == "PENDING"
+        return sync
+
     def repository(self, arc_id):
         if self.gitlab:
             return self.gitlab.repository_of(arc_id)
@@ -185,15 +194,19 @@ def test_the_typed_methods(on_disk, rdi):
     assert on_disk.client.get("/v3/converter").json() == {"version": CONVERTER_VERSION}
 
 
-@pytest.mark.parametrize(("switch", "broken"), [("outage", 503), ("token", "another")])
-def test_syncs_pause_and_resume(on_gitlab, rdi, switch, broken):
+@pytest.mark.parametrize(
+    ("switch", "broken", "cause"), [("outage", 503, "HTTP 503"), ("token", "another", "token")]
+)
+def test_syncs_pause_and_resume(on_gitlab, rdi, switch, broken, cause):
     gitlab = on_gitlab.gitlab
     token, working = gitlab.token, getattr(gitlab, switch)
     setattr(gitlab, switch, broken)
     try:
         ids = [on_gitlab.upload(rdi, crate(str(number))) for number in range(8)]
         wait_until(lambda: not on_gitlab.git_is_healthy())
-        assert {on_gitlab.sync_of(arc_id)["state"] for arc_id in ids} == {"PENDING"}
+        for arc_id in ids:
+            sync = on_gitlab.waiting(arc_id, cause)
+            assert sync["attempts"] and sync["next_attempt"]
         assert on_gitlab.client.post("/v3/checks", json={"rdi": rdi, "arc": crate("a")}).is_success
     finally:
         setattr(gitlab, switch, working)
@@ -205,12 +218,41 @@ def test_syncs_pause_and_resume(on_gitlab, rdi, switch, broken):
     assert token not in logs
 
 
+@pytest.mark.parametrize("status", [403, 503])
+def test_a_repository_that_fails_says_why_and_pauses_no_other(on_gitlab, rdi, status):
+    broken = on_gitlab.gitlab.broken
+    broken[arc_id_of("broken", rdi)] = status
+    arc_id = on_gitlab.upload(rdi, crate("broken"))
+    try:
+        assert on_gitlab.waiting(arc_id, f"HTTP {status}")["next_attempt"]
+        wait_until(lambda: on_gitlab.sync_of(arc_id)["attempts"] > 2)
+        assert on_gitlab.git_is_healthy()
+        assert on_gitlab.settled(on_gitlab.upload(rdi, crate("sound")))["state"] == "SYNCED"
+    finally:
+        broken.clear()
+    sync = on_gitlab.settled(arc_id)
+    assert (sync["state"], sync["error"], sync["attempts"]) == ("SYNCED", None, 0)
+
+
+def test_an_upgrade_commits_only_where_the_files_differ(on_gitlab, rdi, tmp_path):
+    before = {name: on_gitlab.settled(on_gitlab.upload(rdi, crate(name))) for name in "ab"}
+    edited = on_gitlab.repository(arc_id_of("b", rdi))
+    Clone(edited, tmp_path).commit({WORKBOOK: b"other"}).push()
+
+    query = {"rdi": rdi, "converter_below": CONVERTER_VERSION + 1}
+    assert on_gitlab.client.post("/v3/syncs", json=query).json()["scheduled"] == 2
+    after = {name: on_gitlab.settled(arc_id_of(name, rdi)) for name in "ab"}
+    assert after["a"] == before["a"]
+    assert after["b"]["commit"] == git(edited, "rev-parse", "main") != before["b"]["commit"]
+
+
 def test_what_a_killed_gitsync_held_comes_back(on_gitlab, rdi):
     gitlab = on_gitlab.gitlab
     gitlab.outage = "silence"
     try:
+        gitlab.requests.clear()
         arc_id = on_gitlab.upload(rdi, crate("wheat"))
-        wait_until(lambda: any(arc_id in request for request in gitlab.requests))
+        wait_until(lambda: "POST /api/graphql" in gitlab.requests)
         on_gitlab.stack["gitsync"].kill()
     finally:
         gitlab.outage = None
@@ -223,6 +265,7 @@ def test_syncs_survive_nats_losing_everything(on_gitlab, rdi):
     nats = on_gitlab.stack["nats"]
     nats.kill()
     during = on_gitlab.upload(rdi, crate("during"))
+    on_gitlab.waiting(during, "NATS")
     [store] = on_gitlab.stack.path.glob("**/jetstream")
     shutil.rmtree(store)
     nats.start()

@@ -1,21 +1,22 @@
 """Projects on GitLab. Tests that take `gitlab` need the stand-in's switches."""
 
 import random
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
-from arcdock.gitsync.errors import CredentialsError, OutageError, TransientError
+from arcdock.gitsync.errors import OutageError, TransientError, UnclearError
 from arcdock.gitsync.model import Labels
 from tests.gitsync.clones import git
 from tests.gitsync.gitlab_stand_in import rest
-from tests.gitsync.samples import content
+from tests.gitsync.samples import WORKBOOK, content
 
 
-def api_calls(gitlab):
-    return [request for request in gitlab.requests if "/api/" in request]
+def endings(gitlab):
+    return [request.rpartition("/")[2] for request in gitlab.requests]
 
 
 def test_name_description_and_topic_are_kept_current(any_gitlab):
@@ -68,14 +69,106 @@ def test_a_stalled_worker_changes_no_label(any_gitlab):
     assert (any_gitlab.project.description, any_gitlab.project.archived) == ("Wheat\nYields", False)
 
 
-def test_a_project_is_private_and_unchanged_labels_cost_one_look(connect, gitlab):
+def test_a_project_is_private_and_a_sync_takes_few_requests(connect, gitlab):
     backend = connect()
-    id = backend.publish(1).remote_state
+    backend.projects.probe()
+    gitlab.requests.clear()
+    first = backend.publish(1, content(more={"LICENSE": b"terms"}), is_new=True)
     assert gitlab.project_of(backend.arc_id).visibility == "private"
+    assert endings(gitlab) == ["graphql", "projects", "git-receive-pack"]
 
     gitlab.requests.clear()
-    backend.publish(2, remote_state=id)
-    assert api_calls(gitlab) == [f"GET /api/v4/projects/{id}"]
+    backend.publish(2, content("two"), remote_state=first.remote_state)
+    assert endings(gitlab) == ["graphql", "git-receive-pack"]
+    clone = backend.clone()
+    assert clone.files == {WORKBOOK: b"two", "studies/.gitkeep": b""}
+    assert f"Remove LICENSE\nChange {WORKBOOK}\n" in clone.git("log", "-1", "--format=%b")
+
+
+@pytest.mark.parametrize("knows_query", [True, False])
+def test_waiting_arcs_share_a_lookup_where_gitlab_can(connect, gitlab, knows_query):
+    backend = connect()
+    ids = [f"{number:064}" for number in range(60)]
+    made = [backend.projects.create(Labels(id, "edal", id, "T", "D")).id for id in ids[::20]]
+    gitlab.rest.knows_query = knows_query
+    gitlab.requests.clear()
+
+    with ExitStack() as waiting:
+        for id in ids:
+            waiting.enter_context(backend.projects.expecting(id))
+        found = [backend.projects.find(id, is_new=True) for id in ids]
+    assert [project.id for project in found if project] == made
+    assert len(gitlab.requests) == (2 if knows_query else 62)
+
+
+def test_a_lookup_serves_no_work_that_began_after_it(connect, gitlab):
+    backend = connect()
+    first = backend.publish(1)
+    with backend.projects.expecting(backend.arc_id):
+        backend.projects.find("0" * 64)
+    gitlab.rest.move(moved := gitlab.project_of(backend.arc_id), namespace="elsewhere")
+
+    with backend.projects.expecting(backend.arc_id):
+        assert backend.publish(2, remote_state=first.remote_state).commit
+    assert git(gitlab.rest.repository(moved), "rev-list", "main") == first.commit
+
+
+def test_a_remembered_head_that_is_stale_costs_nothing_but_requests(connect, gitlab):
+    backend = connect()
+    state = backend.publish(1).remote_state
+    backend.clone().commit({"data.csv": b"1"}).push()
+    later = backend.publish(3, remote_state=state).remote_state
+    assert backend.publish(2, remote_state=state).git_revision == 3
+    backend.publish(4, remote_state=later)
+    assert backend.clone().files["data.csv"] == b"1"
+
+    git(gitlab.repository_of(backend.arc_id), "update-ref", "-d", "refs/heads/main")
+    git(gitlab.repository_of(backend.arc_id), "gc", "--prune=now")
+    backend.publish(5, remote_state=state)
+    assert backend.clone().subjects == [f"Add {backend.identifier} from edal"]
+
+
+def test_long_replies_and_large_files_pass_in_pieces(connect, monkeypatch):
+    monkeypatch.setattr("arcdock.gitsync.adapters.git.https._IN_MEMORY_BYTES", 100)
+    backend, licence = connect(), random.Random(1).randbytes(5000)
+    backend.publish(1)
+    backend.publish(2, content(more={"LICENSE": licence}))
+    assert backend.clone().files["LICENSE"] == licence
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (409, "409 Conflict: Resource lock"),
+        (400, {"base": ["The project is still being deleted."], "limit_reached": []}),
+        (400, {"base": ["There is already a repository with that name on disk"]}),
+    ],
+)
+def test_a_creation_that_fails_for_a_time_is_tried_again(connect, gitlab, fault):
+    gitlab.rest.creation_faults = [fault]
+    backend = connect()
+    with pytest.raises(TransientError, match="refuses to create"):
+        backend.publish(1)
+    assert backend.publish(1).commit
+
+
+def test_labels_that_gitlab_refuses_fail_for_good(connect, gitlab):
+    gitlab.rest.creation_faults = [(400, {"name": ["is reserved"], "limit_reached": []})]
+    assert "is reserved" in connect().publish(1).error
+
+
+def test_an_archived_group_fails_nothing_for_good_and_is_named(connect, gitlab):
+    backend = connect()
+    backend.publish(1)
+    gitlab.rest.group_archived = True
+    for identifier in (backend.identifier, "new"):
+        with pytest.raises(UnclearError):
+            backend.publish(2, identifier=identifier)
+    with pytest.raises(OutageError, match="group 'research/arcs' is archived"):
+        backend.projects.probe()
+
+    gitlab.rest.group_archived = False
+    assert backend.publish(2).commit
 
 
 def test_no_file_of_a_user_is_fetched(connect, gitlab):
@@ -95,7 +188,7 @@ def test_a_renamed_project_is_followed(connect, gitlab):
 
     for revision, remembered in ((2, id), (3, "")):
         report = backend.publish(revision, remote_state=remembered)
-        assert (report.remote_state, report.url) == (id, f"{gitlab.url}/{rest.GROUP}/wheat")
+        assert report.url == f"{gitlab.url}/{rest.GROUP}/wheat"
         assert backend.head().commit == report.commit
 
 
@@ -111,11 +204,11 @@ def test_a_renamed_project_is_followed(connect, gitlab):
 def test_a_project_that_has_left_is_made_anew(connect, gitlab, lose):
     backend = connect()
     id = backend.publish(1).remote_state
-    lose(gitlab.rest, gitlab.project_of(backend.arc_id))
+    lose(gitlab.rest, lost := gitlab.project_of(backend.arc_id))
     assert backend.project is None
 
     report = backend.publish(2, remote_state=id)
-    assert report.remote_state not in ("", id)
+    assert gitlab.project_of(backend.arc_id) is not lost
     assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == report.commit
 
 
@@ -137,15 +230,15 @@ def test_a_declined_push_fails_with_the_reason(connect, gitlab):
     )
 
 
-def test_a_hook_that_cannot_reach_gitlab_is_a_passing_fault(connect, gitlab):
+def test_a_hook_that_cannot_reach_gitlab_is_a_transient_fault(connect, gitlab):
     gitlab.decline = "Internal API unreachable"
     with pytest.raises(TransientError):
         connect().publish(1)
 
 
-def test_a_role_too_low_for_the_protected_branch_pauses(connect, gitlab):
+def test_a_role_too_low_for_the_protected_branch_waits(connect, gitlab):
     gitlab.rest.role = rest.DEVELOPER
-    with pytest.raises(CredentialsError):
+    with pytest.raises(TransientError, match="role may be too low"):
         connect().publish(1)
 
 
@@ -154,11 +247,14 @@ def test_a_role_too_low_to_archive_fails_that_arc_alone(connect, gitlab):
     assert connect().publish(1, archived=True).error.count("Owner") == 1
 
 
-@pytest.mark.parametrize("where", ["/groups", "POST /api/v4/projects", "upload-pack", "receive"])
+@pytest.mark.parametrize(
+    "where", ["/groups", "graphql", "POST /api/v4/projects", "upload-pack", "receive"]
+)
 def test_a_rate_limit_says_how_long_to_wait(connect, gitlab, where):
     gitlab.limit_rate(where, retry_after=17)
     backend = connect()
     with pytest.raises(OutageError) as outage:
+        backend.publish(1)
         backend.publish(1)
     assert outage.value.retry_after == 17
     assert backend.publish(1).commit
@@ -184,6 +280,7 @@ def test_a_lost_reply_adds_no_project_or_commit(connect, gitlab, where):
     gitlab.lose_replies(where)
     backend = connect()
     with pytest.raises(OutageError):
+        backend.publish(1)
         backend.publish(1)
 
     commit = backend.publish(1).commit

@@ -66,19 +66,19 @@ def test_a_half_made_repository_is_completed(local, left):
 
 @pytest.mark.parametrize("earlier", [0, 1])
 def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch, earlier):
-    write = os.write
-    for room in range(5 if not earlier else 3):
+    fsync = os.fsync
+    for room in range(10 if not earlier else 7):
         local = BackendUnderTest(tmp_path, git_dir=tmp_path / "git")
         before = local.publish(1).commit if earlier else None
         writes = iter(range(room))
 
-        def write_until_full(file, data, writes=writes):
+        def flush_until_full(file, writes=writes):
             if next(writes, None) is None:
                 raise OSError(errno.ENOSPC, "No space left on device", str(tmp_path))
-            return write(file, data)
+            return fsync(file)
 
         with monkeypatch.context() as patch, pytest.raises(OutageError) as outage:
-            patch.setattr(os, "write", write_until_full)
+            patch.setattr(os, "fsync", flush_until_full)
             local.publish(2)
         assert str(outage.value) == "The repositories' disk fails: No space left on device."
         assert (local.project and local.head().commit) == before
@@ -86,6 +86,23 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch, ear
         assert local.publish(2).commit == git(path_of(local), "rev-parse", "HEAD")
         git(path_of(local), "fsck", "--strict")
     assert not list((tmp_path / "git/.incoming").iterdir())
+
+
+def test_all_that_a_commit_needs_is_flushed_before_it_is_reported(local, monkeypatch):
+    flushed = set()
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.add(os.fstat(file).st_ino))
+
+    def inodes(*paths):
+        return {path.stat().st_ino for path in paths}
+
+    local.publish(1)
+    path = path_of(local)
+    assert inodes(path.parent, path, *path.rglob("*")) <= flushed
+
+    flushed.clear()
+    commit = local.publish(2).commit
+    new = [path / "refs/heads/main", *path.glob(f"objects/pack/*{commit}*")]
+    assert inodes(*new, *(file.parent for file in new)) <= flushed
 
 
 def test_lost_objects_fail_that_arc_without_naming_a_path(local):

@@ -7,11 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arcdock.gitsync.errors import BranchMovedError, TransientError
-from arcdock.gitsync.model import Commit, Labels, Trailers, digest_of
+from arcdock.gitsync.model import Commit, Labels, Trailers
 from tests.gitsync.clones import git
 from tests.gitsync.samples import START, WORKBOOK, content
 
 STUDY = {"studies/a/isa.study.xlsx": b"study", "studies/a/README.md": b""}
+CURATED = {
+    "LICENSE": b"Their terms",
+    "workflows/mine/workflow.cwl": b"cwlVersion: v1.2",
+    "studies/theirs/isa.study.xlsx": b"Their study",
+    "studies/theirs/resources/.gitkeep": b"",
+}
 
 
 def test_first_sync_makes_a_repository_that_clones(backend):
@@ -109,8 +115,7 @@ def test_what_users_add_is_kept(backend):
     clone.push()
     clone.commit({"result": b"ok"}).push("cqc")
 
-    head = backend.head()
-    assert digest_of(head.files) == head.trailers.files_digest
+    assert not backend.head().edited
     backend.publish(2, content("two", more=STUDY))
     assert backend.clone().files == {WORKBOOK: b"two", "studies/.gitkeep": b""} | STUDY | theirs
     backend.publish(3, content("three"))
@@ -119,14 +124,67 @@ def test_what_users_add_is_kept(backend):
     assert after.git("show", "origin/cqc:result") == "ok"
 
 
-def test_a_hand_edit_is_undone_by_the_next_sync(backend):
-    backend.publish(1, content("one"))
-    backend.clone().commit({WORKBOOK: b"edited", "studies/x/isa.study.xlsx": b"x"}).push()
-    backend.publish(1, content("one"))
+def test_a_hand_edit_of_a_workbook_is_undone_by_the_next_sync(backend):
+    backend.publish(1, content("one", more=STUDY))
+    backend.clone().commit({WORKBOOK: b"edited", "studies/a/isa.study.xlsx": None}).push()
+    backend.publish(1, content("one", more=STUDY))
 
     clone = backend.clone()
-    assert clone.files == {WORKBOOK: b"one", "studies/.gitkeep": b""}
+    assert clone.files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **STUDY}
     assert clone.subjects[:2] == ["Restore the files of revision 1", "By hand"]
+
+
+def test_a_curators_files_stay_though_arcdock_writes_their_kinds(backend):
+    backend.publish(1, content(more=STUDY))
+    backend.clone().commit(CURATED).push()
+    assert not backend.head().edited
+    backend.publish(1, content(more=STUDY))
+    backend.publish(2, content("2"))
+    report = backend.publish(3, content("3"))
+
+    clone = backend.clone()
+    assert clone.files == {WORKBOOK: b"3", "studies/.gitkeep": b"", **CURATED}
+    assert (len(clone.subjects), report.adjustments) == (4, ("A name was cut.",))
+
+
+def test_a_file_that_the_first_converter_never_wrote_is_a_curators(backend, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("arcdock.gitsync.use_cases.publish.CONVERTER_VERSION", 1)
+        backend.publish(1, content(more=STUDY | (theirs := {"runs/a/run.yml": b"inputs"})))
+    backend.publish(2, content())
+    assert backend.clone().files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **theirs}
+
+
+def test_a_licence_that_a_curator_rewrote_is_kept_and_reported_until_removed(backend):
+    backend.publish(1, content(more={"LICENSE": b"CC0"}))
+    backend.clone().commit({"LICENSE": b"The full text"}).push()
+    for revision in (1, 2, 3):
+        report = backend.publish(revision, content(more={"LICENSE": b"CC0"}))
+        assert report.adjustments[0].startswith("'LICENSE' was added or changed by hand")
+    assert backend.clone().files["LICENSE"] == b"The full text"
+
+    backend.clone().commit({"LICENSE": None}).push()
+    backend.publish(3, content(more={"LICENSE": b"CC0"}))
+    assert backend.clone().files["LICENSE"] == b"CC0"
+
+
+def test_a_study_that_a_curator_edited_outlives_the_crates(backend):
+    backend.publish(1, content(more=STUDY))
+    backend.clone().commit(edited := {"studies/a/isa.study.xlsx": b"edited"}).push()
+    for revision in (2, 3):
+        backend.publish(revision, content())
+    assert backend.clone().files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **edited}
+
+
+def test_commits_go_by_the_configured_name_and_know_those_of_another(connect):
+    before, after = connect(), connect(commit_name="Data Hub", commit_email="hub@example.org")
+    before.publish(2, content(more=STUDY))
+    assert after.publish(1, identifier=before.identifier).git_revision == 2
+    after.publish(3, identifier=before.identifier)
+
+    clone = before.clone()
+    assert set(clone.files) == {WORKBOOK, "studies/.gitkeep"}
+    assert clone.git("log", "-1", "--format=%an %ae %ce") == "Data Hub" + " hub@example.org" * 2
 
 
 def test_the_guard_sees_through_merges_and_cherry_picks(backend):
@@ -146,13 +204,15 @@ def test_the_peers_history_is_continued(backend):
     if not backend.settings.gitlab_url:
         os.makedirs(address)  # noqa: PTH103
         git(address, "init", "--bare", "--initial-branch=master")
-    peer = backend.clone().commit({WORKBOOK: b"0"}, "Update ARC")
-    peer.commit({WORKBOOK: b"one", "assays/old/isa.assay.xlsx": b"x"}, "Update ARC").push()
+    message = f"Update ARC {backend.arc_id}"
+    peer = backend.clone().commit({WORKBOOK: b"0"}, message)
+    peer.commit({WORKBOOK: b"one", "assays/old/isa.assay.xlsx": b"x"}, message)
+    peer.commit(CURATED, "Update ARC").push()
 
     backend.publish(1, content("one"))
     clone = backend.clone()
-    assert clone.subjects == [f"Continue {backend.identifier} from edal", *["Update ARC"] * 2]
-    assert clone.files == {WORKBOOK: b"one", "studies/.gitkeep": b""}
+    assert clone.subjects[:3] == [f"Continue {backend.identifier} from edal", "Update ARC", message]
+    assert clone.files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **CURATED}
 
 
 @pytest.mark.parametrize("obstacle", ["studies/a", "LICENSE/terms.txt"])

@@ -14,7 +14,7 @@ from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.counts import ArcCounts, Tally
 from arcdock.kernel.submission import Outcome
-from arcdock.kernel.syncs import SyncReport
+from arcdock.kernel.syncs import Backlog, SyncReport
 from tests.support.fakes import FakeClock, FakeDocuments
 
 
@@ -59,7 +59,10 @@ class FakeArcIndex:
                 rdi,
                 **_count_each(ArcStatus, (arc.status for arc in arcs)),
                 **_count_each(SyncState, (arc.sync.state for arc in arcs)),
-                oldest_owed=min(filter(None, (arc.sync.owed_since for arc in arcs)), default=None),
+                oldest_owed=min(
+                    filter(None, (arc.sync.owed_since for arc in arcs if not arc.sync.background)),
+                    default=None,
+                ),
             )
             for rdi, arcs in by_rdi.items()
         ]
@@ -102,14 +105,16 @@ class FakeArcIndex:
         arcs = self._arcs(lambda arc: arc.status is ArcStatus.MISSING and arc.missing_since < time)
         return [arc.arc_id for arc in arcs[:limit]]
 
-    async def owed_counts(self):
+    async def owed_queues(self):
         owed = self._arcs(lambda arc: arc.sync.owed_since)
-        return dict(Counter(Queue(arc.rdi, arc.is_large) for arc in owed))
+        return sorted({Queue(arc.rdi, arc.lane) for arc in owed})
 
-    async def owed(self, queue, after, limit):
-        return self._identifiers(
-            after, lambda arc: arc.sync.owed_since and (arc.rdi, arc.is_large) == queue
-        )[:limit]
+    async def due(self, queue, by, after, limit):
+        def is_due(arc):
+            time = arc.sync.next_attempt or arc.sync.owed_since
+            return time and time <= by and (arc.rdi, arc.lane) == queue
+
+        return self._identifiers(after, is_due)[:limit]
 
 
 class FakeAnnouncer:
@@ -117,6 +122,9 @@ class FakeAnnouncer:
         self.messages = []
         self.events = []
         self.down = False
+        # How many of the messages gitsync has taken.
+        self.delivered = 0
+        self.pause = None
 
     async def sync_owed(self, queue, arc_id):
         if not self.down:
@@ -128,9 +136,14 @@ class FakeAnnouncer:
     async def arc_synced(self, arc):
         self.events.append(("synced", arc.identifier))
 
-    async def queue_lengths(self, queues):
-        lengths = Counter(queue for queue, _ in self.messages)
-        return {queue: lengths[queue] for queue in queues}
+    async def backlogs(self, queues):
+        waiting = Counter(queue for queue, _ in self.messages[self.delivered :])
+        return {
+            one: Backlog(waiting[one], 0, self.delivered, len(self.messages)) for one in waiting
+        }
+
+    def pause_of(self, rdi):
+        return self.pause
 
 
 class IngestWorld:
@@ -140,7 +153,7 @@ class IngestWorld:
         self.index = FakeArcIndex(self.store)
         self.announcer = FakeAnnouncer()
         self.rdis = KnownRdis(frozenset(rdis))
-        self.outbox = Outbox(self.store, self.index, self.announcer)
+        self.outbox = Outbox(self.store, self.index, self.announcer, self.clock)
         self.ingestion = Ingestion(self.store, self.outbox, self.rdis, self.clock)
         self.reading = Reading(self.store, self.index, self.rdis)
         self.syncs = Syncs(self.store, self.reading, self.outbox, self.clock)

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import aclosing, closing
+from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.submission import Outcome, Submission
+from arcdock.kernel.syncs import Lane
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 from tests.crate.samples import crate_bytes
@@ -64,8 +66,10 @@ async def answers(index, harvest_id, since, now):
             for status in ArcStatus
         ],
         sorted(await index.missing_before(now, 99)),
-        await index.owed_counts(),
-        await index.owed(Queue("edal", False), "1", 3),
+        sorted(await index.owed_queues()),
+        await index.due(
+            Queue("edal", Lane.SMALL), datetime.now(UTC) + timedelta(days=9999), "1", 3
+        ),
     ]
 
 

@@ -6,6 +6,7 @@ from arcdock.ingest.model.arc import ArcStatus
 from arcdock.ingest.use_cases.ingestion import ImportedArc, ImportedMetadata
 from arcdock.ingest.use_cases.reading import ArcQuery
 from arcdock.kernel.caller import OPERATOR
+from arcdock.kernel.syncs import Lane, Pause, SyncRetry
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 
@@ -22,6 +23,20 @@ async def upload(world, name="A", identifier="soil"):
 async def owed(world):
     jobs = await world.syncs.jobs(OPERATOR, list(world.store.documents))
     return sorted(arc.identifier for arc, _ in jobs)
+
+
+async def postpone(world, arc, seconds):
+    await world.syncs.postpone(
+        OPERATOR, [SyncRetry(arc.arc_id, arc.sync.ticket, "Locked.", seconds)]
+    )
+
+
+async def sweep(world):
+    """The ids that the next sweep publishes."""
+    before = len(world.announcer.messages)
+    world.clock.advance(seconds=10)
+    await world.outbox.sweep()
+    return [arc_id for _, arc_id in world.announcer.messages[before:]]
 
 
 async def test_a_report_clears_only_the_revision_that_was_pushed(world):
@@ -71,9 +86,72 @@ async def test_the_sweep_replaces_lost_messages_and_leaves_a_backlog_alone(world
     world.announcer.down = True
     arc = await upload(world)
     world.announcer.down = False
-    for _ in range(3):
-        await world.outbox.sweep()
-    assert [arc_id for _, arc_id in world.announcer.messages] == [arc.arc_id]
+    assert [await sweep(world) for _ in range(3)] == [[arc.arc_id], [], []]
+
+
+async def test_a_stuck_arcs_messages_hide_no_lost_one(world):
+    stuck = await upload(world, identifier="stuck")
+    for _ in range(5):
+        await world.outbox.publish(stuck)
+    world.announcer.delivered = 6
+    await postpone(world, stuck, seconds=60)
+    world.announcer.down = True
+    lost = await upload(world, identifier="lost")
+    world.announcer.down = False
+    assert await sweep(world) == [lost.arc_id]
+
+
+async def test_a_lost_message_is_replaced_though_the_queue_never_empties(world):
+    world.announcer.down = True
+    lost = await upload(world, identifier="lost")
+    world.announcer.down = False
+    first = await upload(world, identifier="first")
+    assert await sweep(world) == await sweep(world) == []
+
+    await upload(world, identifier="second")
+    world.announcer.delivered = 1
+    await world.report(first)
+    assert [await sweep(world) for _ in range(3)] == [[lost.arc_id], [], []]
+
+
+async def test_a_sync_that_is_tried_again_says_why_and_is_no_job_until_then(world):
+    arc = await upload(world)
+    for _ in range(2):
+        await postpone(world, arc, seconds=60)
+    sync = world.arc("soil").sync
+    assert (sync.state, sync.error, sync.attempts) == ("PENDING", "Locked.", 2)
+    assert timedelta(seconds=55) < sync.next_attempt - world.clock() <= timedelta(seconds=60)
+    assert await owed(world) == []
+    world.clock.advance(seconds=60)
+    assert await owed(world) == ["soil"]
+
+    sync = (await world.report(arc)).sync
+    await postpone(world, arc, seconds=60)
+    assert (sync.error, sync.attempts, sync.next_attempt) == (None, 0, None)
+    assert world.arc("soil").sync == sync
+
+
+async def test_new_content_is_tried_at_once(world):
+    await postpone(world, await upload(world, "A"), seconds=3600)
+    assert ((await upload(world, "B")).sync.attempts, await owed(world)) == (0, ["soil"])
+
+
+async def test_a_pause_shows_on_each_arc_that_waits_and_on_no_other(world):
+    done = await world.report(await upload(world, identifier="done"))
+    waiting = await upload(world)
+    world.announcer.pause = Pause("GitLab is down.", "", 3, until := world.clock())
+    sync = world.syncs.explained(waiting).sync
+    assert (sync.error, sync.attempts, sync.next_attempt) == ("GitLab is down.", 3, until)
+    assert world.syncs.explained(done) == done
+
+
+async def test_an_upgrade_takes_the_background_queue_until_an_upload_comes(world):
+    await world.report(await upload(world, "A"), converter=1)
+    assert await world.syncs.resync_page(OPERATOR, ArcQuery(converter_below=2)) == (1, "")
+    assert (await world.reading.counts(OPERATOR, ""))[0].oldest_owed is None
+    await upload(world, "B")
+    lanes = [queue.lane for queue, _ in world.announcer.messages]
+    assert lanes == [Lane.SMALL, Lane.BACKGROUND, Lane.SMALL]
 
 
 async def test_an_imported_arc_is_unverified_and_never_overwrites(world):

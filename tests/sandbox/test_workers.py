@@ -56,6 +56,7 @@ async def test_a_worker_is_used_again_yields_the_cpu_and_has_no_token(pool):
         ("refuse", "It is not there"),
         ("spin", "Obeying takes more than 0.5 s of CPU time"),
         ("allocate 400", "more than 300 MiB"),
+        ("outgrow", "needs more memory than the system gives"),
         ("signal SIGSEGV", "crashes"),
     ],
 )

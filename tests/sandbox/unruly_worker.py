@@ -15,6 +15,9 @@ def obey(task):
             sum(range(1 << 60))  # In C, where no Python signal handler runs.
         case ["allocate", megabytes]:
             kept.append(b"x" * (int(megabytes) << 20))
+        case ["outgrow"]:
+            kept.append(b"x" * (60 << 20))
+            os.kill(os.getpid(), signal.SIGKILL)  # As the kernel does when memory runs out.
         case ["sleep", seconds]:
             time.sleep(float(seconds))
         case ["signal", name]:

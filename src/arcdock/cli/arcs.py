@@ -53,14 +53,14 @@ def list_arcs(
     as_json: Json = False,
 ) -> None:
     """List ARCs by RDI and identifier."""
-    failed = sync.upper() == "FAILED"
+    why = sync.upper() in ("FAILED", "PENDING")
 
     def row(arc: "Arc") -> tuple[object, ...]:
         name = arc.name if len(arc.name) <= 60 else f"{arc.name[:57]}..."
         state = (arc.metadata.status, arc.sync.state, when(arc.metadata.last_changed))
-        return arc.rdi, arc.identifier, arc.revision, *state, arc.sync.error if failed else name
+        return arc.rdi, arc.identifier, arc.revision, *state, arc.sync.error if why else name
 
-    headings = ("RDI", "IDENTIFIER", "REV", "STATUS", "GIT", "CHANGED", "WHY" if failed else "NAME")
+    headings = ("RDI", "IDENTIFIER", "REV", "STATUS", "GIT", "CHANGED", "WHY" if why else "NAME")
     arcs = server.client.arcs(rdi=rdi, status=status.upper(), sync=sync.upper(), q=search)
     listing(arcs, headings, row, limit=limit, as_json=as_json)
 
@@ -87,7 +87,9 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
         ("Last harvest", metadata.last_harvest_id),
         ("Source", arc.source.url),
         ("Git", sync.state),
-        ("Why", sync.error),
+        ("Why", sync.error or ("It is part of an upgrade." if sync.background else "")),
+        ("Attempts", sync.attempts or ""),
+        ("Next attempt", when(sync.next_attempt)),
         ("Repository", sync.url),
         ("Commit", sync.commit and f"{sync.commit} (revision {sync.revision})"),
         *(("Adjusted", adjustment) for adjustment in sync.adjustments),

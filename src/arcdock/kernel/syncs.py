@@ -1,6 +1,7 @@
 """What ingest and gitsync both know of a sync."""
 
 from datetime import datetime
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -21,3 +22,45 @@ class SyncReport(Struct, frozen=True):
     error: str | None = None
     git_revision: int = 0
     git_changed_at: datetime | None = None
+
+
+class SyncRetry(Struct, frozen=True):
+    """An attempt has failed, and another follows after some seconds."""
+
+    arc_id: str
+    ticket: int
+    error: str
+    seconds: float
+
+
+class Pause(Struct, frozen=True):
+    """Why the syncs of one RDI wait, or with no RDI those of all."""
+
+    reason: str
+    rdi: str = ""
+    attempts: int = 0
+    next_attempt: datetime | None = None
+
+
+class Heartbeat(Struct, frozen=True):
+    """What each gitsync tells each ingest every few seconds. A pause writes to no document."""
+
+    replica: str
+    pauses: tuple[Pause, ...]
+
+
+class Lane(StrEnum):
+    """Each RDI has one queue of each kind."""
+
+    SMALL = "small"
+    LARGE = "large"
+    BACKGROUND = "background"
+
+
+class Backlog(Struct, frozen=True):
+    """One queue. Sequence numbers are the stream's, and grow with each message."""
+
+    undelivered: int
+    unacknowledged: int
+    delivered_up_to: int
+    published_up_to: int

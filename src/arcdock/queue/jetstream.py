@@ -2,16 +2,21 @@
 
 import asyncio
 import contextlib
+import json
 import logging
-from collections.abc import Iterator
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Iterator
 
 import nats.errors
 from google.protobuf.message import Message
 from nats.aio.client import Client
+from nats.aio.msg import Msg
 from nats.js.api import DiscardPolicy, RetentionPolicy, StreamConfig
-from nats.js.errors import BadRequestError, NotFoundError
+from nats.js.errors import APIError, NotFoundError
 
 from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.syncs import Backlog, Lane
 from arcdock.queue.options import NatsOptions
 from arcdock.rpc.messages import as_json
 from arcdock.telemetry.traces import trace_headers
@@ -22,18 +27,29 @@ log = logging.getLogger(__name__)
 SYNC_STREAM = "ARCDOCK_SYNC"
 SYNC_SUBJECTS = "arcdock.sync.>"
 EVENT_STREAM = "ARCDOCK_EVENTS"
+# In no stream: only the latest matters.
+HEARTBEAT_SUBJECT = "arcdock.heartbeat.gitsync"
+HEARTBEAT_SECONDS = 2
+
+_UNREACHABLE = "NATS cannot be reached."
+_RECONNECT_SECONDS = 1
+# The sweep publishes a refused message again, so a refusal that still holds is soon renewed.
+_REFUSAL_SECONDS = 30
+_NAME_IN_USE = 10058
 
 
-def sync_subject(rdi: str, *, large: bool) -> str:
-    return f"arcdock.sync.{'large' if large else 'small'}.{rdi.replace('.', '~')}"
+def sync_subject(rdi: str, lane: Lane) -> str:
+    return f"arcdock.sync.{lane}.{rdi.replace('.', '~')}"
 
 
 @contextlib.contextmanager
 def reaching_nats() -> Iterator[None]:
     try:
         yield
+    except APIError as error:
+        raise UnavailableError(f"NATS refuses: {error.description or 'no JetStream'}.") from error
     except (nats.errors.Error, TimeoutError, OSError) as error:
-        raise UnavailableError("NATS cannot be reached.") from error
+        raise UnavailableError(_UNREACHABLE) from error
 
 
 class Broker:
@@ -41,37 +57,49 @@ class Broker:
 
     def __init__(self, options: NatsOptions) -> None:
         self._options = options
-        self.client = Client()
-        self.jetstream = self.client.jetstream(timeout=3)
+        self._new_client()
+        self.connected_at = time.monotonic()
+        self._acks = self.client.new_inbox()
+        self._listeners: dict[str, Callable[[Msg], Awaitable[None]]] = {
+            f"{self._acks}.*": self._on_ack
+        }
+        # By stream: why NATS last refused to make it or to add to it, and when.
+        self._refusals: dict[str, tuple[str, float]] = {}
+
+    def listen(self, subject: str, handle: Callable[[str, bytes], None]) -> None:
+        """Call it before `run`. `handle` takes a message's subject and payload."""
+
+        async def on_message(message: Msg) -> None:
+            handle(message.subject, message.data)
+
+        self._listeners[subject] = on_message
 
     async def run(self) -> None:
-        token = self._options.nats_token
-        try:
-            await self.client.connect(
-                self._options.nats_urls,
-                token=token.get_secret_value() if token else None,
-                max_reconnect_attempts=-1,
-                reconnect_time_wait=1,
-                ping_interval=10,
-                error_cb=self._log_error,
-                reconnected_cb=self._prepare,
-            )
-            await self._prepare()
-            await asyncio.Event().wait()
-        finally:
-            with contextlib.suppress(UnavailableError), reaching_nats():
-                if self.client.is_connected:
-                    await self.client.close()
+        """The client reconnects by itself, but closes for good on an -ERR from the server."""
+        while True:
+            try:
+                await self._connect()
+                while not self.client.is_closed:
+                    await asyncio.sleep(_RECONNECT_SECONDS)
+                log.warning("NATS closed the connection: %r", self.client.last_error)
+            except Exception as error:  # A bad credentials file raises what its parser does.
+                await self._log_error(error)
+            finally:
+                with contextlib.suppress(UnavailableError), reaching_nats():
+                    if self.client.is_connected:
+                        await self.client.close()
+            await asyncio.sleep(_RECONNECT_SECONDS)
+            self._new_client()
 
-    async def _log_error(self, error: Exception) -> None:
-        log.warning("NATS: %r", error)
-
-    async def _prepare(self) -> None:
-        with contextlib.suppress(UnavailableError):  # The sweep tries again.
-            await self.ensure_streams()
+    @property
+    def fault(self) -> str | None:
+        """Why no sync can be queued now."""
+        if not self.client.is_connected:
+            return _UNREACHABLE
+        return self._refusal_of(SYNC_STREAM)
 
     async def is_up(self) -> bool:
-        if not self.client.is_connected:
+        if self.fault:
             return False
         with reaching_nats():
             await self.client.flush()
@@ -80,52 +108,124 @@ class Broker:
     async def ensure_streams(self) -> None:
         """Creates what is absent, since NATS may have lost everything. Leaves the rest alone."""
         if not self.client.is_connected:
-            raise UnavailableError("NATS cannot be reached.")
-        streams = (
+            raise UnavailableError(_UNREACHABLE)
+        with contextlib.suppress(UnavailableError):  # Syncs need no events.
+            await self._ensure(
+                StreamConfig(
+                    name=EVENT_STREAM,
+                    subjects=["arcdock.events.>"],
+                    max_age=7 * 24 * 3600,
+                    max_bytes=256 << 20,
+                )
+            )
+        await self._ensure(
             StreamConfig(
                 name=SYNC_STREAM,
                 subjects=[SYNC_SUBJECTS],
                 retention=RetentionPolicy.WORK_QUEUE,
                 discard=DiscardPolicy.NEW,
-                num_replicas=self._options.nats_replicas,
-            ),
-            StreamConfig(
-                name=EVENT_STREAM,
-                subjects=["arcdock.events.>"],
-                max_age=7 * 24 * 3600,
-                max_bytes=256 << 20,
-                num_replicas=self._options.nats_replicas,
-            ),
+            )
         )
-        with reaching_nats():
-            for stream in streams:
-                try:
-                    await self.jetstream.stream_info(str(stream.name))
-                except NotFoundError:
-                    with contextlib.suppress(BadRequestError):  # Another replica was faster.
-                        await self.jetstream.add_stream(stream)
 
-    async def queue_lengths(self) -> dict[str, int]:
-        """The number of unacknowledged sync messages on each subject that has any."""
+    async def backlogs(self) -> dict[str, Backlog]:
+        """By subject, each queue of syncs that has messages to come."""
         await self.ensure_streams()
         with reaching_nats():
             info = await self.jetstream.stream_info(SYNC_STREAM, subjects_filter=SYNC_SUBJECTS)
-            lengths, listed = dict(info.state.subjects or {}), 0
+            lengths, last, listed = info.state.subjects or {}, info.state.last_seq, 0
+            found = {subject: Backlog(length, 0, 0, last) for subject, length in lengths.items()}
             # After a crash NATS may keep messages that were acknowledged, and never delivers them.
-            while lengths and listed < info.state.consumer_count:
+            while found and listed < info.state.consumer_count:
                 consumers = await self.jetstream.consumers_info(SYNC_STREAM, offset=listed)
                 listed += len(consumers) or info.state.consumer_count
                 for consumer in consumers:
-                    if (subject := consumer.config.filter_subject or "") in lengths:
-                        to_come = (consumer.num_pending or 0) + (consumer.num_ack_pending or 0)
-                        lengths[subject] = min(lengths[subject], to_come)
-        return {subject: length for subject, length in lengths.items() if length}
+                    if (subject := consumer.config.filter_subject or "") in found:
+                        found[subject] = Backlog(
+                            consumer.num_pending or 0,
+                            consumer.num_ack_pending or 0,
+                            consumer.delivered.stream_seq if consumer.delivered else 0,
+                            last,
+                        )
+        return {name: one for name, one in found.items() if one.undelivered or one.unacknowledged}
 
-    async def send(self, subject: str, payload: bytes) -> None:
-        """Publishes without waiting for an acknowledgement, or not at all if NATS is away."""
+    async def max_batch(self, consumer: str) -> int | None:
+        """The server's limit on one fetch, which nats-py leaves out of a consumer's settings."""
+        with reaching_nats():
+            reply = await self.client.request(
+                f"$JS.API.CONSUMER.INFO.{SYNC_STREAM}.{consumer}", timeout=3
+            )
+        return json.loads(reply.data).get("config", {}).get("max_batch") or None
+
+    async def send(self, subject: str, payload: bytes, stream: str | None = None) -> None:
+        """Publishes, or not if NATS is away. The stream's answer is heard, but not waited for."""
         if self.client.is_connected:
+            reply = f"{self._acks}.{stream}" if stream else ""
             with contextlib.suppress(nats.errors.Error):
-                await self.client.publish(subject, payload, headers=trace_headers() or None)
+                await self.client.publish(subject, payload, reply, trace_headers() or None)
 
     async def announce(self, event: str, message: Message) -> None:
-        await self.send(f"arcdock.events.{event}", as_json(message))
+        await self.send(f"arcdock.events.{event}", as_json(message), EVENT_STREAM)
+
+    def _new_client(self) -> None:
+        self.client = Client()
+        self.jetstream = self.client.jetstream(timeout=3)
+
+    async def _connect(self) -> None:
+        options, ca_file = self._options, self._options.nats_ca_file
+        await self.client.connect(
+            list(options.nats_urls),
+            token=options.nats_token.get_secret_value() if options.nats_token else None,
+            user_credentials=options.nats_credentials_file,
+            tls=ssl.create_default_context(cafile=ca_file) if ca_file else None,
+            max_reconnect_attempts=-1,
+            reconnect_time_wait=_RECONNECT_SECONDS,
+            ping_interval=10,
+            error_cb=self._log_error,
+            reconnected_cb=self._prepare,
+        )
+        for subject, on_message in self._listeners.items():
+            await self.client.subscribe(subject, cb=on_message)
+        await self._prepare()
+
+    async def _log_error(self, error: Exception) -> None:
+        log.warning("NATS: %r", error)
+
+    async def _prepare(self) -> None:
+        self.connected_at = time.monotonic()
+        with contextlib.suppress(UnavailableError):  # The sweep tries again.
+            await self.ensure_streams()
+
+    async def _ensure(self, stream: StreamConfig) -> None:
+        name = str(stream.name)
+        with reaching_nats():
+            try:
+                try:
+                    await self.jetstream.stream_info(name)
+                except NotFoundError:
+                    await self.jetstream.add_stream(
+                        stream, num_replicas=self._options.nats_replicas
+                    )
+                    self._refusals.pop(name, None)
+            except APIError as error:
+                if error.err_code != _NAME_IN_USE:  # Or another replica was faster.
+                    self._refused(name, error.description or "no JetStream")
+                    raise
+
+    async def _on_ack(self, message: Msg) -> None:
+        stream = message.subject.rpartition(".")[2]
+        if not message.data:
+            self._refused(stream, "it does not exist")
+        elif b'"error"' in message.data:
+            self._refused(stream, json.loads(message.data)["error"].get("description"))
+        else:
+            self._refusals.pop(stream, None)
+
+    def _refused(self, stream: str, reason: str) -> None:
+        refusal = f"NATS refuses the stream {stream}: {reason}."
+        if refusal != self._refusal_of(stream):
+            log.warning("%s", refusal)
+        self._refusals[stream] = refusal, time.monotonic()
+
+    def _refusal_of(self, stream: str) -> str | None:
+        refusal, at = self._refusals.get(stream, (None, 0))
+        return refusal if time.monotonic() < at + _REFUSAL_SECONDS else None

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from typing import Any
 import msgspec
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.sandbox.wire import NUMBER, REQUEST, Reply
+from arcdock.sandbox.wire import EXIT, NUMBER, REQUEST, Reply
 
 _IDLE_SECONDS = 20
 _START_SECONDS = 60
@@ -22,6 +23,9 @@ _EXIT_SECONDS = 5
 _STUCK_FACTOR = 10
 # What a process does to itself. Any other signal came from outside.
 _CRASHES = {1, -signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
+# The kernel gives no reason for a SIGKILL. These many, each on a worker that had grown, are one.
+_MEMORY_KILLS = 3
+_GROWN_BYTES = 16 << 20
 
 _replies = msgspec.msgpack.Decoder(Reply)
 
@@ -31,8 +35,9 @@ class WorkerLostError(UnavailableError):
 
 
 class _DiedError(Exception):
-    def __init__(self, code: int | None) -> None:
+    def __init__(self, code: int | None = None, growth: int = 0) -> None:
         self.code = code
+        self.growth = growth
 
 
 class _Worker:
@@ -46,9 +51,9 @@ class _Worker:
         self._writer: asyncio.StreamWriter | None = None
 
     async def connect(self) -> None:
-        self._pid = await self._next_number(_START_SECONDS)
-        if self._pid is None:
+        if not (started := await self._read_status(NUMBER, _START_SECONDS)):
             raise ConnectionError
+        (self._pid,) = started
         self._reader, self._writer = await asyncio.open_unix_connection(
             sock=self._work, limit=1 << 20
         )
@@ -63,7 +68,7 @@ class _Worker:
             return _replies.decode(await self._reader.readexactly(length))
         except (EOFError, ConnectionError):
             self._pid = None
-            raise _DiedError(await self._next_number(_EXIT_SECONDS)) from None
+            raise _DiedError(*await self._read_status(EXIT, _EXIT_SECONDS)) from None
 
     def end(self, *, kill: bool = False) -> None:
         """An idle worker leaves when its socket closes."""
@@ -73,12 +78,12 @@ class _Worker:
         self._status.close()
         (self._writer or self._work).close()
 
-    async def _next_number(self, patience: float) -> int | None:
+    async def _read_status(self, form: struct.Struct, patience: float) -> tuple[int, ...]:
         with suppress(OSError):
             async with asyncio.timeout(patience):
-                data = await asyncio.get_running_loop().sock_recv(self._status, NUMBER.size)
-            return int(NUMBER.unpack(data)[0]) if data else None
-        return None
+                data = await asyncio.get_running_loop().sock_recv(self._status, form.size)
+            return form.unpack(data) if data else ()
+        return ()
 
 
 class WorkerPool[Task, Result]:
@@ -108,14 +113,21 @@ class WorkerPool[Task, Result]:
 
     async def run(self, task: Task, *, seconds: float) -> Result:
         """Raises `error` if the task fails, crashes or passes a limit; `seconds` is CPU time."""
-        crashes = 0
-        for attempt in range(2):
+        crashes = kills = attempt = 0
+        while attempt < 2 or attempt == kills:
             try:
                 reply = await self._ask(msgspec.msgpack.encode(task), seconds, fresh=attempt > 0)
             except _DiedError as death:
                 if death.code == -signal.SIGPROF:
                     raise self._failure(f"takes more than {seconds:.3g} s of CPU time") from None
+                attempt += 1
                 crashes += death.code in _CRASHES
+                kills += death.code == -signal.SIGKILL and death.growth >= _GROWN_BYTES
+                if kills == _MEMORY_KILLS:
+                    raise self._failure(
+                        f"needs more memory than the system gives: {kills} workers were killed, "
+                        f"the last after taking {death.growth >> 20} MiB"
+                    ) from None
                 continue
             if reply.out_of_memory:
                 raise self._failure(f"needs more than {self._memory_mb} MiB")
@@ -146,7 +158,7 @@ class WorkerPool[Task, Result]:
         except BaseException as error:
             worker.end(kill=True)
             if isinstance(error, TimeoutError):
-                raise _DiedError(None) from None
+                raise _DiedError from None
             raise
         if reply.retiring:
             worker.end()
@@ -184,7 +196,7 @@ class WorkerPool[Task, Result]:
                 raise
             server.kill()
             server.wait()
-            raise _DiedError(None) from None
+            raise _DiedError from None
         return worker
 
     def _start_server(self) -> None:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from arcdock.sandbox.wire import NUMBER, REQUEST, Reply
+from arcdock.sandbox.wire import EXIT, NUMBER, REQUEST, Reply
 
 _NICENESS = 10
 _RETIRE_AFTER_BYTES = 150 << 20
@@ -30,16 +30,20 @@ def serve_forks(handle: Callable[[Any], object], task: Any, *, error: type[Excep
     answer = partial(_answer, handle, msgspec.msgpack.Decoder(task), error)
     control = socket.socket(fileno=sys.stdin.fileno())
     statuses: dict[int, socket.socket] = {}
+    frozen: set[int] = set()
 
     def reap(*_: object) -> None:
         with suppress(ChildProcessError):
-            while (change := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
-                pid, state = change
+            while (change := os.wait4(-1, os.WNOHANG | os.WUNTRACED))[0]:
+                pid, state, usage = change
                 if os.WIFSTOPPED(state):  # A frozen worker would keep its task waiting.
+                    frozen.add(pid)
                     os.kill(pid, signal.SIGKILL)
                     continue
+                code = -signal.SIGSTOP if pid in frozen else os.waitstatus_to_exitcode(state)
+                frozen.discard(pid)
                 with statuses.pop(pid) as status, suppress(OSError):
-                    status.send(NUMBER.pack(os.waitstatus_to_exitcode(state)))
+                    status.send(EXIT.pack(code, _growth(usage)))
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, reap)
@@ -108,14 +112,24 @@ def _confine(memory_mb: int) -> None:
     os.nice(_NICENESS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
-        pages = int(Path("/proc/self/statm").read_text().split()[0])
-        limit = pages * resource.getpagesize() + (memory_mb << 20)
+        limit = _own_memory()[0] + (memory_mb << 20)
         with suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
         with suppress(OSError):  # If memory runs out, the kernel is to take a worker.
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _peak_bytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def _own_memory() -> tuple[int, int]:
+    """The bytes that are mapped and resident now, on Linux."""
+    mapped, resident, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return mapped * resource.getpagesize(), resident * resource.getpagesize()
+
+
+def _growth(worker: resource.struct_rusage) -> int:
+    """Not from this process's own peak, which is inherited from the service."""
+    return _peak_bytes(worker) - _own_memory()[1] if sys.platform == "linux" else 0
+
+
+def _peak_bytes(usage: resource.struct_rusage | None = None) -> int:
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
     return peak if sys.platform == "darwin" else peak << 10

@@ -6,8 +6,10 @@ import msgspec
 
 # Before a task: its length and the CPU seconds that it may take.
 REQUEST = struct.Struct("<Qd")
-# Before a reply: its length. On a worker's second socket: its pid, and at last its exit code.
+# Before a reply: its length. On a worker's second socket: its pid.
 NUMBER = struct.Struct("<q")
+# At last on that socket: its exit code, and by how many bytes it had outgrown the fork server.
+EXIT = struct.Struct("<qq")
 
 
 class Reply(msgspec.Struct, frozen=True):

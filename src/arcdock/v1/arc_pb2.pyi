@@ -201,6 +201,9 @@ class Sync(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     ADJUSTMENTS_FIELD_NUMBER: _builtins.int
     CONVERTER_FIELD_NUMBER: _builtins.int
+    ATTEMPTS_FIELD_NUMBER: _builtins.int
+    NEXT_ATTEMPT_FIELD_NUMBER: _builtins.int
+    BACKGROUND_FIELD_NUMBER: _builtins.int
     state: _builtins.str
     """The state of the newest revision. One of: PENDING, SYNCED, FAILED, UNVERIFIED."""
     revision: _builtins.int
@@ -210,12 +213,20 @@ class Sync(_message.Message):
     url: _builtins.str
     """The repository."""
     error: _builtins.str
-    """Why the sync failed."""
+    """Why the sync failed or, while it is owed, why it waits."""
     converter: _builtins.int
     """The version of the converter that wrote the commit."""
+    attempts: _builtins.int
+    """Failed attempts at the owed sync or, during a pause of all syncs, at reaching git."""
+    background: _builtins.bool
+    """It is part of an upgrade, which goes behind uploads and at a bounded rate."""
     @_builtins.property
     def adjustments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What had to be adjusted or cut to write the workbooks."""
+
+    @_builtins.property
+    def next_attempt(self) -> _timestamp_pb2.Timestamp:
+        """When it is tried again, if that is known."""
 
     def __init__(
         self,
@@ -227,10 +238,13 @@ class Sync(_message.Message):
         error: _builtins.str | None = ...,
         adjustments: _abc.Iterable[_builtins.str] | None = ...,
         converter: _builtins.int = ...,
+        attempts: _builtins.int = ...,
+        next_attempt: _timestamp_pb2.Timestamp | None = ...,
+        background: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "commit", b"commit", "error", b"error", "url", b"url"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "commit", b"commit", "error", b"error", "next_attempt", b"next_attempt", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "commit", b"commit", "converter", b"converter", "error", b"error", "revision", b"revision", "state", b"state", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "attempts", b"attempts", "background", b"background", "commit", b"commit", "converter", b"converter", "error", b"error", "next_attempt", b"next_attempt", "revision", b"revision", "state", b"state", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__commit: _TypeAlias = _typing.Literal["commit"]  # noqa: Y015
     _WhichOneofArgType__commit: _TypeAlias = _typing.Literal["_commit", b"_commit"]  # noqa: Y015

@@ -890,6 +890,9 @@ class SyncJob(_message.Message):
     REMOTE_STATE_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    ATTEMPTS_FIELD_NUMBER: _builtins.int
+    IS_NEW_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     rdi: _builtins.str
@@ -912,6 +915,12 @@ class SyncJob(_message.Message):
     """What this revision changed, such as "name, Person entities". Empty for the first."""
     packed: _builtins.bool
     """The crate is compressed with zstd."""
+    size: _builtins.int
+    """The crate's size when it is not compressed."""
+    attempts: _builtins.int
+    """Attempts that have failed so far."""
+    is_new: _builtins.bool
+    """The ARC began with this upload: it was not imported, changed or requested again."""
     @_builtins.property
     def changed_at(self) -> _timestamp_pb2.Timestamp:
         """When that revision was uploaded."""
@@ -931,10 +940,13 @@ class SyncJob(_message.Message):
         remote_state: _builtins.str = ...,
         changes: _builtins.str = ...,
         packed: _builtins.bool = ...,
+        size: _builtins.int = ...,
+        attempts: _builtins.int = ...,
+        is_new: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "is_new", b"is_new", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -947,26 +959,66 @@ class RecordSyncsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     REPORTS_FIELD_NUMBER: _builtins.int
+    RETRIES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def reports(self) -> _containers.RepeatedCompositeFieldContainer[Global___SyncReport]:
+        """At most 1000."""
+
+    @_builtins.property
+    def retries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SyncRetry]:
         """At most 1000."""
 
     def __init__(
         self,
         *,
         reports: _abc.Iterable[Global___SyncReport] | None = ...,
+        retries: _abc.Iterable[Global___SyncRetry] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["reports", b"reports"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reports", b"reports", "retries", b"retries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RecordSyncsRequest: _TypeAlias = RecordSyncsRequest  # noqa: Y015
 
 @_typing.final
+class SyncRetry(_message.Message):
+    """An attempt has failed, and another follows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARC_ID_FIELD_NUMBER: _builtins.int
+    TICKET_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    arc_id: _builtins.str
+    """The job's ARC."""
+    ticket: _builtins.int
+    """The job's ticket."""
+    error: _builtins.str
+    """Why it failed."""
+    seconds: _builtins.float
+    """The wait until the next attempt."""
+    def __init__(
+        self,
+        *,
+        arc_id: _builtins.str = ...,
+        ticket: _builtins.int = ...,
+        error: _builtins.str = ...,
+        seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "error", b"error", "seconds", b"seconds", "ticket", b"ticket"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SyncRetry: _TypeAlias = SyncRetry  # noqa: Y015
+
+@_typing.final
 class SyncReport(_message.Message):
-    """How one sync ended: with a commit, or for good with an error. Passing faults are not reported."""
+    """How one sync ended: with a commit, or for good with an error."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

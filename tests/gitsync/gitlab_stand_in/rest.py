@@ -1,4 +1,4 @@
-"""The part of GitLab's REST API that arcdock uses, with the rules that GitLab enforces."""
+"""The part of GitLab's API that arcdock uses, with the rules that GitLab enforces."""
 
 import re
 import shutil
@@ -34,6 +34,11 @@ class Rest:
         self.folder = folder
         self.url = ""
         self.role = OWNER
+        self.group_archived = False
+        # Without it, as in a GitLab older than 18.0, the GraphQL query names an unknown field.
+        self.knows_query = True
+        # (status, message) for the next creations.
+        self.creation_faults = []
         self.projects = {}
         self._redirects = {}
         self._last_id = 100
@@ -67,35 +72,76 @@ class Rest:
             shutil.rmtree(self.repository(project))
 
     def answer(self, method, path, fields):
-        """The status and the JSON for a path below /api/v4/."""
+        """The status and the JSON (for a redirect, the URL) for a path below /api/v4/."""
         with self._lock:
             match method, [unquote(step) for step in path.split("/")]:
                 case "GET", ["groups", key] if key.lower() in (GROUP, str(GROUP_ID)):
-                    return 200, {"id": GROUP_ID, "full_path": GROUP}
+                    return 200, {
+                        "id": GROUP_ID,
+                        "full_path": GROUP,
+                        "archived": self.group_archived,
+                    }
                 case "POST", ["projects"]:
                     return self._create(fields)
                 case _, ["projects", key, *action]:
                     project = self.projects.get(int(key)) if key.isdecimal() else self.at(key)
                     if project is None:
                         return 404, {"message": "404 Project Not Found"}
-                    if method != "GET" and key not in (str(project.id), project.full_path):
+                    if key.lower() not in (str(project.id), project.full_path.lower()):
+                        if method == "GET":
+                            return 301, f"{self.url}/api/v4/projects/{project.id}"
                         return 405, {
                             "message": "Non GET methods are not allowed for moved projects"
                         }
                     return self._act(method, project, action, fields)
         return 404, {"error": "404 Not Found"}
 
+    def is_read_only(self, project):
+        return project.archived or (self.group_archived and project.namespace == GROUP)
+
+    def graphql(self, request):
+        """Query.projects by `fullPaths`, which follows no redirect and hides archived projects."""
+        query, paths = request["query"], [path.lower() for path in request["variables"]["paths"]]
+        if not self.knows_query:
+            return {"errors": [{"message": "Field 'markedForDeletionOn' doesn't exist"}]}
+        if len(paths) > 50:
+            return {"data": {"projects": None}, "errors": [{"message": "More than 50 full_paths"}]}
+        with self._lock:
+            nodes = [
+                {name: value for name, value in self._node(project).items() if name in query}
+                for project in self.projects.values()
+                if project.full_path.lower() in paths
+                and ("archived: INCLUDE" in query or not self.is_read_only(project))
+            ]
+        return {"data": {"projects": {"nodes": nodes}}}
+
+    def _node(self, project):
+        return {
+            "id": f"gid://gitlab/Project/{project.id}",
+            "fullPath": project.full_path,
+            "webUrl": f"{self.url}/{project.full_path}",
+            "name": project.name,
+            "description": project.description,
+            "topics": project.topics,
+            "archived": self.is_read_only(project),
+            "markedForDeletionOn": project.marked_for_deletion_at,
+            "maxAccessLevel": {"integerValue": self.role},
+        }
+
     def _act(self, method, project, action, fields):
         match method, action:
             case "GET", []:
                 return 200, self._json(project)
-            case "PUT", [] if self.role >= MAINTAINER and not project.archived:
+            case "PUT", [] if self.role >= MAINTAINER and not self.is_read_only(project):
                 if faults := self.faults(fields, project):
                     return 400, {"message": faults}
                 for name in fields.keys() & {"name", "description", "topics"}:
                     setattr(project, name, fields[name])
                 return 200, self._json(project)
             case "POST", ["archive" | "unarchive" as verb] if self.role >= OWNER:
+                if self.group_archived:
+                    reason = f"Cannot {verb} project since one of the ancestors is archived."
+                    return 400, {"message": reason}
                 project.archived = verb == "archive"
                 return 201, self._json(project)
         return 403, {"message": "403 Forbidden"}
@@ -105,6 +151,11 @@ class Rest:
             return 404, {"message": "404 Namespace Not Found"}
         if self.role < DEVELOPER:
             return 403, {"message": "403 Forbidden"}
+        if self.group_archived:
+            return 400, {"message": {"namespace": ["is not valid"]}}
+        if self.creation_faults:
+            status, message = self.creation_faults.pop(0)
+            return status, {"message": message}
         if faults := self.faults(fields, None):
             return 400, {"message": faults}
         self._last_id += 1
@@ -132,6 +183,7 @@ class Rest:
     def _json(self, project):
         return {
             **vars(project),
+            "archived": self.is_read_only(project),
             "namespace": {"full_path": project.namespace},
             "path_with_namespace": project.full_path,
             "web_url": f"{self.url}/{project.full_path}",

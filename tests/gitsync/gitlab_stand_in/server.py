@@ -1,11 +1,12 @@
-"""A stand-in for GitLab on loopback: its REST API, and the real `git http-backend`, over HTTPS.
+"""A stand-in for GitLab on loopback: its API, and the real `git http-backend`, over HTTPS.
 
     with running_gitlab(folder) as gitlab:
         make_stack(settings=gitlab.settings)
         gitlab.repository_of(arc_id)     # the bare repository, or None
 
-Switches: `outage` (a status, or "silence"), `token`, `decline` (what the hook says), `latency`,
-`rest.role`, and for the next requests `limit_rate(...)` and `lose_replies(...)`.
+Switches: `outage` (a status, or "silence"), `broken[arc_id]` (the same, for one project's git
+requests), `token`, `decline` (what the hook says), `latency`, `rest.role`, `rest.group_archived`,
+and for the next requests `limit_rate(...)`, `lose_replies(...)` and `rest.creation_faults`.
 """
 
 import base64
@@ -58,6 +59,7 @@ class GitLab(ThreadingHTTPServer):
         self.rest.url = self.url
         self.token = f"glpat-{secrets.token_hex(10)}"
         self.outage = None
+        self.broken = {}
         self.decline = ""
         self.latency = 0
         # Each request so far, as "METHOD /path", and the bytes that git has sent.
@@ -101,6 +103,10 @@ class GitLab(ThreadingHTTPServer):
         """Carries out the next such requests, and hangs up without an answer."""
         self._faults.append(_Fault(pattern, times, None))
 
+    def outage_at(self, path):
+        git = _GIT_PATH.fullmatch(path)
+        return self.outage or (git and self.broken.get(git[1].rpartition("/")[2]))
+
     def take_fault(self, request):
         with self._lock:
             for fault in self._faults:
@@ -124,17 +130,17 @@ class _Handler(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         gitlab.requests.append(request := f"{self.command} {path}")
         time.sleep(gitlab.latency)
-        while gitlab.outage == "silence" and not gitlab.closed.wait(0.05):
+        while gitlab.outage_at(path) == "silence" and not gitlab.closed.wait(0.05):
             self.close_connection = True
         if self.close_connection and self.headers.get("Connection") != "close":
             return
-        if gitlab.outage:
+        if outage := gitlab.outage_at(path):
             # Some proxies do repeat the request on their error page.
-            self._send(gitlab.outage, "text/html", f"<pre>{self.headers}</pre>".encode())
+            self._send(outage, "text/html", f"<pre>{self.headers}</pre>".encode())
             return
         fault = gitlab.take_fault(request)
         if fault and fault.retry_after is not None:
-            self._send(429, "text/plain", b"Retry later\n", fault.retry_after)
+            self._send(429, "text/plain", b"Retry later\n", {"Retry-After": fault.retry_after})
             return
         if git := _GIT_PATH.fullmatch(path):
             reply = self._git(*git.groups(), query, body)
@@ -155,9 +161,14 @@ class _Handler(BaseHTTPRequestHandler):
         status, answer = 401, {"message": "401 Unauthorized"}
         if self.server.token in (bearer, self.headers.get("PRIVATE-TOKEN")):
             fields = json.loads(body or b"{}")
-            status, answer = self.server.rest.answer(
-                self.command, path.removeprefix("/api/v4/"), fields
-            )
+            if path == "/api/graphql":
+                status, answer = 200, self.server.rest.graphql(fields)
+            else:
+                status, answer = self.server.rest.answer(
+                    self.command, path.removeprefix("/api/v4/"), fields
+                )
+        if status == 301:
+            return status, "text/plain", b"This resource has been moved", {"Location": answer}
         return status, "application/json", json.dumps(answer).encode()
 
     def _git(self, full_path, action, query, body):
@@ -171,7 +182,7 @@ class _Handler(BaseHTTPRequestHandler):
         project = gitlab.rest.at(full_path)
         if project is None:
             return 404, "text/plain", b"The project you were looking for could not be found"
-        if project.archived and "git-receive-pack" in action + query:
+        if gitlab.rest.is_read_only(project) and "git-receive-pack" in action + query:
             return 403, "text/plain", b"You can't push code to an archived project."
         protected = "You are not allowed to push code to protected branches on this project."
         output = subprocess.run(
@@ -198,12 +209,12 @@ class _Handler(BaseHTTPRequestHandler):
         gitlab.git_bytes_sent += len(data)
         return int(headers.get("Status", "200")[:3]), headers.get("Content-Type", ""), data
 
-    def _send(self, status, content_type, body, retry_after=None):
+    def _send(self, status, content_type, body, headers=None):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
-        if retry_after is not None:
-            self.send_header("Retry-After", str(retry_after))
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         if status == 401:
             self.send_header("WWW-Authenticate", 'Basic realm="GitLab"')
         self.end_headers()

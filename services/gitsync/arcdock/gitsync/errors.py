@@ -28,7 +28,7 @@ class OutageError(TransientError):
 
 
 class UnclearError(OutageError):
-    """Either an outage or one broken repository: it is an outage if it keeps coming."""
+    """Either an outage or one broken repository: a probe of the backend tells which."""
 
 
 class CredentialsError(OutageError):
@@ -37,10 +37,12 @@ class CredentialsError(OutageError):
 
 def outage_of(status: int, retry_after: str | None) -> OutageError:
     """What an HTTP status from GitLab means, where the caller knows no better."""
-    if status in (401, 403):
-        return CredentialsError(f"GitLab does not accept the token (HTTP {status}).")
-    if status == 500:
-        return UnclearError("GitLab does not work (HTTP 500).")
     seconds = int(retry_after) if retry_after and retry_after.isdecimal() else 0
-    cause = "asks to slow down" if status == 429 else "does not work"
-    return OutageError(f"GitLab {cause} (HTTP {status}).", seconds)
+    match status:
+        case 401:
+            return CredentialsError("GitLab does not accept the token (HTTP 401).")
+        case 429:
+            return OutageError("GitLab asks to slow down (HTTP 429).", seconds)
+        case 403:
+            return UnclearError("GitLab denies the token access (HTTP 403).")
+    return UnclearError(f"GitLab fails the request (HTTP {status}).", seconds)

@@ -6,7 +6,9 @@ from functools import partial
 from arcdock.convert.sandboxed import SandboxedConverter
 from arcdock.gitsync.adapters.git.https import HttpsRepository, git_client
 from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepository
+from arcdock.gitsync.adapters.gitlab.api import connect
 from arcdock.gitsync.adapters.gitlab.projects import GitLabProjects
+from arcdock.gitsync.adapters.heartbeat import Heartbeats
 from arcdock.gitsync.adapters.ingest import Ingest
 from arcdock.gitsync.adapters.queues import TICK_SECONDS, Queues
 from arcdock.gitsync.http import GitsyncHttpService
@@ -19,7 +21,7 @@ from arcdock.gitsync.use_cases.check import Checker
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.sync import Syncer
 from arcdock.kernel.caller import KnownRdis
-from arcdock.queue.jetstream import Broker
+from arcdock.queue.jetstream import HEARTBEAT_SECONDS, Broker
 from arcdock.rpc import serving
 from arcdock.rpc.channels import open_channel
 from arcdock.rpc.uploads import Uploads
@@ -30,22 +32,18 @@ _DISK_THREADS = 4
 
 def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, int]:
     """Also gives the number of repositories to work on at once."""
+    identity = f"{settings.commit_name} <{settings.commit_email}>"
     if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
         assert settings.git_dir
-        return LocalProjects(settings.git_dir), LocalRepository, _DISK_THREADS
+        return LocalProjects(settings.git_dir), partial(LocalRepository, identity), _DISK_THREADS
     token, ca_file = settings.gitlab_token.get_secret_value(), settings.gitlab_ca_file
     connections, timeout = settings.gitlab_connections, settings.gitlab_timeout_seconds
-    projects = GitLabProjects(
-        str(settings.gitlab_url),
-        token,
-        settings.gitlab_group,
-        ca_file=ca_file,
-        topics=settings.gitlab_topics,
-        connections=connections,
-        timeout=timeout,
-    )
+    url = str(settings.gitlab_url)
+    api = connect(url, token, ca_file=ca_file, connections=connections, timeout=timeout)
     client = git_client(token, ca_file=ca_file, connections=connections, timeout=timeout)
-    return projects, partial(HttpsRepository, client, token), connections
+    projects = GitLabProjects(api, settings.gitlab_group, settings.gitlab_topics)
+    open_repository = partial(HttpsRepository, client, token, identity, settings.work_dir)
+    return projects, open_repository, connections
 
 
 async def serve(settings: GitsyncSettings) -> None:
@@ -67,11 +65,23 @@ async def serve(settings: GitsyncSettings) -> None:
         background = [broker.run()]
         if workers:
             publisher = Publisher(projects, open_repository)
-            syncer = Syncer(ingest, pool, publisher, backend, workers=workers)
-            queues = Queues(
-                broker, syncer.sync, backend, workers=workers, retry_seconds=retry_seconds
+            syncer = Syncer(
+                ingest, pool, publisher, backend, workers=workers, retry_seconds=retry_seconds
             )
-            background += [queues.run(), serving.repeat(queues.renew, every=TICK_SECONDS)]
+            queues = Queues(
+                broker,
+                syncer.sync,
+                backend,
+                workers=workers,
+                retry_seconds=retry_seconds,
+                upgrades_per_minute=settings.upgrades_per_minute,
+            )
+            heartbeats = Heartbeats(broker, lambda: queues.pauses() + syncer.pauses())
+            background += [
+                queues.run(),
+                serving.repeat(queues.renew, every=TICK_SECONDS),
+                serving.repeat(heartbeats.send, every=HEARTBEAT_SECONDS),
+            ]
         await serving.serve(
             settings,
             {typed.DESCRIPTOR: typed, routes.DESCRIPTOR: routes},

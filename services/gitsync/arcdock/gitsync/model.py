@@ -9,8 +9,6 @@ from msgspec import Struct
 from arcdock.convert.blobs import Blob
 
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-# arctrl writes these empty. One that someone has filled is theirs.
-PLACEHOLDERS = ("/README.md", "/.gitkeep")
 
 
 class SyncJob(Struct, frozen=True):
@@ -25,6 +23,13 @@ class SyncJob(Struct, frozen=True):
     archived: bool = False
     remote_state: str = ""
     changes: str = ""
+    # The crate is compressed, and has this size when it is not.
+    packed: bool = False
+    size: int = 0
+    # Attempts that have failed so far.
+    attempts: int = 0
+    # The ARC began with this upload, so it can have no project that was renamed.
+    is_new: bool = False
 
 
 class Labels(Struct, frozen=True):
@@ -51,6 +56,8 @@ class Project(Struct, frozen=True):
     topics: tuple[str, ...] = ()
     # The token's role is known to be lower than a protected branch asks for by default.
     weak_role: bool = False
+    # Made a moment ago, so its repository is empty.
+    is_new: bool = False
 
 
 class Trailers(Struct, frozen=True):
@@ -61,31 +68,39 @@ class Trailers(Struct, frozen=True):
     changed_at: datetime
     converter: int
     files_digest: str
+    # The managed paths in this commit that hold a curator's files.
+    keeps: tuple[str, ...] = ()
 
 
 class Head(Struct, frozen=True):
     """The tip of a repository's branch."""
 
     commit: str
-    # The blob id of each managed file.
+    # The blob id of each managed file that arcdock or the peer wrote.
     files: dict[str, str]
     # The latest of arcdock's commits in its history, if there is one.
     trailers: Trailers | None = None
     own_commit: str | None = None
-    filled_placeholders: frozenset[str] = frozenset()
+    # The blob id of each managed file that is a curator's.
+    curated: dict[str, str] = {}
+    # Files of the last sync that were since changed or removed by hand, and are to be restored.
+    edited: frozenset[str] = frozenset()
+    has_other_files: bool = False
 
 
 class Commit(Struct, frozen=True):
-    """Replaces all managed files of its parent, and keeps every other."""
+    """Replaces some files of its parent, and keeps every other."""
 
     parent: str | None
     blobs: dict[str, Blob]
     message: str
     trailers: Trailers
+    # The blob id of each of those files.
+    replaced: dict[str, str] = {}
 
 
 def digest_of(files: Mapping[str, str]) -> str:
-    """Lets an audit see a hand edit without converting anything. Placeholders do not count."""
+    """Equal for equal files. Empty placeholders do not count."""
     lines = "".join(f"{path}\0{id}\n" for path, id in sorted(files.items()) if id != EMPTY_BLOB)
     return hashlib.sha256(lines.encode()).hexdigest()[:32]
 

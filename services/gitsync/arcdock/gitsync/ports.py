@@ -1,16 +1,21 @@
 """What the use cases need. Any method may raise UnavailableError, and may then be repeated."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from arcdock.gitsync.model import Commit, Head, Labels, Project, StoredArc, SyncJob
-from arcdock.kernel.syncs import SyncReport
+from arcdock.kernel.syncs import SyncReport, SyncRetry
 
 
 class Projects(Protocol):
     """Where repositories are. Its methods block."""
 
-    def find(self, arc_id: str, remembered_id: str = "") -> Project | None: ...
+    def expecting(self, arc_id: str) -> AbstractContextManager[None]:
+        """Says that a `find` is coming, which may then share a request. It does not block."""
+
+    def find(self, arc_id: str, remembered_id: str = "", *, is_new: bool = False) -> Project | None:
+        """With `is_new`, only the ARC's own path need be tried."""
 
     def create(self, labels: Labels) -> Project:
         """Gives the existing project if another worker was faster."""
@@ -30,7 +35,8 @@ class Repository(Protocol):
     def head(self) -> Head | None: ...
 
     def push(self, commit: Commit) -> str:
-        """Gives the commit's id. Its parent is the head that was last read.
+        """Gives the commit's id. Its parent is the head that was last read; with none read,
+        it must replace all of its parent's files.
 
         Raises BranchMovedError if the branch has moved since. After an UnavailableError the branch
         is either where it was or at the whole commit.
@@ -46,7 +52,7 @@ class Store(Protocol):
     async def read(self, arc_ids: list[str]) -> Sequence[SyncJob]:
         """The jobs of those ARCs that are owed a sync."""
 
-    async def record(self, reports: list[SyncReport]) -> None: ...
+    async def record(self, reports: Sequence[SyncReport | SyncRetry]) -> None: ...
 
     async def try_upload(self, rdi: str, crate: bytes) -> tuple[str, str]:
         """The ARC's id and the outcome that an upload would have, or the upload's refusal."""

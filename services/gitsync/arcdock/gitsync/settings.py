@@ -25,6 +25,12 @@ class GitsyncSettings(ServiceSettings, NatsSettings, IngestAddressSettings, Conv
     """Crates converted at once; the number of cores if unset. With 0, syncs wait."""
     sync_retry_seconds: float = Field(1, gt=0)
     """The first wait after a passing fault. It doubles, up to 30 times this."""
+    upgrades_per_minute: float = Field(600, gt=0)
+    """How many ARCs of `arcdock resync --outdated` each replica syncs in a minute, at most."""
+    commit_name: str = Field("arcdock", pattern=r"^[^\s<>]+( [^\s<>]+)*$")
+    """The author and committer of each commit."""
+    commit_email: str = Field("arcdock@localhost", pattern=r"^[^\s<>@]+@[^\s<>@]+$")
+    """Their address. GitLab's push rules may ask for that of the token's user."""
     git_dir: Path | None = None
     """A folder for bare repositories, used if no GitLab is set."""
     gitlab_url: AnyHttpUrl | None = None

@@ -39,7 +39,7 @@ async def _serve(settings: IngestSettings) -> None:
     rdis = KnownRdis(frozenset(settings.rdis))
     uploads = Uploads(settings.work_dir)
 
-    outbox = Outbox(store, index, NatsAnnouncer(broker))
+    outbox = Outbox(store, index, NatsAnnouncer(broker), clock)
     ingestion = Ingestion(store, outbox, rdis, clock)
     reading = Reading(store, index, rdis)
     syncs = Syncs(store, reading, outbox, clock)

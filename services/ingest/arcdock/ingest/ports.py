@@ -9,6 +9,7 @@ from msgspec import Struct
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.edits import DocumentStore
+from arcdock.kernel.syncs import Backlog, Lane, Pause
 
 type ArcStore = DocumentStore[Arc]
 
@@ -23,7 +24,7 @@ class ArcFilter(Struct, frozen=True):
 
 class Queue(NamedTuple):
     rdi: str
-    large: bool
+    lane: Lane
 
 
 class ArcIndex(Protocol):
@@ -46,10 +47,10 @@ class ArcIndex(Protocol):
     async def missing_before(self, time: datetime, limit: int) -> list[str]:
         """ARC ids."""
 
-    async def owed_counts(self) -> dict[Queue, int]: ...
+    async def owed_queues(self) -> list[Queue]: ...
 
-    async def owed(self, queue: Queue, after: str, limit: int) -> list[str]:
-        """Identifiers, in order."""
+    async def due(self, queue: Queue, by: datetime, after: str, limit: int) -> list[str]:
+        """Identifiers whose sync, or its next attempt, was due by that time, in order."""
 
 
 class Announcer(Protocol):
@@ -64,4 +65,8 @@ class Announcer(Protocol):
     async def arc_synced(self, arc: Arc) -> None:
         """Never raises or waits."""
 
-    async def queue_lengths(self, queues: Iterable[Queue]) -> dict[Queue, int]: ...
+    async def backlogs(self, queues: Iterable[Queue]) -> dict[Queue, Backlog]:
+        """Those of the queues that hold messages."""
+
+    def pause_of(self, rdi: str) -> Pause | None:
+        """Why none of the RDI's syncs can go on now."""

@@ -16,7 +16,7 @@ from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.submission import Receipt, Submission
-from arcdock.kernel.syncs import SyncReport
+from arcdock.kernel.syncs import SyncReport, SyncRetry
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.imports import import_each
 from arcdock.rpc.messages import fields_of, from_message, to_message
@@ -51,14 +51,15 @@ class IngestRpc:
         return views.upload_result(accepted, call.caller.client_id)
 
     async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
-        return views.record(await self._reading.arc(call.caller, request.arc_id))
+        arc = await self._reading.arc(call.caller, request.arc_id)
+        return views.record(self._syncs.explained(arc))
 
     async def GetCrate(self, call: Call, request: pb.GetArcRequest) -> pb.Crate:
         return pb.Crate(crate=await self._reading.crate(call.caller, request.arc_id))
 
     async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
         arcs, token = await self._reading.page(call.caller, from_message(request, ArcQuery))
-        records = [views.record(arc, with_events=False) for arc in arcs]
+        records = [views.record(self._syncs.explained(arc), with_events=False) for arc in arcs]
         return pb.ListArcsResponse(arcs=records, next_page_token=token)
 
     async def CountArcs(self, call: Call, request: pb.CountArcsRequest) -> pb.CountArcsResponse:
@@ -67,7 +68,7 @@ class IngestRpc:
 
     async def ResyncArc(self, call: Call, request: pb.ResyncArcRequest) -> arc_pb2.Arc:
         arc = await self._syncs.resync(call.caller, request.arc_id, repair=request.repair)
-        return views.record(arc)
+        return views.record(self._syncs.explained(arc))
 
     async def ResyncArcs(self, call: Call, request: pb.ResyncArcsRequest) -> pb.ResyncArcsResponse:
         count, token = await self._syncs.resync_page(call.caller, from_message(request, ArcQuery))
@@ -139,6 +140,9 @@ class IngestInternalRpc:
             yield views.sync_job(arc, crate)
 
     async def RecordSyncs(self, call: Call, request: pb.RecordSyncsRequest) -> pb.Marked:
+        await self._syncs.postpone(
+            call.caller, [from_message(one, SyncRetry) for one in request.retries]
+        )
         reports = [from_message(report, SyncReport) for report in request.reports]
         return pb.Marked(count=await self._syncs.record(call.caller, reports))
 

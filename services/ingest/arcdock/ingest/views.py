@@ -1,6 +1,6 @@
 """An ARC's record as the messages that callers get."""
 
-from arcdock.ingest.model.arc import Arc, ArcStatus
+from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.model.uploading import Accepted
 from arcdock.kernel.compression import PACK_FROM, pack
 from arcdock.kernel.submission import Outcome
@@ -52,4 +52,6 @@ def sync_job(arc: Arc, crate: bytes) -> ingest_pb2.SyncJob:
         packed=packed,
         archived=arc.status is ArcStatus.DELETED,
         remote_state=arc.sync.remote_state,
+        attempts=arc.sync.attempts,
+        is_new=arc.revision == 1 and arc.sync.state is SyncState.PENDING and not arc.sync.requested,
     )

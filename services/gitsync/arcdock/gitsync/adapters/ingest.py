@@ -1,11 +1,11 @@
 """The store, reached through the ingest service."""
 
+from collections.abc import Sequence
+
 import grpc
-from msgspec.structs import replace
 
 from arcdock.gitsync.model import StoredArc, SyncJob
-from arcdock.kernel.compression import unpack
-from arcdock.kernel.syncs import SyncReport
+from arcdock.kernel.syncs import SyncReport, SyncRetry
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling
@@ -21,10 +21,14 @@ class Ingest:
         request = ingest_pb2.ReadSyncJobsRequest(arc_ids=arc_ids)
         with calling("ingest"):
             jobs = self._internal.ReadSyncJobs(request, timeout=CALL_TIMEOUT)
-            return [_job(message) async for message in jobs]
+            return [from_message(message, SyncJob) async for message in jobs]
 
-    async def record(self, reports: list[SyncReport]) -> None:
-        request = to_message(ingest_pb2.RecordSyncsRequest, {"reports": reports})
+    async def record(self, reports: Sequence[SyncReport | SyncRetry]) -> None:
+        fields = {
+            "reports": [report for report in reports if isinstance(report, SyncReport)],
+            "retries": [report for report in reports if isinstance(report, SyncRetry)],
+        }
+        request = to_message(ingest_pb2.RecordSyncsRequest, fields)
         with calling("ingest"):
             await self._internal.RecordSyncs(request, timeout=CALL_TIMEOUT)
 
@@ -49,11 +53,6 @@ class Ingest:
         request = ingest_pb2.ResyncArcRequest(arc_id=arc_id, repair=True)
         with calling("ingest"):
             await self._public.ResyncArc(request, timeout=CALL_TIMEOUT)
-
-
-def _job(message: ingest_pb2.SyncJob) -> SyncJob:
-    job = from_message(message, SyncJob)
-    return replace(job, crate=unpack(job.crate)) if message.packed else job
 
 
 def _stored(arc: arc_pb2.Arc) -> StoredArc:

@@ -6,8 +6,8 @@ from functools import partial
 
 from msgspec import Struct
 
-from arcdock.gitsync.errors import RefusedError
-from arcdock.gitsync.model import Head, Project, StoredArc, digest_of
+from arcdock.gitsync.errors import RefusedError, TransientError
+from arcdock.gitsync.model import Head, Project, StoredArc
 from arcdock.gitsync.ports import OpenRepository, Projects, Store
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.publish import would_go_backwards
@@ -67,7 +67,7 @@ def fault_of(arc: StoredArc, project: Project | None, head: Head | None) -> tupl
         return Kind.AHEAD, f"{numbers} with {'the same' if same else 'other'} content."
     if head.trailers.revision < arc.revision:
         return Kind.BEHIND, f"{numbers}."
-    if head.trailers.files_digest != digest_of(head.files):
+    if head.edited:
         return Kind.EDITED, "A later commit has changed files that arcdock writes."
     if project.archived is True and not arc.deleted:
         return Kind.ARCHIVED, "The project is archived, though the ARC is not deleted."
@@ -97,7 +97,7 @@ class Auditor:
         arcs, token = await self._page(caller, rdi, parameters.page_size(page_size), page_token)
         settled = [arc for arc in arcs if arc.sync_state != "PENDING"]
         page = AuditPage(pending=len(arcs) - len(settled), next_page_token=token)
-        inspections = (self._backend.run(_TURN, partial(self._inspect, arc)) for arc in settled)
+        inspections = map(self._inspect, settled)
         sound = []
         for arc, found in zip(settled, await asyncio.gather(*inspections), strict=True):
             # An upload during the inspection would pass for a repository that is ahead.
@@ -136,7 +136,16 @@ class Auditor:
         later = names[names.index(name) + 1 :]
         return arcs, parameters.page_token((later[0], "")) if later else ""
 
-    def _inspect(self, arc: StoredArc) -> _Inspection:
+    async def _inspect(self, arc: StoredArc) -> _Inspection:
+        try:
+            with self._projects.expecting(arc.arc_id):
+                return await self._backend.run(_TURN, partial(self._read, arc), counts=False)
+        except TransientError as fault:
+            if self._backend.pause():
+                raise
+            return _Inspection(None, None, (Kind.UNREADABLE, str(fault)))
+
+    def _read(self, arc: StoredArc) -> _Inspection:
         project = None
         try:
             project = self._projects.find(arc.arc_id)

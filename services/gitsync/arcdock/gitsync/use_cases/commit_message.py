@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from arcdock.gitsync.model import Head, SyncJob, digest_of
+from arcdock.gitsync.model import Head, SyncJob
 
 _SUBJECT_LENGTH = 72
 _LISTED_FILES = 50
 
 
-def commit_message(job: SyncJob, head: Head | None, files: Mapping[str, str]) -> str:
-    before = head.files if head else {}
+def commit_message(
+    job: SyncJob, head: Head | None, before: Mapping[str, str], files: Mapping[str, str]
+) -> str:
     lines = [
         f"{'Remove' if path not in files else 'Change' if path in before else 'Add'} {path}"
         for path in sorted(before.keys() | files.keys())
@@ -31,7 +32,7 @@ def _subject(job: SyncJob, head: Head | None) -> str:
         return f"Continue {job.identifier} from {job.rdi}"
     if head.trailers.revision != job.revision:
         return f"Update {job.changes}" if job.changes else f"Update to revision {job.revision}"
-    if head.trailers.files_digest != digest_of(head.files):
+    if head.edited:
         return f"Restore the files of revision {job.revision}"
     return f"Convert revision {job.revision} anew"
 

@@ -1,5 +1,6 @@
 """Brings one repository to the revision of a job."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,14 +9,16 @@ from arcdock.convert.blobs import Content
 from arcdock.convert.result import CONVERTER_VERSION
 from arcdock.gitsync.errors import (
     BranchMovedError,
-    CredentialsError,
     DeclinedError,
     RefusedError,
     TransientError,
+    UnclearError,
 )
 from arcdock.gitsync.model import Commit, Head, Labels, Project, SyncJob, Trailers, digest_of
 from arcdock.gitsync.ports import OpenRepository, Projects
 from arcdock.gitsync.use_cases.commit_message import commit_message
+from arcdock.gitsync.use_cases.ownership import files_to_keep, notes_on
+from arcdock.gitsync.use_cases.remote_state import recall, remember
 from arcdock.kernel.syncs import SyncReport
 
 _RACES = 5
@@ -40,13 +43,16 @@ class Publisher:
         self._projects = projects
         self._open = open_repository
 
+    def expecting(self, job: SyncJob) -> AbstractContextManager[None]:
+        """Does not block."""
+        return self._projects.expecting(job.arc_id)
+
     def publish(self, job: SyncJob, content: Content) -> SyncReport:
         labels = Labels(job.arc_id, job.rdi, job.identifier, content.title, content.description)
         project = None
         try:
-            project = self._projects.find(job.arc_id, job.remote_state)
-            project = project or self._projects.create(labels)
-            commit, project = self._commit(job, content, project)
+            project = self._find(job) or self._projects.create(labels)
+            head, project = self._commit(job, content, project)
             if not (project.archived and job.archived):  # An archived project is read-only.
                 project = self._set_archived(project, False)
                 self._projects.describe(project, labels)
@@ -62,47 +68,47 @@ class Publisher:
             )
         except RefusedError as refusal:
             return self.give_up(job, str(refusal))
-        return _report(job, project, commit=commit, adjustments=content.adjustments)
+        adjustments = (*notes_on(head.curated, content.files), *content.adjustments)
+        return _report(job, project, head, commit=head.own_commit, adjustments=adjustments)
 
     def give_up(self, job: SyncJob, reason: str) -> SyncReport:
         """Archiving and unarchiving are owed even where the content cannot be pushed."""
         project = None
         try:
-            if project := self._projects.find(job.arc_id, job.remote_state):
+            if project := self._find(job):
                 self._set_archived(project, job.archived)
         except RefusedError as refusal:
             reason = reason if reason == str(refusal) else f"{reason} {refusal}"
         return _report(job, project, error=reason)
 
-    def _commit(self, job: SyncJob, content: Content, project: Project) -> tuple[str, Project]:
-        repository = self._open(project)
-        files = content.files
-        trailers = Trailers(
-            job.revision, job.arc_hash, job.changed_at, CONVERTER_VERSION, digest_of(files)
-        )
+    def _find(self, job: SyncJob) -> Project | None:
+        return self._projects.find(job.arc_id, recall(job.remote_state)[0], is_new=job.is_new)
+
+    def _commit(self, job: SyncJob, content: Content, project: Project) -> tuple[Head, Project]:
+        """The push succeeds only on the head that it names, so the first try may guess that."""
+        repository, wanted = self._open(project), content.files
+        head = None if project.is_new else _remembered_head(job, project) or repository.head()
         for _ in range(_RACES):
-            head = repository.head()
-            if (
-                head
-                and head.trailers
-                and would_go_backwards(head.trailers, job.revision, job.arc_hash)
-            ):
-                raise _AheadError(head.trailers)
-            if head and head.own_commit and _holds(head, trailers):
-                return head.own_commit, project
+            in_git = head.trailers if head else None
+            if in_git and would_go_backwards(in_git, job.revision, job.arc_hash):
+                raise _AheadError(in_git)
+            kept = files_to_keep(head, wanted)
+            files = {path: id for path, id in wanted.items() if path not in kept}
+            if head and _holds(head, job.revision, files):
+                return head, project
             project = self._set_archived(project, False)
-            theirs = head.filled_placeholders if head else frozenset()
-            blobs = {path: blob for path, blob in content.blobs.items() if path not in theirs}
-            message = commit_message(job, head, {path: files[path] for path in blobs})
+            commit = _commit_of(job, content, head, files, kept)
             try:
-                commit = Commit(head.commit if head else None, blobs, message, trailers)
-                return repository.push(commit), project
+                id = repository.push(commit)
             except BranchMovedError:
+                head = repository.head()
                 continue
-            except DeclinedError:
+            except DeclinedError as declined:
                 if project.weak_role:
-                    raise CredentialsError("The token's role is too low to push.") from None
+                    raise UnclearError(f"{declined} The token's role may be too low.") from None
                 raise
+            others = bool(head and head.has_other_files)
+            return Head(id, files, commit.trailers, id, kept, has_other_files=others), project
         raise TransientError("The branch keeps moving.")
 
     def _set_archived(self, project: Project, archived: bool) -> Project:
@@ -112,18 +118,43 @@ class Publisher:
         return replace(project, archived=archived)
 
 
-def _holds(head: Head, wanted: Trailers) -> bool:
+def _remembered_head(job: SyncJob, project: Project) -> Head | None:
+    """Only where a push is sure to come first, since the push is what checks it."""
+    project_id, head = recall(job.remote_state)
+    if project_id != project.id or project.archived or job.attempts:
+        return None
+    return head if head and head.trailers and head.trailers.revision < job.revision else None
+
+
+def _holds(head: Head, revision: int, files: dict[str, str]) -> bool:
     """A newer revision commits even on the same files, or a stalled older one could follow."""
     return (
         head.trailers is not None
-        and head.trailers.revision == wanted.revision
-        and head.trailers.files_digest == wanted.files_digest == digest_of(head.files)
+        and head.trailers.revision == revision
+        and not head.edited
+        and digest_of(head.files) == digest_of(files)
     )
 
 
-def _report(job: SyncJob, project: Project | None, **outcome: Any) -> SyncReport:
+def _commit_of(
+    job: SyncJob, content: Content, head: Head | None, files: dict[str, str], kept: dict[str, str]
+) -> Commit:
+    replaced = {path: id for path, id in head.files.items() if path not in kept} if head else {}
+    revision = (job.revision, job.arc_hash, job.changed_at)
+    return Commit(
+        parent=head.commit if head else None,
+        blobs={path: content.blobs[path] for path in files},
+        message=commit_message(job, head, replaced, files),
+        trailers=Trailers(*revision, CONVERTER_VERSION, digest_of(files), tuple(sorted(kept))),
+        replaced=replaced,
+    )
+
+
+def _report(
+    job: SyncJob, project: Project | None, head: Head | None = None, **outcome: Any
+) -> SyncReport:
     if project:
-        outcome |= {"url": project.url, "remote_state": project.id}
+        outcome |= {"url": project.url, "remote_state": remember(project.id, head)}
     return SyncReport(
         job.arc_id, job.ticket, job.revision, job.arc_hash, converter=CONVERTER_VERSION, **outcome
     )

@@ -1,37 +1,38 @@
 """Settles whatever an ARC is owed: reads its job, converts, pushes and reports."""
 
 import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from typing import cast
 from weakref import WeakValueDictionary
 
+from arcdock.convert.blobs import Content
 from arcdock.convert.result import ConversionError
 from arcdock.convert.verdict import Converter
+from arcdock.gitsync.errors import TransientError
 from arcdock.gitsync.model import SyncJob
 from arcdock.gitsync.ports import Store
-from arcdock.gitsync.use_cases.backend import NO_TIMEOUT, Backend
+from arcdock.gitsync.use_cases.backend import Backend, backoff
 from arcdock.gitsync.use_cases.publish import Publisher
-from arcdock.kernel.admission import FairSemaphore
+from arcdock.gitsync.use_cases.slots import Slots
+from arcdock.gitsync.use_cases.watchdog import Watchdog
 from arcdock.kernel.batching import Batcher
-from arcdock.kernel.syncs import LARGE_CRATE, SyncReport
+from arcdock.kernel.compression import unpack
+from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.syncs import LARGE_CRATE, Lane, Pause, SyncReport, SyncRetry
 
+log = logging.getLogger(__name__)
+
+# Upgrades take their turns as if they were one more RDI.
+UPGRADE = "an upgrade"
 _SMALL_JOBS_HELD = 384
 _GATHER_SECONDS = 0.1
-# Converting takes about ten times a crate's size, so a huge one counts for several workers.
+# A small crate that converts for longer makes room for another.
+_SLOW_SECONDS = 1
+# Converting takes several times a crate's size, so a huge one counts for several workers.
 _BYTES_PER_WORKER = 16 << 20
-
-
-class _Lane:
-    """Crates of one size. RDIs take turns, so a backlog holds up no other RDI's upload."""
-
-    def __init__(self, store: Store, *, held: int, workers: int, read_at_once: int) -> None:
-        self._store = store
-        self.held = FairSemaphore(held, patience=NO_TIMEOUT)
-        self.workers = FairSemaphore(workers, patience=NO_TIMEOUT)
-        self.reads = Batcher(self._read, max_items=read_at_once, parallel=2)
-
-    async def _read(self, arc_ids: list[str]) -> list[SyncJob | None]:
-        found = {job.arc_id: job for job in await self._store.read(arc_ids)}
-        return [found.get(arc_id) for arc_id in arc_ids]
 
 
 class Syncer:
@@ -43,39 +44,113 @@ class Syncer:
         backend: Backend,
         *,
         workers: int,
+        retry_seconds: float,
     ) -> None:
         self._store = store
         self._converter = converter
         self._publisher = publisher
         self._backend = backend
-        self._small = _Lane(store, held=_SMALL_JOBS_HELD, workers=workers, read_at_once=128)
-        self._large = _Lane(store, held=2 * workers, workers=workers, read_at_once=1)
+        self._retry_seconds = retry_seconds
+        self._small_jobs, self._large_jobs = Slots(_SMALL_JOBS_HELD), Slots(2 * workers)
+        self._small_workers = Slots(workers, slow_after=_SLOW_SECONDS)
+        self._large_workers = Slots(workers)
+        self._reads = Batcher(self._read, max_items=128, parallel=2)
         self._reports = Batcher(self._record)
         self._busy: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._next_in_line: set[str] = set()
+        self._watchdog = Watchdog("The ingest service")
+        self._store_fault = ""
 
-    async def sync(self, arc_id: str, rdi: str, *, large: bool) -> None:
-        """Once it returns, the store knows the outcome. UnavailableError means: try again."""
-        lane = self._large if large else self._small
+    async def sync(self, arc_id: str, rdi: str, lane: Lane) -> float | None:
+        """Gives the seconds until the next attempt, if one is needed.
+
+        Once it returns, the store knows the outcome. UnavailableError means that it does not.
+        """
+        if arc_id in self._next_in_line:  # That one will read the newest revision.
+            return None
+        turn = UPGRADE if lane is Lane.BACKGROUND else rdi
+        self._next_in_line.add(arc_id)
         async with self._busy.setdefault(arc_id, asyncio.Lock()):
-            async with lane.held.hold(rdi, 1):
-                job = await lane.reads.submit(arc_id)
-                report = await self._carry_out(job) if job else None
-            if report:
-                await self._reports.submit(report)
+            self._next_in_line.discard(arc_id)
+            async with (self._small_jobs if lane is Lane.SMALL else self._large_jobs).hold(turn):
+                if lane is Lane.SMALL:
+                    job = await self._reads.submit(arc_id)
+                else:
+                    job = await self._read_one(arc_id)
+                if job is None:
+                    return None
+                report = await self._attempt(job, turn)
+            del job  # Its crate may be huge.
+            await self._reports.submit(report)
+        return report.seconds if isinstance(report, SyncRetry) else None
 
-    async def _record(self, reports: list[SyncReport]) -> list[None]:
-        await self._store.record(reports)
+    def pauses(self) -> list[Pause]:
+        if self._store_fault:
+            return [Pause(f"gitsync cannot use the store: {self._store_fault}")]
+        return self._watchdog.pauses() + self._backend.pauses()
+
+    async def _attempt(self, job: SyncJob, turn: str) -> SyncReport | SyncRetry:
+        wait = backoff(self._retry_seconds / 2, job.attempts + 1)
+        try:
+            with self._publisher.expecting(job):
+                return await self._carry_out(job, turn)
+        except UnavailableError as fault:
+            reason = str(fault)
+            if pause := self._backend.pause(turn):
+                wait += pause
+            else:
+                log.warning("The sync must wait: %s", fault)
+            if isinstance(fault, TransientError):
+                wait = max(wait, fault.retry_after)
+        except Exception:
+            log.exception("The sync failed, and will be tried again")
+            reason = "gitsync met an unexpected error. Its log has the details."
+        return SyncRetry(job.arc_id, job.ticket, reason, wait)
+
+    async def _carry_out(self, job: SyncJob, turn: str) -> SyncReport:
+        run = partial(self._backend.run, turn, counts=not job.attempts)
+        try:
+            content = await self._convert(job, turn)
+        except ConversionError as error:
+            return await run(partial(self._publisher.give_up, job, str(error)), proves=False)
+        return await run(partial(self._publisher.publish, job, content))
+
+    async def _convert(self, job: SyncJob, turn: str) -> Content:
+        size = max(job.size, len(job.crate))
+        workers = self._large_workers if size > LARGE_CRATE else self._small_workers
+        async with workers.hold(turn, 1 + size // _BYTES_PER_WORKER):
+            self._backend.require_open(turn)
+            crate = await asyncio.to_thread(unpack, job.crate) if job.packed else job.crate
+            return await self._converter.convert(crate)
+
+    async def _read_one(self, arc_id: str) -> SyncJob | None:
+        with self._using_store():
+            return next(iter(await self._store.read([arc_id])), None)
+
+    async def _read(self, arc_ids: list[str]) -> list[SyncJob | Exception | None]:
+        try:
+            with self._using_store():
+                found = {job.arc_id: job for job in await self._store.read(arc_ids)}
+        except UnavailableError:
+            raise
+        except Exception:  # One damaged document must not hold up those that were read with it.
+            singly = await asyncio.gather(*map(self._read_one, arc_ids), return_exceptions=True)
+            return cast(list[SyncJob | Exception | None], singly)
+        return [found.get(arc_id) for arc_id in arc_ids]
+
+    async def _record(self, reports: list[SyncReport | SyncRetry]) -> list[None]:
+        with self._using_store():
+            await self._store.record(reports)
         if len(self._busy) > len(reports):  # More are coming, and the store pays by the call.
             await asyncio.sleep(_GATHER_SECONDS)
         return [None] * len(reports)
 
-    async def _carry_out(self, job: SyncJob) -> SyncReport:
-        lane = self._large if len(job.crate) > LARGE_CRATE else self._small
+    @contextmanager
+    def _using_store(self) -> Iterator[None]:
         try:
-            async with lane.workers.hold(job.rdi, 1 + len(job.crate) // _BYTES_PER_WORKER):
-                self._backend.require_open()
-                content = await self._converter.convert(job.crate)
-        except ConversionError as error:
-            give_up = partial(self._publisher.give_up, job, str(error))
-            return await self._backend.run(job.rdi, give_up, proves=False)
-        return await self._backend.run(job.rdi, partial(self._publisher.publish, job, content))
+            with self._watchdog.watching():
+                yield
+        except UnavailableError as fault:
+            self._store_fault = str(fault)
+            raise
+        self._store_fault = ""

@@ -10,6 +10,7 @@ from arcdock.ingest.model.merging import merge, supersede
 from arcdock.ingest.ports import ArcFilter, Queue
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.submission import Outcome
+from arcdock.kernel.syncs import Lane
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 
@@ -29,7 +30,7 @@ _ARCS = Table(
     ),
 )
 _MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "sync", "at"))
-_OWED = Table("owed", key=("rdi", "large", "identifier"), values=("since",))
+_OWED = Table("owed", key=("rdi", "lane", "identifier"), values=("since", "due"))
 _MISSING = Table("missing", key=("since", "arc_id"), values=())
 
 
@@ -48,7 +49,8 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         values = (mark.outcome.value, sync.state.value, to_micros(mark.at))
         yield _MARKS, (harvest_id, arc.identifier, *values)
     if sync.owed_since:
-        yield _OWED, (arc.rdi, arc.is_large, arc.identifier, to_micros(sync.owed_since))
+        times = (sync.owed_since, sync.next_attempt or sync.owed_since)
+        yield _OWED, (arc.rdi, arc.lane.value, arc.identifier, *map(to_micros, times))
     if arc.status is ArcStatus.MISSING and arc.missing_since:
         yield _MISSING, (to_micros(arc.missing_since), arc_id)
 
@@ -92,7 +94,8 @@ class MirroredArcIndex:
         condition, values = where(rdi=rdis)
         rows = await self._documents.query(
             f"SELECT rdi, {_count_each('status', ArcStatus)},"
-            " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi),"
+            " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi"
+            f" AND lane != '{Lane.BACKGROUND}'),"
             f" {_count_each('sync', SyncState)} FROM arcs WHERE {condition} GROUP BY rdi",
             values,
         )
@@ -135,15 +138,15 @@ class MirroredArcIndex:
         sql = "SELECT arc_id FROM missing WHERE since < ? LIMIT ?"
         return await self._column(sql, to_micros(time), limit)
 
-    async def owed_counts(self) -> dict[Queue, int]:
-        sql = "SELECT rdi, large, count(*) FROM owed GROUP BY rdi, large"
-        return {Queue(rdi, bool(large)): n for rdi, large, n in await self._documents.query(sql)}
+    async def owed_queues(self) -> list[Queue]:
+        rows = await self._documents.query("SELECT DISTINCT rdi, lane FROM owed")
+        return [Queue(rdi, Lane(lane)) for rdi, lane in rows]
 
-    async def owed(self, queue: Queue, after: str, limit: int) -> list[str]:
+    async def due(self, queue: Queue, by: datetime, after: str, limit: int) -> list[str]:
         return await self._column(
-            "SELECT identifier FROM owed WHERE rdi = ? AND large = ? AND identifier > ?"
-            " ORDER BY identifier LIMIT ?",
-            *(*queue, after, limit),
+            "SELECT identifier FROM owed WHERE rdi = ? AND lane = ? AND due <= ?"
+            " AND identifier > ? ORDER BY identifier LIMIT ?",
+            *(*queue, to_micros(by), after, limit),
         )
 
     async def _column(self, sql: str, *values: object) -> list[str]:

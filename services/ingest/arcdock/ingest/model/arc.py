@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from arcdock.crate.fingerprint import Fingerprint
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
-from arcdock.kernel.syncs import LARGE_CRATE
+from arcdock.kernel.syncs import LARGE_CRATE, Lane
 
 EVENTS_KEPT = 100
 
@@ -62,6 +62,11 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     owed_since: datetime | None = None
     requested: bool = False
     repair: bool = False
+    # Part of an upgrade, which goes behind uploads.
+    background: bool = False
+    # Failed attempts at the owed work. `error` then has the last one's cause.
+    attempts: int = 0
+    next_attempt: datetime | None = None
     # What is known to be in git.
     revision: int = 0
     commit: str | None = None
@@ -103,8 +108,10 @@ class Arc(Struct, frozen=True, omit_defaults=True):
         return arc_id_of(self.identifier, self.rdi)
 
     @property
-    def is_large(self) -> bool:
-        return self.size > LARGE_CRATE
+    def lane(self) -> Lane:
+        if self.sync.background:
+            return Lane.BACKGROUND
+        return Lane.LARGE if self.size > LARGE_CRATE else Lane.SMALL
 
     @property
     def content_hash(self) -> str:
@@ -122,7 +129,8 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     def owing(self, at: datetime) -> "Arc":
         """Owes work on the repository, such as archiving, that leaves its content as it is."""
         since = self.sync.owed_since or at
-        return replace(self, sync=replace(self.sync, ticket=self.sync.ticket + 1, owed_since=since))
+        sync = replace(self.sync, ticket=self.sync.ticket + 1, owed_since=since)
+        return replace(self, sync=replace(sync, background=False, attempts=0, next_attempt=None))
 
     def pending(self, at: datetime) -> "Arc":
         """Owes a sync of the content."""

@@ -1,14 +1,16 @@
 """What the end of a sync, or the wish for another, does to an ARC."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from arcdock.ingest.model.arc import Arc, EventType, SyncState
-from arcdock.kernel.syncs import SyncReport
+from arcdock.kernel.syncs import Pause, SyncReport, SyncRetry
 
 _TEXT_LENGTH = 1000
 _ADJUSTMENTS_KEPT = 100
+# The replica that set the time of the next attempt may have a clock that is ahead.
+_CLOCK_SKEW = timedelta(seconds=0.25)
 
 
 def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
@@ -32,6 +34,7 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     if is_current:
         state = SyncState.SYNCED if report.error is None else SyncState.FAILED
         sync = replace(sync, state=state, owed_since=None, requested=False, repair=False)
+        sync = replace(sync, background=False, attempts=0, next_attempt=None)
     if report.error is not None:
         error = report.error[:_TEXT_LENGTH]
         failed = replace(arc, sync=replace(sync, error=error))
@@ -41,13 +44,43 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
         revision=report.revision,
         commit=report.commit,
         adjustments=_bounded(report.adjustments),
-        error=None,
+        error=sync.error if sync.attempts else None,
     )
     synced = replace(arc, sync=sync)
     if report.commit == arc.sync.commit and not arc.sync.requested:
         return synced
     message = f"Revision {report.revision} is in git at commit {(report.commit or '')[:12]}"
     return synced.noting(EventType.GIT_PUSH_SUCCESS, message, at)
+
+
+def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
+    """The ARC after a failed attempt; None if other work is owed by now."""
+    if retry.ticket != arc.sync.ticket or not arc.sync.owed_since:
+        return None
+    sync = replace(
+        arc.sync,
+        error=retry.error[:_TEXT_LENGTH],
+        attempts=arc.sync.attempts + 1,
+        next_attempt=at + timedelta(seconds=retry.seconds),
+    )
+    return replace(arc, sync=sync)
+
+
+def is_due(arc: Arc, at: datetime) -> bool:
+    """A message that comes before the next attempt is a repeated one, and so dies out."""
+    return bool(arc.sync.owed_since) and (arc.sync.next_attempt or at) <= at + _CLOCK_SKEW
+
+
+def paused(arc: Arc, pause: Pause) -> Arc:
+    """The ARC as it is shown during a pause. This is never stored."""
+    times = (arc.sync.next_attempt, pause.next_attempt)
+    sync = replace(
+        arc.sync,
+        error=pause.reason,
+        attempts=max(arc.sync.attempts, pause.attempts),
+        next_attempt=max(filter(None, times), default=None),
+    )
+    return replace(arc, sync=sync)
 
 
 def _overrules_git(arc: Arc, report: SyncReport) -> bool:
@@ -62,6 +95,13 @@ def _bounded(adjustments: tuple[str, ...]) -> tuple[str, ...]:
     return (*kept, f"And {more} more; `arcdock check` lists all.") if more else kept
 
 
-def requested(arc: Arc, at: datetime, *, repair: bool) -> Arc:
-    sync = replace(arc.sync, requested=True, repair=repair or arc.sync.repair)
-    return replace(arc, sync=sync).pending(at)
+def requested(arc: Arc, at: datetime, *, repair: bool, background: bool = False) -> Arc:
+    """Work that is owed already is never put behind other work."""
+    pending = arc.pending(at)
+    sync = replace(
+        pending.sync,
+        requested=True,
+        repair=repair or arc.sync.repair,
+        background=background and not arc.sync.owed_since,
+    )
+    return replace(pending, sync=sync)

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
 from functools import partial
 
 from arcdock.ingest.model.arc import Arc
 from arcdock.ingest.ports import Announcer, ArcIndex, ArcStore, Queue
+from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.ids import arc_id_of
 
@@ -15,17 +17,24 @@ log = logging.getLogger(__name__)
 type Transition = Callable[[Arc], Arc | None]
 
 _PAGE = 1000
+# A sync that became due less long ago is probably under way.
+_GRACE = timedelta(seconds=3)
 
 
 class Outbox:
-    def __init__(self, store: ArcStore, index: ArcIndex, announcer: Announcer) -> None:
+    def __init__(
+        self, store: ArcStore, index: ArcIndex, announcer: Announcer, clock: Clock
+    ) -> None:
         self._store = store
         self._index = index
         self.announcer = announcer
+        self._clock = clock
+        # For each queue with a backlog: its end, and what was due when that was noted.
+        self._checkpoints: dict[Queue, tuple[int, datetime]] = {}
 
     async def publish(self, arc: Arc) -> None:
         if arc.sync.owed_since:
-            await self.announcer.sync_owed(Queue(arc.rdi, arc.is_large), arc.arc_id)
+            await self.announcer.sync_owed(Queue(arc.rdi, arc.lane), arc.arc_id)
 
     async def apply(self, transitions: Iterable[tuple[str, Transition]]) -> list[Arc]:
         """Stores each transition that has an effect, and publishes the work that it makes owed."""
@@ -38,25 +47,30 @@ class Outbox:
         return [arc for arc, _ in filter(None, effects)]
 
     async def sweep(self) -> None:
-        """Refills each queue that holds fewer messages than it is owed.
+        """Publishes again each sync that is still due though its message should have come out.
 
         A mere backlog is left alone, so queues do not swell while git is away.
         """
-        queues = list(await self._index.owed_counts())
-        if not queues:
-            return
-        # Syncs that end shorten a queue and uploads lengthen it, so it is measured on both sides.
-        before = await self.announcer.queue_lengths(queues)
-        owed = await self._index.owed_counts()
-        after = await self.announcer.queue_lengths(queues)
+        due_by = self._clock() - _GRACE
+        queues = await self._index.owed_queues()
+        backlogs = await self.announcer.backlogs(queues) if queues else {}
+        checkpoints, self._checkpoints = self._checkpoints, {}
         for queue in queues:
-            if max(before[queue], after[queue]) < owed.get(queue, 0):
-                log.info("Publishing %d owed syncs of %s again", owed[queue], queue.rdi)
-                await self._refill(queue)
+            backlog = backlogs.get(queue)
+            if backlog is None or not backlog.undelivered:
+                await self._refill(queue, due_by)
+                continue
+            end, due_then = checkpoints.get(queue, (backlog.published_up_to, due_by))
+            # A sequence that has gone back is that of a new stream.
+            if backlog.delivered_up_to >= end or backlog.published_up_to < end:
+                await self._refill(queue, due_then)
+            else:
+                self._checkpoints[queue] = end, due_then
 
-    async def _refill(self, queue: Queue) -> None:
+    async def _refill(self, queue: Queue, due_by: datetime) -> None:
         after = ""
-        while identifiers := await self._index.owed(queue, after, _PAGE):
+        while identifiers := await self._index.due(queue, due_by, after, _PAGE):
+            log.info("Publishing %d owed syncs of %s again", len(identifiers), queue.rdi)
             for identifier in identifiers:
                 await self.announcer.sync_owed(queue, arc_id_of(identifier, queue.rdi))
             after = identifiers[-1]

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from arcdock.ingest.model.arc import Arc
-from arcdock.ingest.model.syncing import reported, requested
+from arcdock.ingest.model.syncing import is_due, paused, postponed, reported, requested
 from arcdock.ingest.ports import ArcStore
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import ArcQuery, Reading
@@ -15,7 +15,7 @@ from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.ids import ARC_ID
 from arcdock.kernel.parameters import MAX_PAGE_SIZE
-from arcdock.kernel.syncs import SyncReport
+from arcdock.kernel.syncs import SyncReport, SyncRetry
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,21 @@ class Syncs:
     async def jobs(self, caller: Caller, arc_ids: Sequence[str]) -> Iterable[tuple[Arc, bytes]]:
         caller.require_operator()
         found = await self._store.with_attachments(list(filter(ARC_ID.fullmatch, set(arc_ids))))
-        return ((arc, crate) for arc, crate in found if arc.sync.owed_since)
+        now = self._clock()
+        return ((arc, crate) for arc, crate in found if is_due(arc, now))
+
+    async def postpone(self, caller: Caller, retries: Sequence[SyncRetry]) -> None:
+        caller.require_operator()
+        await self._outbox.apply(
+            (retry.arc_id, partial(postponed, retry=retry, at=self._clock()))
+            for retry in retries
+            if ARC_ID.fullmatch(retry.arc_id)
+        )
+
+    def explained(self, arc: Arc) -> Arc:
+        """An ARC that waits with all others says why, though it has not been tried itself."""
+        pause = self._outbox.announcer.pause_of(arc.rdi) if arc.sync.owed_since else None
+        return paused(arc, pause) if pause else arc
 
     async def record(self, caller: Caller, reports: Sequence[SyncReport]) -> int:
         caller.require_operator()
@@ -40,7 +54,7 @@ class Syncs:
             if ARC_ID.fullmatch(report.arc_id)
         )
         for arc in arcs:
-            if arc.sync.error:
+            if arc.sync.error and not arc.sync.owed_since:
                 ids = {"arc_id": arc.arc_id, "rdi": arc.rdi}
                 log.warning("The sync failed: %s", arc.sync.error, extra=ids)
             if not arc.sync.owed_since:
@@ -55,8 +69,11 @@ class Syncs:
     async def resync_page(self, caller: Caller, query: ArcQuery) -> tuple[int, str]:
         """The number scheduled, and the token with which to go on."""
         arcs, token = await self._reading.page(caller, replace(query, page_size=MAX_PAGE_SIZE))
-        return len(await self._request([arc.arc_id for arc in arcs], repair=False)), token
+        ids, is_upgrade = [arc.arc_id for arc in arcs], query.converter_below > 0
+        return len(await self._request(ids, background=is_upgrade)), token
 
-    async def _request(self, arc_ids: list[str], *, repair: bool) -> list[Arc]:
-        transition = partial(requested, at=self._clock(), repair=repair)
+    async def _request(
+        self, arc_ids: list[str], *, repair: bool = False, background: bool = False
+    ) -> list[Arc]:
+        transition = partial(requested, at=self._clock(), repair=repair, background=background)
         return await self._outbox.apply((arc_id, transition) for arc_id in arc_ids)

@@ -4,7 +4,7 @@ import { to } from "../lib/address.js";
 import { apiUrl, get, send, unreachable } from "../lib/api.js";
 import { indented, startOf } from "../lib/crate-text.js";
 import { h } from "../lib/dom.js";
-import { moment, number, words } from "../lib/format.js";
+import { count, moment, number, words } from "../lib/format.js";
 import { retryArc } from "../parts/actions.js";
 import { body, card, columns, facts, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
@@ -60,6 +60,7 @@ export async function arcView({ id, query }) {
       }),
       sync.state === "FAILED" &&
         notice("bad", `Revision ${arc.revision} did not reach git`, sync.error),
+      sync.state !== "FAILED" && sync.error && waiting(sync),
       columns(
         [
           card("Record", switcher, record),
@@ -117,6 +118,13 @@ const adjustments = (sentences) =>
     h("span.sub", "Made to the workbooks; the crate is as sent"),
     body(bullets(sentences)),
   );
+
+const waiting = ({ error, attempts, next_attempt }) =>
+  notice("warn", "The sync waits", [
+    error,
+    attempts > 0 && ` ${count(attempts, "attempt")} failed.`,
+    next_attempt && ` The next is at ${moment(next_attempt)}.`,
+  ]);
 
 const repository = ({ sync, revision }) =>
   card(

@@ -74,7 +74,8 @@ const arcTable = (arcs) =>
       ({ arc_id, identifier, name, sync }) => [
         h("a.name.clamp", { href: to("arcs", arc_id) }, name?.trim() || identifier),
         h("bdi.sub.clamp", identifier),
-        sync.state === "FAILED" && h("span.sub.toned.bad.clamp", sync.error),
+        sync.error &&
+          h(`span.sub.toned.${sync.state === "FAILED" ? "bad" : "warn"}.clamp`, sync.error),
       ],
     ],
     ["RDI", ({ rdi }) => rdiLink(rdi), "short"],

@@ -1,94 +1,86 @@
-"""Reads a branch's tip and arcdock's trailers from git objects, wherever they are kept."""
+"""Reads a branch's tip, and who wrote its files, from git objects wherever they are kept."""
 
 import re
 import stat
 from collections.abc import Callable
-from datetime import datetime
 from typing import cast
 
 from dulwich.objects import Commit, ShaFile, Tree
 
 from arcdock.convert.result import is_managed
-from arcdock.gitsync.model import EMPTY_BLOB, PLACEHOLDERS, Head, Trailers
+from arcdock.gitsync.adapters.git.trailers import trailers_in
+from arcdock.gitsync.model import Head, Trailers
+from arcdock.gitsync.use_cases.ownership import head_of, written_by
 
 BRANCH = "refs/heads/main"
-IDENTITY = b"arcdock <arcdock@localhost>"
-FILE_MODE = 0o100644
 
-type ReadObject = Callable[[str], ShaFile]
+# Takes an object's id and, for a tree, the commit that has it.
+type ReadObject = Callable[[str, str | None], ShaFile]
 
 # No managed file lies deeper than studies/<name>/protocols/, so users' data is never walked.
 _DEPTH = 3
-_TRAILERS = re.compile(
-    rb"""\n\nArcdock-Revision:\ (\d{1,9})
-    \nArcdock-Hash:\ ([!-~]+)
-    \nArcdock-Changed-At:\ ([!-~]+)
-    \nArcdock-Converter:\ (\d{1,9})
-    \nArcdock-Files:\ (\w+)\n\Z""",
-    re.VERBOSE,
-)
+# The peer empties the repository for each commit, so all that such a commit holds is the peer's.
+_PEERS_MESSAGE = re.compile(rb"(Add/update|Update) ARC [0-9a-f]{64}\b")
+_PEERS_ADDRESS = b"<middleware@fairagro.net>"
 
 
-def trailer_lines(trailers: Trailers) -> str:
-    return (
-        f"Arcdock-Revision: {trailers.revision}\n"
-        f"Arcdock-Hash: {trailers.arc_hash}\n"
-        f"Arcdock-Changed-At: {trailers.changed_at.isoformat()}\n"
-        f"Arcdock-Converter: {trailers.converter}\n"
-        f"Arcdock-Files: {trailers.files_digest}\n"
-    )
-
-
-class Tip:
-    """A commit, with those of its trees that may hold managed files, by their paths."""
+class Snapshot:
+    """A commit's managed files, and the trees that may hold such files, by their paths."""
 
     def __init__(self, commit: str, read: ReadObject) -> None:
         self.trees: dict[bytes, Tree] = {}
         self.files: dict[str, str] = {}
-        self._filled: set[str] = set()
-        self._visit(b"", cast(Commit, read(commit)).tree.decode(), read)
-        trailers, own_commit = _latest_trailers(commit, read)
-        self.head = Head(commit, self.files, trailers, own_commit, frozenset(self._filled))
-
-    def _visit(self, folder: bytes, tree: str, read: ReadObject) -> None:
-        entries = self.trees[folder] = cast(Tree, read(tree))
-        for name, mode, sha in entries.iteritems():
-            id = sha.decode()
-            if stat.S_ISDIR(mode):
-                if folder.count(b"/") < _DEPTH:
-                    self._visit(b"%s%s/" % (folder, name), id, read)
-            elif is_managed(path := (folder + name).decode(errors="replace")):
-                if id != EMPTY_BLOB and path.endswith(PLACEHOLDERS):
-                    self._filled.add(path)
+        self.has_other_files = False
+        waiting = [(b"", cast(Commit, read(commit, None)).tree)]
+        while waiting:
+            folder, id = waiting.pop()
+            tree = self.trees[folder] = cast(Tree, read(id.decode(), commit))
+            for name, mode, id in tree.iteritems():
+                is_folder = stat.S_ISDIR(mode)
+                if is_folder and folder.count(b"/") < _DEPTH:
+                    waiting.append((b"%s%s/" % (folder, name), id))
+                elif not is_folder and is_managed(path := (folder + name).decode(errors="replace")):
+                    self.files[path] = id.decode()
                 else:
-                    self.files[path] = id
+                    self.has_other_files = True
 
 
-def _latest_trailers(tip: str, read: ReadObject) -> tuple[Trailers | None, str | None]:
-    """Looks beneath hand-made commits, along every parent of a merge."""
+def read_tip(commit: str, read: ReadObject) -> tuple[Head, dict[bytes, Tree]]:
+    tip = Snapshot(commit, read)
+    own, times = _syncs_beneath(commit, read)
+    own_commit = max(own, key=lambda id: (own[id].revision, own[id].converter), default=None)
+    # The peer's commit is the later one only where it has taken the repository back for a time.
+    syncs = [id for id in times if id == own_commit or id not in own]
+    last = max(syncs, key=lambda id: (times[id], id == own_commit), default=None)
+    synced = {} if last is None else (tip if last == commit else Snapshot(last, read)).files
+    head = head_of(
+        commit,
+        present=tip.files,
+        written=written_by(own.get(last or ""), synced),
+        trailers=own[own_commit] if own_commit else None,
+        own_commit=own_commit,
+        has_other_files=tip.has_other_files,
+    )
+    return head, tip.trees
+
+
+def _syncs_beneath(tip: str, read: ReadObject) -> tuple[dict[str, Trailers], dict[str, int]]:
+    """arcdock's commits, and the times of those and of the peer's.
+
+    Looks beneath hand-made commits, along every parent of a merge.
+    """
     own: dict[str, Trailers] = {}
+    times: dict[str, int] = {}
     seen = {tip}
     waiting = [tip]
     while waiting:
-        commit = cast(Commit, read(id := waiting.pop()))
-        if trailers := _trailers_in(commit):
-            own[id] = trailers
+        commit = cast(Commit, read(id := waiting.pop(), None))
+        if trailers := trailers_in(commit):
+            own[id], times[id] = trailers, commit.commit_time
             continue
+        if _PEERS_MESSAGE.match(commit.message) or commit.committer.endswith(_PEERS_ADDRESS):
+            times[id] = commit.commit_time
         parents = [id for id in map(bytes.decode, commit.parents) if id not in seen]
         seen.update(parents)
         waiting += parents
-    latest = max(own, key=lambda id: (own[id].revision, own[id].converter), default=None)
-    return (own[latest], latest) if latest else (None, None)
-
-
-def _trailers_in(commit: Commit) -> Trailers | None:
-    # A cherry-pick copies the trailers of an old commit, but not its committer.
-    found = _TRAILERS.search(commit.message) if commit.committer == IDENTITY else None
-    if found is None:
-        return None
-    revision, arc_hash, changed_at, converter, files = map(bytes.decode, found.groups())
-    try:
-        when = datetime.fromisoformat(changed_at)
-    except ValueError:
-        return None
-    return Trailers(int(revision), arc_hash, when, int(converter), files)
+    return own, times

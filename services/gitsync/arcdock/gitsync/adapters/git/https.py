@@ -4,23 +4,26 @@ import io
 import re
 import ssl
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import httpx
 from dulwich.errors import GitProtocolError
 from dulwich.object_format import SHA1
-from dulwich.objects import ShaFile
-from dulwich.pack import PackData, PackInflater
+from dulwich.objects import ObjectID, ShaFile, Tree
+from dulwich.pack import MemoryPackIndex, Pack, PackData
 from dulwich.protocol import Protocol, pkt_line
 
-from arcdock.gitsync.adapters.git.history import BRANCH, Tip
+from arcdock.gitsync.adapters.git.history import BRANCH, read_tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
 from arcdock.gitsync.errors import (
     BranchMovedError,
     DeclinedError,
-    OutageError,
     RefusedError,
     TransientError,
+    UnclearError,
     outage_of,
 )
 from arcdock.gitsync.model import Commit, Head, Project
@@ -29,7 +32,9 @@ from arcdock.telemetry import traces
 _NO_COMMIT = "0" * 40
 _DATA, _MESSAGES = b"\1", b"\2"
 _FLUSH, _DELIMITER = b"0000", b"0001"
+_ONE_COMMIT = ("deepen 1", "filter blob:none")
 _MAX_REPLY_BYTES = 256 << 20
+_IN_MEMORY_BYTES = 1 << 20
 # GitLab's hook also declines a push when it cannot reach GitLab itself.
 _HOOK_TROUBLE = re.compile(
     r"internal (api|server error)|unreachable|unavailable|timed out|deadline|try again|read-only",
@@ -49,23 +54,32 @@ def git_client(
 
 
 class HttpsRepository:
-    def __init__(self, client: httpx.Client, token: str, project: Project) -> None:
+    def __init__(
+        self, client: httpx.Client, token: str, identity: str, scratch: Path, project: Project
+    ) -> None:
+        """`scratch` is a folder for long replies."""
         self._client = client
         self._token = token
+        self._identity = identity
+        self._scratch = scratch
         self._address = project.git_address
-        self._tip: Tip | None = None
+        self._trees: dict[bytes, Tree] = {}
 
     def head(self) -> Head | None:
         commit = self._branch()
-        self._tip = self._read(commit) if commit else None
-        return self._tip.head if self._tip else None
+        head, self._trees = self._read(commit) if commit else (None, {})
+        return head
 
     def push(self, commit: Commit) -> str:
-        pack = CommitPack(commit, self._tip)
+        pack = CommitPack(commit, self._trees, self._identity)
         command = f"{commit.parent or _NO_COMMIT} {pack.id} {BRANCH}\0report-status side-band-64k"
+        request = [pkt_line(command.encode()), _FLUSH, *pack.chunks]
         with traces.step("push"):
-            reply = self._post("git-receive-pack", pkt_line(command.encode()) + _FLUSH + pack.data)
-        status = [line.decode(errors="replace").strip() for line in _lines(_band(reply, _DATA))]
+            reply = list(self._post("git-receive-pack", request))
+        status = [
+            line.decode(errors="replace").strip()
+            for line in _lines(io.BytesIO(_band(reply, _DATA)))
+        ]
         if status == ["unpack ok", f"ok {BRANCH}"]:
             return pack.id
         if self._branch() != commit.parent:
@@ -80,59 +94,92 @@ class HttpsRepository:
         raise TransientError(f"The push did not go through: {_without_paths(said):.500}")
 
     def _branch(self) -> str | None:
-        for line in self._ask("ls-refs", f"ref-prefix {BRANCH}"):
+        for line in list(self._ask("ls-refs", f"ref-prefix {BRANCH}")):
             commit, name, *_ = line.decode(errors="replace").split()
             if name == BRANCH:
                 return commit
         return None
 
-    def _read(self, commit: str) -> Tip:
-        """One commit with its trees; the earlier commits only if the tip is not arcdock's."""
-        objects = self._fetch(commit, "deepen 1", "filter blob:none")
+    def _read(self, commit: str) -> tuple[Head, dict[bytes, Tree]]:
+        """One commit with its trees. More only if it is not arcdock's."""
+        with ExitStack() as opened:
+            packs = [self._fetch(opened, commit, *_ONE_COMMIT)]
 
-        def read(id: str) -> ShaFile:
-            if id not in objects:
-                objects.update(self._fetch(commit, "filter tree:0"))
-            return objects[id]
+            def read(id: str, within: str | None) -> ShaFile:
+                sha = ObjectID(id.encode())
+                for pack in packs:
+                    if sha in pack:
+                        return pack[sha]
+                wanted = (within, *_ONE_COMMIT) if within else (commit, "filter tree:0")
+                packs.append(self._fetch(opened, *wanted))
+                return packs[-1][sha]
 
-        return Tip(commit, read)
+            return read_tip(commit, read)
 
-    def _fetch(self, commit: str, *limits: str) -> dict[str, ShaFile]:
+    def _fetch(self, opened: ExitStack, commit: str, *limits: str) -> Pack:
         reply = self._ask("fetch", f"want {commit}", *limits, "no-progress", "ofs-delta", "done")
-        pack = _band(reply, _DATA)
-        if not pack:
+        file = opened.enter_context(self._spooled(line[1:] for line in reply if line[:1] == _DATA))
+        size = file.seek(0, io.SEEK_END)
+        if not size:
             raise TransientError("GitLab sent no objects. It must allow partial clones.")
-        with PackData("", SHA1, file=io.BytesIO(pack), size=len(pack)) as data:
-            return {found.id.decode(): found for found in PackInflater.for_pack_data(data)}
+        file.seek(0)
+        data = opened.enter_context(PackData("", SHA1, file=file, size=size))
+        index = MemoryPackIndex([*data.sorted_entries()], SHA1, data.get_stored_checksum())
+        return opened.enter_context(Pack.from_objects(data, index))
 
-    def _ask(self, command: str, *arguments: str) -> list[bytes]:
+    def _ask(self, command: str, *arguments: str) -> Iterator[bytes]:
         lines = (pkt_line(f"{argument}\n".encode()) for argument in arguments)
         request = [pkt_line(f"command={command}\n".encode()), _DELIMITER, *lines, _FLUSH]
-        return self._post("git-upload-pack", b"".join(request))
+        return self._post("git-upload-pack", request)
 
-    def _post(self, service: str, body: bytes) -> list[bytes]:
+    def _post(self, service: str, chunks: list[bytes]) -> Iterator[bytes]:
+        """The lines of the reply, once all of it has come."""
+        size = sum(map(len, chunks))
         headers = {
             "Content-Type": f"application/x-{service}-request",
+            "Content-Length": str(size),
             "Accept": f"application/x-{service}-result",
             "Git-Protocol": "version=2",
         }
         url = f"{self._address}/{service}"
-        try:
-            with self._client.stream("POST", url, content=body, headers=headers) as response:
-                _require_success(response)
-                if response.headers.get("Content-Type") != headers["Accept"]:
-                    raise OutageError("What answers at GitLab's address does not speak git.")
-                reply = bytearray()
-                for chunk in response.iter_bytes():
-                    reply += chunk
-                    if len(reply) > _MAX_REPLY_BYTES:
-                        raise RefusedError("The repository's list of files is too long.")
-        except httpx.HTTPError as error:
-            raise OutageError("GitLab cannot be reached.") from error
-        # A reply that was cut off must not pass for "there is no branch".
-        if not reply.endswith(_FLUSH):
-            raise TransientError("GitLab's answer was cut off.")
-        return list(_lines(bytes(reply)))
+        body = b"".join(chunks) if size <= _IN_MEMORY_BYTES else _in_slices(chunks)
+        with ExitStack() as opened:
+            try:
+                with self._client.stream("POST", url, content=body, headers=headers) as response:
+                    _require_success(response)
+                    if response.headers.get("Content-Type") != headers["Accept"]:
+                        raise UnclearError("What answers at GitLab's address does not speak git.")
+                    reply = opened.enter_context(self._spooled(response.iter_bytes()))
+            except httpx.HTTPError as error:
+                raise UnclearError("GitLab cannot be reached, or does not answer.") from error
+            # A reply that was cut off must not pass for "there is no branch".
+            reply.seek(max(reply.tell() - len(_FLUSH), 0))
+            if reply.read() != _FLUSH:
+                raise TransientError("GitLab's answer was cut off.")
+            yield from _lines(reply)
+
+    @contextmanager
+    def _spooled(self, chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
+        """Not a SpooledTemporaryFile, which dulwich would move to the disk to map it."""
+        with ExitStack() as opened:
+            file: IO[bytes] = io.BytesIO()
+            for chunk in chunks:
+                file.write(chunk)
+                if file.tell() > _MAX_REPLY_BYTES:
+                    raise RefusedError("The repository's list of files is too long.")
+                if isinstance(file, io.BytesIO) and file.tell() > _IN_MEMORY_BYTES:
+                    self._scratch.mkdir(parents=True, exist_ok=True)
+                    start, file = file, opened.enter_context(TemporaryFile(dir=self._scratch))
+                    file.write(start.getbuffer())
+            file.flush()
+            yield file
+
+
+def _in_slices(chunks: list[bytes]) -> Iterator[bytes]:
+    """The HTTP client copies each piece that it is given."""
+    for chunk in chunks:
+        for start in range(0, len(chunk), _IN_MEMORY_BYTES):
+            yield chunk[start : start + _IN_MEMORY_BYTES]
 
 
 def _require_success(response: httpx.Response) -> None:
@@ -144,11 +191,12 @@ def _require_success(response: httpx.Response) -> None:
         raise outage_of(response.status_code, response.headers.get("Retry-After"))
 
 
-def _lines(data: bytes) -> Iterator[bytes]:
-    source = io.BytesIO(data)
+def _lines(source: IO[bytes]) -> Iterator[bytes]:
+    size = source.seek(0, io.SEEK_END)
+    source.seek(0)
     protocol = Protocol(source.read, lambda _: None)
     try:
-        while source.tell() < len(data):
+        while source.tell() < size:
             if line := protocol.read_pkt_line():
                 yield line
     except (GitProtocolError, ValueError):

@@ -8,18 +8,18 @@ import tempfile
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
 from dulwich.object_format import SHA1
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import ObjectID, ShaFile
+from dulwich.objects import ObjectID, ShaFile, Tree
 from dulwich.pack import Pack
 from dulwich.refs import DiskRefsContainer, Ref
 
-from arcdock.gitsync.adapters.git.history import BRANCH, Tip
+from arcdock.gitsync.adapters.git.history import BRANCH, read_tip
 from arcdock.gitsync.adapters.git.packs import CommitPack
 from arcdock.gitsync.errors import (
     BranchMovedError,
@@ -64,7 +64,10 @@ class LocalProjects:
         self._folder = folder.absolute()
         self._url = self._folder.as_uri()
 
-    def find(self, arc_id: str, remembered_id: str = "") -> Project | None:
+    def expecting(self, arc_id: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def find(self, arc_id: str, remembered_id: str = "", *, is_new: bool = False) -> Project | None:
         project = self._project(arc_id)
         return project if os.access(project.git_address, os.F_OK) else None
 
@@ -93,25 +96,27 @@ class LocalProjects:
 
 
 class LocalRepository:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, identity: str, project: Project) -> None:
+        self._identity = identity
         self._path = Path(project.git_address)
         self._exists = False
-        self._tip: Tip | None = None
+        self._head: Head | None = None
+        self._trees: dict[bytes, Tree] = {}
 
     def head(self) -> Head | None:
         with _on_disk():
             self._exists = self._path.exists()
             try:
                 commit = self._branch() if self._exists else None
-                self._tip = self._read(commit) if commit else None
+                self._head, self._trees = self._read(commit) if commit else (None, {})
             except _DAMAGE as error:
                 raise RefusedError(
                     "The repository is damaged. Mend it or move it away, then sync again."
                 ) from error
-        return self._tip.head if self._tip else None
+        return self._head
 
     def push(self, commit: Commit) -> str:
-        pack = CommitPack(commit, self._tip)
+        pack = CommitPack(commit, self._trees, self._identity)
         with traces.step("push"), _on_disk():
             if self._exists:
                 self._extend(pack, commit.parent)
@@ -123,7 +128,7 @@ class LocalRepository:
         found = DiskRefsContainer(self._path).read_ref(Ref(BRANCH.encode()))
         return found.decode() if found else None
 
-    def _read(self, commit: str) -> Tip:
+    def _read(self, commit: str) -> tuple[Head, dict[bytes, Tree]]:
         """Each pack is named after its commit, so a long history's other packs stay shut."""
         with ExitStack() as opened:
             name = self._path / f"objects/pack/pack-{commit}"
@@ -131,11 +136,11 @@ class LocalRepository:
             has_own = name.with_suffix(".idx").exists()
             store = opened.enter_context(closing(DiskObjectStore(self._path / "objects")))
 
-            def read(id: str) -> ShaFile:
+            def read(id: str, _: str | None) -> ShaFile:
                 sha = ObjectID(id.encode())
                 return own[sha] if has_own and sha in own else store[sha]
 
-            return Tip(commit, read)
+            return read_tip(commit, read)
 
     def _create(self, pack: CommitPack) -> None:
         """Made aside and renamed, so that a repository is there whole or not at all."""
@@ -145,21 +150,24 @@ class LocalRepository:
             for folder in _FOLDERS:
                 os.mkdir(f"{draft}/{folder}")  # noqa: PTH102 - pathlib doubles the cost
             for name, data in _FILES.items():
-                _write(f"{draft}/{name}", data)
-            _write(f"{draft}/objects/pack/pack-{pack.id}.pack", pack.data, flush=True)
-            _write(f"{draft}/objects/pack/pack-{pack.id}.idx", pack.index(), flush=True)
-            _write(f"{draft}/{BRANCH}", f"{pack.id}\n".encode())
+                _write(f"{draft}/{name}", [data])
+            _write(f"{draft}/objects/pack/pack-{pack.id}.pack", pack.chunks)
+            _write(f"{draft}/objects/pack/pack-{pack.id}.idx", [pack.index()])
+            _write(f"{draft}/{BRANCH}", [f"{pack.id}\n".encode()])
+            _flush_folders(draft, ".", *_FOLDERS)
             draft.rename(self._path)
         except OSError:
             shutil.rmtree(draft, ignore_errors=True)
             if self._path.exists():
                 raise BranchMovedError from None
             raise
+        _flush_folders(self._path.parent, ".")
 
     def _extend(self, pack: CommitPack, parent: str | None) -> None:
         self._complete()
-        self._place(f"objects/pack/pack-{pack.id}.pack", pack.data)
-        self._place(f"objects/pack/pack-{pack.id}.idx", pack.index())
+        self._place(f"objects/pack/pack-{pack.id}.pack", pack.chunks)
+        self._place(f"objects/pack/pack-{pack.id}.idx", [pack.index()])
+        _flush_folders(self._path, "objects/pack")  # Before a reference names the pack.
         lock = self._path / f"{BRANCH}.lock"
         # The kernel frees this lock when its holder dies, and never while it is only frozen.
         with (self._path / "HEAD").open("r+b", buffering=0) as guard:
@@ -167,13 +175,14 @@ class LocalRepository:
                 fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 if _age(lock) > _STALE_LOCK_SECONDS:
                     lock.unlink(missing_ok=True)
-                _write(str(lock), f"{pack.id}\n".encode())
+                _write(str(lock), [f"{pack.id}\n".encode()])
             except (BlockingIOError, FileExistsError):
                 raise TransientError("The branch is locked.") from None
             if self._branch() != parent:
                 lock.unlink()
                 raise BranchMovedError
             lock.rename(self._path / BRANCH)
+        _flush_folders(self._path, "refs/heads")
 
     def _complete(self) -> None:
         """Adds what an emptied or half-made repository lacks."""
@@ -182,31 +191,38 @@ class LocalRepository:
         for name, data in _FILES.items():
             file = self._path / name
             if not (file.exists() and file.stat().st_size):
-                self._place(name, data)
-        is_new = self._tip is None or self._tip.head.trailers is None
+                self._place(name, [data])
+        is_new = self._head is None or self._head.trailers is None
         if is_new and (self._path / "HEAD").read_bytes() != _FILES["HEAD"]:
-            self._place("HEAD", _FILES["HEAD"])  # git init may have pointed it at master.
+            self._place("HEAD", [_FILES["HEAD"]])  # git init may have pointed it at master.
+        _flush_folders(self._path, ".", "objects", "refs")
 
-    def _place(self, name: str, data: bytes) -> None:
+    def _place(self, name: str, chunks: Iterable[bytes]) -> None:
         draft = self._path / f"objects/pack/tmp_{uuid.uuid4().hex}"  # git gc knows this prefix.
-        _write(str(draft), data, flush=True)
+        _write(str(draft), chunks)
         draft.rename(self._path / name)
 
 
-def _write(path: str, data: bytes, *, flush: bool = False) -> None:
-    """Like git, it flushes packs to the disk and leaves references to the system."""
-    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
-    try:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[os.write(file, rest) :]
-        if flush:
-            os.fsync(file)
-    except OSError:
-        Path(path).unlink()
-        raise
-    finally:
-        os.close(file)
+def _write(path: str, chunks: Iterable[bytes]) -> None:
+    """Unlike git, it flushes references too: the store is about to say that the ARC is synced."""
+    with open(path, "xb") as file:  # noqa: PTH123 - pathlib doubles the cost
+        try:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        except OSError:
+            Path(path).unlink()
+            raise
+
+
+def _flush_folders(base: Path, *names: str) -> None:
+    """A file's name is on the disk only once its folder is."""
+    for name in names:
+        folder = os.open(f"{base}/{name}", os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _age(path: Path) -> float:

@@ -5,38 +5,43 @@ import stat
 import time
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
 
 from dulwich import objects
 from dulwich.object_format import SHA1
 from dulwich.pack import UnpackedObject, pack_object_header, write_pack_data, write_pack_index_v2
 
-from arcdock.gitsync.adapters.git.history import FILE_MODE, IDENTITY, Tip, trailer_lines
+from arcdock.gitsync.adapters.git.trailers import author_time, trailer_lines
 from arcdock.gitsync.errors import RefusedError
 from arcdock.gitsync.model import Commit
+
+_FILE_MODE = 0o100644
 
 
 class CommitPack:
     """The commit, the trees around managed files, and the blobs that its parent lacks."""
 
-    def __init__(self, commit: Commit, parent: Tip | None) -> None:
+    def __init__(
+        self, commit: Commit, old_trees: Mapping[bytes, objects.Tree], identity: str
+    ) -> None:
         self._objects: dict[str, UnpackedObject] = {}
-        self._old_trees = parent.trees if parent else {}
-        old_files = parent.files if parent else {}
+        self._old_trees = old_trees
         # For each folder, the names to set or (with None) remove; a subfolder's ends in "/".
         self._edits: defaultdict[bytes, dict[bytes, str | None]] = defaultdict(dict)
-        for path in old_files:
+        for path in commit.replaced:
             self._edit(path, None)
-        present = set(old_files.values())
+        present = set(commit.replaced.values())
         for path, blob in commit.blobs.items():
             self._edit(path, blob.id)
             if blob.id not in present:
                 self._put(blob.id, objects.Blob.type_num, blob.size, blob.deflated)
-        self.id = self._add(_commit_object(commit, self._tree(b"") or self._add(objects.Tree())))
-        data, records = io.BytesIO(), iter(self._objects.values())
+        tree = self._tree(b"") or self._add(objects.Tree())
+        self.id = self._add(_commit_object(commit, tree, identity))
+        # The pack is never joined: these are the blobs' own bytes, and the headers between them.
+        self.chunks: list[bytes] = []
         self._places, self._checksum = write_pack_data(
-            data, records, SHA1, num_records=len(self._objects)
+            self.chunks.append, iter(self._objects.values()), SHA1, num_records=len(self._objects)
         )
-        self.data = data.getvalue()
 
     def index(self) -> bytes:
         data, rows = io.BytesIO(), sorted((id, *place) for id, place in self._places.items())
@@ -55,7 +60,7 @@ class CommitPack:
         tree = self._old_trees[folder].copy() if folder in self._old_trees else objects.Tree()
         assert isinstance(tree, objects.Tree)
         for name, id in self._edits[folder].items():
-            mode = FILE_MODE
+            mode = _FILE_MODE
             if name.endswith(b"/"):
                 name, mode, id = name[:-1], stat.S_IFDIR, self._tree(folder + name)
             if name in tree and stat.S_ISDIR(tree[name][0]) != stat.S_ISDIR(mode):
@@ -79,12 +84,12 @@ class CommitPack:
         record.comp_chunks = [bytes(pack_object_header(kind, None, size, SHA1)), deflated]
 
 
-def _commit_object(commit: Commit, tree: str) -> objects.Commit:
+def _commit_object(commit: Commit, tree: str, identity: str) -> objects.Commit:
     made = objects.Commit()
     made.tree = objects.ObjectID(tree.encode())
     made.parents = [objects.ObjectID(commit.parent.encode())] if commit.parent else []
-    made.author = made.committer = IDENTITY
-    made.author_time = max(int(commit.trailers.changed_at.timestamp()), 0)
+    made.author = made.committer = identity.encode()
+    made.author_time = author_time(commit.trailers)
     made.commit_time = int(time.time())
     made.author_timezone = made.commit_timezone = 0
     made.message = f"{commit.message}\n\n{trailer_lines(commit.trailers)}".encode()

@@ -1,98 +1,66 @@
-"""One GitLab project for each ARC, through the REST API."""
+"""One GitLab project for each ARC, through the API."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import gitlab
-import requests
 from gitlab.exceptions import GitlabError, GitlabHttpError
+from msgspec.structs import replace
 
+from arcdock.gitsync.adapters.gitlab.api import RateLimitError, asking
+from arcdock.gitsync.adapters.gitlab.lookup import QUERY, Json, Lookahead, projects_in
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
-from arcdock.gitsync.errors import OutageError, RefusedError, TransientError, outage_of
+from arcdock.gitsync.errors import OutageError, RefusedError, TransientError, UnclearError
 from arcdock.gitsync.model import Labels, Project
 
 log = logging.getLogger(__name__)
 
-type Json = dict[str, Any]
-
 _MAINTAINER = 40
 _TAKEN = "has already been taken"
+_LABELS = {"name", "path", "description", "topics"}
 # A wait longer than this on creation is the daily limit, which need not stop other work.
 _BRIEF_SECONDS = 60
 
 
-class _SlowDownError(OutageError):
-    pass
-
-
 class GitLabProjects:
-    def __init__(
-        self,
-        url: str,
-        token: str,
-        group: str,
-        *,
-        ca_file: Path | None,
-        topics: Mapping[str, str],
-        connections: int,
-        timeout: float,
-    ) -> None:
-        session = requests.Session()
-        session.mount(url, requests.adapters.HTTPAdapter(pool_maxsize=connections + 1))
-        session.hooks["response"].append(_notice_rate_limit)
-        self._url = url.rstrip("/")
+    def __init__(self, api: gitlab.Gitlab, group: str, topics: Mapping[str, str]) -> None:
+        self._api = api
         self._group_path = group.strip("/")
         self._topics = topics
         self._no_creation_until = 0.0
-        # As a bearer token, since that header alone is dropped on a redirect to another host.
-        self._api = gitlab.Gitlab(
-            self._url,
-            oauth_token=token,
-            ssl_verify=str(ca_file) if ca_file else True,
-            timeout=timeout,
-            session=session,
-            keep_base_url=True,
-        )
+        self._lookahead = Lookahead(self._look_up)
 
-    def find(self, arc_id: str, remembered_id: str = "") -> Project | None:
+    def expecting(self, arc_id: str) -> AbstractContextManager[None]:
+        return self._lookahead.expecting(arc_id)
+
+    def find(self, arc_id: str, remembered_id: str = "", *, is_new: bool = False) -> Project | None:
         """Follows a renaming within the group, but not a move out of it or towards deletion."""
-        with _asking():
-            path = f"{self._group['full_path']}/{arc_id}"
-            for key in filter(None, (remembered_id, path)):
-                found = self._get(f"/projects/{quote(key, safe='')}")
-                if found is None:
-                    continue
-                found_at = found["path_with_namespace"].lower()
-                if found.get("marked_for_deletion_at") or found.get("marked_for_deletion_on"):
-                    if found_at == path.lower():
-                        raise RefusedError(
-                            "The project is scheduled for deletion. Restore it, or wait until "
-                            "it is gone, then sync again."
-                        )
-                elif found_at.startswith(f"{self._group['full_path'].lower()}/"):
-                    return self._project(found)
-        return None
+        if (projects := self._lookahead.answer_for(arc_id)) is not None:
+            found = projects.get(arc_id)
+            if found and remembered_id in ("", found["id"]):
+                return self._if_usable(found, arc_id)
+            if is_new and not remembered_id:
+                return None
+        return self._find_singly(arc_id, remembered_id)
 
     def create(self, labels: Labels) -> Project:
-        with _asking():
+        with asking():
             for name in names_for(labels):
                 try:
-                    return self._project(self._create(labels, name))
+                    return replace(self._project(self._create(labels, name)), is_new=True)
                 except GitlabHttpError as error:
                     if error.response_code not in (400, 409, 422):
                         raise
                     if _TAKEN not in str(error.error_message):
-                        raise _refusal("create", error) from None
+                        raise _failure_to_create(error) from None
                     # Either another worker was faster, or another ARC has this name.
-                    if project := self.find(labels.arc_id):
+                    if project := self._find_singly(labels.arc_id):
                         return project
-        raise TransientError("The project's path is taken, but the project cannot be found yet.")
+        raise UnclearError("The project's path is taken, but the project cannot be found yet.")
 
     def describe(self, project: Project, labels: Labels) -> None:
         changes: Json = {}
@@ -103,7 +71,7 @@ class GitLabProjects:
             changes["topics"] = topics
         names = names_for(labels)
         attempts = [] if project.name in names else [{**changes, "name": name} for name in names]
-        with _asking():
+        with asking():
             for attempt in filter(None, (*attempts, changes)):
                 try:
                     self._api.http_put(f"/projects/{project.id}", post_data=attempt)
@@ -116,17 +84,22 @@ class GitLabProjects:
 
     def set_archived(self, project: Project, archived: bool) -> None:
         verb = "archive" if archived else "unarchive"
-        with _asking():
+        with asking():
             try:
                 self._api.http_post(f"/projects/{project.id}/{verb}")
             except GitlabHttpError as error:
-                if error.response_code not in (400, 403):
+                if error.response_code in (400, 409):
+                    raise UnclearError(_refusal(verb, error)) from None
+                if error.response_code != 403:
                     raise
-                raise _refusal(verb, error, " That takes the role Owner.") from None
+                self.probe()  # An archived group forbids this too.
+                raise RefusedError(f"{_refusal(verb, error)} That takes the role Owner.") from None
 
     def probe(self) -> None:
-        with _asking():
-            self._read_group()
+        group = self._group = self._read_group()
+        if group.get("archived") or group.get("marked_for_deletion_on"):
+            state = "archived" if group.get("archived") else "scheduled for deletion"
+            raise OutageError(f"The group '{self._group_path}' is {state}.")
 
     @cached_property
     def _group(self) -> Json:
@@ -138,13 +111,45 @@ class GitLabProjects:
             raise OutageError(f"GitLab shows the token no group '{self._group_path}'.")
         return group
 
-    def _get(self, path: str, **query: str) -> Json | None:
+    def _path_of(self, arc_id: str) -> str:
+        return f"{self._group['full_path']}/{arc_id}"
+
+    def _look_up(self, arc_ids: list[str]) -> dict[str, Json] | None:
+        """A GitLab that lacks a field of the query, or fails it, is asked for each project."""
+        request = {"query": QUERY, "variables": {"paths": list(map(self._path_of, arc_ids))}}
         try:
-            return _json(lambda: self._api.http_get(path, query))
-        except GitlabHttpError as error:
-            if error.response_code == 404:
-                return None
-            raise
+            with asking():
+                answer = self._api.http_post(f"{self._api.url}/api/graphql", post_data=request)
+        except UnclearError:
+            return None
+        return projects_in(answer) if isinstance(answer, dict) else None
+
+    def _find_singly(self, arc_id: str, remembered_id: str = "") -> Project | None:
+        for key in filter(None, (remembered_id, self._path_of(arc_id))):
+            found = self._get(f"/projects/{quote(key, safe='')}")
+            if found and (project := self._if_usable(found, arc_id)):
+                return project
+        return None
+
+    def _if_usable(self, found: Json, arc_id: str) -> Project | None:
+        found_at = found["path_with_namespace"].lower()
+        if not (found.get("marked_for_deletion_at") or found.get("marked_for_deletion_on")):
+            return self._project(found) if found_at.startswith(self._path_of("").lower()) else None
+        if found_at == self._path_of(arc_id).lower():
+            raise RefusedError(
+                "The project is scheduled for deletion. Restore it, or wait until it is gone, "
+                "then sync again."
+            )
+        return None
+
+    def _get(self, path: str, **query: str) -> Json | None:
+        with asking():
+            try:
+                return _json(self._api.http_get(path, query))
+            except GitlabHttpError as error:
+                if error.response_code == 404:
+                    return None
+                raise
 
     def _create(self, labels: Labels, name: str) -> Json:
         if (wait := self._no_creation_until - time.monotonic()) > 0:
@@ -158,8 +163,8 @@ class GitLabProjects:
             "topics": topics_for(labels, self._topics),
         }
         try:
-            return _json(lambda: self._api.http_post("/projects", post_data=fields))
-        except _SlowDownError as limit:
+            return _json(self._api.http_post("/projects", post_data=fields))
+        except RateLimitError as limit:
             if limit.retry_after <= _BRIEF_SECONDS:
                 raise
             self._no_creation_until = time.monotonic() + limit.retry_after
@@ -170,7 +175,7 @@ class GitLabProjects:
         return Project(
             url=found["web_url"],
             # From the configured address, so that the token goes nowhere else.
-            git_address=f"{self._url}/{quote(found['path_with_namespace'])}.git",
+            git_address=f"{self._api.url}/{quote(found['path_with_namespace'])}.git",
             id=str(found["id"]),
             archived=bool(found.get("archived")),
             name=found["name"],
@@ -180,36 +185,19 @@ class GitLabProjects:
         )
 
 
-def _notice_rate_limit(response: requests.Response, **_: object) -> None:
-    """python-gitlab would sleep on a 429, and its exceptions have no headers."""
-    if response.status_code == 429:
-        response.close()
-        outage = outage_of(429, response.headers.get("Retry-After"))
-        raise _SlowDownError(str(outage), outage.retry_after)
-
-
-def _json(request: Callable[[], object]) -> Json:
-    if not isinstance(answer := request(), dict):
-        raise OutageError("What answers at GitLab's address is not its API.")
+def _json(answer: object) -> Json:
+    if not isinstance(answer, dict):
+        raise UnclearError("What answers at GitLab's address is not its API.")
     return answer
 
 
-def _refusal(verb: str, error: GitlabError, advice: str = "") -> RefusedError:
-    return RefusedError(
-        f"GitLab refuses to {verb} the project: {error.error_message!s:.300}.{advice}"
-    )
+def _refusal(verb: str, error: GitlabError) -> str:
+    return f"GitLab refuses to {verb} the project: {error.error_message!s:.300}."
 
 
-@contextmanager
-def _asking() -> Iterator[None]:
-    """An answer's text is not passed on: a proxy's error page may repeat the request."""
-    try:
-        yield
-    except GitlabError as error:
-        if error.response_code in (404, 405):
-            raise TransientError("The project has just been moved or deleted.") from None
-        raise outage_of(error.response_code or 502, None) from None
-    except requests.exceptions.SSLError as error:
-        raise OutageError("GitLab's certificate is not trusted, or TLS fails.") from error
-    except requests.RequestException as error:
-        raise OutageError("GitLab cannot be reached.") from error
+def _failure_to_create(error: GitlabError) -> Exception:
+    """Only a fault in the ARC's own labels lasts. A lock or an unfinished deletion passes."""
+    faults: object = error.error_message
+    fields = {name for name in faults if faults[name]} if isinstance(faults, dict) else set()
+    kind = RefusedError if fields and fields <= _LABELS else UnclearError
+    return kind(_refusal("create", error))
