@@ -2,13 +2,14 @@
 
 import itertools
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from arcdock.v1 import arc_pb2, harvest_pb2, harvest_pb2_grpc
 from tests.crate.samples import crate_bytes
-from tests.e2e.api import batch, ok, open_harvest, rows, submit, upload
+from tests.e2e.api import JSON, batch, envelope, ok, open_harvest, rows, submit, upload
 from tests.support.stacks import running
 
 
@@ -119,3 +120,26 @@ def test_a_grpc_stream_is_answered_in_order(stack, rdi):
             for response in stub.SubmitArcs(requests)
         ]
     assert answers == [["new", "new"], ["DUPLICATE_ARC", "new"]]
+
+
+@pytest.mark.parametrize("in_harvest", [False, True])
+def test_an_upload_that_was_held_up_does_not_replace_a_later_one(client, rdi, in_harvest):
+    path = f"{open_harvest(client, rdi)}/arcs" if in_harvest else "/v3/arcs"
+    later = []
+
+    def held_up():
+        body = envelope(crate_bytes("soil", name="Earlier"), rdi)
+        yield body[:-1]
+        time.sleep(0.5)  # Well past the time within which two uploads are a race.
+        later.append(ok(upload(client, rdi, crate_bytes("soil", name="Later"))))
+        yield body[-1:]
+
+    assert client.post(path, content=held_up(), headers=JSON).status_code == 503
+    assert ok(client.get(f"/v3/arcs/{later[0]['arc_id']}"))["name"] == "Later"
+
+
+def test_a_harvest_can_end_as_partial_and_say_why(client, rdi):
+    send_night(client, rdi, [crate_bytes("soil")])
+    ending = {"status": "COMPLETED", "partial": True, "message": "The listing broke off."}
+    ended = ok(client.patch(open_harvest(client, rdi), json=ending))
+    assert (ended.items() >= ending.items(), ended["statistics"]["arcs_missing"]) == (True, 0)
