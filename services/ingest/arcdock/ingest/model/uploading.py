@@ -60,6 +60,10 @@ class Accepted(Struct, frozen=True):
 class OldFingerprintError(UnavailableError):
     """The stored fingerprint follows another rule, and cannot be compared."""
 
+    def __init__(self, stored_size: int) -> None:
+        super().__init__("The service is being upgraded. Try again shortly.")
+        self.stored_size = stored_size
+
 
 class SendAgainError(UnavailableError):
     """It concerns this upload alone, which is neither taken nor rejected."""
@@ -86,7 +90,7 @@ class Upload(Struct, frozen=True):
 
     def apply(self, stored: Arc | None) -> Edit[Arc, Accepted]:
         if stored and self.content and stored.fingerprint.rule != self.content.fingerprint.rule:
-            raise OldFingerprintError("The service is being upgraded. Try again shortly.")
+            raise OldFingerprintError(stored.size)
         if stored and (earlier := self._earlier_outcome(stored)):
             arc = replace(stored, last_seen=max(stored.last_seen, self.at))
             return Edit(Accepted(arc, earlier, self.at, stored.last_changed == self.at), arc)
@@ -96,9 +100,9 @@ class Upload(Struct, frozen=True):
         crate = self.content.utf8 if self.content and outcome is not Outcome.UNCHANGED else None
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)
 
-    def apply_across_rules(self, renewed: Arc, stored: Arc | None) -> Edit[Arc, Accepted]:
+    def apply_across_rules(self, renewed: Arc | None, stored: Arc | None) -> Edit[Arc, Accepted]:
         """`renewed` is the stored ARC, fingerprinted by today's rule."""
-        if stored and stored.last_changed == renewed.last_changed:
+        if stored and renewed and stored.last_changed == renewed.last_changed:
             first, today = stored.fingerprint.hash, renewed.fingerprint.hash
             kept = replace(renewed.fingerprint, hash=first)
             stored = replace(stored, fingerprint=kept, rehash=None if today == first else today)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from itertools import zip_longest
+from operator import itemgetter
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -23,6 +24,7 @@ from arcdock.ingest.model.uploading import (
 )
 from arcdock.ingest.ports import ArcStore
 from arcdock.ingest.use_cases.outbox import Outbox
+from arcdock.kernel.batching import chunks
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import unless_stored
@@ -30,6 +32,14 @@ from arcdock.kernel.errors import ArcdockError, InvalidError, Problem, Unavailab
 from arcdock.kernel.submission import Receipt, Submission
 
 _READ_IN_THREAD = 1 << 20
+_REREAD_ITEMS = 100
+_REREAD_BYTES = 4 << 20
+
+
+@dataclass(slots=True)
+class _Write:
+    upload: Upload
+    result: Awaitable[Accepted]
 
 
 class ImportedMetadata(Struct, frozen=True):
@@ -73,8 +83,9 @@ class Ingestion:
         upload = Upload(rdi, content.identifier, content, self._clock())
         if validate_only:
             return await self._rehearse(upload)
-        upload = replace(upload, received=received)
-        return await self._settle(await self._across_rules(upload, self._write(upload)))
+        write = self._write(replace(upload, received=received))
+        await self._redo_across_rules([write])
+        return await self._settle(write)
 
     async def submit_harvested(
         self,
@@ -89,29 +100,26 @@ class Ingestion:
         started = [
             await self._start(rdi, harvest, *sent) for sent in zip_longest(submissions, received)
         ]
-        for index, entry in enumerate(started):
-            if not isinstance(entry, Receipt):
-                started[index] = entry[0], await self._across_rules(*entry)
+        await self._redo_across_rules([entry for entry in started if isinstance(entry, _Write)])
         results: list[Accepted | Receipt] = []
         outage = None
         for entry in started:
             if isinstance(entry, Receipt):
                 results.append(entry)
                 continue
-            upload, writing = entry
             try:
-                results.append(await self._settle(writing))
+                results.append(await self._settle(entry))
             except ArcdockError as error:
                 if isinstance(error, UnavailableError) and not isinstance(error, SendAgainError):
                     outage = error
-                results.append(Receipt.refusing(error, rdi, upload.identifier))
+                results.append(Receipt.refusing(error, rdi, entry.upload.identifier))
         if outage:
             raise outage
         return results
 
     async def _start(
         self, rdi: str, harvest: HarvestContext, sent: Submission, received: datetime | None
-    ) -> Receipt | tuple[Upload, Awaitable[Accepted]]:
+    ) -> Receipt | _Write:
         try:
             content = await self._read(sent.crate) if sent.seen is None else None
         except ArcdockError as error:
@@ -119,7 +127,7 @@ class Ingestion:
             return Receipt.refusing(error, rdi, readable)
         identifier = content.identifier if content else (sent.seen or "").strip()
         upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
-        return upload, self._write(upload)
+        return self._write(upload)
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
         """Stores an ARC as UNVERIFIED, unless it is already held. Tells whether it stored it."""
@@ -156,24 +164,29 @@ class Ingestion:
         async with self._parsing_large:
             return await asyncio.to_thread(Content.of, crate)
 
-    def _write(self, upload: Upload) -> Awaitable[Accepted]:
-        return self._store.change(upload.arc_id, upload.apply, upload.size)
+    def _write(self, upload: Upload) -> _Write:
+        return _Write(upload, self._store.change(upload.arc_id, upload.apply, upload.size))
 
-    async def _across_rules(
-        self, upload: Upload, writing: Awaitable[Accepted]
-    ) -> Awaitable[Accepted]:
-        """The write that counts: this one, or another if the stored fingerprint was outdated."""
-        try:
-            await writing
-        except OldFingerprintError:
-            decide = partial(upload.apply_across_rules, await self._refingerprinted(upload))
-            return self._store.change(upload.arc_id, decide, upload.size)
-        except ArcdockError:
-            pass  # Whoever awaits it gets it again.
-        return writing
+    async def _redo_across_rules(self, writes: list[_Write]) -> None:
+        """Replaces the result of each write that met a fingerprint of another rule."""
+        outdated = []
+        for write in writes:
+            try:
+                await write.result
+            except OldFingerprintError as error:
+                outdated.append((write, error.stored_size))
+            except ArcdockError:
+                pass  # Whoever awaits it gets it again.
+        limits = {"max_items": _REREAD_ITEMS, "max_bytes": _REREAD_BYTES}
+        for chunk in chunks(outdated, itemgetter(1), **limits):
+            renewed = await self._refingerprinted([write.upload.arc_id for write, _ in chunk])
+            for write, _ in chunk:
+                upload = write.upload
+                decide = partial(upload.apply_across_rules, renewed.get(upload.arc_id))
+                write.result = self._store.change(upload.arc_id, decide, upload.size)
 
-    async def _settle(self, writing: Awaitable[Accepted]) -> Accepted:
-        accepted = await writing
+    async def _settle(self, write: _Write) -> Accepted:
+        accepted = await write.result
         if accepted.is_news:
             await self._outbox.publish(accepted.arc)
             await self._outbox.announcer.arc_changed(accepted.arc)
@@ -184,8 +197,11 @@ class Ingestion:
         try:
             return upload.apply(stored).result
         except OldFingerprintError:
-            return upload.apply_across_rules(await self._refingerprinted(upload), stored).result
+            renewed = await self._refingerprinted([upload.arc_id])
+            return upload.apply_across_rules(renewed.get(upload.arc_id), stored).result
 
-    async def _refingerprinted(self, upload: Upload) -> Arc:
-        [(arc, crate)] = await self._store.with_attachments([upload.arc_id])
-        return replace(arc, fingerprint=(await self._read(crate)).fingerprint)
+    async def _refingerprinted(self, arc_ids: list[str]) -> dict[str, Arc]:
+        return {
+            arc.arc_id: replace(arc, fingerprint=(await self._read(crate)).fingerprint)
+            for arc, crate in await self._store.with_attachments(list(set(arc_ids)))
+        }
