@@ -178,11 +178,18 @@ async def test_one_node_alone_acknowledges_nothing_and_says_so(cluster, replicas
         node.kill()
 
     async def is_down():
-        with contextlib.suppress(UnavailableError):
+        try:
             return not await lone.database.is_up()
+        except UnavailableError as error:
+            return "nodes are away" in str(error)
 
     await eventually(is_down)
     with pytest.raises(UnavailableError):
         await lone.store.change("once", lambda held: Edit(None, None if held else arc))
     with pytest.raises(UnavailableError):
         await lone.index.tally("harvest")
+    for read in (lone.store.get(arc.arc_id), lone.read("arc-0")):
+        with pytest.raises(UnavailableError):
+            await read
+    with pytest.raises(UnavailableError):
+        await lone.store.change(arc.arc_id, Edit)

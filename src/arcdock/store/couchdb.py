@@ -270,12 +270,16 @@ class Database:
 
     async def is_up(self) -> bool:
         await self.read(["probe"])
-        if not await self.is_replicated():
-            return True
-        # A lone node still answers reads, but no write of it is acknowledged.
-        copies = await self.copies()
-        reachable = (await self._ask(_Membership, "_membership")).all_nodes
-        return is_quorum((copy for copy in copies if copy.node in reachable), copies)
+        await self.require_quorum()
+        return True
+
+    async def require_quorum(self) -> None:
+        """To follow a read: a node that has lost the others answers from its own, stale copy."""
+        if await self.is_replicated():
+            copies = await self.copies()
+            reachable = (await self._ask(_Membership, "_membership")).all_nodes
+            if not is_quorum((copy for copy in copies if copy.node in reachable), copies):
+                raise CouchDownError("Most of the database's nodes are away. Try again shortly.")
 
     async def is_replicated(self) -> bool:
         return len(await self.copies()) > 1

@@ -87,6 +87,7 @@ class Documents[D]:
     async def with_attachments(self, ids: Sequence[str]) -> Iterable[tuple[D, bytes]]:
         """Those that exist and can be read. Each is inflated only when it is reached."""
         found = await self._conflicts.read(ids, attachments=True)
+        await self._database.require_quorum()
         return (
             (document, unpack(revision.attachments[_ATTACHMENT].data or b""))
             for revision in found.values()
@@ -162,13 +163,17 @@ class Documents[D]:
                 bases = await self._conflicts.read(list(commits), own=own)
             else:
                 bases = {id: self._mirror.get(id) for id in commits}
-            planned = []
+            planned, unwritten = [], []
             for id, commit in commits.items():
                 parent = commit.continue_from(bases[id])
                 if plan := await self._plan(id, bases[id], commit):
                     planned.append((commit, parent, *plan))
                 elif attempt or replicated:  # With no write to prove it, only a read is trusted.
-                    commit.is_done = True
+                    unwritten.append(commit)
+            if unwritten:
+                await self._database.require_quorum()
+            for commit in unwritten:
+                commit.is_done = True
             self._pauses.require_none_since(began)
             rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
             for (commit, parent, document, write), row in zip(planned, rows, strict=True):
@@ -238,6 +243,7 @@ class Documents[D]:
 
     async def _read_for_callers(self, ids: list[str]) -> list[Revision | None]:
         found = await self._conflicts.read(list(set(ids)))
+        await self._database.require_quorum()
         return [found[id] for id in ids]
 
     def _merged(self, leaves: list[Revision]) -> Revision:
