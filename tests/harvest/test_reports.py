@@ -1,8 +1,10 @@
 import asyncio
+import tracemalloc
+from itertools import batched
 
 import pytest
 
-from arcdock.harvest.model.harvest import HarvestStatus
+from arcdock.harvest.model.harvest import HarvestStatus, Rejection
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ConflictError, HarvestEndedError, InvalidError, UnavailableError
 from arcdock.kernel.submission import Submission
@@ -188,3 +190,26 @@ async def test_a_harvest_fails_after_a_day_without_an_upload(world):
     statuses = [world.store.documents[id].status for id in (idle, busy, erring)]
     assert statuses == ["FAILED", "RUNNING", "RUNNING"]
     assert (await world.ending.end(OPERATOR, busy, "CANCELLED")).report.submitted == 1
+
+
+async def test_a_report_holds_only_a_page_of_rejections_at_a_time(world):
+    harvest_id, size = await world.open(), 4000
+    refusal = InvalidError("No").refusal
+
+    async def in_pages(_):
+        for numbers in batched(range(10_000), 1000):
+            names = (str(number).zfill(size) for number in numbers)
+            yield [Rejection.of(harvest_id, name, refusal, world.clock()) for name in names]
+
+    async def discard(id, rows):
+        pass
+
+    world.rejections.in_pages, world.pages.put = in_pages, discard
+    tracemalloc.start()
+    try:
+        report = (await world.complete(harvest_id)).report
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert report.counts == {"rejected": 10_000}
+    assert peak < 3000 * size
