@@ -126,7 +126,10 @@ class Comments:
     def _said(
         self, entity: Node, key: str, values: list[Any], spell: Callable[[Node], str]
     ) -> list[str]:
-        reader, tags, texts = self._reader, languages(entity[key]), []
+        if type(held := entity[key]) is str:
+            self._allowance -= _VALUE_COST + len(held)
+            return [text] if values and (text := held.strip()) else []
+        reader, tags, texts = self._reader, languages(held), []
         for value in self.content(key, in_order(key, values)):
             if type(value) is not dict:
                 text = literal(value).strip()
@@ -172,14 +175,17 @@ class Comments:
     def _address(self, entity: Node) -> str:
         """Its IRI, or the path of a file."""
         key = id_of(entity)
+        if (iri := iri_of(entity)) or key.startswith(("#", "_:")):
+            return iri
         is_file = len(entity) == 1 or not self._reader.types(entity).isdisjoint(("file", "dataset"))
-        return iri_of(entity) or (unquote(key) if is_file and key[:1] not in "#_" else "")
+        return unquote(key) if is_file else ""
 
 
 def _label(name: str, said: dict[str, list[str]]) -> str:
     """What stands in front of the brackets. It is taken out of `said`."""
     for key in ("name", "headline", "givenName", "familyName"):
-        said[key] = [text for text in said.get(key, ()) if f" {text} " not in f" {name} "]
+        if key in said:
+            said[key] = [text for text in said[key] if f" {text} " not in f" {name} "]
     if not said.get("value"):
         return name
     amount = " ".join([", ".join(said.pop("value")), *said.pop("unitText", ())])

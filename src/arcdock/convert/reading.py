@@ -32,7 +32,11 @@ def literal(value: Any) -> str:
 
 def in_order(key: str, values: list[Any]) -> list[Any]:
     """The order of hasPart is no content."""
-    return sorted(values, key=canonical) if key == "hasPart" else values
+    if key != "hasPart":
+        return values
+    return sorted(
+        values, key=lambda one: (type(one) is dict and id_of(one).encode()) or canonical(one)
+    )
 
 
 class Reader:
@@ -67,9 +71,11 @@ class Reader:
 
     def peek(self, entity: Node, *keys: str) -> str:
         """The first plain text that is not blank, which does not count as read."""
-        values = (value for key in keys for value in unwrapped(entity.get(key)))
-        texts = (literal(value).strip() for value in values if type(value) is not dict)
-        return next(filter(None, texts), "")
+        for key in keys:
+            for value in unwrapped(entity[key]) if key in entity else ():
+                if type(value) is not dict and (text := literal(value).strip()):
+                    return text
+        return ""
 
     def text(self, entity: Node, *keys: str) -> str:
         """The first value that is not blank. An entity stands for its value, name or id."""
@@ -101,7 +107,9 @@ class Reader:
 
     def target(self, reference: Node) -> Node:
         """A reference to something that the crate does not describe stands for itself."""
-        return self.graph.find(reference) or reference
+        key = reference.get("@id")
+        known = self.entities.get(key) if type(key) is str else None
+        return known or self.graph.find(reference) or reference
 
     def linked(
         self,
@@ -114,6 +122,8 @@ class Reader:
     ) -> list[Node]:
         """The entities in a property. Plain text counts as an entity of that name."""
         found: list[Node] = []
+        if key not in entity:
+            return found
         for value in in_order(key, unwrapped(entity.get(key))):
             if type(value) is dict:
                 target = self.target(value)
@@ -131,7 +141,7 @@ class Reader:
     def first_linked(
         self, entity: Node, key: str, where: Callable[[Node], Any] | None = None
     ) -> Node | None:
-        return next(iter(self.linked(entity, key, where, limit=1)), None) if key in entity else None
+        return next(iter(self.linked(entity, key, where, limit=1)), None)
 
     def is_lost(self, reference: Node) -> bool:
         """Whether it refers to a name within the crate that the crate does not have."""
