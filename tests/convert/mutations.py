@@ -118,7 +118,7 @@ def marked(seed, count=4):
                 {"@id": f"https://example.org/{marker}"},
                 {"@type": "Thing", inner: marker},
                 {"name": "outer", inner: {"@list": [{chance.choice(keys): marker}]}},
-                {"@id": f"#{rank}", "@type": chance.choice(graph)["@type"], inner: marker},
+                {"@id": f"#{rank}", "@type": chance.choice(graph).get("@type"), inner: marker},
             ]
         )
         if (node["@id"], key) == ("./", "identifier") or chance.random() < 0.5:
@@ -127,7 +127,7 @@ def marked(seed, count=4):
             node[key] = value
         else:
             graph.append({"@id": f"#unlinked-{rank}", key: value})
-        markers[marker] = node["@id"], node["@type"], key, value
+        markers[marker] = node["@id"], key, value
     return document, markers
 
 

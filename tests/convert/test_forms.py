@@ -189,8 +189,8 @@ def test_rows_of_different_shapes_share_their_protocol_type():
 def test_faulty_cwl_is_left_to_comments(kind):
     crate = Crate()
     crate.part(kind, "typo", mainEntity=crate.tool(cwl_type="Fiel"))
-    unquoted = crate.add("FormalParameter", additionalType="File", name="reads[]")
-    crate.part(kind, "unquoted", mainEntity=crate.tool(output=unquoted))
+    broken = crate.add("FormalParameter", additionalType="{type: array", name="reads")
+    crate.part(kind, "broken", mainEntity=crate.tool(output=broken))
     crate.part(kind, "lost", mainEntity={"@id": "#gone"})
     step = crate.add("ComputationalWorkflow", name="again", identifier="loop.cwl")
     loop = crate.tool(id="loop.cwl", additionalType="WorkflowDescription", hasPart=[step, step])
@@ -198,9 +198,9 @@ def test_faulty_cwl_is_left_to_comments(kind):
     arc = convert(crate.encoded())
     kept = {part.Identifier: comments(part) for part in parts(opened(arc), kind)}
     assert kept["typo"]["CWL: Input"] == "reads (Additional type: Fiel)"
-    assert "reads[]" in kept["unquoted"]["CWL"]
+    assert "{type: array" in kept["broken"]["CWL"]
     empty = [path.split("/")[1] for path, data in arc.files.items() if b"class: Operation" in data]
-    assert sorted(empty) == ["lost", "unquoted"]
+    assert sorted(empty) == ["broken", "lost"]
     assert told(arc, "No CWL can be made")
     assert exported(arc)
 

@@ -1,6 +1,7 @@
 """The CWL file of a workflow or run. One that cannot be made costs the ARC that file alone."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from arcdock.convert import private_arctrl
@@ -17,6 +18,8 @@ EMPTY_CWL = "cwlVersion: v1.2\nclass: Operation\ninputs: []\noutputs: []\n"
 
 # Texts that need no quoting, which spares reading the file back.
 _PLAIN_NAME = re.compile(r"(\.{1,2}/)*\w[\w./-]*", re.ASCII)
+# arctrl does not quote names, so YAML must read them back as they are.
+_NAME = re.compile(r"\w[\w ./-]*")
 _PLAIN_TYPE = re.compile(r"(File|Directory|string|int|long|float|double|boolean)(\[\])?\??")
 _OTHER_TYPE = re.compile(r"stdout|null|.*[\[{:].*", re.DOTALL)
 # Workflow RO-Crate has schema.org's names for them.
@@ -90,13 +93,13 @@ class CwlWriter:
         properties["additionalType"] = kind or "ToolDescription"
         return LinkedNode(["ComputationalWorkflow"], properties, id=id_of(entity))
 
-    def _named_once(self, owner: Node, key: str, is_complete: Any) -> list[Node]:
+    def _named_once(self, owner: Node, key: str, is_complete: Callable[[Node], str]) -> list[Node]:
         """CWL keeps them in a map by name. The others are left to a comment."""
-        taken = {""}
+        taken: set[str] = set()
 
         def fits(entity: Node) -> bool:
             name = self._reader.peek(entity, "name")
-            if name in taken or not is_complete(entity):
+            if name in taken or not _NAME.fullmatch(name) or not is_complete(entity):
                 return False
             taken.add(name)
             return True
@@ -126,6 +129,6 @@ class CwlWriter:
         return node
 
     def _node(self, entity: Node, *keys: str) -> LinkedNode:
-        fields = {key: self._reader.text(entity, key) for key in keys}
+        fields = {key: self._reader.text(entity, key).strip() for key in keys}
         self._all_plain &= all(map(_PLAIN_NAME.fullmatch, fields.values()))
         return LinkedNode(self._reader.graph.types(entity), fields, id=id_of(entity))

@@ -2,12 +2,13 @@
 
 from arcdock.convert.comments import Comments
 from arcdock.convert.reading import Reader, in_order, label_of, literal
-from arcdock.crate.graph import canonical
+from arcdock.crate.graph import canonical, id_of
 
 
 def report_losses(reader: Reader, comments: Comments) -> None:
     entities = [one for one in reader.entities.values() if id(one) not in comments.told]
-    if anonymous := [one for one in reader.graph.anonymous if id(one) not in comments.told]:
+    anonymous = [one for one in reader.graph.anonymous if not id_of(one)]
+    if anonymous := [one for one in anonymous if id(one) not in comments.told]:
         # Where an id is described twice, only one copy of an inline entity is read.
         told = {canonical(one) for one in comments.told.values() if "@id" not in one}
         untold = {canonical(one): one for one in anonymous}

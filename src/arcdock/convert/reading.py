@@ -109,7 +109,9 @@ class Reader:
         """A reference to something that the crate does not describe stands for itself."""
         key = reference.get("@id")
         known = self.entities.get(key) if type(key) is str else None
-        return known or self.graph.find(reference) or reference
+        found = known or self.graph.find(reference) or reference
+        # Datasets that were given the same id here are one.
+        return known or self.entities.get(id_of(found), found)
 
     def linked(
         self,

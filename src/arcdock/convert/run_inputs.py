@@ -11,7 +11,6 @@ from arcdock.crate.graph import unwrapped
 from arcdock.crate.payload import Node
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
-_PLAIN_KEY = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 # arctrl's YAML reader stumbles over these even within quotes. A comment takes such a value.
 _UNREADABLE = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]')
 
@@ -41,7 +40,7 @@ def run_inputs(reader: Reader, call: Node, types: dict[str, str], folder: str) -
     lines = []
     for name in types:
         first, *rest = given.get(name, [" null"])
-        lines += [f"{name if _PLAIN_KEY.fullmatch(name) else _quoted(name)}:{first}", *rest]
+        lines += [f"{name}:{first}", *rest]
     return "".join(f"{line}\n" for line in lines)
 
 

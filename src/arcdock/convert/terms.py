@@ -9,10 +9,10 @@ from arcdock.crate.payload import Node
 # arctrl's patterns for accessions take time that grows with the square of the length.
 _MAX_ACCESSION = 500
 _CURIE = re.compile(r"(\w+):(\w+)|([A-Z]{2,}[A-Za-z]*)_(\w*\d)")
-# The end of an IRI as OBO, Bioregistry and the Ontology Lookup Service have it.
+# At these hosts the end of an IRI is a CURIE that names the same term. Elsewhere it may not be.
 _CURIE_IN_IRI = re.compile(
-    r"(?:[/#=]|%(?:25)?2F)([A-Z][A-Za-z0-9]+)[_:](\w+)$"
-    r"|(?:/obo|bioregistry\.io|identifiers\.org)/([a-z][A-Za-z0-9]+)[_:](\w+)$"
+    r"https?://(?:purl\.obolibrary\.org|bioregistry\.io|identifiers\.org|www\.ebi\.ac\.uk"
+    r"|purl\.org/nfdi4plants)\S*(?:[/=]|%(?:25)?2F)([A-Za-z][A-Za-z0-9]+)[_:](\w+)"
 )
 
 
@@ -43,7 +43,7 @@ class Term(NamedTuple):
 
 
 def term_with(name: str, accession: str, source: str = "") -> Term:
-    found = _CURIE.fullmatch(accession) or _CURIE_IN_IRI.search(accession)
+    found = _CURIE.fullmatch(accession) or _CURIE_IN_IRI.fullmatch(accession)
     space, number = filter(None, found.groups()) if found else ("", "")
     return Term(name, source or space, accession, space and f"{space}:{number}")
 
