@@ -19,7 +19,7 @@ _PACKED = re.compile(
 )
 # Between things that have places of their own, the ARC's layout says what these say.
 _STRUCTURE = frozenset(
-    {"about", "exampleOfWork", "hasPart", "instrument", "isPartOf", "mentions", "workExample"}
+    {"about", "distribution", "exampleOfWork", "hasPart", "instrument", "isPartOf", "mentions"}
 )
 # Which column a value would be in, which is no part of the value.
 _COLUMN = re.compile("(Characteristic|Factor|Parameter)Value|[0-9]{1,4}")

@@ -30,6 +30,8 @@ def joining_safely(join: Join) -> Join:
 
 
 def _mended(items: list[str]) -> str:
+    if not any(items):
+        return ""
     text = ";".join(items)
     if text.count(";") < len(items) and width(text) <= MAX_CELL:
         return text

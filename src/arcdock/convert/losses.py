@@ -16,7 +16,7 @@ def report_losses(reader: Reader, comments: Comments) -> None:
     for entity in entities:
         for key, values in reader.graph.unread(entity):
             for value in comments.content(key, in_order(key, values)):
-                text = label_of(value) if type(value) is dict else literal(value)
+                text = label_of(reader.target(value)) if type(value) is dict else literal(value)
                 reader.adjustments.add(
                     "The {} of {} was left out of the workbooks: {}.",
                     key,

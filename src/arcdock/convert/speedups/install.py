@@ -1,7 +1,7 @@
-"""Puts the quicker helpers, and the safe joining of lists, into our copy of arctrl.
+"""Puts our tables and sheets, the safe joining of lists and the quicker helpers into our copy of arctrl.
 
 The names are made by arctrl's compiler, so only one version will do. The comparison with stock
-arctrl in tests/convert shows that no cell changes.
+arctrl in tests/convert guards the layout.
 """
 
 from collections.abc import Iterable
@@ -67,6 +67,7 @@ _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
 _REPLACED: dict[str, dict[str, Any]] = {
     "Core.Helper.regex": {"ActivePatterns__007CRegex_007C__007C": runtime.search},
     "Core.conversion": {
+        # It copies each person to add the ORCID comment, which ours have already.
         "Person_setCommentFromORCID": lambda person: person,
         "ARCtrl_ArcTable__ArcTable_GetProtocols": Table.protocols,
         "ARCtrl_ArcTable__ArcTable_GetProcesses": Table.factors,
