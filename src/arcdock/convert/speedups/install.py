@@ -1,4 +1,4 @@
-"""Puts our tables and sheets, the safe joining of lists and the quicker helpers into our copy of arctrl.
+"""Puts our tables, sheets and lists, and the quicker helpers, into our copy of arctrl.
 
 The names are made by arctrl's compiler, so only one version will do. The comparison with stock
 arctrl in tests/convert guards the layout.
