@@ -10,7 +10,7 @@ from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
 from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.edits import Edit
-from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.errors import DuplicateArcError, UnavailableError
 from arcdock.kernel.ids import arc_id_of
 from arcdock.settings.shared import CouchSettings
 from arcdock.store.couchdb import Couch, Database
@@ -18,7 +18,7 @@ from arcdock.store.documents import Documents
 from tests.faults.clusters import CouchCluster
 from tests.faults.history import version_in
 from tests.faults.traffic import crate_of
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, wait_until
 
 PASSWORD = uuid.uuid4().hex
 clock = SystemClock()
@@ -46,8 +46,8 @@ class Replica:
         self.store = Documents(self.database, ARC_DOCUMENTS, folder)
         self.index = MirroredArcIndex(self.store)
 
-    async def upload(self, identifier, version, harvest_id=None, *, retrying=True):
-        harvest = HarvestContext(harvest_id, retrying) if harvest_id else None
+    async def upload(self, identifier, version, harvest_id=None):
+        harvest = HarvestContext(harvest_id, retrying=True) if harvest_id else None
         content = Content.of(crate_of(identifier, version))
         upload = Upload("edal", identifier, content, clock(), harvest)
         return await self.store.change(arc_id_of(identifier, "edal"), upload.apply)
@@ -120,43 +120,63 @@ async def test_identical_racing_uploads_make_one_revision_and_lose_no_count(repl
         assert (arc.revision, version, len(arc.events), len(arc.marks)) == (2, 1, 2, 3)
 
 
-async def test_of_racing_uploads_into_one_harvest_one_is_taken_and_its_content_stays(replicas):
-    for name in (f"arc-{2 * number}" for number in range(8)):
-        for night in range(2):
-            versions = [2 * night, 2 * night + 1]
-            uploads = (
-                replica.upload(name, version, f"h{night}", retrying=False)
-                for replica, version in zip(replicas, versions, strict=False)
-            )
-            told = await asyncio.gather(*uploads, return_exceptions=True)
-            assert sorted(type(answer).__name__ for answer in told) == [
-                "Accepted",
-                "DuplicateArcError",
-            ]
-            await replicas[2].database.repair(arc_id_of(name, "edal"))
-            _, stored = await replicas[2].read(name)
-            assert not isinstance(told[versions.index(stored)], Exception)
-
-
-async def test_a_count_follows_shards_that_were_moved(cluster, replicas):
-    first = replicas[0]
-    await first.upload("arc-0", 0, "harvest")
-    assert (await first.index.tally("harvest")).new == 1
-    path = f"/_node/_local/_dbs/{first.database.name}"
-    with cluster.client(cluster.nodes[0]) as client:
-        shard_map = client.get(path).json()
-        [(shard, [node, *_])] = shard_map["by_range"].items()
-        shard_map |= {"by_range": {shard: [node]}, "by_node": {node: [shard]}}
-        client.put(path, json=shard_map).raise_for_status()
-        await eventually(lambda: _has_one_copy(client, first.database.name))
-    await first.upload("arc-2", 0, "harvest")
-    assert (await first.index.tally("harvest")).new == 2
-
-
-async def _has_one_copy(client, name):
-    return all(
-        len(nodes) == 1 for nodes in client.get(f"/{name}/_shards").json()["shards"].values()
+@pytest.mark.parametrize("loser_began_first", [True, False])
+@pytest.mark.parametrize("is_new", [True, False])
+async def test_of_racing_uploads_into_one_harvest_one_is_taken_and_its_content_stays(
+    cluster, replicas, is_new, loser_began_first
+):
+    winner, _, loser = replicas
+    if not is_new:
+        await winner.upload("arc-0", 0)
+    times = sorted([clock(), clock()], reverse=loser_began_first)
+    won, lost = (
+        Upload("edal", "arc-0", Content.of(crate_of("arc-0", version)), at, HarvestContext("h"))
+        for version, at in enumerate(times, 1)
     )
+    write = loser.database.write
+
+    async def write_too_late(revisions):
+        """The rival reaches two nodes first, so this reaches only the third."""
+        loser.database.write = write
+        with missing_writes(cluster, cluster.nodes[2]):
+            await winner.store.change(won.arc_id, won.apply)
+        return await write(revisions)
+
+    loser.database.write = write_too_late
+    with pytest.raises(DuplicateArcError):
+        await loser.store.change(lost.arc_id, lost.apply)
+    for replica in replicas:
+        await replica.database.repair(won.arc_id)
+        arc, version = await replica.read("arc-0")
+        assert (version, arc.marks["h"].at) == (1, won.at)
+
+
+def move_shard(cluster, name, places):
+    """Leaves the database's one shard on the nodes at those places, which must hold its data."""
+    path = f"/_node/_local/_dbs/{name}"
+    with cluster.client(cluster.nodes[0]) as client:
+        shard_map, names = client.get(path).json(), client.get("/_membership").json()["all_nodes"]
+        [shard], nodes = shard_map["by_range"], [sorted(names)[place] for place in places]
+        shard_map |= {"by_range": {shard: nodes}, "by_node": {node: [shard] for node in nodes}}
+        client.put(path, json=shard_map).raise_for_status()
+    for node in cluster.nodes:
+        with cluster.client(node) as client:
+            wait_until(
+                lambda: sorted(client.get(f"/{name}/_shards").json()["shards"][shard]) == nodes
+            )
+
+
+async def test_a_count_follows_shards_that_were_moved(cluster, replicas, tmp_path):
+    await replicas[2].upload("arc-0", 0, "harvest")
+    await replicas[2].database.repair(arc_id_of("arc-0", "edal"))
+    move_shard(cluster, replicas[0].database.name, [0, 1])
+    reader = Replica(cluster.nodes[0], replicas[0].couch.prefix, tmp_path / "reader")
+    async with contextlib.aclosing(reader.couch):
+        with contextlib.closing(reader.store):
+            assert (await reader.index.tally("harvest")).new == 1
+            move_shard(cluster, reader.database.name, [2])
+            await reader.upload("arc-2", 0, "harvest")
+            assert (await reader.index.tally("harvest")).new == 2
 
 
 async def test_a_replica_starts_while_a_node_is_down(cluster, replicas, tmp_path):
