@@ -5,7 +5,9 @@ from typing import Any
 
 from arcdock.kernel.edits import Decide
 from arcdock.store.conflicts import MinorityWrite
-from arcdock.store.couchdb import Revision
+from arcdock.store.revisions import (
+    Revision,
+)
 
 
 @dataclass

@@ -7,7 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.store.couchdb import Database, Revision, generation
+from arcdock.store.couchdb import Database
+from arcdock.store.revisions import (
+    Revision,
+    generation,
+)
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,8 @@ import contextlib
 import logging
 import ssl
 import uuid
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
 import aiohttp
@@ -15,10 +14,20 @@ import couchdb3.exceptions
 import httpx
 import msgspec
 from couchdb3.aio import AsyncServer
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.options import CouchOptions
+from arcdock.store.revisions import (
+    Changes,
+    Copy,
+    History,
+    Position,
+    Revision,
+    Written,
+    generation,
+    is_quorum,
+)
 
 log = logging.getLogger(__name__)
 
@@ -29,36 +38,6 @@ _REVISIONS_KEPT = 10
 _FEED_PAGE = 500
 # A cluster fails the read of an absent document if a node's failure is the last that it hears.
 _READ_TRIES = 5
-
-
-class Attachment(Struct, omit_defaults=True):
-    stub: bool = False
-    content_type: str | None = None
-    data: bytes | None = None
-
-
-class History(Struct):
-    """A revision's ancestry, newest first."""
-
-    start: int
-    ids: list[str]
-
-
-class Revision(Struct, omit_defaults=True):
-    """One revision of a stored document. `data` is the model, in the given `format`."""
-
-    id: str = field(name="_id")
-    rev: str | None = field(name="_rev", default=None)
-    deleted: bool = field(name="_deleted", default=False)
-    attachments: dict[str, Attachment] = field(name="_attachments", default_factory=dict)
-    format: int = 0
-    data: Raw = Raw(b"null")
-    history: History | None = field(name="_revisions", default=None)
-
-    def includes(self, rev: str | None) -> bool:
-        """Whether it is that revision or descends from it. It must be read with its history."""
-        ids = self.history.ids if self.history else []
-        return rev is None or rev.partition("-")[2] in ids
 
 
 class _Leaf(Struct):
@@ -75,55 +54,6 @@ class _BulkGet(Struct):
     results: list[_Leaves]
 
 
-class Written(Struct):
-    id: str
-    rev: str | None = None
-    error: str | None = None
-    # Some nodes of a cluster hold it, but no quorum.
-    accepted: bool = False
-
-    @property
-    def is_confirmed(self) -> bool:
-        return not (self.error or self.accepted)
-
-
-class _Rev(Struct):
-    rev: str
-
-
-class Change(Struct):
-    id: str
-    changes: list[_Rev]
-    seq: int | str | None = None
-
-
-class Position(Struct, frozen=True):
-    """How far a feed has been followed, and the last revision that it brought."""
-
-    seq: int | str
-    id: str
-    rev: str
-
-
-class Changes(Struct):
-    results: list[Change]
-    last_seq: int | str
-    is_last: bool = False
-
-    @property
-    def position(self) -> Position:
-        last = self.results[-1]
-        return Position(self.last_seq, last.id, last.changes[0].rev)
-
-
-class Copy(NamedTuple):
-    """One node's copy of a range of ids. A database with one copy is its own."""
-
-    path: str
-    range: str = ""
-    node: str = ""
-
-
 class _Shards(Struct):
     shards: dict[str, list[str]]
 
@@ -134,15 +64,6 @@ class _ShardMap(Struct):
 
 class _Membership(Struct):
     all_nodes: list[str]
-
-
-def is_quorum(some: Iterable[Copy], copies: Iterable[Copy]) -> bool:
-    counts, totals = (Counter(copy.range for copy in group) for group in (some, copies))
-    return all(2 * counts[range] > total for range, total in totals.items())
-
-
-def generation(rev: str | None) -> int:
-    return int(rev.partition("-")[0]) if rev else 0
 
 
 class CouchDownError(UnavailableError):

@@ -18,16 +18,15 @@ from arcdock.kernel.edits import Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.store.commit import Commit
 from arcdock.store.conflicts import ATTEMPTS, Conflicts, MinorityWrite, back_off
-from arcdock.store.couchdb import (
-    Attachment,
-    CouchDownError,
-    Database,
-    Revision,
-    Written,
-)
+from arcdock.store.couchdb import CouchDownError, Database
 from arcdock.store.feed import Follower
 from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
 from arcdock.store.pauses import PauseDetector
+from arcdock.store.revisions import (
+    Attachment,
+    Revision,
+    Written,
+)
 
 log = logging.getLogger(__name__)
 

@@ -5,16 +5,15 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.store.couchdb import (
+from arcdock.store.couchdb import CouchDownError, Database
+from arcdock.store.mirror import Mirror
+from arcdock.store.revisions import (
     Changes,
     Copy,
-    CouchDownError,
-    Database,
     Position,
     Revision,
     is_quorum,
 )
-from arcdock.store.mirror import Mirror
 
 log = logging.getLogger(__name__)
 

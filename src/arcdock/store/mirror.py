@@ -14,7 +14,12 @@ from typing import Any
 import msgspec
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.store.couchdb import Attachment, Position, Revision, generation
+from arcdock.store.revisions import (
+    Attachment,
+    Position,
+    Revision,
+    generation,
+)
 
 BEING_BUILT = "The index is being built. Try again shortly."
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
