@@ -88,6 +88,9 @@ OPERATIONS = {
     "GetConverter": Operation(gitsync_pb2.Converter),
     "GetCatalogFile": Operation({"application/ld+json": _OBJECT}, is_conditional=True),
     "ListSources": Operation(catalog_pb2.ListSourcesResponse),
+    "PostSourcesRun": Operation(catalog_pb2.ListSourcesResponse),
+    "PostSourcesPause": Operation(catalog_pb2.ListSourcesResponse),
+    "PostSourcesResume": Operation(catalog_pb2.ListSourcesResponse),
     "GetOpenApi": Operation({JSON: _OBJECT}, is_conditional=True),
     # The page is for people, and no part of the API.
     "GetPage": None,

@@ -80,7 +80,7 @@ def test_copies_count_once_and_a_new_page_that_fails_holds_the_removals(stack, w
     website.list("/a", "/b", "/c", "/copy")
     assert pull(stack, website, rdi)[:2] == (0, {"new": 3})
 
-    website.pages["/copy"] = html(simple("a", name="Another"))
+    website.pages["/copy"] = json.dumps(arc("a", name="Another"))
     website.list("/copy", "/a", "/b-moved", "/c")
     code, counts, harvest = pull(stack, website, rdi)
     assert (code, counts) == (1, {"unchanged": 2, "errors": 2, "missing": 1})
@@ -91,6 +91,28 @@ def test_copies_count_once_and_a_new_page_that_fails_holds_the_removals(stack, w
     assert f"{website.url}/b-moved: It answered 404 Not Found" in str(harvest["errors"])
     assert harvest["removals"]["state"] == "HELD"
     assert identifiers(stack.client(), "/v3/arcs", rdi=rdi, status="ACTIVE") == {"a", "b", "c"}
+
+
+def test_a_dry_run_foretells_the_adoption_and_a_blocked_night_marks_nothing(stack, website, rdi):
+    api = stack.client()
+    old = api.post("/v3/harvests", json={"rdi": rdi}).json()["harvest_id"]
+    for crate in (arc("soil", name="Soil"), arc("gone", name="Withdrawn")):
+        api.post(f"/v3/harvests/{old}/arcs", json={"arc": crate}).raise_for_status()
+    api.post(f"/v3/harvests/{old}/complete")
+    website.pages |= {"/a": html(simple("a")), "/b": html(simple("b", name="Oats"))}
+    website.list("/a", "/b")
+
+    code, counts, forecast = pull(stack, website, rdi, "--dry-run")
+    assert (code, counts, forecast["adopted"]) == (0, {"new": 1, "updated": 1, "missing": 1}, 1)
+    assert len(api.get(f"/v3/harvests?rdi={rdi}").json()) == 1
+    assert pull(stack, website, rdi)[2]["statistics"] == forecast["statistics"]
+    assert identifiers(api, "/v3/arcs", rdi=rdi, status="ACTIVE") == {"soil", "b"}
+
+    website.pages["/about"] = html()
+    website.list("/about")
+    code, counts, harvest = pull(stack, website, rdi)
+    assert (code, counts, harvest["status"]) == (1, {}, "FAILED")
+    assert f"{website.url}/about" in harvest["message"]
 
 
 def test_an_interrupted_pull_cancels_its_harvest(stack, website, rdi):
@@ -111,5 +133,5 @@ def test_a_mistyped_sitemap_is_refused():
     done = arcdock("pull", "rdi.example/sitemap.xml", "--rdi", "edal")
     assert (done.returncode, done.stderr) == (
         2,
-        "Error: The sitemap must be an http or https URL.\n",
+        "Error: The source must be an http or https URL.\n",
     )

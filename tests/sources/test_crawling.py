@@ -4,72 +4,22 @@ import gzip
 import json
 import os
 import time
-from collections import defaultdict
-from contextlib import aclosing, closing
-from datetime import UTC, datetime, timedelta
+from contextlib import closing
 from email.utils import formatdate
 from functools import partial
 from itertools import pairwise
 
 import pytest
 
-from arcdock.sources import known
-from arcdock.sources import pull as pulls
+from arcdock.sources import known, listing
 from arcdock.sources.formats import page
-from arcdock.sources.http.pace import Pace
-from arcdock.sources.http.polite import Limits, PoliteWeb
-from arcdock.sources.known import Known, KnownArc
 from arcdock.sources.protocols import web as sitemaps
-from arcdock.sources.pull import Pull
 from arcdock.sources.records import Document, SourceError
-from arcdock.sources.session import Sandbox, SiteSession
+from arcdock.sources.session import Sandbox
 from arcdock.sources.site import Site
+from tests.sources.pulling import Puller
 from tests.sources.shapes import arc, html, simple
 from tests.sources.website import NAMESPACE, Answer, index, redirect, urlset
-
-
-class InThisProcess:
-    async def run(self, call):
-        return call()
-
-
-class Puller:
-    """Pulls, and remembers of each ARC what ingest would."""
-
-    def __init__(self, website):
-        self.website = website
-        self.arcs = {}
-
-    async def __call__(self, *sites, **limits):
-        sites = sites or [Site.of(self.website.sitemap, rate=1000)]
-        limits = Limits(**{"pull_seconds": 60, "first_retry_seconds": 0, **limits})
-        self.website.requests.clear()
-        self.crates, self.seen, self.failures = [], [], []
-        async with aclosing(PoliteWeb(defaultdict(Pace), limits)) as web:
-            self.listing = Pull(Known(self.arcs.values()))
-            await self.listing.list_records(SiteSession(one, web, InThisProcess()) for one in sites)
-            async for found in self.listing.submissions():
-                self._take(found)
-        return self
-
-    def _take(self, found):
-        submission, identifier = found.submission, found.identifier
-        if submission.failure:
-            self.failures.append((submission.identifier, submission.failure))
-        elif submission.seen:
-            self.seen.append(submission.seen)
-        else:
-            if identifier not in self.crates + self.seen:
-                now = datetime.now(UTC) + timedelta(microseconds=len(self.crates))
-                self.arcs[identifier] = KnownArc(
-                    identifier, known.Metadata("ACTIVE", now), submission.source
-                )
-            self.crates.append(identifier)
-
-    def failed(self, identifier, cause):
-        return len(self.failures) == 1 and (
-            self.failures[0][0] == identifier and cause in self.failures[0][1]
-        )
 
 
 @pytest.fixture
@@ -112,7 +62,7 @@ async def test_the_validators_of_a_redirect_belong_to_its_target(pull, website):
 
     def version(name):
         return lambda request: Answer(
-            "" if "If-None-Match" in request.headers else html(simple(name)),
+            "" if "If-None-Match" in request.headers else html(simple(name, name=name)),
             304 if "If-None-Match" in request.headers else 200,
             same,
         )
@@ -177,7 +127,7 @@ async def test_pages_that_are_gone_or_hold_no_dataset_are_passed_over(pull, webs
     website.list("/a", "/b", "/about", "/report")
     await pull(body_bytes=100_000)
     assert (pull.crates, pull.seen, pull.failures) == ([], ["b"], [])
-    assert pull.listing.without_dataset == 2
+    assert pull.summary.without_dataset == 2
 
 
 async def test_excluded_pages_are_not_asked_for(pull, website):
@@ -192,9 +142,9 @@ async def test_a_page_listed_twice_or_by_two_sources_is_fetched_once(pull, websi
     assert (pull.crates, pull.failures, website.statuses("/a")) == (["a", "b"], [], [200])
 
 
-async def test_of_two_pages_with_one_identifier_the_same_always_goes_first(pull, website):
+async def test_a_crate_with_another_pages_identifier_always_goes_second(pull, website):
     await pull()
-    website.pages["/rival"] = html(simple("a", name="Another"))
+    website.pages["/rival"] = json.dumps(arc("a", name="Another"))
     website.list("/rival", "/a")
     await pull()
     assert (pull.seen, pull.crates) == (["a"], ["a"])
@@ -240,15 +190,13 @@ async def test_robots_txt_is_obeyed_also_after_a_redirect(pull, website):
     website.pages["/robots.txt"] = "\ufeffUser-agent: arcdock\nDisallow: /a\n"
     website.pages["/b"] = redirect("/a")
     await pull()
-    assert [(name, text[-21:]) for name, text in pull.failures] == [
-        (name, "robots.txt forbids it") for name in "ab"
-    ]
+    assert [name for name, text in pull.failures if "robots.txt forbids it" in text] == ["a", "b"]
     assert (website.statuses("/a"), website.statuses("/robots.txt")) == ([], [200])
 
 
 async def test_nothing_is_fetched_while_robots_txt_fails(pull, website):
     website.pages["/robots.txt"] = Answer(status=503)
-    assert not (await pull()).listing.is_whole
+    assert not (await pull()).summary.is_whole
     assert {request.path for request in website.requests} == {"/robots.txt"}
 
 
@@ -281,7 +229,8 @@ async def test_new_pages_go_first_and_then_those_longest_unseen(pull, website):
     await pull()
     website.pages |= {f"/{name}": html(simple(name, name="Edited")) for name in "abc"}
     website.list("/b", "/a", "/c")
-    assert (await pull()).crates == ["c", "a", "b"]
+    await pull(Site.of(website.sitemap, rate=50))
+    assert [request.path for request in website.requests[2:]] == ["/c", "/a", "/b"]
 
 
 async def test_a_page_for_which_no_time_is_left_is_an_error(pull, website, other_website):
@@ -327,9 +276,9 @@ ENTITY = '<!DOCTYPE urlset [<!ENTITY a "/b">]><urlset><url><loc>&a;</loc></url><
     ("child", "cause"),
     [
         (Answer(status=410), "410"),
-        ("", "not a well-formed sitemap"),
+        ("", "no sitemap or feed"),
         (urlset(["/b", "/c"])[:-30], "not a well-formed sitemap"),
-        (html(), "root element is <html>"),
+        (html(), "no sitemap or feed"),
         (ENTITY, "DOCTYPE"),
         (index(["/b"]).replace("sitemap>", "url>"), "holds a <url>"),
         (gzip.compress(b" " * (1 << 20)) * 2000, "larger than the limit of 64 MiB"),
@@ -341,22 +290,22 @@ async def test_one_bad_sitemap_makes_the_listing_incomplete(pull, website, child
     website.pages["/bad"] = child
     await pull()
     assert pull.failed(None, cause)
-    assert (pull.listing.is_whole, pull.crates) == (False, ["a"])
+    assert (pull.summary.is_whole, pull.crates) == (False, ["a"])
 
 
 async def test_indexes_may_loop_but_not_nest_without_end(pull, website):
     website.pages |= {"/sitemap.xml": index(["/sitemap.xml", "/1"]), "/1": urlset(["/a"])}
-    assert (await pull()).listing.is_whole
+    assert (await pull()).summary.is_whole
     website.pages |= {f"/{n}": index([f"/{n + 1}"]) for n in range(1, 9)}
     assert (await pull()).failed(None, "nested more than 4 deep")
 
 
-@pytest.mark.parametrize("limit", [(pulls, "MAX_PAGES"), (sitemaps, "MAX_SITEMAPS")])
+@pytest.mark.parametrize("limit", [(listing, "MAX_RECORDS"), (sitemaps, "MAX_SITEMAPS")])
 async def test_a_listing_cut_by_a_limit_is_incomplete(pull, website, monkeypatch, limit):
     website.pages |= {"/1": website.pages["/sitemap.xml"], "/sitemap.xml": index(["/1"])}
     monkeypatch.setattr(*limit, 1)
     assert (await pull()).failed(None, "more than 1 ")
-    assert not pull.listing.is_whole
+    assert not pull.summary.is_whole
 
 
 async def test_the_sandbox_outlives_a_bad_page():

@@ -12,19 +12,30 @@ from arcdock.convert.convert import convert
 from arcdock.crate.payload import read_crate
 from arcdock.dataset.catalog import ListedArc, entry
 from arcdock.sources import reading
+from arcdock.sources.evidence import names_for
 from arcdock.sources.formats.page import read as read_page
-from arcdock.sources.records import Document, Signpost, SourceError
+from arcdock.sources.records import Crate, Document, Signpost, SourceError
 from tests.sources.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple
 
 BASE = "https://rdi.example"
 URL = f"{BASE}/page"
 
 
-def read(body, *, content_type="text/html", link="", known_as=None):
+def read(body, *, content_type="text/html", link=""):
+    """The page's one crate, named as in a first pull; or its signpost; or None."""
     body = body() if callable(body) else body
     body = getattr(body, "body", body)
     body = body if isinstance(body, bytes) else body.encode()
-    return reading.read(Document(URL, body, content_type, link, listed_as=URL), read_page, known_as)
+    found = reading.read(
+        Document(URL, body, content_type, link, listed_as=URL), read_page, None, ""
+    )
+    if not found or isinstance(found, Signpost):
+        return found or None
+    [one] = found
+    if isinstance(one, SourceError):
+        raise one
+    name = next(names_for(one.evidence, lambda _: False))
+    return Crate(name, one.content if one.identifier else reading.crate_from(one.content, name))
 
 
 def described(body, **options):
@@ -164,22 +175,19 @@ def test_a_script_after_the_end_of_the_page_or_alone_is_read():
 
 
 @pytest.mark.parametrize(
-    ("fields", "known_as", "expected"),
+    ("fields", "expected"),
     [
-        ({"identifier": ["local-1", "doi:10.5072/X"]}, None, "doi:10.5072/X"),
-        ({"identifier": ["local-1", "doi:10.5072/X"]}, "local-1", "local-1"),
-        ({"identifier": "https://doi.org/10.5072/x"}, "doi:10.5072/X", "doi:10.5072/X"),
-        ({"identifier": "new"}, "old", "new"),
-        ({"identifier": 17}, None, "17"),
-        ({"identifier": {"name": "DOI", "url": "https://doi.org/10.5072/x"}}, None, None),
-        ({"identifier": "", "@id": "https://doi.org/10.5072/x"}, None, None),
-        ({"identifier": None, "@id": "_:b0", "url": "/datasets/1"}, None, f"{BASE}/datasets/1"),
-        ({"identifier": None, "@id": "#dataset"}, None, URL),
-        ({"identifier": "doi:10.5072/later"}, URL, URL),
+        ({"identifier": ["local-1", "doi:10.5072/X"]}, "doi:10.5072/X"),
+        ({"identifier": 17}, "17"),
+        ({"identifier": {"name": "DOI", "url": "https://doi.org/10.5072/x"}}, None),
+        ({"identifier": "", "@id": "https://doi.org/10.5072/x"}, None),
+        ({"identifier": None, "@id": "_:b0", "url": "/datasets/1"}, f"{BASE}/datasets/1"),
+        ({"identifier": None, "@id": "#dataset"}, URL),
+        ({"identifier": "inPress"}, URL),
     ],
 )
-def test_the_identifier_is_chosen_once(fields, known_as, expected):
-    crate = read(html(simple("") | fields), known_as=known_as)
+def test_a_new_arc_gets_the_best_identifier(fields, expected):
+    crate = read(html(simple("") | fields))
     assert crate.identifier == (expected or "https://doi.org/10.5072/x")
 
 
@@ -228,12 +236,11 @@ def test_a_page_that_only_lists_datasets_or_has_none_gives_nothing(body):
         (html('{"@type": "Dataset", "name": "a "quoted" word"}'), "malformed.*column"),
         (html('{"@type": "Dataset", "name": "cut'), "malformed"),
         (html(simple("a") | {"@context": {"name": []}}), "not valid"),
-        (html(graph(stub("a"), stub("b"))), "2 datasets"),
         (json.dumps(arc(" ")), "RO-Crate is not valid.*identifier"),
         (json.dumps(arc("a"))[:-3], "RO-Crate is not valid.*Malformed"),
         (json.dumps(arc("a"))[:60], "malformed"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_dataset_that_cannot_be_read_is_an_error(body, cause):
     with pytest.raises(SourceError, match=cause):

@@ -64,7 +64,8 @@ def _stock(scene, route):
     scene.send(harvest_id, sent)
     if route.verb == "GET" or route.path.endswith(("/approve", "/dismiss")):
         scene.post(f"/v3/harvests/{harvest_id}/complete")
-    values = {"harvest_id": harvest_id, "arc_id": scene.arc_id("a"), "rdi": scene.rdi}
+    rdi = "pulled" if route.path.startswith("/v3/sources") else scene.rdi
+    values = {"harvest_id": harvest_id, "arc_id": scene.arc_id("a"), "rdi": rdi}
     return {name: values[name] for name in route.path_parameters}
 
 

@@ -119,6 +119,14 @@ def test_an_rdi_shows_its_harvests_sources_and_catalog(page, scene, source):
     page.goto(f"#/rdis/{source['rdi']}")
     expect(link(card(page, "Sources"), source["sitemap"])).to_be_visible()
     expect(card(page, "Sources")).to_contain_text(source["schedule"])
+    button(page, "Pull now").click()
+    expect(page.locator("#toast")).to_contain_text("about to begin")
+    page.request.post(f"/v3/sources/{source['rdi']}/resume")
+    page.reload()
+    button(page, "Pause").click()
+    expect(card(page, "Sources")).to_contain_text("Paused")
+    button(page, "Resume").click()
+    expect(card(page, "Sources")).not_to_contain_text("Paused")
 
 
 def test_a_running_harvest_is_followed_while_visible_and_focus_stays(page, scene):

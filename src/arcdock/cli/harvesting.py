@@ -14,6 +14,7 @@ from arcdock.cli.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.kernel.errors import ArcdockError, DuplicateArcError, HarvestEndedError, Problem
+from arcdock.kernel.submission import Ending
 from arcdock.v1.arc_pb2 import Arc, SubmissionResult
 from arcdock.v1.harvest_pb2 import Harvest
 
@@ -38,51 +39,80 @@ def run_harvest(
     plan: Plan,
     *,
     retry: Callable[[Iterator[str]], str] | None = None,
+    ending: Callable[[], Ending] = Ending,
 ) -> None:
     """Exits with 1 if an item failed. An error that `items` raises fails the harvest.
 
-    `retry` takes the origins of the failures, and says how to send them again.
+    `retry` takes the origins of the failures, and says how to send them again. `ending` is
+    asked after the last item.
     """
     with closing(Report(verbose=plan.verbose)) as report:
-        harvest = _send(server, items, plan, report)
-        refused = report.failed
-        summary = f"Harvest {harvest.harvest_id}: {describe.outcomes(harvest, refused)}"
-        try:
-            pending = _wait(server, harvest, report, plan.timeout) if plan.wait else 0
-        except BaseException:
-            report.show(aside=True)
-            say(summary, "The wait has stopped. What is stored still reaches git.", aside=True)
-            raise
-        not_in_git = report.failed - refused
-
-        report.show(aside=plan.as_json)
-        lines = [summary]
-        if not_in_git or pending:
-            lines.append(f"Git: {not_in_git:,} failed, {pending:,} still waiting.")
-        elif plan.wait and harvest.statistics.arcs_submitted:
-            lines.append(f"In git: {counted(harvest.statistics.arcs_submitted, 'ARC')}.")
-        lines += describe.removals(server, harvest)
-        if report.failed and retry:
-            lines.append(f"Next: {retry(report.origins_to_retry())}")
-        elif pending or not plan.wait:
-            show = server.command("harvests", "show", harvest.harvest_id)
-            lines.append(f"Next: see them arrive in git with {show}")
-        elif not report.failed:
-            listing = server.command("arcs", "list", "--rdi", harvest.rdi)
-            lines.append(f"Next: look at them with {listing}")
-        say(*lines, aside=plan.as_json)
-        if plan.as_json:
-            print(json_text(harvest))
-        if report.failed or pending:
-            raise typer.Exit(FOUND_FAULTS)
+        _conclude(server, _send(server, items, plan, report, ending), plan, report, retry)
 
 
-def _send(server: Server, items: Iterable[Item], plan: Plan, report: Report) -> Harvest:
+def report_ended(server: Server, harvest_id: str, plan: Plan) -> None:
+    """The same report, for a harvest that the server has sent to itself."""
+    with closing(Report(verbose=plan.verbose)) as report:
+        for row in server.client.harvest_arcs(harvest_id):
+            item = Item(origin=row.identifier or plan.rdi)
+            if row.outcome == "rejected":
+                report.fail(item, [Problem("source_failed", (), row.error.message)])
+            elif row.outcome != "missing":
+                report.enter(row.identifier, item)
+        _conclude(server, server.client.harvest(harvest_id), plan, report, None)
+
+
+def _conclude(
+    server: Server,
+    harvest: Harvest,
+    plan: Plan,
+    report: Report,
+    retry: Callable[[Iterator[str]], str] | None,
+) -> None:
+    refused = report.failed
+    summary = f"Harvest {harvest.harvest_id}: {describe.outcomes(harvest, refused)}"
+    try:
+        pending = _wait(server, harvest, report, plan.timeout) if plan.wait else 0
+    except BaseException:
+        report.show(aside=True)
+        say(summary, "The wait has stopped. What is stored still reaches git.", aside=True)
+        raise
+    not_in_git = report.failed - refused
+
+    report.show(aside=plan.as_json)
+    lines, is_completed = [summary], harvest.status == "COMPLETED"
+    if harvest.message and not harvest.removals.reason:
+        lines.append(harvest.message if is_completed else f"{harvest.status}: {harvest.message}")
+    if not_in_git or pending:
+        lines.append(f"Git: {not_in_git:,} failed, {pending:,} still waiting.")
+    elif plan.wait and harvest.statistics.arcs_submitted:
+        lines.append(f"In git: {counted(harvest.statistics.arcs_submitted, 'ARC')}.")
+    lines += describe.removals(server, harvest)
+    if report.failed and retry:
+        lines.append(f"Next: {retry(report.origins_to_retry())}")
+    elif is_completed and (pending or not plan.wait):
+        show = server.command("harvests", "show", harvest.harvest_id)
+        lines.append(f"Next: see them arrive in git with {show}")
+    elif is_completed and not report.failed:
+        listing = server.command("arcs", "list", "--rdi", harvest.rdi)
+        lines.append(f"Next: look at them with {listing}")
+    say(*lines, aside=plan.as_json)
+    if plan.as_json:
+        print(json_text(harvest))
+    if report.failed or pending or not is_completed:
+        raise typer.Exit(FOUND_FAULTS)
+
+
+def _send(
+    server: Server, items: Iterable[Item], plan: Plan, report: Report, ending: Callable[[], Ending]
+) -> Harvest:
     client, harvest_id, done = server.client, "", 0
     expected = plan.total if plan.full else None
     try:
         with (
-            client.harvesting(plan.rdi, full=plan.full, expected=expected) as harvest_id,
+            client.harvesting(
+                plan.rdi, full=plan.full, expected=expected, ending=ending
+            ) as harvest_id,
             progress("Sending", plan.total) as advance,
         ):
             for done, (item, result) in enumerate(client.send(harvest_id, items), 1):

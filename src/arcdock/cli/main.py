@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arcdock.cli import arcs, certs, check, harvests, maintenance, pull, push, serve, up
+from arcdock.cli import arcs, certs, check, harvests, maintenance, pull, push, serve, sources, up
 from arcdock.cli.peer.command import import_peer
 from arcdock.local.errors import LocalError
 
@@ -27,6 +27,7 @@ app.command()(import_peer)
 app.command()(serve.serve)
 app.add_typer(arcs.app, name="arcs")
 app.add_typer(harvests.app, name="harvests")
+app.add_typer(sources.app, name="sources")
 app.add_typer(certs.app, name="certs")
 
 

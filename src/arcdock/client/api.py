@@ -14,8 +14,10 @@ from arcdock.client.address import DEFAULT_URL
 from arcdock.client.batches import Item, embeddable, sent_in_batches
 from arcdock.client.transport import File, Transport
 from arcdock.kernel.errors import ArcdockError, InvalidError
+from arcdock.kernel.submission import Ending
 from arcdock.rpc.messages import fields_of, from_json
 from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
+from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
 from arcdock.v1.harvest_pb2 import Harvest
 from arcdock.v1.ingest_pb2 import ImportedArc, ImportResponse, ImportResult
 
@@ -74,9 +76,17 @@ class Client:
 
     @contextmanager
     def harvesting(
-        self, rdi: str, *, full: bool = False, expected: int | None = None
+        self,
+        rdi: str,
+        *,
+        full: bool = False,
+        expected: int | None = None,
+        ending: Callable[[], Ending] = Ending,
     ) -> Iterator[str]:
-        """Gives a new harvest's id. Completes it; fails it on an error; cancels it on Ctrl-C."""
+        """Gives a new harvest's id. Ends it as `ending` then says: by default it completes it.
+
+        It fails it on an error, and cancels it on Ctrl-C.
+        """
         harvest_id = self.open_harvest(rdi, full=full, expected=expected).harvest_id
         try:
             yield harvest_id
@@ -85,7 +95,7 @@ class Client:
             with suppress(ArcdockError):  # Left open, it expires.
                 self._http.request("PATCH", _harvest(harvest_id), body={"status": end}, once=True)
             raise
-        self.end_harvest(harvest_id)
+        self.end_harvest(harvest_id, **ending()._asdict())
 
     def send(
         self, harvest_id: str, items: Iterable[Item]
@@ -134,6 +144,19 @@ class Client:
 
     def dismiss_removals(self, harvest_id: str) -> Harvest:
         return self._post(Harvest, f"{_harvest(harvest_id)}/dismiss")
+
+    def sources(self, rdi: str = "") -> Sequence[PullSource]:
+        return self._get(ListSourcesResponse, "/v3/sources", rdi=rdi).sources
+
+    def run_sources(self, rdi: str) -> Sequence[PullSource]:
+        """Asks for a turn now. It has ended once they are no longer `requested`."""
+        return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/run").sources
+
+    def pause_sources(self, rdi: str) -> Sequence[PullSource]:
+        return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/pause").sources
+
+    def resume_sources(self, rdi: str) -> Sequence[PullSource]:
+        return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/resume").sources
 
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")

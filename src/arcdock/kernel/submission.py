@@ -1,7 +1,7 @@
 """What a harvest hands to ingest, and what it gets back."""
 
 from enum import StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 
@@ -20,6 +20,18 @@ class Source(Struct, frozen=True, omit_defaults=True):
     etag: str | None = None
     last_modified: str | None = None
     basis: str | None = None
+    # What the record calls its dataset, and a digest of what it says. A pull knows it by these.
+    identifiers: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    digest: str | None = None
+
+
+class Ending(NamedTuple):
+    """How a sender ends its harvest."""
+
+    status: str = "COMPLETED"
+    partial: bool = False
+    message: str = ""
 
 
 class Submission(Struct, frozen=True):

@@ -40,6 +40,7 @@ class Incoming:
         self.caller = call.caller
         self.harvest_id = first.harvest_id
         self.arc_id = first.arc_id
+        self.rdi = first.rdi
         self._first = first
         self._rest = rest
 

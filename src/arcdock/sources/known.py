@@ -1,16 +1,17 @@
-"""What earlier pulls left on the ARCs, and when a 304 may be trusted."""
+"""The ARCs that an RDI already has, and when a record need not be read again."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
+from typing import Protocol
 
 from msgspec import Struct
 
 from arcdock.kernel.submission import Source
 from arcdock.sources.records import Document
 
-# Raise it when the same page would give another crate. The next pull then reads every page anew.
-MAPPING_VERSION = 1
+# Raise it when the same record would give another crate. The next pull then reads each anew.
+MAPPING_VERSION = 2
 
 
 class Metadata(Struct, frozen=True):
@@ -22,37 +23,36 @@ class KnownArc(Struct, frozen=True):
     """Its fields are those of an ARC in the API."""
 
     identifier: str
+    name: str | None
     metadata: Metadata
     source: Source | None
 
+    @property
+    def is_active(self) -> bool:
+        return self.metadata.status == "ACTIVE"
+
     def validators(self, url: str) -> Source | None:
         """They hold for the URL that gave the crate, and for the mapping that made it."""
-        return self.source if self.source and self.source.basis == _basis(url) else None
+        source = self.source
+        return source if source and (source.basis or "").startswith(_origin(url)) else None
 
 
-def source_of(page_url: str, document: Document) -> Source:
-    """`document` gave the crate: it is the page's own, or that of the URL which it points to."""
-    if not (document.etag or document.last_modified):
-        return Source(page_url)
-    return Source(page_url, document.etag, document.last_modified, _basis(document.url))
+class KnownArcs(Protocol):
+    """Those of one RDI. Both methods may raise UnavailableError."""
+
+    def pages(self) -> AsyncIterator[Sequence[KnownArc]]: ...
+
+    async def crate(self, identifier: str) -> bytes: ...
 
 
-def _basis(url: str) -> str:
-    return f"{MAPPING_VERSION}:{hashlib.sha256(url.encode()).hexdigest()[:16]}"
+def basis_of(document: Document) -> str:
+    """Equal for two documents that are bound to give the same crate."""
+    return _origin(document.url) + digest_of(document.link_header.encode() + document.body)
 
 
-class Known:
-    def __init__(self, arcs: Iterable[KnownArc]) -> None:
-        oldest_first = sorted(arcs, key=lambda arc: arc.metadata.last_seen)
-        # A page whose dataset has changed its identifier belongs to the newer ARC.
-        self.by_page = {arc.source.url: arc for arc in oldest_first if arc.source}
-        self.page_of = {arc.identifier: arc.source.url for arc in oldest_first if arc.source}
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
-    def in_order_of_need(self, urls: Iterable[str]) -> list[str]:
-        """New pages, then those longest unseen: pulls that run out of time still get round."""
 
-        def last_seen(url: str) -> float:
-            arc = self.by_page.get(url)
-            return arc.metadata.last_seen.timestamp() if arc else 0
-
-        return sorted(urls, key=last_seen)
+def _origin(url: str) -> str:
+    return f"{MAPPING_VERSION}:{digest_of(url.encode())}:"

@@ -1,143 +1,209 @@
 """One pull, for the command and the service: an RDI's records as the submissions of a harvest."""
 
 import asyncio
+import time
 from collections import defaultdict, deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
-from contextlib import aclosing, asynccontextmanager, closing
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, closing
+from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
 
 from arcdock.kernel.submission import Submission
+from arcdock.sources import reading
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
-from arcdock.sources.kinds import lister_of
-from arcdock.sources.known import Known, KnownArc, source_of
-from arcdock.sources.reading import read
-from arcdock.sources.records import Found, GoneError, Record, Signpost, SourceError
+from arcdock.sources.identity import Described, Identities
+from arcdock.sources.known import KnownArc, KnownArcs
+from arcdock.sources.listing import Listing
+from arcdock.sources.records import Record, SourceError
+from arcdock.sources.results import Found, Summary
 from arcdock.sources.session import Sandbox, SiteSession
 from arcdock.sources.site import Site
+from arcdock.sources.visiting import Unread, Visit, visit
 
-MAX_PAGES = 500_000
 _AT_ONCE = 4
+# A long pull sends its plainly new datasets this often, so that an interruption loses little.
+_CHECKPOINT_SECONDS = 600
+_IN_DOUBT = "It resembles the ARC of another page, and waits for a pull whose lists are whole"
 
 # The pulls of a process share each host's pace.
 _paces: defaultdict[str, Pace] = defaultdict(Pace)
 
 
-@asynccontextmanager
 async def pulling(
-    sites: Iterable[Site], arcs: Iterable[KnownArc], hours: float
-) -> AsyncIterator["Pull"]:
+    sites: Sequence[Site], arcs: KnownArcs, hours: float, summary: Summary
+) -> AsyncGenerator[Found | None]:
+    """Fills in `summary` on the way. None stands for a record that has nothing to send yet."""
     with closing(Sandbox()) as sandbox:
-        async with aclosing(PoliteWeb(_paces, Limits(hours * 3600))) as web:
-            pull = Pull(Known(arcs))
-            await pull.list_records(SiteSession(site, web, sandbox) for site in sites)
-            yield pull
+        async with (
+            aclosing(PoliteWeb(_paces, Limits(hours * 3600))) as web,
+            aclosing(Pull(sites, arcs, web, sandbox, summary).submissions()) as submissions,
+        ):
+            async for found in submissions:
+                yield found
 
 
 class Pull:
-    def __init__(self, known: Known) -> None:
-        self._known = known
-        # Each record once, with the first source that lists it and may fetch it.
-        self._records: dict[str, tuple[Record, SiteSession]] = {}
-        # Only without these does a record's absence mean that its ARC is gone.
-        self._list_failures: list[Found] = []
-        self.without_dataset = 0
+    def __init__(
+        self,
+        sites: Sequence[Site],
+        arcs: KnownArcs,
+        web: PoliteWeb,
+        sandbox: Sandbox,
+        summary: Summary,
+    ) -> None:
+        self._sessions = [SiteSession(site, web, sandbox) for site in sites]
+        self._arcs = arcs
+        self._sandbox = sandbox
+        self._summary = summary
+        self._identities = Identities()
+        self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
-    @property
-    def is_whole(self) -> bool:
-        return not self._list_failures
+    async def submissions(self) -> AsyncGenerator[Found | None]:
+        with closing(self._identities), closing(Listing()) as listing:
+            async for arcs in self._arcs.pages():
+                self._identities.add(arcs)
+            for session in self._sessions:
+                async with aclosing(listing.pages(session)) as pages:
+                    async for page in pages:
+                        if page.error:
+                            yield self._list_failure(session.site.shown(page.url), page.error)
+                        async with aclosing(self._visits(page.records, session)) as visits:
+                            async for found in visits:
+                                yield found
+            async for found in self._waiting(is_last=True):
+                yield found
 
-    async def list_records(self, sessions: Iterable[SiteSession]) -> None:
-        for session in sessions:
-            async with aclosing(lister_of(session.site.kind)(session)) as pages:
-                async for listed in pages:
-                    if error := listed.error or self._add(listed.records, session):
-                        cause = f"{error}. Without this sitemap, no ARC is counted as missing"
-                        self._list_failures.append(_failure(session.site.shown(listed.url), cause))
-                        if len(self._records) == MAX_PAGES:
-                            return
-
-    def _add(self, records: Iterable[Record], session: SiteSession) -> str | None:
+    async def _visits(
+        self, records: Sequence[Record], session: SiteSession
+    ) -> AsyncGenerator[Found | None]:
+        """A few at once. New pages go first, then those longest unseen: pulls that run out of
+        time still get round."""
+        needs = []
         for record in records:
-            url, earlier = record.url, self._records.get(record.url)
-            if not earlier and len(self._records) == MAX_PAGES:
-                return f"There are more than {MAX_PAGES:,} pages"
-            if not earlier or (session.site.covers(url) and not earlier[1].site.covers(url)):
-                self._records[url] = record, session
-        return None
-
-    async def submissions(self) -> AsyncGenerator[Found]:
-        """Of two pages with one identifier, a harvest keeps the first. So that the same one wins
-        in every pull, the page that an ARC came from goes before any other that claims it."""
-        for failure in self._list_failures:
-            yield failure
-        unvisited, rivals = set(self._records), list[str]()
-        for urls in (self._known.in_order_of_need(self._records), rivals):
-            async with aclosing(self._visits(urls)) as visits:
-                async for url, found in visits:
-                    unvisited.discard(url)
-                    if found and self._known.page_of.get(found.identifier or "") in unvisited:
-                        rivals.append(url)
-                    elif found:
-                        yield found
-
-    async def _visits(self, urls: list[str]) -> AsyncGenerator[tuple[str, Found | None]]:
-        """A few at once, given back in order."""
-        started = ((url, asyncio.create_task(self._visit(*self._records[url]))) for url in urls)
+            arcs = self._identities.arcs_from(record.url) if record.body is None else []
+            needs.append((arcs[0].metadata.last_seen.timestamp() if arcs else 0, record))
+            await asyncio.sleep(0)
+        needs.sort(key=lambda need: need[0])
+        started = (self._start(record, session) for _, record in needs)
         running = deque(islice(started, _AT_ONCE))
         try:
             while running:
-                url, visit = running[0]
-                found = await visit
+                record, arcs, task = running[0]
+                result = await task
                 running.popleft()
                 running.extend(islice(started, 1))
-                yield url, found
+                for found in await self._take(record, session.site, arcs, result) or [None]:
+                    yield found
+                if time.monotonic() >= self._checkpoint:
+                    async for found in self._waiting(is_last=False):
+                        yield found
         finally:
-            for _, visit in running:
-                visit.cancel()
-            await asyncio.gather(*(visit for _, visit in running), return_exceptions=True)
+            for *_, task in running:
+                task.cancel()
+            await asyncio.gather(*(task for *_, task in running), return_exceptions=True)
 
-    async def _visit(self, record: Record, session: SiteSession) -> Found | None:
-        arc = self._known.by_page.get(record.url)
+    def _start(
+        self, record: Record, session: SiteSession
+    ) -> tuple[Record, list[KnownArc], asyncio.Task[Visit]]:
+        if record.body is None:
+            allowed = (one for one in (session, *self._sessions) if one.site.covers(record.url))
+            session = next(allowed, session)
+        if record.body is not None or record.url == session.site.url:
+            # Its URL is made of the source's own, which may hold a key.
+            record = replace(record, url=session.site.shown(record.url))
+        arcs = self._identities.arcs_from(record.url)
+        return record, arcs, asyncio.create_task(visit(record, session, next(iter(arcs), None)))
+
+    async def _take(
+        self, record: Record, site: Site, arcs: list[KnownArc], result: Visit
+    ) -> Sequence[Found | None]:
+        url = site.shown(record.url)
+        if result is Unread.UNCHANGED:
+            self._summary.datasets += 1
+            self._identities.keep(arcs[0])
+            return [Found(url, Submission(seen=arcs[0].identifier), arcs[0].identifier)]
+        findings = [] if result is Unread.GONE else result
+        datasets = [one for one in findings if isinstance(one, Described)]
+        causes = [str(one) for one in findings if isinstance(one, SourceError)]
+        if datasets:
+            self._summary.datasets += len(datasets)
+            named = [(one, self._identities.identify(one, arcs)) for one in datasets]
+            crates = [await self._crate(one, name) for one, name in named if name]
+            return crates + [self._failure(url, cause) for cause in causes]
+        if url == site.shown(site.url):
+            return [self._list_failure(url, (*causes, "It is no list, and holds no dataset")[0])]
+        if result is Unread.GONE:
+            return []
+        active = [arc for arc in arcs if arc.is_active]
+        if not (causes or active):
+            self._summary.pass_over(url)
+            return []
+        # Maintenance pages and login forms come with a 200, too.
+        cause = (*causes, "It no longer describes a dataset")[0]
+        for arc in active:
+            self._identities.keep(arc)
+        names = [arc.identifier for arc in active or arcs[:1]]
+        return [self._failure(url, cause, name) for name in names] or [self._failure(url, cause)]
+
+    async def _waiting(self, *, is_last: bool) -> AsyncIterator[Found]:
+        identities, is_whole = self._identities, self._summary.is_whole
+        if identities.has_unmatched():
+            await _in_turns(identities.index())
+            if is_last:
+                await _in_turns(identities.match(is_whole=is_whole))
+        # Crates are read for what no earlier pull explains, and only those of the ARCs left over.
+        if identities.has_unmatched():
+            for arc in identities.without_evidence():
+                identities.learn(arc, *await self._values_of(arc))
+            if is_last:
+                await _in_turns(identities.match(is_whole=is_whole))
+        for found, identifier, is_adopted in identities.resolved(only_new=not is_last):
+            if identifier is None:
+                yield self._failure(self._shown(found), _IN_DOUBT)
+            else:
+                self._summary.adopted += is_adopted
+                yield replace(await self._crate(found, identifier), is_adopted=is_adopted)
+        self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
+
+    async def _values_of(self, arc: KnownArc) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        crate = await self._arcs.crate(arc.identifier)
+        call = partial(reading.values_in, crate, was_pulled=arc.source is not None)
         try:
-            found = await _read(record, session, arc)
-            if found is None and arc and arc.metadata.status == "ACTIVE":
-                # Maintenance pages and login forms come with a 200, too.
-                raise SourceError("It no longer describes a dataset")
-        except GoneError:
-            return None
+            return await self._sandbox.run(call, len(crate))
+        except SourceError:  # Its identifier and its name still count.
+            return (), ()
+
+    async def _crate(self, found: Described, identifier: str) -> Found:
+        crate, url = found.content, self._shown(found)
+        try:
+            if not found.identifier:
+                call = partial(reading.crate_from, found.content, identifier)
+                crate = await self._sandbox.run(call, len(found.content))
         except SourceError as error:
-            identifier = arc.identifier if arc else None
-            return _failure(session.site.shown(record.url), str(error), identifier)
-        self.without_dataset += found is None
-        return found
+            return self._failure(url, str(error), identifier)
+        return Found(url, Submission(crate, source=found.evidence.source), identifier)
+
+    def _shown(self, found: Described) -> str:
+        url = found.evidence.source.url
+        for session in self._sessions:
+            url = session.site.shown(url)
+        return url
+
+    def _list_failure(self, url: str, cause: str) -> Found:
+        self._summary.is_whole = False
+        cause = f"{cause.rstrip('.')}. Without the whole list, no ARC is counted as missing"
+        return self._failure(url, cause)
+
+    def _failure(self, url: str, cause: str, identifier: str | None = None) -> Found:
+        """Without an identifier it puts the harvest in doubt: this may be any ARC's new home."""
+        failure = f"{url[:500]}: {cause}"
+        self._summary.fail(failure)
+        return Found(url, Submission(failure=failure, identifier=identifier), identifier)
 
 
-async def _read(
-    record: Record, session: SiteSession, arc: KnownArc | None, linked: str | None = None
-) -> Found | None:
-    """`linked` is the URL to which the record's page points for its description."""
-    url, known_as = record.url, arc.identifier if arc else None
-    document = await session.web.fetch(session.site, linked or url, arc.validators if arc else None)
-    if document.not_modified:
-        return Found(url, Submission(seen=known_as))
-    document = replace(document, listed_as=url, is_linked=bool(linked))
-    found = await session.parse(read, document, record.format, known_as)
-    if found is None:
-        return None
-    if not isinstance(found, Signpost):
-        return Found(url, Submission(found.utf8, source=source_of(url, document)), found.identifier)
-    try:
-        followed = await _read(record, session, arc, found.url)
-        if followed is None and found.to_crate:
-            raise SourceError("It is no RO-Crate")
-    except SourceError as error:  # The page itself is not gone, whatever became of this.
-        raise SourceError(f"It points to {session.site.shown(found.url)}: {error}") from None
-    return followed
-
-
-def _failure(url: str, cause: str, identifier: str | None = None) -> Found:
-    """Without an identifier it puts the harvest in doubt: the page may be any ARC's new home."""
-    return Found(url, Submission(failure=f"{url[:500]}: {cause}", identifier=identifier))
+async def _in_turns(steps: Iterator[None]) -> None:
+    for _ in steps:
+        await asyncio.sleep(0)

@@ -1,33 +1,85 @@
-"""A record's way in the sandbox: format, description, crate."""
+"""A record's way in the sandbox: format, description, and crate once its ARC is known."""
+
+import pickle
+import re
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import replace
 
 from arcdock.crate.graph import Graph
-from arcdock.crate.payload import MAX_IDENTIFIER_LENGTH, Node
+from arcdock.crate.payload import ROOT_ID, Node, read_crate
 from arcdock.dataset.description import describe
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.to_crate import crate_of
-from arcdock.sources.records import Crate, Document, Format, Linked, Signpost
+from arcdock.kernel.errors import ArcdockError
+from arcdock.kernel.submission import Source
+from arcdock.sources.evidence import Evidence, key_of
+from arcdock.sources.identity import Described
+from arcdock.sources.known import digest_of
+from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
+
+_NO_IDENTIFIER = re.compile(r"in\W?press|none|null|n/?a|tb[ad]|unknown|pending|\$.*", re.IGNORECASE)
+# Of each kind. With a URL of 4,000 characters they still fit into what an ARC keeps of its source.
+_VALUES_BYTES = 1500
 
 
-def read(document: Document, format: Format, known_as: str | None) -> Crate | Signpost | None:
-    """`known_as` is the identifier that the record had in the last pull."""
-    found = next(iter(format(document)), None)
-    if isinstance(found, dict):
-        found = Linked(found, Graph([found]))
-    if not isinstance(found, Linked):
+def read(
+    document: Document, format: Format, record_id: str | None, basis: str
+) -> list[Described | SourceError] | Signpost:
+    """Each dataset of a record, or why it cannot be read."""
+    findings = format(document)
+    url = document.listed_as
+    # Only an ARC that is all of its record may vouch for that record's being unchanged.
+    source = Source(url, document.etag, document.last_modified, basis)
+    if len(findings) > 1:
+        source, record_id = Source(url), None
+    found: list[Described | SourceError] = []
+    for one in findings:
+        if isinstance(one, Signpost):
+            return one
+        found.append(one if isinstance(one, SourceError) else _described(one, source, record_id))
+    if sum(isinstance(one, Described) for one in found) < 2:
         return found
-    identifier, *others = _identifiers(found.graph, found.node, document.listed_as, known_as)
-    return Crate(identifier, crate_of(describe(found.graph, found.node, identifier), others))
+    return [_as_entry(one) if isinstance(one, Described) else one for one in found]
 
 
-def _identifiers(graph: Graph, dataset: Node, url: str, known_as: str | None) -> list[str]:
-    """All that the record gives, the one for the ARC first. Once chosen, that one stays."""
-    stated = sorted(_stated(graph, dataset), key=lambda text: not doi_in(text))
-    own = graph.links(dataset, "@id")
-    links = [link for link in own + graph.links(dataset, "url") if is_url(link) or doi_in(link)]
-    usable = [text for text in (*stated, *links, url) if len(text) <= MAX_IDENTIFIER_LENGTH]
-    stays = known_as is not None and _folded(known_as) in map(_folded, usable)
-    chosen = known_as if known_as and stays else usable[0]
-    return [chosen, *sorted({text for text in stated if _folded(text) != _folded(chosen)})]
+def crate_from(content: bytes, identifier: str) -> bytes:
+    dataset, stated = pickle.loads(content)
+    others = sorted({text for text in stated if key_of(text) != key_of(identifier)})
+    return crate_of(replace(dataset, identifier=identifier), others)
+
+
+def _described(
+    found: Node | Linked | Crate, source: Source, record_id: str | None
+) -> Described | SourceError:
+    if isinstance(found, Crate):
+        own = _bounded([found.identifier])
+        source = replace(source, identifiers=own, digest=digest_of(found.utf8))
+        return Described(Evidence(source, ""), found.utf8, found.identifier)
+    graph, node = (
+        (found.graph, found.node) if isinstance(found, Linked) else (Graph([found]), found)
+    )
+    try:
+        dataset, stated = describe(graph, node, ""), _stated(graph, node)
+    except ArcdockError as error:
+        return SourceError(str(error))
+    links = [link for link in graph.links(node, "@id", "url") if is_url(link) or doi_in(link)]
+    links += sorted(filter(doi_in, graph.links(node, "sameAs")))
+    identifiers = sorted(filter(None, [*stated, record_id]), key=lambda text: not doi_in(text))
+    identifiers = [text for text in identifiers if not _NO_IDENTIFIER.fullmatch(text)]
+    digest = digest_of(msgspec.json.encode([dataset, sorted(identifiers)]))
+    source = replace(
+        source, identifiers=_bounded(identifiers), links=_bounded(links), digest=digest
+    )
+    return Described(Evidence(source, dataset.name or ""), pickle.dumps((dataset, stated)))
+
+
+def _as_entry(found: Described) -> Described:
+    """Gives one of a page's several datasets an address of its own."""
+    source = found.evidence.source
+    source = replace(source, url=f"{source.url}#{source.digest}")
+    return replace(found, evidence=replace(found.evidence, source=source))
 
 
 def _stated(graph: Graph, dataset: Node) -> list[str]:
@@ -37,6 +89,36 @@ def _stated(graph: Graph, dataset: Node) -> list[str]:
     return [text if isinstance(text, str) else text[0] for text in found if text]
 
 
-def _folded(identifier: str) -> str:
-    doi = doi_in(identifier)
-    return doi.lower() if doi else identifier.replace("https://", "http://", 1)
+def _bounded(values: Iterable[str]) -> tuple[str, ...]:
+    kept, room = [], _VALUES_BYTES
+    for value in dict.fromkeys(values):
+        if (size := len(msgspec.json.encode(value))) <= room:
+            kept.append(value)
+            room -= size
+    return tuple(kept)
+
+
+def values_in(stored: bytes, *, was_pulled: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The identifiers and the links with which a stored crate names its dataset."""
+    crate = read_crate(stored)
+    graph = Graph(crate.graph, context=crate.context)
+    root = graph.by_id[ROOT_ID]
+    identifiers = [crate.identifier, *_stated(graph, root)]
+    links = graph.links(root, "url", "sameAs", "mainEntityOfPage")
+    for comment in graph.nodes(root, "comment"):
+        name, text = (graph.text(comment, "name") or "").lower(), graph.text(comment, "text") or ""
+        if name in ("url", "landing page"):
+            links.append(text)
+        elif name in ("doi", "other identifiers"):
+            identifiers += text.split("; ")
+    if not was_pulled:
+        # A harvester makes its identifier up. It names the landing page as a table's output, and
+        # the dataset's own DOI as a publication with the dataset's title.
+        for cited in graph.nodes(root, "citation"):
+            if graph.text(cited, "headline", "name") in (crate.name, None):
+                identifiers += _stated(graph, cited) + graph.links(cited, "@id", "sameAs", "url")
+        identifiers = list(filter(doi_in, identifiers))
+        outputs = (node for node in graph.by_id.values() if "URI" in graph.types(node))
+        links += [text for node in outputs for text in graph.texts(node, "name")]
+    identifiers = [text for text in identifiers if not _NO_IDENTIFIER.fullmatch(text)]
+    return _bounded(identifiers), _bounded(link for link in links if is_url(link) or doi_in(link))

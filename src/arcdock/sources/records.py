@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from arcdock.crate.graph import Graph
 from arcdock.crate.payload import Node
-from arcdock.kernel.submission import Submission
 from arcdock.sources.site import Site
 
 
@@ -61,8 +60,9 @@ class Signpost(Struct, frozen=True):
 
 
 # Runs in the sandbox, and gives each dataset of a record: none for a service, say. A dataset is
-# schema.org in nested dicts with short terms; a web page can also give one of the other three.
-type Format = Callable[[Document], Sequence[Node | Linked | Crate | Signpost]]
+# schema.org in nested dicts with short terms. A web page can also give the others: the error is
+# that of one dataset among several.
+type Format = Callable[[Document], Sequence[Node | Linked | Crate | Signpost | SourceError]]
 
 
 class Record(Struct, frozen=True):
@@ -87,15 +87,6 @@ class ListPage(Struct, frozen=True):
     error: str | None = None
 
 
-class Found(Struct, frozen=True):
-    """What a pull makes of a record."""
-
-    url: str
-    submission: Submission
-    # That of the crate, if there is one.
-    identifier: str | None = None
-
-
 class Session(Protocol):
     """All that a protocol may do. Both methods raise SourceError."""
 
@@ -117,5 +108,5 @@ class Session(Protocol):
 
 
 # A SourceError ends the list there: what was listed counts, and the harvest is partial. So does a
-# page that only repeats earlier records, and an end before the last `total` is reached.
+# page that only repeats earlier records, and an end before the largest `total` is reached.
 type Lister = Callable[[Session], AsyncGenerator[ListPage]]

@@ -13,6 +13,7 @@ from arcdock.sources.http.polite import PoliteWeb
 from arcdock.sources.records import Document, SourceError
 from arcdock.sources.site import Site
 
+# For each 4 MiB, as a list may hold thousands of records.
 _CPU_SECONDS = 60
 
 
@@ -28,10 +29,11 @@ class Sandbox:
         self._one_worker = asyncio.Lock()
         self.close = self._pool.close
 
-    async def run[R](self, call: Callable[[], R]) -> R:
+    async def run[R](self, call: Callable[[], R], size: int = 0) -> R:
+        seconds = _CPU_SECONDS * max(1, size / (4 << 20))
         try:
             async with self._one_worker:
-                answer = await self._pool.run(pickle.dumps(call), seconds=_CPU_SECONDS)
+                answer = await self._pool.run(pickle.dumps(call), seconds=seconds)
         except WorkerLostError:
             raise SourceError("The process that was reading it died") from None
         return cast(R, pickle.loads(answer))
@@ -54,4 +56,5 @@ class SiteSession:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> R:
-        return await self.sandbox.run(partial(call_inflated, function, document, *args, **kwargs))
+        call = partial(call_inflated, function, document, *args, **kwargs)
+        return await self.sandbox.run(call, len(document.body))

@@ -1,4 +1,4 @@
-"""A website to pull from, and where its links may lead."""
+"""A source to pull from, and where its links may lead."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from typing import Self
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
 from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.sources.kinds import KINDS
 
 DEFAULT_RATE = 10.0
 DEFAULT_HOURS = 12.0
@@ -48,6 +49,8 @@ class Site:
     exclude: tuple[str, ...] = ()
     login: tuple[str, str] | None = None
     kind: str = "web"
+    ignore_robots: bool = False
+    allow_private: bool = False
 
     @classmethod
     def of(
@@ -56,6 +59,10 @@ class Site:
         hosts: Iterable[str] = (),
         rate: float = DEFAULT_RATE,
         exclude: Iterable[str] = (),
+        *,
+        kind: str = "web",
+        ignore_robots: bool = False,
+        allow_private: bool = False,
     ) -> Self:
         """Raises ValueError, whose message does not quote the URL."""
         try:
@@ -64,18 +71,21 @@ class Site:
             if parts.scheme not in _USUAL_PORTS or not parts.hostname:
                 raise ValueError
         except ValueError:
-            raise ValueError("The sitemap must be an http or https URL") from None
+            raise ValueError("The source must be an http or https URL") from None
         for host in hosts:
             if not _HOST.fullmatch(host):
                 raise ValueError("A further host is written as name or name:port")
             addresses |= _addresses(urlsplit(f"//{host}"))
+        if kind not in KINDS:
+            raise ValueError(f"The kind must be one of {', '.join(KINDS)}")
         if not rate > 0:
             raise ValueError("The rate must be above 0")
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         if ":" in user:
-            raise ValueError("The user's name in the sitemap's URL must have no colon")
+            raise ValueError("The user's name in the source's URL must have no colon")
         login = (user, password) if user or password else None
-        return cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login)
+        options = kind, ignore_robots, allow_private
+        return cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login, *options)
 
     def allows(self, scheme: str, host: str | None, port: int | None) -> bool:
         return scheme in _USUAL_PORTS and (host, port) in self.addresses
@@ -90,8 +100,9 @@ class Site:
         return any(fnmatchcase(url, pattern) for pattern in self.exclude)
 
     def shown(self, url: str) -> str:
-        """Without the parameters of the sitemap's own URL, which may be a key."""
+        """Without the parameters of the source's own URL, which may be a key."""
         secret = self.url.partition("?")[2].split("&")
-        path, _, query = plain_url(url).partition("?")
+        address, mark, fragment = url.partition("#")
+        path, _, query = plain_url(address).partition("?")
         kept = "&".join(part for part in query.split("&") if part not in secret)
-        return f"{path}?{kept}" if kept else path
+        return (f"{path}?{kept}" if kept else path) + mark + fragment

@@ -271,6 +271,9 @@ class Source(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     LAST_MODIFIED_FIELD_NUMBER: _builtins.int
     BASIS_FIELD_NUMBER: _builtins.int
+    IDENTIFIERS_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """The page or crate that was fetched."""
     etag: _builtins.str
@@ -279,6 +282,16 @@ class Source(_message.Message):
     """Its Last-Modified header."""
     basis: _builtins.str
     """What the sender's validators hold for, such as the version of its mapping. Opaque to arcdock."""
+    digest: _builtins.str
+    """A digest of the record's description."""
+    @_builtins.property
+    def identifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The identifiers that the record gives its dataset. With the next two, a pull knows it again."""
+
+    @_builtins.property
+    def links(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The landing pages and DOIs that the record names as its own."""
+
     def __init__(
         self,
         *,
@@ -286,19 +299,26 @@ class Source(_message.Message):
         etag: _builtins.str | None = ...,
         last_modified: _builtins.str | None = ...,
         basis: _builtins.str | None = ...,
+        identifiers: _abc.Iterable[_builtins.str] | None = ...,
+        links: _abc.Iterable[_builtins.str] | None = ...,
+        digest: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_basis", b"_basis", "_etag", b"_etag", "_last_modified", b"_last_modified", "basis", b"basis", "etag", b"etag", "last_modified", b"last_modified"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_basis", b"_basis", "_digest", b"_digest", "_etag", b"_etag", "_last_modified", b"_last_modified", "basis", b"basis", "digest", b"digest", "etag", b"etag", "last_modified", b"last_modified"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_basis", b"_basis", "_etag", b"_etag", "_last_modified", b"_last_modified", "basis", b"basis", "etag", b"etag", "last_modified", b"last_modified", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_basis", b"_basis", "_digest", b"_digest", "_etag", b"_etag", "_last_modified", b"_last_modified", "basis", b"basis", "digest", b"digest", "etag", b"etag", "identifiers", b"identifiers", "last_modified", b"last_modified", "links", b"links", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__basis: _TypeAlias = _typing.Literal["basis"]  # noqa: Y015
     _WhichOneofArgType__basis: _TypeAlias = _typing.Literal["_basis", b"_basis"]  # noqa: Y015
+    _WhichOneofReturnType__digest: _TypeAlias = _typing.Literal["digest"]  # noqa: Y015
+    _WhichOneofArgType__digest: _TypeAlias = _typing.Literal["_digest", b"_digest"]  # noqa: Y015
     _WhichOneofReturnType__etag: _TypeAlias = _typing.Literal["etag"]  # noqa: Y015
     _WhichOneofArgType__etag: _TypeAlias = _typing.Literal["_etag", b"_etag"]  # noqa: Y015
     _WhichOneofReturnType__last_modified: _TypeAlias = _typing.Literal["last_modified"]  # noqa: Y015
     _WhichOneofArgType__last_modified: _TypeAlias = _typing.Literal["_last_modified", b"_last_modified"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__basis) -> _WhichOneofReturnType__basis | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__digest) -> _WhichOneofReturnType__digest | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__etag) -> _WhichOneofReturnType__etag | None: ...
     @_typing.overload

@@ -22,12 +22,13 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
 from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"$\n\x15GetCatalogFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xab\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"4\n\x16ListCatalogArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"S\n\x17ListCatalogArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.CatalogArc\x12\x12\n\nnext_after\x18\x02 \x01(\t\"=\n\nCatalogArc\x12\r\n\x05\x63rate\x18\x01 \x01(\x0c\x12\x12\n\nrepository\x18\x02 \x01(\t\x12\x0c\n\x04page\x18\x03 \x01(\t2\xa9\x01\n\x0e\x43\x61talogService\x12G\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece0\x01\x12N\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse2\xd7\x01\n\x12\x43\x61talogHttpService\x12g\n\x0eGetCatalogFile\x12!.arcdock.v1.GetCatalogFileRequest\x1a\x14.google.api.HttpBody\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v3/catalogs/{rdi}0\x01\x12X\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/sources2\xc5\x01\n\x16\x43\x61talogInternalService\x12O\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\x12Z\n\x0fListCatalogArcs\x12\".arcdock.v1.ListCatalogArcsRequest\x1a#.arcdock.v1.ListCatalogArcsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"$\n\x15GetCatalogFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"\x1d\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"4\n\x16ListCatalogArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"S\n\x17ListCatalogArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.CatalogArc\x12\x12\n\nnext_after\x18\x02 \x01(\t\"=\n\nCatalogArc\x12\r\n\x05\x63rate\x18\x01 \x01(\x0c\x12\x12\n\nrepository\x18\x02 \x01(\t\x12\x0c\n\x04page\x18\x03 \x01(\t2\x8f\x03\n\x0e\x43\x61talogService\x12G\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece0\x01\x12N\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12I\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12K\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12L\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse2\x99\x04\n\x12\x43\x61talogHttpService\x12g\n\x0eGetCatalogFile\x12!.arcdock.v1.GetCatalogFileRequest\x1a\x14.google.api.HttpBody\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v3/catalogs/{rdi}0\x01\x12X\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/sources\x12\x66\n\x0ePostSourcesRun\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/sources/{rdi}/run:\x04\x62ody(\x01\x12j\n\x10PostSourcesPause\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/sources/{rdi}/pause:\x04\x62ody(\x01\x12l\n\x11PostSourcesResume\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"&\x82\xd3\xe4\x93\x02 \"\x18/v3/sources/{rdi}/resume:\x04\x62ody(\x01\x32\xc5\x01\n\x16\x43\x61talogInternalService\x12O\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\x12Z\n\x0fListCatalogArcs\x12\".arcdock.v1.ListCatalogArcsRequest\x1a#.arcdock.v1.ListCatalogArcsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,32 +39,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CATALOGHTTPSERVICE'].methods_by_name['GetCatalogFile']._serialized_options = b'\202\323\344\223\002\024\022\022/v3/catalogs/{rdi}'
   _globals['_CATALOGHTTPSERVICE'].methods_by_name['ListSources']._loaded_options = None
   _globals['_CATALOGHTTPSERVICE'].methods_by_name['ListSources']._serialized_options = b'\202\323\344\223\002\r\022\013/v3/sources'
-  _globals['_GETCATALOGREQUEST']._serialized_start=130
-  _globals['_GETCATALOGREQUEST']._serialized_end=185
-  _globals['_GETCATALOGFILEREQUEST']._serialized_start=187
-  _globals['_GETCATALOGFILEREQUEST']._serialized_end=223
-  _globals['_CATALOGPIECE']._serialized_start=225
-  _globals['_CATALOGPIECE']._serialized_end=289
-  _globals['_LISTSOURCESREQUEST']._serialized_start=291
-  _globals['_LISTSOURCESREQUEST']._serialized_end=324
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=326
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=388
-  _globals['_PULLSOURCE']._serialized_start=391
-  _globals['_PULLSOURCE']._serialized_end=562
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=564
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=601
-  _globals['_CATALOGSTATE']._serialized_start=603
-  _globals['_CATALOGSTATE']._serialized_end=683
-  _globals['_LISTCATALOGARCSREQUEST']._serialized_start=685
-  _globals['_LISTCATALOGARCSREQUEST']._serialized_end=737
-  _globals['_LISTCATALOGARCSRESPONSE']._serialized_start=739
-  _globals['_LISTCATALOGARCSRESPONSE']._serialized_end=822
-  _globals['_CATALOGARC']._serialized_start=824
-  _globals['_CATALOGARC']._serialized_end=885
-  _globals['_CATALOGSERVICE']._serialized_start=888
-  _globals['_CATALOGSERVICE']._serialized_end=1057
-  _globals['_CATALOGHTTPSERVICE']._serialized_start=1060
-  _globals['_CATALOGHTTPSERVICE']._serialized_end=1275
-  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1278
-  _globals['_CATALOGINTERNALSERVICE']._serialized_end=1475
+  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesRun']._loaded_options = None
+  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesRun']._serialized_options = b'\202\323\344\223\002\035\"\025/v3/sources/{rdi}/run:\004body'
+  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesPause']._loaded_options = None
+  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesPause']._serialized_options = b'\202\323\344\223\002\037\"\027/v3/sources/{rdi}/pause:\004body'
+  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesResume']._loaded_options = None
+  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesResume']._serialized_options = b'\202\323\344\223\002 \"\030/v3/sources/{rdi}/resume:\004body'
+  _globals['_GETCATALOGREQUEST']._serialized_start=153
+  _globals['_GETCATALOGREQUEST']._serialized_end=208
+  _globals['_GETCATALOGFILEREQUEST']._serialized_start=210
+  _globals['_GETCATALOGFILEREQUEST']._serialized_end=246
+  _globals['_CATALOGPIECE']._serialized_start=248
+  _globals['_CATALOGPIECE']._serialized_end=312
+  _globals['_LISTSOURCESREQUEST']._serialized_start=314
+  _globals['_LISTSOURCESREQUEST']._serialized_end=347
+  _globals['_SOURCESREQUEST']._serialized_start=349
+  _globals['_SOURCESREQUEST']._serialized_end=378
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=380
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=442
+  _globals['_PULLSOURCE']._serialized_start=445
+  _globals['_PULLSOURCE']._serialized_end=678
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=680
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=717
+  _globals['_CATALOGSTATE']._serialized_start=719
+  _globals['_CATALOGSTATE']._serialized_end=799
+  _globals['_LISTCATALOGARCSREQUEST']._serialized_start=801
+  _globals['_LISTCATALOGARCSREQUEST']._serialized_end=853
+  _globals['_LISTCATALOGARCSRESPONSE']._serialized_start=855
+  _globals['_LISTCATALOGARCSRESPONSE']._serialized_end=938
+  _globals['_CATALOGARC']._serialized_start=940
+  _globals['_CATALOGARC']._serialized_end=1001
+  _globals['_CATALOGSERVICE']._serialized_start=1004
+  _globals['_CATALOGSERVICE']._serialized_end=1403
+  _globals['_CATALOGHTTPSERVICE']._serialized_start=1406
+  _globals['_CATALOGHTTPSERVICE']._serialized_end=1943
+  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1946
+  _globals['_CATALOGINTERNALSERVICE']._serialized_end=2143
 # @@protoc_insertion_point(module_scope)

@@ -120,6 +120,28 @@ class ListSourcesRequest(_message.Message):
 Global___ListSourcesRequest: _TypeAlias = ListSourcesRequest  # noqa: Y015
 
 @_typing.final
+class SourcesRequest(_message.Message):
+    """Names the sources of one RDI."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SourcesRequest: _TypeAlias = SourcesRequest  # noqa: Y015
+
+@_typing.final
 class ListSourcesResponse(_message.Message):
     """The configured sources."""
 
@@ -145,7 +167,7 @@ Global___ListSourcesResponse: _TypeAlias = ListSourcesResponse  # noqa: Y015
 
 @_typing.final
 class PullSource(_message.Message):
-    """A website from which an RDI's ARCs are pulled. The sources of one RDI share their turns."""
+    """A source from which an RDI's ARCs are pulled. The sources of one RDI share their turns."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -155,21 +177,35 @@ class PullSource(_message.Message):
     LAST_TURN_FIELD_NUMBER: _builtins.int
     NEXT_TURN_FIELD_NUMBER: _builtins.int
     RUNNING_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    REQUESTED_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
     sitemap: _builtins.str
-    """The sitemap's URL, without user, password and query."""
+    """The same as `url`."""
     schedule: _builtins.str
     """A cron expression, in UTC."""
     running: _builtins.bool
     """A replica is taking a turn."""
+    url: _builtins.str
+    """Its URL, without user, password and query."""
+    kind: _builtins.str
+    """Its protocol, such as web or csw."""
+    paused: _builtins.bool
+    """It takes no scheduled turn."""
+    requested: _builtins.bool
+    """A turn was asked for, and has not ended yet."""
     @_builtins.property
     def last_turn(self) -> _timestamp_pb2.Timestamp:
         """When the last finished turn began."""
 
     @_builtins.property
     def next_turn(self) -> _timestamp_pb2.Timestamp:
-        """When the next turn is due; in the past while it runs. Unset until the first has finished."""
+        """When the next turn is due; in the past while it runs. Unset until the first has finished,
+        and while paused.
+        """
 
     def __init__(
         self,
@@ -180,10 +216,14 @@ class PullSource(_message.Message):
         last_turn: _timestamp_pb2.Timestamp | None = ...,
         next_turn: _timestamp_pb2.Timestamp | None = ...,
         running: _builtins.bool = ...,
+        url: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        paused: _builtins.bool = ...,
+        requested: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_turn", b"last_turn", "next_turn", b"next_turn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_turn", b"last_turn", "next_turn", b"next_turn", "rdi", b"rdi", "running", b"running", "schedule", b"schedule", "sitemap", b"sitemap"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "last_turn", b"last_turn", "next_turn", b"next_turn", "paused", b"paused", "rdi", b"rdi", "requested", b"requested", "running", b"running", "schedule", b"schedule", "sitemap", b"sitemap", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

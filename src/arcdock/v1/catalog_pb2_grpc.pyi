@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from arcdock.v1 import catalog_pb2 as _catalog_pb2
+from arcdock.v1 import http_pb2 as _http_pb2
 from collections import abc as _abc
 from google.api import httpbody_pb2 as _httpbody_pb2
 from grpc import aio as _aio
@@ -28,7 +29,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CatalogServiceStub:
-    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest."""
+    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -37,20 +38,32 @@ class CatalogServiceStub:
     GetCatalog: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]
     """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
     ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]
-    """Lists the websites from which the caller's RDIs are pulled."""
+    """Lists the sources from which the caller's RDIs are pulled."""
+    RunSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
+    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+    PauseSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
+    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+    ResumeSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
+    """Lets an RDI's sources follow their schedule again. Operators only."""
 
 @_typing.type_check_only
 class CatalogServiceAsyncStub(CatalogServiceStub):
-    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest."""
+    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetCatalog: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]  # type: ignore[assignment]
     """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
     ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
-    """Lists the websites from which the caller's RDIs are pulled."""
+    """Lists the sources from which the caller's RDIs are pulled."""
+    RunSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
+    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+    PauseSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
+    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+    ResumeSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
+    """Lets an RDI's sources follow their schedule again. Operators only."""
 
 class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Gives each RDI's catalog, and tells which websites are pulled. Served by harvest."""
+    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest."""
 
     @_abc_1.abstractmethod
     def GetCatalog(
@@ -66,7 +79,31 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _catalog_pb2.ListSourcesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
-        """Lists the websites from which the caller's RDIs are pulled."""
+        """Lists the sources from which the caller's RDIs are pulled."""
+
+    @_abc_1.abstractmethod
+    def RunSources(
+        self,
+        request: _catalog_pb2.SourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
+        """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+
+    @_abc_1.abstractmethod
+    def PauseSources(
+        self,
+        request: _catalog_pb2.SourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
+        """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+
+    @_abc_1.abstractmethod
+    def ResumeSources(
+        self,
+        request: _catalog_pb2.SourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
+        """Lets an RDI's sources follow their schedule again. Operators only."""
 
 def add_CatalogServiceServicer_to_server(servicer: CatalogServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
@@ -80,7 +117,13 @@ class CatalogHttpServiceStub:
     GetCatalogFile: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogFileRequest, _httpbody_pb2.HttpBody]
     """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
     ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _httpbody_pb2.HttpBody]
-    """Lists the websites from which the caller's RDIs are pulled."""
+    """Lists the sources from which the caller's RDIs are pulled."""
+    PostSourcesRun: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
+    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+    PostSourcesPause: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
+    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+    PostSourcesResume: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
+    """Lets an RDI's sources follow their schedule again. Operators only."""
 
 @_typing.type_check_only
 class CatalogHttpServiceAsyncStub(CatalogHttpServiceStub):
@@ -90,7 +133,13 @@ class CatalogHttpServiceAsyncStub(CatalogHttpServiceStub):
     GetCatalogFile: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
     ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Lists the websites from which the caller's RDIs are pulled."""
+    """Lists the sources from which the caller's RDIs are pulled."""
+    PostSourcesRun: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+    PostSourcesPause: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+    PostSourcesResume: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Lets an RDI's sources follow their schedule again. Operators only."""
 
 class CatalogHttpServiceServicer(metaclass=_abc_1.ABCMeta):
     """The public routes of catalogs and sources, served by harvest."""
@@ -109,7 +158,31 @@ class CatalogHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _catalog_pb2.ListSourcesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Lists the websites from which the caller's RDIs are pulled."""
+        """Lists the sources from which the caller's RDIs are pulled."""
+
+    @_abc_1.abstractmethod
+    def PostSourcesRun(
+        self,
+        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+
+    @_abc_1.abstractmethod
+    def PostSourcesPause(
+        self,
+        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+
+    @_abc_1.abstractmethod
+    def PostSourcesResume(
+        self,
+        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Lets an RDI's sources follow their schedule again. Operators only."""
 
 def add_CatalogHttpServiceServicer_to_server(servicer: CatalogHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 

@@ -28,9 +28,12 @@ class HttpRequest(_message.Message):
     HARVEST_ID_FIELD_NUMBER: _builtins.int
     ARC_ID_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
+    RDI_FIELD_NUMBER: _builtins.int
     harvest_id: _builtins.str
     """From the path."""
     arc_id: _builtins.str
+    """From the path."""
+    rdi: _builtins.str
     """From the path."""
     @_builtins.property
     def body(self) -> _httpbody_pb2.HttpBody:
@@ -42,10 +45,11 @@ class HttpRequest(_message.Message):
         harvest_id: _builtins.str = ...,
         arc_id: _builtins.str = ...,
         body: _httpbody_pb2.HttpBody | None = ...,
+        rdi: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["body", b"body"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "body", b"body", "harvest_id", b"harvest_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "body", b"body", "harvest_id", b"harvest_id", "rdi", b"rdi"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,7 +1,6 @@
 """A scheduled turn, on fakes."""
 
 import json
-from contextlib import nullcontext
 
 import pytest
 
@@ -10,7 +9,7 @@ from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.submission import Submission
-from arcdock.sources.records import Found
+from arcdock.sources.results import Found
 from tests.harvest.fakes import FakeHarvestIndex, World
 from tests.sources.shapes import arc
 
@@ -21,10 +20,11 @@ class PulledWorld(World):
     def __init__(self):
         super().__init__()
         self.index = FakeHarvestIndex(self.store)
-        self.size, self.visited, self.is_whole, self.without_dataset = 3, 0, True, 0
+        self.size, self.visited, self.is_whole = 3, 0, True
         self.cancel_at = None
 
-    async def submissions(self):
+    async def submissions(self, rdi, sites, summary):
+        summary.is_whole, summary.datasets = self.is_whole, self.size
         for number in range(1, self.size + 1):
             self.visited = number
             if self.visited == self.cancel_at:
@@ -34,7 +34,7 @@ class PulledWorld(World):
 
     async def pull(self):
         steps = self.opening, self.submitting, self.ending
-        await Pulling(lambda *_: nullcontext(self), self.index, *steps).run("edal", [])
+        await Pulling(self.submissions, self.index, *steps).run("edal", [])
         return (await self.index.newest(None, None, 0, 1))[0]
 
 
@@ -50,7 +50,15 @@ async def test_only_a_whole_listing_finds_arcs_missing(world, is_whole, missing)
     assert (await world.pull()).report.count(Section.MISSING) == missing
 
 
-async def test_a_lost_document_of_ingest_is_counted_once_and_costs_no_new_crawl(world):
+async def test_a_night_without_a_dataset_fails_and_marks_nothing(world):
+    await world.pull()
+    world.size = 0
+    harvest = await world.pull()
+    assert (harvest.status, harvest.removals) == (HarvestStatus.FAILED, None)
+    assert "No page gave a dataset" in harvest.note
+
+
+async def test_a_lost_reply_of_ingest_is_counted_once_and_costs_no_new_crawl(world):
     submit = world.arcs.submit
 
     async def losing_the_reply(*arguments, **options):

@@ -13,7 +13,7 @@ from arcdock.harvest.pull.main import scheduled_sites
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.kernel.caller import KnownRdis
 from tests.sources.shapes import Repository, html, simple
-from tests.support.processes import environment
+from tests.support.processes import arcdock, environment
 from tests.support.waiting import wait_until
 
 
@@ -80,6 +80,26 @@ def test_sources_are_pulled_once_a_turn_and_published_despite_crashes(
     logs = "".join(part.log.read_text() for part in stack.replicas("harvest"))
     assert "secret" not in reply.text + logs
 
+    # An operator's turn is taken at once, on any replica, although the schedule is paused.
+    operator = stack.certificate("operator", "*")
+    server = ["--url", stack.url, "--cert", operator.certificate, "--key", operator.key]
+    server += ["--cacert", stack.tls_dir / "ca.crt"]
+
+    def sources_command(*words):
+        done = arcdock("sources", *words, *map(str, server), "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    assert [(one["paused"], one["next_turn"]) for one in sources_command("pause")] == [
+        (True, None)
+    ] * 2
+    site.put(0, "Edited")
+    counts = sources_command("run", rdi, "--wait")["statistics"]
+    assert (counts["arcs_updated"], counts["arcs_unchanged"]) == (1, 6)
+    assert all(one["paused"] for one in listed("/v3/sources")["sources"])
+    assert sources_command("resume", rdi)[0]["next_turn"] == first["next_turn"]
+    assert stack.client(operator).post("/v3/sources/another/run").status_code == 404
+
     stranger = stack.client(stack.certificate("stranger", "another"))
     assert stranger.get("/v3/sources").json() == {"sources": []}
     assert stranger.get(f"/v3/catalogs/{rdi}").status_code == 404
@@ -116,10 +136,13 @@ SOURCE = {"rdi": "edal", "sitemap": "https://user:secret@rdi.example/s.xml", "sc
         ({"SOURCES": json.dumps([SOURCE | {"hosts": ["https://a/"]}])}, "name:port"),
         ({"SOURCES": json.dumps([SOURCE | {"schedule": "nightly"}])}, "source 1: The schedule"),
         ({"SOURCES": json.dumps([SOURCE]), "RDIS": "other"}, "'edal' is not among"),
+        ({"SOURCES": json.dumps([SOURCE | {"kind": "sparql"}])}, "kind must be one of web"),
+        ({"SOURCES_FILE": "absent.yaml"}, "ARCDOCK_SOURCES_FILE: absent.yaml cannot be read"),
+        ({"SOURCES_FILE": "a.yaml", "SOURCES": json.dumps([SOURCE])}, "not both"),
         ({"CATALOG_S3_URL": "s3://catalogs"}, "ARCDOCK_CATALOG_S3_ACCESS_KEY_ID"),
         ({"CATALOG_S3_URL": "s3://catalogs", "CATALOG_DIR": "catalogs"}, "not both"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_mistake_in_the_settings_is_named(monkeypatch, variables, complaint):
     for name, value in {"COUCHDB_PASSWORD": "unused", **variables}.items():
@@ -127,6 +150,36 @@ def test_a_mistake_in_the_settings_is_named(monkeypatch, variables, complaint):
     with pytest.raises(SystemExit, match=complaint) as raised:
         settings = HarvestSettings.load()
         list(scheduled_sites(settings, KnownRdis(frozenset(settings.rdis))))
+    assert "secret" not in str(raised.value)
+
+
+def sites_in(monkeypatch, path):
+    monkeypatch.setenv("ARCDOCK_COUCHDB_PASSWORD", "unused")
+    monkeypatch.setenv("ARCDOCK_SOURCES_FILE", str(path))
+    return list(scheduled_sites(HarvestSettings.load(), KnownRdis()))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "s.yml",
+            "\ufeffsources:\n- rdi: edal\n  url: https://a:secret@b.example\n  schedule: '@daily'",
+        ),
+        (
+            "s.toml",
+            "[[sources]]\nrdi='edal'\nsitemap='https://a:secret@b.example'\nschedule='@daily'",
+        ),
+    ],
+)
+def test_sources_may_be_kept_in_a_file(monkeypatch, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    [(rdi, site, _)] = sites_in(monkeypatch, tmp_path / name)
+    assert (rdi, site.url, site.login) == ("edal", "https://b.example", ("a", "secret"))
+
+    (tmp_path / name).write_text(text.replace("example", "example: '"))
+    with pytest.raises(SystemExit, match=r"SOURCES_FILE: .*line 3") as raised:
+        sites_in(monkeypatch, tmp_path / name)
     assert "secret" not in str(raised.value)
 
 

@@ -94,9 +94,10 @@ async def _serve(settings: HarvestSettings) -> None:
         period = timedelta(seconds=settings.upkeep_seconds)
         jobs = [Job("upkeep", lambda last: last + period, upkeep.run)]
 
-        timetable = Timetable(sources, turns, rdis, clock)
         pulls = Pulls(ingest, settings.pull_hours)
-        jobs += timetable.jobs(Pulling(pulls.start, index, opening, submitting, ending).run)
+        pulling = Pulling(pulls.start, index, opening, submitting, ending)
+        timetable = Timetable(sources, pulling.run, turns, rdis, clock)
+        jobs += timetable.jobs.values()
         catalogs = Catalogs(GrpcCatalogArcs(ingest), settings.work_dir, rdis)
         catalog_rpc = CatalogRpc(catalogs, timetable)
         if target := target_of(settings):

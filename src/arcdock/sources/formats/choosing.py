@@ -1,8 +1,11 @@
-"""Which of a page's nodes is its dataset."""
+"""Which of a page's nodes are its datasets."""
 
-from arcdock.crate.graph import Graph, id_of, types_of
+from collections import defaultdict
+from collections.abc import Iterator
+
+from arcdock.crate.graph import Graph, id_of, is_reference, types_of
 from arcdock.crate.payload import Node
-from arcdock.sources.records import SourceError
+from arcdock.sources.records import Document
 from arcdock.sources.site import absolute, plain_url
 
 _DESCRIBING = frozenset({"name", "headline", "description", "identifier", "distribution"})
@@ -11,32 +14,59 @@ _LISTING = ("dataset", "itemListElement", "item")
 _RELATED = ("hasPart", "citation", "isBasedOn", "sameAs", "exampleOfWork", "workExample")
 
 
-def dataset_of(graph: Graph, top: list[Node], url: str, listed_as: str) -> Node | None:
+def joined(graph: Graph, top: list[Node]) -> list[Node]:
+    """Each with all that the page says of its id, unless datasets of other names share that id."""
+    names = defaultdict(set)
+    for node in filter(_is_dataset, top):
+        names[id_of(node)].update(graph.texts(node, "name")[:1])
+    return [n if len(names[id_of(n)]) > 1 else graph.by_id.get(id_of(n), n) for n in top]
+
+
+def own_datasets(graph: Graph, top: list[Node], page: Document) -> list[Node]:
     """Datasets that the page only lists or mentions do not count."""
     subjects = [node for one in top for node in graph.nodes(one, "mainEntity")]
-    found = {_key(node): node for node in [*top, *subjects] if _is_dataset(node)}
-    own = [
-        node
-        for node in found.values()
-        if {_place(url), _place(listed_as)} & _places(graph, node, url)
-    ]
+    found = {id(node): node for node in joined(graph, top + subjects) if _is_dataset(node)}
+    here = {_place(page.url), _place(page.listed_as)}
+    own = [node for node in found.values() if here & _places(graph, node, page.url)]
     if len(own) == 1:
-        return own[0]
+        return own
     for keys in (_LISTING, _RELATED, ("isPartOf",)):
         if keys is _LISTING and len(found) < 2:
             continue  # A landing page may say that its catalog holds its dataset.
         owners = top if keys is _LISTING else list(found.values())
-        others = {_key(node) for one in owners for node in graph.nodes(one, *keys) if node != one}
-        found = {key: node for key, node in found.items() if key not in others}
-    if len(found) < 2:
-        return next(iter(found.values()), None)
-    main = {_key(node) for one in top for node in graph.nodes(one, *_SUBJECTS)} & found.keys()
-    names = {(graph.text(node, "name"), graph.text(node, "identifier")) for node in found.values()}
+        others = {
+            _key(node)
+            for one in owners
+            for node in graph.nodes(one, *keys)
+            if _key(node) != _key(one)
+        }
+        found = {key: node for key, node in found.items() if _key(node) not in others}
+    subject_keys = {_key(node) for one in top for node in graph.nodes(one, *_SUBJECTS)}
+    main = [node for node in found.values() if _key(node) in subject_keys]
     if len(main) == 1:
-        return found[main.pop()]
-    if len({name for name, _ in names}) == 1 and len({id for _, id in names} - {None}) < 2:
-        return max(found.values(), key=len)  # One dataset, described twice.
-    raise SourceError(f"It describes {len(found)} datasets, and none has the page's URL as its own")
+        return main
+    names = {graph.text(node, "name") for node in found.values()}
+    identifiers = {graph.text(node, "identifier") for node in found.values()} - {None}
+    if len(names) == 1 and len(identifiers) < 2:
+        return [max(found.values(), key=len)]  # One dataset, described twice.
+    return list(found.values())
+
+
+def listed_datasets(graph: Graph, top: list[Node]) -> list[Node]:
+    """Those in a catalog or any other list. What a dataset itself mentions does not count."""
+    met: set[int] = set()
+
+    def walk(nodes: list[Node]) -> Iterator[Node]:
+        for node in nodes:
+            if id(node) not in met:
+                met.add(id(node))
+                if _is_dataset(node):
+                    yield node
+                elif not is_reference(node):
+                    values = graph.values(node, *node)
+                    yield from walk([value for value in values if isinstance(value, dict)])
+
+    return list({id(node): node for node in joined(graph, list(walk(top)))}.values())
 
 
 def _key(node: Node) -> str | int:

@@ -1,5 +1,6 @@
 """Reads JSON-LD as web pages really have it, into nodes with schema.org's short terms."""
 
+import html
 import json
 import re
 from collections.abc import Iterator
@@ -7,19 +8,34 @@ from typing import Any
 
 from pyld import jsonld
 
+from arcdock.crate.graph import unwrapped
 from arcdock.crate.payload import Node
 from arcdock.sources.records import SourceError
 from arcdock.sources.site import absolute
 
 # No context is fetched. For what is read here, schema.org's and RO-Crate's come down to this.
-_CONTEXT = {"@vocab": "http://schema.org/", "schema": "http://schema.org/"}
-_TERM = re.compile(r"https?://(?:www\.)?schema\.org[/#]?(\w+)")
+_CONTEXT = {
+    "@vocab": "http://schema.org/",
+    **dict.fromkeys(("schema", "sdo", "sc"), "http://schema.org/"),
+    **dict.fromkeys(("dct", "dcterms"), "http://purl.org/dc/terms/"),
+}
+# Sites write these in any case.
+_TYPES = {
+    name.lower(): name
+    for name in ("Dataset", "DataCatalog", "DataDownload", "Person", "Organization")
+}
+_TERM = re.compile(r"(?i:(?:https?://)?(?:www\.)?schema\.org)[/#]?(\w+)")
 # What a context says of these is passed over: `_mended` applies the aliases, and all is 1.1.
 _SETTLED = ("id", "type", "@version")
+# Expansion makes a list of every value, but only keywords in one bare text are split at commas.
+_KEYWORDS = re.compile(r"(?:.*[:/])?keywords")
+_BARE = "bare"
 _LINKS = frozenset({"url", "contentUrl"})
-# A string, which stays; or a comment, a wrapper for old browsers, or a comma too many.
+# A string, which stays; or a comment, a wrapper for old browsers, a comma too many, or the
+# colon before a value that a template has left out.
 _CLUTTER = re.compile(
-    r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--|-->|<!\[CDATA\[|\]\]>|;|,(?=\s*+[}\]])',
+    r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--|-->|<!\[CDATA\[|\]\]>|;'
+    r"|,(?=\s*+[,}\]])|(?<=[{\[])(?:\s*+,)++|(:)(?=\s*+[,}])",
     re.DOTALL,
 )
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(\')?')
@@ -35,7 +51,9 @@ def parse(text: str) -> Any:
         return _decode(text)
     except ValueError as error:
         fault = error
-    tidied = _CLUTTER.sub(lambda found: found[1] or "", text)
+    if '"' not in text:  # A template has escaped it as HTML.
+        text = html.unescape(text)
+    tidied = _CLUTTER.sub(lambda found: found[1] or (":null" if found[2] else ""), text)
     try:
         return _decode(_BAD_ESCAPE.sub(lambda found: found[1] or found[2] or "\\\\", tidied))
     except ValueError:
@@ -63,12 +81,17 @@ def _mended(value: Any) -> Any:
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, list):
-        return [_mended(item) for item in sorted(value, key=_language_rank) if item is not None]
+        return [_mended(item) for item in value if item is not None]
     if not isinstance(value, dict):
         return value
     if "@value" in value:
-        return _mended(value["@value"])
+        text, language = _mended(value["@value"]), value.get("@language")
+        is_tagged = isinstance(text, str) and isinstance(language, str)
+        return {"@value": text, "@language": _mended(language)} if is_tagged else text
     node = {k: _context(v) if k == "@context" else _mended(v) for k, v in value.items()}
+    for key in filter(_KEYWORDS.fullmatch, node):
+        if isinstance(node[key], str):
+            node[key] = {"@value": node[key], "@index": _BARE}
     for alias in ("id", "type"):
         given = node.pop(alias, None)
         chosen = node.pop(f"@{alias}", None) or given
@@ -76,13 +99,6 @@ def _mended(value: Any) -> Any:
         if names := [name for name in names if name and isinstance(name, str)]:
             node[f"@{alias}"] = names[0] if alias == "id" else names
     return node
-
-
-def _language_rank(value: Any) -> tuple[bool, str]:
-    """Of a text in several languages the first counts, and some servers shuffle them."""
-    is_text = isinstance(value, dict) and "@value" in value
-    language = str(value.get("@language") or "") if is_text else ""
-    return language[:2] not in ("", "en"), language
 
 
 def _context(context: Any) -> list[Node]:
@@ -105,17 +121,26 @@ def _shortened(node: Node, base: str, block: int) -> Node:
     short: Node = {}
     if key := node.get("@id"):
         short["@id"] = f"{key}/{block}" if key.startswith("_:") else key
-    if types := [found[1] for name in node.get("@type", ()) if (found := _TERM.fullmatch(name))]:
-        short["@type"] = types
+    if types := [_term_of(name) for name in node.get("@type", ())]:
+        short["@type"] = [_TYPES.get(name.lower(), name) for name in types]
     for iri, values in node.items():
-        if found := _TERM.fullmatch(iri):
-            term = found[1]
-            short.setdefault(term, []).extend(_values(values, term, base, block))
+        if not iri.startswith("@"):
+            term = _term_of(iri)
+            found = list(_values(values, term, base, block))
+            is_bare = [value.get("@index") for value in values] == [_BARE]
+            earlier = unwrapped(short[term]) if term in short else []
+            short[term] = found[0] if is_bare and found and not earlier else earlier + found
     return short
 
 
+def _term_of(iri: str) -> str:
+    found = _TERM.fullmatch(iri)
+    return found[1] if found else iri
+
+
 def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[Any]:
-    for value in values:
+    in_languages = len({value.get("@language") for value in values if "@value" in value}) > 1
+    for value in sorted(values, key=_language_rank) if in_languages else values:
         if "@list" in value:
             yield from _values(value["@list"], term, base, block)
         elif term in _LINKS and isinstance(link := value.get("@value") or value.get("@id"), str):
@@ -123,6 +148,12 @@ def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[An
             is_path = link.strip() and (term == "contentUrl" or link.startswith(("/", ".")))
             yield absolute(link.strip(), base) if is_path else link
         elif "@value" in value:
-            yield value["@value"]
+            yield value if in_languages and "@language" in value else value["@value"]
         else:
             yield _shortened(value, base, block)
+
+
+def _language_rank(value: Node) -> tuple[bool, str]:
+    """Of a text in several languages the first counts, and some servers shuffle them."""
+    language = value.get("@language", "")
+    return language[:2] not in ("", "en"), language

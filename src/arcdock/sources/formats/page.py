@@ -1,4 +1,4 @@
-"""Finds what a page has to say of a dataset: a crate, a link to one, or schema.org."""
+"""Finds what a page has to say of a dataset: a crate, a link to one, JSON-LD or meta tags."""
 
 import json
 import re
@@ -9,18 +9,19 @@ from urllib.parse import urljoin
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
-from arcdock.crate.graph import Graph
+from arcdock.crate.graph import Graph, types_of
 from arcdock.crate.payload import Node, read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.kernel.errors import ArcdockError
-from arcdock.sources.formats import json_ld
-from arcdock.sources.formats.choosing import dataset_of
+from arcdock.sources.formats import json_ld, meta_tags
+from arcdock.sources.formats.choosing import listed_datasets, own_datasets
 from arcdock.sources.records import Crate, Document, Linked, Signpost, SourceError
 
 _RO_CRATE = "w3id.org/ro/crate"
 _JSON_LD = "application/ld+json"
 _ROOT = re.compile(r'"@id"\s*:\s*"\.\\?/"')
-_NAMES_DATASET = re.compile(r"""Dataset\\?(?:["']|&quot;|&#34;)""")
+_NAMES_DATASET = re.compile(r"""Dataset\\?(?:["']|&quot;|&#34;)""", re.IGNORECASE)
+_OTHER_WORK = re.compile("Article|Book|Thesis|Report|Software|Posting")
 # aiohttp's parser drops a quoted value with a semicolon, and RO-Crate's media type has one.
 _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,<"])*+)')
 _PARAMETER = re.compile(r';\s*+(\w++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;]*+))')
@@ -31,30 +32,56 @@ class _Link(NamedTuple):
     attributes: dict[str, str]
 
 
-def read(page: Document) -> Sequence[Linked | Crate | Signpost]:
+class _Content(NamedTuple):
+    # The texts of JSON-LD.
+    blocks: list[str]
+    base: str
+    links: Sequence[_Link] = ()
+    meta_tags: Sequence[tuple[str, str]] = ()
+
+
+type Finding = Node | Linked | Crate | Signpost | SourceError
+
+
+def read_list(page: Document) -> Sequence[Finding]:
+    """For a source's own URL, where the datasets that it only lists count too."""
+    return read(page, is_list=True)
+
+
+def read(page: Document, *, is_list: bool = False) -> Sequence[Finding]:
     body = page.body
-    links = list(_header_links(page.link_header, page.url))
-    if _is_json(body):
+    if is_json(body):
         text = body.decode(json.detect_encoding(body), "replace")
-        blocks, base = [text], page.url
         # Ingest is the judge of a crate, and gets its very bytes.
         if _ROOT.search(text) and '"@graph"' in text:
             return [_as_it_is(body)]
+        content = _Content([text], page.url)
     else:
-        blocks, base, html_links = _read_html(body, page.content_type, page.url)
-        links += html_links
+        content = _read_html(body, page.content_type, page.url)
+    links = [*_header_links(page.link_header, page.url), *content.links]
     signposts = [] if page.is_linked else list(_signposts(links))
     for signpost in signposts:
         if signpost.to_crate:
             return [signpost]
-    for block in blocks:
+    for block in content.blocks:
         if _RO_CRATE in block and _ROOT.search(block):
             return [_as_it_is(block.strip().encode())]
-    # A page that describes something else, such as an article, has said what it is about.
-    return _described(blocks, base, page) if blocks else signposts[:1]
+    # A page with JSON-LD of something else, such as an article, has said what it is about.
+    if signposts and not content.blocks:
+        return signposts[:1]
+    top, errors = _top_nodes(content)
+    graph = Graph(top)
+    nodes = _detached_root(graph) or (
+        listed_datasets(graph, top) if is_list else own_datasets(graph, top, page)
+    )
+    if nodes or errors:
+        return [*(Linked(node, graph) for node in nodes), *errors]
+    is_other_work = any(_OTHER_WORK.search(name) for node in top for name in types_of(node))
+    tagged = meta_tags.dataset_in(content.meta_tags, needs_type=is_other_work)
+    return [tagged] if tagged else []
 
 
-def _is_json(body: bytes) -> bool:
+def is_json(body: bytes) -> bool:
     """Servers' content types are no guide."""
     start = body[:1024].decode(json.detect_encoding(body), "ignore")
     return start.lstrip().startswith(("{", "["))
@@ -67,16 +94,15 @@ def _as_it_is(crate: bytes) -> Crate:
         raise SourceError(f"Its RO-Crate is not valid: {error}") from None
 
 
-def _read_html(body: bytes, content_type: str, url: str) -> tuple[list[str], str, list[_Link]]:
+def _read_html(body: bytes, content_type: str, url: str) -> _Content:
     _, text = html_to_unicode(content_type, body)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, no_network=True)
     root = etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
     if root is None:
-        return [], url, []
+        return _Content([], url)
     # libxml2 puts what follows </html> beside the root.
-    elements = [
-        e for top in (root, *root.itersiblings()) for e in top.iter("script", "link", "base")
-    ]
+    wanted = ("script", "link", "base", "meta")
+    elements = [e for top in (root, *root.itersiblings()) for e in top.iter(*wanted)]
     base = _joined(url, next((e.get("href", "") for e in elements if e.tag == "base"), ""))
     scripts = (e for e in elements if e.tag == "script")
     blocks = [e.text or "" for e in scripts if _JSON_LD in e.get("type", "").lower()]
@@ -85,7 +111,12 @@ def _read_html(body: bytes, content_type: str, url: str) -> tuple[list[str], str
         for e in elements
         if e.tag == "link" and e.get("href")
     ]
-    return blocks, base, links
+    tags = [
+        (e.get("name") or e.get("property", ""), e.get("content", ""))
+        for e in elements
+        if e.tag == "meta"
+    ]
+    return _Content(blocks, base, links, tags)
 
 
 def _joined(base: str, link: str) -> str:
@@ -115,22 +146,27 @@ def _signposts(links: list[_Link]) -> Iterator[Signpost]:
             yield Signpost(target, to_crate=False)
 
 
-def _described(blocks: list[str], base: str, page: Document) -> list[Linked]:
+def _top_nodes(content: _Content) -> tuple[list[Node], list[SourceError]]:
+    """One block, or one element of an array, that cannot be read spoils no other."""
     top: list[Node] = []
-    for number, block in enumerate(blocks):
+    errors: list[SourceError] = []
+    for number, block in enumerate(content.blocks):
+        failed = []
         try:
-            top += json_ld.nodes_in(json_ld.parse(block), base, number)
-        except SourceError:
-            # Broken breadcrumbs are not our concern.
-            if _NAMES_DATASET.search(block) or _RO_CRATE in block:
-                raise
-    graph = Graph(top)
-    top = [graph.by_id.get(node.get("@id", ""), node) for node in top]
-    node = _detached_root(graph) or dataset_of(graph, top, page.url, page.listed_as)
-    return [] if node is None else [Linked(node, graph)]
+            parsed = json_ld.parse(block)
+        except SourceError as error:
+            parsed, failed = [], [error]
+        for part in parsed if isinstance(parsed, list) else [parsed]:
+            try:
+                top += json_ld.nodes_in(part, content.base, number)
+            except SourceError as error:
+                failed.append(error)
+        # Broken breadcrumbs are not our concern.
+        if failed and (_NAMES_DATASET.search(block) or _RO_CRATE in block):
+            errors += failed
+    return top, errors
 
 
-def _detached_root(graph: Graph) -> Node | None:
+def _detached_root(graph: Graph) -> list[Node]:
     """A crate may have a URL as its root's id. That is no ARC, but it describes a dataset."""
-    descriptor = graph.by_id.get("ro-crate-metadata.json", {})
-    return next(iter(graph.nodes(descriptor, "about")), None)
+    return graph.nodes(graph.by_id.get("ro-crate-metadata.json", {}), "about")[:1]

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from arcdock.crate.text import MAX_BYTES
+from arcdock.sources.http.challenges import challenged, is_challenge_page
 from arcdock.sources.records import Document, SourceError
 
 _GZIP = b"\x1f\x8b"
@@ -33,4 +34,7 @@ def inflated(body: bytes, limit: int) -> bytes:
 def call_inflated[R](
     function: Callable[..., R], document: Document, /, *args: object, **kwargs: object
 ) -> R:
-    return function(replace(document, body=inflated(document.body, MAX_BYTES)), *args, **kwargs)
+    body = inflated(document.body, MAX_BYTES)
+    if is_challenge_page(body):
+        raise challenged()
+    return function(replace(document, body=body), *args, **kwargs)

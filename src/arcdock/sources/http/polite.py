@@ -1,39 +1,47 @@
 """Fetches from websites: only where allowed, at their pace, and within the limits."""
 
 import asyncio
-import math
 import os
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from importlib.metadata import version
+from socket import AF_UNSPEC
+from urllib.parse import quote, urljoin, urlsplit
 
 import aiohttp
 import tenacity
-from protego import Protego
+from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from arcdock.crate.text import MAX_BYTES
 from arcdock.kernel.submission import Source
+from arcdock.sources.http.addresses import PublicResolver, is_private, refuse_private
 from arcdock.sources.http.bodies import inflated
+from arcdock.sources.http.challenges import challenged, is_challenge_path
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.replies import (
     RefusedError,
     TransientError,
     document_of,
+    is_challenge,
     status_error,
 )
+from arcdock.sources.http.robots import AGENT, Robots
 from arcdock.sources.records import Document, SourceError
 from arcdock.sources.site import Site
 
-_AGENT = "arcdock"
+_SCHEMES = ("http", "https")
+_LEGAL = "%/:?[]@!$&'()*+,;=|"
+_BARE_PERCENT = re.compile("%(?![0-9a-fA-F]{2})")
 _ACCEPT = "text/html, application/xhtml+xml, application/ld+json;q=0.9, */*;q=0.8"
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MAX_REDIRECTS = 5
 _MAX_URL = 4000
-_MAX_ROBOTS_BYTES = 512 << 10
+_MAX_ROBOTS_BYTES = 8 << 20
 _MAX_HEADER_BYTES = 256 << 10  # A Link header may name each file of a dataset.
 _ATTEMPTS = 3
 # After this many failures in a row a host is taken to be down, and nothing is tried twice.
@@ -58,31 +66,33 @@ class _Request:
     any_type: bool
     validators: Validators | None = None
     accept: str = _ACCEPT
-    ask_robots: bool = True
+    is_robots: bool = False
 
 
 class PoliteWeb:
     """One for each pull: it reads each robots.txt once, and keeps the pull's clock."""
 
-    def __init__(self, paces: defaultdict[str, Pace], limits: Limits) -> None:
+    def __init__(
+        self,
+        paces: defaultdict[str, Pace],
+        limits: Limits,
+        resolver: AbstractResolver | None = None,
+    ) -> None:
         self._paces = paces
         self._limits = limits
         self._deadline = time.monotonic() + limits.pull_seconds
-        self._robots: dict[URL, asyncio.Task[Protego | str]] = {}
+        self._robots: dict[URL, asyncio.Task[Robots | str]] = {}
         self._failures: Counter[str | None] = Counter()
-        self._session = aiohttp.ClientSession(
-            headers={"User-Agent": f"{_AGENT}/{version('arcdock')}", "Accept-Encoding": "gzip"},
-            timeout=aiohttp.ClientTimeout(limits.request_seconds, sock_connect=10, sock_read=60),
-            # With a session of its own, a site may answer in another language or with other links.
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            max_field_size=_MAX_HEADER_BYTES,
-        )
+        self._resolver = resolver or aiohttp.ThreadedResolver()
+        self._is_private: dict[Site, bool] = {}
+        self._anywhere = _session(limits, self._resolver)
+        self._public = _session(limits, PublicResolver(self._resolver))
 
     async def aclose(self) -> None:
         for task in self._robots.values():
             task.cancel()
-        await self._session.close()
+        await self._anywhere.close()
+        await self._public.close()
 
     async def fetch(
         self,
@@ -94,27 +104,44 @@ class PoliteWeb:
         any_type: bool = False,
     ) -> Document:
         request = _Request(site, self._limits.body_bytes, any_type, validators, accept or _ACCEPT)
-        return await self._follow(request, _parsed(URL(), url))
+        return await self._follow(request, _parsed("", url))
 
     async def _follow(self, request: _Request, url: URL) -> Document:
+        site = request.site
         for hop in range(_MAX_REDIRECTS + 1):
-            if not request.site.allows(url.scheme, url.raw_host, url.port):
-                place = f"{url.scheme}://{url.host_port_subcomponent or ''}"
-                verb = "redirects to" if hop else "is on"
-                raise SourceError(f"It {verb} {place}, which is not among the source's hosts")
-            interval = 1 / request.site.rate
-            if request.ask_robots:
-                robots = await self._robots_of(request.site, url)
-                if not robots.can_fetch(str(url), _AGENT):
-                    raise SourceError("robots.txt forbids it")
-                interval = max(interval, _interval_asked_in(robots))
+            # RFC 9309 lets a robots.txt move to any host.
+            is_moved_robots = request.is_robots and url.scheme in _SCHEMES
+            if not (site.allows(url.scheme, url.raw_host, url.port) or is_moved_robots):
+                raise _not_among_hosts(url, is_redirect=hop > 0)
+            interval = 1 / site.rate
+            if not (request.is_robots or site.ignore_robots):
+                robots = await self._robots_of(site, url)
+                if not robots.allows(str(url)):
+                    raise SourceError("robots.txt forbids it. If the site agrees: --ignore-robots")
+                interval = max(interval, robots.interval)
             answer = await self._ask(request, url, interval)
             if isinstance(answer, Document):
                 return answer
             url = answer
-        raise SourceError(f"It redirects more than {_MAX_REDIRECTS} times")
+            if is_challenge_path(url.path):
+                raise challenged()
+        kind = RefusedError if request.is_robots else SourceError
+        raise kind(f"It redirects more than {_MAX_REDIRECTS} times")
 
-    async def _robots_of(self, site: Site, url: URL) -> Protego:
+    async def _session_for(self, site: Site, url: URL) -> aiohttp.ClientSession:
+        """Only a source that is itself on a private address may lead to one."""
+        if site not in self._is_private:
+            try:
+                found = await self._resolver.resolve(URL(site.url).raw_host or "", 0, AF_UNSPEC)
+            except OSError as error:
+                raise TransientError(f"Its host cannot be reached ({error.strerror})") from None
+            self._is_private.setdefault(site, all(is_private(one["host"]) for one in found))
+        if site.allow_private or self._is_private[site]:
+            return self._anywhere
+        refuse_private(url.raw_host or "")  # No resolver is asked for an address.
+        return self._public
+
+    async def _robots_of(self, site: Site, url: URL) -> Robots:
         origin = url.origin()
         if origin not in self._robots:
             self._robots[origin] = asyncio.create_task(self._read_robots(site, origin))
@@ -123,9 +150,9 @@ class PoliteWeb:
             raise SourceError(f"Its host's robots.txt cannot be read, so nothing may be: {found}")
         return found
 
-    async def _read_robots(self, site: Site, origin: URL) -> Protego | str:
+    async def _read_robots(self, site: Site, origin: URL) -> Robots | str:
         """As RFC 9309 has it: after a 4xx all is allowed, and after any other failure nothing."""
-        request = _Request(site, _MAX_ROBOTS_BYTES, any_type=True, ask_robots=False)
+        request = _Request(site, _MAX_ROBOTS_BYTES, any_type=True, is_robots=True)
         try:
             body = inflated(
                 (await self._follow(request, origin / "robots.txt")).body, request.limit
@@ -134,7 +161,7 @@ class PoliteWeb:
             body = b""
         except SourceError as error:
             return str(error)
-        return await asyncio.to_thread(Protego.parse, body.decode("utf-8-sig", "replace"))
+        return await asyncio.to_thread(Robots, body)
 
     async def _ask(self, request: _Request, url: URL, interval: float) -> Document | URL:
         is_down = self._failures[url.raw_host] >= _FAILURES_OF_AN_OUTAGE
@@ -158,15 +185,20 @@ class PoliteWeb:
         await pace.wait(interval, self._deadline)
         conditions = _conditions(request.validators, url)
         headers = {"Accept": request.accept} | conditions | _login(request.site, url)
+        session = await self._session_for(request.site, url)
         try:
-            async with self._session.get(url, headers=headers, allow_redirects=False) as response:
+            async with session.get(url, headers=headers, allow_redirects=False) as response:
                 status = response.status
                 if status in _REDIRECTS and "Location" in response.headers:
-                    return _parsed(url, response.headers["Location"])
+                    return _parsed(str(url), response.headers["Location"])
                 if status == HTTPStatus.NOT_MODIFIED and conditions:
                     return Document(str(url), not_modified=True)
                 if status in (HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION):
                     return await document_of(response, request.limit, any_type=request.any_type)
+                if status == HTTPStatus.NO_CONTENT and request.is_robots:
+                    return Document(str(url))
+                if not request.is_robots and await is_challenge(response):
+                    raise challenged()
                 if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
                     pace.retry_after(response.headers.get("Retry-After", ""))
                 raise status_error(status)
@@ -182,20 +214,37 @@ class PoliteWeb:
             raise TransientError("Its answer broke off, or is not HTTP") from None
 
 
-def _parsed(base: URL, link: str) -> URL:
+def _session(limits: Limits, resolver: AbstractResolver) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(resolver=resolver),
+        headers={"User-Agent": f"{AGENT}/{version('arcdock')}", "Accept-Encoding": "gzip"},
+        timeout=aiohttp.ClientTimeout(limits.request_seconds, sock_connect=10, sock_read=60),
+        # With a session of its own, a site may answer in another language or with other links.
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        max_field_size=_MAX_HEADER_BYTES,
+    )
+
+
+def _parsed(base: str, link: str) -> URL:
+    """Path and query stay as they are written, but for what no URL may hold."""
     if len(link) > _MAX_URL:
         raise SourceError(f"Its URL is longer than {_MAX_URL} characters")
     try:
-        url = base.join(URL(link)).with_fragment(None)
-        return url.with_user(None) if url.raw_host else url
+        parts = urlsplit(urljoin(base, link))
+        origin = URL(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
+        rest = _BARE_PERCENT.sub("%25", f"{parts.path or '/'}?{parts.query}".removesuffix("?"))
+        return URL(f"{origin}{quote(rest, _LEGAL, errors='surrogateescape')}", encoded=True)
     except ValueError:
         raise SourceError("Its URL is not valid") from None
 
 
-def _interval_asked_in(robots: Protego) -> float:
-    delay, rate = robots.crawl_delay(_AGENT) or 0, robots.request_rate(_AGENT)
-    spacing = rate.seconds / rate.requests if rate and rate.requests else 0
-    return max(delay if math.isfinite(delay) else 0, spacing)
+def _not_among_hosts(url: URL, *, is_redirect: bool) -> SourceError:
+    host, verb = url.host_port_subcomponent or "", "redirects to" if is_redirect else "is on"
+    fault = f"It {verb} {url.scheme}://{host}, which is not among the source's hosts"
+    if url.scheme not in _SCHEMES:
+        return SourceError(fault)
+    return SourceError(f"{fault}. Allow it with --host {host}, or in the source's `hosts`")
 
 
 def _conditions(validators: Validators | None, url: URL) -> dict[str, str]:

@@ -5,12 +5,14 @@ from http import HTTPStatus
 
 import aiohttp
 
-from arcdock.sources.http.bodies import too_large
+from arcdock.sources.http.bodies import inflated, too_large
+from arcdock.sources.http.challenges import is_challenge_page
 from arcdock.sources.http.pace import http_date
 from arcdock.sources.records import Document, GoneError, SourceError
 
 _MAY_DESCRIBE = re.compile(r"html|json|text/plain|octet-stream|gzip|\A\Z", re.IGNORECASE)
-_VALIDATOR = re.compile(r"[ -~]{1,1000}")
+_ERROR_PAGE_BYTES = 256 << 10
+_VALIDATOR = re.compile(r"[ -~]{1,300}")
 
 
 class TransientError(SourceError):
@@ -33,6 +35,18 @@ def status_error(status: int) -> SourceError:
     if status == HTTPStatus.GONE:
         return RemovedError(message)
     return RefusedError(message) if status >= 400 else SourceError(message)
+
+
+async def is_challenge(response: aiohttp.ClientResponse) -> bool:
+    """Of a response that is no plain success."""
+    actions = {response.headers.get(name) for name in ("cf-mitigated", "x-amzn-waf-action")}
+    if actions & {"challenge", "captcha"}:
+        return True
+    try:
+        body = await _body_of(response, _ERROR_PAGE_BYTES)
+        return is_challenge_page(inflated(body, _ERROR_PAGE_BYTES))
+    except SourceError:
+        return False
 
 
 async def document_of(response: aiohttp.ClientResponse, limit: int, *, any_type: bool) -> Document:

@@ -1,96 +1,95 @@
-"""Follows sitemaps and their indexes to the pages that they list."""
+"""Lists a website: by sitemaps, robots.txt or feeds, or from a URL that holds the datasets."""
 
-import io
+import json
 import re
 from collections import deque
 from collections.abc import AsyncGenerator
-from typing import NamedTuple
+from typing import Any
 
-from lxml import etree
+import msgspec
 
+from arcdock.crate.text import as_utf8
+from arcdock.dataset.identifiers import is_url
+from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.formats import page
+from arcdock.sources.known import digest_of
+from arcdock.sources.listing import MAX_RECORDS
+from arcdock.sources.protocols.sitemaps import Links, read_links
 from arcdock.sources.records import Document, ListPage, Record, Session, SourceError
-from arcdock.sources.site import absolute, plain_url
+from arcdock.sources.site import plain_url
 
 MAX_SITEMAPS = 5_000
 MAX_DEPTH = 4
 
-_ENTRY_OF = {"urlset": "url", "sitemapindex": "sitemap"}
-# Templates put blank lines before the declaration, and forget to escape URLs.
-_BEFORE_THE_START = re.compile(rb"\A(?:\xef\xbb\xbf|\s)+")
-_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
-
-
-class Sitemap(NamedTuple):
-    is_index: bool
-    urls: list[str]
+_DATASET = re.compile(r"dataset\b", re.IGNORECASE)
 
 
 async def pages(session: Session) -> AsyncGenerator[ListPage]:
-    site = session.site
+    """All records come as one page, so that the pull can begin with the most urgent."""
+    site, total = session.site, None
+    records: dict[str, Record] = {}
     waiting, met = deque([(site.url, 1)]), {site.url}
-    while waiting:
+    while waiting and len(records) <= MAX_RECORDS:
         url, depth = waiting.popleft()
         try:
-            sitemap = await session.parse(read_sitemap, await session.fetch(url))
-            listed = [one for one in sitemap.urls if not site.excludes(one)]
-            if not sitemap.is_index:
-                yield ListPage(url, [Record(one, page.read) for one in listed])
-                continue
-            for child in (one for one in listed if one not in met):
-                if depth == MAX_DEPTH:
+            found = await session.parse(_read, await session.fetch(url), url, url == site.url)
+            if not isinstance(found, Links):
+                records = {record.url: record for record in found}
+                break
+            records |= {link: Record(link, page.read) for link in found.pages}
+            total = total or found.total
+            lists = [(link, depth + 1) for link in found.lists if not site.excludes(link)]
+            for link, level in lists + [(link, depth) for link in found.continued_at]:
+                if link in met:
+                    continue
+                if level > MAX_DEPTH:
                     raise SourceError(f"Sitemaps are nested more than {MAX_DEPTH} deep")
                 if len(met) == MAX_SITEMAPS:
                     raise SourceError(f"There are more than {MAX_SITEMAPS:,} sitemaps")
-                met.add(child)
-                waiting.append((child, depth + 1))
+                met.add(link)
+                waiting.append((link, level))
         except SourceError as error:
             yield ListPage(url, error=str(error))
+    yield ListPage(site.url, list(records.values()), total)
 
 
-def read_sitemap(reply: Document) -> Sitemap:
-    """One that is broken anywhere is refused as a whole."""
-    body = _BEFORE_THE_START.sub(b"", reply.body)
-    if body.startswith((b"http://", b"https://")):
-        return _listing(False, body.decode(errors="replace").splitlines(), reply)
-    if b"\0" not in body[:4]:  # Not in UTF-16.
-        body = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body)
+def _read(document: Document, url: str, is_first: bool) -> Links | list[Record]:
+    if (links := read_links(document)) is not None:
+        return links
+    if not is_first:
+        raise SourceError("It is no sitemap or feed")
+    if (entries := entries_of(msgspec.structs.replace(document, url=url))) is not None:
+        return entries
+    # A page is fetched again as a record, because its headers count too.
+    return [Record(url, page.read_list, document.body if page.is_json(document.body) else None)]
+
+
+def entries_of(document: Document) -> list[Record] | None:
+    """The elements of a JSON array of records or of URLs. None if they refer to one another."""
+    referred = set()
+
+    def note_reference(node: dict[str, Any]) -> dict[str, Any]:
+        if len(node) == 1 and isinstance(node.get("@id"), str):
+            referred.add(node["@id"])
+        return node
+
     try:
-        return _from_xml(body, reply)
-    except etree.XMLSyntaxError as error:
-        raise SourceError(f"It is not a well-formed sitemap: {error.msg}") from None
+        raw = msgspec.json.decode(as_utf8(document.body), type=list[msgspec.Raw])
+        entries = [json.loads(bytes(one), object_hook=note_reference) for one in raw]
+    except (ArcdockError, msgspec.DecodeError, ValueError):
+        return None
+    for entry in entries:
+        is_part = isinstance(entry, dict) and not _DATASET.search(str(entry.get("@type")))
+        if is_part and str(entry.get("@id")) in referred:
+            return None
+    return [
+        _record(document.url, entry, bytes(text)) for entry, text in zip(entries, raw, strict=True)
+    ]
 
 
-def _from_xml(body: bytes, reply: Document) -> Sitemap:
-    events = etree.iterparse(
-        io.BytesIO(body),
-        ("start", "end"),
-        resolve_entities=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    _, root = next(events)
-    kind = _name_of(root)
-    if kind not in _ENTRY_OF:
-        raise SourceError(f"It is no sitemap: its root element is <{kind[:50]}>")
-    if root.getroottree().docinfo.internalDTD is not None:
-        raise SourceError("It has a DOCTYPE, which a sitemap must not have")
-    links = []
-    for event, entry in events:
-        if event == "end" and entry.getparent() is root:
-            # An index of plain <url> entries, say, must not pass for an empty one.
-            if _name_of(entry) in set(_ENTRY_OF.values()) - {_ENTRY_OF[kind]}:
-                raise SourceError(f"Its <{kind}> holds a <{_name_of(entry)}>")
-            links += [child.text or "" for child in entry if _name_of(child) == "loc"][:1]
-            root.remove(entry)
-    return _listing(kind == "sitemapindex", links, reply)
-
-
-def _name_of(element: etree._Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def _listing(is_index: bool, links: list[str], reply: Document) -> Sitemap:
-    trimmed = filter(None, map(str.strip, links))
-    return Sitemap(is_index, [plain_url(absolute(link, reply.url)) for link in trimmed])
+def _record(url: str, entry: object, text: bytes) -> Record:
+    if isinstance(entry, str) and is_url(entry):
+        return Record(plain_url(entry), page.read)
+    # FAIRagro's harvester names an entry by this very digest.
+    digest = digest_of(json.dumps(entry, sort_keys=True, separators=(",", ":")).encode())
+    return Record(f"{url}#{digest}", page.read, text)

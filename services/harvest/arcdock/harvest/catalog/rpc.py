@@ -8,7 +8,8 @@ from google.api.httpbody_pb2 import HttpBody
 
 from arcdock.dataset.catalog import MEDIA_TYPE
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
-from arcdock.harvest.pull.use_cases.timetable import Timetable
+from arcdock.harvest.pull.use_cases.timetable import SourceStatus, Timetable
+from arcdock.rpc.bodies import Incoming, Pieces
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import to_message
 from arcdock.v1 import catalog_pb2 as pb
@@ -16,6 +17,10 @@ from arcdock.v1 import catalog_pb2 as pb
 log = logging.getLogger(__name__)
 
 _PAST_THE_IDLE_TIMEOUT = 120
+
+
+def _listed(sources: list[SourceStatus]) -> pb.ListSourcesResponse:
+    return to_message(pb.ListSourcesResponse, {"sources": sources})
 
 
 class CatalogRpc:
@@ -37,8 +42,31 @@ class CatalogRpc:
     async def ListSources(
         self, call: Call, request: pb.ListSourcesRequest
     ) -> pb.ListSourcesResponse:
-        sources = await self._timetable.sources(call.caller, request.rdi)
-        return to_message(pb.ListSourcesResponse, {"sources": sources})
+        return _listed(await self._timetable.sources(call.caller, request.rdi))
+
+    async def RunSources(self, call: Call, request: pb.SourcesRequest) -> pb.ListSourcesResponse:
+        return _listed(await self._timetable.run(call.caller, request.rdi))
+
+    async def PauseSources(self, call: Call, request: pb.SourcesRequest) -> pb.ListSourcesResponse:
+        return _listed(await self._timetable.pause(call.caller, request.rdi))
+
+    async def ResumeSources(self, call: Call, request: pb.SourcesRequest) -> pb.ListSourcesResponse:
+        return _listed(await self._timetable.resume(call.caller, request.rdi))
+
+    async def PostSourcesRun(self, call: Call, pieces: Pieces) -> pb.ListSourcesResponse:
+        return _listed(
+            await self._timetable.run(call.caller, (await Incoming.of(call, pieces)).rdi)
+        )
+
+    async def PostSourcesPause(self, call: Call, pieces: Pieces) -> pb.ListSourcesResponse:
+        return _listed(
+            await self._timetable.pause(call.caller, (await Incoming.of(call, pieces)).rdi)
+        )
+
+    async def PostSourcesResume(self, call: Call, pieces: Pieces) -> pb.ListSourcesResponse:
+        return _listed(
+            await self._timetable.resume(call.caller, (await Incoming.of(call, pieces)).rdi)
+        )
 
     async def GetCatalogFile(
         self, call: Call, request: pb.GetCatalogFileRequest

@@ -11,6 +11,13 @@ class Turn(Struct, frozen=True):
     holder: str | None = None
     # Nobody else may take the turn before this.
     held_until: datetime | None = None
+    paused: bool = False
+    # When an operator last asked for a turn.
+    requested: datetime | None = None
+
+    @property
+    def is_requested(self) -> bool:
+        return bool(self.requested and (self.last_run is None or self.last_run < self.requested))
 
     @property
     def recency(self) -> tuple[str, str]:

@@ -10,12 +10,13 @@ from arcdock.settings.shared import PREFIX
 
 
 def scheduled_sites(settings: PullSettings, rdis: KnownRdis) -> Iterator[ScheduledSite]:
-    for number, source in enumerate(settings.sources, 1):
-        from arcdock.harvest.pull.adapters.cron import Cron
+    place = variable = f"{PREFIX}SOURCES{'_FILE' if settings.sources_file else ''}"
+    try:
+        for number, source in enumerate(settings.all_sources(), 1):
+            from arcdock.harvest.pull.adapters.cron import Cron
 
-        try:
-            rdi, schedule = rdis.admit(OPERATOR, source.rdi), Cron(source.schedule)
-        except (UnknownRdiError, ValueError) as error:
-            fault = f"{PREFIX}SOURCES: source {number}: {error}"
-            raise SystemExit(f"Invalid settings:\n{fault}") from None
-        yield ScheduledSite(rdi, source.site(), schedule)
+            place = f"{variable}: source {number}"
+            rdi = rdis.admit(OPERATOR, source.rdi)
+            yield ScheduledSite(rdi, source.site(), Cron(source.schedule))
+    except (UnknownRdiError, ValueError) as error:
+        raise SystemExit(f"Invalid settings:\n{place}: {error}") from None

@@ -5,7 +5,7 @@ import logging
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NoReturn
@@ -31,6 +31,16 @@ class Job:
     next_after: Callable[[datetime], datetime]
     # If it raises, the turn is taken again when its lease has run out.
     run: Callable[[], Awaitable[object]]
+    # Set it after changing the job's turn, so that this replica looks at once.
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def due(self, turn: Turn, now: datetime) -> datetime | None:
+        """None while it is paused."""
+        if turn.is_requested:
+            return turn.requested
+        if turn.paused:
+            return None
+        return self.next_after(turn.last_run) if turn.last_run else now
 
 
 class _TurnLostError(Exception):
@@ -47,12 +57,14 @@ class Scheduler:
 
     async def keep_running(self, job: Job) -> NoReturn:
         while True:
+            job.changed.clear()
             try:
                 pause = (await self.take_turn(job) - self._clock()).total_seconds()
             except UnavailableError as error:
                 log.warning("The job %s must wait: %s", job.name, error)
                 pause = _PAUSE_IN_OUTAGE
-            await asyncio.sleep(min(pause, _LONGEST_SLEEP))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(job.changed.wait(), min(pause, _LONGEST_SLEEP))
 
     async def take_turn(self, job: Job) -> datetime:
         """Runs the job if it is due and free. Gives the time at which to look again."""
@@ -60,7 +72,7 @@ class Scheduler:
 
         def claim(stored: Turn | None) -> Edit[Turn, datetime | None]:
             turn = stored or Turn()
-            due = job.next_after(turn.last_run) if turn.last_run else began
+            due = job.due(turn, began) or began + timedelta(seconds=_LONGEST_SLEEP)
             free = max(due, turn.held_until or due)
             if began < free and turn.holder != holder:
                 return Edit(free)
@@ -77,7 +89,8 @@ class Scheduler:
             log.exception("The job %s failed and will run again", job.name)
             return self._clock()
         # If this were lost, the job would run a second time.
-        await self._insist(job, holder, self._clock(), lambda _: Turn(last_run=began))
+        finish = partial(replace, last_run=began, holder=None, held_until=None)
+        await self._insist(job, holder, self._clock(), finish)
         return job.next_after(began)
 
     async def _keep_holding(self, job: Job, holder: str, renewed: datetime) -> None:

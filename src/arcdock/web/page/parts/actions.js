@@ -77,3 +77,15 @@ export const dismissRemovals = ({ harvest_id, rdi, removals }) =>
     await post(apiUrl("harvests", harvest_id, "dismiss"));
     return "The hold is dismissed.";
   });
+
+export const runSources = ({ rdi }) =>
+  action(`run ${rdi}`, "Pull now", async () => {
+    await post(apiUrl("sources", rdi, "run"));
+    return "The pull is about to begin.";
+  });
+
+export const pauseSources = ({ rdi, paused }) =>
+  action(`pause ${rdi}`, paused ? "Resume" : "Pause", async () => {
+    await post(apiUrl("sources", rdi, paused ? "resume" : "pause"));
+    return paused ? "The schedule is followed again." : "No further scheduled pull will begin.";
+  });

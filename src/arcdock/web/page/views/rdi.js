@@ -4,6 +4,7 @@ import { to } from "../lib/address.js";
 import { ApiError, apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { pauseSources, runSources } from "../parts/actions.js";
 import { concerns } from "../parts/attention.js";
 import { harvestChart } from "../parts/charts.js";
 import { card, facts, heading } from "../parts/layout.js";
@@ -30,7 +31,7 @@ export async function rdiView({ id: rdi, query }) {
   ];
   return {
     title: rdi,
-    refresh: pace(own.some(isBusy)),
+    refresh: pace(own.some(isBusy) || sources.some(isPulling)),
     content: [
       heading(rdi, { trail: [["Overview", "#/"]], actions }),
       arcTiles(own, rdi),
@@ -40,7 +41,7 @@ export async function rdiView({ id: rdi, query }) {
         "div.halves",
         fault
           ? card("Sources", null, empty("They could not be read", fault))
-          : sourcesCard(sources),
+          : sourcesCard(sources, overall.operator),
         catalogCard(rdi, own[0]?.arcs.active ?? 0),
       ),
     ],
@@ -63,24 +64,30 @@ const harvestCards = (rdi, harvests, chart) => [
   ),
 ];
 
-const sourcesCard = (sources) =>
+const sourcesCard = (sources, operator) =>
   card(
     "Sources",
-    sources.some(({ running }) => running) && badge("RUNNING", "Pulling"),
-    sources.map(({ sitemap, schedule, last_turn, next_turn }) =>
+    sources.some(isPulling) && badge("RUNNING", "Pulling"),
+    sources.map(({ url, kind, schedule, last_turn, next_turn, paused }) =>
       facts({
-        Sitemap: webLink(sitemap),
+        Address: webLink(url),
+        Kind: kind,
         Schedule: [h("code", schedule), h("span.sub", " UTC")],
         "Last pull": when(last_turn) ?? "None yet",
-        "Next pull": when(next_turn),
+        "Next pull": paused ? "Paused" : when(next_turn),
       }),
     ),
+    operator &&
+      sources.length > 0 &&
+      h("div.actions", runSources(sources[0]), pauseSources(sources[0])),
     !sources.length &&
       empty(
         "No website is pulled",
-        "This RDI sends its crates itself. An operator can configure a sitemap to pull on a schedule.",
+        "This RDI sends its crates itself. An operator can configure a source to pull on a schedule.",
       ),
   );
+
+const isPulling = ({ running, requested }) => running || requested;
 
 function catalogCard(rdi, active) {
   const path = apiUrl("catalogs", rdi);

@@ -19,12 +19,10 @@ from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import HarvestEndedError, UnavailableError
 from arcdock.kernel.submission import Submission
-from arcdock.sources.records import Found
+from arcdock.sources.results import CLIENT_ID, Found, Summary
 from arcdock.sources.site import Site
 
 log = logging.getLogger(__name__)
-
-CLIENT_ID = "arcdock-pull"
 
 _BATCH_ITEMS = 100
 _BATCH_BYTES = 2 << 20
@@ -51,20 +49,19 @@ class Pulling:
         """The caller must hold the RDI's turn."""
         caller = Caller(CLIENT_ID, frozenset({rdi}))
         await self._fail_interrupted(rdi)
-        async with self._start(rdi, sites) as pull:
-            opening = partial(self._opening.open, caller, rdi, idempotency_key=uuid.uuid4().hex)
-            harvest = await _patiently(partial(opening, partial=not pull.is_whole))
-            submit = partial(self._submitting.submit, caller, harvest.harvest_id, brief=True)
-            try:
-                async with aclosing(pull.submissions()) as found:
-                    async for batch in _batches(found):
-                        await _patiently(partial(submit, batch))
-                await _patiently(
-                    partial(self._ending.end, caller, harvest.harvest_id, HarvestStatus.COMPLETED)
-                )
-                log.info("Pages without a dataset: %d", pull.without_dataset, extra={"rdi": rdi})
-            except HarvestEndedError:
-                log.info("The pull stops, as its harvest was ended", extra={"rdi": rdi})
+        key, summary = uuid.uuid4().hex, Summary()
+        harvest = await patiently(partial(self._opening.open, caller, rdi, idempotency_key=key))
+        submit = partial(self._submitting.submit, caller, harvest.harvest_id, brief=True)
+        try:
+            async with aclosing(self._start(rdi, sites, summary)) as found:
+                async for batch in _batches(found):
+                    await patiently(partial(submit, batch))
+            end = partial(self._ending.end, caller, harvest.harvest_id)
+            await patiently(partial(end, **summary.ending()._asdict()))
+            counts = summary.datasets, summary.without_dataset
+            log.info("Pulled %d datasets; %d records had none", *counts, extra={"rdi": rdi})
+        except HarvestEndedError:
+            log.info("The pull stops, as its harvest was ended", extra={"rdi": rdi})
 
     async def _fail_interrupted(self, rdi: str) -> None:
         for harvest in await self._harvests.unsettled():
@@ -74,7 +71,7 @@ class Pulling:
                 await self._ending.settle(closed)
 
 
-async def _patiently[R](call: Callable[[], Awaitable[R]]) -> R:
+async def patiently[R](call: Callable[[], Awaitable[R]]) -> R:
     """A short outage of ours must not cost the website a whole new crawl."""
     retrying = tenacity.AsyncRetrying(
         sleep=asyncio.sleep,
@@ -86,12 +83,14 @@ async def _patiently[R](call: Callable[[], Awaitable[R]]) -> R:
     return await retrying(call)
 
 
-async def _batches(found: AsyncIterator[Found]) -> AsyncIterator[list[Submission]]:
+async def _batches(found: AsyncIterator[Found | None]) -> AsyncIterator[list[Submission]]:
+    """One may be empty: sending it shows whether the harvest was cancelled meanwhile."""
     batch: list[Submission] = []
     size, due = 0, time.monotonic() + _BATCH_SECONDS
     async for one in found:
-        batch.append(one.submission)
-        size += len(one.submission.crate)
+        if one:
+            batch.append(one.submission)
+            size += len(one.submission.crate)
         if len(batch) >= _BATCH_ITEMS or size >= _BATCH_BYTES or time.monotonic() >= due:
             yield batch
             batch, size, due = [], 0, time.monotonic() + _BATCH_SECONDS

@@ -6,12 +6,16 @@ from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arcdock.harvest.model.turn import Turn
-from arcdock.harvest.pull.ports import Schedule, TurnRecords
+from arcdock.harvest.ports import Turns
+from arcdock.harvest.pull.ports import Schedule
 from arcdock.harvest.use_cases.scheduler import Job
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.clock import Clock
+from arcdock.kernel.edits import Edit
+from arcdock.kernel.errors import NotFoundError
 from arcdock.sources.site import Site
 
 
@@ -23,53 +27,89 @@ class ScheduledSite(NamedTuple):
 
 class SourceStatus(Struct, frozen=True):
     rdi: str
+    url: str
+    # The same, for programs that know this name only.
     sitemap: str
+    kind: str
     schedule: str
     last_turn: datetime | None
     next_turn: datetime | None
     running: bool
+    paused: bool
+    requested: bool
 
 
 class Timetable:
     def __init__(
-        self, sources: Iterable[ScheduledSite], turns: TurnRecords, rdis: KnownRdis, clock: Clock
+        self,
+        sources: Iterable[ScheduledSite],
+        pull: Callable[[str, Sequence[Site]], Awaitable[None]],
+        turns: Turns,
+        rdis: KnownRdis,
+        clock: Clock,
     ) -> None:
         self._by_rdi: dict[str, list[ScheduledSite]] = {}
         for source in sorted(sources, key=lambda source: source.rdi):
             self._by_rdi.setdefault(source.rdi, []).append(source)
-        self._turns = turns
-        self._rdis = rdis
-        self._clock = clock
-
-    def jobs(self, pull: Callable[[str, Sequence[Site]], Awaitable[None]]) -> list[Job]:
-        return [
-            Job(
-                _job_name(rdi),
+        self.jobs = {
+            rdi: Job(
+                f"pull:{rdi}",
                 partial(self._next_turn, rdi),
                 partial(pull, rdi, [source.site for source in sources]),
             )
             for rdi, sources in self._by_rdi.items()
-        ]
+        }
+        self._turns = turns
+        self._rdis = rdis
+        self._clock = clock
 
     async def sources(self, caller: Caller, only_rdi: str) -> list[SourceStatus]:
         scope = self._rdis.scope(caller, only_rdi)
         found = []
-        for rdi, sources in self._by_rdi.items():
-            if scope is not None and rdi not in scope:
-                continue
-            turn = await self._turns.get(_job_name(rdi)) or Turn()
-            due = turn.last_run and self._next_turn(rdi, turn.last_run)
-            running = turn.held_until is not None and turn.held_until > self._clock()
-            for _, site, schedule in sources:
-                sitemap = site.shown(site.url)
-                found += [
-                    SourceStatus(rdi, sitemap, schedule.expression, turn.last_run, due, running)
-                ]
+        for rdi, job in self.jobs.items():
+            if scope is None or rdi in scope:
+                found += self._statuses(rdi, await self._turns.get(job.name) or Turn())
         return found
+
+    async def run(self, caller: Caller, rdi: str) -> list[SourceStatus]:
+        """Asks for a turn that begins from now on, even while paused."""
+        return await self._change(caller, rdi, requested=self._clock())
+
+    async def pause(self, caller: Caller, rdi: str) -> list[SourceStatus]:
+        return await self._change(caller, rdi, paused=True)
+
+    async def resume(self, caller: Caller, rdi: str) -> list[SourceStatus]:
+        return await self._change(caller, rdi, paused=False)
+
+    async def _change(self, caller: Caller, rdi: str, **changes: object) -> list[SourceStatus]:
+        caller.require_operator()
+        if not (job := self.jobs.get(rdi)):
+            raise NotFoundError("No source is configured for this RDI.")
+
+        def decide(stored: Turn | None) -> Edit[Turn, Turn]:
+            turn = replace(stored or Turn(), **changes)
+            return Edit(turn, turn)
+
+        turn = await self._turns.change(job.name, decide)
+        job.changed.set()
+        return self._statuses(rdi, turn)
+
+    def _statuses(self, rdi: str, turn: Turn) -> list[SourceStatus]:
+        return [
+            SourceStatus(
+                rdi,
+                url=site.shown(site.url),
+                sitemap=site.shown(site.url),
+                kind=site.kind,
+                schedule=schedule.expression,
+                last_turn=turn.last_run,
+                next_turn=turn.last_run and self.jobs[rdi].due(turn, self._clock()),
+                running=turn.held_until is not None and turn.held_until > self._clock(),
+                paused=turn.paused,
+                requested=turn.is_requested,
+            )
+            for _, site, schedule in self._by_rdi[rdi]
+        ]
 
     def _next_turn(self, rdi: str, last: datetime) -> datetime:
         return min(source.schedule.next_after(last) for source in self._by_rdi[rdi])
-
-
-def _job_name(rdi: str) -> str:
-    return f"pull:{rdi}"

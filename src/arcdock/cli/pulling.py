@@ -1,0 +1,56 @@
+"""Runs a pull for the command line, beside the blocking client."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Sequence
+from contextlib import aclosing, closing
+from dataclasses import dataclass
+from itertools import batched
+
+from msgspec.structs import asdict
+
+from arcdock.cli.output import counted, say
+from arcdock.cli.threaded import iterate_in_thread
+from arcdock.client.api import Client
+from arcdock.client.batches import Item
+from arcdock.kernel.ids import arc_id_of
+from arcdock.rpc.messages import from_message
+from arcdock.sources.known import KnownArc
+from arcdock.sources.pull import pulling
+from arcdock.sources.results import Found, Summary
+from arcdock.sources.site import Site
+
+
+@dataclass(frozen=True)
+class _KnownArcs:
+    client: Client
+    rdi: str
+
+    async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
+        pages = batched(self.client.arcs(rdi=self.rdi), 500)
+        while page := await asyncio.to_thread(next, pages, ()):
+            yield [from_message(arc, KnownArc) for arc in page]
+
+    async def crate(self, identifier: str) -> bytes:
+        return await asyncio.to_thread(self.client.crate, arc_id_of(identifier, self.rdi))
+
+
+def pulled(
+    client: Client, rdi: str, sites: Sequence[Site], hours: float, summary: Summary
+) -> Generator[tuple[Found, Item]]:
+    """`summary` is complete once this is exhausted."""
+
+    async def submissions() -> AsyncGenerator[Found]:
+        arcs = _KnownArcs(client, rdi)
+        async with aclosing(pulling(sites, arcs, hours, summary)) as results:
+            async for found in results:
+                if found:
+                    yield found
+
+    with closing(iterate_in_thread(submissions())) as results:
+        for found in results:
+            fields = asdict(found.submission)
+            if failure := found.submission.failure:  # The client names the origin itself.
+                fields["failure"] = failure.removeprefix(f"{found.url}: ")
+            yield found, Item(**fields, origin=found.url)
+    if summary.without_dataset:
+        say(f"Passed over {counted(summary.without_dataset, 'page')} with no dataset.", aside=True)

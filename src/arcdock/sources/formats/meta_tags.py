@@ -1,0 +1,87 @@
+"""Reads a page's meta tags: Dublin Core, and Highwire's `citation_`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from arcdock.crate.payload import Node
+from arcdock.dataset.identifiers import doi_in
+
+_DUBLIN_CORE = re.compile(r"\A(?:dc|dcterms|dct)[.:]")
+_DATA = re.compile(r"data.?set|research.?data|forschungsdaten|datensatz|\bdata\b", re.IGNORECASE)
+_OF_A_TEXT = re.compile(r"citation_(?:journal|conference|dissertation|inbook|is[bs]n|technical)")
+# Each property comes from the first of its tags that the page has: the two sets repeat each other.
+_TAGS = {
+    "name": ("dc.title", "citation_title"),
+    "alternateName": ("dc.alternative", "dc.title.alternative"),
+    "description": (
+        "dc.description",
+        "dc.abstract",
+        "dc.description.abstract",
+        "citation_abstract",
+    ),
+    "url": ("citation_public_url", "citation_abstract_html_url"),
+    "contributor": ("dc.contributor",),
+    "publisher": ("dc.publisher", "citation_publisher"),
+    "datePublished": (
+        "dc.issued",
+        "dc.date.issued",
+        "citation_publication_date",
+        "citation_date",
+        "dc.date",
+        "citation_online_date",
+    ),
+    "dateCreated": ("dc.created", "dc.date.created"),
+    "dateModified": ("dc.modified", "dc.date.modified"),
+    "keywords": ("dc.subject", "citation_keywords"),
+    "inLanguage": ("dc.language", "citation_language"),
+    "license": ("dc.license", "dc.rights.uri", "dc.rights"),
+    "conditionsOfAccess": ("dc.accessrights",),
+    "encodingFormat": ("dc.format",),
+    "spatialCoverage": ("dc.spatial", "dc.coverage.spatial"),
+    "temporalCoverage": ("dc.temporal", "dc.coverage.temporal"),
+    "isPartOf": ("dc.ispartof", "dc.relation.ispartof"),
+    "isBasedOn": ("dc.source",),
+}
+_IDENTIFIERS = ("citation_doi", "dc.identifier", "dc.identifier.doi", "dc.identifier.uri")
+_OF_AN_AUTHOR = {
+    "citation_author_institution": "affiliation",
+    "citation_author_orcid": "identifier",
+    "citation_author_email": "email",
+}
+_READ = {*_IDENTIFIERS, *_OF_AN_AUTHOR, "dc.type", "dc.creator", "citation_author"}
+
+
+def dataset_in(tags: Iterable[tuple[str, str]], *, needs_type: bool) -> Node | None:
+    """Takes each tag's name and content, in the page's order."""
+    values: defaultdict[str, list[str]] = defaultdict(list)
+    authors: list[Node] = []
+    for written, content in tags:
+        name = _DUBLIN_CORE.sub("dc.", written.strip().lower())
+        if not (content := content.strip()) or not name.startswith(("dc.", "citation_")):
+            continue
+        values[name].append(content)
+        if name == "citation_author":
+            authors.append({"name": content})
+        elif name in _OF_AN_AUTHOR and authors:
+            authors[-1].setdefault(_OF_AN_AUTHOR[name], []).append(content)
+
+    dataset: Node = {"@type": "Dataset"}
+    dataset["identifier"] = [text for tag in _IDENTIFIERS for text in values.get(tag, ())]
+    creators = values.get("dc.creator", [])
+    dataset["creator"] = authors if len(authors) >= len(creators) else creators
+    taken = [dataset["identifier"]]
+    for term, names in _TAGS.items():
+        if name := next((name for name in names if name in values), ""):
+            dataset[term] = values[name]
+            taken.append(values[name])
+    dataset |= {tag: texts for tag, texts in values.items() if not (tag in _READ or texts in taken)}
+    return dataset if "name" in dataset and _is_dataset(values, dataset, needs_type) else None
+
+
+def _is_dataset(values: dict[str, list[str]], dataset: Node, needs_type: bool) -> bool:
+    """Content management systems give every page a title and an author in Dublin Core."""
+    if "dc.type" in values or needs_type:
+        return any(map(_DATA.search, values.get("dc.type", ())))
+    is_citable = any(map(doi_in, dataset["identifier"])) or "citation_title" in values
+    return is_citable and not any(map(_OF_A_TEXT.match, values))

@@ -1,0 +1,235 @@
+"""One dataset, one repository."""
+
+import hashlib
+import json
+import random
+
+import pytest
+
+from arcdock.kernel.submission import Source
+from arcdock.sources import pull as pulls
+from arcdock.sources.formats import page
+from arcdock.sources.protocols import web
+from arcdock.sources.records import ListPage, Record
+from arcdock.sources.site import Site
+from tests.sources.pulling import Puller
+from tests.sources.shapes import arc, html, simple
+from tests.sources.website import Answer, index, urlset
+
+DOI, SERIES = "10.5555/soil.9", "https://doi.org/10.5555/series.1"
+
+
+@pytest.fixture
+def pull(website):
+    return Puller(website)
+
+
+def publish(website, **datasets):
+    website.pages |= {f"/{path}": html(dataset) for path, dataset in datasets.items()}
+    website.list(*(f"/{path}" for path in datasets))
+
+
+def harvested(identifier, name="Old title", *, page=None, doi=None):
+    """In the shape that FAIRagro's harvester gives a crate."""
+    nodes, root = [], {"name": name}
+    if page:
+        nodes += [{"@id": f"URI={page}", "@type": "URI", "name": page}]
+    if doi:
+        nodes += [{"@id": "#doi", "@type": "PropertyValue", "name": "DOI", "value": doi}]
+        nodes += [{"@id": "#paper", "headline": name, "identifier": {"@id": "#doi"}}]
+        root["citation"] = {"@id": "#paper"}
+    return json.dumps(arc(identifier, *nodes, **root)).encode()
+
+
+def underscored(website, path):
+    return f"127_0_0_1_{website.server_port}_{path}"
+
+
+@pytest.mark.parametrize(
+    ("stored", "fields"),
+    [
+        (lambda site: harvested(underscored(site, "a")), {}),
+        (lambda _: harvested(DOI), {"identifier": f"https://doi.org/{DOI.upper()}"}),
+        (lambda _: harvested("x", doi=DOI), {"@id": f"https://doi.org/{DOI}"}),
+        (lambda site: harvested("old_title", page=f"{site.url}/a"), {}),
+        (
+            lambda _: harvested("x", page="https://rdi.example:443/d/1"),
+            {"url": "http://rdi.example/d/1/"},
+        ),
+        (lambda _: harvested("rdi_example_d_1"), {"@id": "https://rdi.example/d/1"}),
+        (lambda _: harvested("x", "SOIL!"), {}),
+        (lambda _: harvested("soil", None), {}),
+    ],
+)
+async def test_a_harvesters_arc_is_adopted_and_kept(pull, website, stored, fields):
+    pull.store(stored(website))
+    [identifier] = pull.arcs
+    publish(website, a=simple("rec-1") | fields)
+    assert (await pull()).adopted == [identifier]
+
+    publish(website, a=simple("rec-1", name="Edited") | fields, b=simple("b", name="Oats"))
+    await pull()
+    assert (pull.titles(), pull.adopted) == ({identifier: "Edited", "b": "Oats"}, [])
+    assert pull.crates_read == []
+
+
+@pytest.mark.parametrize(
+    ("record_id", "identifier"),
+    [
+        ("frl:6472531", "frl_6472531"),
+        ("openagrar_mods_00001", "openagrar_mods_00001"),
+        ("urn:uuid:a.1", "urn:uuid:a.1"),
+        ("https://rdi.example/dataset/a-1", "rdi_example_dataset_a-1"),
+    ],
+)
+async def test_an_identifier_derived_from_the_records_id_counts(
+    pull, monkeypatch, record_id, identifier
+):
+    async def pages(session):
+        body = json.dumps(simple(DOI)).encode()
+        yield ListPage("list", [Record("https://rdi.example/1", page.read, body, record_id)])
+
+    monkeypatch.setattr(web, "pages", pages)
+    pull.store(harvested(identifier, doi="10.5555/earlier"))
+    assert (await pull()).adopted == [identifier]
+    assert (await pull()).seen == [identifier]
+
+
+async def test_of_records_with_one_title_the_one_in_the_crate_adopts(pull, website):
+    pull.store(harvested("soil", "Soil", page=f"{website.url}/b"))
+    publish(website, a=simple("a"), b=simple("b"), c=simple("c"))
+    assert (await pull()).crates == ["a", "soil", "c"]
+
+
+@pytest.mark.parametrize(("stored", "records"), [("x", "ab"), ("xy", "a")])
+async def test_a_title_that_is_not_unique_proves_nothing(pull, website, stored, records):
+    for identifier in stored:
+        pull.store(harvested(identifier, "Soil"))
+    publish(website, **{name: simple(name) for name in records})
+    assert (await pull()).crates == list(records)
+
+
+async def test_of_two_arcs_of_one_dataset_the_last_sent_is_adopted(pull, website):
+    pull.store(harvested(DOI, "Soil"))
+    pull.store(harvested(underscored(website, "a"), "Soil", doi=DOI))
+    publish(website, a=simple(DOI))
+    assert (await pull()).crates == [underscored(website, "a")]
+
+
+async def test_what_the_first_release_pulled_keeps_its_repositories(pull, website):
+    pull.store(json.dumps(arc(SERIES, name="Yields")).encode(), Source(f"{website.url}/a"))
+    pull.store(harvested(underscored(website, "a"), "Yields"))
+    publish(website, b=simple(["b", SERIES], name="Rain"), a=simple(["a", SERIES], name="Edited"))
+    await pull()
+    assert (pull.crates, pull.titles()[SERIES], pull.adopted) == (["b", SERIES], "Edited", [])
+
+
+@pytest.mark.parametrize("shared", [SERIES, "inPress", "collection-7"])
+async def test_a_shared_value_identifies_nothing_even_beside_unread_pages(pull, website, shared):
+    records = {name: simple(shared, name=name) for name in "abc"}
+    publish(website, a=records["a"], b=records["b"])
+    assert (await pull()).crates == [f"{website.url}/a", f"{website.url}/b"]
+    publish(website, b=records["b"], c=records["c"])
+    await pull()
+    assert (pull.seen, pull.crates) == ([f"{website.url}/b"], [f"{website.url}/c"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stays"),
+    [
+        (simple("a"), simple([DOI, "a"], name="Edited"), True),
+        (simple("inPress"), simple(DOI, name="Edited"), True),
+        (simple("a"), simple("renumbered"), True),
+        (simple(None), simple(None, name="Edited"), True),
+        (simple(f"doi:{DOI}"), simple(f"https://doi.org/{DOI}", name="Edited"), True),
+        (simple(DOI), simple("10.5555/other"), False),
+        (simple("a"), simple("z", name="Oats"), False),
+        (simple(["a", SERIES]), simple(["z", SERIES], name="Oats"), False),
+    ],
+)
+async def test_a_page_keeps_its_arc_unless_it_shows_another_dataset(pull, website, old, new, stays):
+    publish(website, a=old)
+    first = (await pull()).crates
+    publish(website, a=new)
+    assert ((await pull()).crates == first, len(pull.arcs)) == (stays, 1 if stays else 2)
+
+
+async def test_pages_that_swap_their_addresses_take_their_arcs_along(pull, website):
+    publish(website, p=simple("a"), q=simple("b"))
+    await pull()
+    publish(website, p=simple("b"), q=simple("a"))
+    await pull()
+    assert [pull.arcs[name].source.url[-1] for name in "ab"] == ["q", "p"]
+
+
+async def test_a_copy_counts_once_also_beside_an_unread_page(pull, website):
+    publish(website, a=simple("a"), copy=simple("a"))
+    assert (await pull()).crates == ["a", "a"]
+    await pull()
+    assert (pull.seen, pull.crates, list(pull.arcs)) == (["a"], ["a"], ["a"])
+
+
+async def test_a_page_that_fails_keeps_its_arc_from_others(pull, website):
+    publish(website, a=simple(SERIES))
+    await pull()
+    publish(website, a={}, b=simple(SERIES, name="Oats"))
+    website.pages["/a"] = Answer(status=404)
+    assert (await pull()).titles() == {SERIES: "Soil", f"{website.url}/b": "Oats"}
+
+
+async def test_a_partial_list_hands_no_arc_to_a_page_of_another_title(pull, website):
+    publish(website, a=simple(SERIES))
+    await pull()
+    website.pages |= {"/sitemap.xml": index(["/bad", "/good"]), "/good": urlset(["/b"])}
+    website.pages["/b"] = html(simple(SERIES, name="Oats"))
+    assert (await pull()).titles() == {SERIES: "Soil"}
+    assert "waits for a pull" in pull.failures[-1][1]
+
+
+async def test_a_long_pull_sends_what_is_plainly_new_early(pull, website, monkeypatch):
+    monkeypatch.setattr(pulls, "_CHECKPOINT_SECONDS", 0)
+    pull.store(harvested("x", "Soil"))
+    publish(website, a=simple("a"), b=simple("b", name="Oats"), c=simple("c"))
+    assert (await pull()).crates == ["b", "a", "c"]
+
+
+async def test_entries_of_a_list_are_adopted_and_survive_edits_and_reordering(pull, website):
+    def genome(name, description="Assembled."):
+        return simple(None, name=name, description=description) | {"@id": SERIES}
+
+    async def night(*entries):
+        website.pages["/all.json"] = json.dumps(entries, indent=1)
+        return await pull(Site.of(f"{website.url}/all.json", rate=1000))
+
+    old = [genome("Oat"), genome("Oat", "Another cultivar."), genome("Rye")]
+    texts = (json.dumps(entry, sort_keys=True, separators=(",", ":")) for entry in old)
+    digests = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]
+    names = [f"doi_org_10_5555_series_1:{digest}" for digest in digests]
+    for name, entry in zip(names, old, strict=True):
+        pull.store(harvested(name, entry["name"]))
+
+    await night(old[1], old[0], genome("Rye", "Edited."), genome("Spelt"))
+    assert pull.crates == [names[1], names[0], names[2], f"{SERIES}#spelt"]
+    await night(genome("Spelt", "Edited."), genome("Rye", "Edited again."), *old[:2])
+    assert (pull.seen, pull.crates) == (names[:2], [f"{SERIES}#spelt", names[2]])
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_over_many_nights_a_dataset_and_its_arc_stay_together(pull, website, seed):
+    """Each dataset has one identifier of its own. All else may be shared, and may change."""
+    chance, arc_of = random.Random(seed), {}
+    own = {n: chance.choice([f"rec-{n}", f"10.5555/own.{n}"]) for n in range(8)}
+    shared = {n: chance.choice([[], [SERIES], ["inPress"]]) for n in own}
+    for _ in range(6):
+        listed = chance.sample(list(own), chance.randint(4, 8))
+        pages = {
+            f"p{place}": simple([own[n], *shared[n]], name=f"Set {n} {chance.randrange(2)}")
+            for n, place in zip(listed, chance.sample(range(9), len(listed)), strict=True)
+        }
+        publish(website, **pages)
+        await pull()
+        sent = pull.crates + pull.seen
+        tonight = {int(pull.arcs[identifier].name.split()[1]): identifier for identifier in sent}
+        assert sorted(tonight) == sorted(listed)
+        assert all(arc_of.setdefault(n, name) == name for n, name in tonight.items())
+    assert len(pull.arcs) == len(arc_of)
