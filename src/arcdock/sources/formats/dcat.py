@@ -1,0 +1,182 @@
+"""A dataset of DCAT-AP, from the fields that its catalogue page gave, as JSON."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from arcdock.crate.payload import Node
+from arcdock.sources.formats.fields import (
+    finished,
+    joined,
+    period,
+    take,
+    take_nodes,
+    take_text,
+    texts,
+    thing,
+)
+from arcdock.sources.formats.rdf import local_name
+from arcdock.sources.records import Document
+
+# In any node.
+_COMMON = {
+    "title": "name",
+    "prefLabel": "name",
+    "label": "name",
+    "issued": "datePublished",
+    "modified": "dateModified",
+    "created": "dateCreated",
+    "language": "inLanguage",
+    "type": "additionalType",
+    "accessRights": "conditionsOfAccess",
+    "rights": "usageInfo",
+    "notation": "value",
+}
+_DATASET = {
+    "landingPage": "url",
+    "keyword": "keywords",
+    "alternative": "alternateName",
+    "versionInfo": "version",
+    "source": "isBasedOn",
+    "inSeries": "isPartOf",
+    "page": "documentation",
+}
+_DISTRIBUTION = {"mediaType": "encodingFormat", "byteSize": "contentSize"}
+_AGENT = {
+    "fn": "name",
+    "given-name": "givenName",
+    "firstName": "givenName",
+    "family-name": "familyName",
+    "organization-name": "affiliation",
+    "homepage": "url",
+    "hasURL": "url",
+    "hasUID": "identifier",
+    "hasAddress": "address",
+}
+_ROLES = {
+    "creator": "creator",
+    "originator": "creator",
+    "contributor": "contributor",
+    "publisher": "publisher",
+    "contactPoint": "maintainer",
+    "maintainer": "maintainer",
+    "rightsHolder": "copyrightHolder",
+}
+_KINDS = {
+    "Person": "Person",
+    "Individual": "Person",
+    "Organization": "Organization",
+    "Organisation": "Organization",
+}
+
+
+def read(document: Document) -> list[Node]:
+    fields = msgspec.json.decode(document.body, type=dict[str, Any])
+    agents = [
+        (term, agent)
+        for key, term in _ROLES.items()
+        for given in take_nodes(fields, key, text_as="name")
+        for agent in _agents(given)
+    ]
+    for attribution in take_nodes(fields, "qualifiedAttribution", text_as="agent"):
+        roles = texts(take(attribution, "hadRole"))[:1]
+        for given in take_nodes(attribution, "agent", text_as="name"):
+            agents += [("contributor", a | {"roleName": roles}) for a in _agents(given)]
+    downloads = [_download(one) for one in take_nodes(fields, "distribution", text_as="accessURL")]
+    # DCAT-AP has licences on distributions only. The one that all have is the dataset's.
+    licences = [download.get("license") for download in downloads]
+    if "license" not in fields and licences and all(one == licences[0] for one in licences):
+        fields["license"] = licences[0] or []
+    themes = take_nodes(fields, "theme", text_as="name") + take_nodes(fields, "subject", "name")
+    dataset = thing(
+        None,
+        fields,
+        _DATASET,
+        **joined(agents),
+        keywords=[_theme(theme) for theme in themes],
+        distribution=downloads,
+        spatialCoverage=[_place(one) for one in take_nodes(fields, "spatial", text_as="name")],
+        temporalCoverage=[_period(one) for one in take_nodes(fields, "temporal")],
+    )
+    return finished(_with_common_terms(dataset))
+
+
+def _with_common_terms(value: Any) -> Any:
+    if not isinstance(value, dict) or "@value" in value:
+        return value
+    # The types that are left as IRIs only say what the property implies.
+    types = [kind for kind in take(value, "@type") if isinstance(kind, str) and ":" not in kind]
+    pairs = ((_COMMON.get(k, str(k)), list(map(_with_common_terms, v))) for k, v in value.items())
+    return joined([("@type", types), *pairs])
+
+
+def _agents(fields: Node) -> list[Node]:
+    kinds = [_KINDS.get(local_name(kind)) for kind in texts(take(fields, "@type"))]
+    emails = texts(take(fields, "mbox") + _unwrapped(take(fields, "hasEmail")))
+    phones = texts(take(fields, "phone") + _unwrapped(take(fields, "hasTelephone")))
+    agent = thing(
+        next(filter(None, kinds), None),
+        fields,
+        _AGENT,
+        email=[email.removeprefix("mailto:") for email in emails],
+        telephone=[phone.removeprefix("tel:") for phone in phones],
+    )
+    people = _people_in(next(iter(texts(agent["name"])), ""))
+    return [agent] if people is None else people
+
+
+def _unwrapped(values: list[Any]) -> list[Any]:
+    return [one.get("hasValue", one) if isinstance(one, dict) else one for one in values]
+
+
+def _people_in(name: str) -> list[Node] | None:
+    """Some CKAN sites give their list of authors or maintainers as JSON, in place of a name."""
+    if name.startswith(("[", "{")):
+        with suppress(msgspec.DecodeError):
+            entries = msgspec.json.decode(name, type=list[dict[str, Any]] | dict[str, Any])
+            return [
+                joined(
+                    (re.sub("^(author|maintainer)(_|$)", "", key) or "name", str(value))
+                    for key, value in entry.items()
+                    if value
+                )
+                for entry in (entries if isinstance(entries, list) else [entries])
+            ]
+    return None
+
+
+def _download(fields: Node) -> Node:
+    direct, access = texts(take(fields, "downloadURL")), texts(take(fields, "accessURL"))
+    key = "format" if "mediaType" in fields else "encodingFormat"
+    return thing(
+        "DataDownload",
+        fields,
+        _DISTRIBUTION | {"format": key},
+        contentUrl=direct or access,
+        url=[url for url in access if direct and url not in direct],
+    )
+
+
+def _theme(fields: Node) -> Node:
+    return thing("DefinedTerm", fields, {"@id": "url", "inScheme": "inDefinedTermSet"})
+
+
+def _period(fields: Node) -> str:
+    start, end = (
+        take_text(fields, key) or _instant(take_nodes(fields, other))
+        for key, other in (("startDate", "hasBeginning"), ("endDate", "hasEnd"))
+    )
+    return period(start, end) or next(iter(texts(fields)), "")
+
+
+def _instant(instants: list[Node]) -> str:
+    keys = (key for one in instants for key in one if key.startswith("inXSD") or key == "value")
+    return next((take_text(instants[0], key) for key in keys), "")
+
+
+def _place(fields: Node) -> Node:
+    shapes = [one for key in ("bbox", "geometry", "centroid") for one in take_nodes(fields, key)]
+    outlines = texts([shape.get("asWKT", shape) for shape in shapes])
+    return thing("Place", fields, geo=outlines)

@@ -1,0 +1,280 @@
+"""ISO 19115 in the XML of ISO 19139, as INSPIRE has it. Nothing is checked against the schema."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from arcdock.crate.payload import Node
+from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.dataset.text import plain
+from arcdock.sources.formats import xml
+from arcdock.sources.formats.fields import (
+    box,
+    finished,
+    is_licence,
+    joined,
+    period,
+    pruned,
+    take,
+    take_nodes,
+    take_text,
+    texts,
+    thing,
+)
+from arcdock.sources.records import Document, SourceError
+
+NAMESPACE = "http://www.isotc211.org/2005/gmd"
+
+_LINK = "{http://www.w3.org/1999/xlink}href"
+_LOCALE = re.compile(r"#?(?:locale[-_])?([a-z]{2,3})")
+_NOT_DATA = {"service", "application", "software"}
+# First, so that what is said of the record is not taken for the dataset's.
+_OF_RECORD = {
+    "language": "metadataLanguage",
+    "characterSet": "metadataCharacterSet",
+    "dateStamp": "metadataDate",
+    "hierarchyLevel": "additionalType",
+    "hierarchyLevelName": "additionalType",
+    "parentIdentifier": "isPartOf",
+    "referenceSystemInfo/referenceSystemIdentifier": "referenceSystem",
+    "dataQualityInfo/lineage/statement": "lineage",
+}
+_OF_DATASET = {
+    "citation/title": "name",
+    "citation/alternateTitle": "alternateName",
+    "citation/edition": "version",
+    "abstract": "description",
+    "credit": "creditText",
+    "status": "creativeWorkStatus",
+    "language": "inLanguage",
+}
+_DATES = {"creation": "dateCreated", "publication": "datePublished", "revision": "dateModified"}
+_ROLES = {
+    "author": "creator",
+    "coAuthor": "creator",
+    "originator": "creator",
+    "principalInvestigator": "creator",
+    "publisher": "publisher",
+    "pointOfContact": "maintainer",
+    "custodian": "maintainer",
+    "funder": "funder",
+}
+_CONTACT = {
+    "positionName": "jobTitle",
+    "contactInfo/phone/voice": "telephone",
+    "contactInfo/phone/facsimile": "faxNumber",
+    "contactInfo/address/electronicMailAddress": "email",
+    "contactInfo/onlineResource/linkage": "url",
+}
+_ADDRESS = {
+    "deliveryPoint": "streetAddress",
+    "city": "addressLocality",
+    "administrativeArea": "addressRegion",
+    "country": "addressCountry",
+}
+_SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
+
+
+def read(document: Document) -> list[Node]:
+    root = xml.parsed(document.body)
+    if xml.name_of(root) == "FC_FeatureCatalogue":
+        return []
+    if xml.name_of(root) not in ("MD_Metadata", "MI_Metadata") or "/19115/-3/" in str(root.tag):
+        raise SourceError(f"It is no ISO 19139 record, but {str(root.tag)[:100]}")
+    # A dataset may also describe the services that give it out.
+    services = root.findall("{*}identificationInfo[{*}SV_ServiceIdentification]")
+    for service in services:
+        service.tag = "service"
+    record: Node = next(iter(_values(root)), {})
+    levels = {level.lower() for level in texts(record.get("hierarchyLevel"))}
+    about, *others = take_nodes(record, "identificationInfo") or [{}]
+    if (levels and levels <= _NOT_DATA) or (services and not about):
+        return []
+    if not about:
+        raise SourceError("It has no identificationInfo")
+    record["identificationInfo"] = others
+    values = joined(
+        [
+            *_identifiers(record, about),
+            *_parties(record, about),
+            *_dates(about),
+            *_keywords(about),
+            *_constraints(about),
+            *_extents(about),
+            *_links(record, about),
+        ]
+    )
+    parts = (thing(None, about, _OF_DATASET), values, thing(None, record, _OF_RECORD))
+    # What is left of its citation is no citation of another work.
+    parts[0]["citationDetails"] = take(parts[0], "citation")
+    return finished(thing("Dataset", joined(pair for part in parts for pair in part.items())))
+
+
+def _values(element: xml.Element) -> list[Any]:
+    """Elements alternate between a property and its type, which starts with a capital."""
+    if not len(element):
+        return _leaf(element)
+    values, fields = [], dict[str, list[Any]]()
+    for child in element:
+        name = xml.name_of(child)
+        if not (found := _values(child)):
+            continue
+        if name[0].isupper() or name == "textGroup":
+            values += found
+        else:
+            fields.setdefault(name, []).extend(found)
+    return [*values, fields] if fields else values
+
+
+def _leaf(element: xml.Element) -> list[Any]:
+    text = (element.text or "").strip()
+    if element.attrib:
+        code = element.get("codeListValue") or element.get("uuidref") or ""
+        text = code.strip() or text
+        if link := element.get(_LINK, "").strip():
+            return [{"name": [text], "url": [link]} if text not in ("", link) else link]
+        if text and (unit := element.get("uom")):
+            return [{"value": [text], "unitText": [unit]}]
+        if text and (language := _LOCALE.fullmatch(element.get("locale", "").lower())):
+            return [{"@value": text, "@language": language[1]}]
+    return [text] if text else []
+
+
+def _identifiers(record: Node, about: Node) -> Iterator[tuple[str, Any]]:
+    yield "identifier", texts(take(record, "fileIdentifier"))
+    for identifier in take_nodes(about, "citation/identifier", text_as="code"):
+        space = texts(take(identifier, "codeSpace") + take(identifier, "authority/title"))
+        for code in texts(take(identifier, "code")):
+            yield "identifier", thing("PropertyValue", {}, value=code, propertyID=space[:1])
+    for uri in texts(take(record, "dataSetURI")):
+        yield "url" if is_url(uri) and not doi_in(uri) else "identifier", uri
+
+
+def _parties(record: Node, about: Node) -> Iterator[tuple[str, Any]]:
+    for fields, path in (
+        (about, "citation/citedResponsibleParty"),
+        (about, "pointOfContact"),
+        (record, "distributionInfo/distributor/distributorContact"),
+    ):
+        for party in take_nodes(fields, path, text_as="organisationName"):
+            role = take_text(party, "role")
+            yield _ROLES.get(role, "contributor"), _agent(party, role)
+    for party in take_nodes(record, "contact", text_as="organisationName"):
+        role = take_text(party, "role")
+        yield "contributor", _agent(party, f"metadata {role or 'contact'}")
+
+
+def _agent(party: Node, role: str) -> Node:
+    person, organisation = (
+        _named(take_nodes(party, key, text_as="name"))
+        for key in ("individualName", "organisationName")
+    )
+    agent = thing(None, party, _CONTACT)
+    agent["address"] = [
+        thing("PostalAddress", address, _ADDRESS)
+        for address in take_nodes(agent, "contactInfo/address", text_as="streetAddress")
+    ]
+    if person:
+        employer = thing("Organization", {}, **organisation)
+        return thing("Person", agent, **person, affiliation=employer, roleName=role)
+    is_anyone = organisation or pruned(agent)
+    return thing("Organization", agent, **organisation, roleName=role) if is_anyone else {}
+
+
+def _named(names: list[Node]) -> Node:
+    """A name may link to an ORCID or a ROR id."""
+    given = [name for name in names if plain(next(iter(texts(name)), ""))]
+    return joined(
+        pair for name in given for pair in thing(None, name, {"url": "identifier"}).items()
+    )
+
+
+def _dates(about: Node) -> Iterator[tuple[str, Any]]:
+    for date in take_nodes(about, "citation/date", text_as="date"):
+        kind = take_text(date, "dateType")
+        yield _DATES.get(kind.lower(), f"date{kind[:1].upper()}{kind[1:]}"), take(date, "date")
+
+
+def _keywords(about: Node) -> Iterator[tuple[str, Any]]:
+    for group in take_nodes(about, "descriptiveKeywords", text_as="keyword"):
+        thesaurus = take(group, "thesaurusName/title")
+        kinds = [kind for kind in take(group, "type") if kind != "theme"]
+        for keyword in take_nodes(group, "keyword", text_as="name"):
+            term = thing("DefinedTerm", keyword, inDefinedTermSet=thesaurus[:1], category=kinds)
+            is_plain = not (thesaurus or kinds or "url" in keyword)
+            yield "keywords", keyword.get("name", []) if is_plain else term
+        for details in take_nodes(group, "thesaurusName"):
+            yield "thesaurus", thing(None, details, name=thesaurus)
+
+
+def _constraints(about: Node) -> Iterator[tuple[str, Any]]:
+    for group in take_nodes(about, "resourceConstraints", text_as="useLimitation"):
+        access, use = take(group, "accessConstraints"), take(group, "useConstraints")
+        others = take(group, "otherConstraints")
+        # These codes only point to the texts beside them.
+        pointers = ["otherRestrictions"] if others else []
+        yield "conditionsOfAccess", [code for code in access if code not in pointers]
+        yield "usageInfo", [code for code in use if code not in pointers]
+        for statements, key in (
+            (others, "conditionsOfAccess" if access and not use else "usageInfo"),
+            (take(group, "useLimitation"), "usageInfo"),
+        ):
+            for statement in map(_unpacked, statements):
+                is_named = isinstance(statement, dict) and "identifier" in statement
+                yield "license" if is_named or is_licence(statement) else key, statement
+        yield "resourceConstraints", group
+
+
+def _unpacked(statement: Any) -> Any:
+    """German catalogues write the licence as JSON into the text, by GDI-DE's convention."""
+    if isinstance(statement, str) and statement.startswith("{"):
+        with suppress(msgspec.DecodeError):
+            fields = joined(msgspec.json.decode(statement, type=dict[str, str]).items())
+            return thing("CreativeWork", fields, {"id": "identifier", "quelle": "creditText"})
+    return statement
+
+
+def _extents(about: Node) -> Iterator[tuple[str, Any]]:
+    for extent in take_nodes(about, "extent", text_as="description"):
+        for area in take_nodes(extent, "geographicElement", text_as="name"):
+            if take_text(area, "extentTypeCode").lower() in ("0", "false"):
+                yield "excludedArea", area
+            else:
+                terms = {"geographicIdentifier/code": "name"}
+                yield "spatialCoverage", thing("Place", area, terms, geo=box(area, *_SIDES))
+        for time in take_nodes(extent, "temporalElement/extent"):
+            start, end = (
+                take_text(time, f"{side}Position") or take_text(time, f"{side}/timePosition")
+                for side in ("begin", "end")
+            )
+            yield "temporalCoverage", period(start, end) or take_text(time, "timePosition")
+            yield "extent", time
+        yield "extent", extent
+
+
+def _links(record: Node, about: Node) -> Iterator[tuple[str, Any]]:
+    image = {"fileName": "contentUrl", "fileDescription": "caption", "fileType": "encodingFormat"}
+    for overview in take_nodes(about, "graphicOverview", text_as="fileName"):
+        yield "image", thing("ImageObject", overview, image)
+    for info in take_nodes(record, "distributionInfo"):
+        for path in ("distributionFormat", "distributor/distributorFormat"):
+            for format in take_nodes(info, path, text_as="name"):
+                name, version = take_text(format, "name"), plain(take_text(format, "version"))
+                yield "encodingFormat", f"{name} {version}".strip()
+                yield "formatDetails", format
+        for path in ("transferOptions", "distributor/distributorTransferOptions"):
+            for link in take_nodes(info, f"{path}/onLine", text_as="linkage"):
+                yield _link(link)
+        yield "distributionInfo", info
+
+
+def _link(link: Node) -> tuple[str, Any]:
+    address = take(link, "linkage")
+    if texts(link.get("protocol")) == ["DOI"]:  # As GeoNetwork records the DOI that it minted.
+        return "identifier", texts(address)
+    if set(texts(link.get("function"))) & {"information", "search", "order"}:
+        return "relatedLink", thing("WebPage", link, url=address)
+    return "distribution", thing("DataDownload", link, contentUrl=address)
