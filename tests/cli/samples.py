@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 
 def document(identifier, name="A trial", **root):
@@ -31,3 +33,11 @@ def counts(harvest):
     """New, changed, unchanged, missing and errors."""
     names = ("arcs_new", "arcs_updated", "arcs_unchanged", "arcs_missing", "errors")
     return tuple(harvest["statistics"][name] for name in names)
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()

@@ -1,16 +1,17 @@
 import gzip
 import json
 import os
+import re
 
 import pytest
 
-from arcdock.cli.inputs import inputs_from
+from arcdock.cli.inputs.gathering import inputs_from
 from arcdock.crate.text import MAX_BYTES
 from tests.cli.samples import crate, ndjson
 
 
-def read(*paths, files_from=None):
-    with inputs_from(paths, files_from) as inputs:
+def read(*paths, files_from=None, full=False):
+    with inputs_from(paths, files_from, full=full) as inputs:
         items = list(inputs)
         assert inputs.count == len(items)
         return items
@@ -20,11 +21,44 @@ def places(*paths):
     return [item.place for item in read(*paths)]
 
 
-def test_a_folder_gives_its_crates_in_order_and_nothing_hidden(offline):
+def test_a_folder_gives_its_crates_in_order_and_names_the_rest(offline, capsys):
     names = ["b.json", "a/c.JSONLD", ".git/x.json", "._b.json", "__MACOSX/b.json", "notes.txt"]
     offline.write({f"in/{name}": crate("x") for name in names} | {"in/z.ndjson": ndjson("y", "z")})
     (offline.folder / "in/a/loop").symlink_to(offline.folder / "in")
     assert places("in") == ["in/a/c.JSONLD", "in/b.json", "in/z.ndjson:1", "in/z.ndjson:2"]
+    named = re.findall(r"^  in/(\S+):", capsys.readouterr().err, re.M)
+    assert named == ["._b.json", ".git", "__MACOSX", "a/loop", "notes.txt"]
+
+
+MIGHT_BE_DATASETS = {
+    "dead": lambda path: path.symlink_to("unmounted"),
+    "itself": lambda path: path.symlink_to(path.name),
+    "more.tar.gz": lambda path: path.write_bytes(gzip.compress(b"tar")),
+    "b.json.part": lambda path: path.write_bytes(b""),
+    "b.txt": lambda path: path.write_bytes(crate("b").decode().encode("utf-16")),
+    "isa.study.xlsx": lambda path: path.write_bytes(b""),
+}
+
+
+@pytest.mark.parametrize("name", MIGHT_BE_DATASETS)
+def test_what_might_be_a_dataset_is_named_and_fails_a_full_push(offline, capsys, name):
+    offline.write({"in/a.json": crate("a"), "in/README.md": b"# Crates"})
+    MIGHT_BE_DATASETS[name](offline.folder / "in" / name)
+    assert places("in") == ["in/a.json"]
+    assert f"in/{name}: " in capsys.readouterr().err
+    found = {item.origin: bool(item.failure) for item in read("in", full=True)}
+    assert found == {"in/a.json": False, f"in/{name}": True}
+
+
+@pytest.mark.parametrize("name", ["x.json", "x.ndjson", "x.zip", "ro-crate-metadata.json"])
+@pytest.mark.parametrize(
+    "make", [os.mkfifo, lambda path: path.symlink_to(path.name)], ids=["pipe", "loop"]
+)
+def test_a_pipe_or_a_link_to_itself_fails_alone(offline, name, make):
+    offline.write({"in/a.json": crate("a")})
+    make(offline.folder / "in" / name)
+    found = {item.origin: bool(item.failure) for item in read("in")}
+    assert found == {"in/a.json": False, f"in/{name}": True}
 
 
 def test_an_ro_crate_folder_keeps_its_data_but_not_other_crates(offline, capsys):
@@ -38,7 +72,7 @@ def test_an_ro_crate_folder_keeps_its_data_but_not_other_crates(offline, capsys)
         }
     )
     assert places(".") == ["arc/data/cut.json", "arc/ro-crate-metadata.json", "beside/package.json"]
-    assert "2 JSON files" in capsys.readouterr().err
+    assert "arc/data/rows.jsonl and 1 other: part of arc" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["all.ndjson", "export"])

@@ -1,8 +1,10 @@
 import json
+import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -56,6 +58,25 @@ def test_the_suggested_command_sends_the_failures_alone(cli, rdi, broken, monkey
     assert f"{2 if broken == 2 else 1} new, 0 changed, 0 unchanged, 0 rejected" in again
 
 
+@pytest.mark.parametrize("name", [b"caf\xe9.json", b"two\nlines.json"])
+def test_the_suggested_command_runs_for_a_name_that_cannot_be_typed(cli, rdi, name, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(cli.folder))
+    cli.write({f"in/{os.fsdecode(name)}": b"{"})
+    first = cli("push", "in", "--rdi", rdi, code=1)
+    cli.write({f"in/{os.fsdecode(name)}": crate("a")})
+    assert "1 new" in cli.suggested(first, "alone with").stdout
+
+
+def test_a_dead_link_holds_the_removals_of_what_lay_behind_it(cli, rdi):
+    cli.write({"in/a.json": crate("a"), "disk/b.json": crate("b")})
+    (cli.folder / "in/more").symlink_to("../disk")
+    cli("push", "in", "--rdi", rdi, "--full")
+    (cli.folder / "disk").rename("unmounted")
+    text = cli("push", "in", "--rdi", rdi, "--full", code=1).stdout
+    assert "in/more: Cannot be read: It is a link to ../disk" in text
+    assert "Held: 1 ARC" in text
+
+
 def test_full_marks_what_is_gone_but_never_what_is_unreadable(cli, rdi):
     cli.write({f"in/{name}.json": crate(name) for name in "abc"})
     harvest = cli.json("push", "in", "--rdi", rdi, "--full")
@@ -92,18 +113,59 @@ def test_an_absent_server_is_named_without_the_password(offline):
     assert f"Cannot reach http://{address}: Connection refused" in error
 
 
-def test_an_interrupted_push_cancels_its_harvest(idle, rdi, tmp_path):
-    (tmp_path / "many.ndjson").write_bytes(ndjson(*map(str, range(20_000))))
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_push_cancels_its_harvest_and_tells_what_is_stored(
+    idle, rdi, tmp_path, stop
+):
+    (tmp_path / "many.ndjson").write_bytes(ndjson(*map(str, range(10_000))))
     command = [ARCDOCK, "push", tmp_path, "--rdi", rdi, "--full", "--url", idle.url]
     with (
         Client(idle.url) as client,
-        subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as push,
+        subprocess.Popen(
+            command,
+            env=environment(),
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # A parent may ignore it.
+        ) as push,
     ):
         wait_until(lambda: next(client.arcs(rdi=rdi), None))
-        push.send_signal(signal.SIGTERM)
-        assert "run the same command again" in push.stderr.read()
+        push.send_signal(stop)
+        said = push.stderr.read()
         assert push.wait() == 130
+        [harvest] = client.harvests(rdi=rdi)
+        stored = sum(1 for _ in client.arcs(rdi=rdi))
+        assert (harvest.status, harvest.statistics.arcs_new) == ("CANCELLED", stored)
+        assert f"stopped after {stored:,} new" in said
+
+
+def test_an_interrupt_that_cuts_off_the_opening_leaves_no_harvest_running(idle, rdi, monkeypatch):
+    opening = Client.open_harvest
+
+    def cut_off(*arguments, **options):
+        harvest = opening(*arguments, **options)
+        if options.get("once"):
+            return harvest
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Client, "open_harvest", cut_off)
+    with Client(idle.url) as client:
+        with pytest.raises(KeyboardInterrupt), client.harvesting(rdi):
+            pass
         assert [harvest.status for harvest in client.harvests(rdi=rdi)] == ["CANCELLED"]
+
+
+@pytest.mark.parametrize(("content", "code"), [(crate("a"), 0), (b"{", 1)], ids=["sound", "broken"])
+def test_a_reader_that_leaves_changes_neither_the_work_nor_the_exit_code(idle, rdi, content, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as unread:
+        run = partial(subprocess.run, env=environment(ARCDOCK_URL=idle.url), stdout=unread)
+        push = run([ARCDOCK, "push", "-", "--rdi", rdi, "--json"], input=content, stderr=unread)
+        listing = run([ARCDOCK, "harvests", "list", "--rdi", rdi], stderr=subprocess.PIPE)
+    assert (push.returncode, listing.returncode, listing.stderr) == (code, 0, b"")
+    with Client(idle.url) as client:
+        assert [harvest.status for harvest in client.harvests(rdi=rdi)] == ["COMPLETED"]
 
 
 def test_a_source_that_breaks_fails_the_harvest(idle, rdi):

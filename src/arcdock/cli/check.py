@@ -30,10 +30,13 @@ def check(
     from contextlib import closing
 
     from arcdock.cli.checking import check_all
-    from arcdock.cli.inputs import inputs_from
+    from arcdock.cli.inputs.gathering import inputs_from
     from arcdock.cli.report import Report
 
-    with inputs_from(paths, files_from) as inputs, closing(Report(verbose=verbose)) as report:
+    with (
+        inputs_from(paths, files_from, verbose=verbose) as inputs,
+        closing(Report(verbose=verbose)) as report,
+    ):
         target = (server.client, rdi) if rdi else None
         outcomes = asyncio.run(check_all(inputs, report, target, as_json=as_json))
         report.show(aside=as_json)
@@ -45,6 +48,6 @@ def check(
             alone = f", then check them alone with {again}" if files else " and check again."
             say(f"Next: mend them{alone}", aside=as_json)
             raise typer.Exit(FOUND_FAULTS)
-        few = paths and len(paths) <= 6 and not files_from
-        push = server.command("push", *(paths if paths and few else ["PATH"]), rdi=rdi or "NAME")
+        few = paths if paths and len(paths) <= 6 and not files_from else []
+        push = server.command("push", *(naming(iter(few)) or ["PATH"]), rdi=rdi or "NAME")
         say(f"Next: send your crates with {push} --wait", aside=as_json)

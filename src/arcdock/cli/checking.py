@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
-from arcdock.cli.inputs import Inputs
+from arcdock.cli.inputs.gathering import Inputs
 from arcdock.cli.output import json_array, progress
 from arcdock.cli.report import AnyProblem, Report
 from arcdock.client.api import Client
@@ -115,6 +115,7 @@ def _record(finding: _Finding, outcome: str) -> dict[str, object]:
     item = finding.item
     return {
         "file": item.origin,
+        "part": item.part or None,
         "line": item.line or None,
         "identifier": finding.identifier,
         "outcome": outcome,

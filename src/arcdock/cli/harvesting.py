@@ -113,21 +113,31 @@ def _send(
             client.harvesting(
                 plan.rdi, full=plan.full, expected=expected, ending=ending
             ) as harvest_id,
+            closing(client.send(harvest_id, items)) as results,
             progress("Sending", plan.total) as advance,
         ):
-            for done, (item, result) in enumerate(client.send(harvest_id, items), 1):
+            for done, (item, result) in enumerate(results, 1):
                 _record(report, item, result)
                 advance(done)
     except BaseException:
         if harvest_id:
             report.show(aside=True)
             say(
-                f"Harvest {harvest_id} stopped after {counted(done, 'crate')}.",
+                f"Harvest {harvest_id} stopped after {_arrived(client, harvest_id, done)}.",
                 "What has arrived is kept. Next: run the same command again.",
                 aside=True,
             )
         raise
     return client.harvest(harvest_id)
+
+
+def _arrived(client: Client, harvest_id: str, answered: int) -> str:
+    """Only the server knows what became of the batches that were under way."""
+    with suppress(ArcdockError):
+        harvest = client.harvest(harvest_id, once=True)
+        if harvest.status != "RUNNING":
+            return describe.outcomes(harvest, harvest.statistics.errors)
+    return f"at least {counted(answered, 'crate')}"
 
 
 def _record(report: Report, item: Item, result: SubmissionResult) -> None:

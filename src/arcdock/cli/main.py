@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arcdock.cli import arcs, certs, check, harvests, maintenance, pull, push, serve, sources, up
+from arcdock.cli import arcs, certs, check, harvests, maintenance, process, pull, push, serve, sources, up
 from arcdock.cli.peer.command import import_peer
 from arcdock.local.errors import LocalError
 
@@ -32,6 +32,7 @@ app.add_typer(certs.app, name="certs")
 
 
 def main() -> None:
+    process.outlive_readers()
     try:
         app(prog_name="arcdock")
     except (LocalError, OSError) as error:

@@ -5,7 +5,6 @@ import inspect
 import os
 import re
 import shlex
-import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from arcdock.cli import process
 from arcdock.cli.output import say
 from arcdock.client.address import DEFAULT_URL
 
@@ -36,7 +36,10 @@ Limit = Annotated[
 ]
 Paths = Annotated[
     list[str] | None,
-    typer.Argument(metavar="PATH...", help="Crates, NDJSON files or folders; - is standard input."),
+    typer.Argument(
+        metavar="PATH...",
+        help="Crates, archives, ARC folders, schema.org JSON or folders; - is standard input.",
+    ),
 ]
 FilesFrom = Annotated[
     Path | None,
@@ -95,23 +98,15 @@ def remote(command: Callable[..., None]) -> Callable[..., None]:
         from arcdock.kernel.errors import ArcdockError
 
         server = Server(**{name: options.pop(name) for name in shared})
-        usual = signal.signal(signal.SIGTERM, _interrupt)
         try:
-            command(server, **options)
+            with process.interruptible():
+                command(server, **options)
         except ArcdockError as error:
             give_up(f"{error}\n{_remedy(server, error)}".strip())
-        finally:
-            signal.signal(signal.SIGTERM, usual)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
-
-
-def _interrupt(*_: object) -> NoReturn:
-    # `timeout` and others send the signal twice, which would cut short the cancelling.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 def give_up(message: str) -> NoReturn:

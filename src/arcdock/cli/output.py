@@ -5,8 +5,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import batched, islice
-from typing import TYPE_CHECKING, Any
+from itertools import batched, islice, takewhile
+from typing import TYPE_CHECKING, Any, TextIO
+
+from arcdock.cli import process
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -27,9 +29,17 @@ def say(*lines: str, aside: bool = False) -> None:
     """`aside` writes to standard error."""
     stream = sys.stderr if aside else sys.stdout
     for line in lines:
-        encoding = stream.encoding or "utf-8"
-        print(plain(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+        print(_shown(line, stream), file=stream)
     stream.flush()
+
+
+def prints_as_it_is(text: str) -> bool:
+    return _shown(text, sys.stdout) == text
+
+
+def _shown(text: str, stream: TextIO) -> str:
+    encoding = stream.encoding or "utf-8"
+    return plain(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def counted(number: int, noun: str) -> str:
@@ -115,14 +125,14 @@ def listing[M: "Message"](
     """A table, or one JSON array, printed as the pages arrive."""
     if limit is None and not as_json:
         limit = _DEFAULT_LIMIT
-    shown = islice(records, limit or None)
+    shown = takewhile(lambda _: process.output_is_read(), islice(records, limit or None))
     if as_json:
         with json_array() as emit:
             for record in shown:
                 emit(record)
     elif not table(headings, map(row, shown)):
         say("None found.", aside=True)
-    elif next(records, None) is not None:
+    elif limit and next(records, None) is not None:
         say(f"These are the first {limit:,}. For all, add --limit 0", aside=True)
 
 

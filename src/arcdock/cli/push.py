@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain, islice
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from arcdock.cli.options import FilesFrom, Json, Paths, Server, Timeout, Verbose, Wait, remote
+from arcdock.cli.output import prints_as_it_is
 
 _NAMED_IN_COMMAND = 6
 
@@ -29,7 +30,7 @@ def push(
 ) -> None:
     """Send crates to arcdock as one harvest. Exits with 1 if any failed."""
     from arcdock.cli.harvesting import Plan, run_harvest
-    from arcdock.cli.inputs import inputs_from
+    from arcdock.cli.inputs.gathering import inputs_from
 
     wait = wait or timeout is not None
 
@@ -40,22 +41,22 @@ def push(
         whole = "repeat this command, or " if full else ""
         return f"mend them, then {whole}send them alone with {command}"
 
-    with inputs_from(paths, files_from) as inputs:
+    with inputs_from(paths, files_from, full=full, verbose=verbose) as inputs:
         plan = Plan(rdi, full, inputs.count, wait, timeout, as_json, verbose)
         run_harvest(server, inputs, plan, retry=retry)
 
 
 def naming(origins: Iterator[str]) -> list[str]:
-    """The arguments that name these files. Many are written to a list."""
+    """The arguments that name these files. Many, or names that cannot be typed, go in a list."""
     from tempfile import NamedTemporaryFile
 
-    from arcdock.cli.inputs import STDIN
+    from arcdock.cli.inputs.gathering import STDIN
 
-    files = (origin for origin in origins if origin != STDIN)
-    first = list(islice(files, _NAMED_IN_COMMAND + 1))
-    if len(first) <= _NAMED_IN_COMMAND:
-        return [f"./{name}" if name.startswith("-") else name for name in first]
-    with NamedTemporaryFile(prefix="arcdock-failed-", suffix=".txt", delete=False) as listing:
-        for name in chain(first, files):
-            listing.write(os.fsencode(os.path.abspath(name)) + b"\n")  # noqa: PTH100
+    files = [origin for origin in origins if origin != STDIN]
+    if len(files) <= _NAMED_IN_COMMAND and all(map(prints_as_it_is, files)):
+        return [f"./{name}" if name.startswith("-") else name for name in files]
+    names = [os.fsencode(Path(name).absolute()) for name in files]
+    end = b"\0" if any(b"\n" in name or b"\r" in name for name in names) else b"\n"
+    with NamedTemporaryFile(prefix="arcdock-files-", suffix=".txt", delete=False) as listing:
+        listing.writelines(name + end for name in names)
     return ["--files-from", listing.name]

@@ -33,7 +33,7 @@ _CAUSES = {
     "encoding": ("Unknown text encoding", "Save the file as UTF-8."),
     "too_deep": ("Nested too deeply", 'List the entities in "@graph", and link them by "@id".'),
     "TOO_LARGE": ("Too large", "Split the dataset into several ARCs."),
-    "source_failed": ("Could not be read", "Make it readable, or leave it out."),
+    "source_failed": ("Could not be read", "Correct what the reason names, or leave it out."),
     "duplicate": ("Identifier used twice", "Give each its own identifier, or remove one of them."),
     "conversion": ("Cannot become an ARC", "Correct what the reason names."),
     "sync": ("Stored, but not in git", "Correct the crate, or send the reason to the operator."),
@@ -50,7 +50,8 @@ class Report:
         # An empty name gives a temporary file. Names are bytes: they need not be valid Unicode.
         self._db = sqlite3.connect("")
         self._db.executescript(
-            """CREATE TABLE arcs (identifier TEXT PRIMARY KEY, origin, line, hash) WITHOUT ROWID;
+            """
+            CREATE TABLE arcs (identifier TEXT PRIMARY KEY, origin, part, line, hash) WITHOUT ROWID;
             CREATE TABLE remarks (heading, remedy, place, text);
             CREATE TABLE again (origin UNIQUE);"""
         )
@@ -60,14 +61,15 @@ class Report:
 
     def enter(self, identifier: str, item: Item, content_hash: str = "") -> None:
         """Notes where an ARC came from. The first stays."""
-        row = (identifier, os.fsencode(item.origin), item.line, content_hash)
-        self._db.execute("INSERT OR IGNORE INTO arcs VALUES (?, ?, ?, ?)", row)
+        row = (identifier, os.fsencode(item.origin), item.part, item.line, content_hash)
+        self._db.execute("INSERT OR IGNORE INTO arcs VALUES (?, ?, ?, ?, ?)", row)
 
     def first(self, identifier: str) -> tuple[Item, str] | None:
         """Where an ARC came from, and its hash."""
-        query = "SELECT origin, line, hash FROM arcs WHERE identifier = ?"
-        row = self._db.execute(query, (identifier,)).fetchone()
-        return (Item(origin=os.fsdecode(row[0]), line=row[1]), row[2]) if row else None
+        query = "SELECT origin, part, line, hash FROM arcs WHERE identifier = ?"
+        if not (row := self._db.execute(query, (identifier,)).fetchone()):
+            return None
+        return Item(origin=os.fsdecode(row[0]), part=row[1], line=row[2]), row[3]
 
     def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> list[Problem]:
         """What is wrong with a second crate of one identifier: nothing, if it is a copy."""
@@ -91,9 +93,12 @@ class Report:
             self.note(heading, item, "; ".join(texts), remedy)
 
     def note(self, heading: str, item: Item, text: str, remedy: str | None = None) -> None:
-        """Without a remedy it is something to know, and no failure."""
+        """With a remedy, even an empty one, each gets a line. Others may be summed up."""
         row = (heading, remedy, os.fsencode(item.place), os.fsencode(text))
         self._db.execute("INSERT INTO remarks VALUES (?, ?, ?, ?)", row)
+
+    def note_data(self, file: Item, dataset: Item) -> None:
+        self.note("Passed over, as data", file, f"part of {dataset.place}")
 
     def origins_to_retry(self) -> Iterator[str]:
         rows = self._db.execute("SELECT origin FROM again ORDER BY origin")

@@ -1,7 +1,7 @@
 """The Python client. Replies are the generated messages; refusals are arcdock.kernel.errors."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Self
@@ -67,12 +67,18 @@ class Client:
             yield from page.arcs
 
     def open_harvest(
-        self, rdi: str, *, full: bool = False, expected: int | None = None, key: str | None = None
+        self,
+        rdi: str,
+        *,
+        full: bool = False,
+        expected: int | None = None,
+        key: str | None = None,
+        once: bool = False,
     ) -> Harvest:
         """A `full` harvest marks the ARCs that it does not bring as missing."""
         body = {"rdi": rdi, "partial": not full, "expected_datasets": expected}
         headers = {"Idempotency-Key": key or str(uuid.uuid4())}
-        return self._call(Harvest, "POST", "/v3/harvests", body=body, headers=headers)
+        return self._call(Harvest, "POST", "/v3/harvests", body=body, headers=headers, once=once)
 
     @contextmanager
     def harvesting(
@@ -87,19 +93,25 @@ class Client:
 
         It fails it on an error, and cancels it on Ctrl-C.
         """
-        harvest_id = self.open_harvest(rdi, full=full, expected=expected).harvest_id
+        opening = partial(
+            self.open_harvest, rdi, full=full, expected=expected, key=str(uuid.uuid4())
+        )
+        harvest_id = ""
         try:
-            yield harvest_id
+            yield (harvest_id := opening().harvest_id)
+            self.end_harvest(harvest_id, **ending()._asdict())
         except BaseException as error:
             end = "FAILED" if isinstance(error, Exception) else "CANCELLED"
-            with suppress(ArcdockError):  # Left open, it expires.
-                self._http.request("PATCH", _harvest(harvest_id), body={"status": end}, once=True)
+            if harvest_id or end == "CANCELLED":
+                with suppress(ArcdockError):  # Left open, it expires.
+                    # If the reply to the opening was cut off, the key finds the harvest.
+                    path = _harvest(harvest_id or opening(once=True).harvest_id)
+                    self._http.request("PATCH", path, body={"status": end}, once=True)
             raise
-        self.end_harvest(harvest_id, **ending()._asdict())
 
     def send(
         self, harvest_id: str, items: Iterable[Item]
-    ) -> Iterator[tuple[Item, arc_pb2.SubmissionResult]]:
+    ) -> Generator[tuple[Item, arc_pb2.SubmissionResult]]:
         """Sends the items as it is iterated, and gives each with its result, in order."""
         path, headers = f"{_harvest(harvest_id)}/batch", {"Content-Type": "application/x-ndjson"}
         post = partial(self._call, harvest_pb2.SubmitArcsResponse, "POST", path, headers=headers)
@@ -117,8 +129,9 @@ class Client:
         body = {"status": status, "partial": partial, "message": message}
         return self._call(Harvest, "PATCH", _harvest(harvest_id), body=body)
 
-    def harvest(self, harvest_id: str) -> Harvest:
-        return self._get(Harvest, _harvest(harvest_id))
+    def harvest(self, harvest_id: str, *, once: bool = False) -> Harvest:
+        """`once` makes one short attempt."""
+        return self._call(Harvest, "GET", _harvest(harvest_id), once=once)
 
     def harvests(self, *, rdi: str = "", status: str = "") -> Iterator[Harvest]:
         """Newest first."""

@@ -2,8 +2,8 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, wait
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _BATCH_ITEMS = 200
 _BATCH_BYTES = 2 << 20
 _IN_FLIGHT = 3
 _BYTES_IN_FLIGHT = 32 << 20
+_STOPPING_SECONDS = 10
 # As a string, a crate is stored byte for byte, but its escapes can double its size.
 _FITS_AS_TEXT = MAX_BYTES // 2 - (1 << 20)
 
@@ -32,10 +33,12 @@ class Item(Submission, frozen=True, kw_only=True):
     # The file or address that reports name, and the line, if it holds one crate a line.
     origin: str = ""
     line: int = 0
+    # Where in the file, such as a member of an archive. It is written right after the origin.
+    part: str = ""
 
     @property
     def place(self) -> str:
-        return f"{self.origin}:{self.line}" if self.line else self.origin
+        return self.origin + self.part + (f":{self.line}" if self.line else "")
 
     def located(self, message: str) -> str:
         """Counts a position in the crate's text from the start of its file."""
@@ -49,23 +52,32 @@ def embeddable(crate: bytes) -> msgspec.Raw:
     return msgspec.Raw(utf8)
 
 
-def sent_in_batches(items: Iterable[Item], post: Post) -> Iterator[tuple[Item, SubmissionResult]]:
+def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, SubmissionResult]]:
+    """If it is stopped, it waits a little for the batches under way, so that they are counted."""
     in_flight: deque[_Batch] = deque()
     lines = (_Line(item, *_line_of(item)) for item in items)
     limits = {"max_items": _BATCH_ITEMS, "max_bytes": _BATCH_BYTES}
-    for batch in map(_Batch, chunks(lines, lambda line: len(line.text), **limits)):
-        # Of two crates with one identifier the first stays, so the second must not overtake it.
-        while in_flight and (
-            len(in_flight) >= _IN_FLIGHT
-            or batch.size + sum(other.size for other in in_flight) > _BYTES_IN_FLIGHT
-            or any(batch.identifiers & other.identifiers for other in in_flight)
-        ):
-            yield from in_flight.popleft().results()
-        # An executor's threads would keep an interrupted program alive through their retries.
-        threading.Thread(target=batch.send, args=(post,), daemon=True).start()
-        in_flight.append(batch)
-    while in_flight:
-        yield from in_flight.popleft().results()
+
+    def oldest() -> Iterator[tuple[Item, SubmissionResult]]:
+        yield from in_flight[0].results()
+        in_flight.popleft()
+
+    try:
+        for batch in map(_Batch, chunks(lines, lambda line: len(line.text), **limits)):
+            # Of two crates with one identifier the first stays, so the second must not overtake it.
+            while in_flight and (
+                len(in_flight) >= _IN_FLIGHT
+                or batch.size + sum(other.size for other in in_flight) > _BYTES_IN_FLIGHT
+                or any(batch.identifiers & other.identifiers for other in in_flight)
+            ):
+                yield from oldest()
+            in_flight.append(batch)
+            # An executor's threads would keep an interrupted program alive through their retries.
+            threading.Thread(target=batch.send, args=(post,), daemon=True).start()
+        while in_flight:
+            yield from oldest()
+    finally:
+        wait([batch.reply for batch in in_flight], timeout=_STOPPING_SECONDS)
 
 
 class _Line(NamedTuple):
@@ -78,7 +90,7 @@ class _Batch:
     def __init__(self, lines: list[_Line]) -> None:
         self.size = sum(len(line.text) for line in lines)
         self._lines = lines
-        self._reply: Future[Iterable[SubmissionResult]] = Future()
+        self.reply: Future[Iterable[SubmissionResult]] = Future()
 
     @cached_property
     def identifiers(self) -> set[str | None]:
@@ -86,12 +98,12 @@ class _Batch:
 
     def send(self, post: Post) -> None:
         try:
-            self._reply.set_result(post(b"\n".join(line.text for line in self._lines)))
+            self.reply.set_result(post(b"\n".join(line.text for line in self._lines)))
         except Exception as error:
-            self._reply.set_exception(error)
+            self.reply.set_exception(error)
 
     def results(self) -> Iterator[tuple[Item, SubmissionResult]]:
-        for line, result in zip(self._lines, self._reply.result(), strict=True):
+        for line, result in zip(self._lines, self.reply.result(), strict=True):
             if line.refusal:
                 result.error.CopyFrom(to_message(Error, line.refusal))
             yield line.item, result

@@ -1,0 +1,92 @@
+"""Reads all inputs before any is sent, so that a harvest can announce their exact number."""
+
+import asyncio
+import os
+import pickle
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from arcdock.cli.inputs.arc_folders import ArcFolders
+from arcdock.cli.inputs.entries import Entry, OnDisk, Piped
+from arcdock.cli.inputs.walk import Walk
+from arcdock.cli.options import give_up
+from arcdock.cli.output import progress
+from arcdock.cli.report import Report
+from arcdock.client.batches import Item
+from arcdock.crate.text import as_utf8
+from arcdock.kernel.compression import pack, unpack
+
+STDIN = "(standard input)"
+
+
+class Inputs:
+    """Items in a temporary file, compressed, so that memory stays flat at any number."""
+
+    def __init__(self, file: IO[bytes], items: Iterable[Item]) -> None:
+        self._file = file
+        self.count = 0
+        with progress("Reading", None) as advance:
+            for self.count, item in enumerate(items, 1):
+                pickle.dump(pack(pickle.dumps(item)), file)
+                advance(self.count)
+
+    def __iter__(self) -> Iterator[Item]:
+        self._file.seek(0)
+        for _ in range(self.count):
+            yield pickle.loads(unpack(pickle.load(self._file)))
+
+
+@contextmanager
+def inputs_from(
+    paths: Sequence[str] | None,
+    files_from: Path | None,
+    *,
+    full: bool = False,
+    verbose: bool = False,
+) -> Iterator[Inputs]:
+    """Names what it passes over. Ends the command if a path is mistyped or there is no dataset."""
+    given = list(dict.fromkeys(paths or ()))
+    if not given and not files_from:
+        give_up("Name the files or folders, or - for standard input.")
+    for path in given:
+        if path != "-" and not os.path.lexists(path):
+            give_up(f"There is no file or folder {path}")
+    with TemporaryFile() as file:
+        with ExitStack() as cleanup:
+            report = cleanup.enter_context(closing(Report(verbose=verbose)))
+            runner = cleanup.enter_context(closing(asyncio.Runner()))
+            walk = Walk(report, ArcFolders(report, runner, cleanup), full)
+            entries = chain(
+                (_entry(path, cleanup) for path in given), map(OnDisk, _listed_in(files_from))
+            )
+            inputs = Inputs(file, chain.from_iterable(map(walk.named, entries)))
+            report.show(aside=True)
+        if not inputs.count:
+            give_up(
+                "No crates found. In a folder, their names end in .json, .jsonld, .ndjson, .zip "
+                "or .eln, and an ARC has isa.investigation.xlsx."
+            )
+        yield inputs
+
+
+def _entry(path: str, cleanup: ExitStack) -> Entry:
+    if path != "-" and not Path(path).is_fifo():
+        return OnDisk(path)
+    content = cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+    with sys.stdin.buffer if path == "-" else Path(path).open("rb") as pipe:
+        shutil.copyfileobj(pipe, content)
+    content.flush()
+    return Piped(STDIN if path == "-" else path, content)
+
+
+def _listed_in(file: Path | None) -> list[str]:
+    """One a line, or each ended by a NUL as by `find -print0`."""
+    text = as_utf8(file.read_bytes()) if file else b""
+    names = text.split(b"\0") if b"\0" in text else text.splitlines()
+    return [os.fsdecode(name) for name in names if name.strip()]

@@ -1,0 +1,100 @@
+"""Turns an ARC folder into a crate, by arctrl's mapping. It reads no clock, file or network."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from arcdock.convert.export import lenient
+from arcdock.convert.export.folder import INVESTIGATION, WORKBOOK, Exported, Folder
+from arcdock.convert.export.omissions import omissions_from
+from arcdock.convert.export.workbooks import Cells, read_workbook
+from arcdock.convert.names import investigation_identifier
+from arcdock.convert.private_arctrl import module
+from arcdock.convert.result import ConversionError
+
+_arc = module("arc")
+_contracts = module("Contract.contract")
+_is_missing = module("Core.Helper.identifier").is_missing_identifier
+
+_MAX_REASON = 300
+_LFS_POINTER = b"version https://git-lfs"
+_ORIGINAL_IDENTIFIER = "Original identifier"
+
+
+def export(folder: Folder) -> Exported:
+    """The same workbooks always give the same bytes."""
+    omissions: list[str] = []
+    sheets: dict[str, dict[str, Cells]] = {}
+    with _failing_as("The ARC folder cannot be read"):
+        arc = _loaded(folder, sheets, omissions)
+        _restore_identifier(arc)
+        crate = lenient.crate_of(arc, omissions)
+    return Exported(msgspec.json.encode(crate), [*omissions, *omissions_from(crate, sheets)])
+
+
+def _loaded(folder: Folder, sheets: dict[str, dict[str, Cells]], omissions: list[str]) -> Any:
+    contracts = []
+    for contract in _empty_arc(folder).GetReadContracts():
+        path, content = contract.path, folder.files.get(contract.path)
+        if content or path == INVESTIGATION:
+            contract.dto = _content(path, content or b"", sheets)
+            contracts.append(contract)
+        else:
+            omissions.append(f"{path} is empty.")
+    try:
+        return _filled(folder, contracts)
+    except MemoryError:
+        raise
+    except Exception as error:  # arctrl raises nothing more specific.
+        arc = _filled(folder, [c for c in contracts if not c.path.endswith((".cwl", ".yml"))])
+        omissions.append(f"The CWL files cannot be read: {_reason(error)}")
+        return arc
+
+
+def _empty_arc(folder: Folder) -> Any:
+    return _arc.ARC.from_file_paths(_arc.Array(folder.paths))
+
+
+def _filled(folder: Folder, contracts: list[Any]) -> Any:
+    arc = _empty_arc(folder)
+    arc.SetISAFromContracts(_arc.Array(contracts))
+    return arc
+
+
+def _content(path: str, content: bytes, sheets: dict[str, dict[str, Cells]]) -> Any:
+    if content.startswith(_LFS_POINTER):
+        raise ConversionError(f"{path} is a Git LFS pointer. Fetch the file with: git lfs pull")
+    if WORKBOOK.fullmatch(path):
+        with _failing_as(f"{path} cannot be read as a workbook"):
+            workbook, sheets[path] = read_workbook(content)
+        return _contracts.DTO_Spreadsheet(workbook)
+    with _failing_as(f"{path} is not in UTF-8"):
+        return _contracts.DTO_Text(content.decode("utf-8-sig").replace("\r\n", "\n"))
+
+
+def _restore_identifier(arc: Any) -> None:
+    """A repository of arcdock's has a stand-in where arctrl would refuse the identifier."""
+    if _is_missing(arc.Identifier):
+        raise ConversionError(f"{INVESTIGATION} has no Investigation Identifier.")
+    for comment in arc.Comments:
+        original = comment.Name == _ORIGINAL_IDENTIFIER and comment.Value
+        if original and investigation_identifier(original) == arc.Identifier:
+            module("Core.identifier_setters").set_investigation_identifier(original, arc)
+            arc.Comments.remove(comment)
+            return
+
+
+@contextmanager
+def _failing_as(summary: str) -> Iterator[None]:
+    try:
+        yield
+    except (ConversionError, MemoryError):
+        raise
+    except Exception as error:
+        raise ConversionError(f"{summary}: {_reason(error)}") from error
+
+
+def _reason(error: Exception) -> str:
+    return " ".join(str(error)[:_MAX_REASON].split())
