@@ -17,7 +17,7 @@ _Workbook = module("fable_modules.fs_spreadsheet.fs_workbook").FsWorkbook
 _to_sheet = module("fable_modules.fs_spreadsheet_py.worksheet").to_fs_worksheet
 
 # ARC tools give the tables of all sheets one name, for which openpyxl would refuse the workbook.
-Worksheet.add_table = lambda sheet, table: sheet.tables.add(table)
+Worksheet.add_table = lambda sheet, table: sheet.tables.add(table)  # type: ignore[method-assign,assignment]
 # About the styles and extensions that it drops.
 warnings.filterwarnings("ignore", module="openpyxl")
 
@@ -29,15 +29,15 @@ def read_workbook(content: bytes) -> tuple[Any, dict[str, Cells]]:
         # Asking for rows would make a cell of each place up to the last one that has a style.
         cells = sheet._cells = {at: c for at, c in sheet._cells.items() if c.value is not None}
         for cell in cells.values():
-            value = cell.value
+            value: object = cell.value
             if cell.data_type == "f":
                 results = results or openpyxl.load_workbook(io.BytesIO(content), data_only=True)
                 # Text that begins with "=", which arctrl writes as a formula, has no result.
                 result = results[sheet.title][cell.coordinate].value
-                value = value if result is None else result
+                value = getattr(value, "text", value) if result is None else result
             cell.value = _text(value)
         if cells:
-            sheets[sheet.title] = {at: cell.value for at, cell in cells.items()}
+            sheets[sheet.title] = {at: str(cell.value) for at, cell in cells.items()}
             converted = _to_sheet(sheet)
             converted.RescanRows()
             workbook.AddWorksheet(converted)
