@@ -17,9 +17,9 @@ spec:
   egress:
     # Within the namespace, each receiver's own policy decides.
     - to: [podSelector: {}]
-    - to:
-        - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}
-      ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+    # No selector matches NodeLocal DNSCache: it runs on the node's network, at an address that
+    # differs from cluster to cluster.
+    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -1,6 +1,8 @@
 """What can be read off the rendered overlays."""
 
+import json
 import re
+import shutil
 import tomllib
 
 import pytest
@@ -109,3 +111,62 @@ def test_the_network_policies_allow_just_the_calls_that_are_made(manifests):
         and allows(manifests, "ingress", called, caller, port)
     }
     assert allowed == {call for call in CALLS if call[1] in manifests.workloads}
+
+
+def test_dns_may_be_asked_at_an_address_that_is_no_pods(manifests):
+    """NodeLocal DNSCache answers at a link-local address, or at that of the cluster's service."""
+    to_anywhere = [
+        (port["port"], port["protocol"])
+        for policy in manifests.of_kind("NetworkPolicy")
+        if policy["spec"]["podSelector"] == {}
+        for rule in policy["spec"].get("egress", ())
+        if "to" not in rule
+        for port in rule["ports"]
+    ]
+    assert sorted(to_anywhere) == [(53, "TCP"), (53, "UDP")]
+
+
+def test_prometheus_selects_the_monitor_and_that_selects_each_pod_with_metrics():
+    manifests = rendered("ha")
+    monitor, rules = (manifests.named(kind, "arcdock") for kind in ("PodMonitor", "PrometheusRule"))
+    for resource in (monitor, rules):
+        assert resource["metadata"]["labels"] == {"release": "kube-prometheus-stack"}
+    [endpoint] = monitor["spec"]["podMetricsEndpoints"]
+    for app in MODELS:
+        pod = manifests.workloads[app]["spec"]["template"]
+        assert selects(monitor["spec"]["selector"], pod["metadata"]["labels"]["app"])
+        assert endpoint["port"] in [port["name"] for port in pod["spec"]["containers"][0]["ports"]]
+
+
+def test_each_service_finds_the_private_ca_where_its_settings_say(tmp_path, monkeypatch):
+    servers = ("gitlab", "couchdb", "nats")
+    secrets = PASSWORDS | certificates(tmp_path) | {"gitlab": {"token": "glpat-1"}}
+    authority = secrets["client-ca"]["ca.crt"]
+    settings = [
+        f"ARCDOCK_{name.upper()}_CA_FILE=/etc/arcdock/private-ca/ca.crt" for name in servers
+    ]
+    overlay = {
+        "resources": ["../existing"],
+        "namespace": "arcdock",
+        "components": ["../../components/private-ca"],
+        "configMapGenerator": [
+            {"name": "settings", "behavior": "merge", "literals": settings},
+            {"name": "private-ca", "literals": [f"ca.crt={authority}"]},
+        ],
+    }
+    mine = shutil.copytree(ROOT / "k8s", tmp_path / "k8s") / "overlays/mine"
+    mine.mkdir()
+    (mine / "kustomization.yaml").write_text(json.dumps(overlay))
+    manifests, trusting = rendered(mine), set()
+
+    for app, model in SERVICES.items():
+        pod = Cluster(tmp_path, manifests, secrets)[f"{app}-0"]
+        pod.write_volumes()
+        for name, value in pod.variables(pod.container).items():
+            monkeypatch.setenv(name, value)
+        for server in servers:
+            if file := getattr(model.load(), f"{server}_ca_file", None):
+                assert file.read_text() == authority
+                trusting.add((app, server))
+
+    assert trusting == {call for call in CALLS if call[1] in servers} | {("gitsync", "gitlab")}

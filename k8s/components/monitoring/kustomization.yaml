@@ -5,3 +5,13 @@ kind: Component
 resources:
   - scraping.yaml
   - alerts.yaml
+
+patches:
+  # kube-prometheus-stack selects only those that carry the name of its Helm release.
+  - target: {kind: PodMonitor|PrometheusRule}
+    patch: |
+      apiVersion: v1
+      kind: Any
+      metadata:
+        name: any
+        labels: {release: kube-prometheus-stack}
