@@ -33,11 +33,11 @@ def check(
     from arcdock.cli.inputs.gathering import inputs_from
     from arcdock.cli.report import Report
 
+    target = (server.client, rdi) if rdi else None
     with (
-        inputs_from(paths, files_from, verbose=verbose) as inputs,
+        inputs_from(paths, files_from, target=target, verbose=verbose) as inputs,
         closing(Report(verbose=verbose)) as report,
     ):
-        target = (server.client, rdi) if rdi else None
         outcomes = asyncio.run(check_all(inputs, report, target, as_json=as_json))
         report.show(aside=as_json)
         counts = [f"{count:,} {outcome}" for outcome, count in outcomes.items() if count]

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from arcdock.cli import arcs, certs, check, harvests, maintenance, process, pull, push, serve, sources, up
+from arcdock.cli import (
+    arcs,
+    certs,
+    check,
+    harvests,
+    maintenance,
+    process,
+    pull,
+    push,
+    serve,
+    sources,
+    up,
+)
 from arcdock.cli.peer.command import import_peer
 from arcdock.local.errors import LocalError
 

@@ -21,7 +21,7 @@ from arcdock.sources.site import Site
 
 
 @dataclass(frozen=True)
-class _KnownArcs:
+class StoredArcs:
     client: Client
     rdi: str
 
@@ -40,7 +40,7 @@ def pulled(
     """`summary` is complete once this is exhausted."""
 
     async def submissions() -> AsyncGenerator[Found]:
-        arcs = _KnownArcs(client, rdi)
+        arcs = StoredArcs(client, rdi)
         async with aclosing(pulling(sites, arcs, hours, summary)) as results:
             async for found in results:
                 if found:

@@ -41,7 +41,8 @@ def push(
         whole = "repeat this command, or " if full else ""
         return f"mend them, then {whole}send them alone with {command}"
 
-    with inputs_from(paths, files_from, full=full, verbose=verbose) as inputs:
+    target = (server.client, rdi)
+    with inputs_from(paths, files_from, target=target, full=full, verbose=verbose) as inputs:
         plan = Plan(rdi, full, inputs.count, wait, timeout, as_json, verbose)
         run_harvest(server, inputs, plan, retry=retry)
 

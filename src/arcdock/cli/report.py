@@ -27,7 +27,7 @@ _CAUSES = {
     **dict.fromkeys(("identifier_missing", "identifier_too_long"), _IDENTIFIER),
     "crate_invalid": (
         "Not one crate",
-        "Put each crate in a file, or on a line of an .ndjson file.",
+        "Put each crate in a file, in a JSON array, or on a line of an .ndjson file.",
     ),
     "root_missing": ("No root entity", 'Give the entity of the dataset itself "@id": "./".'),
     "encoding": ("Unknown text encoding", "Save the file as UTF-8."),

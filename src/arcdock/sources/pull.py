@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict, deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, closing
 from functools import partial
 from itertools import islice
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from arcdock.kernel.submission import Submission
 from arcdock.sources import reading
+from arcdock.sources.adoption import adopt
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.identity import Described, Identities
@@ -150,16 +151,7 @@ class Pull:
 
     async def _waiting(self, *, is_last: bool) -> AsyncIterator[Found]:
         identities, is_whole = self._identities, self._summary.is_whole
-        if identities.has_unmatched():
-            await _in_turns(identities.index())
-            if is_last:
-                await _in_turns(identities.match(is_whole=is_whole))
-        # Crates are read for what no earlier pull explains, and only those of the ARCs left over.
-        if identities.has_unmatched():
-            for arc in identities.without_evidence():
-                identities.learn(arc, *await self._values_of(arc))
-            if is_last:
-                await _in_turns(identities.match(is_whole=is_whole))
+        await adopt(identities, self._arcs, self._sandbox, is_last=is_last, is_whole=is_whole)
         for found, identifier, is_adopted in identities.resolved(only_new=not is_last):
             if identifier is None:
                 yield self._failure(self._shown(found), _IN_DOUBT)
@@ -167,14 +159,6 @@ class Pull:
                 self._summary.adopted += is_adopted
                 yield replace(await self._crate(found, identifier), is_adopted=is_adopted)
         self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
-
-    async def _values_of(self, arc: KnownArc) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        crate = await self._arcs.crate(arc.identifier)
-        call = partial(reading.values_in, crate, was_pulled=arc.source is not None)
-        try:
-            return await self._sandbox.run(call, len(crate))
-        except SourceError:  # Its identifier and its name still count.
-            return (), ()
 
     async def _crate(self, found: Described, identifier: str) -> Found:
         crate, url = found.content, self._shown(found)
@@ -202,8 +186,3 @@ class Pull:
         failure = f"{url[:500]}: {cause}"
         self._summary.fail(failure)
         return Found(url, Submission(failure=failure, identifier=identifier), identifier)
-
-
-async def _in_turns(steps: Iterator[None]) -> None:
-    for _ in steps:
-        await asyncio.sleep(0)

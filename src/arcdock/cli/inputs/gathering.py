@@ -14,10 +14,12 @@ from typing import IO
 
 from arcdock.cli.inputs.arc_folders import ArcFolders
 from arcdock.cli.inputs.entries import Entry, OnDisk, Piped
+from arcdock.cli.inputs.schema_org import as_crates
 from arcdock.cli.inputs.walk import Walk
 from arcdock.cli.options import give_up
 from arcdock.cli.output import progress
 from arcdock.cli.report import Report
+from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.crate.text import as_utf8
 from arcdock.kernel.compression import pack, unpack
@@ -47,10 +49,14 @@ def inputs_from(
     paths: Sequence[str] | None,
     files_from: Path | None,
     *,
+    target: tuple[Client, str] | None = None,
     full: bool = False,
     verbose: bool = False,
 ) -> Iterator[Inputs]:
-    """Names what it passes over. Ends the command if a path is mistyped or there is no dataset."""
+    """Names what it passes over. Ends the command if a path is mistyped or there is no dataset.
+
+    `target` is the server and the RDI that they are meant for.
+    """
     given = list(dict.fromkeys(paths or ()))
     if not given and not files_from:
         give_up("Name the files or folders, or - for standard input.")
@@ -65,7 +71,11 @@ def inputs_from(
             entries = chain(
                 (_entry(path, cleanup) for path in given), map(OnDisk, _listed_in(files_from))
             )
-            inputs = Inputs(file, chain.from_iterable(map(walk.named, entries)))
+            found = chain.from_iterable(map(walk.named, entries))
+            items = cleanup.enter_context(
+                closing(as_crates(found, report, runner, target, full=full))
+            )
+            inputs = Inputs(file, items)
             report.show(aside=True)
         if not inputs.count:
             give_up(

@@ -1,4 +1,4 @@
-"""The JSON texts in a file: one, or one a line."""
+"""The JSON texts in a file: one, one a line, or an array of crates."""
 
 import gzip
 import io
@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import IO, cast
 
+import msgspec
+from msgspec.structs import replace
+
 from arcdock.cli.inputs.entries import UNREADABLE, Entry, Zipped
 from arcdock.client.batches import Item
 from arcdock.crate.text import MAX_BYTES, as_utf8, too_large
@@ -18,6 +21,7 @@ _ONE_CRATE = re.compile(r"\.json(ld)?(\.gz)?\Z", re.IGNORECASE)
 _LINES = re.compile(r"\.(ndjson|jsonl)(\.gz)?\Z", re.IGNORECASE)
 _ROOT = re.compile(rb'"@id"\s*:\s*"\.\\?/"')
 _RO_CRATE = re.compile(rb"w3id\.org\\?/ro\\?/crate")
+_ARRAY = re.compile(rb"\s*\[")
 _PIECE = 1 << 16
 
 
@@ -34,7 +38,7 @@ def items_in(entry: Entry) -> Iterator[Item]:
     try:
         with _opened(entry) as stream:
             if _ONE_CRATE.search(entry.name) or not _has_lines(entry.name, stream):
-                yield entry.item(whole(stream))
+                yield from _crates_in(entry.item(whole(stream)))
                 return
             number = 0
             for number, line in _lines(stream):
@@ -48,10 +52,28 @@ def items_in(entry: Entry) -> Iterator[Item]:
 
 
 def text_of(entry: Entry, *, start_only: bool = False) -> bytes:
-    """As UTF-8, and empty if it is too large or not in its encoding."""
-    with _opened(entry) as stream, suppress(ArcdockError):
-        return as_utf8(stream.read(_PIECE) if start_only else whole(stream))
-    return b""
+    with _opened(entry) as stream:
+        return utf8_of(stream.read(_PIECE) if start_only else whole(stream))
+
+
+def utf8_of(content: bytes) -> bytes:
+    """Empty if it is too large or not in its encoding."""
+    try:
+        return as_utf8(content)
+    except ArcdockError:
+        return b""
+
+
+def _crates_in(file: Item) -> list[Item]:
+    """The elements of a JSON array of crates, each as it is written. Or else the file itself."""
+    text = utf8_of(file.crate)
+    if _ARRAY.match(text) and resembles_crate(text):
+        with suppress(msgspec.DecodeError, RecursionError):
+            elements = enumerate(msgspec.json.decode(text, type=list[msgspec.Raw]))
+            return [
+                replace(file, crate=bytes(one), part=f"{file.part}[{n}]") for n, one in elements
+            ]
+    return [file]
 
 
 def whole(stream: IO[bytes]) -> bytes:
