@@ -9,7 +9,7 @@ from functools import cached_property
 import openpyxl
 
 _WORD = re.compile(r"[^\W_]+")
-_RESOLVER = re.compile(r"https?://(?:dx\.)?(?:doi|orcid)\.org/(?=\d)|\bdoi:\s*(?=10\.)")
+_RESOLVER = re.compile(r"https?://(?:dx\.|www\.)?(?:doi|orcid)\.org/(?=\d)|\bdoi:\s*(?=10\.)")
 
 
 def words_in(text: str) -> list[str]:

@@ -47,7 +47,8 @@ def json_record(name: str, node: Any) -> Record:
 
 
 def as_read(text: str) -> str:
-    return _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)).strip()
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return _TAG.sub(" ", text).replace("\N{ZERO WIDTH SPACE}", "").strip()
 
 
 def _records(file: Path) -> Iterator[Record]:

@@ -1,13 +1,18 @@
 """The fidelity scenario must notice each way in which an ARC can wrong its record."""
 
 import json
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from benchmarks.fidelity.cells import Cell
 from benchmarks.fidelity.judge import Arc, judge, paired
 from benchmarks.fidelity.records import json_record, records_in
+from benchmarks.scenarios.fidelity import fidelity
+from benchmarks.servers import Server
+from benchmarks.session import Plan, Session
 
 RECORD = {
     "@context": "https://schema.org",
@@ -78,3 +83,15 @@ def test_xml_records_find_their_arcs_and_one_without_an_arc_is_lost(tmp_path):
         ("title", "whole"),
         ("role", "whole"),
     ]
+
+
+async def test_records_go_the_whole_way(stack, rdi, tmp_path):
+    (path := tmp_path / "records.json").write_text(json.dumps([RECORD, {"@type": "Taxon"}]))
+    program = str(Path(sys.executable).with_name("arcdock"))
+    session = Session(
+        Server("arcdock", stack.url, stack.git_dir.parent),
+        Plan((), 0, 0, 0, 0, records=[path], program=program),
+    )
+    session.new_rdi = lambda: rdi
+    [result] = [result async for result in fidelity(session)]
+    assert (result.faults, result.figures["whole"], result.figures["fields"]) == ([], 8, 8)

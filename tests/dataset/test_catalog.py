@@ -66,3 +66,48 @@ def test_references_that_multiply_a_crate_leave_a_short_entry():
     crate = arc("a", article, person, name="Soil", citation=[{"@id": "#article"}] * 3000)
     written = entry(ListedArc(json.dumps(crate).encode()))
     assert json.loads(written) == {"@type": "Dataset", "identifier": "a", "name": "Soil"}
+
+
+def entry_of(*nodes, **root):
+    return json.loads(entry(ListedArc(json.dumps(arc("a", *nodes, **root)).encode())))
+
+
+def test_place_and_period_are_listed():
+    place = {"@id": "#place", "@type": "Place", "name": "Musterdorf"}
+    found = entry_of(place, spatialCoverage={"@id": "#place"}, temporalCoverage="2019/2022")
+    assert found["temporalCoverage"] == ["2019/2022"]
+    assert found["spatialCoverage"] == [{"@type": "Place", "name": "Musterdorf"}]
+
+
+def test_the_harvesters_comments_and_roles_are_read_and_other_comments_stay_private():
+    comments = {
+        "URL": "https://data.example.org/7",
+        "Publisher": "Seed Bank",
+        "License": LICENCE,
+        "Keywords": "wheat, barley",
+        "Language": "en",
+        "Distribution": "text/csv: https://data.example.org/7.csv",
+        "Reviewer's remark": "Ask eva@example.org",
+    }
+    people = [
+        {"@type": "Person", "givenName": "Eva", "familyName": name, "jobTitle": {"name": role}}
+        for name, role in (("Roth", "author"), ("Berg", "contributor"))
+    ]
+    found = entry_of(
+        {"@id": "#LICENSE", "text": "ALL RIGHTS RESERVED BY THE AUTHORS"},
+        name="Seeds",
+        license={"@id": "#LICENSE"},
+        creator=people,
+        citation={"headline": "Seeds", "identifier": {"name": "DOI", "value": "10.5555/s"}},
+        comment=[{"@type": "Comment", "name": k, "text": text} for k, text in comments.items()],
+    )
+    assert found["url"] == "https://data.example.org/7"
+    assert found["publisher"] == [{"@type": "Organization", "name": "Seed Bank"}]
+    assert found["license"] == [{"@type": "CreativeWork", "url": LICENCE}]
+    assert (found["keywords"], found["inLanguage"]) == (["barley", "wheat"], ["en"])
+    assert found["distribution"][0]["encodingFormat"] == "text/csv"
+    assert found["sameAs"] == ["https://doi.org/10.5555/s"]
+    assert [found[key][0]["name"] for key in ("creator", "contributor")] == ["Eva Roth", "Eva Berg"]
+    assert "eva@" not in str(found)
+    page = {"@id": "URI=https://data.example.org/8", "@type": "URI"}
+    assert entry_of(page | {"name": "https://data.example.org/8"})["url"].endswith("/8")

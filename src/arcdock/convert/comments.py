@@ -7,9 +7,10 @@ from urllib.parse import unquote
 
 from arcdock.convert import isa
 from arcdock.convert.reading import Reader, in_order, iri_of, literal
-from arcdock.convert.wording import Caption, caption, described, in_cells, languages
+from arcdock.convert.wording import Caption, in_cells
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
+from arcdock.dataset.wording import caption, described, languages
 
 # How arctrl writes the comments of people, processes and datamaps.
 _PACKED = re.compile(

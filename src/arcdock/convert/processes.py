@@ -15,9 +15,9 @@ from arcdock.convert.reading import Reader, label_of
 from arcdock.convert.tables import PROTOCOL_TEXTS, PROTOCOL_TYPE, Cell, Cells, Header, Table
 from arcdock.convert.terms import Term, linked_term, read_term
 from arcdock.convert.values import file_cell, header_name, property_value, read_date
-from arcdock.convert.wording import caption
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
+from arcdock.dataset.wording import caption
 
 _NUMBERED = re.compile(r"(.+)_([0-9]{1,9})", re.DOTALL)
 _INDEX = re.compile(r"[-+]?[0-9]{1,9}")

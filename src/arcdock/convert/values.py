@@ -67,7 +67,11 @@ def path_of(reader: Reader, file: Node) -> str:
 
 
 def file_cell(reader: Reader, file: Node) -> Cell:
-    formats = reader.text(file, "encodingFormat"), reader.text(file, "usageInfo")
+    named = [one for one in unwrapped(file.get("encodingFormat")) if type(one) is str]
+    for one in named:
+        reader.take(file, "encodingFormat", one)
+    format = "; ".join(named) or reader.text(file, "encodingFormat")
+    formats = format, reader.text(file, "usageInfo")
     return Cell(path_of(reader, file), formats=formats)
 
 

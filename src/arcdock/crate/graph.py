@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -32,9 +31,14 @@ def unwrapped(value: Any) -> list[Any]:
 
 def values_of(value: Any) -> list[str | Node]:
     """Trimmed texts and nodes, without what is empty."""
-    found = (one for one in unwrapped(value) if type(one) in (str, dict, int, Decimal))
-    trimmed = (one if type(one) is dict else str(one).strip() for one in found)
+    if type(value) is str:
+        return [text] if (text := value.strip()) else []
+    trimmed = (one if type(one) is dict else _as_text(one) for one in unwrapped(value))
     return [one for one in trimmed if one != ""]
+
+
+def _as_text(value: object) -> str:
+    return str(value).lower() if type(value) is bool else str(value).strip()
 
 
 def id_of(node: Node) -> str:
@@ -173,7 +177,7 @@ class Graph:
         if key not in node:
             return []
         values = values_of(node[key])
-        self._allowance -= sum(_VALUE_WEIGHT + len(value) for value in values)
+        self._allowance -= _VALUE_WEIGHT * len(values) + sum(map(len, values))
         if self._allowance < 0:
             raise TooLargeError("Its references repeat too much.")
         return values

@@ -4,13 +4,14 @@ from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from arcdock.dataset.from_crate import described
-from arcdock.dataset.model import Agent, Person
+from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
+from arcdock.dataset.model import Dataset, Part
+from arcdock.dataset.to_crate import plain_properties, stated
 
 # Raise it when the same ARCs would give other bytes. It is part of the ETag.
-FORMAT = 1
+FORMAT = 2
 MEDIA_TYPE = "application/ld+json"
 SEPARATOR = b",\n"
 # Only this makes the text valid JSON, so a catalog that breaks off cannot pass for a whole one.
@@ -46,19 +47,31 @@ def beginning(rdi: str) -> bytes:
 
 
 def entry(arc: ListedArc) -> bytes:
-    """One line."""
+    """One line. A catalog is made to be passed on, so it tells no way to reach a person."""
     dataset = described(arc.crate)
-    public = replace(
-        dataset,
-        url=_without_credentials(dataset.url or arc.page),
-        archived_at=_without_credentials(arc.repository),
-        creator=_without_email(dataset.creator),
-        contributor=_without_email(dataset.contributor),
-        maintainer=_without_email(dataset.maintainer),
-        publisher=_without_email(dataset.publisher),
-        citation=tuple(replace(one, author=_without_email(one.author)) for one in dataset.citation),
-    )
-    return msgspec.json.encode(public)
+    public = [one for one in dataset.contacts if one.agent.name != one.email]
+    fields = {
+        "@type": "Dataset",
+        **plain_properties(dataset),
+        "sameAs": _with_doi(dataset),
+        "url": _without_credentials(dataset.url or arc.page),
+        **{part.value: [one.agent for one in public if part in one.parts] for part in Part},
+        "publisher": dataset.publisher,
+        "funder": dataset.funder,
+        "license": dataset.license,
+        "keywords": dataset.keywords,
+        "about": dataset.terms,
+        "spatialCoverage": dataset.spatial_coverage,
+        "citation": dataset.citation,
+        "distribution": dataset.distribution,
+        "archivedAt": _without_credentials(arc.repository),
+    }
+    return msgspec.json.encode(stated(fields))
+
+
+def _with_doi(dataset: Dataset) -> list[str]:
+    is_said = not dataset.doi or dataset.doi in map(doi_in, dataset.same_as)
+    return sorted([*dataset.same_as, *([] if is_said else [f"{DOI_RESOLVER}{dataset.doi}"])])
 
 
 def _without_credentials(url: str) -> str | None:
@@ -69,12 +82,3 @@ def _without_credentials(url: str) -> str | None:
             return None
         url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     return url or None
-
-
-def _without_email(agents: tuple[Agent, ...]) -> tuple[Agent, ...]:
-    """A catalog is made to be passed on, while the repositories are private."""
-    return tuple(
-        replace(agent, email=None) if isinstance(agent, Person) else agent
-        for agent in agents
-        if not (isinstance(agent, Person) and agent.name == agent.email)
-    )

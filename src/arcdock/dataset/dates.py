@@ -46,6 +46,8 @@ def iso_date(text: str) -> str | None:
 
 def period(text: str) -> str | None:
     """A date, or two with a slash between them. An open end is written as two dots."""
+    if len(text) > 2 * _LONGEST:
+        return None
     ends = text.split("/") if text.count("/") == 1 else _RANGE.split(text)
     if len(ends) == 2:
         dates = [".." if end.strip() in _OPEN_ENDS else iso_date(end.strip()) for end in ends]

@@ -1,84 +1,98 @@
-"""Reads a dataset's description from its schema.org node."""
+"""Reads a dataset's description from its schema.org node. Nothing in the node is passed over."""
 
-import re
+from collections.abc import Callable
 
 from arcdock.crate.graph import Graph
 from arcdock.crate.payload import Node
-from arcdock.dataset.identifiers import doi_in as doi_in
-from arcdock.dataset.identifiers import first_url
-from arcdock.dataset.identifiers import is_url as is_url
-from arcdock.dataset.model import CreativeWork, DataDownload, Dataset, Thing
-from arcdock.dataset.people import agents, identifiers
+from arcdock.dataset.contacts import contacts_of
+from arcdock.dataset.dates import iso_date, period
+from arcdock.dataset.identifiers import doi_in, is_url, url_in
+from arcdock.dataset.keywords import keywords_of
+from arcdock.dataset.model import Dataset
+from arcdock.dataset.people import organisations
+from arcdock.dataset.places import places_of
+from arcdock.dataset.properties import Properties, Reading
+from arcdock.dataset.readable import label_of
+from arcdock.dataset.works import citations_of, downloads_of, licences_of
 
-_KEYWORD_SEPARATOR = re.compile("[,;]")
-_LICENCE_NAME_LENGTH = 200
+_TITLES = ("name", "headline", "title", "alternateName", "alternativeHeadline")
+_IDENTIFYING = ("identifier", "@id", "sameAs")
+_IMPLIED_TYPES = ("Dataset", "CreativeWork", "Thing")
+_TRUTH = {"true": "true", "True": "true", "false": "false", "False": "false"}
 
 
 def describe(graph: Graph, node: Node, identifier: str) -> Dataset:
+    """Of a record from any source."""
+    return read_dataset(Properties(Reading(graph), node), identifier)
+
+
+def read_dataset(node: Properties, identifier: str) -> Dataset:
+    same_as = sorted({text for text in node.peek_texts("sameAs") if is_url(text)})
+    url = node.peek_identifier(url_in, "url", "mainEntityOfPage")
+    doi = node.take_identifier(doi_in, *_IDENTIFYING) or node.peek_identifier(doi_in, "url", "doi")
+    node.drop(
+        "url", "mainEntityOfPage", "doi", *_IDENTIFYING, said={url, doi, *same_as}.__contains__
+    )
+    node.keep("DOI", doi or "")
+    node.keep("Type", *sorted(label_of(kind) for kind in node.types if kind not in _IMPLIED_TYPES))
+    name = node.take_text(*_TITLES)
+    description = node.take_first_language("description") or node.take_first_language("abstract")
+    keywords, terms = keywords_of(node)
+    free = node.take_text("isAccessibleForFree", parse=_TRUTH.get)
     return Dataset(
         identifier,
-        name=graph.text(node, "name", "headline", "alternateName"),
-        description="\n\n".join(graph.texts(node, "description")) or graph.text(node, "abstract"),
-        url=first_url(graph.links(node, "url")),
-        version=graph.text(node, "version"),
-        creator=agents(graph, node, "creator", "author"),
-        contributor=agents(graph, node, "contributor", "editor"),
-        maintainer=agents(graph, node, "maintainer", "contactPoint"),
-        publisher=agents(graph, node, "publisher", person=False),
-        date_created=graph.text(node, "dateCreated"),
-        date_published=graph.text(node, "datePublished"),
-        date_modified=graph.text(node, "dateModified"),
-        license=_sorted([_licence(graph, one) for one in graph.nodes(node, "license")]),
-        keywords=keywords_in(graph.texts(node, "keywords")),
-        citation=_sorted([_cited(graph, one) for one in graph.nodes(node, "citation")]),
-        distribution=downloads(graph, graph.nodes(node, "distribution", text_as="contentUrl")),
-        same_as=tuple(sorted(set(filter(is_url, graph.links(node, "sameAs"))))),
+        name=name,
+        description="\n\n".join(description) or None,
+        alternate_name=_sorted(node.take_texts(*_TITLES[1:])),
+        doi=doi,
+        other_identifiers=_sorted(node.take_texts(*_IDENTIFYING)),
+        same_as=tuple(same_as),
+        url=url,
+        version=node.take_text("version"),
+        contacts=contacts_of(node),
+        publisher=organisations(node, "publisher"),
+        funder=organisations(node, "funder"),
+        date_created=_date(node, "dateCreated", min),
+        date_published=_date(node, "datePublished", min),
+        date_modified=_date(node, "dateModified", max),
+        license=licences_of(node),
+        conditions_of_access=_sorted(node.take_texts("conditionsOfAccess")),
+        is_accessible_for_free=free == "true" if free else None,
+        in_language=_sorted(node.take_texts("inLanguage")),
+        keywords=keywords,
+        terms=terms,
+        spatial_coverage=places_of(node),
+        temporal_coverage=_periods(node),
+        citation=citations_of(node),
+        distribution=downloads_of(node),
+        details=node.rest(),
+        notes=tuple(sorted(node.reading.notes)),
     )
 
 
-def keywords_in(texts: list[str]) -> tuple[str, ...]:
-    """schema.org allows a list, or one text with separators."""
-    words = _KEYWORD_SEPARATOR.split(texts[0]) if len(texts) == 1 else texts
-    return tuple(sorted({word.strip() for word in words} - {""}))
+def _sorted(texts: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(texts)))
 
 
-def downloads(graph: Graph, nodes: list[Node]) -> tuple[DataDownload, ...]:
-    return _sorted(
-        [
-            DataDownload(
-                first_url(graph.links(node, "contentUrl", "url", "@id"))
-                or graph.text(node, "contentUrl"),
-                graph.text(node, "name"),
-                graph.text(node, "description"),
-                min(graph.texts(node, "encodingFormat", "fileFormat"), default=None),
-                graph.text(node, "contentSize"),
-            )
-            for node in nodes
-        ]
-    )
+def _date(node: Properties, key: str, choose: Callable[[list[str]], str]) -> str | None:
+    texts = sorted(node.take_texts(key))
+    dates = list(filter(None, map(iso_date, texts)))
+    date = choose(dates) if dates else None
+    if texts and texts != [date]:
+        node.keep(f"{label_of(key)}, as given", *texts)
+        if not date:
+            node.reading.notes.add(f'The {key} "{texts[0]}" is no clear date; a comment holds it.')
+    return date
 
 
-def _sorted[T: Thing](things: list[T]) -> tuple[T, ...]:
-    return tuple(sorted({thing for thing in things if thing != type(thing)()}, key=repr))
-
-
-def _licence(graph: Graph, node: Node) -> CreativeWork:
-    name = graph.text(node, "name")
-    url = first_url([*graph.links(node, "url", "@id"), name or ""])
-    if not (name or url):  # An ARC's licence may be its whole text, which starts with its name.
-        text = graph.text(node, "text", "identifier") or ""
-        name = text.partition("\n")[0].strip()[:_LICENCE_NAME_LENGTH]
-    return CreativeWork(name if name and name != url else None, url=url)
-
-
-def _cited(graph: Graph, node: Node) -> CreativeWork:
-    name = graph.text(node, "headline", "name", "text", "description")
-    names = [*identifiers(graph, node), name or ""]
-    doi = next(filter(None, map(doi_in, names)), None)
-    url = first_url([*graph.links(node, "url", "@id", "sameAs"), *names])
-    return CreativeWork(
-        None if name and (name == url or doi_in(name)) else name,
-        doi and f"https://doi.org/{doi}",
-        url,
-        agents(graph, node, "author", "creator"),
-    )
+def _periods(dataset: Properties) -> tuple[str, ...]:
+    periods, given = [], []
+    for value in dataset.take("temporalCoverage", "temporal"):
+        text, node = dataset.as_text(value), dataset.of(value)
+        start, end = (node.take_text(key, parse=iso_date) for key in ("startDate", "endDate"))
+        span = f"{start or '..'}/{end or '..'}" if start or end else period(text) or text
+        periods.append(span)
+        if span != text and (node.rest() or not (start or end)):
+            given.append(text)
+    dataset.keep("Temporal coverage, as given", *sorted(given))
+    return _sorted(list(filter(None, periods)))

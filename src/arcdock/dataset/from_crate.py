@@ -1,65 +1,135 @@
-"""Reads a dataset's description from an ARC RO-Crate."""
+"""Reads a dataset's description from an ARC RO-Crate, whoever made it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
 from msgspec.structs import replace
 
-from arcdock.crate.graph import Graph, id_of, types_of
+from arcdock.crate.graph import Graph, id_of
 from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
-from arcdock.dataset.description import describe, downloads, keywords_in
-from arcdock.dataset.identifiers import is_url
+from arcdock.dataset.contacts import AUTHOR
+from arcdock.dataset.description import read_dataset
+from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.model import Dataset
+from arcdock.dataset.properties import Properties, Reading, Value
+from arcdock.dataset.to_crate import stated
 from arcdock.kernel.errors import TooLargeError
 
+# What arctrl writes into the crate of an ARC that has no licence.
+NO_LICENCE = "ALL RIGHTS RESERVED BY THE AUTHORS"
+
 _ALLOWANCE, _ALLOWANCE_PER_BYTE = 1 << 20, 10
-_FILE_TYPES = frozenset({"File", "MediaObject", "DataDownload"})
+_FILE_TYPES = frozenset({"File", "DataDownload"})
+# ISA has no field for these, so ARCs carry them in comments. The names are those of the FAIRagro
+# harvester, and our own.
+_IN_COMMENTS = {
+    "access constraints": "conditionsOfAccess",
+    "alternate title": "alternateName",
+    "conditions of access": "conditionsOfAccess",
+    "distribution": "distribution",
+    "doi": "doi",
+    "edition": "version",
+    "funder": "funder",
+    "keyword": "keywords",
+    "keywords": "keywords",
+    "language": "inLanguage",
+    "licence": "license",
+    "license": "license",
+    "publisher": "publisher",
+    "spatial coverage": "spatialCoverage",
+    "temporal coverage": "temporalCoverage",
+    "url": "url",
+    "version": "version",
+}
+# ISA lists all its contacts as creators, and tells them apart by their roles.
+_BY_ROLE = {
+    "contact": "maintainer",
+    "contributor": "contributor",
+    "custodian": "maintainer",
+    "distributor": "contributor",
+    "funder": "funder",
+    "metadata contact": "maintainer",
+    "point of contact": "maintainer",
+    "publisher": "publisher",
+}
 
 
 def described(utf8: bytes) -> Dataset:
     """Of a valid crate. Nothing in it follows from what does not count as the crate's content."""
-    crate = RoCratePayload.model_construct(graph=parse_exactly(utf8)["@graph"], context=None)
+    document = parse_exactly(utf8)
+    crate = RoCratePayload.model_construct(graph=document["@graph"], context=document["@context"])
     nodes = without_made_up_dates(crate)
+    allowance = _ALLOWANCE + _ALLOWANCE_PER_BYTE * len(msgspec.json.encode(nodes))
     try:
-        graph = Graph(nodes, _ALLOWANCE + _ALLOWANCE_PER_BYTE * len(msgspec.json.encode(nodes)))
-        return _described(graph, crate.identifier)
+        return _described(Graph(nodes, allowance, crate.context or {}), crate.identifier)
     except TooLargeError:
         return Dataset(crate.identifier, crate.name, crate.description)
 
 
 def _described(graph: Graph, identifier: str) -> Dataset:
     root = graph.by_id[ROOT_ID]
-    dataset = describe(graph, root | {"creator": _creators(graph, root)}, identifier)
-    files = dataset.distribution or downloads(graph, list(_files(graph, root)))
+    licences = [
+        one
+        for one in graph.values(root, "license")
+        if (one if isinstance(one, str) else graph.text(one, "text")) != NO_LICENCE
+    ]
+    node = _from_comments(graph, root) | stated(
+        root | {"license": licences} | _by_role(graph, root)
+    )
+    if "url" not in node:  # The harvester names the landing page as a table's output.
+        pages = [one for one in graph.by_id.values() if one.get("@type") == "URI"]
+        node["url"] = graph.text(pages[0], "name") if len(pages) == 1 else None
+    if "distribution" not in node:
+        node["distribution"] = list(_files(graph, root))
+    dataset = read_dataset(Properties(Reading(graph, of_crate=True), node), identifier)
+    files = (one for one in dataset.distribution if is_url(one.content_url or ""))
     return replace(
         dataset,
-        keywords=dataset.keywords or _keywords_in_comments(graph, root),
-        distribution=dataset.distribution or tuple(f for f in files if is_url(f.content_url or "")),
+        doi=dataset.doi or _doi_of_own_publication(dataset),
+        distribution=dataset.distribution if "distribution" in root else tuple(files),
     )
 
 
-def _creators(graph: Graph, root: Node) -> list[Node]:
-    """ISA lists all its contacts as creators, also those that the crate gives another part."""
-    others = {id(node) for node in graph.nodes(root, "contributor", "maintainer")}
-    return [
-        node
-        for node in graph.nodes(root, "creator")
-        if id(node) not in others or "author" in (graph.texts(node, "jobTitle") or ["author"])
-    ]
+def _by_role(graph: Graph, root: Node) -> dict[str, list[Value]]:
+    listed = {key: graph.values(root, key) for key in ("author", *_BY_ROLE.values())}
+    elsewhere = {id(one) for key in ("contributor", "maintainer") for one in listed[key]}
+    anywhere = {id(one) for values in listed.values() for one in values}
+    listed["creator"] = []
+    for one in graph.values(root, "creator"):
+        roles = [] if isinstance(one, str) else graph.texts(one, "jobTitle")
+        if roles and id(one) in elsewhere and AUTHOR not in roles:
+            continue
+        keys = {_BY_ROLE.get(role.lower(), "creator") for role in roles if id(one) not in anywhere}
+        for key in keys or ["creator"]:
+            listed[key].append(one)
+    creators = set(map(id, listed["creator"]))
+    if creators.issuperset(map(id, listed["author"])):
+        listed["author"] = []
+    return listed
 
 
-def _keywords_in_comments(graph: Graph, root: Node) -> tuple[str, ...]:
-    """ISA has no field for keywords, so ARCs carry them in comments."""
-    return keywords_in(
-        [
-            text
-            for comment in graph.nodes(root, "comment")
-            if (graph.text(comment, "name") or "").lower() in ("keywords", "keyword")
-            for text in graph.texts(comment, "text")
-        ]
-    )
+def _from_comments(graph: Graph, root: Node) -> Node:
+    found: defaultdict[str, list[Value]] = defaultdict(list)
+    for comment in graph.nodes(root, "comment"):
+        if key := _IN_COMMENTS.get((graph.text(comment, "name") or "").lower()):
+            texts = graph.texts(comment, "text")
+            found[key] += map(_download, texts) if key == "distribution" else texts
+    return {key: values[0] if len(values) == 1 else values for key, values in found.items()}
+
+
+def _download(text: str) -> Node:
+    """The harvester writes `text/csv: https://…`."""
+    kind, _, url = text.rpartition(": ")
+    return {"contentUrl": url, "encodingFormat": kind}
+
+
+def _doi_of_own_publication(dataset: Dataset) -> str | None:
+    """The harvester lists a dataset as its own publication, for the cell that holds a DOI."""
+    own = (one for one in dataset.citation if one.identifier and one.name == dataset.name)
+    return next((doi_in(one.identifier or "") for one in own if one.name), None)
 
 
 def _files(graph: Graph, root: Node) -> Iterator[Node]:
@@ -70,7 +140,7 @@ def _files(graph: Graph, root: Node) -> Iterator[Node]:
             if isinstance(part, str) or id(part) in met:
                 continue
             met.add(id(part))
-            if _FILE_TYPES.isdisjoint(types_of(part)):
+            if _FILE_TYPES.isdisjoint(graph.types(part)):
                 waiting.append(part)
             elif "contentUrl" in part or "url" in part or "://" in id_of(part):
                 yield part

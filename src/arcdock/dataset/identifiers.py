@@ -71,7 +71,3 @@ def is_url(text: str) -> bool:
 
 def url_in(text: str) -> str | None:
     return text if is_url(text) else None
-
-
-def first_url(links: list[str]) -> str | None:
-    return next(filter(is_url, links), None)

@@ -1,13 +1,21 @@
 """Writes a dataset as an ARC RO-Crate. The same description always gives the same bytes."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 import msgspec
 
 from arcdock.crate.payload import ROOT_ID, Node
-from arcdock.dataset.identifiers import is_url
-from arcdock.dataset.model import Agent, CreativeWork, DataDownload, Dataset, Person
+from arcdock.dataset.identifiers import DOI_RESOLVER, PUBMED, is_url
+from arcdock.dataset.model import (
+    Contact,
+    CreativeWork,
+    DataDownload,
+    Dataset,
+    Detail,
+    Part,
+    Thing,
+)
 
 _PROFILE = "https://w3id.org/ro/crate/1.2"
 _CONTEXT = [
@@ -19,63 +27,83 @@ _CONTEXT = [
         "columnIndex": "https://w3id.org/ro/terms/arc#columnIndex",
     },
 ]
-_DOI = "http://purl.obolibrary.org/obo/OBI_0002110"
+_PUBLICATION_IDS = {
+    "DOI": "http://purl.obolibrary.org/obo/OBI_0002110",
+    "PubMedID": "http://purl.obolibrary.org/obo/OBI_0001617",
+}
 
 
-def crate_of(dataset: Dataset, other_identifiers: Sequence[str] = ()) -> bytes:
+def crate_of(dataset: Dataset) -> bytes:
     crate = _Crate()
-    crate.add("CreativeWork", "ro-crate-metadata.json", conformsTo=_ref(_PROFILE), about=_ref("./"))
-    roles = {
-        "author": dataset.creator,
-        "contributor": dataset.contributor,
-        "contact": dataset.maintainer,
-    }
-    # ISA has no field for these, so comments carry them into the workbook.
-    remarks = {
-        "Keywords": dataset.keywords,
-        "License": [licence.url or licence.name for licence in dataset.license],
-        "Publisher": [agent.name for agent in dataset.publisher],
-        "URL": [dataset.url],
-        "Version": [dataset.version],
-        "Other identifiers": [*other_identifiers, *dataset.same_as],
-    }
-    people = {role: [crate.agent(one, roles) for one in agents] for role, agents in roles.items()}
-    authors = {one["@id"] for one in people["author"]}
-    others = dict.fromkeys(one["@id"] for one in people["contributor"] + people["contact"])
+    crate.add(
+        "CreativeWork",
+        "ro-crate-metadata.json",
+        conformsTo=_ref(_PROFILE),
+        about=_ref(ROOT_ID),
+        correction=dataset.notes,
+    )
+    contacts = [(one.parts, crate.contact(one)) for one in dataset.contacts]
+    by_part = {part: [ref for parts, ref in contacts if part in parts] for part in Part}
+    others = [text for text in dataset.other_identifiers if text != dataset.identifier]
+    coded = {term.name for term in dataset.terms}
+    uncoded = [name for name in dataset.keywords if name not in coded]
     crate.add(
         "Dataset",
         ROOT_ID,
         additionalType="Investigation",
-        identifier=dataset.identifier,
-        name=dataset.name,
-        description=dataset.description,
-        url=dataset.url,
-        version=dataset.version,
-        sameAs=list(dataset.same_as),
-        dateCreated=dataset.date_created,
-        datePublished=dataset.date_published,
-        dateModified=dataset.date_modified,
+        **plain_properties(dataset),
         # ISA takes its contacts from `creator` alone, and tells them apart by their roles.
-        creator=people["author"] + [_ref(id) for id in others if id not in authors],
-        author=people["author"],
-        contributor=people["contributor"],
-        maintainer=people["contact"],
-        publisher=[crate.agent(one, {}) for one in dataset.publisher],
-        license=[crate.licence(one) for one in dataset.license],
-        keywords=list(dataset.keywords),
-        citation=[crate.article(one) for one in dataset.citation],
-        comment=[
-            crate.add("Comment", name=name, text=text)
-            for name, values in remarks.items()
-            if (text := "; ".join(filter(None, values)))
-        ],
+        creator=[ref for _, ref in contacts],
+        author=by_part[Part.CREATOR],
+        contributor=by_part[Part.CONTRIBUTOR],
+        maintainer=by_part[Part.MAINTAINER],
+        publisher=list(map(crate.thing, dataset.publisher)),
+        funder=list(map(crate.thing, dataset.funder)),
+        license=list(map(crate.licence, dataset.license)),
+        keywords=[*uncoded, *map(crate.thing, dataset.terms)],
+        spatialCoverage=list(map(crate.thing, dataset.spatial_coverage)),
+        citation=list(map(crate.article, dataset.citation)),
+        comment=crate.comments(
+            [*(Detail("Other identifiers", text) for text in others), *dataset.details]
+        ),
         **crate.files(dataset),
     )
     return msgspec.json.encode({"@context": _CONTEXT, "@graph": list(crate.nodes.values())})
 
 
+def plain_properties(dataset: Dataset) -> Node:
+    """Those whose values are no nodes, which a crate and a catalog write alike."""
+    return {
+        "identifier": dataset.identifier,
+        "name": dataset.name,
+        "alternateName": dataset.alternate_name,
+        "description": dataset.description,
+        "url": dataset.url,
+        "sameAs": dataset.same_as,
+        "version": dataset.version,
+        "inLanguage": dataset.in_language,
+        "dateCreated": dataset.date_created,
+        "datePublished": dataset.date_published,
+        "dateModified": dataset.date_modified,
+        "temporalCoverage": dataset.temporal_coverage,
+        "conditionsOfAccess": dataset.conditions_of_access,
+        "isAccessibleForFree": dataset.is_accessible_for_free,
+    }
+
+
+def stated(properties: Node) -> Node:
+    return {key: value for key, value in properties.items() if value or value is False}
+
+
 def _ref(id: str) -> Node:
     return {"@id": id}
+
+
+def _by_label(details: Iterable[Detail]) -> dict[str, str]:
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    for label, text in dict.fromkeys(details):
+        texts[label].append(text)
+    return {label: "; ".join(values) for label, values in texts.items()}
 
 
 class _Crate:
@@ -83,105 +111,104 @@ class _Crate:
         self.nodes: dict[str, Node] = {}
         self._references: dict[bytes, Node] = {}
         self._counts: Counter[str] = Counter()
-        self._members: dict[str, frozenset[Agent]] = {}
 
     def add(self, kind: str, id: str | None = None, /, **properties: object) -> Node:
         """Gives a reference. What is added twice is one node."""
-        node = {"@type": kind, **{key: value for key, value in properties.items() if value}}
-        content = msgspec.json.encode([id, node])
+        content = msgspec.json.encode([kind, id, properties])
         if content not in self._references:
-            if id is None or id in self.nodes:
-                self._counts[kind] += 1
-                id = f"#{kind}-{self._counts[kind]}"
-            self.nodes[id] = {"@id": id, **node}
-            self._references[content] = _ref(id)
+            self._references[content] = self._add_new(kind, id, **properties)
         return self._references[content]
 
-    def agent(self, agent: Agent, roles: dict[str, tuple[Agent, ...]]) -> Node:
-        for role in roles.keys() - self._members.keys():
-            self._members[role] = frozenset(roles[role])
-        titles = [self.add("DefinedTerm", name=r) for r in roles if agent in self._members[r]]
-        if not isinstance(agent, Person):
-            return self.add("Organization", name=agent.name, jobTitle=titles)
-        employers = "; ".join(one.name for one in agent.affiliation)  # ISA has one cell for them.
-        return self.add(
-            "Person",
-            agent.orcid,
-            name=agent.name,
-            givenName=agent.given_name,
-            familyName=agent.family_name,
-            email=agent.email,
-            affiliation=employers and self.add("Organization", name=employers),
-            jobTitle=titles,
+    def _add_new(self, kind: str, id: str | None, /, **properties: object) -> Node:
+        if id is None or id in self.nodes:
+            self._counts[kind] += 1
+            if kind in ("Person", "Organization"):
+                properties["sameAs"] = id
+            id = f"#{kind}-{self._counts[kind]}"
+        self.nodes[id] = {"@id": id, "@type": kind, **stated(properties)}
+        return _ref(id)
+
+    def thing(self, thing: Thing) -> Node:
+        return self._flattened(msgspec.to_builtins(thing))
+
+    def _flattened(self, node: Node) -> Node:
+        for key, values in node.items():
+            if type(values) in (list, tuple):
+                node[key] = [self._flattened(one) if type(one) is dict else one for one in values]
+        return self.add(node.pop("@type"), node.pop("@id", None), **node)
+
+    def comments(self, details: Iterable[Detail]) -> list[Node]:
+        return [self.add("Comment", name=k, text=text) for k, text in _by_label(details).items()]
+
+    def contact(self, contact: Contact) -> Node:
+        """Always a new node: two people may have all in common that is known of them."""
+        agent = msgspec.to_builtins(contact.agent)
+        agent["affiliation"] = list(map(self._flattened, agent.get("affiliation", ())))
+        return self._add_new(
+            agent.pop("@type"),
+            agent.pop("@id", None),
+            **agent,
+            additionalName=contact.middle_name,
+            email=contact.email,
+            telephone=contact.telephone,
+            faxNumber=contact.fax,
+            address=contact.address,
+            jobTitle=[self.add("DefinedTerm", name=role) for role in contact.roles],
+            comment=self.comments(contact.details),
         )
 
     def licence(self, licence: CreativeWork) -> Node:
-        text = "".join(f"{line}\n" for line in (licence.name, licence.url) if line)
+        lines = (licence.name, licence.url, *(text for _, text in licence.details))
+        text = "".join(f"{line}\n" for line in lines if line)
         return self.add("CreativeWork", licence.url, name=licence.name, url=licence.url, text=text)
 
     def article(self, cited: CreativeWork) -> Node:
-        doi = cited.identifier and cited.identifier.removeprefix("https://doi.org/")
+        ids = {
+            "DOI": (cited.identifier or "").removeprefix(DOI_RESOLVER),
+            "PubMedID": (cited.same_as or "").removeprefix(PUBMED),
+        }
         return self.add(
             "ScholarlyArticle",
-            headline=cited.name or cited.url or cited.identifier,
-            identifier=doi and self.add("PropertyValue", name="DOI", value=doi, propertyID=_DOI),
+            headline=cited.name,
+            identifier=[
+                self.add("PropertyValue", name=kind, value=value, propertyID=_PUBLICATION_IDS[kind])
+                for kind, value in ids.items()
+                if value
+            ],
             url=cited.url,
-            # With more than a name, arctrl would write JSON into the cell.
-            author=[self.add("Person", name=author.name) for author in cited.author],
-            comment=cited.url and not doi and [self.add("Comment", name="URL", text=cited.url)],
+            author=[self.add(type(one).__name__, name=one.name) for one in cited.author],
+            comment=self.comments(cited.details),
         )
 
-    def files(self, dataset: Dataset) -> dict[str, object]:
+    def files(self, dataset: Dataset) -> Node:
         """The distributions, and an assay whose table has a row for each."""
         if not dataset.distribution:
             return {}
-        files = [self._file(one) for one in dataset.distribution]
+        files = list(map(self._file, dataset.distribution))
         source = self.add("Sample", additionalType="Source", name=dataset.identifier)
         rows = [
-            self.add(
-                "LabProcess",
-                name="Distributions",
-                object=source,
-                result=self._data(one),
-                parameterValue=self._parameters(one),
-            )
-            for one in dataset.distribution
+            self.add("LabProcess", name="Distributions", object=source, result=f) for f in files
         ]
-        assay = self.add(
-            "Dataset",
-            "assays/distributions/",
-            additionalType="Assay",
-            identifier="distributions",
-            name="Distributions",
-            about=rows,
-        )
-        return {"distribution": files, "hasPart": [assay]}
+        assay = self._part("Assay", "assays", "distributions", name="Distributions", about=rows)
+        # An investigation lists its assays through its studies.
+        study = self._part("Study", "studies", "dataset", name=dataset.name, hasPart=[assay])
+        return {"distribution": files, "hasPart": [study, assay]}
+
+    def _part(self, kind: str, folder: str, identifier: str, **properties: object) -> Node:
+        id = f"{folder}/{identifier}/"
+        return self.add("Dataset", id, additionalType=kind, identifier=identifier, **properties)
 
     def _file(self, file: DataDownload) -> Node:
-        return self.add(
-            "DataDownload",
+        url = file.content_url
+        reference = self.add(
+            "File",
+            url if url and is_url(url) else None,  # No other text may pose as the root's id.
             name=file.name,
             description=file.description,
-            contentUrl=file.content_url,
+            contentUrl=url,
             encodingFormat=file.encoding_format,
             contentSize=file.content_size,
+            comment=self.comments(file.details),
         )
-
-    def _data(self, file: DataDownload) -> Node:
-        name = file.content_url or file.name or "No address given"
-        id = name if is_url(name) else None  # No other text may pose as the root's id.
-        return self.add("File", id, name=name, encodingFormat=file.encoding_format)
-
-    def _parameters(self, file: DataDownload) -> list[Node]:
-        cells = {"Name": file.name, "Description": file.description, "Size": file.content_size}
-        return [
-            self.add(
-                "PropertyValue",
-                additionalType="ParameterValue",
-                name=name,
-                value=value,
-                columnIndex=str(column),
-            )
-            for column, (name, value) in enumerate(cells.items())
-            if value
-        ]
+        self.nodes[reference["@id"]]["@type"] = ["File", "DataDownload"]
+        return reference

@@ -14,7 +14,7 @@ from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.to_crate import crate_of
 from arcdock.kernel.errors import ArcdockError
 from arcdock.kernel.submission import Source
-from arcdock.sources.evidence import Evidence, key_of
+from arcdock.sources.evidence import Evidence
 from arcdock.sources.identity import Described
 from arcdock.sources.known import digest_of
 from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
@@ -45,9 +45,7 @@ def read(
 
 
 def crate_from(content: bytes, identifier: str) -> bytes:
-    dataset, stated = pickle.loads(content)
-    others = sorted({text for text in stated if key_of(text) != key_of(identifier)})
-    return crate_of(replace(dataset, identifier=identifier), others)
+    return crate_of(replace(pickle.loads(content), identifier=identifier))
 
 
 def _described(
@@ -72,7 +70,7 @@ def _described(
     source = replace(
         source, identifiers=_bounded(identifiers), links=_bounded(links), digest=digest
     )
-    return Described(Evidence(source, dataset.name or ""), pickle.dumps((dataset, stated)))
+    return Described(Evidence(source, dataset.name or ""), pickle.dumps(dataset))
 
 
 def _as_entry(found: Described) -> Described:

@@ -139,8 +139,7 @@ def _term_of(iri: str) -> str:
 
 
 def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[Any]:
-    in_languages = len({value.get("@language") for value in values if "@value" in value}) > 1
-    for value in sorted(values, key=_language_rank) if in_languages else values:
+    for value in values:
         if "@list" in value:
             yield from _values(value["@list"], term, base, block)
         elif term in _LINKS and isinstance(link := value.get("@value") or value.get("@id"), str):
@@ -148,12 +147,6 @@ def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[An
             is_path = link.strip() and (term == "contentUrl" or link.startswith(("/", ".")))
             yield absolute(link.strip(), base) if is_path else link
         elif "@value" in value:
-            yield value if in_languages and "@language" in value else value["@value"]
+            yield value if "@language" in value else value["@value"]
         else:
             yield _shortened(value, base, block)
-
-
-def _language_rank(value: Node) -> tuple[bool, str]:
-    """Of a text in several languages the first counts, and some servers shuffle them."""
-    language = value.get("@language", "")
-    return language[:2] not in ("", "en"), language

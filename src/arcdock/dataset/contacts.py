@@ -1,0 +1,149 @@
+"""A dataset's people as one list, in which each stands once, with all of their roles."""
+
+from collections import defaultdict
+from functools import partial
+from itertools import islice
+
+from msgspec.structs import replace
+
+from arcdock.dataset.identifiers import orcid_in
+from arcdock.dataset.model import Agent, Contact, Detail, Organization, Part, Person
+from arcdock.dataset.people import contacts_in, with_name_parts
+from arcdock.dataset.properties import Properties
+from arcdock.dataset.text import words_of
+
+AUTHOR = "author"
+
+# For each property, the part and the role of those in it.
+_PROPERTIES = {
+    "creator": (Part.CREATOR, AUTHOR),
+    "author": (Part.CREATOR, AUTHOR),
+    "contributor": (Part.CONTRIBUTOR, "contributor"),
+    "editor": (Part.CONTRIBUTOR, "editor"),
+    "producer": (Part.CONTRIBUTOR, "producer"),
+    "sourceOrganization": (Part.CONTRIBUTOR, "source organization"),
+    "maintainer": (Part.MAINTAINER, "contact"),
+    "contactPoint": (Part.MAINTAINER, "contact"),
+    "accountablePerson": (Part.MAINTAINER, "accountable person"),
+}
+_REACHED_BY = ("middle_name", "email", "telephone", "fax", "address")
+# Keeps the cost linear where thousands have one name.
+_NAMESAKES_TRIED = 50
+
+
+def contacts_of(dataset: Properties) -> tuple[Contact, ...]:
+    listed = {
+        key: dataset.take_each(key, partial(contacts_in, dataset, key))
+        for key in _PROPERTIES
+        if key in dataset.node
+    }
+    # Where both are given, the fuller list has the authors' order.
+    if len(listed.get("author", ())) > len(listed.get("creator", ())):
+        listed = {"author": listed["author"]} | listed
+    roster = _Roster()
+    for key, contacts in listed.items():
+        part, role = _PROPERTIES[key]
+        for contact in contacts:
+            roles = (role, *contact.roles) if role == AUTHOR else contact.roles or (role,)
+            roster.add(key, replace(contact, parts=(part,), roles=tuple(dict.fromkeys(roles))))
+    return tuple(map(with_name_parts, roster.contacts))
+
+
+class _Roster:
+    """A name that one list repeats in one role is two people's, unless they are reached alike."""
+
+    def __init__(self) -> None:
+        self.contacts: list[Contact] = []
+        self._by_orcid: dict[str | None, int] = {}
+        self._by_name: defaultdict[frozenset[str], list[int]] = defaultdict(list)
+        self._listings: set[tuple[int, str, tuple[str, ...]]] = set()
+
+    def add(self, key: str, contact: Contact) -> None:
+        namesakes = self._by_name[frozenset(words_of(contact.agent.name))]
+        fitting = (at for at in islice(namesakes, _NAMESAKES_TRIED) if self._fits(at, key, contact))
+        orcid = _orcid_of(contact.agent)
+        at = self._by_orcid.get(orcid)
+        if at is None or not _may_be_one(self.contacts[at].agent.name, contact.agent.name):
+            at = next(fitting, len(self.contacts))
+        if at < len(self.contacts):
+            self.contacts[at] = _joined(self.contacts[at], contact)
+        else:
+            self.contacts.append(contact)
+            namesakes.append(at)
+        self._listings.add((at, key, contact.roles))
+        if orcid:
+            self._by_orcid[orcid] = at
+
+    def _fits(self, at: int, key: str, contact: Contact) -> bool:
+        is_repeated = (at, key, contact.roles) in self._listings
+        if is_repeated and not _reached_alike(self.contacts[at], contact):
+            return False
+        return not _are_two(self.contacts[at], contact)
+
+
+def _orcid_of(agent: Agent) -> str | None:
+    return agent.orcid if isinstance(agent, Person) else None
+
+
+def _may_be_one(name: str, other: str) -> bool:
+    """Sources do give one person's ORCID iD to another as well."""
+    words = {word for word in words_of(name) if len(word) > 1}
+    return bool(orcid_in(name) or orcid_in(other)) or not words.isdisjoint(words_of(other))
+
+
+def _reached_alike(one: Contact, other: Contact) -> bool:
+    ways = ((one.email, other.email), (one.address, other.address))
+    return any(mine and mine == theirs for mine, theirs in ways)
+
+
+def _are_two(one: Contact, other: Contact) -> bool:
+    return any(
+        mine and theirs and mine.isdisjoint(theirs)
+        for mine, theirs in zip(_marks(one), _marks(other), strict=True)
+    )
+
+
+def _marks(contact: Contact) -> list[set[str]]:
+    """What tells namesakes apart."""
+    agent = with_name_parts(contact).agent
+    if isinstance(agent, Organization):
+        marks = [[agent.ror], [], []]
+    else:
+        # Wei Li is not Li Wei.
+        marks = [[agent.orcid], [agent.family_name], [one.name for one in agent.affiliation]]
+    marks += [[contact.email], [contact.address]]
+    return [{" ".join(sorted(words_of(text))) for text in texts if text} for texts in marks]
+
+
+def _joined(one: Contact, other: Contact) -> Contact:
+    details = [*one.details, *other.details]
+    if words_of(one.agent.name) != words_of(other.agent.name):
+        details.append(Detail("Other name", other.agent.name))
+    fields = {}
+    for name in _REACHED_BY:
+        mine, theirs = getattr(one, name), getattr(other, name)
+        fields[name] = mine or theirs
+        if mine and theirs and words_of(mine) != words_of(theirs):
+            details.append(Detail(f"Other {name.replace('_', ' ')}", theirs))
+    return Contact(
+        _joined_agent(one.agent, other.agent),
+        tuple(dict.fromkeys(one.parts + other.parts)),
+        tuple(dict.fromkeys(one.roles + other.roles)),
+        details=tuple(dict.fromkeys(details)),
+        **fields,
+    )
+
+
+def _joined_agent(one: Agent, other: Agent) -> Agent:
+    if isinstance(one, Organization) and isinstance(other, Organization):
+        return replace(one, ror=one.ror or other.ror)
+    if isinstance(one, Organization) or isinstance(other, Organization):
+        person, organisation = (one, other) if isinstance(one, Person) else (other, one)
+        return organisation if person == Person(person.name) else person
+    return Person(
+        one.name,
+        one.given_name or other.given_name,
+        one.family_name or other.family_name,
+        one.orcid or other.orcid,
+        tuple(dict.fromkeys(one.affiliation + other.affiliation)),
+    )

@@ -1,0 +1,41 @@
+"""Keywords as one text, as a list, or as the terms of a vocabulary."""
+
+import re
+
+from arcdock.dataset.identifiers import url_in
+from arcdock.dataset.model import DefinedTerm
+from arcdock.dataset.properties import Properties
+from arcdock.dataset.text import is_placeholder
+
+# Not the comma in "2,4-D", nor one within brackets.
+_COMMA = re.compile(r"(?:(?<!\d),|,(?!\d))(?![^()]{0,200}\))")
+_SEMICOLON = re.compile(r";(?![^()]{0,200}\))")
+
+
+def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm, ...]]:
+    """All of them, and those that have an IRI or a code. A comma in a list's item is its own."""
+    is_list = type(dataset.node.get("keywords")) is list
+    names, terms, texts = set(), set(), set()
+    for value in dataset.take("keywords"):
+        if isinstance(value, str):
+            text = dataset.as_text(value)
+            is_item = (is_list and text == value) or _SEMICOLON.search(text)
+            names.update((_SEMICOLON if is_item else _COMMA).split(text))
+            continue
+        node = dataset.of(value)
+        if term := _term(node):
+            terms.add(term)
+        if node.rest():
+            texts.add(dataset.as_text(value))
+    trimmed = {" ".join(name.split()).strip(", ") for name in names}
+    keywords = {name for name in trimmed if not is_placeholder(name)} | {t.name for t in terms}
+    dataset.keep("Keyword details", *sorted(texts))
+    coded = (term for term in terms if term != DefinedTerm(term.name))
+    return tuple(sorted(keywords)), tuple(sorted(coded, key=repr))
+
+
+def _term(node: Properties) -> DefinedTerm | None:
+    url = node.take_identifier(url_in, "url", "@id", "identifier", "sameAs")
+    code = node.take_text("termCode")
+    name = node.take_text("name", "value") or url or code
+    return DefinedTerm(name, url, code, node.take_text("inDefinedTermSet")) if name else None

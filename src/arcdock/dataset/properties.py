@@ -1,0 +1,204 @@
+"""Takes a node's values one by one, so that whatever nobody took can still be kept."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from arcdock.crate.graph import Graph, id_of, unwrapped
+from arcdock.crate.payload import Node
+from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.dataset.model import Detail, Details
+from arcdock.dataset.readable import as_text, embedded_json, in_order, is_local, label_of
+from arcdock.dataset.text import is_placeholder, links_in, without_markup, words_of
+from arcdock.dataset.wording import languages
+
+type Value = str | Node
+type Parse = Callable[[str], str | None]
+
+_NO_PROPERTIES = frozenset({"@context", "@type", "@index", "@graph", "@included"})
+# An identifier that has only these besides itself says no more than the bare one.
+_SCHEME_WORDS = words_of(
+    "http https url www dx org id info urn doi orcid ror pmid pubmed pubmedid ncbi nlm nih gov"
+    " property registry identifiers purl obolibrary obo obi 0002110 0001617"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    graph: Graph
+    # A crate's text goes into its ARC as it stands, and what is left over is not wanted.
+    of_crate: bool = False
+    notes: set[str] = field(default_factory=set)
+
+
+class Properties:
+    def __init__(self, reading: Reading, node: Node) -> None:
+        self.reading = reading
+        self.node = node
+        self._left: dict[str, list[Value]] = {}
+        self._languages: dict[tuple[str, str], str] = {}
+        self._kept: list[Detail] = []
+
+    def of(self, value: Value, text_as: str = "name") -> Self:
+        """The properties of a value. Plain text counts as a node with that one property."""
+        return type(self)(self.reading, {text_as: value} if isinstance(value, str) else value)
+
+    @property
+    def types(self) -> list[str]:
+        return self.reading.graph.types(self.node)
+
+    def peek(self, *keys: str) -> list[Value]:
+        values: list[Value] = []
+        for key in keys:
+            if key in self.node:
+                values += self._values(key)
+        return values
+
+    def peek_texts(self, *keys: str) -> list[str]:
+        return self._texts(self.peek(*keys))
+
+    def take(self, *keys: str) -> list[Value]:
+        if values := self.peek(*keys):
+            self._left |= {key: [] for key in keys}
+        return values
+
+    def take_texts(self, *keys: str) -> list[str]:
+        return self._texts(self.take(*keys))
+
+    def take_each[T](self, key: str, read: Callable[[Value], list[T]]) -> list[T]:
+        """What `read` makes of each value. Those of which it makes nothing are left."""
+        if key not in self.node:
+            return []
+        results = [(value, read(value)) for value in self._values(key)]
+        self._left[key] = [value for value, found in results if not found]
+        return [one for _, found in results for one in found]
+
+    def take_text(self, *keys: str, parse: Parse = str) -> str | None:
+        """The first text that `parse` accepts, which is taken wherever it is repeated."""
+        for text in self.peek_texts(*keys):
+            if parsed := parse(text):
+                self.drop(*keys, said=text.__eq__)
+                return parsed
+        return None
+
+    def take_first_language(self, key: str) -> list[str]:
+        """The texts in English or in no stated language, or else those in the first language."""
+        tags = {text: self._languages.get((key, text)) for text in self.peek_texts(key)}
+        first = next(iter(tags.values()), None)
+        texts = dict.fromkeys(text for text, tag in tags.items() if tag == first)
+        self.drop(key, said=texts.__contains__)
+        return list(texts)
+
+    def take_identifier(self, parse: Parse, *keys: str) -> str | None:
+        """The first that `parse` accepts. A value is left if it says more than that."""
+        found = self.peek_identifier(parse, *keys)
+        if found and not self.reading.of_crate:
+            bare = words_of(found) - _SCHEME_WORDS
+            self.drop(*keys, said=lambda text: words_of(text) - _SCHEME_WORDS == bare)
+        return found
+
+    def peek_identifier(self, parse: Parse, *keys: str) -> str | None:
+        for value in self.peek(*keys):
+            for text in self._spellings(value):
+                if found := parse(text):
+                    return found
+        return None
+
+    def drop(self, *keys: str, said: Callable[[str], bool]) -> None:
+        """Takes the values that are said elsewhere."""
+        for key in keys:
+            if key in self.node:
+                self._left[key] = [one for one in self._values(key) if not said(self.as_text(one))]
+
+    def keep(self, label: str, *texts: str) -> None:
+        self._kept += (Detail(label, text) for text in texts if text)
+
+    def rest(self) -> Details:
+        """What was kept, and then all that nobody took."""
+        if self.reading.of_crate:
+            return ()
+        left = [one for key in sorted(self.node.keys() - _NO_PROPERTIES) for one in self._rest(key)]
+        return tuple(dict.fromkeys([*self._kept, *left]))
+
+    def as_text(self, value: Value) -> str:
+        if isinstance(value, str) and (value[0] not in "{[" or embedded_json(value) is None):
+            return value
+        return as_text(self.reading.graph, value, self.node)
+
+    def _texts(self, values: list[Value]) -> list[str]:
+        return list(filter(None, map(self.as_text, values))) if values else []
+
+    def _rest(self, key: str) -> Iterator[Detail]:
+        label = label_of("identifier" if key == "@id" else key)
+        if key == "additionalProperty":
+            yield from sorted(self.take_each(key, self._named_value))
+        texts = in_order(key, self.peek_texts(key))
+        if len(set(texts)) < len(texts):  # Repeated numbers are part of one sequence.
+            texts = [", ".join(texts)]
+        for text in texts:
+            language = self._languages.get((key, text))
+            yield Detail(f"{label} ({language})" if language else label, text)
+
+    def _named_value(self, value: Value) -> list[Detail]:
+        if isinstance(value, str) or not (name := self.of(value).peek_texts("name")):
+            return []
+        text = self.as_text({key: one for key, one in value.items() if key != "name"})
+        return [Detail(name[0], text)] if text and len(name) == 1 else []
+
+    def _spellings(self, value: Value) -> Iterator[str]:
+        """The value of a PropertyValue comes with its scheme: an ISNI looks like an ORCID iD."""
+        if isinstance(value, str):
+            yield value
+            return
+        node = self.of(value)
+        labels = node.peek_texts("propertyID", "name")
+        schemes = [label.rstrip("/").rpartition("/")[2] for label in labels]
+        for text in node.peek_texts("value"):
+            if not schemes or is_url(text) or doi_in(text):
+                yield text
+            yield from (f"{scheme}: {text}" for scheme in schemes)
+        yield from node.peek_texts("url", "@id")
+
+    def _values(self, key: str) -> list[Value]:
+        if key not in self._left:
+            self._left[key] = self._read(key)
+        return self._left[key]
+
+    def _read(self, key: str) -> list[Value]:
+        if key == "@id":
+            return [link] if (link := id_of(self.node)) and not is_local(link) else []
+        tags = _other_languages(self.node[key])
+        values = self.reading.graph.values(self.node, key)
+        if tags:
+            values.sort(key=lambda one: tags.get(one, "") if isinstance(one, str) else "")
+        cleaned: list[Value] = []
+        for value in values:
+            if isinstance(value, dict):
+                cleaned.append(value)
+            elif text := self._cleaned(key, value):
+                cleaned.append(text)
+                if language := tags.get(value):
+                    self._languages[key, text] = language
+        return cleaned
+
+    def _cleaned(self, key: str, raw: str) -> str:
+        text = raw
+        if not self.reading.of_crate:
+            text = without_markup(raw)
+            self.keep("Links in the text", *links_in(raw))
+        if not is_placeholder(text):
+            return text
+        if words_of(text):
+            self.reading.notes.add(f'The {key} "{text}" is a placeholder; it was left out.')
+        return ""
+
+
+def _other_languages(held: Any) -> dict[str, str]:
+    """By text, for the languages other than English, if a property has several."""
+    tags = languages(held) if type(held) is not str else {}
+    if len(set(tags.values())) == 1 and len(tags) == len(unwrapped(held)):
+        return {}
+    english = ("en", "eng")
+    return {
+        text.strip(): tag for text, tag in tags.items() if tag.split("-")[0].lower() not in english
+    }

@@ -1,0 +1,39 @@
+"""Plain words for properties and values that have no cell of their own."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+_TERM = re.compile("[a-z][A-Za-z0-9]*")
+_WORD_START = re.compile("(?<=[a-z0-9])(?=[A-Z])")
+_ACRONYMS = frozenset({"doi", "id", "isbn", "issn", "url"})
+
+
+@lru_cache(maxsize=256)
+def caption(key: str) -> str:
+    """`contentUrl` gives "Content URL". An IRI or a label stays as it is."""
+    if not _TERM.fullmatch(key):
+        return key
+    words = (word.lower() for word in _WORD_START.split(key))
+    text = " ".join(word.upper() if word in _ACRONYMS else word for word in words)
+    return text[0].upper() + text[1:]
+
+
+def languages(held: Any) -> dict[str, str]:
+    """The language of each text in a property that names one."""
+    if type(held) is list:
+        return {text: tag for item in held for text, tag in languages(item).items()}
+    if type(held) is not dict:
+        return {}
+    text, tag = held.get("@value"), held.get("@language")
+    if type(text) is str and type(tag) is str:
+        return {text: tag}
+    return languages(held.get("@list") or held.get("@set"))
+
+
+def described(label: str, facts: list[tuple[str, list[str]]]) -> str:
+    """As in "Soil Institute (URL: https://example.org; Keywords: soil, water)"."""
+    said = "; ".join(f"{name}: {', '.join(texts)}" for name, texts in facts)
+    if not (label and said):
+        return label or (f"({said})" if len(facts) > 1 else said)
+    return f"{label} ({said})"

@@ -1,0 +1,86 @@
+"""What a dataset points to: its licences, the works that it cites, and its files."""
+
+from collections.abc import Callable
+
+from arcdock.dataset.identifiers import (
+    DOI_RESOLVER,
+    PUBMED,
+    doi_cited_in,
+    doi_in,
+    is_url,
+    pubmed_in,
+    url_in,
+)
+from arcdock.dataset.model import CreativeWork, DataDownload, Thing
+from arcdock.dataset.people import agents
+from arcdock.dataset.properties import Properties
+from arcdock.dataset.text import words_of
+
+_TITLES = ("headline", "name", "text", "description")
+_IDENTIFYING = ("identifier", "@id", "sameAs", "url", "headline", "name")
+_LICENCE_NAME_LENGTH = 200
+
+
+def licences_of(dataset: Properties) -> tuple[CreativeWork, ...]:
+    return _each(dataset, "license", "name", _licence)
+
+
+def citations_of(dataset: Properties) -> tuple[CreativeWork, ...]:
+    return _each(dataset, "citation", "name", _cited)
+
+
+def downloads_of(dataset: Properties) -> tuple[DataDownload, ...]:
+    return _each(dataset, "distribution", "contentUrl", _download)
+
+
+def _each[T: Thing](
+    dataset: Properties, key: str, text_as: str, read: Callable[[Properties], T]
+) -> tuple[T, ...]:
+    things = {read(dataset.of(value, text_as)) for value in dataset.take(key)}
+    return tuple(sorted((thing for thing in things if thing != type(thing)()), key=repr))
+
+
+def _licence(node: Properties) -> CreativeWork:
+    url = node.take_text("url", "@id", "name", parse=url_in)
+    name = node.take_text("name")
+    if not (name or url):  # An ARC's licence may be its whole text, which starts with its name.
+        text = next(iter(node.peek_texts("text", "identifier")), "")
+        name = text.partition("\n")[0].strip()[:_LICENCE_NAME_LENGTH]
+        node.drop("text", "identifier", said=name.__eq__)
+    return CreativeWork(name or None, url=url, details=node.rest())
+
+
+def _cited(node: Properties) -> CreativeWork:
+    url = node.peek_identifier(url_in, "url", "@id", "sameAs", "identifier", "name")
+    doi = node.take_identifier(doi_in, *_IDENTIFYING)
+    pubmed = node.take_identifier(pubmed_in, *_IDENTIFYING)
+    title = node.take_text(*_TITLES, parse=_title_in)
+    doi = doi or doi_cited_in(title or "")
+    if url and not (doi_in(url) or pubmed_in(url)):
+        node.drop(*_IDENTIFYING, said=url.__eq__)
+        node.keep("URL", url)
+    key = max("author", "creator", key=lambda key: len(node.peek(key)))
+    authors = agents(node, key)
+    named = words_of(" ".join(author.name for author in authors))
+    node.drop("author", "creator", said=lambda text: words_of(text) <= named)
+    return CreativeWork(
+        title, doi and DOI_RESOLVER + doi, pubmed and PUBMED + pubmed, url, authors, node.rest()
+    )
+
+
+def _title_in(text: str) -> str | None:
+    is_link = (is_url(text) and " " not in text) or doi_in(text) or pubmed_in(text)
+    return None if is_link else text
+
+
+def _download(node: Properties) -> DataDownload:
+    url = node.take_text("contentUrl", "url", "@id", parse=url_in) or node.take_text("contentUrl")
+    formats = tuple(sorted(set(node.take_texts("encodingFormat", "fileFormat"))))
+    return DataDownload(
+        url,
+        node.take_text("name"),
+        node.take_text("description"),
+        formats if len(formats) > 1 else next(iter(formats), None),
+        node.take_text("contentSize"),
+        node.rest(),
+    )

@@ -1,0 +1,101 @@
+"""A record's people, as the investigation's contacts and in the catalog."""
+
+from tests.dataset.mapped import Mapped
+
+ORCID = "https://orcid.org/0000-0002-1825-0097"
+MARA = {"@type": "Person", "name": "Mara Lindqvist", "givenName": "Mara", "familyName": "Lindqvist"}
+
+
+def names(agents):
+    return [one["name"] for one in agents]
+
+
+def test_an_address_has_its_cell_as_text_or_in_parts():
+    parts = {
+        "@type": "PostalAddress",
+        "addressLocality": "Musterdorf",
+        "streetAddress": "Feldweg 1",
+    }
+    text = "Soil Institute, Feldweg 1, Musterdorf"
+    mapped = Mapped(author=[MARA | {"address": text}, {"name": "Ole Brandt", "address": parts}])
+    assert mapped.row("Person Address") == [text, "Feldweg 1, Musterdorf"]
+    assert "Feldweg" not in str(mapped.entry)
+
+
+def test_an_organisations_contact_point_is_a_person_only_if_it_names_one():
+    points = [
+        {"name": "Lindqvist, Mara", "email": "mara@example.org"},
+        {"name": "Brandt, Ole", "email": "nn"},
+        {"name": "Data Desk", "email": "desk@example.org"},
+    ]
+    hill = {"@type": "Organization", "name": "Hill University"}
+    mapped = Mapped(author=[hill | {"contactPoint": point} for point in points])
+    assert mapped.people[:2] == [("Mara", "Lindqvist"), ("Ole", "Brandt")]
+    assert mapped.row("Person Affiliation")[:2] == ["Hill University"] * 2
+    assert mapped.row("Person Email") == ["mara@example.org"]
+    assert "desk@example.org" in mapped.text
+    assert [one["@type"] for one in mapped.entry["creator"]] == ["Person", "Person", "Organization"]
+    assert "@example.org" not in str(mapped.entry)
+
+
+def test_a_name_in_one_text_is_split():
+    mapped = Mapped(creator=[{"name": "Lindqvist, Mara", "affiliation": "Soil Institute"}])
+    assert mapped.people == [("Mara", "Lindqvist")]
+    assert mapped.row("Person Affiliation") == ["Soil Institute"]
+
+
+def test_a_role_is_kept_and_a_contributor_is_no_creator():
+    role = {"@type": ["Role", "DefinedTerm"], "roleName": "DataCollector"}
+    role["contributor"] = {"@type": "Person", "name": "Lindqvist, Mara"}
+    mapped = Mapped(creator="Ole Brandt", contributor={"@list": [role]}, contactPoint="Eva Roth")
+    assert mapped.row("Person Roles") == ["author", "DataCollector;contributor", "contact"]
+    assert [names(mapped.entry[key]) for key in ("creator", "contributor", "maintainer")] == [
+        ["Ole Brandt"],
+        ["Lindqvist, Mara"],
+        ["Eva Roth"],
+    ]
+
+
+def test_a_person_in_two_lists_is_one_contact_with_all_that_they_say():
+    fuller = MARA | {"identifier": ORCID, "affiliation": "Soil Institute"}
+    mapped = Mapped(creator=[{"@type": "Person", "name": "Mara Lindqvist"}], author=[fuller])
+    assert mapped.people == [("Mara", "Lindqvist")]
+    assert ORCID.endswith(*mapped.row("Comment[ORCID]"))
+    assert mapped.row("Person Affiliation") == ["Soil Institute"]
+    assert [one["@id"] for one in mapped.entry["creator"]] == [ORCID]
+
+
+def test_two_people_of_one_name_stay_two_and_the_order_is_kept():
+    elsewhere = {"name": "Wei Li", "affiliation": "Hill University"}
+    mapped = Mapped(
+        creator=["Eva Roth"],
+        author=["Wei Li", "Eva Roth", "Wei Li"],
+        contributor=[elsewhere | {"name": "Li Wei"}],
+    )
+    assert mapped.people == [("Wei", "Li"), ("Eva", "Roth"), ("Wei", "Li"), ("Li", "Wei")]
+    assert names(mapped.entry["creator"]) == ["Wei Li", "Eva Roth", "Wei Li"]
+    mapped = Mapped(creator=elsewhere | {"affiliation": "Soil Institute"}, contributor=elsewhere)
+    assert mapped.row("Person Affiliation") == ["Soil Institute", "Hill University"]
+
+
+def test_a_name_that_is_repeated_with_its_email_is_one_person():
+    twice = [MARA | {"email": "mara@example.org"}] * 2
+    assert Mapped(author=twice).people == [("Mara", "Lindqvist")]
+
+
+def test_an_orcid_joins_spellings_of_a_name_but_not_two_names():
+    names = ("Mara Lindqvist", "Lindqvist, M.", "Ole Brandt")
+    mapped = Mapped(author=[{"name": name, "identifier": ORCID} for name in names])
+    assert mapped.people == [("Mara", "Lindqvist"), ("Ole", "Brandt")]
+
+
+def test_other_identifiers_are_no_orcid_and_are_kept():
+    isni = {"@type": "PropertyValue", "propertyID": "ISNI", "value": "0000-0001-2103-2683"}
+    ror = "https://ror.org/01ygyzs83"
+    employers = [{"@id": ror, "name": "Soil Institute"}, "Hill University"]
+    mapped = Mapped(creator=MARA | {"identifier": isni, "affiliation": employers})
+    assert mapped.row("Comment[ORCID]") == []
+    assert "ISNI: 0000-0001-2103-2683" in mapped.text
+    assert mapped.row("Person Affiliation") == ["Soil Institute; Hill University"]
+    assert ror in mapped.text
+    assert mapped.entry["creator"][0]["affiliation"][0]["@id"] == ror
