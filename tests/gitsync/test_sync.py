@@ -113,18 +113,6 @@ async def test_repeated_messages_do_not_pile_up_behind_a_slow_sync(world):
     await asyncio.gather(*syncs)
 
 
-async def test_a_damaged_job_holds_up_none_that_is_read_with_it(world):
-    read = world.store.read
-
-    async def read_unless_damaged(arc_ids):
-        if job("3").arc_id in arc_ids:
-            raise ValueError
-        return await read(arc_ids)
-
-    world.store.read = read_unless_damaged
-    assert [bool(result) for result in await world.sync_many(6)] == [n == 3 for n in range(6)]
-
-
 async def test_each_failed_attempt_is_reported_with_a_longer_wait(world):
     world.git.broken[job().arc_id] = TransientError("Locked.")
     waits = [await world.sync(job(attempts=attempts)) for attempts in (0, 1, 2, 9)]

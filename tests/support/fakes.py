@@ -3,6 +3,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
+from arcdock.kernel.compression import pack
 from arcdock.kernel.errors import UnavailableError
 
 
@@ -51,9 +52,10 @@ class FakeDocuments:
         self._require_up()
         return self.documents.get(id)
 
-    async def with_attachments(self, ids):
+    async def with_attachments(self, ids, *, packed=False):
         self._require_up()
-        return [(self.documents[id], self.attachments[id]) for id in ids if id in self.documents]
+        found = [(self.documents[id], self.attachments[id]) for id in ids if id in self.documents]
+        return [(document, pack(data) if packed else data) for document, data in found]
 
     def _require_up(self):
         if self.down:

@@ -1,5 +1,6 @@
 """Turns a crate into the files of its ARC."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,8 +16,10 @@ from arcdock.convert.speedups.install import install_speedups
 from arcdock.convert.xlsx import printable
 from arcdock.crate.payload import RoCratePayload, read_crate
 from arcdock.crate.text import as_utf8
+from arcdock.kernel.compression import pack, unpack
 
 _MAX_REASON = 300
+_HUGE_BYTES = 8 << 20
 
 install_speedups()
 
@@ -26,11 +29,22 @@ def convert(crate: bytes) -> ConvertedArc:
     with _failing_as("The crate is not valid"):
         utf8 = as_utf8(crate)
         payload = read_crate(utf8)
+    # A huge crate's text, its graph and its indented copy are not all in memory at once.
+    is_huge = len(utf8) > _HUGE_BYTES
+    text = pack(utf8) if is_huge else utf8
+    del crate, utf8
     with _failing_as("The crate cannot be converted"):
-        return _converted(utf8, payload)
+        arc = _converted(payload)
+        del payload
+        if is_huge:
+            gc.collect()
+        arc.files[CRATE_PATH] = (
+            msgspec.json.format(unpack(text) if is_huge else text, indent=2) + b"\n"
+        )
+        return arc
 
 
-def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
+def _converted(payload: RoCratePayload) -> ConvertedArc:
     adjustments = Adjustments()
     # Its size must not depend on how the crate is indented.
     size = len(msgspec.json.encode(payload.graph))
@@ -41,7 +55,6 @@ def _converted(utf8: bytes, payload: RoCratePayload) -> ConvertedArc:
         with _failing_as(f"The {part.kind.lower()} {quoted(part.id)} cannot be converted"):
             files |= mapping.files_of(part, adjustments)
         files |= {path: text.encode() for path, text in part.texts.items()}
-    files[CRATE_PATH] = msgspec.json.format(utf8, indent=2) + b"\n"
     root = parts[0].isa
     return ConvertedArc(
         title="" if root.Title == isa.BLANK else printable(root.Title),

@@ -12,7 +12,7 @@ _BYTES_PER_ALLOWANCE = 4 << 20
 class SandboxedConverter:
     def __init__(self, seconds: float, memory_mb: int) -> None:
         self._seconds = seconds
-        self._pool = WorkerPool[bytes, Content](
+        self._pool = WorkerPool[tuple[bytes, bool], Content](
             ("-m", "arcdock.convert.worker"),
             Content,
             error=ConversionError,
@@ -21,7 +21,7 @@ class SandboxedConverter:
         )
         self.close = self._pool.close
 
-    async def convert(self, crate: bytes) -> Content:
-        seconds = self._seconds * (1 + len(crate) / _BYTES_PER_ALLOWANCE)
+    async def convert(self, crate: bytes, unpacked_size: int = 0) -> Content:
+        seconds = self._seconds * (1 + (unpacked_size or len(crate)) / _BYTES_PER_ALLOWANCE)
         with traces.step("convert"):
-            return await self._pool.run(crate, seconds=seconds)
+            return await self._pool.run((crate, bool(unpacked_size)), seconds=seconds)

@@ -10,8 +10,11 @@ from arcdock.kernel.errors import Problem
 
 
 class Converter(Protocol):
-    async def convert(self, crate: bytes) -> Content:
-        """Raises ConversionError if this crate can never become an ARC."""
+    async def convert(self, crate: bytes, unpacked_size: int = 0) -> Content:
+        """Raises ConversionError if this crate can never become an ARC.
+
+        With `unpacked_size` the crate is compressed, and only the worker ever holds it whole.
+        """
 
 
 class Verdict(Struct, frozen=True):

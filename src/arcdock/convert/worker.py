@@ -1,8 +1,9 @@
 """The fork server's entry point. It must not import gRPC, whose threads do not survive a fork."""
 
-from arcdock.convert.blobs import content_of
+from arcdock.convert.blobs import Content, content_of
 from arcdock.convert.convert import convert
 from arcdock.convert.result import ConversionError
+from arcdock.kernel.compression import unpack
 from arcdock.sandbox.server import serve_forks
 
 _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph": [
@@ -10,6 +11,12 @@ _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph
      "name": "First", "description": "Loads what is loaded late.", "datePublished": "2000-01-01"}
 ]}"""
 
+
+def _convert(task: tuple[bytes, bool]) -> Content:
+    crate, is_packed = task
+    return content_of(convert(unpack(crate) if is_packed else crate))
+
+
 if __name__ == "__main__":
     convert(_FIRST_CRATE)  # Before any fork, so that the workers share it.
-    serve_forks(lambda crate: content_of(convert(crate)), bytes, error=ConversionError)
+    serve_forks(_convert, tuple[bytes, bool], error=ConversionError)

@@ -29,8 +29,13 @@ class DocumentStore[D](Protocol):
     async def get(self, id: str) -> D | None:
         """Shows every change that was acknowledged before the call."""
 
-    async def with_attachments(self, ids: Sequence[str]) -> Iterable[tuple[D, bytes]]:
-        """Each document that exists, with the attachment of that very revision."""
+    async def with_attachments(
+        self, ids: Sequence[str], *, packed: bool = False
+    ) -> Iterable[tuple[D, bytes]]:
+        """Each document that exists, with the attachment of that very revision.
+
+        With `packed`, that is left compressed with zstd, as it is stored.
+        """
 
 
 def unless_stored[D](new: D, attachment: bytes | None = None) -> Decide[D, D]:

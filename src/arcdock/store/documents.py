@@ -83,12 +83,15 @@ class Documents[D]:
         """Reads from CouchDB, never from the mirror."""
         return self._document(await self._reads.submit(id))
 
-    async def with_attachments(self, ids: Sequence[str]) -> Iterable[tuple[D, bytes]]:
+    async def with_attachments(
+        self, ids: Sequence[str], *, packed: bool = False
+    ) -> Iterable[tuple[D, bytes]]:
         """Those that exist and can be read. Each is inflated only when it is reached."""
         found = await self._conflicts.read(ids, attachments=True)
         await self._database.require_quorum()
+        inflate: Callable[[bytes], bytes] = bytes if packed else unpack
         return (
-            (document, unpack(revision.attachments[_ATTACHMENT].data or b""))
+            (document, inflate(revision.attachments[_ATTACHMENT].data or b""))
             for revision in found.values()
             if revision and (document := self._readable(revision))
         )

@@ -7,4 +7,4 @@ from arcdock.settings.shared import CouchSettings, NatsSettings, ServiceSettings
 
 class IngestSettings(ServiceSettings, CouchSettings, NatsSettings):
     sweep_seconds: float = Field(10, gt=0)
-    """How often owed syncs that NATS no longer holds are published again."""
+    """How often owed syncs whose message was lost are published again."""

@@ -2,7 +2,6 @@
 
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.model.uploading import Accepted
-from arcdock.kernel.compression import PACK_FROM, pack
 from arcdock.kernel.submission import Outcome
 from arcdock.rpc.messages import message_of, picked
 from arcdock.v1 import arc_pb2, events_pb2, ingest_pb2
@@ -40,16 +39,15 @@ def notice(arc: Arc) -> events_pb2.ArcNotice:
     return message_of(events_pb2.ArcNotice, arc, sync=picked(arc_pb2.Sync, arc.sync))
 
 
-def sync_job(arc: Arc, crate: bytes) -> ingest_pb2.SyncJob:
-    packed = len(crate) >= PACK_FROM
+def sync_job(arc: Arc, packed_crate: bytes) -> ingest_pb2.SyncJob:
     return message_of(
         ingest_pb2.SyncJob,
         arc,
         arc_hash=arc.fingerprint.hash,
         changed_at=arc.last_changed,
         ticket=arc.sync.ticket,
-        crate=pack(crate) if packed else crate,
-        packed=packed,
+        crate=packed_crate,
+        packed=True,
         archived=arc.status is ArcStatus.DELETED,
         remote_state=arc.sync.remote_state,
         attempts=arc.sync.attempts,

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import cast
 from weakref import WeakValueDictionary
 
 from arcdock.convert.blobs import Content
@@ -19,7 +18,6 @@ from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.slots import Slots
 from arcdock.gitsync.use_cases.watchdog import Watchdog
 from arcdock.kernel.batching import Batcher
-from arcdock.kernel.compression import unpack
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.syncs import LARGE_CRATE, Lane, Pause, SyncReport, SyncRetry
 
@@ -76,7 +74,7 @@ class Syncer:
                 if lane is Lane.SMALL:
                     job = await self._reads.submit(arc_id)
                 else:
-                    job = await self._read_one(arc_id)
+                    [job] = await self._read([arc_id])
                 if job is None:
                     return None
                 report = await self._attempt(job, turn)
@@ -120,22 +118,11 @@ class Syncer:
         workers = self._large_workers if size > LARGE_CRATE else self._small_workers
         async with workers.hold(turn, 1 + size // _BYTES_PER_WORKER):
             self._backend.require_open(turn)
-            crate = await asyncio.to_thread(unpack, job.crate) if job.packed else job.crate
-            return await self._converter.convert(crate)
+            return await self._converter.convert(job.crate, size if job.packed else 0)
 
-    async def _read_one(self, arc_id: str) -> SyncJob | None:
+    async def _read(self, arc_ids: list[str]) -> list[SyncJob | None]:
         with self._using_store():
-            return next(iter(await self._store.read([arc_id])), None)
-
-    async def _read(self, arc_ids: list[str]) -> list[SyncJob | Exception | None]:
-        try:
-            with self._using_store():
-                found = {job.arc_id: job for job in await self._store.read(arc_ids)}
-        except UnavailableError:
-            raise
-        except Exception:  # One damaged document must not hold up those that were read with it.
-            singly = await asyncio.gather(*map(self._read_one, arc_ids), return_exceptions=True)
-            return cast(list[SyncJob | Exception | None], singly)
+            found = {job.arc_id: job for job in await self._store.read(arc_ids)}
         return [found.get(arc_id) for arc_id in arc_ids]
 
     async def _record(self, reports: list[SyncReport | SyncRetry]) -> list[None]:

@@ -28,8 +28,10 @@ class Syncs:
         self._clock = clock
 
     async def jobs(self, caller: Caller, arc_ids: Sequence[str]) -> Iterable[tuple[Arc, bytes]]:
+        """The ARCs whose sync is due, each with its crate still compressed."""
         caller.require_operator()
-        found = await self._store.with_attachments(list(filter(ARC_ID.fullmatch, set(arc_ids))))
+        ids = list(filter(ARC_ID.fullmatch, set(arc_ids)))
+        found = await self._store.with_attachments(ids, packed=True)
         now = self._clock()
         return ((arc, crate) for arc, crate in found if is_due(arc, now))
 
