@@ -1,3 +1,5 @@
+import fcntl
+import re
 import shutil
 
 from tests.cli.samples import crate, ndjson
@@ -13,6 +15,19 @@ def test_an_arc_shows_its_history_by_identifier_or_id(cli, rdi):
     assert "Changed: name" in text
     assert f"{arc['sync']['commit']} (revision 2)" in text
     assert "--search" in cli("arcs", "show", "nothing", "--rdi", rdi, code=2).stderr
+
+
+def test_a_sync_that_is_tried_again_shows_why_and_when(cli, stack, rdi):
+    cli("push", "-", "--rdi", rdi, "--wait", stdin=crate("a"))
+    arc_id = cli.json("arcs", "show", "a", "--rdi", rdi)["arc_id"]
+    with (stack.git_dir / f"{arc_id}.git/HEAD").open() as frozen:
+        fcntl.flock(frozen, fcntl.LOCK_EX)
+        cli("push", "-", "--rdi", rdi, stdin=crate("a", "Renamed"))
+        wait_until(lambda: cli.json("arcs", "show", arc_id)["sync"]["attempts"])
+        text = cli("arcs", "show", arc_id).stdout
+        listed = cli("arcs", "list", "--rdi", rdi, "--sync", "pending").stdout
+    assert re.search(r"Why +The branch is locked.\nAttempts +\d\nNext attempt +\d{4}-", text)
+    assert "The branch is locked." in listed
 
 
 def test_text_from_crates_cannot_steer_the_terminal(cli, rdi):

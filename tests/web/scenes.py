@@ -58,3 +58,9 @@ class Scene:
                 for job in ingest.ReadSyncJobs(owed)
             ]
             ingest.RecordSyncs(ingest_pb2.RecordSyncsRequest(reports=reports))
+
+    def fail_attempt(self, identifier, error):
+        retry = {"arc_id": self.arc_id(identifier), "ticket": 1, "error": error, "seconds": 600}
+        with self.stack.channel("ingest") as channel:
+            ingest = ingest_pb2_grpc.IngestInternalServiceStub(channel)
+            ingest.RecordSyncs(ingest_pb2.RecordSyncsRequest(retries=[retry]))

@@ -189,6 +189,15 @@ def test_search_pages_and_the_back_button(page, scene):
     expect(names.first).to_have_text("Wheat 1")
 
 
+def test_a_sync_that_waits_says_why(page, scene):
+    scene.harvest([crate("a")])
+    scene.fail_attempt("a", "The branch is locked.")
+    wait_until(lambda: "No gitsync" in scene.arc("a")["sync"]["error"])
+    page.goto(f"#/arcs/{scene.arc_id('a')}")
+    said = re.compile(r"No gitsync with workers .* 1 attempt failed\. The next is at .*\d")
+    expect(notice(page, "The sync waits")).to_contain_text(said)
+
+
 def test_an_arc_shows_its_history_repository_and_exact_crate(page, scene):
     scene.harvest([crate("a")])
     edited = json.dumps(crate("a", "Renamed", size=int(BIG_NUMBER), mass="M", note='{"a": [1, 2]}'))
