@@ -54,13 +54,15 @@ def _machine_cpu_seconds() -> float:
 
 
 @asynccontextmanager
-async def metered(result: Result, pid: int | None) -> AsyncIterator[None]:
+async def metered(
+    result: Result, pid: int | None, sample_seconds: float = _SAMPLE_SECONDS
+) -> AsyncIterator[None]:
     """Fills in the result's time, CPU and memory. With no pid, only the load generator is seen."""
     samples: list[dict[str, float]] = []
 
     async def sample_memory() -> None:
         while pid:
-            await asyncio.sleep(_SAMPLE_SECONDS)
+            await asyncio.sleep(sample_seconds)
             samples.append(await asyncio.to_thread(_memory_mb, pid))
 
     sampler = asyncio.create_task(sample_memory())

@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 
 from benchmarks.results import Result
-from benchmarks.scenarios import fidelity, scale, syncs, uploads
+from benchmarks.scenarios import contention, fidelity, gitlab, scale, syncs, uploads
 from benchmarks.servers import BenchmarkError, Command, Server
 from benchmarks.session import Plan, Session
 
@@ -22,6 +22,7 @@ class Stage:
     sync: bool
     warm_up: Callable[[Session], Awaitable[None]]
     scenarios: dict[str, Callable[[Session], AsyncIterator[Result]]]
+    gitlab: bool = False
 
 
 _STAGES = (
@@ -42,11 +43,13 @@ _STAGES = (
         },
     ),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
+    Stage(True, gitlab.warm_up, {"gitlab": gitlab.requests}, gitlab=True),
+    Stage(True, syncs.warm_up, {"memory": contention.memory, "fairness": contention.fairness}),
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
 SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
-# The peer lacks these routes, and for a huge crate stock arctrl stands in for it.
-_NOT_FOR_PEER = {"batch", "grpc", "scale", "huge", "fidelity"}
+# The peer lacks these routes or limits, and for a huge crate stock arctrl stands in for it.
+_NOT_FOR_PEER = {"batch", "grpc", "scale", "huge", "gitlab", "memory", "fairness", "fidelity"}
 
 
 async def run(
@@ -65,7 +68,11 @@ async def _run_stage(
     target: Command | Server, stage: Stage, names: list[str], plan: Plan
 ) -> AsyncIterator[Result]:
     waiting = names.copy()
-    start = target.running(sync=stage.sync) if isinstance(target, Command) else nullcontext(target)
+    start = (
+        target.running(sync=stage.sync, gitlab=stage.gitlab)
+        if isinstance(target, Command)
+        else nullcontext(target)
+    )
     try:
         async with start as server:
             session = Session(server, plan)

@@ -1,19 +1,22 @@
 """Servers of the v3 API: one that runs already, or one started from a command."""
 
 import asyncio
+import os
 import shlex
 import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from benchmarks.wire import call
+from tests.gitsync.gitlab_stand_in.server import running_gitlab
 
 _START_SECONDS = 180
 _STOP_SECONDS = 30
@@ -31,6 +34,8 @@ class Server:
     data: Path | None = None
     # The process from which all of the server's descend.
     pid: int | None = None
+    # The stand-in for GitLab, if the server syncs to one.
+    gitlab: Any = None
 
     def folder(self) -> Path:
         if self.data is None:
@@ -48,20 +53,26 @@ class Command:
     sync_off: str = "nosync"
 
     @asynccontextmanager
-    async def running(self, *, sync: bool) -> AsyncIterator[Server]:
+    async def running(self, *, sync: bool, gitlab: bool = False) -> AsyncIterator[Server]:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="bench-") as scratch, ExitStack() as beside:
             data, log = Path(scratch, "data"), Path(scratch, "output.log")
             line = self.template.format(
                 data=shlex.quote(str(data)), port=port, sync=self.sync_on if sync else self.sync_off
             )
+            stand_in = beside.enter_context(running_gitlab(Path(scratch))) if gitlab else None
+            environment = os.environ | (stand_in.settings if stand_in else {})
             with log.open("wb") as output:
                 process = psutil.Popen(
-                    shlex.split(line), stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                    shlex.split(line),
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env=environment,
                 )
             try:
-                server = Server(self.name, f"http://127.0.0.1:{port}", data, process.pid)
+                server = Server(self.name, f"http://127.0.0.1:{port}", data, process.pid, stand_in)
                 await _ready(server, process, log)
                 yield server
             finally:

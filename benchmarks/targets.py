@@ -92,6 +92,15 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
         yield row("Idle: CPU", "% of a core", "percent_of_core", at_most=2)
     elif ours.scenario == "backlog":
         yield row("Uploads during a sync backlog", "ms, p99", "p99_ms", at_most=250)
+    elif ours.scenario == "gitlab":
+        most = 3 if ours.case.endswith("new") else 2
+        yield row(f"Requests to GitLab: {ours.case}", "for each ARC", "requests_each", at_most=most)
+        work = f"Reads of single projects: {ours.case}"
+        yield row(work, "for each ARC", "single_reads_each", at_most=0.1)
+    elif ours.scenario == "memory":
+        yield row(f"Memory: {ours.case} into git", "MB", "peak_mb", at_most=1000)
+    elif ours.scenario == "fairness":
+        yield row(f"One upload into git, {ours.case} of another RDI", "s", "seconds", at_most=3)
     elif ours.scenario == "huge" and theirs:
         yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
 
