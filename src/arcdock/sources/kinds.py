@@ -2,4 +2,9 @@
 
 KINDS = {
     "web": "web",
+    "csw": "csw",
+    "oai-pmh": "oai_pmh",
+    "dcat": "dcat",
+    "solr": "solr",
+    "regal": "regal",
 }
