@@ -115,6 +115,14 @@ def test_a_dry_run_foretells_the_adoption_and_a_blocked_night_marks_nothing(stac
     assert f"{website.url}/about" in harvest["message"]
 
 
+def test_the_remedy_for_another_host_names_the_option(stack, website, other_website, rdi):
+    website.list(f"{other_website.url}/a", "/absent")
+    done = arcdock(*arguments(stack, website, rdi))
+    remedies = [line for line in done.stdout.splitlines() if line.startswith("  Remedy: ")]
+    assert [f"--host {other_website.host}" in line for line in remedies] == [True, False]
+    assert (done.returncode, "FAILED: No page gave a dataset" in done.stdout) == (1, True)
+
+
 def test_an_interrupted_pull_cancels_its_harvest(stack, website, rdi):
     released, api = threading.Event(), stack.client()
     website.pages["/slow"] = lambda _: str(released.wait(60))

@@ -154,6 +154,11 @@ async def test_a_page_keeps_its_arc_unless_it_shows_another_dataset(pull, websit
     assert ((await pull()).crates == first, len(pull.arcs)) == (stays, 1 if stays else 2)
 
 
+async def test_beside_a_shared_doi_each_dataset_gets_its_own_identifier(pull, website):
+    publish(website, p=simple(["a-1", SERIES], name="Yields"), q=simple(["a-2", SERIES]))
+    assert (await pull()).crates == ["a-1", "a-2"]
+
+
 async def test_pages_that_swap_their_addresses_take_their_arcs_along(pull, website):
     publish(website, p=simple("a"), q=simple("b"))
     await pull()

@@ -88,7 +88,10 @@ class Report:
             place = "".join(f"[{s}]" if s.isdigit() else f".{s}" for s in problem.loc).lstrip(".")
             text = f"{place}: {problem.msg}" if place else item.located(problem.msg)
             kind = "crate_invalid" if "trailing characters" in problem.msg else problem.type
-            found.setdefault(_CAUSES.get(kind, ("Refused", "")), []).append(text)
+            heading, remedy = _CAUSES.get(kind, ("Refused", ""))
+            if kind == "source_failed" and ". Remedy: " in text:  # A pull knows a better one.
+                text, _, remedy = text.rpartition(". Remedy: ")
+            found.setdefault((heading, remedy), []).append(text)
         for (heading, remedy), texts in found.items():
             self.note(heading, item, "; ".join(texts), remedy)
 
@@ -114,12 +117,13 @@ class Report:
             say(f"{heading} ({count:,})", aside=aside)
             # Each failure needs mending, so each gets a line. One note may speak for many.
             query = (
-                "SELECT place, text, count(*), min(rowid) FROM remarks WHERE heading = ?"
+                "SELECT place, text, count(*), min(rowid) FROM remarks"
+                " WHERE heading = ? AND remedy IS ?"
                 f" GROUP BY {'rowid' if self._verbose or remedy is not None else 'text'}"
                 " ORDER BY 3 DESC, 4 LIMIT ?"
             )
             limit = -1 if self._verbose else _NOTES_SHOWN if remedy is None else _FAILURES_SHOWN
-            for place, text, alike, _ in self._db.execute(query, (heading, limit)):
+            for place, text, alike, _ in self._db.execute(query, (heading, remedy, limit)):
                 others = f" and {counted(alike - 1, 'other')}" if alike > 1 else ""
                 say(f"  {os.fsdecode(place)}{others}: {os.fsdecode(text)}", aside=aside)
                 count -= alike

@@ -27,6 +27,10 @@ from arcdock.sources.visiting import Unread, Visit, visit
 _AT_ONCE = 4
 # A long pull sends its plainly new datasets this often, so that an interruption loses little.
 _CHECKPOINT_SECONDS = 600
+_NO_DATASET = (
+    "Nothing there describes a dataset. Likely causes: the site turns crawlers away, a script "
+    "writes its metadata, or the source's URL or kind is wrong"
+)
 _IN_DOUBT = "It resembles the ARC of another page, and waits for a pull whose lists are whole"
 
 # The pulls of a process share each host's pace.
@@ -140,7 +144,8 @@ class Pull:
             return []
         active = [arc for arc in arcs if arc.is_active]
         if not (causes or active):
-            self._summary.pass_over(url)
+            self._summary.without_dataset += 1
+            self._summary.note(url, _NO_DATASET)
             return []
         # Maintenance pages and login forms come with a 200, too.
         cause = (*causes, "It no longer describes a dataset")[0]
@@ -178,11 +183,12 @@ class Pull:
 
     def _list_failure(self, url: str, cause: str) -> Found:
         self._summary.is_whole = False
-        cause = f"{cause.rstrip('.')}. Without the whole list, no ARC is counted as missing"
-        return self._failure(url, cause)
+        fault, mark, remedy = cause.rstrip(".").partition(". Remedy: ")
+        consequence = "Without the whole list, no ARC is counted as missing"
+        return self._failure(url, f"{fault}. {consequence}{mark}{remedy}")
 
     def _failure(self, url: str, cause: str, identifier: str | None = None) -> Found:
         """Without an identifier it puts the harvest in doubt: this may be any ARC's new home."""
+        self._summary.note(url, cause)
         failure = f"{url[:500]}: {cause}"
-        self._summary.fail(failure)
         return Found(url, Submission(failure=failure, identifier=identifier), identifier)

@@ -11,6 +11,7 @@ from arcdock.crate.graph import Graph
 from arcdock.crate.payload import ROOT_ID, Node, read_crate
 from arcdock.dataset.description import describe
 from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.dataset.text import is_placeholder
 from arcdock.dataset.to_crate import crate_of
 from arcdock.kernel.errors import ArcdockError
 from arcdock.kernel.submission import Source
@@ -19,7 +20,7 @@ from arcdock.sources.identity import Described
 from arcdock.sources.known import digest_of
 from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
 
-_NO_IDENTIFIER = re.compile(r"in\W?press|none|null|n/?a|tb[ad]|unknown|pending|\$.*", re.IGNORECASE)
+_NOT_ASSIGNED = re.compile(r"in\W?press|tb[ad]|unknown|pending", re.IGNORECASE)
 # Of each kind. With a URL of 4,000 characters they still fit into what an ARC keeps of its source.
 _VALUES_BYTES = 1500
 
@@ -51,13 +52,13 @@ def crate_from(content: bytes, identifier: str) -> bytes:
 def _described(
     found: Node | Linked | Crate, source: Source, record_id: str | None
 ) -> Described | SourceError:
+    if isinstance(found, dict):
+        found = Linked(found, Graph([found]))
     if isinstance(found, Crate):
-        own = _bounded([found.identifier])
+        own = _usable([found.identifier])
         source = replace(source, identifiers=own, digest=digest_of(found.utf8))
         return Described(Evidence(source, ""), found.utf8, found.identifier)
-    graph, node = (
-        (found.graph, found.node) if isinstance(found, Linked) else (Graph([found]), found)
-    )
+    graph, node = found.graph, found.node
     try:
         dataset, stated = describe(graph, node, ""), _stated(graph, node)
     except ArcdockError as error:
@@ -65,11 +66,8 @@ def _described(
     links = [link for link in graph.links(node, "@id", "url") if is_url(link) or doi_in(link)]
     links += sorted(filter(doi_in, graph.links(node, "sameAs")))
     identifiers = sorted(filter(None, [*stated, record_id]), key=lambda text: not doi_in(text))
-    identifiers = [text for text in identifiers if not _NO_IDENTIFIER.fullmatch(text)]
     digest = digest_of(msgspec.json.encode([dataset, sorted(identifiers)]))
-    source = replace(
-        source, identifiers=_bounded(identifiers), links=_bounded(links), digest=digest
-    )
+    source = replace(source, identifiers=_usable(identifiers), links=_usable(links), digest=digest)
     return Described(Evidence(source, dataset.name or ""), pickle.dumps(dataset))
 
 
@@ -87,9 +85,11 @@ def _stated(graph: Graph, dataset: Node) -> list[str]:
     return [text if isinstance(text, str) else text[0] for text in found if text]
 
 
-def _bounded(values: Iterable[str]) -> tuple[str, ...]:
+def _usable(values: Iterable[str]) -> tuple[str, ...]:
     kept, room = [], _VALUES_BYTES
     for value in dict.fromkeys(values):
+        if is_placeholder(value) or _NOT_ASSIGNED.fullmatch(value):
+            continue
         if (size := len(msgspec.json.encode(value))) <= room:
             kept.append(value)
             room -= size
@@ -118,5 +118,4 @@ def values_in(stored: bytes, *, was_pulled: bool) -> tuple[tuple[str, ...], tupl
         identifiers = list(filter(doi_in, identifiers))
         outputs = (node for node in graph.by_id.values() if "URI" in graph.types(node))
         links += [text for node in outputs for text in graph.texts(node, "name")]
-    identifiers = [text for text in identifiers if not _NO_IDENTIFIER.fullmatch(text)]
-    return _bounded(identifiers), _bounded(link for link in links if is_url(link) or doi_in(link))
+    return _usable(identifiers), _usable(link for link in links if is_url(link) or doi_in(link))

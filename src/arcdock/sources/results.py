@@ -10,7 +10,7 @@ from arcdock.kernel.submission import Ending, Submission
 CLIENT_ID = "arcdock-pull"
 
 _EXAMPLES = 3
-_EXAMPLE_LENGTH = 200
+_URL_LENGTH = 200
 
 
 class Found(Struct, frozen=True):
@@ -28,27 +28,17 @@ class Summary:
     datasets: int = 0
     adopted: int = 0
     without_dataset: int = 0
-    _passed_over: list[str] = field(default_factory=list)
-    _failures: list[str] = field(default_factory=list)
+    _examples: dict[str, list[str]] = field(default_factory=dict)
 
-    def pass_over(self, url: str) -> None:
-        self.without_dataset += 1
-        self._passed_over = [*self._passed_over, url[:_EXAMPLE_LENGTH]][:_EXAMPLES]
-
-    def fail(self, failure: str) -> None:
-        self._failures = [*self._failures, failure[:_EXAMPLE_LENGTH].rstrip(".")][:_EXAMPLES]
+    def note(self, url: str, cause: str) -> None:
+        """Why a URL gave no dataset. The first few are kept."""
+        if cause in self._examples or len(self._examples) < _EXAMPLES:
+            self._examples[cause] = [*self._examples.get(cause, ()), url[:_URL_LENGTH]][:_EXAMPLES]
 
     def ending(self) -> Ending:
         if self.datasets:
             note = f"It adopted {self.adopted:,} of the stored ARCs." if self.adopted else ""
             return Ending("COMPLETED", not self.is_whole, note)
-        reasons = [f"{failure}." for failure in self._failures]
-        if self._passed_over:
-            reasons.insert(
-                0,
-                f"Nothing describes a dataset in {', '.join(self._passed_over)}. Likely causes: "
-                "the site turns crawlers away, a script writes its metadata, or the URL or the "
-                "kind of the source is wrong.",
-            )
+        reasons = [f"{', '.join(urls)}: {why.rstrip('.')}." for why, urls in self._examples.items()]
         message = " ".join(["No page gave a dataset.", *(reasons or ["The source lists none."])])
         return Ending("FAILED", not self.is_whole, message)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -181,6 +182,19 @@ def test_sources_may_be_kept_in_a_file(monkeypatch, tmp_path, name, text):
     with pytest.raises(SystemExit, match=r"SOURCES_FILE: .*line 3") as raised:
         sites_in(monkeypatch, tmp_path / name)
     assert "secret" not in str(raised.value)
+
+
+def test_the_example_has_fairagros_seven_rdis(monkeypatch):
+    sites = sites_in(monkeypatch, Path(__file__).parents[3] / "examples/fairagro-sources.yaml")
+    assert {rdi: site.kind for rdi, site, _ in sites} == {
+        "bonares": "csw",
+        "edal": "web",
+        "publisso": "regal",
+        "sradi": "dcat",
+        "plabipd": "web",
+        "phenoroam": "oai-pmh",
+        "openagrar": "solr",
+    }
 
 
 def test_a_service_without_sources_or_bucket_loads_none_of_their_libraries():

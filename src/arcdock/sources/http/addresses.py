@@ -22,7 +22,7 @@ def refuse_private(address: str) -> None:
     if is_private(address):
         raise SourceError(
             "It leads to a private or link-local address, and the source itself is on none. "
-            "If that is meant, use --allow-private"
+            "Remedy: If that is meant, use --allow-private"
         )
 
 

@@ -20,7 +20,7 @@ _PAGE_BYTES = 64 << 10
 def challenged() -> SourceError:
     return SourceError(
         "It answers with a challenge for browsers, which arcdock does not solve. "
-        "Ask the site to let the user agent arcdock through"
+        "Remedy: Ask the site to let the user agent arcdock through"
     )
 
 

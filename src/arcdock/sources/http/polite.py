@@ -43,6 +43,7 @@ _MAX_REDIRECTS = 5
 _MAX_URL = 4000
 _MAX_ROBOTS_BYTES = 8 << 20
 _MAX_HEADER_BYTES = 256 << 10  # A Link header may name each file of a dataset.
+_FORBIDDEN = "robots.txt forbids it. Remedy: If the site agrees, use --ignore-robots"
 _ATTEMPTS = 3
 # After this many failures in a row a host is taken to be down, and nothing is tried twice.
 _FAILURES_OF_AN_OUTAGE = 5
@@ -117,7 +118,7 @@ class PoliteWeb:
             if not (request.is_robots or site.ignore_robots):
                 robots = await self._robots_of(site, url)
                 if not robots.allows(str(url)):
-                    raise SourceError("robots.txt forbids it. If the site agrees: --ignore-robots")
+                    raise SourceError(_FORBIDDEN)
                 interval = max(interval, robots.interval)
             answer = await self._ask(request, url, interval)
             if isinstance(answer, Document):
@@ -244,7 +245,7 @@ def _not_among_hosts(url: URL, *, is_redirect: bool) -> SourceError:
     fault = f"It {verb} {url.scheme}://{host}, which is not among the source's hosts"
     if url.scheme not in _SCHEMES:
         return SourceError(fault)
-    return SourceError(f"{fault}. Allow it with --host {host}, or in the source's `hosts`")
+    return SourceError(f"{fault}. Remedy: Allow it with --host {host}, or in the source's `hosts`")
 
 
 def _conditions(validators: Validators | None, url: URL) -> dict[str, str]:

@@ -88,7 +88,7 @@ def entries_of(document: Document) -> list[Record] | None:
 
 
 def _record(url: str, entry: object, text: bytes) -> Record:
-    if isinstance(entry, str) and is_url(entry):
+    if isinstance(entry, str) and is_url(entry) and entry.isprintable():
         return Record(plain_url(entry), page.read)
     # FAIRagro's harvester names an entry by this very digest.
     digest = digest_of(json.dumps(entry, sort_keys=True, separators=(",", ":")).encode())
