@@ -110,6 +110,7 @@ def test_a_clone_is_unchanged_until_a_workbook_is_edited_and_stays_the_same_arc(
     pushed = cli("push", "arc", "--rdi", rdi, "--wait")
     assert "0 new, 1 changed" in pushed.stdout
     assert "arc/ro-crate-metadata.json: the ARC's workbooks are read instead" in pushed.stderr
+    assert "Not read" not in pushed.stderr
     [arc] = cli.json("arcs", "list", "--rdi", rdi)
     assert (arc["identifier"], arc["name"]) == ("Böden/2020", "Edited")
     assert counts(cli.json("push", "arc", "--rdi", rdi)) == (0, 0, 1, 0, 0)

@@ -1,6 +1,5 @@
 """Files and folders, on the disk or in a zip archive. Nothing is ever unpacked to the disk."""
 
-import errno
 import os
 import re
 import stat
@@ -79,12 +78,17 @@ class OnDisk(Entry):
         self.is_folder = os.path.isdir(path)  # noqa: PTH112
 
     def open(self) -> IO[bytes]:
-        if self.is_broken_link():
-            target = Path(self.origin).readlink()
-            raise OSError(errno.ENOENT, f"It is a link to {target}, which leads nowhere")
+        try:
+            mode = os.stat(self.origin).st_mode  # noqa: PTH116
+        except OSError as error:
+            if self.is_broken_link():
+                error.strerror = (
+                    f"It is a link to {Path(self.origin).readlink()}, which leads nowhere"
+                )
+            raise
         # Opening a pipe that nobody writes to would never return.
-        if not stat.S_ISREG(os.stat(self.origin).st_mode):  # noqa: PTH116
-            raise OSError(errno.EINVAL, "It is a pipe, socket or device, and no file")
+        if not stat.S_ISREG(mode):
+            raise OSError("It is a pipe, socket or device, and no file")
         return open(self.origin, "rb")  # noqa: PTH123
 
     def children(self) -> Sequence[Entry]:

@@ -16,7 +16,6 @@ from arcdock.convert.result import ConversionError
 
 _arc = module("arc")
 _contracts = module("Contract.contract")
-_is_missing = module("Core.Helper.identifier").is_missing_identifier
 
 _MAX_REASON = 300
 _LFS_POINTER = b"version https://git-lfs"
@@ -29,9 +28,11 @@ def export(folder: Folder) -> Exported:
     sheets: dict[str, dict[str, Cells]] = {}
     with _failing_as("The ARC folder cannot be read"):
         arc = _loaded(folder, sheets, omissions)
+        written_identifier = arc.Identifier
         _restore_identifier(arc)
         crate = lenient.crate_of(arc, omissions)
-    return Exported(msgspec.json.encode(crate), [*omissions, *omissions_from(crate, sheets)])
+    omissions += omissions_from([crate, written_identifier], sheets)
+    return Exported(msgspec.json.encode(crate), omissions)
 
 
 def _loaded(folder: Folder, sheets: dict[str, dict[str, Cells]], omissions: list[str]) -> Any:
@@ -76,8 +77,6 @@ def _content(path: str, content: bytes, sheets: dict[str, dict[str, Cells]]) -> 
 
 def _restore_identifier(arc: Any) -> None:
     """A repository of arcdock's has a stand-in where arctrl would refuse the identifier."""
-    if _is_missing(arc.Identifier):
-        raise ConversionError(f"{INVESTIGATION} has no Investigation Identifier.")
     for comment in arc.Comments:
         original = comment.Name == _ORIGINAL_IDENTIFIER and comment.Value
         if original and investigation_identifier(original) == arc.Identifier:

@@ -53,7 +53,7 @@ def _fill_gaps(arc: Any) -> None:
     owners_of_orcids: dict[str, str | None] = {}
     for owner in (arc, *arc.Studies, *arc.Assays, *arc.Workflows, *arc.Runs):
         if _identifiers.is_missing_identifier(owner.Identifier):
-            raise ValueError("a study, assay, workflow or run has no identifier in its workbook")
+            raise ValueError("one of its workbooks has no identifier")
         _name_comments(owner)
         for publication in getattr(owner, "Publications", ()):
             publication.Title = publication.Title or ""
