@@ -62,6 +62,12 @@ def test_a_bad_record_is_named_by_its_place_and_spoils_no_other(offline, capsys)
     assert "list.json[1]: a Taxon" in capsys.readouterr().err
 
 
+def test_a_work_under_another_type_fails_a_full_push(offline):
+    work = dataset("Rye", "rye", creator="A. Miller") | {"@type": "CreativeWork"}
+    offline.write({"list.json": saved([work, dataset("Oats", "oats")])})
+    assert [item.place for item in read("list.json", full=True) if item.failure] == ["list.json[0]"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_an_array_of_crates_gives_each_as_it_is_written(offline, encoding):
     offline.write({"all.json": (b"[%b,\n%b]" % (crate("a"), crate("b"))).decode().encode(encoding)})

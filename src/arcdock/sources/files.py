@@ -22,6 +22,9 @@ from arcdock.sources.session import Sandbox
 # Stands in for the URL of a list, and so begins the identifier of a dataset with only a title.
 # A file's name would not do: tomorrow the file may hold another dataset.
 _LIST = "title:"
+_OF_A_WORK = frozenset(
+    {"creator", "author", "license", "distribution", "datePublished", "keywords"}
+)
 _NAMELESS = 'Nothing names the dataset. Give it an "identifier", "@id" or "url" that stays the same'
 _IN_DOUBT = "It resembles the ARC of a record with another title. Push all datasets with --full"
 
@@ -33,6 +36,8 @@ class NoDataset(Struct, frozen=True):
     """An entry that says that it is something else."""
 
     type: str
+    # It is described as a work, so it may be a dataset under a wrong type.
+    is_doubtful: bool
 
 
 type _Finding = Described | SourceError | NoDataset
@@ -107,9 +112,8 @@ def _in_entry(entry: Record) -> list[_Finding]:
 
 
 def _no_dataset(entry: object) -> _Finding:
-    kinds = ", ".join(sorted(types_of(entry))) if isinstance(entry, dict) else ""
-    if kinds and "dataset" not in kinds.lower():
-        return NoDataset(kinds)
+    if isinstance(entry, dict) and (kinds := ", ".join(sorted(types_of(entry)))):
+        return NoDataset(kinds, "dataset" in kinds.lower() or not _OF_A_WORK.isdisjoint(entry))
     return SourceError("It describes no schema.org Dataset")
 
 

@@ -42,10 +42,13 @@ def as_crates(
                 continue
             file = replace(item, crate=b"")
             for position, found in runner.run(files.add(file, utf8_of(item.crate))):
-                if isinstance(found, NoDataset):
-                    report.note("Passed over in lists", _at(file, position), f"a {found.type}")
+                entry = _at(file, position)
+                if not isinstance(found, NoDataset):
+                    yield replace(entry, failure=str(found))
+                elif full and found.is_doubtful:
+                    yield replace(entry, failure=f"It is a {found.type}, and might be a dataset")
                 else:
-                    yield replace(_at(file, position), failure=str(found))
+                    report.note("Passed over in lists", entry, f"a {found.type}")
         made = files.submissions(StoredArcs(*target) if target else None, is_whole=full)
         while step := runner.get_loop().run_until_complete(anext(made, None)):
             file, position, submission = step
