@@ -1,24 +1,22 @@
 """Turns a crate into the files of its ARC."""
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import msgspec
 
 from arcdock.convert import isa, mapping
 from arcdock.convert.adjustments import Adjustments, quoted
+from arcdock.convert.failures import failing_as
 from arcdock.convert.layout import FOLDERS
 from arcdock.convert.parts import Parts
 from arcdock.convert.reading import Reader
-from arcdock.convert.result import CRATE_PATH, ConversionError, ConvertedArc
+from arcdock.convert.result import CRATE_PATH, ConvertedArc
 from arcdock.convert.speedups.install import install_speedups
 from arcdock.convert.xlsx import printable
 from arcdock.crate.payload import RoCratePayload, read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.kernel.compression import pack, unpack
 
-_MAX_REASON = 300
 _HUGE_BYTES = 8 << 20
 
 install_speedups()
@@ -26,14 +24,14 @@ install_speedups()
 
 def convert(crate: bytes) -> ConvertedArc:
     """The same content always gives the same workbooks. Reads no clock, file or network."""
-    with _failing_as("The crate is not valid"):
+    with failing_as("The crate is not valid"):
         utf8 = as_utf8(crate)
         payload = read_crate(utf8)
     # A huge crate's text, its graph and its indented copy are not all in memory at once.
     is_huge = len(utf8) > _HUGE_BYTES
     text = pack(utf8) if is_huge else utf8
     del crate, utf8
-    with _failing_as("The crate cannot be converted"):
+    with failing_as("The crate cannot be converted"):
         arc = _converted(payload)
         del payload
         if is_huge:
@@ -52,7 +50,7 @@ def _converted(payload: RoCratePayload) -> ConvertedArc:
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
     # Last to first: a study lists its assays, and the investigation its studies, as settled.
     for part in reversed(parts):
-        with _failing_as(f"The {part.kind.lower()} {quoted(part.id)} cannot be converted"):
+        with failing_as(f"The {part.kind.lower()} {quoted(part.id)} cannot be converted"):
             files |= mapping.files_of(part, adjustments)
         files |= {path: text.encode() for path, text in part.texts.items()}
     root = parts[0].isa
@@ -62,15 +60,3 @@ def _converted(payload: RoCratePayload) -> ConvertedArc:
         files=files,
         adjustments=adjustments.sentences(),
     )
-
-
-@contextmanager
-def _failing_as(summary: str) -> Iterator[None]:
-    """Conversion is pure, so whatever fails now fails again, except for want of memory."""
-    try:
-        yield
-    except (ConversionError, MemoryError):
-        raise
-    except Exception as error:  # arctrl raises nothing more specific.
-        reason = " ".join(printable(str(error)[:_MAX_REASON]).split())
-        raise ConversionError(f"{summary}: {reason}") from error

@@ -1,7 +1,5 @@
 """Turns an ARC folder into a crate, by arctrl's mapping. It reads no clock, file or network."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -10,6 +8,7 @@ from arcdock.convert.export import lenient
 from arcdock.convert.export.folder import INVESTIGATION, WORKBOOK, Exported, Folder
 from arcdock.convert.export.omissions import omissions_from
 from arcdock.convert.export.workbooks import Cells, read_workbook
+from arcdock.convert.failures import failing_as, reason_for
 from arcdock.convert.names import investigation_identifier
 from arcdock.convert.private_arctrl import module
 from arcdock.convert.result import ConversionError
@@ -17,7 +16,6 @@ from arcdock.convert.result import ConversionError
 _arc = module("arc")
 _contracts = module("Contract.contract")
 
-_MAX_REASON = 300
 _LFS_POINTER = b"version https://git-lfs"
 _ORIGINAL_IDENTIFIER = "Original identifier"
 
@@ -26,7 +24,7 @@ def export(folder: Folder) -> Exported:
     """The same workbooks always give the same bytes."""
     omissions: list[str] = []
     sheets: dict[str, dict[str, Cells]] = {}
-    with _failing_as("The ARC folder cannot be read"):
+    with failing_as("The ARC folder cannot be read"):
         arc = _loaded(folder, sheets, omissions)
         written_identifier = arc.Identifier
         _restore_identifier(arc)
@@ -50,7 +48,7 @@ def _loaded(folder: Folder, sheets: dict[str, dict[str, Cells]], omissions: list
         raise
     except Exception as error:  # arctrl raises nothing more specific.
         arc = _filled(folder, [c for c in contracts if not c.path.endswith((".cwl", ".yml"))])
-        omissions.append(f"The CWL files cannot be read: {_reason(error)}")
+        omissions.append(f"The CWL files cannot be read: {reason_for(error)}")
         return arc
 
 
@@ -68,10 +66,10 @@ def _content(path: str, content: bytes, sheets: dict[str, dict[str, Cells]]) -> 
     if content.startswith(_LFS_POINTER):
         raise ConversionError(f"{path} is a Git LFS pointer. Fetch the file with: git lfs pull")
     if WORKBOOK.fullmatch(path):
-        with _failing_as(f"{path} cannot be read as a workbook"):
+        with failing_as(f"{path} cannot be read as a workbook"):
             workbook, sheets[path] = read_workbook(content)
         return _contracts.DTO_Spreadsheet(workbook)
-    with _failing_as(f"{path} is not in UTF-8"):
+    with failing_as(f"{path} is not in UTF-8"):
         return _contracts.DTO_Text(content.decode("utf-8-sig").replace("\r\n", "\n"))
 
 
@@ -83,17 +81,3 @@ def _restore_identifier(arc: Any) -> None:
             module("Core.identifier_setters").set_investigation_identifier(original, arc)
             arc.Comments.remove(comment)
             return
-
-
-@contextmanager
-def _failing_as(summary: str) -> Iterator[None]:
-    try:
-        yield
-    except (ConversionError, MemoryError):
-        raise
-    except Exception as error:
-        raise ConversionError(f"{summary}: {_reason(error)}") from error
-
-
-def _reason(error: Exception) -> str:
-    return " ".join(str(error)[:_MAX_REASON].split())
