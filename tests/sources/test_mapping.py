@@ -110,6 +110,8 @@ FIELDS = '"identifier": "a", "name": "Soil", "description": "Böden", "version":
         "https://schema.org/docs/jsonldcontext.json",
         {"@vocab": "https://schema.org/"},
         {"@vocab": "http://schema.org"},
+        {"@vocab": "schema.org"},
+        {"@context": {"@vocab": "https://schema.org/"}},
         {"@language": "en", "@vocab": "https://schema.org/", "id": "@id", "type": "@type"},
         ["https://schema.org", {"dct": "http://purl.org/dc/terms/"}],
         ["https://rdi.example/context.jsonld", "https://schema.org"],
@@ -128,6 +130,8 @@ def test_each_spelling_of_the_context_gives_the_same_crate(context):
     "script",
     [
         f'{{"type": "Dataset", {FIELDS}}}',
+        f'{{"@context": {{"s": "http://schema.org"}}, "@type": "s:Dataset", {FIELDS}}}',
+        f'{{"@context": {{"all": "@graph", "a": "@type"}}, "all": [{{"a": "Dataset", {FIELDS}}}]}}',
         f'[{{"@type": "WebSite", "name": "x"}}, {{"@type": ["Dataset", "Thing"], {FIELDS}}}]',
         f'{{"@type": "WebPage", "mainEntity": {{"@type": "schema:Dataset", {FIELDS}}}}}',
         f'{{"@id": "#all", "@graph": [{{"@type": "Dataset", {FIELDS}}}]}}',

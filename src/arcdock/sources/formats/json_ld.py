@@ -24,7 +24,8 @@ _TYPES = {
     name.lower(): name
     for name in ("Dataset", "DataCatalog", "DataDownload", "Person", "Organization")
 }
-_TERM = re.compile(r"(?i:(?:https?://)?(?:www\.)?schema\.org)[/#]?(\w+)")
+_SCHEMA = re.compile(r"(?i:(?:https?://)?(?:www\.)?schema\.org)[/#]?")
+_TERM = re.compile(rf"{_SCHEMA.pattern}(\w+)")
 # What a context says of these is passed over: `_mended` applies the aliases, and all is 1.1.
 _SETTLED = ("id", "type", "@version")
 # Expansion makes a list of every value, but only keywords in one bare text are split at commas.
@@ -102,13 +103,21 @@ def _mended(value: Any) -> Any:
 
 
 def _context(context: Any) -> list[Node]:
+    if isinstance(context, dict) and "@context" in context:  # A context's file, pasted in whole.
+        return _context(context["@context"])
     parts = context if isinstance(context, list) else [context]
     return [
-        {term: meaning for term, meaning in part.items() if term not in _SETTLED}
+        {term: _whole_iri(meaning) for term, meaning in part.items() if term not in _SETTLED}
         if isinstance(part, dict)
         else _CONTEXT
         for part in parts
     ]
+
+
+def _whole_iri(meaning: Any) -> Any:
+    """Without its scheme or its last slash, schema.org's address is no prefix or vocabulary."""
+    is_schema = isinstance(meaning, str) and _SCHEMA.fullmatch(meaning)
+    return _CONTEXT["@vocab"] if is_schema else meaning
 
 
 def _out_of_graphs(nodes: list[Node]) -> Iterator[Node]:

@@ -67,7 +67,11 @@ const harvestCards = (rdi, harvests, chart) => [
 const sourcesCard = (sources, operator) =>
   card(
     "Sources",
-    sources.some(isPulling) && badge("RUNNING", "Pulling"),
+    h(
+      "div.actions",
+      sources.some(isPulling) && badge("RUNNING", "Pulling"),
+      operator && sources.length > 0 && [runSources(sources[0]), pauseSources(sources[0])],
+    ),
     sources.map(({ url, kind, schedule, last_turn, next_turn, paused }) =>
       facts({
         Address: webLink(url),
@@ -77,9 +81,6 @@ const sourcesCard = (sources, operator) =>
         "Next pull": paused ? "Paused" : when(next_turn),
       }),
     ),
-    operator &&
-      sources.length > 0 &&
-      h("div.actions", runSources(sources[0]), pauseSources(sources[0])),
     !sources.length &&
       empty(
         "No website is pulled",
