@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos lock bench faults k8s image packages
+.PHONY: install run test lint format protos lock bench faults k8s gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -55,6 +55,9 @@ faults: install
 # CRDS=FOLDER checks the custom resources too: see docs/deployment.md.
 k8s: install
 	$(BIN)/pytest -rs tests/deployment/check_kubernetes.py $(TEST_ARGS)
+
+gitea: install
+	$(BIN)/pytest -rs tests/gitsync/check_gitea.py $(TEST_ARGS)
 
 image: install
 	$(BIN)/pytest -rs tests/deployment/check_image.py $(TEST_ARGS)

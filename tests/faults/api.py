@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import aiohttp
 
-from tests.faults.history import Read, Violation, version_in
+from tests.faults.history import ABSENT, Read, version_in
 
 PATIENCE = 180
 _PAUSE = 0.2
@@ -16,6 +16,8 @@ _PAUSE = 0.2
 class Reply(NamedTuple):
     status: int
     body: bytes
+    # An earlier attempt got no answer, or a 503, and may have taken effect.
+    repeated: bool = False
 
     @property
     def json(self):
@@ -23,9 +25,13 @@ class Reply(NamedTuple):
 
 
 class Api:
-    def __init__(self, url, history):
+    def __init__(self, url, history, tls=None):
         self.history = history
-        self._session = aiohttp.ClientSession(url, timeout=aiohttp.ClientTimeout(total=60))
+        self._session = aiohttp.ClientSession(
+            url,
+            connector=aiohttp.TCPConnector(ssl=tls or True),
+            timeout=aiohttp.ClientTimeout(total=60),
+        )
 
     async def aclose(self):
         await self._session.close()
@@ -34,12 +40,26 @@ class Api:
         """Repeats the request until it has an answer other than 503."""
         headers = {"content-type": "application/json", **(headers or {})}
         data = json.dumps(body) if isinstance(body, dict) else body
+        repeated = False
         async with asyncio.timeout(PATIENCE):
             while not (reply := await self._attempt(method, path, data, headers)):
+                repeated = True
                 await asyncio.sleep(_PAUSE)
         if reply.status not in expect:
-            self._note(f"{method} {path} gave {reply.status}: {reply.body[:200]}")
-        return reply
+            self.history.note(0, f"{method} {path} gave {reply.status}: {reply.body[:200]}")
+        return reply._replace(repeated=repeated)
+
+    async def arc(self, arc):
+        return (await self.send("GET", f"/v3/arcs/{arc.arc_id}")).json
+
+    async def failing(self, route="health"):
+        """The parts that a health route calls down, or None if the route itself does not answer."""
+        try:
+            async with self._session.get(f"/v3/{route}") as response:
+                services = (await response.json()).get("services")
+        except (aiohttp.ClientError, TimeoutError):
+            return None
+        return services and {name for name, is_up in services.items() if not is_up}
 
     async def rows(self, path):
         token, rows = "", []
@@ -53,6 +73,7 @@ class Api:
         began = time.monotonic()
         reply = await self.send("GET", f"/v3/arcs/{arc.arc_id}/crate", expect=(200, 404))
         version = version_in(reply.body) if hash(reply.body) in arc.digests else None
+        version = ABSENT if reply.status == 404 else version
         arc.reads.append(Read(version, began, time.monotonic()))
         return reply.body
 
@@ -65,10 +86,7 @@ class Api:
             return None
         self.history.statuses[str(reply.status)] += 1
         if reply.status == 503 and "retry-after" not in response.headers:
-            self._note(f"{method} {path} gave 503 with no Retry-After")
+            self.history.note(0, f"{method} {path} gave 503 with no Retry-After")
         if reply.status > 499 and reply.status != 503:
-            self._note(f"{method} {path} gave {reply.status}: {reply.body[:200]}")
+            self.history.note(0, f"{method} {path} gave {reply.status}: {reply.body[:200]}")
         return reply if reply.status < 500 else None
-
-    def _note(self, text):
-        self.history.violations.append(Violation(0, text))

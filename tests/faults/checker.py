@@ -1,4 +1,4 @@
-"""Judges a history by the five promises. It reads only the public API and the repositories."""
+"""Judges a history by the promises. It reads only the public API and the repositories."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from itertools import groupby, pairwise
 
-from tests.faults.history import Violation
+from tests.faults.history import ABSENT
 from tests.faults.traffic import UNCONVERTIBLE
 
 _STATISTICS = {
@@ -62,40 +62,52 @@ async def check(api, repositories):
     history = api.history
     for arc in history.arcs.values():
         reply = await api.send("GET", f"/v3/arcs/{arc.arc_id}", expect=(200, 404))
-        if reply.status == 404 and not any(upload.outcome for upload in arc.uploads):
-            continue
         crate = await api.read_back(arc)
-        faults = list(stale_reads(arc))
+        faults = [*wrong_reads(arc), *second_uploads(arc)]
         if reply.status == 200:
             faults += surplus_revisions(arc, reply.json)
             faults += await asyncio.to_thread(list, _in_git(arc, reply.json, crate, repositories))
-        history.violations += [Violation(promise, f"{arc}: {text}") for promise, text in faults]
+        for promise, text in dict.fromkeys(faults):
+            history.note(promise, f"{arc}: {text}")
     for rdi, harvests in history.harvests.items():
         listed = (await api.send("GET", f"/v3/harvests?rdi={rdi}&limit=1000")).json
         reports = {report["harvest_id"]: report for report in listed}
         if len(listed) != len(harvests):
-            text = f"{rdi} opened {len(harvests)} harvests and has {len(listed)}"
-            history.violations.append(Violation(4, text))
+            history.note(4, f"{rdi} opened {len(harvests)} harvests and has {len(listed)}")
         for harvest in harvests:
             name = harvest.ids[0]
-            rows = await api.rows(f"/v3/harvests/{name}/arcs?outcome=")
-            faults = miscounts(harvest, reports.get(name), rows)
-            history.violations += [Violation(number, f"{name}: {text}") for number, text in faults]
-    return history.violations
+            rows = await api.rows(f"/v3/harvests/{name}/arcs?outcome=") if name in reports else []
+            for promise, text in miscounts(harvest, reports.get(name), rows):
+                history.note(promise, f"{name}: {text}")
 
 
-def stale_reads(arc):
+def wrong_reads(arc):
     """A read must show an upload that no acknowledged one had replaced before the read began."""
     for read in arc.reads:
         before = [upload for upload in arc.uploads if upload.acknowledged < read.began]
+        if read.version == ABSENT and not before:
+            continue
         newest_began = max((upload.began for upload in before), default=-math.inf)
-        allowed = {
-            upload.version
+        current = [
+            upload
             for upload in arc.uploads
             if upload.began < read.ended and upload.acknowledged >= newest_began
-        }
-        if read.version not in allowed:
-            yield 1, f"a read gave version {read.version}, not one of {sorted(allowed)}"
+        ]
+        shown = [upload for upload in current if upload.version == read.version]
+        if not shown:
+            allowed = sorted({upload.version for upload in current})
+            yield 1, f"a read gave version {read.version}, not one of {allowed}"
+        elif all(upload.refused for upload in shown):
+            yield 9, f"a read gave version {read.version}, which was answered 409"
+        elif all(upload.refused or upload.given_up < newest_began for upload in shown):
+            yield 8, f"version {read.version} was given up, and then replaced a later one"
+
+
+def second_uploads(arc):
+    """Of an ARC's uploads into one harvest, one at most gets 200, and that one stays."""
+    taken = [upload.version for upload in arc.uploads if upload.outcome] if arc.sent_twice else []
+    if taken and taken != [arc.reads[-1].version]:
+        yield 7, f"versions {taken} got 200 in one harvest, and {arc.reads[-1].version} stayed"
 
 
 def surplus_revisions(arc, record):
@@ -141,7 +153,7 @@ def miscounts(harvest, report, rows):
     if len(set(harvest.ids)) > 1:
         yield 4, "one key opened two harvests"
     if report is None or report["status"] != "COMPLETED":
-        yield 5, "it has not ended"
+        yield 5, "it is gone, or has not ended"
         return
     statistics = report["statistics"]
     if any(ending.get("statistics") != statistics for ending in harvest.endings):

@@ -8,6 +8,8 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field
 
+# What a read gives where there is no such ARC.
+ABSENT = -1
 _VERSION = re.compile(rb"version (\d+)\.")
 
 
@@ -19,13 +21,17 @@ def version_in(crate):
 
 @dataclass
 class Upload:
-    """One upload with all its retries. Unless it was acknowledged, it may have had any effect."""
+    """One upload with all its retries. Without an answer, it may or may not have taken effect."""
 
     version: int
     harvest_id: str | None
     began: float = field(default_factory=time.monotonic)
     acknowledged: float = math.inf
     outcome: str | None = None
+    # When its client hung up for good.
+    given_up: float = math.inf
+    # Its one and only attempt got a 409.
+    refused: bool = False
 
 
 @dataclass
@@ -43,6 +49,8 @@ class ArcHistory:
     identifier: str
     # Clients send it different contents at once, so no order of revisions is expected.
     raced: bool = False
+    # All its uploads go into one harvest that has no Idempotency-Key.
+    sent_twice: bool = False
     uploads: list[Upload] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     digests: set[int] = field(default_factory=set)
@@ -71,7 +79,7 @@ class HarvestHistory:
 
 @dataclass(frozen=True)
 class Violation:
-    """`promise` is 1 to 5, or 0 for a reply that the contract does not allow."""
+    """`promise` is 1 to 9, or 0 for a reply that the contract does not allow."""
 
     promise: int
     text: str
@@ -86,9 +94,12 @@ class History:
     # What was seen to be wrong at once.
     violations: list[Violation] = field(default_factory=list)
 
-    def arc(self, rdi, identifier, *, raced=False):
-        new = ArcHistory(rdi, identifier, raced)
+    def arc(self, rdi, identifier, **traits):
+        new = ArcHistory(rdi, identifier, **traits)
         return self.arcs.setdefault(new.arc_id, new)
+
+    def note(self, promise, text):
+        self.violations.append(Violation(promise, text))
 
     def save(self, path):
         document = {

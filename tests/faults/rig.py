@@ -1,9 +1,11 @@
-"""The real stack, with a proxy on each link that a fault can strike."""
+"""The real stack, with a proxy on each link between two of its parts."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 
+from arcdock.local.certificates import Authority
 from arcdock.local.stack import KINDS, SERVICES, StackOptions
 from tests.faults.checker import Repositories
 from tests.faults.clusters import CouchCluster, NatsCluster
@@ -17,6 +19,7 @@ _SETTINGS = {
     "ARCDOCK_SWEEP_SECONDS": "1",
     "ARCDOCK_UPKEEP_SECONDS": "2",
     "ARCDOCK_SYNC_RETRY_SECONDS": "0.1",
+    "ARCDOCK_GITLAB_TIMEOUT_SECONDS": "5",
 }
 
 
@@ -25,88 +28,123 @@ class Layout:
     # Three nodes each of CouchDB and NATS, and two replicas of ingest and harvest.
     clustered: bool = False
     gitlab: bool = False
+    tls: bool = False
 
     def __str__(self):
-        return f"{'cluster' if self.clustered else 'single'}+{'gitlab' if self.gitlab else 'disk'}"
+        words = ["cluster" if self.clustered else "single", "gitlab" if self.gitlab else "disk"]
+        return "+".join(words + ["tls"] * self.tls)
 
 
 class Rig:
-    """There are always two replicas of gitsync, so that one can overtake the other."""
+    """There are always two replicas of gitsync, so that one can overtake the other.
 
-    def __init__(self, path, layout):
+    `links` has the proxies from one kind of part to another: `links["harvest", "ingest"]`.
+    `commands` replaces the command of a kind of service.
+    """
+
+    def __init__(self, path, layout, held, commands):
         self.path = path
         self.layout = layout
-        self.gitlab = None
-        self.couch_cluster = None
-        self.repositories = Repositories(self._repository_of)
-
-    async def start(self, held):
-        layout = self.layout
-        settings = dict(_SETTINGS)
-        if layout.gitlab:
-            self.gitlab = held.enter_context(running_gitlab(self.path / "gitlab"))
-            settings |= self.gitlab.settings
+        self.gitlab = self.couch_cluster = self.nats_cluster = self.certificate = None
+        self.links = defaultdict(list)
+        self.repositories = Repositories(self.repository_of)
+        self._held = held
         options = StackOptions(
             replicas=2 if layout.clustered else 1,
             gitsync_replicas=2,
             sync_workers=1,
-            settings=settings,
+            settings=_SETTINGS,
             restart=False,
             only=(*SERVICES, "gateway") if layout.clustered else KINDS,
+            tls_dir=Authority(path / "tls").issue_server().key.parent if layout.tls else None,
         )
-        self.stack = stack = StackUnderTest(self.path / "stack", options)
-        held.callback(stack.kill)
-        self.couch_nodes, self.nats_nodes = [stack["couchdb"]], [stack["nats"]]
-        if layout.clustered:
-            await self._start_clusters(held)
+        self.stack = StackUnderTest(path / "stack", options)
+        held.callback(self.stack.kill)
+        for kind, command in commands.items():
+            for part in self.stack.replicas(kind):
+                part.command = command
 
-        async def proxy_to(parts):
-            return held.enter_context(closing(await Proxy(part.port for part in parts).start()))
+    async def start(self):
+        if self.layout.clustered:
+            await self._start_clusters()
+        if self.layout.gitlab:
+            await self._start_gitlab()
+        await self._link_services()
+        front = await self._link("client", "gateway", [self.stack["gateway"].address])
+        self.url = f"{'https' if self.layout.tls else 'http'}://{front.address}"
+        if self.layout.tls:
+            self.certificate = self.stack.certificate("traffic", "*")
+        await asyncio.to_thread(self.stack.start)
+        await asyncio.to_thread(wait_until, self.stack.is_healthy, 120, 0.2)
 
-        self.front = await proxy_to([stack["gateway"]])
-        # Each replica prefers another node, so that racing writes meet different coordinators.
-        self.couch_links = []
-        for number, part in enumerate(stack.replicas("ingest", "harvest")):
-            self.couch_links.append(await proxy_to(_rotated(self.couch_nodes, number)))
-            part.environment["ARCDOCK_COUCHDB_URL"] = self.couch_links[-1].url
-        self.ingest_links = {}
-        for number, part in enumerate(stack.replicas("gitsync")):
-            self.ingest_links[part] = await proxy_to(_rotated(stack.replicas("ingest"), number))
-            part.environment["ARCDOCK_INGEST_ADDRESS"] = self.ingest_links[part].address
-        await asyncio.to_thread(stack.start)
-        await asyncio.to_thread(wait_until, stack.is_healthy, 120, 0.2)
+    def parts(self, kind):
+        cluster = {"couchdb": self.couch_cluster, "nats": self.nats_cluster}.get(kind)
+        return cluster.nodes if cluster else self.stack.replicas(kind)
 
-    @property
-    def nats_urls(self):
-        return [f"nats://{node.address}" for node in self.nats_nodes]
-
-    def nats_folder(self, node):
-        return node.log.parent.parent / "nats/jetstream"
-
-    async def _start_clusters(self, held):
-        stack = self.stack
-        couch = CouchCluster(self.path / "couchdb", stack.couchdb_password)
-        nats = NatsCluster(self.path / "nats", stack.nats_token)
-        for cluster in (nats, couch):
-            await asyncio.to_thread(held.enter_context(closing(cluster)).start)
-        self.couch_cluster, self.couch_nodes, self.nats_nodes = couch, couch.nodes, nats.nodes
-        for part in stack.replicas(*SERVICES):
-            part.environment["ARCDOCK_NATS_URLS"] = ",".join(self.nats_urls)
-            part.environment["ARCDOCK_NATS_REPLICAS"] = "3"
-
-    def _repository_of(self, arc_id):
+    def repository_of(self, arc_id):
         on_gitlab = self.gitlab and self.gitlab.repository_of(arc_id)
         return on_gitlab or self.stack.git_dir / f"{arc_id}.git"
 
+    async def _link(self, caller_kind, callee_kind, targets, caller=None, *at):
+        proxy = self._held.enter_context(closing(await Proxy(targets, caller).start(*at)))
+        self.links[caller_kind, callee_kind].append(proxy)
+        return proxy
+
+    async def _link_services(self):
+        async def to_each(kind, part, callee):
+            targets = [[other.address] for other in self.parts(callee)]
+            return [(await self._link(kind, callee, one, part)).address for one in targets]
+
+        async def to_any(kind, part, callee, number):
+            """Like a load balancer. Each caller prefers another, so that racing writes differ."""
+            targets = [other.address for other in self.parts(callee)]
+            first = number % len(targets)
+            return (await self._link(kind, callee, targets[first:] + targets[:first], part)).address
+
+        gateway = self.stack["gateway"]
+        for kind in SERVICES:
+            endpoints = await to_each("gateway", gateway, kind)
+            _set(gateway, f"{kind}_endpoints", ",".join(endpoints))
+        callers = [(kind, part) for kind in SERVICES for part in self.parts(kind)]
+        for number, (kind, part) in enumerate(callers):
+            servers = await to_each(kind, part, "nats")
+            _set(part, "nats_urls", ",".join(f"nats://{address}" for address in servers))
+            _set(part, "nats_replicas", len(servers))
+            if kind == "gitsync":
+                _set(part, "ingest_address", await to_any(kind, part, "ingest", number))
+            else:
+                _set(part, "couchdb_url", f"http://{await to_any(kind, part, 'couchdb', number)}")
+            for callee in ("ingest", "gitsync") if kind == "harvest" else ():
+                addresses = await to_each(kind, part, callee)
+                _set(part, f"{callee}_address", f"ipv4:{','.join(addresses)}")
+
+    async def _start_gitlab(self):
+        self.gitlab = self._held.enter_context(running_gitlab(self.path / "gitlab"))
+        link = await self._link("gitsync", "gitlab", [self.gitlab.url.removeprefix("https://")])
+        for part in self.parts("gitsync"):
+            part.environment |= self.gitlab.settings
+            _set(part, "gitlab_url", f"https://{link.address}")
+
+    async def _start_clusters(self):
+        stack = self.stack
+        self.couch_cluster = CouchCluster(
+            self.path / "couchdb", stack.couchdb_password, proxied=True
+        )
+        self.nats_cluster = NatsCluster(self.path / "nats", stack.nats_token)
+        for kind, cluster in (("nats", self.nats_cluster), ("couchdb", self.couch_cluster)):
+            self._held.enter_context(closing(cluster))
+            for way in cluster.routes:
+                await self._link(kind, kind, [way.target], way.caller, way.host, way.port)
+            await asyncio.to_thread(cluster.start)
+
 
 @asynccontextmanager
-async def running_rig(path, layout):
-    rig = Rig(path, layout)
+async def running_rig(path, layout, commands=()):
     async with AsyncExitStack() as held:
-        await rig.start(held)
+        rig = Rig(path, layout, held, dict(commands))
+        await rig.start()
         yield rig
 
 
-def _rotated(items, steps):
-    steps %= len(items)
-    return items[steps:] + items[:steps]
+def _set(part, setting, value):
+    part.environment[f"ARCDOCK_{setting.upper()}"] = str(value)

@@ -1,9 +1,9 @@
-"""The checker's rules for promises 1, 4 and 5, on histories that break them."""
+"""The checker's rules for reads, revisions and counts, on histories that break them."""
 
 import pytest
 
-from tests.faults.checker import miscounts, stale_reads, surplus_revisions
-from tests.faults.history import ArcHistory, HarvestHistory, Read, Upload
+from tests.faults.checker import miscounts, second_uploads, surplus_revisions, wrong_reads
+from tests.faults.history import ABSENT, ArcHistory, HarvestHistory, Read, Upload
 
 
 def arc_with(*versions):
@@ -24,12 +24,32 @@ def promises(faults):
         (Read(1, 4, 5), [1]),
         (Read(2, 1.2, 1.5), [1]),
         (Read(None, 4, 5), [1]),
+        (Read(ABSENT, 0.5, 5), []),
+        (Read(ABSENT, 1.5, 5), [1]),
     ],
 )
 def test_a_read_shows_the_newest_acknowledged_upload_or_one_under_way(read, broken):
     arc = arc_with(1, 2)
     arc.reads.append(read)
-    assert promises(stale_reads(arc)) == broken
+    assert promises(wrong_reads(arc)) == broken
+
+
+@pytest.mark.parametrize(
+    ("fate", "broken"),
+    [({}, []), ({"given_up": 0.5}, []), ({"given_up": -1}, [8]), ({"refused": True}, [9])],
+)
+def test_an_unacknowledged_upload_may_show_unless_it_was_refused_or_given_up_first(fate, broken):
+    arc = arc_with(1)
+    arc.uploads.append(Upload(7, None, began=-2, **fate))
+    arc.reads.append(Read(7, 4, 5))
+    assert promises(wrong_reads(arc)) == broken
+
+
+@pytest.mark.parametrize(("taken", "broken"), [([], []), ([2], []), ([1], [7]), ([1, 2], [7])])
+def test_of_two_uploads_into_one_harvest_one_is_taken_and_stays(taken, broken):
+    arc = arc_with(*taken)
+    arc.sent_twice, arc.reads = True, [Read(2, 9, 10)]
+    assert promises(second_uploads(arc)) == broken
 
 
 @pytest.mark.parametrize(("revision", "broken"), [(2, [4]), (3, []), (4, [4])])

@@ -1,22 +1,35 @@
 """A short run on the real stack. `make faults` is the long one."""
 
-from tests.faults.injections import FAULTS, GITLAB_FAULTS
+from pkgutil import resolve_name
+
+import pytest
+
+from tests.faults.controls import CONTROLS
+from tests.faults.plans import FAULTS, LAYOUTS, ROUND, plan
 from tests.faults.rig import Layout, running_rig
-from tests.faults.runs import plan, run
+from tests.faults.runs import run
 
 
 async def test_the_promises_hold_in_a_short_run(tmp_path):
-    faults = ["lose-couchdb-replies", "kill-ingest", "empty-nats"]
+    steps = ["lose-couchdb-replies", "kill-ingest+empty-nats"]
     async with running_rig(tmp_path, Layout()) as rig:
-        history = await run(rig, 1, faults)
+        history = await run(rig, 1, steps)
     assert history.violations == []
     assert history.statuses["503"]
     assert any(arc.claims for arc in history.arcs.values())
+    assert any(upload.refused for arc in history.arcs.values() for upload in arc.uploads)
     assert any(harvest.acknowledged for harvest in history.harvests["seed1-nightly"])
 
 
-def test_ten_seeds_bring_every_fault_with_and_without_clusters():
-    for clustered in (False, True):
-        plans = (plan(seed) for seed in range(10))
-        met = {name for layout, names in plans if layout.clustered == clustered for name in names}
-        assert met == set(FAULTS | GITLAB_FAULTS)
+@pytest.mark.parametrize("clustered", [False, True])
+def test_a_round_of_seeds_brings_every_fault_and_each_seed_two_at_once(clustered):
+    plans = [steps for layout, steps in map(plan, range(ROUND)) if layout.clustered == clustered]
+    layouts = [layout for layout in LAYOUTS if layout.clustered == clustered]
+    possible = {name for name, fault in FAULTS.items() if any(map(fault.fits, layouts))}
+    assert {name for steps in plans for step in steps for name in step.split("+")} == possible
+    assert all(any("+" in step for step in steps) for steps in plans)
+
+
+@pytest.mark.parametrize("target", [name for one in CONTROLS.values() for name in one.patches])
+def test_what_a_control_takes_out_is_still_there(target):
+    assert resolve_name(f"arcdock.{target}")

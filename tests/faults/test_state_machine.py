@@ -119,6 +119,7 @@ class Promises(RuleBasedStateMachine):
 
     @rule()
     def sweep(self):
+        self.world.clock.advance(seconds=10)
         self.run(self.ingest.outbox.sweep())
 
     @precondition(lambda self: self.ingest.announcer.messages)

@@ -1,18 +1,20 @@
 """Seeded clients. The seed fixes what each sends, though not how they interleave."""
 
 import asyncio
+import contextlib
 import itertools
 import time
 from random import Random
 
 from benchmarks.crates import generate
-from tests.faults.history import HarvestHistory, Upload, Violation
+from tests.faults.history import HarvestHistory, Upload
 
 # A crate of this version is accepted, but cannot become an ARC.
 UNCONVERTIBLE = 999_999
 _INVALID = b'{"@context": "x", "@graph": [{"@id": "not the root"}]}'
 _NDJSON = {"content-type": "application/x-ndjson"}
 _HARVESTED = 12
+_IMPATIENCE = 0.7
 
 
 def crate_of(identifier, version, serialisation=0):
@@ -42,20 +44,35 @@ class Traffic:
             clients.create_task(self._edit(["large-0"], pause=2))
             clients.create_task(self._send_once())
             clients.create_task(self._race())
+            clients.create_task(self._race_into_one_harvest())
+            clients.create_task(self._give_up())
             clients.create_task(self._watch())
             for rdi in self._harvest_rdis:
                 clients.create_task(self._harvest_again_and_again(rdi))
 
-    async def upload(self, identifier, version, serialisation=0, *, raced=False):
-        arc = self._history.arc(self.rdi, identifier, raced=raced)
-        crate, upload = self._begin(arc, version, serialisation)
+    async def upload(self, identifier, version, serialisation=0, *, into=None, **traits):
+        """`into` is the id of a harvest from `open_partial_harvest`. Cancelling gives it up."""
+        arc = self._history.arc(self.rdi, identifier, **traits)
+        crate, upload = self._begin(arc, version, serialisation, into)
         body = b'{"rdi": "%s", "arc": %s}' % (self.rdi.encode(), crate)
-        reply = await self._api.send("POST", "/v3/arcs", body)
-        if reply.status == 200:
-            upload.acknowledged, upload.outcome = time.monotonic(), reply.json["outcome"]
+        path, expect = (f"/v3/harvests/{into}/arcs", (200, 409)) if into else ("/v3/arcs", (200,))
+        try:
+            _record(upload, await self._api.send("POST", path, body, expect=expect))
+        except asyncio.CancelledError:
+            upload.given_up = time.monotonic()
+            raise
         return arc
 
-    def _begin(self, arc, version, serialisation, harvest_id=None):
+    async def upload_again(self, identifier, version, harvest_id):
+        """One of several uploads of an ARC into one harvest."""
+        await self.upload(identifier, version, into=harvest_id, raced=True, sent_twice=True)
+
+    async def open_partial_harvest(self):
+        """It has no Idempotency-Key, and its report is not checked."""
+        reply = await self._api.send("POST", "/v3/harvests", {"rdi": self.rdi, "partial": True})
+        return reply.json["harvest_id"]
+
+    def _begin(self, arc, version, serialisation, harvest_id):
         crate = crate_of(arc.identifier, version, serialisation)
         arc.digests.add(hash(crate))
         arc.uploads.append(Upload(version, harvest_id))
@@ -94,6 +111,23 @@ class Traffic:
             arcs = await asyncio.gather(*(self.upload(identifier, v, raced=True) for v in versions))
             await self._api.read_back(arcs[0])
 
+    async def _race_into_one_harvest(self):
+        harvest_id = await self.open_partial_harvest()
+        async for number, _ in self._rounds("twice", 1):
+            name = f"twice-{2 * number}"
+            await asyncio.gather(*(self.upload_again(name, v, harvest_id) for v in range(4)))
+
+    async def _give_up(self):
+        """Hangs up on an upload that takes long, and sends newer content, which must stay."""
+        harvest_id = await self.open_partial_harvest()
+        async for number, _ in self._rounds("impatient", 0.6):
+            for version in range(3):
+                into = harvest_id if number % 2 and not version else None
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(_IMPATIENCE):
+                        await self.upload(f"impatient-{2 * number}", version, into=into, raced=True)
+                    break
+
     async def _watch(self):
         """Looks into the repository as soon as the API names a commit."""
         async for _ in self._rounds("watch", 0.4):
@@ -103,7 +137,7 @@ class Traffic:
                     arc.claims[sync["commit"]] = sync["revision"]
                     if not await asyncio.to_thread(self._on_claim, arc.arc_id, sync["commit"]):
                         text = f"{arc} was called synced at {sync['commit']}, which was not in git"
-                        self._history.violations.append(Violation(3, text))
+                        self._history.note(3, text)
 
     async def _harvest_again_and_again(self, rdi):
         versions = {f"harvested-{2 * number}": 0 for number in range(_HARVESTED)}
@@ -129,6 +163,8 @@ class Traffic:
         uploads = asyncio.gather(*(_after(random.uniform(0, 0.4), each) for each in work))
         await (asyncio.sleep(random.uniform(0.1, 0.3)) if rdi.endswith("hurried") else uploads)
         await asyncio.gather(uploads, self._end(harvest), self._end(harvest))
+        for identifier in harvest.sent - harvest.acknowledged.keys():
+            await self._api.read_back(self._history.arc(rdi, identifier))
 
     async def _end(self, harvest):
         reply = await self._api.send("POST", f"/v3/harvests/{harvest.ids[0]}/complete")
@@ -137,15 +173,20 @@ class Traffic:
     async def _harvest_one(self, harvest, identifier, version, serialisation):
         crate, upload = self._begin_in(harvest, identifier, version, serialisation)
         reply = await self._into(harvest, "arcs", b'{"arc": %s}' % crate)
-        if reply.status == 200:
-            _acknowledge(harvest, identifier, upload, reply.json["outcome"])
+        _record(upload, reply)
+        if upload.outcome:
+            harvest.acknowledged[identifier] = upload.outcome
 
     async def _harvest_batch(self, harvest, entries, serialisation):
         begun = [self._begin_in(harvest, *entry, serialisation) for entry in entries]
         reply = await self._into(harvest, "batch", b"\n".join(c for c, _ in begun), headers=_NDJSON)
-        for (_, upload), result in zip(begun, reply.json.get("results", ()), strict=False):
+        results = reply.json["results"] if reply.status == 200 else [{"outcome": None}] * len(begun)
+        for (identifier, _), (_, upload), result in zip(entries, begun, results, strict=True):
             if result["outcome"]:
-                _acknowledge(harvest, result["identifier"], upload, result["outcome"])
+                upload.acknowledged, upload.outcome = time.monotonic(), result["outcome"]
+                harvest.acknowledged[identifier] = upload.outcome
+            else:
+                upload.refused = not reply.repeated and _is_conflict(reply, result)
 
     async def _harvest_invalid(self, harvest):
         harvest.invalid_sent = 1
@@ -164,9 +205,16 @@ class Traffic:
         return await self._api.send("POST", path, body, expect=allowed, headers=headers)
 
 
-def _acknowledge(harvest, identifier, upload, outcome):
-    upload.acknowledged, upload.outcome = time.monotonic(), outcome
-    harvest.acknowledged[identifier] = outcome
+def _record(upload, reply):
+    if reply.status == 200:
+        upload.acknowledged, upload.outcome = time.monotonic(), reply.json["outcome"]
+    upload.refused = reply.status == 409 and not reply.repeated
+
+
+def _is_conflict(reply, result):
+    if reply.status != 200:
+        return reply.status == 409
+    return result["error"]["reason"] in ("HARVEST_ENDED", "DUPLICATE_ARC")
 
 
 async def _after(seconds, work):

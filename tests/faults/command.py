@@ -1,0 +1,123 @@
+"""The long run: python -m tests.faults [--seeds 0-19] [--faults STEP...] [--layout LAYOUT]"""
+
+import argparse
+import asyncio
+import os
+import shutil
+import sys
+import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from multiprocessing import get_context
+from pathlib import Path
+
+from tests.faults.controls import CONTROLS, command_without
+from tests.faults.plans import FAULTS, LAYOUTS, ROUND, plan
+from tests.faults.rig import Layout, running_rig
+from tests.faults.runs import PATIENCE, run
+
+_LAYOUTS = {str(layout): layout for layout in LAYOUTS}
+# A control waits for what will never happen.
+_CONTROLS_PATIENCE = 12
+
+
+async def _run_in(folder, layout, seed, steps, commands=(), patience=PATIENCE):
+    async with running_rig(folder, layout, commands) as rig:
+        return await run(rig, seed, steps, patience)
+
+
+def run_seed(folder, seed, layout, steps):
+    """Whether it passed, and what to print."""
+    history = asyncio.run(_run_in(folder, layout, seed, steps))
+    uploads = [upload for arc in history.arcs.values() for upload in arc.uploads]
+    summary = (
+        f"{sum(upload.outcome is not None for upload in uploads)} uploads acknowledged,"
+        f" {len(history.arcs)} ARCs, {sum(map(len, history.harvests.values()))} harvests,"
+        f" {history.statuses['503']} replies 503, {history.statuses['lost']} lost"
+    )
+    return not history.violations, [summary, *_shown(history.violations)]
+
+
+def run_control(folder, name):
+    """Passes if the checker fails, and for the right reason."""
+    control = CONTROLS[name]
+    layout, commands = Layout(control.clustered), {control.service: command_without(name)}
+    history = asyncio.run(_run_in(folder, layout, 0, control.steps, commands, _CONTROLS_PATIENCE))
+    found = [
+        violation
+        for violation in history.violations
+        if violation.promise == control.promise and control.witness in violation.text
+    ]
+    return bool(found), ["red, as it must be" if found else "STILL GREEN", *_shown(found[:2])]
+
+
+def _shown(violations):
+    return [f"promise {violation.promise}: {violation.text}" for violation in violations]
+
+
+def _attempt(work, folder, *arguments):
+    """A run that fails leaves its history, logs and data in its folder."""
+    shutil.rmtree(folder, ignore_errors=True)
+    began = time.monotonic()
+    try:
+        passed, lines = work(folder, *arguments)
+    except Exception:
+        passed, lines = False, traceback.format_exc().splitlines()
+    if passed:
+        shutil.rmtree(folder)
+    verdict = "passed" if passed else f"FAILED, see {folder},"
+    return passed, [*lines, f"{verdict} in {time.monotonic() - began:.0f} s"]
+
+
+def _span(text):
+    first, _, last = text.partition("-")
+    return range(int(first), int(last or first) + 1) if text != "none" else ()
+
+
+def _step(text):
+    if unknown := set(text.split("+")) - FAULTS.keys():
+        raise argparse.ArgumentTypeError(f"no {unknown.pop()} among: {', '.join(FAULTS)}")
+    return text
+
+
+def _options():
+    parser = argparse.ArgumentParser(description="Checks arcdock's promises under faults.")
+    add = parser.add_argument
+    add("--seeds", type=_span, default=range(ROUND), help="one seed, FIRST-LAST or none")
+    add("--faults", nargs="+", type=_step, metavar="STEP", help="a fault, or two joined by +")
+    add("--layout", choices=_LAYOUTS)
+    add("--controls", nargs="+", choices=CONTROLS, default=CONTROLS, help="only these")
+    add("--no-controls", dest="controls", action="store_const", const=())
+    add("--jobs", type=int, default=os.cpu_count(), help="runs at once; by default, one a core")
+    add("--folder", type=Path, default=Path("build/faults"))
+    return parser.parse_args()
+
+
+def _runs(options):
+    """The title of each, with the arguments of `_attempt`."""
+    folder = options.folder.resolve()
+    for name in options.controls:
+        yield f"without the {name}", (run_control, folder / name, name)
+    for seed in options.seeds:
+        layout, steps = plan(seed)
+        layout = _LAYOUTS.get(options.layout, layout)
+        steps = [
+            step
+            for step in options.faults or steps
+            if all(FAULTS[name].fits(layout) for name in step.split("+"))
+        ]
+        title = f"seed {seed} on {layout} ({', '.join(steps)})"
+        yield title, (run_seed, folder / str(seed), seed, layout, steps)
+
+
+def main():
+    options, failed = _options(), []
+    with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
+        titles = {pool.submit(_attempt, *arguments): title for title, arguments in _runs(options)}
+        for done in as_completed(titles):
+            passed, lines = done.result()
+            print(titles[done], *lines, sep="\n  ", flush=True)
+            if not passed:
+                failed.append(titles[done])
+    print(*["Failed:", *failed] if failed else [f"All {len(titles)} runs passed."], sep="\n  ")
+    sys.exit(bool(failed))

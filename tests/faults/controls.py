@@ -1,0 +1,104 @@
+"""Each control takes one safeguard out, and the checker must then find a promise broken.
+
+python controls.py NAME    runs the service without that safeguard
+"""
+
+import importlib
+import sys
+from typing import Any, NamedTuple
+from unittest import mock
+
+from arcdock.kernel.errors import HarvestEndedError
+
+
+class Control(NamedTuple):
+    service: str
+    # What is replaced, below `arcdock`, and with what.
+    patches: dict[str, Any]
+    steps: list[str]
+    promise: int
+    # The start of the name of an ARC that must suffer.
+    witness: str
+    clustered: bool = False
+
+
+async def _nothing(*_, **__):
+    pass
+
+
+CONTROLS = {
+    "read-quorum": Control(
+        "ingest",
+        {"store.couchdb.Database.require_quorum": _nothing},
+        ["partition-couchdb-couchdb"] * 3,
+        promise=1,
+        witness="edited",
+        clustered=True,
+    ),
+    "sweep": Control(
+        "ingest",
+        {"ingest.use_cases.outbox.Outbox.sweep": _nothing},
+        ["empty-nats"],
+        promise=2,
+        witness="unannounced",
+    ),
+    "revision-guard": Control(
+        "gitsync",
+        {"gitsync.use_cases.publish.would_go_backwards": lambda *_: False},
+        ["stall-worker"],
+        promise=3,
+        witness="stalled",
+    ),
+    "causes": Control(
+        "ingest",
+        {
+            "ingest.use_cases.syncs.postponed": lambda *_, **__: None,
+            "ingest.use_cases.syncs.Syncs.explained": lambda _, arc: arc,
+        },
+        ["break-repository"],
+        promise=6,
+        witness="broken",
+    ),
+    "write-quorum": Control(
+        "ingest",
+        {"store.couchdb.Written.is_confirmed": property(lambda row: bool(row.rev))},
+        ["race-writes"],
+        promise=7,
+        witness="split",
+        clustered=True,
+    ),
+    "order-of-arrival": Control(
+        "ingest",
+        {"ingest.model.uploading.Upload._is_overtaken": lambda *_: False},
+        ["overtake-write"],
+        promise=8,
+        witness="overtaken",
+        clustered=True,
+    ),
+    "wait-for-uploads": Control(
+        "harvest",
+        {
+            "harvest.use_cases.submitting._UNCOUNTED": HarvestEndedError("It has ended.").refusal,
+            "harvest.use_cases.ending._UPLOADS_WAIT_SECONDS": 0,
+        },
+        ["end-during-write"],
+        promise=9,
+        witness="late",
+    ),
+}
+
+
+def command_without(name):
+    return [sys.executable, "-P", __file__, name]
+
+
+def _take_out(control):
+    """Fails if the source no longer has what is to be replaced."""
+    for target, replacement in control.patches.items():
+        mock.patch(f"arcdock.{target}", replacement).start()
+
+
+if __name__ == "__main__":
+    chosen = CONTROLS[sys.argv[1]]
+    _take_out(chosen)
+    importlib.import_module(f"arcdock.{chosen.service}.main").main()

@@ -1,0 +1,89 @@
+"""Writes are held on their way to CouchDB, so that rare races happen every time."""
+
+import asyncio
+import contextlib
+
+from tests.faults.api import PATIENCE
+from tests.faults.injections.scene import Fault, in_cluster
+from tests.support.waiting import eventually
+
+_RACES = 3
+
+
+@contextlib.contextmanager
+def _holding(links, text):
+    for link in links:
+        link.hold = text.encode()
+    yield
+    for link in links:
+        link.release()
+
+
+async def _until_held(links, count=1, timeout=PATIENCE):
+    """Whether that many held something in time."""
+
+    async def are_held():
+        return sum(link.holding for link in links) >= count
+
+    with contextlib.suppress(TimeoutError):
+        await eventually(are_held, timeout, every=0.01)
+    return await are_held()
+
+
+async def end_during_write(scene):
+    """A harvest is ended, on each replica, while an upload into it is being written."""
+    links = scene.rig.links["ingest", "couchdb"]
+    harvest_id, name = await scene.traffic.open_partial_harvest(), scene.new_name("late")
+    path = f"/v3/harvests/{harvest_id}/complete"
+    with _holding(links, name):
+        upload = asyncio.create_task(scene.traffic.upload(name, 0, into=harvest_id))
+        assert await _until_held(links)
+        endings = asyncio.gather(*(scene.api.send("POST", path) for _ in range(3)))
+        await asyncio.wait([endings], timeout=2)
+    arc, (ending, *_) = await upload, await endings
+    if arc.uploads[0].outcome and not ending.json["statistics"]["arcs_submitted"]:
+        scene.api.history.note(5, f"{arc} was acknowledged, and {harvest_id} does not count it")
+
+
+async def overtake_write(scene):
+    """An upload is given up while it is being written, and newer content takes another replica."""
+    links, name = scene.rig.links["ingest", "couchdb"], scene.new_name("overtaken")
+    with _holding(links, name):
+        slow = asyncio.create_task(scene.traffic.upload(name, 1, raced=True))
+        assert await _until_held(links)
+        await asyncio.sleep(0.3)
+        slow.cancel()
+        for link in links:
+            if not link.holding:
+                link.release()
+        # Some of these wait behind the held write, and would cover its tracks.
+        copies = [asyncio.create_task(scene.traffic.upload(name, 2, raced=True)) for _ in range(6)]
+        await asyncio.wait(copies, timeout=8, return_when=asyncio.FIRST_COMPLETED)
+        for copy in copies:
+            copy.cancel()
+        await asyncio.sleep(0.5)
+
+
+async def race_writes(scene):
+    """Two nodes each store another upload of one ARC into one harvest, and then meet."""
+    links, between = scene.rig.links["ingest", "couchdb"], scene.rig.links["couchdb", "couchdb"]
+    harvest_id = await scene.traffic.open_partial_harvest()
+    for _ in range(_RACES):
+        name = scene.new_name("split")
+        async with asyncio.TaskGroup() as uploads:
+            with _holding(between, name):
+                with _holding(links, name):
+                    for version in range(8):  # Until each replica is writing one.
+                        uploads.create_task(scene.traffic.upload_again(name, version, harvest_id))
+                        if await _until_held(links, len(links), timeout=0.3):
+                            break
+                # Each of the two tells both other nodes.
+                await _until_held(between, 2 * len(links), timeout=2)
+                await asyncio.sleep(0.1)
+
+
+FAULTS = {
+    "end-during-write": Fault(end_during_write, None),
+    "overtake-write": Fault(overtake_write, None, in_cluster),
+    "race-writes": Fault(race_writes, None, in_cluster),
+}
