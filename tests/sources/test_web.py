@@ -30,8 +30,10 @@ def pull(website):
         urlset(["a", "b"]).replace("</loc>", "</loc><note>\x01</note>") + "<b>Warning</b>",
         urlset(["a", "b"]).replace("</loc>", "</loc><note>ö</note>").encode("latin-1"),
         '<rss version="2.0"><channel><link>/</link><item><link>a</link></item>'
+        '<fh:complete xmlns:fh="http://purl.org/syndication/history/1.0"/>'
         "<item><guid>b</guid></item></channel></rss>",
-        '<r:RDF xmlns:r="r" xmlns="http://purl.org/rss/1.0/"><channel><link>/</link></channel>'
+        '<r:RDF xmlns:r="r" xmlns="http://purl.org/rss/1.0/"><channel><link>/</link>'
+        "<totalResults>2</totalResults></channel>"
         "<item><link>a</link></item><item><link>b</link></item></r:RDF>",
         ATOM.format(
             '<link rel="next" href="/next"/>'
@@ -57,6 +59,19 @@ async def test_each_kind_of_list_gives_its_datasets(pull, website, listing):
     assert (pull.crates, pull.failures, pull.summary.is_whole) == (["a", "b"], [], True)
     await pull()
     assert (sorted(pull.crates + pull.seen), list(pull.arcs)) == (["a", "b"], ["a", "b"])
+
+
+async def test_a_plain_feed_may_be_short_of_older_datasets(pull, website):
+    website.pages["/sitemap.xml"] = ATOM.format('<entry><link href="a"/></entry>')
+    await pull()
+    ending = pull.summary.ending()
+    assert (pull.crates, pull.failures, ending.status, ending.partial) == (
+        ["a"],
+        [],
+        "COMPLETED",
+        True,
+    )
+    assert "only its latest entries" in ending.message
 
 
 @pytest.mark.parametrize("listing", [html(simple(None)), json.dumps([simple(None)])], ids=range(2))

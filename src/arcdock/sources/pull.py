@@ -73,6 +73,8 @@ class Pull:
             for session in self._sessions:
                 async with aclosing(listing.pages(session)) as pages:
                     async for page in pages:
+                        if page.is_excerpt:
+                            self._summary.note_excerpt()
                         if page.error:
                             yield self._list_failure(session.site.shown(page.url), page.error)
                         async with aclosing(self._visits(page.records, session)) as visits:

@@ -85,6 +85,8 @@ class ListPage(Struct, frozen=True):
     total: int | None = None
     # Why records may be lacking here, although the list goes on. It makes the harvest partial.
     error: str | None = None
+    # It may show only the latest records. That is no fault, but makes the harvest partial too.
+    is_excerpt: bool = False
 
 
 class Session(Protocol):

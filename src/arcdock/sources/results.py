@@ -28,6 +28,7 @@ class Summary:
     datasets: int = 0
     adopted: int = 0
     without_dataset: int = 0
+    _has_excerpt: bool = False
     _examples: dict[str, list[str]] = field(default_factory=dict)
 
     def note(self, url: str, cause: str) -> None:
@@ -35,10 +36,15 @@ class Summary:
         if cause in self._examples or len(self._examples) < _EXAMPLES:
             self._examples[cause] = [*self._examples.get(cause, ()), url[:_URL_LENGTH]][:_EXAMPLES]
 
+    def note_excerpt(self) -> None:
+        self.is_whole, self._has_excerpt = False, True
+
     def ending(self) -> Ending:
         if self.datasets:
-            note = f"It adopted {self.adopted:,} of the stored ARCs." if self.adopted else ""
-            return Ending("COMPLETED", not self.is_whole, note)
+            notes = [f"It adopted {self.adopted:,} of the stored ARCs."] if self.adopted else []
+            if self._has_excerpt:
+                notes.append("A feed may show only its latest entries, so no ARC is missing.")
+            return Ending("COMPLETED", not self.is_whole, " ".join(notes))
         reasons = [f"{', '.join(urls)}: {why.rstrip('.')}." for why, urls in self._examples.items()]
         message = " ".join(["No page gave a dataset.", *(reasons or ["The source lists none."])])
         return Ending("FAILED", not self.is_whole, message)

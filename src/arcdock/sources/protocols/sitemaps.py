@@ -32,6 +32,7 @@ class Links(NamedTuple):
     lists: list[str]
     continued_at: list[str]
     total: int | None = None
+    is_excerpt: bool = False
 
 
 def read_links(document: Document) -> Links | None:
@@ -72,6 +73,7 @@ def _from_xml(body: bytes, kind: str, base: str) -> Links:
         remove_pis=True,
     )
     links, following, total = [], [], None
+    says_complete = kind == "urlset"
     for _, element in events:
         name, parent = _name_of(element), element.getparent()
         if parent is None or _name_of(parent) not in (kind, "channel"):
@@ -86,6 +88,8 @@ def _from_xml(body: bytes, kind: str, base: str) -> Links:
             following.append(element.get("href", ""))
         elif name == "totalResults" and (element.text or "").strip().isdecimal():
             total = int(element.text or 0)
+        elif name == "complete":
+            says_complete = True
     if re.search(rb"<!ENTITY\s", body[:65536]):
         raise SourceError("It has a DOCTYPE with entities, which are not read")
     if events.error_log.filter_from_errors() and not _is_complete(body, kind, links):
@@ -97,7 +101,9 @@ def _from_xml(body: bytes, kind: str, base: str) -> Links:
         raise SourceError("It is RDF, but no feed. For a DCAT catalog, use the kind dcat")
     if kind == "sitemapindex":
         return Links([], _urls(links, base), [])
-    return Links(_urls(links, base), [], _urls(following, base), total)
+    # RFC 5005: old entries drop out of a feed, unless it is marked complete or leads on to them.
+    is_excerpt = not (says_complete or following or total is not None)
+    return Links(_urls(links, base), [], _urls(following, base), total, is_excerpt)
 
 
 def _is_complete(body: bytes, kind: str, links: list[str]) -> bool:

@@ -26,7 +26,8 @@ _DATASET = re.compile(r"dataset\b", re.IGNORECASE)
 
 async def pages(session: Session) -> AsyncGenerator[ListPage]:
     """All records come as one page, so that the pull can begin with the most urgent."""
-    site, total = session.site, None
+    site, total, is_excerpt = session.site, None, False
+    continuations: set[str] = set()
     records: dict[str, Record] = {}
     waiting, met = deque([(site.url, 1)]), {site.url}
     while waiting and len(records) <= MAX_RECORDS:
@@ -38,6 +39,8 @@ async def pages(session: Session) -> AsyncGenerator[ListPage]:
                 break
             records |= {link: Record(link, page.read) for link in found.pages}
             total = total or found.total
+            is_excerpt |= found.is_excerpt and url not in continuations
+            continuations.update(found.continued_at)
             lists = [(link, depth + 1) for link in found.lists if not site.excludes(link)]
             for link, level in lists + [(link, depth) for link in found.continued_at]:
                 if link in met:
@@ -50,7 +53,7 @@ async def pages(session: Session) -> AsyncGenerator[ListPage]:
                 waiting.append((link, level))
         except SourceError as error:
             yield ListPage(url, error=str(error))
-    yield ListPage(site.url, list(records.values()), total)
+    yield ListPage(site.url, list(records.values()), total, is_excerpt=is_excerpt)
 
 
 def _read(document: Document, url: str, is_first: bool) -> Links | list[Record]:
