@@ -112,6 +112,7 @@ def test_html_becomes_text_and_its_links_are_kept():
     mapped = Mapped(description=html)
     assert mapped.row("Description") == ["Cores from 0–30 cm.\nSee methods."]
     assert mapped.row("Comment[Links in the text]") == ["https://x.example/m"]
+    assert "An image in the description" in Mapped(description='<img src="data:,x">').notes
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,12 @@ def test_a_name_in_one_text_is_split():
     assert mapped.row("Person Affiliation") == ["Soil Institute"]
 
 
+def test_titles_are_no_part_of_a_first_name_and_are_kept():
+    mapped = Mapped(creator="Prof. Dr. Mara Lindqvist")
+    assert mapped.people == [("Mara", "Lindqvist")]
+    assert mapped.row("Comment[Name]") == ["Prof. Dr. Mara Lindqvist"]
+
+
 def test_a_role_is_kept_and_a_contributor_is_no_creator():
     role = {"@type": ["Role", "DefinedTerm"], "roleName": "DataCollector"}
     role["contributor"] = {"@type": "Person", "name": "Lindqvist, Mara"}

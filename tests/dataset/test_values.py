@@ -19,6 +19,7 @@ from arcdock.dataset.text import plain
             "<i>Zea mays</i>\nCO<sub>2</sub>, 10<sup>3</sup> m<sup>-2</sup>",
             "Zea mays\nCO2, 10³ m⁻²",
         ),
+        ("<p>One</p><p>&nbsp;</p><p>Two</p>", "One\nTwo"),
         ("<jats:p>One<!-- c --><script>x()</script></jats:p>", "One"),
         ("<table><tr><td>1</td><td>2</td></tr></table>", "1 2"),
     ],

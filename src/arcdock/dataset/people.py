@@ -71,12 +71,7 @@ def with_name_parts(contact: Contact) -> Contact:
     agrees = person.given_name in (None, given) and person.family_name in (None, family)
     if not (family and agrees):
         return contact
-    details = contact.details
-    if words_of(person.name) != words_of(f"{given} {family}"):
-        details = tuple(dict.fromkeys((Detail("Full name", person.name), *details)))
-    return replace(
-        contact, agent=replace(person, given_name=given, family_name=family), details=details
-    )
+    return replace(contact, agent=replace(person, given_name=given, family_name=family))
 
 
 def _contacts(node: Properties, people: bool) -> list[Contact]:
@@ -122,10 +117,8 @@ def _contact(node: Properties, people: bool) -> Contact | None:
     name, email = node.take_text("name", "legalName"), node.take_text("email", parse=_email_in)
     if name and not email and (both := _NAME_AND_EMAIL.fullmatch(name)):
         name, email = both[1].strip(), both[2]
-    if in_parts := " ".join(filter(None, (given, family))):
-        if name and not words_of(name) <= words_of(in_parts):
-            node.keep("Full name", name)
-        name = name or in_parts
+    in_parts = " ".join(filter(None, (given, family)))
+    name = name or in_parts
     email = email or _email_in(name or "")
     name = name or node.peek_identifier(url_in, *_IDENTIFYING) or email
     if not name:

@@ -186,6 +186,8 @@ class Properties:
         if not self.reading.of_crate:
             text = without_markup(raw)
             self.keep("Links in the text", *links_in(raw))
+            if 'src="data:' in raw:
+                self.reading.notes.add(f"An image in the {key} was left out.")
         if not is_placeholder(text):
             return text
         if words_of(text):

@@ -6,6 +6,7 @@ from typing import Any
 
 from arcdock.crate.graph import Graph, id_of, values_of
 from arcdock.crate.payload import Node
+from arcdock.dataset.identifiers import is_url
 from arcdock.dataset.text import links_in, plain
 from arcdock.dataset.wording import caption, described
 
@@ -19,7 +20,6 @@ _HEADINGS = (
     (("headline",), ""),
     (("givenName", "familyName"), " "),
     (_ADDRESS, ", "),
-    (("propertyID",), ""),
 )
 # A catalog's list of datasets says nothing of the one that names the catalog.
 _SILENT = frozenset({"@context", "@type", "@index", "dataset"})
@@ -99,6 +99,8 @@ def _heading(said: dict[str, str]) -> str:
     for keys, separator in _HEADINGS:
         if heading := separator.join(said.pop(key) for key in keys if key in said):
             break
+    if not heading and not is_url(said.get("propertyID", "")):
+        heading = said.pop("propertyID", "")
     for key in ("givenName", "familyName"):
         if said.get(key, "\x00") in heading:
             del said[key]

@@ -51,7 +51,7 @@ def without_markup(text: str) -> str:
     for _ in range(_TIMES_ESCAPED):
         if "<" in text and _TAG.search(text):
             # What was escaped within markup is meant to be seen.
-            return _unescaped(_without_tags(text)).strip()
+            return _without_tags(text).strip()
         if "&" not in text:
             break
         text = _unescaped(text)
@@ -81,7 +81,7 @@ def _unescaped(text: str) -> str:
 
 def _without_tags(text: str) -> str:
     text = _SUPERSCRIPT.sub(_raised, _UNSEEN.sub("", text))
-    text = _TAG.sub(_in_place_of, text)
+    text = _unescaped(_TAG.sub(_in_place_of, text))
     if _BREAK not in text:  # Plain text with a few tags in it keeps its own lines.
         return text
     lines = (" ".join(line.split()) for line in text.split(_BREAK))
