@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import pytest
+import zstandard
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -142,7 +143,7 @@ class Promises(RuleBasedStateMachine):
             outcome = {"error": "Ahead", "git_revision": head.revision}
             outcome["git_changed_at"] = head.changed_at
         elif head != trailers:
-            commits.append((trailers, version_in(content)))
+            commits.append((trailers, version_in(zstandard.decompress(content))))
         for _ in range(reports):
             self.run(self.ingest.report(job, **outcome))
 
