@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import itertools
 import uuid
 
 import pytest
+from msgspec.structs import replace
 
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
@@ -108,6 +110,30 @@ async def test_a_node_that_missed_more_revisions_than_are_kept_changes_nothing(c
     for replica in replicas:
         arc, version = await replica.read("arc-0")
         assert (arc.revision, version) == (15, 14)
+
+
+async def test_withdrawing_a_write_spares_the_same_write_on_other_nodes(cluster, replicas):
+    """The first node takes two tries alone. The others then take one that equals the first."""
+    store, database = replicas[0].store, replicas[0].database
+    arc_id, write, tries = arc_id_of("arc-0", "edal"), database.write, itertools.count(1)
+    await replicas[0].upload("arc-0", 0)
+    first, *others = cluster.nodes
+
+    async def write_and_swap_nodes(revisions):
+        rows = await write(revisions)
+        if next(tries) == 2:
+            away.close()
+            away.enter_context(missing_writes(cluster, first))
+        return rows
+
+    database.write = write_and_swap_nodes
+    with contextlib.ExitStack() as away:
+        for node in others:
+            away.enter_context(missing_writes(cluster, node))
+        await store.change(arc_id, lambda arc: Edit(None, replace(arc, name="Renamed")))
+    await database.repair(arc_id)
+    for replica in replicas:
+        assert (await replica.store.get(arc_id)).name == "Renamed"
 
 
 async def test_identical_racing_uploads_make_one_revision_and_lose_no_count(replicas):

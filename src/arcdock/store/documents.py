@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -169,7 +170,9 @@ class Documents[D]:
             for id, commit in commits.items():
                 parent = commit.continue_from(bases[id])
                 if plan := await self._plan(id, bases[id], commit):
-                    planned.append((commit, parent, *plan))
+                    document, write = plan
+                    write.salt = secrets.token_hex(4) if replicated else ""
+                    planned.append((commit, parent, document, write))
                 elif attempt or replicated:  # With no write to prove it, only a read is trusted.
                     unwritten.append(commit)
             if unwritten:
@@ -254,7 +257,9 @@ class Documents[D]:
         kept = next(
             leaf for leaf, version in zip(leaves, versions, strict=True) if version is keeper
         )
-        return _successor(kept.id, kept, merged)
+        # Replicas that merge the same leaves at once still make the same revision.
+        salt = " ".join(str(leaf.rev) for leaf in leaves)
+        return replace(_successor(kept.id, kept, merged), salt=salt)
 
     async def _catch_up(self, waiting: list[None]) -> list[None]:
         await self._follower.catch_up()

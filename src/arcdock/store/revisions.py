@@ -30,6 +30,9 @@ class Revision(Struct, omit_defaults=True):
     format: int = 0
     data: Raw = Raw(b"null")
     history: History | None = field(name="_revisions", default=None)
+    # CouchDB derives a rev from the parent and the body. In a cluster, a write that equals an
+    # earlier one would so be the ancestor of a leaf, and deleting that leaf would delete both.
+    salt: str = ""
 
     def includes(self, rev: str | None) -> bool:
         """Whether it is that revision or descends from it. It must be read with its history."""

@@ -9,7 +9,7 @@ from arcdock.ingest.ports import ArcFilter, ArcIndex, ArcStore
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.counts import ArcCounts
-from arcdock.kernel.errors import InvalidError, NotFoundError
+from arcdock.kernel.errors import InvalidError, NotFoundError, UnavailableError
 from arcdock.kernel.ids import ARC_ID
 
 _MAX_WORDS = 20
@@ -39,8 +39,10 @@ class Reading:
 
     async def crate(self, caller: Caller, arc_id: str) -> bytes:
         await self.arc(caller, arc_id)
-        [(_, crate)] = await self._store.with_attachments([arc_id])
-        return crate
+        for _, crate in await self._store.with_attachments([arc_id]):
+            return crate
+        # In a cluster, one read may show a write that few nodes hold, and the next not.
+        raise UnavailableError("The database's nodes disagree. Try again shortly.")
 
     async def page(self, caller: Caller, query: ArcQuery) -> tuple[list[Arc], str]:
         """The ARCs, and the token of the next page."""
