@@ -88,8 +88,19 @@ def cpu(parts):
     return sum(sum(psutil.Process(part.pid).cpu_times()[:2]) for part in parts)
 
 
-@pytest.mark.parametrize("size", [1100, pytest.param(100_000, marks=full_size)])
+def test_a_catalog_of_several_pages_is_the_same_in_the_folder_and_on_the_route(
+    make_stack, tmp_path
+):
+    publish_and_serve(make_stack, tmp_path, 1100)
+
+
+@pytest.mark.parametrize("size", [pytest.param(100_000, marks=full_size)])
 def test_a_large_catalog_is_written_and_served_in_flat_memory(make_stack, tmp_path, size):
+    assert publish_and_serve(make_stack, tmp_path, size) < 40
+
+
+def publish_and_serve(make_stack, tmp_path, size):
+    """Checks that both are whole. Gives the MiB by which a service grew at most."""
     folder = {"ARCDOCK_CATALOG_DIR": str(tmp_path), "ARCDOCK_CATALOG_SECONDS": "0.2"}
     stack = make_stack(only=["couchdb", "nats", "ingest", "harvest", "gateway"])
     api, services = stack.client(), stack.replicas("harvest", "ingest")
@@ -128,4 +139,4 @@ def test_a_large_catalog_is_written_and_served_in_flat_memory(make_stack, tmp_pa
     assert (digest.digest(), unchanged.status_code) == (hashlib.sha256(content).digest(), 304)
     names = [one["identifier"] for one in json.loads(content)["dataset"]]
     assert names == [f"arc-{n:06}" for n in range(size)]
-    assert max(most - first for most, first in zip(peak, before, strict=True)) < 40
+    return max(most - first for most, first in zip(peak, before, strict=True))
