@@ -239,3 +239,16 @@ async def test_one_node_alone_acknowledges_nothing_and_says_so(cluster, replicas
             await read
     with pytest.raises(UnavailableError):
         await lone.store.change(arc.arc_id, Edit)
+
+    read_alone = lone.database.read
+
+    async def read_and_rejoin(*arguments, **options):
+        stale = await read_alone(*arguments, **options)
+        for node in cluster.nodes[1:]:
+            node.start()
+        cluster.wait_until_joined()
+        return stale
+
+    lone.database.read = read_and_rejoin
+    with pytest.raises(UnavailableError):
+        await lone.store.get(arc.arc_id)

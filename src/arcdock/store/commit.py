@@ -17,6 +17,7 @@ class Commit[D]:
     is_done: bool = False
     # The rest is for a cluster.
     has_written: bool = False
+    had_quorum: bool = False
     minority: list[MinorityWrite] = field(default_factory=list)
     # A write may live on where it cannot be withdrawn, so no refusal is sure to be true.
     is_uncertain: bool = False

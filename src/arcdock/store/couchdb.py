@@ -195,7 +195,7 @@ class Database:
         return True
 
     async def require_quorum(self) -> None:
-        """To follow a read: a node that has lost the others answers from its own, stale copy."""
+        """Around a read: a node that has lost the others answers from its own, stale copy."""
         if await self.is_replicated():
             copies = await self.copies()
             reachable = (await self._ask(_Membership, "_membership")).all_nodes

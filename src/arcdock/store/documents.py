@@ -88,8 +88,7 @@ class Documents[D]:
         self, ids: Sequence[str], *, packed: bool = False
     ) -> Iterable[tuple[D, bytes]]:
         """Those that exist and can be read. Each is inflated only when it is reached."""
-        found = await self._conflicts.read(ids, attachments=True)
-        await self._database.require_quorum()
+        found = await self._read_with_quorum(ids, attachments=True)
         inflate: Callable[[bytes], bytes] = bytes if packed else unpack
         return (
             (document, inflate(revision.attachments[_ATTACHMENT].data or b""))
@@ -178,7 +177,8 @@ class Documents[D]:
             if unwritten:
                 await self._database.require_quorum()
             for commit in unwritten:
-                commit.is_done = True
+                # The read must follow a check too. Only then is that paid for, by reading again.
+                commit.is_done, commit.had_quorum = commit.had_quorum or not replicated, True
             self._pauses.require_none_since(began)
             rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
             for (commit, parent, document, write), row in zip(planned, rows, strict=True):
@@ -247,9 +247,17 @@ class Documents[D]:
         commit.is_done = not (lost and any(isinstance(one, Exception) for one in commit.outcomes))
 
     async def _read_for_callers(self, ids: list[str]) -> list[Revision | None]:
-        found = await self._conflicts.read(list(set(ids)))
-        await self._database.require_quorum()
+        found = await self._read_with_quorum(list(set(ids)))
         return [found[id] for id in ids]
+
+    async def _read_with_quorum(
+        self, ids: Sequence[str], *, attachments: bool = False
+    ) -> dict[str, Revision | None]:
+        """Asks on both sides: the node may lose the others, or find them again, at any moment."""
+        await self._database.require_quorum()
+        found = await self._conflicts.read(ids, attachments=attachments)
+        await self._database.require_quorum()
+        return found
 
     def _merged(self, leaves: list[Revision]) -> Revision:
         versions: list[Any] = [self._document(leaf) for leaf in leaves]
