@@ -16,17 +16,16 @@ ROUND = 20
 
 def plan(seed):
     """The layout and the steps. A step is one fault, or two at once: "kill-nats+full-disk"."""
-    layout, random = _layout_of(seed), Random(seed)
-    steps = _dealt(seed // ROUND, layout.clustered)[seed]
-    random.shuffle(steps)
-    pairable = [number for number, name in enumerate(steps) if FAULTS[name].takes]
-    for number in pairable[:2]:
-        partners = [
-            name
-            for name, fault in FAULTS.items()
-            if fault.fits(layout) and fault.goes_with(FAULTS[steps[number]])
-        ]
-        steps[number] += f"+{random.choice(partners)}"
+    layout = _layout_of(seed)
+    hand = _dealt(seed // ROUND, layout.clustered)[seed]
+    Random(seed).shuffle(hand)
+    steps = []
+    while hand:
+        step = [hand.pop()]
+        if partners := [name for name in hand if FAULTS[name].goes_with(FAULTS[step[0]])]:
+            step.append(partners[0])
+            hand.remove(partners[0])
+        steps.append("+".join(step))
     return layout, steps
 
 

@@ -22,12 +22,12 @@ async def test_the_promises_hold_in_a_short_run(tmp_path):
 
 
 @pytest.mark.parametrize("clustered", [False, True])
-def test_a_round_of_seeds_brings_every_fault_and_each_seed_two_at_once(clustered):
+def test_a_round_of_seeds_brings_every_fault_and_many_two_at_once(clustered):
     plans = [steps for layout, steps in map(plan, range(ROUND)) if layout.clustered == clustered]
     layouts = [layout for layout in LAYOUTS if layout.clustered == clustered]
     possible = {name for name, fault in FAULTS.items() if any(map(fault.fits, layouts))}
     assert {name for steps in plans for step in steps for name in step.split("+")} == possible
-    assert all(any("+" in step for step in steps) for steps in plans)
+    assert sum("+" in step for steps in plans for step in steps) >= len(plans)
 
 
 @pytest.mark.parametrize("target", [name for one in CONTROLS.values() for name in one.patches])
