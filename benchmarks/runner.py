@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 
 from benchmarks.results import Result
-from benchmarks.scenarios import contention, fidelity, gitlab, scale, syncs, uploads
+from benchmarks.scenarios import contention, fidelity, gitlab, pulls, scale, syncs, uploads
 from benchmarks.servers import BenchmarkError, Command, Server
 from benchmarks.session import Plan, Session
 
@@ -43,13 +43,24 @@ _STAGES = (
         },
     ),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
+    Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
     Stage(True, gitlab.warm_up, {"gitlab": gitlab.requests}, gitlab=True),
     Stage(True, syncs.warm_up, {"memory": contention.memory, "fairness": contention.fairness}),
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
 SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
 # The peer lacks these routes or limits, and for a huge crate stock arctrl stands in for it.
-_NOT_FOR_PEER = {"batch", "grpc", "scale", "huge", "gitlab", "memory", "fairness", "fidelity"}
+_NOT_FOR_PEER = {
+    "batch",
+    "grpc",
+    "scale",
+    "huge",
+    "gitlab",
+    "memory",
+    "fairness",
+    "fidelity",
+    "pull",
+}
 
 
 async def run(

@@ -36,8 +36,10 @@ _KINDS = {
 _NOT_FROM_THE_RECORD = re.compile(r"(?<!\[)Identifier$|File Name$|Roles$|^(Study )?Assay ")
 # The words by which a comment says what its parts are.
 _CONNECTING = frozenset(
-    {"box", "polygon", "geo", "line", "latitude", "longitude", "identifier", "url"}
+    {"box", "polygon", "geo", "line", "latitude", "longitude", "identifier", "url", "organization"}
 )
+_PART_LABEL = re.compile(r"(?:\(|; |: )[A-Z][A-Za-z ]*(?=: )")
+_NAMES = ("name", "preflabel")
 _JSON = re.compile(r'[{\[]\s*"[^"]*"\s*[:,\]]')
 _URL = re.compile(r"https?://[^\s;,()]+")
 _DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
@@ -111,7 +113,7 @@ def judge(record: Record, arc: Arc, given_besides: str = "") -> Iterator[Verdict
 def _as_a_contact(fields: list[Field], columns: list[list[Cell]]) -> list[str]:
     """The outcomes in the column that fits best, which is then used up."""
     best, chosen = [LOST] * len(fields), None
-    names = [at for at, field in enumerate(fields) if field.path.lower().endswith("name")]
+    names = [at for at, field in enumerate(fields) if field.path.lower().endswith(_NAMES)]
     names = names or list(range(len(fields)))
     for number, column in enumerate(columns):
         outcomes = [_outcome(field, column) for field in fields]
@@ -136,7 +138,7 @@ def _outcome(field: Field, cells: list[Cell]) -> str:
         return WHOLE
     if key.endswith("propertyID") and any(phrase.strip() in c.label.casefold() for c in cells):
         return WHOLE
-    if key.lower().endswith("name"):
+    if key.lower().endswith(_NAMES):
         parts = "".join(cell.words for cell in cells if cell.label.endswith("st Name"))
         if parts and set(words) <= set(parts.split()):
             return WHOLE
@@ -182,5 +184,6 @@ def _fault_of(cell: Cell, source: str, said: set[str]) -> str | None:
         return None if any(_is_date_of(cell.text, text) for text in texts) else "another date"
     if any(url.rstrip(".") not in source for url in _URL.findall(cell.text)):
         return "an IRI that was not given"
-    invented = [word for word in cell.words.split() if word not in said]
+    values = words_in(_PART_LABEL.sub(" ", cell.text))
+    invented = [word for word in values if word not in said]
     return f"{invented[0]!r} was not said" if invented else None

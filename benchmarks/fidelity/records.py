@@ -11,11 +11,20 @@ from xml.etree import ElementTree
 
 NO_VALUE = re.compile(r"None|null|N/A|No information provided|\$[A-Za-z]\w*|\{\{.*\}\}|[\W_]*")
 
-_PEOPLE = frozenset({"creator", "author", "contributor", "maintainer", "sourceOrganization"})
+_PEOPLE = frozenset(
+    {"creator", "author", "contributor", "maintainer", "sourceOrganization", "institution"}
+)
 _TAG = re.compile(r"</?(?:p|br|div|ul|ol|li|a|b|i|em|strong|span|sub|sup|h\d)\b[^<>]*>")
 _ENTITY = re.compile(r"&#?\w+;")
 # Other attributes of XML tell how to read an element.
 _ATTRIBUTES = frozenset({"codeListValue", "href", "rightsURI", "valueURI", "affiliationIdentifier"})
+# No values of the dataset, as "path=text": ISO's codes that say how to read the value beside them,
+# and Regal's bookkeeping.
+_STRUCTURE = re.compile(
+    r"citation/date/dateType=|Constraints=otherRestrictions$|extentTypeCode=(1|true)$|/type=theme$"
+    r"|^(transformer|contributorOrder|isPrimaryTopicOf)\b|^isDescribedBy\.(?!created=|modified=)"
+    r"|@id=.*/adhoc/uri/"
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,10 @@ def _records(file: Path) -> Iterator[Record]:
             yield json_record(f"{file.name}[{number}]", node)
 
 
+def _is_value(path: str, text: str) -> bool:
+    return not (NO_VALUE.fullmatch(text) or _STRUCTURE.search(f"{path}={text}"))
+
+
 def _json_fields(value: Any, path: str, person: tuple[str, int] | None) -> Iterator[Field]:
     items = value if isinstance(value, list) else [value]
     for number, item in enumerate(items):
@@ -75,7 +88,7 @@ def _json_fields(value: Any, path: str, person: tuple[str, int] | None) -> Itera
         elif item is not None:
             text = as_read(item if isinstance(item, str) else json.dumps(item))
             for part in re.split("[,;]", text) if path == "keywords" else [text]:
-                if not NO_VALUE.fullmatch(part := part.strip()):
+                if _is_value(path, part := part.strip()):
                     yield Field(path, part, owner, len(items) > 1)
 
 
@@ -85,7 +98,7 @@ def _xml_fields(element: ElementTree.Element, path: tuple[str, ...]) -> Iterator
     path = (*path, name) if name[:1].islower() else path
     texts = [value for key, value in element.items() if key.rpartition("}")[2] in _ATTRIBUTES]
     for text in dict.fromkeys(as_read(one) for one in (*texts, element.text or "")):
-        if not NO_VALUE.fullmatch(text):
-            yield Field("/".join(path[-3:]) or name, text)
+        if _is_value(place := "/".join(path[-3:]) or name, text):
+            yield Field(place, text)
     for child in element:
         yield from _xml_fields(child, path)

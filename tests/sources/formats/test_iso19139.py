@@ -94,8 +94,9 @@ def test_conditions_are_no_licences_and_a_licence_in_json_is_read():
     assert dataset["license"][1]["url"] == "https://x.test/l"
 
 
-def test_a_placeholder_is_no_person():
-    first = dataset_of(iso_record(1).replace("Ada Lind", "None"))["creator"][0]
+@pytest.mark.parametrize("name", ["None", "desk@example.org"])
+def test_a_placeholder_or_an_address_is_no_person(name):
+    first = dataset_of(iso_record(1).replace("Ada Lind", name))["creator"][0]
     assert (first["@type"], first["name"]) == ("Organization", "Institute of Soil Science")
 
 

@@ -55,7 +55,6 @@ async def test_a_record_becomes_schema_org():
     assert dataset == {
         "@type": "Dataset",
         "identifier": ["frl:1", "10.5072/1"],
-        "url": "https://example.org/resource/frl:1",
         "name": "Soil",
         "creator": [
             {"name": "Zell, Zoe", "url": "https://orcid.org/0000-0002-1825-0097"},

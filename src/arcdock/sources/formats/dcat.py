@@ -43,7 +43,6 @@ _DATASET = {
     "inSeries": "isPartOf",
     "page": "documentation",
 }
-_DISTRIBUTION = {"mediaType": "encodingFormat", "byteSize": "contentSize"}
 _AGENT = {
     "fn": "name",
     "given-name": "givenName",
@@ -149,11 +148,15 @@ def _people_in(name: str) -> list[Node] | None:
 
 def _download(fields: Node) -> Node:
     direct, access = texts(take(fields, "downloadURL")), texts(take(fields, "accessURL"))
-    key = "format" if "mediaType" in fields else "encodingFormat"
+    key = "mediaType" if "mediaType" in fields else "format"
+    formats = texts(fields.get(key))[:1]
+    if fields.get(key) == formats:
+        take(fields, key)
     return thing(
         "DataDownload",
         fields,
-        _DISTRIBUTION | {"format": key},
+        {"byteSize": "contentSize"},
+        encodingFormat=formats,
         contentUrl=direct or access,
         url=[url for url in access if direct and url not in direct],
     )

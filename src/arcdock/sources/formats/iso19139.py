@@ -173,15 +173,18 @@ def _agent(party: Node, role: str) -> Node:
         for key in ("individualName", "organisationName")
     )
     agent = thing(None, party, _CONTACT)
+    if "@" in "".join(texts(person.get("name"))):
+        agent["email"] += take(person, "name")
     agent["address"] = [
         thing("PostalAddress", address, _ADDRESS)
         for address in take_nodes(agent, "contactInfo/address", text_as="streetAddress")
     ]
-    if person:
+    if "name" in person:
         employer = thing("Organization", {}, **organisation)
         return thing("Person", agent, **person, affiliation=employer, roleName=role)
-    is_anyone = organisation or pruned(agent)
-    return thing("Organization", agent, **organisation, roleName=role) if is_anyone else {}
+    organisation = organisation or {"name": take(agent, "jobTitle")}
+    office = thing("Organization", agent, **organisation)
+    return office | {"roleName": [role]} if pruned(office) else {}
 
 
 def _named(names: list[Node]) -> Node:
@@ -262,8 +265,9 @@ def _links(record: Node, about: Node) -> Iterator[tuple[str, Any]]:
     for info in take_nodes(record, "distributionInfo"):
         for path in ("distributionFormat", "distributor/distributorFormat"):
             for format in take_nodes(info, path, text_as="name"):
-                name, version = take_text(format, "name"), plain(take_text(format, "version"))
-                yield "encodingFormat", f"{name} {version}".strip()
+                name, *links = texts(take(format, "name")) or [""]
+                version = plain(take_text(format, "version"))
+                yield "encodingFormat", [f"{name} {version}".strip(), *links]
                 yield "formatDetails", format
         for path in ("transferOptions", "distributor/distributorTransferOptions"):
             for link in take_nodes(info, f"{path}/onLine", text_as="linkage"):

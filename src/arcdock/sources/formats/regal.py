@@ -39,7 +39,6 @@ _TERMS = {
 _BOOKKEEPING = (
     "@context",
     "contributorOrder",
-    "isMemberOf",
     "isPrimaryTopicOf",
     "prefLabel",
     "primaryTopic",
@@ -74,7 +73,6 @@ def read(document: Document) -> list[Node]:
         fields,
         _TERMS,
         identifier=take(fields, "@id") + take(fields, "doi"),
-        url=document.url,
         keywords=[thing("DefinedTerm", keyword) for keyword in keywords],
         funding=grants,
         spatialCoverage=[
