@@ -3,8 +3,10 @@ import random
 
 import pytest
 
+from arcdock.sources.site import Site
 from benchmarks.catalogues import dcat
 from tests.sources.protocols.listing import listed
+from tests.sources.pulling import Puller
 
 PREFIXES = """
 @prefix dcat: <http://www.w3.org/ns/dcat#> . @prefix dct: <http://purl.org/dc/terms/> .
@@ -143,3 +145,15 @@ async def test_dcat_ap_becomes_schema_org():
 async def test_one_files_licence_is_not_the_datasets():
     page = described("a") + ":a dcat:distribution [ dct:license :cc ], [ dct:title 'Other' ] ."
     assert "license" not in (await listed("dcat", turtle(page))).datasets[0]
+
+
+async def test_datasets_that_differ_in_a_fragment_or_have_no_iri_keep_their_own_arcs(website):
+    nameless = '[] a dcat:Dataset ; dct:title "Same" ; dct:identifier "{}" ; dcat:keyword "old" . '
+    page = PREFIXES + described("a") + described("b") + nameless.format(1) + nameless.format(2)
+    pull, site = Puller(website), Site.of(f"{website.url}/c", kind="dcat", rate=1000)
+    website.pages["/c"] = page
+    identifiers = set((await pull(site)).arcs)
+    assert (len(identifiers), pull.failures) == (4, [])
+    assert (len((await pull(site)).seen), pull.crates) == (4, [])
+    website.pages["/c"] = page.replace('"old"', '"new"').replace('"b"', '"B"')
+    assert (set((await pull(site)).arcs), len(pull.crates)) == (identifiers, 3)

@@ -72,7 +72,7 @@ async def _one_by_one(session: Session, positions: range) -> list[Record]:
 async def _without_iso_form(session: Session, url: str, cause: str) -> list[Record]:
     """Dublin Core tells which record it is, and whether it is a dataset at all."""
     try:
-        found = await _search(session, with_query(url, outputSchema=_CSW, elementSetName="brief"))
+        found = await _search(session, with_query(url, outputSchema=_CSW))
     except SourceError:
         return [Record(url, iso19139.read, error=cause)]
     return [

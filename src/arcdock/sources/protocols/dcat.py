@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from arcdock.sources.formats import dcat, rdf
-from arcdock.sources.formats.fields import texts
+from arcdock.sources.known import digest_of
 from arcdock.sources.records import Document, ListPage, Record, Session, SourceError
 from arcdock.sources.site import absolute
 
@@ -76,7 +76,8 @@ def _record(triples: rdf.Triples, dataset: rdf.Term, apart: set[rdf.Term], url: 
         fields = triples.fields(dataset, apart)
     except SourceError as error:
         return Record(dataset.value, dcat.read, id=dataset.value, error=str(error))
-    names = texts([fields.get(key) for key in ("@id", "identifier", "landingPage", "title")])
-    if not names:
-        return Record(f"{url}#{dataset.value}", dcat.read, error="It has no identifier or title")
-    return Record(names[0], dcat.read, msgspec.json.encode(fields), names[0])
+    body = msgspec.json.encode(fields)
+    if "@id" in fields:
+        return Record(dataset.value, dcat.read, body, dataset.value)
+    # With no IRI, nothing but its content is sure to be its own.
+    return Record(f"{url.partition('?')[0]}#{digest_of(body)}", dcat.read, body)
