@@ -4,9 +4,18 @@ from dataclasses import dataclass, field
 
 from arcdock.gitsync import http as gitsync_http
 from arcdock.harvest import http as harvest_http
+from arcdock.harvest.attention.rpc import DismissBody
 from arcdock.ingest import http as ingest_http
 from arcdock.rpc.bodies import JSON, NDJSON
-from arcdock.v1 import arc_pb2, catalog_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
+from arcdock.v1 import (
+    arc_pb2,
+    attention_pb2,
+    catalog_pb2,
+    gitsync_pb2,
+    harvest_pb2,
+    http_pb2,
+    ingest_pb2,
+)
 from protos.openapi import bodies
 
 
@@ -75,6 +84,12 @@ OPERATIONS = {
         ingest_pb2.ImportResponse,
         lambda schemas: schemas.input(harvest_pb2.ImportHarvestsRequest.DESCRIPTOR),
     ),
+    "PostItemDismissal": Operation(
+        harvest_pb2.AttentionItem,
+        command(DismissBody, attention_pb2.DismissItemRequest),
+        also=(404, 409),
+    ),
+    "ListCauses": Operation(attention_pb2.ListCausesResponse),
     "GetLiveness": _HEALTH,
     "GetReadiness": _HEALTH,
     "GetHealth": _HEALTH,

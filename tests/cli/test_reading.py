@@ -51,11 +51,11 @@ def test_text_from_crates_cannot_steer_the_terminal(cli, rdi):
 def test_status_leads_to_held_removals_and_their_approval(cli, rdi):
     cli("push", "-", "--rdi", rdi, "--full", stdin=ndjson(*"abcde"))
     held = cli("push", "-", "--rdi", rdi, "--full", stdin=ndjson("a"))
-    assert f"{rdi}: Held: 4 ARCs" in cli("status").stdout
+    assert f"{rdi}: Marking 4 ARCs as missing is held" in cli("status").stdout
     assert "HELD" in cli("harvests", "list", "--rdi", rdi).stdout
     assert cli.suggested(held, "See which:").stdout.count("held") == 4
     assert "was dismissed" in cli.suggested(held, "keeps them active:").stdout
-    assert "Held" not in cli("status").stdout
+    assert f"{rdi}: Marking" not in cli("status").stdout
     held = cli("push", "-", "--rdi", rdi, "--full", stdin=ndjson("a"))
     assert "Marked as missing: 4 ARCs" in cli.suggested(held, "approves:").stdout
     listed = cli("arcs", "list", "--rdi", rdi, "--status", "missing", "--limit", "3")
@@ -76,7 +76,7 @@ def test_audit_finds_a_lost_repository_and_repairs_it(cli, stack, rdi):
 def test_a_failed_sync_fails_the_push_and_can_be_tried_again(cli, rdi):
     cli.write({"a.json": UNCONVERTIBLE, "b.json": crate("b")})
     pushed = cli("push", ".", "--rdi", rdi, "--wait", code=1).stdout
-    assert "Stored, but not in git (1)\n  a.json: " in pushed
+    assert "Cannot become an ARC (1)\n  a.json: " in pushed
     assert "arcdock push a.json --rdi" in pushed
     assert (
         "unconvertible"

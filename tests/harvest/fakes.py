@@ -7,6 +7,7 @@ from itertools import batched
 
 from arcdock.harvest.model.harvest import ErrorGroup
 from arcdock.harvest.use_cases.absences import Absences
+from arcdock.harvest.use_cases.activity import Activity
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
@@ -85,7 +86,7 @@ class FakeRejections:
     def __init__(self):
         self._kept = {}
 
-    async def add(self, key, rejection):
+    async def add(self, key, rejection, rdi=""):
         self._kept.setdefault(rejection.harvest_id, {}).setdefault(key, rejection)
 
     async def oldest(self, harvest_id, skip, limit):
@@ -105,6 +106,9 @@ class FakeRejections:
             for found in self._kept.get(id, {}).values()
             if found.at >= harvest.started_at
         }
+
+    async def nameless_locations(self, rdi):
+        return set()
 
     async def groups(self, harvest_id):
         rejections = list(self._kept.get(harvest_id, {}).values())
@@ -144,7 +148,8 @@ class World:
             self.store, index, self.reports, self.absences, self.arcs, self.ingest.rdis
         )
         self.upkeep = Upkeep(
-            *(index, self.arcs, self.rejections, self.ending, self.clock),
+            *(index, self.arcs, Activity(self.arcs, self.rejections, self.clock)),
+            *(self.ending, self.clock),
             idle_after=timedelta(hours=24),
             delete_after=delete_after,
         )

@@ -18,7 +18,7 @@ ROUTES = http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]
 def rpc(tmp_path):
     world = World()
     return HarvestRpc(
-        world.opening, world.submitting, world.ending, world.reading, Uploads(tmp_path)
+        world.opening, world.submitting, world.ending, world.reading, None, Uploads(tmp_path)
     )
 
 

@@ -31,6 +31,10 @@ class Scene:
     def arc(self, identifier):
         return self.get(f"/v3/arcs/{self.arc_id(identifier)}")
 
+    def items(self, kind):
+        listed = self.get("/v3/status")["attention"]
+        return [item for item in listed if (item["rdi"], item["kind"]) == (self.rdi, kind)]
+
     def open(self, **fields):
         return self.post("/v3/harvests", json={"rdi": self.rdi, **fields})["harvest_id"]
 

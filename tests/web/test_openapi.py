@@ -75,6 +75,9 @@ def test_replies_conform(api, scene, route):
     operation = api[route.path][route.verb]
     known = _stock(scene, route) if route.path_parameters else {}
     upload = {"rdi": scene.rdi, "arc": crate("d"), "status": "FAILED", "arcs": []}
+    if route.method.name == "PostItemDismissal":
+        scene.harvest([crate("")])
+        upload["id"] = scene.items("rejected")[0]["id"]
     entry = OPERATIONS[route.method.name]
     body = {"body": upload, "media_type": entry.media_type} if entry.body else {}
     sound = operation.Case(path_parameters=known, **body)

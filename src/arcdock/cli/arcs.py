@@ -7,6 +7,7 @@ import typer
 
 from arcdock.cli.options import Json, Limit, Rdi, Server, choice, give_up, remote
 from arcdock.cli.output import fields, json_text, listing, say, table, when
+from arcdock.kernel.causes import explained
 
 if TYPE_CHECKING:
     from arcdock.v1.arc_pb2 import Arc
@@ -97,6 +98,9 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
     say("")
     rows = ((when(e.timestamp), str(e.revision or ""), e.type, e.message) for e in arc.events)
     table(("WHEN", "REV", "EVENT", "WHAT"), rows)
+    if sync.state == "FAILED":
+        (title, remedy), _ = explained(sync.cause or "sync", sync.error)
+        say("", title, f"  Remedy: {remedy}")
     if sync.state in ("FAILED", "UNVERIFIED"):
         mend = "push a mended crate, or " if sync.state == "FAILED" else ""
         say("", f"Next: {mend}sync it again with {server.command('resync', arc.arc_id)}")

@@ -56,7 +56,7 @@ def report_ended(server: Server, harvest_id: str, plan: Plan) -> None:
         for row in server.client.harvest_arcs(harvest_id):
             item = Item(origin=row.identifier or plan.rdi)
             if row.outcome == "rejected":
-                report.fail(item, [Problem("source_failed", (), row.error.message)])
+                report.fail(item, [Problem(row.error.cause, (), row.error.message)])
             elif row.outcome != "missing":
                 report.enter(row.identifier, item)
         _conclude(server, server.client.harvest(harvest_id), plan, report, None)
@@ -191,7 +191,7 @@ def _wait(server: Server, harvest: Harvest, report: Report, timeout: float | Non
             time.sleep(min(0.05 + (now - began) / 20, _LONGEST_PAUSE))
     if counts.failed or counts.superseded:
         for arc, item in ours("FAILED"):
-            report.fail(item, [Problem("sync", (), arc.sync.error)])
+            report.fail(item, [Problem(arc.sync.cause or "sync", (), arc.sync.error)])
     return pending
 
 

@@ -6,7 +6,7 @@ import typer
 
 from arcdock.cli import describe
 from arcdock.cli.options import Json, Limit, Rdi, Server, choice, give_up, remote
-from arcdock.cli.output import answer, fields, json_text, listing, say, table, when
+from arcdock.cli.output import answer, fields, json_text, listing, say, when
 
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest, HarvestArc
@@ -63,14 +63,14 @@ def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Js
     if as_json:
         print(json_text({**fields_of(harvest), "sync": git}))
         return
-    counts = harvest.statistics
+    counts, kind = harvest.statistics, "partial" if harvest.partial else "full"
     states = {state: getattr(git, state) for state in ("synced", "pending", "failed", "unverified")}
     states["counted by a later harvest"] = git.superseded
     fields(
         ("Harvest", harvest.harvest_id),
         ("RDI", harvest.rdi),
         ("Client", harvest.client_id),
-        ("Status", f"{harvest.status}, {'partial' if harvest.partial else 'full'}"),
+        ("Status", f"{harvest.status}, {'imported' if harvest.imported else kind}"),
         ("Note", "" if harvest.removals.state == "HELD" else harvest.message),
         ("Started", when(harvest.started_at)),
         ("Ended", when(harvest.completed_at)),
@@ -80,8 +80,9 @@ def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Js
     )
     if harvest.error_groups:
         say("")
-        groups = ((group.count, group.cause, group.example) for group in harvest.error_groups)
-        table(("ERRORS", "CAUSE", "FIRST OF THEM"), groups)
+        for group in harvest.error_groups:
+            say(f"{group.title} ({group.count:,})")
+            say(f"  First: {group.example}", f"  Remedy: {group.remedy}")
         rejected = server.command("harvests", "rows", harvest.harvest_id, "--outcome", "rejected")
         say("", f"See each error with {rejected}")
     say(*describe.removals(server, harvest))
@@ -105,7 +106,7 @@ def rows(
     """List what became of each ARC in a harvest, the rejected first."""
 
     def row(arc: "HarvestArc") -> tuple[object, ...]:
-        return arc.outcome, arc.identifier, arc.error.message
+        return arc.outcome, arc.identifier or arc.error.location, arc.error.message
 
     arcs = server.client.harvest_arcs(_chosen(server, harvest_id, rdi), outcome.lower())
     listing(arcs, ("OUTCOME", "IDENTIFIER", "ERROR"), row, limit=limit, as_json=as_json)

@@ -1,4 +1,4 @@
-"""`arcdock status`, `audit` and `resync`: is all well, and putting it right."""
+"""`arcdock status`, `dismiss`, `audit` and `resync`: is all well, and putting it right."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from arcdock.cli.output import answer, counted, json_text, progress, say, table,
 
 if TYPE_CHECKING:
     from arcdock.v1.gitsync_pb2 import Finding
-    from arcdock.v1.harvest_pb2 import RdiStatus
+    from arcdock.v1.harvest_pb2 import RdiStatus, Status
 
 
 @remote
 def status(server: Server, as_json: Json = False) -> None:
-    """Show the system's health and each RDI's ARCs. Exits with 1 if a part is down."""
+    """Show health, each RDI's ARCs and what needs attention. Exits with 1 if a part is down."""
     from arcdock.rpc.messages import fields_of
     from arcdock.v1.harvest_pb2 import Status
 
@@ -37,8 +37,7 @@ def status(server: Server, as_json: Json = False) -> None:
         say(f"{client.url}: {state}.{f' {you}.' if found.client_id else ''}", "")
         counts = ("ACTIVE", "MISSING", "IN GIT", "PENDING", "FAILED", "UNVERIFIED")
         if table(("RDI", *counts, "LAST HARVEST"), map(_row, found.rdis)):
-            if advice := [line for each in found.rdis for line in _attention(server, each)]:
-                say("", *advice)
+            say(*_next_steps(server, found))
         elif readable:
             say(f"No ARCs yet. Next: {server.command('push', 'PATH', '--rdi', 'NAME')}")
     if down:
@@ -53,21 +52,27 @@ def _row(rdi: "RdiStatus") -> tuple[object, ...]:
     return rdi.rdi, arcs.active, arcs.missing, *git, harvest
 
 
-def _attention(server: Server, found: "RdiStatus") -> Iterator[str]:
-    rdi, arcs, last = found.rdi, found.arcs, found.last_harvest
-    if last.statistics.errors or last.status == "FAILED":
-        command = server.command("harvests", "show", last.harvest_id)
-        yield f"{rdi}: see what went wrong in the last harvest with {command}"
-    if arcs.failed:
-        command = server.command("arcs", "list", "--rdi", rdi, "--sync", "failed")
-        yield f"{rdi}: see why {counted(arcs.failed, 'sync')} failed with {command}"
-    if arcs.pending:
-        yield f"{rdi}: the oldest pending sync has waited since {when(arcs.oldest_owed)}"
-    if arcs.unverified:
-        command = server.command("resync", "--rdi", rdi, "--unverified")
-        yield f"{rdi}: bring {counted(arcs.unverified, 'imported ARC')} into git with {command}"
-    for line in describe.removals(server, found.held_harvest):
-        yield line if line.startswith(" ") else f"{rdi}: {line}"
+def _next_steps(server: Server, found: "Status") -> Iterator[str]:
+    for item in found.attention:
+        yield from ("", f"{item.rdi}: {item.message}", f"  {item.remedy}")
+        if found.operator:
+            yield f"  To dismiss it: {server.command('dismiss', item.id)}"
+    if not found.attention:
+        yield from ("", "Nothing needs attention.")
+    if any(each.arcs.unverified for each in found.rdis):
+        command = server.command("resync", "--unverified")
+        yield from ("", f"Next: bring the imported ARCs into git with {command}")
+
+
+@remote
+def dismiss(
+    server: Server,
+    item_id: Annotated[str, typer.Argument(metavar="ITEM", help="Its id, from `arcdock status`.")],
+    as_json: Json = False,
+) -> None:
+    """Take an item off the list of what needs attention, until it has a new cause."""
+    item = server.client.dismiss(item_id)
+    answer(item, as_json, f"Dismissed for {item.rdi}: {item.message}")
 
 
 @remote
@@ -125,15 +130,20 @@ def resync(
         bool, typer.Option("--unverified", help="Those imported and not yet seen in git.")
     ] = False,
     everything: Annotated[bool, typer.Option("--all", help="All of your ARCs.")] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Commit the one ARC even where git is ahead.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Sync one ARC again, or those of an RDI, the failed, the outdated or all."""
     choices = bool(name) + failed + outdated + unverified + everything
     if choices > 1 or not (choices or rdi):
         give_up("Choose one: an ARC, --failed, --outdated, --unverified, --all, or --rdi alone.")
+    if repair and not name:
+        give_up("--repair takes one ARC. For many, use: arcdock audit --repair")
     client = server.client
     if name:
-        client.resync_arc(arc_id_for(server, name, rdi))
+        client.resync_arc(arc_id_for(server, name, rdi), repair=repair)
         scheduled = 1
     else:
         scheduled = schedule(

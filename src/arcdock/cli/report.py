@@ -6,38 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from arcdock.cli.output import counted, say
 from arcdock.client.batches import Item
+from arcdock.kernel.causes import Cause, explained
 from arcdock.kernel.errors import Problem
 from arcdock.v1 import arc_pb2
 
 _FAILURES_SHOWN = 20
 _NOTES_SHOWN = 5
-_SYNTAX = ("Not valid JSON", "Correct the text at that place, or export the crate again.")
-_SHAPE = (
-    "Not an RO-Crate",
-    'A crate is one JSON object with "@context" and "@graph". Keep other files out of the folder.',
-)
-_IDENTIFIER = (
-    "No usable identifier",
-    'Give the entity with "@id": "./" an "identifier" that stays the same in every push.',
-)
-# For each type of problem, a heading and a remedy.
-_CAUSES = {
-    **dict.fromkeys(("json_invalid", "json_type", "not_a_number", "lone_surrogate"), _SYNTAX),
-    **dict.fromkeys(("missing", "graph_invalid", "node_invalid"), _SHAPE),
-    **dict.fromkeys(("identifier_missing", "identifier_too_long"), _IDENTIFIER),
-    "crate_invalid": (
-        "Not one crate",
-        "Put each crate in a file, in a JSON array, or on a line of an .ndjson file.",
-    ),
-    "root_missing": ("No root entity", 'Give the entity of the dataset itself "@id": "./".'),
-    "encoding": ("Unknown text encoding", "Save the file as UTF-8."),
-    "too_deep": ("Nested too deeply", 'List the entities in "@graph", and link them by "@id".'),
-    "TOO_LARGE": ("Too large", "Split the dataset into several ARCs."),
-    "source_failed": ("Could not be read", "Correct what the reason names, or leave it out."),
-    "duplicate": ("Identifier used twice", "Give each its own identifier, or remove one of them."),
-    "conversion": ("Cannot become an ARC", "Correct what the reason names."),
-    "sync": ("Stored, but not in git", "Correct the crate, or send the reason to the operator."),
-}
 
 
 type AnyProblem = Problem | arc_pb2.Problem
@@ -83,15 +57,12 @@ class Report:
     def fail(self, item: Item, problems: Iterable[AnyProblem]) -> None:
         self.failed += 1
         self._retry(item)
-        found: dict[tuple[str, str], list[str]] = {}
+        found: dict[Cause, list[str]] = {}
         for problem in problems:
             place = "".join(f"[{s}]" if s.isdigit() else f".{s}" for s in problem.loc).lstrip(".")
             text = f"{place}: {problem.msg}" if place else item.located(problem.msg)
-            kind = "crate_invalid" if "trailing characters" in problem.msg else problem.type
-            heading, remedy = _CAUSES.get(kind, ("Refused", ""))
-            if kind == "source_failed" and ". Remedy: " in text:  # A pull knows a better one.
-                text, _, remedy = text.rpartition(". Remedy: ")
-            found.setdefault((heading, remedy), []).append(text)
+            cause, text = explained(problem.type, text)
+            found.setdefault(cause, []).append(text)
         for (heading, remedy), texts in found.items():
             self.note(heading, item, "; ".join(texts), remedy)
 

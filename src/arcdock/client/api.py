@@ -174,6 +174,10 @@ class Client:
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")
 
+    def dismiss(self, item_id: str) -> harvest_pb2.AttentionItem:
+        """Takes an item of the status's `attention` off the list, until it has a new cause."""
+        return self._post(harvest_pb2.AttentionItem, "/v3/attention/dismiss", id=item_id)
+
     def health(self, *, uploads_only: bool = False) -> http_pb2.Health:
         """Which parts work: all, or those that an upload needs. It is never retried."""
         path = "/v3/readiness" if uploads_only else "/v3/health"

@@ -11,6 +11,7 @@ import msgspec
 
 from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large
 from arcdock.kernel.batching import chunks
+from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import ArcdockError, Refusal
 from arcdock.kernel.submission import Submission
 from arcdock.rpc.messages import to_message
@@ -124,18 +125,23 @@ def _line_of(item: Item) -> tuple[bytes, Refusal | None]:
         if len(line) > MAX_BYTES:
             raise too_large()
     except ArcdockError as error:
-        return _failed(item, item.located(str(error))), error.refusal
+        return _failed(item, item.located(str(error)), cause_named(error.refusal)), error.refusal
     return line, None
 
 
-def _failed(item: Item, reason: str) -> bytes:
+def _failed(item: Item, reason: str, cause: str | None = None) -> bytes:
     text = reason if item.origin in reason else f"{item.place}: {reason}"
-    # A file's name need not be valid Unicode.
-    return _line(item, failed=text.encode(errors="replace").decode(), identifier=item.identifier)
+    return _line(item, failed=_unicode(text), identifier=item.identifier, cause=cause or item.cause)
 
 
 def _line(item: Item, **fields: object) -> bytes:
-    return msgspec.json.encode({**fields, "source": item.source} if item.source else fields)
+    origin = {"source": item.source, "location": _unicode(item.location or item.place)}
+    return msgspec.json.encode(fields | {name: value for name, value in origin.items() if value})
+
+
+def _unicode(text: str) -> str:
+    """A file's name need not be valid Unicode."""
+    return text.encode(errors="replace").decode()
 
 
 def _identifier_of(item: Item) -> str | None:

@@ -42,6 +42,10 @@ class Submission(Struct, frozen=True):
     failure: str | None = None
     identifier: str | None = None
     source: Source | None = None
+    # Its file or address, by which a report names it.
+    location: str | None = None
+    # Of the `failure`, if the sender knows it.
+    cause: str | None = None
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):

@@ -22,6 +22,7 @@ class SyncReport(Struct, frozen=True):
     error: str | None = None
     git_revision: int = 0
     git_changed_at: datetime | None = None
+    cause: str = ""
 
 
 class SyncRetry(Struct, frozen=True):

@@ -29,6 +29,7 @@ LAST_HARVEST = Gauge(
     ["rdi"],
 )
 HELD_REMOVALS = Gauge("arcdock_held_removals", "ARCs whose marking awaits an operator", ["rdi"])
+ATTENTION = Gauge("arcdock_attention_items", "Items that need attention", ["rdi", "kind"])
 
 
 @asynccontextmanager

@@ -204,6 +204,7 @@ class Sync(_message.Message):
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     NEXT_ATTEMPT_FIELD_NUMBER: _builtins.int
     BACKGROUND_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     state: _builtins.str
     """The state of the newest revision. One of: PENDING, SYNCED, FAILED, UNVERIFIED."""
     revision: _builtins.int
@@ -220,6 +221,8 @@ class Sync(_message.Message):
     """Failed attempts at the owed sync or, during a pause of all syncs, at reaching git."""
     background: _builtins.bool
     """It is part of an upgrade, which goes behind uploads and at a bounded rate."""
+    cause: _builtins.str
+    """If it is FAILED, the name of the cause, as in GET /v3/causes. Empty if it is not known."""
     @_builtins.property
     def adjustments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What had to be adjusted or cut to write the workbooks."""
@@ -241,10 +244,11 @@ class Sync(_message.Message):
         attempts: _builtins.int = ...,
         next_attempt: _timestamp_pb2.Timestamp | None = ...,
         background: _builtins.bool = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "commit", b"commit", "error", b"error", "next_attempt", b"next_attempt", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "attempts", b"attempts", "background", b"background", "commit", b"commit", "converter", b"converter", "error", b"error", "next_attempt", b"next_attempt", "revision", b"revision", "state", b"state", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "attempts", b"attempts", "background", b"background", "cause", b"cause", "commit", b"commit", "converter", b"converter", "error", b"error", "next_attempt", b"next_attempt", "revision", b"revision", "state", b"state", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__commit: _TypeAlias = _typing.Literal["commit"]  # noqa: Y015
     _WhichOneofArgType__commit: _TypeAlias = _typing.Literal["_commit", b"_commit"]  # noqa: Y015
@@ -399,6 +403,8 @@ class Submission(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     IDENTIFIER_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     crate: _builtins.bytes
     """The RO-Crate as JSON text. Empty with `seen` or `failure`."""
     seen: _builtins.str
@@ -407,6 +413,10 @@ class Submission(_message.Message):
     """Why the sender could not get a crate."""
     identifier: _builtins.str
     """With `failure`: the identifier of the ARC, if the sender knows it."""
+    location: _builtins.str
+    """Its file or address, by which a report names it if it is rejected. Cut to 500 characters."""
+    cause: _builtins.str
+    """With `failure`: the name of its cause, as in GET /v3/causes."""
     @_builtins.property
     def source(self) -> Global___Source:
         """Where the crate came from."""
@@ -419,21 +429,31 @@ class Submission(_message.Message):
         failure: _builtins.str | None = ...,
         identifier: _builtins.str | None = ...,
         source: Global___Source | None = ...,
+        location: _builtins.str | None = ...,
+        cause: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_failure", b"_failure", "_identifier", b"_identifier", "_seen", b"_seen", "failure", b"failure", "identifier", b"identifier", "seen", b"seen", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_failure", b"_failure", "_identifier", b"_identifier", "_location", b"_location", "_seen", b"_seen", "cause", b"cause", "failure", b"failure", "identifier", b"identifier", "location", b"location", "seen", b"seen", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_failure", b"_failure", "_identifier", b"_identifier", "_seen", b"_seen", "crate", b"crate", "failure", b"failure", "identifier", b"identifier", "seen", b"seen", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_failure", b"_failure", "_identifier", b"_identifier", "_location", b"_location", "_seen", b"_seen", "cause", b"cause", "crate", b"crate", "failure", b"failure", "identifier", b"identifier", "location", b"location", "seen", b"seen", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__cause: _TypeAlias = _typing.Literal["cause"]  # noqa: Y015
+    _WhichOneofArgType__cause: _TypeAlias = _typing.Literal["_cause", b"_cause"]  # noqa: Y015
     _WhichOneofReturnType__failure: _TypeAlias = _typing.Literal["failure"]  # noqa: Y015
     _WhichOneofArgType__failure: _TypeAlias = _typing.Literal["_failure", b"_failure"]  # noqa: Y015
     _WhichOneofReturnType__identifier: _TypeAlias = _typing.Literal["identifier"]  # noqa: Y015
     _WhichOneofArgType__identifier: _TypeAlias = _typing.Literal["_identifier", b"_identifier"]  # noqa: Y015
+    _WhichOneofReturnType__location: _TypeAlias = _typing.Literal["location"]  # noqa: Y015
+    _WhichOneofArgType__location: _TypeAlias = _typing.Literal["_location", b"_location"]  # noqa: Y015
     _WhichOneofReturnType__seen: _TypeAlias = _typing.Literal["seen"]  # noqa: Y015
     _WhichOneofArgType__seen: _TypeAlias = _typing.Literal["_seen", b"_seen"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__cause) -> _WhichOneofReturnType__cause | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__failure) -> _WhichOneofReturnType__failure | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__identifier) -> _WhichOneofReturnType__identifier | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__location) -> _WhichOneofReturnType__location | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seen) -> _WhichOneofReturnType__seen | None: ...
 

@@ -38,6 +38,7 @@ class Harvest(_message.Message):
     PARTIAL_FIELD_NUMBER: _builtins.int
     ERROR_GROUPS_FIELD_NUMBER: _builtins.int
     REMOVALS_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
     client_id: _builtins.str
     """The client that opened it."""
     message: _builtins.str
@@ -50,6 +51,8 @@ class Harvest(_message.Message):
     """One of: RUNNING, COMPLETED, FAILED, CANCELLED."""
     partial: _builtins.bool
     """It does not claim to bring every ARC of the RDI, so none counts as missing."""
+    imported: _builtins.bool
+    """It was taken over from another system, with its counts and times only."""
     @_builtins.property
     def started_at(self) -> _timestamp_pb2.Timestamp:
         """When it was opened."""
@@ -89,10 +92,11 @@ class Harvest(_message.Message):
         partial: _builtins.bool = ...,
         error_groups: _abc.Iterable[Global___ErrorGroup] | None = ...,
         removals: Global___Removals | None = ...,
+        imported: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "removals", b"removals", "started_at", b"started_at", "statistics", b"statistics"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "error_groups", b"error_groups", "errors", b"errors", "harvest_id", b"harvest_id", "message", b"message", "partial", b"partial", "rdi", b"rdi", "removals", b"removals", "started_at", b"started_at", "statistics", b"statistics", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "error_groups", b"error_groups", "errors", b"errors", "harvest_id", b"harvest_id", "imported", b"imported", "message", b"message", "partial", b"partial", "rdi", b"rdi", "removals", b"removals", "started_at", b"started_at", "statistics", b"statistics", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015
@@ -158,12 +162,18 @@ class HarvestError(_message.Message):
     ERROR_TYPE_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     TIMESTAMP_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's identifier, if it could be read."""
     error_type: _builtins.str
     """One of: duplicate, submission_failed."""
     message: _builtins.str
-    """The cause."""
+    """What is wrong."""
+    cause: _builtins.str
+    """The name of the cause, as in GET /v3/causes."""
+    location: _builtins.str
+    """Its file or address, if the sender gave one."""
     @_builtins.property
     def timestamp(self) -> _timestamp_pb2.Timestamp:
         """When it was refused."""
@@ -175,14 +185,21 @@ class HarvestError(_message.Message):
         error_type: _builtins.str = ...,
         message: _builtins.str = ...,
         timestamp: _timestamp_pb2.Timestamp | None = ...,
+        cause: _builtins.str = ...,
+        location: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_arc_id", b"_arc_id", "arc_id", b"arc_id", "timestamp", b"timestamp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_arc_id", b"_arc_id", "_location", b"_location", "arc_id", b"arc_id", "location", b"location", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_arc_id", b"_arc_id", "arc_id", b"arc_id", "error_type", b"error_type", "message", b"message", "timestamp", b"timestamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_arc_id", b"_arc_id", "_location", b"_location", "arc_id", b"arc_id", "cause", b"cause", "error_type", b"error_type", "location", b"location", "message", b"message", "timestamp", b"timestamp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__arc_id: _TypeAlias = _typing.Literal["arc_id"]  # noqa: Y015
     _WhichOneofArgType__arc_id: _TypeAlias = _typing.Literal["_arc_id", b"_arc_id"]  # noqa: Y015
+    _WhichOneofReturnType__location: _TypeAlias = _typing.Literal["location"]  # noqa: Y015
+    _WhichOneofArgType__location: _TypeAlias = _typing.Literal["_location", b"_location"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__arc_id) -> _WhichOneofReturnType__arc_id | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__location) -> _WhichOneofReturnType__location | None: ...
 
 Global___HarvestError: _TypeAlias = HarvestError  # noqa: Y015
 
@@ -195,22 +212,30 @@ class ErrorGroup(_message.Message):
     CAUSE_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
     EXAMPLE_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    REMEDY_FIELD_NUMBER: _builtins.int
     cause: _builtins.str
-    """A stable name for the cause."""
+    """The name of the cause, as in GET /v3/causes."""
     count: _builtins.int
     """How many errors have it."""
     example: _builtins.str
     """The message of the first."""
+    title: _builtins.str
+    """The cause in a few words."""
+    remedy: _builtins.str
+    """What to do about it."""
     def __init__(
         self,
         *,
         cause: _builtins.str = ...,
         count: _builtins.int = ...,
         example: _builtins.str = ...,
+        title: _builtins.str = ...,
+        remedy: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "count", b"count", "example", b"example"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "count", b"count", "example", b"example", "remedy", b"remedy", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -666,6 +691,7 @@ class Status(_message.Message):
     CLIENT_ID_FIELD_NUMBER: _builtins.int
     OPERATOR_FIELD_NUMBER: _builtins.int
     RDIS_FIELD_NUMBER: _builtins.int
+    ATTENTION_FIELD_NUMBER: _builtins.int
     client_id: _builtins.str
     """The caller's client id."""
     operator: _builtins.bool
@@ -674,22 +700,73 @@ class Status(_message.Message):
     def rdis(self) -> _containers.RepeatedCompositeFieldContainer[Global___RdiStatus]:
         """Each RDI that has an ARC or a harvest."""
 
+    @_builtins.property
+    def attention(self) -> _containers.RepeatedCompositeFieldContainer[Global___AttentionItem]:
+        """What needs attention in those RDIs, the most pressing kind first."""
+
     def __init__(
         self,
         *,
         client_id: _builtins.str | None = ...,
         operator: _builtins.bool = ...,
         rdis: _abc.Iterable[Global___RdiStatus] | None = ...,
+        attention: _abc.Iterable[Global___AttentionItem] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "operator", b"operator", "rdis", b"rdis"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "attention", b"attention", "client_id", b"client_id", "operator", b"operator", "rdis", b"rdis"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__client_id) -> _WhichOneofReturnType__client_id | None: ...
 
 Global___Status: _TypeAlias = Status  # noqa: Y015
+
+@_typing.final
+class AttentionItem(_message.Message):
+    """Something that needs attention. It stays until its cause is gone or it is dismissed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    RDI_FIELD_NUMBER: _builtins.int
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    REMEDY_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """One of: removals_held, fields_lost, harvest_failed, sync_failed, sync_stalled,
+    harvest_stalled, rdi_silent, rejected.
+    """
+    rdi: _builtins.str
+    """Its RDI."""
+    harvest_id: _builtins.str
+    """The harvest that tells more, if there is one."""
+    message: _builtins.str
+    """What happened."""
+    remedy: _builtins.str
+    """What to do. Commands stand between backticks."""
+    id: _builtins.str
+    """Names it for a dismissal."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        rdi: _builtins.str = ...,
+        harvest_id: _builtins.str | None = ...,
+        message: _builtins.str = ...,
+        remedy: _builtins.str = ...,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_harvest_id", b"_harvest_id", "harvest_id", b"harvest_id"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_harvest_id", b"_harvest_id", "harvest_id", b"harvest_id", "id", b"id", "kind", b"kind", "message", b"message", "rdi", b"rdi", "remedy", b"remedy"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__harvest_id: _TypeAlias = _typing.Literal["harvest_id"]  # noqa: Y015
+    _WhichOneofArgType__harvest_id: _TypeAlias = _typing.Literal["_harvest_id", b"_harvest_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__harvest_id) -> _WhichOneofReturnType__harvest_id | None: ...
+
+Global___AttentionItem: _TypeAlias = AttentionItem  # noqa: Y015
 
 @_typing.final
 class RdiStatus(_message.Message):
@@ -701,6 +778,7 @@ class RdiStatus(_message.Message):
     ARCS_FIELD_NUMBER: _builtins.int
     LAST_HARVEST_FIELD_NUMBER: _builtins.int
     HELD_HARVEST_FIELD_NUMBER: _builtins.int
+    FAILED_SYNCS_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
     @_builtins.property
@@ -715,6 +793,10 @@ class RdiStatus(_message.Message):
     def held_harvest(self) -> Global___Harvest:
         """Its newest full, completed harvest, if that one's removals wait for an operator."""
 
+    @_builtins.property
+    def failed_syncs(self) -> _containers.RepeatedCompositeFieldContainer[Global___HarvestFailures]:
+        """Its harvests whose ARCs include failed syncs."""
+
     def __init__(
         self,
         *,
@@ -722,14 +804,41 @@ class RdiStatus(_message.Message):
         arcs: _arc_pb2.ArcCounts | None = ...,
         last_harvest: Global___Harvest | None = ...,
         held_harvest: Global___Harvest | None = ...,
+        failed_syncs: _abc.Iterable[Global___HarvestFailures] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "held_harvest", b"held_harvest", "last_harvest", b"last_harvest"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "held_harvest", b"held_harvest", "last_harvest", b"last_harvest", "rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "failed_syncs", b"failed_syncs", "held_harvest", b"held_harvest", "last_harvest", b"last_harvest", "rdi", b"rdi"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RdiStatus: _TypeAlias = RdiStatus  # noqa: Y015
+
+@_typing.final
+class HarvestFailures(_message.Message):
+    """The failed syncs that one harvest counts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    harvest_id: _builtins.str
+    """The harvest."""
+    count: _builtins.int
+    """Their number."""
+    def __init__(
+        self,
+        *,
+        harvest_id: _builtins.str = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "harvest_id", b"harvest_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HarvestFailures: _TypeAlias = HarvestFailures  # noqa: Y015
 
 @_typing.final
 class ImportHarvestsRequest(_message.Message):

@@ -175,7 +175,7 @@ class HarvestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetStatus(self, request, context):
-        """Tells how each of the caller's RDIs stands.
+        """Tells how each of the caller's RDIs stands, and what needs attention.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -58,7 +58,7 @@ class HarvestServiceStub:
     DismissRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]
     """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]
-    """Tells how each of the caller's RDIs stands."""
+    """Tells how each of the caller's RDIs stands, and what needs attention."""
     ImportHarvests: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.ImportHarvestsRequest, _ingest_pb2.ImportResponse]
     """Takes over harvests from another system. Operators only."""
 
@@ -90,7 +90,7 @@ class HarvestServiceAsyncStub(HarvestServiceStub):
     DismissRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
     """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]  # type: ignore[assignment]
-    """Tells how each of the caller's RDIs stands."""
+    """Tells how each of the caller's RDIs stands, and what needs attention."""
     ImportHarvests: _aio.UnaryUnaryMultiCallable[_harvest_pb2.ImportHarvestsRequest, _ingest_pb2.ImportResponse]  # type: ignore[assignment]
     """Takes over harvests from another system. Operators only."""
 
@@ -185,7 +185,7 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _harvest_pb2.GetStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.Status, _abc.Awaitable[_harvest_pb2.Status]]:
-        """Tells how each of the caller's RDIs stands."""
+        """Tells how each of the caller's RDIs stands, and what needs attention."""
 
     @_abc_1.abstractmethod
     def ImportHarvests(

@@ -1034,6 +1034,7 @@ class SyncReport(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     GIT_REVISION_FIELD_NUMBER: _builtins.int
     GIT_CHANGED_AT_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The job's ARC."""
     ticket: _builtins.int
@@ -1054,6 +1055,8 @@ class SyncReport(_message.Message):
     """Why it failed."""
     git_revision: _builtins.int
     """With an error: git holds this revision, which is later, or the same with other content."""
+    cause: _builtins.str
+    """With an error: the name of its cause."""
     @_builtins.property
     def adjustments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What had to be adjusted or cut."""
@@ -1077,10 +1080,11 @@ class SyncReport(_message.Message):
         error: _builtins.str | None = ...,
         git_revision: _builtins.int = ...,
         git_changed_at: _timestamp_pb2.Timestamp | None = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "commit", b"commit", "error", b"error", "git_changed_at", b"git_changed_at", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "arc_hash", b"arc_hash", "arc_id", b"arc_id", "commit", b"commit", "converter", b"converter", "error", b"error", "git_changed_at", b"git_changed_at", "git_revision", b"git_revision", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "arc_hash", b"arc_hash", "arc_id", b"arc_id", "cause", b"cause", "commit", b"commit", "converter", b"converter", "error", b"error", "git_changed_at", b"git_changed_at", "git_revision", b"git_revision", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__commit: _TypeAlias = _typing.Literal["commit"]  # noqa: Y015
     _WhichOneofArgType__commit: _TypeAlias = _typing.Literal["_commit", b"_commit"]  # noqa: Y015

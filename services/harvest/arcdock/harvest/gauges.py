@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 
+from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.ports import HarvestIndex
 from arcdock.harvest.use_cases.absences import Absences
+from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.telemetry import metrics
 
 
-async def measure(index: HarvestIndex, absences: Absences) -> None:
+async def measure(index: HarvestIndex, absences: Absences, listing: Listing) -> None:
     for harvest in await index.newest_of_each_rdi(None, full_only=True):
         ended = harvest.completed_at or harvest.started_at
         metrics.LAST_HARVEST.labels(harvest.rdi).set(ended.timestamp())
@@ -16,3 +18,8 @@ async def measure(index: HarvestIndex, absences: Absences) -> None:
             harvest = await absences.current(harvest)
         held = harvest.removals.count if harvest.is_held and harvest.removals else 0
         metrics.HELD_REMOVALS.labels(harvest.rdi).set(held)
+    with suppress(UnavailableError):
+        items = (await listing.overview(OPERATOR)).items
+        metrics.ATTENTION.clear()
+        for item in items:
+            metrics.ATTENTION.labels(item.rdi, item.kind).inc()

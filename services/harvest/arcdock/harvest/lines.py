@@ -27,6 +27,8 @@ class _Wrapped(msgspec.Struct):
     failed: str | None = None
     identifier: str | None = None
     source: Source | None = None
+    location: str | None = None
+    cause: str | None = None
 
 
 _keys = msgspec.json.Decoder(_Keys).decode
@@ -51,4 +53,6 @@ def _item(line: bytes) -> Item:
     except InvalidError as error:
         return Unreadable(error.refusal, line)
     crate = bytes(sent.arc) or sent.text.encode()
-    return Submission(crate, sent.seen, sent.failed, sent.identifier, sent.source)
+    return Submission(
+        crate, sent.seen, sent.failed, sent.identifier, sent.source, sent.location, sent.cause
+    )

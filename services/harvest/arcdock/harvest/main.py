@@ -9,6 +9,12 @@ from arcdock.harvest import gauges
 from arcdock.harvest.adapters import couch_harvests
 from arcdock.harvest.adapters.grpc_arcs import GrpcArcs
 from arcdock.harvest.adapters.nats_announcer import NatsAnnouncer
+from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
+from arcdock.harvest.attention.main import NOTE_DOCUMENTS, recipients_of
+from arcdock.harvest.attention.rpc import AttentionRpc
+from arcdock.harvest.attention.use_cases.finding import Finding
+from arcdock.harvest.attention.use_cases.listing import Listing
+from arcdock.harvest.attention.use_cases.notifying import Notifying
 from arcdock.harvest.catalog.adapters.grpc_arcs import GrpcCatalogArcs
 from arcdock.harvest.catalog.main import PUBLICATION_DOCUMENTS, target_of
 from arcdock.harvest.catalog.rpc import CatalogRpc
@@ -23,6 +29,7 @@ from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.rpc import HarvestRpc
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.harvest.use_cases.absences import Absences
+from arcdock.harvest.use_cases.activity import Activity
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
@@ -46,6 +53,7 @@ _INDEX_SECONDS = 30
 async def _serve(settings: HarvestSettings) -> None:
     rdis = KnownRdis(frozenset(settings.rdis))
     sources = list(scheduled_sites(settings, rdis))
+    recipients = list(recipients_of(settings))
     async with AsyncExitStack() as resources:
         couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
         resources.push_async_callback(couch.aclose)
@@ -80,12 +88,12 @@ async def _serve(settings: HarvestSettings) -> None:
         opening = Opening(store, rdis, clock)
         submitting = Submitting(store, arcs, rejections, reports, ending, clock)
         reading = Reading(store, index, reports, absences, arcs, rdis)
-        rpc = HarvestRpc(opening, submitting, ending, reading, uploads)
+        activity = Activity(arcs, rejections, clock)
         delete_after = timedelta(days=settings.delete_missing_days)
         upkeep = Upkeep(
             index,
             arcs,
-            rejections,
+            activity,
             ending,
             clock,
             idle_after=timedelta(hours=settings.harvest_idle_hours),
@@ -105,6 +113,23 @@ async def _serve(settings: HarvestSettings) -> None:
             publishing = Publishing(catalogs, index, published, target, clock)
             pause = timedelta(seconds=settings.catalog_seconds)
             jobs.append(Job("catalogs", lambda last: last + pause, publishing.run))
+
+        notes = documents(Database(couch, "attention"), NOTE_DOCUMENTS)
+        finding = Finding(
+            index,
+            rejections,
+            activity,
+            GrpcFaults(ingest),
+            timetable.on_schedule,
+            clock,
+            harvest_stalled_after=timedelta(minutes=settings.harvest_stalled_minutes),
+            sync_stalled_after=timedelta(minutes=settings.sync_stalled_minutes),
+        )
+        listing = Listing(reading, finding, ending, notes, clock)
+        notifying = Notifying(listing, notes, recipients, clock)
+        interval = timedelta(seconds=settings.notify_seconds)
+        jobs.append(Job("notifications", lambda last: last + interval, notifying.run))
+        rpc = HarvestRpc(opening, submitting, ending, reading, listing, uploads)
         background += map(Scheduler(turns, clock).keep_running, jobs)
 
         health = HealthHttp(
@@ -128,10 +153,11 @@ async def _serve(settings: HarvestSettings) -> None:
                 routed["HealthHttpService"]: health,
                 of_catalogs["CatalogService"]: catalog_rpc,
                 of_catalogs["CatalogHttpService"]: catalog_rpc,
+                **dict.fromkeys(AttentionRpc.DESCRIPTORS, AttentionRpc(listing)),
             },
             probes={"couchdb": database.is_up, "nats": broker.is_up},
             background=background,
-            measure=partial(gauges.measure, index, absences),
+            measure=partial(gauges.measure, index, absences, listing),
         )
 
 

@@ -1,6 +1,6 @@
 """What the use cases need from the world. Each call may raise UnavailableError."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence, Set
 from datetime import datetime
 from typing import Protocol
 
@@ -24,6 +24,15 @@ class HarvestIndex(Protocol):
     ) -> list[Harvest]:
         """With `full_only`, among the completed harvests that are not partial."""
 
+    async def last_ended_of_each_rdi(self, rdis: frozenset[str]) -> list[Harvest]:
+        """Of the harvests that have ended, the one that began last."""
+
+    async def starts(self, rdi: str, limit: int) -> list[datetime]:
+        """When the RDI's latest harvests began, newest first."""
+
+    async def with_rejections(self, rdi: str, since: datetime | None) -> list[str]:
+        """The ids of the RDI's harvests that may have rejected an upload since then."""
+
     async def overlapping(self, rdi: str, since: datetime) -> list[str]:
         """The ids of the RDI's harvests that had not ended by then."""
 
@@ -31,7 +40,7 @@ class HarvestIndex(Protocol):
 
 
 class Rejections(Protocol):
-    async def add(self, key: str, rejection: Rejection) -> None:
+    async def add(self, key: str, rejection: Rejection, rdi: str = "") -> None:
         """Keeps the first of those with the same key in a harvest."""
 
     async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]: ...
@@ -49,6 +58,17 @@ class Rejections(Protocol):
 
     async def groups(self, harvest_id: str) -> list[ErrorGroup]:
         """Every cause, the most frequent first."""
+
+    def latest_of_each_crate(
+        self, harvest_ids: Sequence[str], since: datetime | None
+    ) -> AsyncGenerator[list[Rejection]]:
+        """Newest first, in pages of up to 1000. Those that are superseded are left out."""
+
+    async def nameless_locations(self, rdi: str) -> set[str]:
+        """Where the RDI's rejections with no identifier came from, unless they are superseded."""
+
+    async def supersede(self, rdi: str, locations: Set[str]) -> None:
+        """Notes that a crate with an identifier has since come from each of those locations."""
 
 
 # A rejection, or the identifier of an ARC.

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from arcdock.crate.text import MAX_BYTES, too_large
 from arcdock.harvest import views
+from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.opening import Opening
 from arcdock.harvest.use_cases.reading import Reading
@@ -30,6 +31,7 @@ class HarvestRpc:
     _submitting: Submitting
     _ending: Ending
     _reading: Reading
+    _listing: Listing
     _uploads: Uploads
 
     async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:
@@ -104,17 +106,7 @@ class HarvestRpc:
         return views.harvest(await self._ending.dismiss(call.caller, request.harvest_id))
 
     async def GetStatus(self, call: Call, request: pb.GetStatusRequest) -> pb.Status:
-        rdis = [
-            pb.RdiStatus(
-                rdi=status.arcs.rdi,
-                arcs=to_message(arc_pb2.ArcCounts, status.arcs),
-                last_harvest=views.harvest(*status.last_harvest) if status.last_harvest else None,
-                held_harvest=views.harvest(*status.held_harvest) if status.held_harvest else None,
-            )
-            for status in await self._reading.status(call.caller)
-        ]
-        caller = call.caller
-        return pb.Status(client_id=caller.client_id, operator=caller.is_operator, rdis=rdis)
+        return views.status(call.caller, await self._listing.overview(call.caller))
 
     async def ImportHarvests(
         self, call: Call, request: pb.ImportHarvestsRequest

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from arcdock.harvest.attention.settings import AttentionSettings
 from arcdock.harvest.catalog.settings import CatalogSettings
 from arcdock.harvest.pull.settings import PullSettings
 from arcdock.settings.shared import (
@@ -19,6 +20,7 @@ class HarvestSettings(
     IngestAddressSettings,
     PullSettings,
     CatalogSettings,
+    AttentionSettings,
 ):
     gitsync_address: str = "127.0.0.1:50053"
     """The gitsync service as a gRPC target, for /v3/health."""

@@ -4,10 +4,23 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Rejection, Report, Section
+from arcdock.harvest.attention.use_cases.listing import Overview
+from arcdock.harvest.model.harvest import (
+    ErrorGroup,
+    Harvest,
+    HarvestStatus,
+    Rejection,
+    Report,
+    Section,
+)
 from arcdock.harvest.ports import ReportRow
+from arcdock.harvest.use_cases.reading import RdiStatus
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.causes import explained
 from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.sync_faults import SyncFaults
 from arcdock.rpc.messages import from_message, message_of, picked, to_message
+from arcdock.v1 import arc_pb2
 from arcdock.v1 import harvest_pb2 as pb
 
 _STATISTICS = {
@@ -29,7 +42,7 @@ def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
         completed_at=shown.completed_at if shown.report else None,
         statistics=picked(pb.Statistics, shown, arcs_submitted=report.submitted, **counts),
         errors=[_error(rejection) for rejection in report.errors],
-        error_groups=report.error_groups,
+        error_groups=[_group(group) for group in report.error_groups],
     )
 
 
@@ -42,6 +55,11 @@ def _message(shown: Harvest) -> str:
     return shown.note
 
 
+def _group(group: ErrorGroup) -> dict[str, object]:
+    cause, example = explained(group.cause, group.example)
+    return picked(pb.ErrorGroup, group, example=example, **cause._asdict())
+
+
 def _error(rejection: Rejection) -> dict[str, object]:
     # The peer's client expects the identifier under the name arc_id.
     return picked(pb.HarvestError, rejection, arc_id=rejection.identifier, timestamp=rejection.at)
@@ -52,6 +70,26 @@ def row(rdi: str, outcome: str, found: ReportRow) -> pb.HarvestArc:
     fields = {"identifier": identifier, "arc_id": identifier and arc_id_of(identifier, rdi)}
     error = None if isinstance(found, str) else _error(found)
     return to_message(pb.HarvestArc, fields | {"outcome": outcome, "error": error})
+
+
+def status(caller: Caller, overview: Overview) -> pb.Status:
+    return pb.Status(
+        client_id=caller.client_id,
+        operator=caller.is_operator,
+        rdis=[_rdi(each, overview.sync_faults.get(each.arcs.rdi)) for each in overview.rdis],
+        attention=[message_of(pb.AttentionItem, item) for item in overview.items],
+    )
+
+
+def _rdi(status: RdiStatus, faults: SyncFaults | None) -> pb.RdiStatus:
+    failures = faults.by_harvest if faults else ()
+    return pb.RdiStatus(
+        rdi=status.arcs.rdi,
+        arcs=to_message(arc_pb2.ArcCounts, status.arcs),
+        last_harvest=harvest(*status.last_harvest) if status.last_harvest else None,
+        held_harvest=harvest(*status.held_harvest) if status.held_harvest else None,
+        failed_syncs=[to_message(pb.HarvestFailures, each) for each in failures],
+    )
 
 
 class _Imported(Struct):

@@ -6,6 +6,9 @@ from functools import partial
 from arcdock.ingest import gauges
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
+from arcdock.ingest.attention.adapters import MirroredFaultIndex, with_fault_tables
+from arcdock.ingest.attention.rpc import AttentionInternalRpc
+from arcdock.ingest.attention.use_cases import Faults
 from arcdock.ingest.catalog.adapters import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.catalog.rpc import CatalogInternalRpc
 from arcdock.ingest.catalog.use_cases import CatalogReading
@@ -34,7 +37,9 @@ _BUSY_INDEX_SECONDS = 0.5
 async def _serve(settings: IngestSettings) -> None:
     couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
     database = Database(couch, "arcs")
-    store = Documents(database, with_catalog_table(ARC_DOCUMENTS), settings.work_dir)
+    store = Documents(
+        database, with_fault_tables(with_catalog_table(ARC_DOCUMENTS)), settings.work_dir
+    )
     index = MirroredArcIndex(store)
     rdis = KnownRdis(frozenset(settings.rdis))
     uploads = Uploads(settings.work_dir)
@@ -46,6 +51,7 @@ async def _serve(settings: IngestSettings) -> None:
     rpc = IngestRpc(ingestion, reading, syncs, uploads)
     internal = IngestInternalRpc(ingestion, HarvestedArcs(index, outbox, clock), syncs)
     catalog = CatalogInternalRpc(CatalogReading(store, MirroredCatalogIndex(store)))
+    faults = AttentionInternalRpc(Faults(MirroredFaultIndex(store), syncs.explained))
 
     typed = ingest_pb2.DESCRIPTOR.services_by_name
     async with aclosing(couch):
@@ -59,6 +65,7 @@ async def _serve(settings: IngestSettings) -> None:
                         rpc, uploads
                     ),
                     catalog_pb2.DESCRIPTOR.services_by_name["CatalogInternalService"]: catalog,
+                    faults.DESCRIPTOR: faults,
                     WebHttp.DESCRIPTOR: WebHttp(),
                 },
                 probes={"couchdb": database.is_up, "nats": broker.is_up},

@@ -63,15 +63,16 @@ class Publisher:
                 project,
                 error=f"The repository holds revision {ahead.trailers.revision}, which the store "
                 "does not have, as after a restore. Upload the ARC again, or repair it.",
+                cause="git_ahead",
                 git_revision=ahead.trailers.revision,
                 git_changed_at=ahead.trailers.changed_at,
             )
         except RefusedError as refusal:
-            return self.give_up(job, str(refusal))
+            return self.give_up(job, str(refusal), "git_refused")
         adjustments = (*notes_on(head.curated, content.files), *content.adjustments)
         return _report(job, project, head, commit=head.own_commit, adjustments=adjustments)
 
-    def give_up(self, job: SyncJob, reason: str) -> SyncReport:
+    def give_up(self, job: SyncJob, reason: str, cause: str = "conversion") -> SyncReport:
         """Archiving and unarchiving are owed even where the content cannot be pushed."""
         project = None
         try:
@@ -79,7 +80,7 @@ class Publisher:
                 self._set_archived(project, job.archived)
         except RefusedError as refusal:
             reason = reason if reason == str(refusal) else f"{reason} {refusal}"
-        return _report(job, project, error=reason)
+        return _report(job, project, error=reason, cause=cause)
 
     def _find(self, job: SyncJob) -> Project | None:
         return self._projects.find(job.arc_id, recall(job.remote_state)[0], is_new=job.is_new)

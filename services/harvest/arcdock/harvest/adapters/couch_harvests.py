@@ -1,21 +1,34 @@
 """Harvests, their rejections, their report pages and the jobs' turns, as CouchDB documents."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence, Set
 from datetime import datetime
+from itertools import batched
 
 import msgspec
+from msgspec.structs import replace
 
-from arcdock.harvest.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection, progress
+from arcdock.harvest.model.harvest import (
+    ErrorGroup,
+    Harvest,
+    HarvestStatus,
+    Rejection,
+    Section,
+    progress,
+)
 from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import ReportRow
 from arcdock.kernel.edits import Edit, unless_stored
 from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
-from arcdock.store.mirror import Row, Table, to_micros, where
+from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 
 
 class KeyedRejection(msgspec.Struct, frozen=True):
     id: str
     rejection: Rejection
+    rdi: str = ""
+    # It had no identifier, and a crate with one has since come from the same location.
+    superseded: bool = False
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -27,35 +40,45 @@ class Page(msgspec.Struct, frozen=True):
 _HARVESTS = Table(
     "harvests",
     key=("started_at", "id"),
-    values=("rdi", "status", "whole", "settled", "ended_at"),
+    values=("rdi", "status", "whole", "settled", "ended_at", "clean"),
     indexes=("(rdi, started_at)", "(id) WHERE NOT settled"),
 )
 _REJECTIONS = Table(
     "rejections",
     key=("harvest_id", "at", "id"),
-    values=("cause", "message", "identifier"),
+    values=("cause", "message", "identifier", "crate"),
     indexes=("(identifier)",),
 )
+_NAMELESS = Table("nameless", key=("rdi", "location", "id"), values=())
 _PAGE = 1000
 
 
 def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
     whole = harvest.finds_missing and harvest.report is not None
     ended_at = harvest.completed_at and to_micros(harvest.completed_at)
-    values = (harvest.rdi, harvest.status.value, whole, harvest.is_settled, ended_at)
+    clean = harvest.report is not None and not harvest.report.count(Section.REJECTED)
+    values = (harvest.rdi, harvest.status.value, whole, harvest.is_settled, ended_at, clean)
     yield _HARVESTS, (to_micros(harvest.started_at), harvest.harvest_id, *values)
 
 
 def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
     found = keyed.rejection
     key = (found.harvest_id, to_micros(found.at), keyed.id)
-    yield _REJECTIONS, (*key, found.cause, found.message, found.identifier)
+    crate = None if keyed.superseded else found.identifier or found.location or keyed.id
+    yield _REJECTIONS, (*key, found.cause, found.message, found.identifier, crate)
+    if found.location and not (found.identifier or keyed.superseded):
+        yield _NAMELESS, (keyed.rdi, found.location, keyed.id)
 
 
 # For documents that are written once, and whose versions say the same.
 _any_version = keep_highest(lambda _: 0)
 HARVEST_DOCUMENTS = Schema(Harvest, keep_highest(progress), (_HARVESTS,), _harvest_rows)
-REJECTION_DOCUMENTS = Schema(KeyedRejection, _any_version, (_REJECTIONS,), _rejection_rows)
+REJECTION_DOCUMENTS = Schema(
+    KeyedRejection,
+    keep_highest(lambda keyed: keyed.superseded),
+    (_REJECTIONS, _NAMELESS),
+    _rejection_rows,
+)
 PAGE_DOCUMENTS = Schema(Page, _any_version)
 TURN_DOCUMENTS = Schema(Turn, keep_highest(lambda turn: turn.recency))
 
@@ -83,6 +106,27 @@ class MirroredHarvestIndex:
             values,
         )
 
+    async def last_ended_of_each_rdi(self, rdis: frozenset[str]) -> list[Harvest]:
+        return await self._documents.find(
+            "SELECT id FROM (SELECT (SELECT id FROM harvests WHERE rdi = wanted.value"
+            " AND status != 'RUNNING' ORDER BY started_at DESC LIMIT 1) AS id"
+            " FROM json_each(?) AS wanted) WHERE id IS NOT NULL",
+            [msgspec.json.encode(rdis).decode()],
+        )
+
+    async def starts(self, rdi: str, limit: int) -> list[datetime]:
+        sql = "SELECT started_at FROM harvests WHERE rdi = ? ORDER BY started_at DESC LIMIT ?"
+        rows = await self._documents.query(sql, [rdi, limit])
+        return [time for (micros,) in rows if (time := from_micros(micros))]
+
+    async def with_rejections(self, rdi: str, since: datetime | None) -> list[str]:
+        rows = await self._documents.query(
+            "SELECT id FROM harvests WHERE rdi = ? AND NOT clean"
+            " AND (ended_at IS NULL OR ended_at >= ?)",
+            [rdi, to_micros(since) if since else 0],
+        )
+        return [id for (id,) in rows]
+
     async def overlapping(self, rdi: str, since: datetime) -> list[str]:
         sql = "SELECT id FROM harvests WHERE rdi = ? AND (ended_at IS NULL OR ended_at >= ?)"
         return [id for (id,) in await self._documents.query(sql, [rdi, to_micros(since)])]
@@ -95,8 +139,8 @@ class CouchRejections:
     def __init__(self, documents: Documents[KeyedRejection]) -> None:
         self._documents = documents
 
-    async def add(self, key: str, rejection: Rejection) -> None:
-        keyed = KeyedRejection(f"{rejection.harvest_id}:{key}", rejection)
+    async def add(self, key: str, rejection: Rejection, rdi: str = "") -> None:
+        keyed = KeyedRejection(f"{rejection.harvest_id}:{key}", rejection, rdi)
         await self._documents.change(keyed.id, unless_stored(keyed))
 
     async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]:
@@ -141,6 +185,34 @@ class CouchRejections:
             [harvest_id],
         )
         return [ErrorGroup(cause, count, message) for cause, count, message, _ in rows]
+
+    async def latest_of_each_crate(
+        self, harvest_ids: Sequence[str], since: datetime | None
+    ) -> AsyncGenerator[list[Rejection]]:
+        if not harvest_ids:
+            return
+        rows = await self._documents.query(
+            "SELECT id, max(at) FROM rejections WHERE harvest_id IN"
+            " (SELECT value FROM json_each(?)) AND at >= ? AND crate IS NOT NULL"
+            " AND cause != 'erased' GROUP BY crate ORDER BY 2 DESC",
+            [msgspec.json.encode(harvest_ids).decode(), to_micros(since) if since else 0],
+        )
+        for page in batched((id for id, _ in rows), _PAGE):
+            ids = msgspec.json.encode(page).decode()
+            found = await self._documents.find("SELECT value FROM json_each(?)", [ids])
+            yield [keyed.rejection for keyed in found]
+
+    async def nameless_locations(self, rdi: str) -> set[str]:
+        sql = "SELECT DISTINCT location FROM nameless WHERE rdi = ?"
+        return {location for (location,) in await self._documents.query(sql, [rdi])}
+
+    async def supersede(self, rdi: str, locations: Set[str]) -> None:
+        def decide(keyed: KeyedRejection | None) -> Edit[KeyedRejection, None]:
+            return Edit(None, keyed and replace(keyed, superseded=True))
+
+        condition, values = where(rdi=rdi, location=frozenset(locations))
+        rows = await self._documents.query(f"SELECT id FROM nameless WHERE {condition}", values)
+        await asyncio.gather(*(self._documents.change(id, decide) for (id,) in rows))
 
 
 class CouchReportPages:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import DuplicateArcError, Refusal
 
 ERRORS_INLINE = 100
@@ -48,15 +49,22 @@ class Rejection(Struct, frozen=True):
     cause: str
     message: str
     at: datetime
+    # Its file or address, if the sender gave one.
+    location: str | None = None
 
     @classmethod
     def of(
-        cls, harvest_id: str, identifier: str | None, refusal: Refusal, at: datetime
+        cls,
+        harvest_id: str,
+        identifier: str | None,
+        refusal: Refusal,
+        at: datetime,
+        location: str | None = None,
     ) -> "Rejection":
         is_duplicate = refusal.reason == DuplicateArcError.reason
         kind = ErrorType.DUPLICATE if is_duplicate else ErrorType.SUBMISSION_FAILED
-        cause = refusal.problems[0].type if refusal.problems else refusal.reason.lower()
-        return cls(harvest_id, identifier, kind, cause, refusal.message[:MESSAGE_LENGTH], at)
+        message = refusal.message[:MESSAGE_LENGTH]
+        return cls(harvest_id, identifier, kind, cause_named(refusal), message, at, location)
 
 
 class ErrorGroup(Struct, frozen=True):
@@ -121,6 +129,10 @@ class Harvest(Struct, frozen=True):
     @property
     def finds_missing(self) -> bool:
         return self.ending is HarvestStatus.COMPLETED and not self.partial
+
+    @property
+    def imported(self) -> bool:
+        return self.report is not None and self.report.pages is None
 
     @property
     def is_held(self) -> bool:

@@ -6,6 +6,7 @@ import math
 import time
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -23,6 +24,7 @@ from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.reports import Reports
 from arcdock.kernel.batching import Batcher, chunks
 from arcdock.kernel.caller import Caller
+from arcdock.kernel.causes import CAUSES
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.errors import (
     HarvestEndedError,
@@ -42,6 +44,8 @@ _CHUNK_BYTES = 2 << 20
 _LINGER_SECONDS = 0.005
 _ITEM_WEIGHT = 8 << 10
 _MAX_SOURCE_BYTES = 8 << 10
+_LOCATION_LENGTH = 500
+_INDEX_WAIT_SECONDS = 2
 _REPORTED_KEPT = 128
 _IDLE_WRITER_SECONDS = 60
 _ENDED = HarvestEndedError("This harvest has ended. Open a new one.").refusal
@@ -71,6 +75,8 @@ class _Writer:
     harvest: Harvest
     batcher: Batcher[_Chunk, list[Receipt]]
     open_until: float = -math.inf
+    # Where the RDI's earlier rejections with no identifier came from, once that was needed.
+    nameless_locations: set[str] | None = None
 
 
 @dataclass
@@ -168,7 +174,22 @@ class Submitting:
             if receipt.error and receipt.is_rejection
         ]:
             await asyncio.gather(*keeping)
+        named = (item for item, receipt in zip(items, receipts, strict=True) if receipt.identifier)
+        if locations := set(filter(None, map(_location_of, named))):
+            await self._supersede(writer, locations)
         return receipts
+
+    async def _supersede(self, writer: _Writer, locations: set[str]) -> None:
+        """Only its location tells that a crate with no identifier was mended."""
+        rdi = writer.harvest.rdi
+        with suppress(TimeoutError, UnavailableError):  # Uploads do not depend on the index.
+            async with asyncio.timeout(_INDEX_WAIT_SECONDS):
+                if writer.nameless_locations is None:
+                    writer.nameless_locations = await self._rejections.nameless_locations(rdi)
+                if mended := locations & writer.nameless_locations:
+                    await self._rejections.supersede(rdi, mended)
+        if writer.nameless_locations is None:
+            writer.nameless_locations = set()
 
     async def _forward(
         self, harvest: Harvest, others: dict[str, bool], waiting: list[_Chunk]
@@ -199,8 +220,10 @@ class Submitting:
         key = uuid.uuid4().hex
         if harvest.retrying and not (isinstance(item, Unreadable) and item.body is None):
             key = hashlib.sha256(msgspec.msgpack.encode(item)).hexdigest()
-        rejection = Rejection.of(harvest.harvest_id, identifier, refusal, self._clock())
-        await self._rejections.add(key, rejection)
+        rejection = Rejection.of(
+            harvest.harvest_id, identifier, refusal, self._clock(), _location_of(item)
+        )
+        await self._rejections.add(key, rejection, harvest.rdi)
 
     async def _if_counted(self, writer: _Writer, receipts: list[Receipt]) -> list[Receipt]:
         """The harvest closed while these were written. Its report decides which were in time."""
@@ -221,6 +244,13 @@ def _weight(item: Item) -> int:
     return _ITEM_WEIGHT + (len(item.crate) if isinstance(item, Submission) else 0)
 
 
+def _location_of(item: Item) -> str | None:
+    if isinstance(item, Unreadable):
+        return None
+    location = item.location or (item.source.url if item.source else "")
+    return location[:_LOCATION_LENGTH] or None
+
+
 def _refusal_of(item: Item, rdi: str) -> Receipt | None:
     """The receipt of an item that need not go to ingest to be refused."""
     if isinstance(item, Unreadable):
@@ -235,7 +265,8 @@ def _refusal_of(item: Item, rdi: str) -> Receipt | None:
     if item.source and len(msgspec.json.encode(item.source)) > _MAX_SOURCE_BYTES:
         error = InvalidError.at("source", type="too_long", msg="The limit is 8 KiB")
     elif item.failure is not None:
-        error = InvalidError.at(type="source_failed", msg=item.failure or "No reason was given")
+        cause = item.cause if item.cause in CAUSES else "source_failed"
+        error = InvalidError.at(type=cause, msg=item.failure or "No reason was given")
     else:
         return None
     return Receipt.refusing(error, rdi, identifier)

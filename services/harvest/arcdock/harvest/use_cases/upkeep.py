@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from arcdock.harvest.model.harvest import Harvest, HarvestStatus
-from arcdock.harvest.ports import Arcs, HarvestIndex, Rejections
+from arcdock.harvest.model.harvest import HarvestStatus
+from arcdock.harvest.ports import Arcs, HarvestIndex
+from arcdock.harvest.use_cases.activity import Activity
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.kernel.clock import Clock
 
@@ -13,7 +14,7 @@ from arcdock.kernel.clock import Clock
 class Upkeep:
     _index: HarvestIndex
     _arcs: Arcs
-    _rejections: Rejections
+    _activity: Activity
     _ending: Ending
     _clock: Clock
     idle_after: timedelta
@@ -22,7 +23,7 @@ class Upkeep:
     async def run(self) -> None:
         """Fails idle harvests, finishes endings, settles holds and retires missing ARCs."""
         for harvest in await self._index.unsettled():
-            if harvest.ending or await self._is_idle(harvest):
+            if harvest.ending or await self._activity.is_idle(harvest, self.idle_after):
                 hours = self.idle_after / timedelta(hours=1)
                 note = f"It had no upload for {hours:g} hours."
                 closed = await self._ending.close(harvest.harvest_id, HarvestStatus.FAILED, note)
@@ -32,12 +33,3 @@ class Upkeep:
         if self.delete_after is not None:
             while await self._arcs.retire_missing(self._clock() - self.delete_after):
                 pass
-
-    async def _is_idle(self, harvest: Harvest) -> bool:
-        since = self._clock() - self.idle_after
-        if harvest.started_at > since:
-            return False
-        last_upload = (await self._arcs.tally(harvest.harvest_id)).last_upload
-        rejected = sum(group.count for group in await self._rejections.groups(harvest.harvest_id))
-        newest = await self._rejections.oldest(harvest.harvest_id, max(rejected - 1, 0), 1)
-        return max([last_upload or since, *(rejection.at for rejection in newest)]) <= since

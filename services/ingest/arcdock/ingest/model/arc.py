@@ -75,6 +75,8 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     converter: int = 0
     adjustments: tuple[str, ...] = ()
     error: str | None = None
+    # Names the cause of a failure for good.
+    cause: str = ""
 
 
 class Arc(Struct, frozen=True, omit_defaults=True):
@@ -134,4 +136,5 @@ class Arc(Struct, frozen=True, omit_defaults=True):
 
     def pending(self, at: datetime) -> "Arc":
         """Owes a sync of the content."""
-        return replace(self, sync=replace(self.owing(at).sync, state=SyncState.PENDING, error=None))
+        sync = replace(self.owing(at).sync, state=SyncState.PENDING, error=None, cause="")
+        return replace(self, sync=sync)

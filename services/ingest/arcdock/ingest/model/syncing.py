@@ -34,7 +34,7 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     if is_current:
         state = SyncState.SYNCED if report.error is None else SyncState.FAILED
         sync = replace(sync, state=state, owed_since=None, requested=False, repair=False)
-        sync = replace(sync, background=False, attempts=0, next_attempt=None)
+        sync = replace(sync, background=False, attempts=0, next_attempt=None, cause=report.cause)
     if report.error is not None:
         error = report.error[:_TEXT_LENGTH]
         failed = replace(arc, sync=replace(sync, error=error))

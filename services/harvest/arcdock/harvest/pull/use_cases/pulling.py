@@ -9,6 +9,7 @@ from contextlib import aclosing
 from functools import partial
 
 import tenacity
+from msgspec.structs import replace
 
 from arcdock.harvest.model.harvest import HarvestStatus
 from arcdock.harvest.ports import HarvestIndex
@@ -89,7 +90,7 @@ async def _batches(found: AsyncIterator[Found | None]) -> AsyncIterator[list[Sub
     size, due = 0, time.monotonic() + _BATCH_SECONDS
     async for one in found:
         if one:
-            batch.append(one.submission)
+            batch.append(replace(one.submission, location=one.url))
             size += len(one.submission.crate)
         if len(batch) >= _BATCH_ITEMS or size >= _BATCH_BYTES or time.monotonic() >= due:
             yield batch

@@ -12,7 +12,7 @@ from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import Turns
 from arcdock.harvest.pull.ports import Schedule
 from arcdock.harvest.use_cases.scheduler import Job
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import NotFoundError
@@ -70,6 +70,12 @@ class Timetable:
             if scope is None or rdi in scope:
                 found += self._statuses(rdi, await self._turns.get(job.name) or Turn())
         return found
+
+    async def on_schedule(self) -> set[str]:
+        """The RDIs whose next turn is not overdue, the paused ones included."""
+        now = self._clock()
+        sources = await self.sources(OPERATOR, "")
+        return {each.rdi for each in sources if not each.next_turn or each.next_turn > now}
 
     async def run(self, caller: Caller, rdi: str) -> list[SourceStatus]:
         """Asks for a turn that begins from now on, even while paused."""

@@ -1,0 +1,155 @@
+"""What each kind of item says: what happened, and what to do."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from arcdock.harvest.attention.model.item import Item, Kind
+from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Rejection, Report, Section
+from arcdock.kernel.causes import explained
+from arcdock.kernel.sync_faults import CAUSES_TRACKED, FailedSync, SyncFaults
+
+_NAME_LENGTH = 120
+_REASON_LENGTH = 300
+
+
+def removals_held(harvest: Harvest, count: int, reason: str) -> Item:
+    id = harvest.harvest_id
+    return Item(
+        Kind.REMOVALS_HELD,
+        harvest.rdi,
+        id,
+        f"Marking {_counted(count, 'ARC')} as missing is held, because {reason}.",
+        f"Review them with `arcdock harvests rows {id} --outcome held`. If they are really gone, "
+        f"an operator runs `arcdock harvests approve {id}`.",
+    )
+
+
+def harvest_failed(harvest: Harvest, report: Report) -> Item | None:
+    """None for a harvest that went well."""
+    accepted, errors = report.submitted, report.count(Section.REJECTED)
+    announced = harvest.expected_datasets or 0
+    if harvest.status is HarvestStatus.FAILED:
+        fault = f"failed after {_counted(accepted, 'ARC')}"
+    elif harvest.status is HarvestStatus.CANCELLED:
+        fault = f"was cancelled after {_counted(accepted, 'ARC')}"
+    elif accepted + errors < announced:
+        fault = f"brought {accepted + errors:,} of the {_counted(announced, 'ARC')} it announced"
+    elif errors > accepted:
+        fault = f"had {errors:,} of {_counted(accepted + errors, 'record')} rejected"
+    else:
+        return None
+    return Item(
+        Kind.HARVEST_FAILED,
+        harvest.rdi,
+        harvest.harvest_id,
+        f"The last harvest {fault}. {_sentence(harvest.note)}".strip(),
+        f"Read its report with `arcdock harvests show {harvest.harvest_id}`, mend the cause, "
+        "and have the RDI harvested again.",
+    )
+
+
+def harvest_stalled(harvest: Harvest, limit: timedelta) -> Item:
+    return Item(
+        Kind.HARVEST_STALLED,
+        harvest.rdi,
+        harvest.harvest_id,
+        f"The harvest that began on {_moment(harvest.started_at)} has had no upload "
+        f"for over {_span(limit)}.",
+        "See whether its client still runs. If not, end it with "
+        f"`arcdock harvests cancel {harvest.harvest_id}`.",
+    )
+
+
+def rdi_silent(last: Harvest, usual: timedelta) -> Item:
+    return Item(
+        Kind.RDI_SILENT,
+        last.rdi,
+        last.harvest_id,
+        f"No harvest has begun since {_moment(last.started_at)}, "
+        f"though they are usually {_span(usual)} apart.",
+        "Ask the provider whether its job still runs and its certificate is valid. "
+        f"`arcdock harvests list --rdi {last.rdi}` shows its past turns.",
+    )
+
+
+def rejected(rdi: str, rejections: Sequence[Rejection]) -> Item:
+    """Takes the latest rejection of each crate, newest first."""
+    latest, shown = rejections[0], rejections[:CAUSES_TRACKED]
+    cause, _ = explained(latest.cause, latest.message)
+    crates = f"{'Over ' * (len(rejections) > len(shown))}{_counted(len(shown), 'rejected crate')}"
+    name = latest.identifier or latest.location
+    return Item(
+        Kind.REJECTED,
+        rdi,
+        latest.harvest_id,
+        f"{crates} {_has(len(shown))} not been accepted since. "
+        f"{_example(len(shown), name, cause.title)}.",
+        f"{_sentence(cause.remedy)} `arcdock harvests rows {latest.harvest_id} --outcome rejected` "
+        "gives the details.",
+        [each.identifier or each.location or each.message for each in shown],
+    )
+
+
+def sync_failed(faults: SyncFaults, latest: FailedSync) -> Item:
+    rdi = faults.rdi
+    cause, error = explained(latest.cause, latest.error)
+    return Item(
+        Kind.SYNC_FAILED,
+        rdi,
+        None,
+        f"{_counted(faults.failed, 'ARC')} did not reach git. "
+        f"{_example(faults.failed, latest.identifier, cause.title)}. {_sentence(error)}",
+        f"{cause.remedy} `arcdock arcs list --rdi {rdi} --sync failed` lists them, and "
+        f"`arcdock resync --rdi {rdi} --failed` tries again.",
+        faults.failure_ids,
+    )
+
+
+def sync_stalled(faults: SyncFaults, limit: timedelta) -> Item:
+    reason = _sentence(faults.stalled_because)
+    mend = "Mend what the reason names" if reason else "If it does not shrink, add sync workers"
+    return Item(
+        Kind.SYNC_STALLED,
+        faults.rdi,
+        None,
+        f"{_counted(faults.stalled, 'ARC')} {_has(faults.stalled)} waited for git "
+        f"for over {_span(limit)}. {reason or 'There is a backlog.'}",
+        f"{mend}; the syncs go on by themselves. "
+        f"`arcdock arcs list --rdi {faults.rdi} --sync pending` lists them.",
+    )
+
+
+def _example(among: int, name: str | None, title: str) -> str:
+    quoted = f'"{_one_line(name, _NAME_LENGTH)}"' if name else "one with no identifier"
+    return f"{'It is' if among == 1 else 'The latest is'} {quoted}: {title}"
+
+
+def _sentence(text: str) -> str:
+    line = _one_line(text, _REASON_LENGTH)
+    return line if line.endswith((".", "…")) or not line else f"{line}."
+
+
+def _one_line(text: str, limit: int) -> str:
+    """A user's text cannot then pose as a line of a notification."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 2 * limit]).split())
+    return line if len(line) <= limit else f"{line[:limit]}…"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _has(number: int) -> str:
+    return "has" if number == 1 else "have"
+
+
+def _moment(time: datetime) -> str:
+    return f"{time:%Y-%m-%d at %H:%M} UTC"
+
+
+def _span(span: timedelta) -> str:
+    seconds = span.total_seconds()
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 0.95 * size:
+            return _counted(round(seconds / size), unit)
+    return _counted(round(seconds), "second")

@@ -1,0 +1,29 @@
+"""What the list of items needs from the world. Each call may raise UnavailableError."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Protocol
+
+from arcdock.harvest.attention.model.item import Item, Noted
+from arcdock.kernel.edits import DocumentStore
+from arcdock.kernel.sync_faults import SyncFaults
+
+type Notes = DocumentStore[Noted]
+
+
+class Faults(Protocol):
+    """The ingest service."""
+
+    async def of_syncs(self, stalled_before: datetime) -> list[SyncFaults]: ...
+
+    async def still_rejected(self, rdi: str, rejected_at: Mapping[str, datetime]) -> set[str]:
+        """Those of up to 1000 identifiers that have not been accepted since, nor erased."""
+
+
+class Recipient(Protocol):
+    @property
+    def key(self) -> str:
+        """Stays the same for one address, and does not give it away."""
+
+    async def send(self, item: Item) -> bool:
+        """Tells whether it was delivered. It never raises."""

@@ -1,0 +1,73 @@
+"""Tables of failed syncs in the ARCs' mirror, so that sound ARCs cost their queries nothing."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from arcdock.ingest.attention.ports import Failures
+from arcdock.ingest.model.arc import Arc, EventType, SyncState
+from arcdock.kernel.sync_faults import CAUSES_TRACKED, HarvestFailures
+from arcdock.kernel.syncs import Lane
+from arcdock.store.documents import Documents, Schema
+from arcdock.store.mirror import Row, Table, to_micros, where
+
+_FAILED = Table("failed", key=("rdi", "at", "arc_id"), values=("ticket",))
+_FAILED_MARKS = Table("failed_marks", key=("rdi", "harvest_id", "arc_id"), values=())
+
+
+def with_fault_tables(schema: Schema[Arc]) -> Schema[Arc]:
+    def rows_of(arc: Arc) -> Iterator[Row]:
+        yield from schema.rows_of(arc)
+        if arc.sync.state is SyncState.FAILED:
+            times = (e.timestamp for e in arc.events if e.type is EventType.GIT_PUSH_FAILED)
+            at = to_micros(max(times, default=arc.last_changed))
+            yield _FAILED, (arc.rdi, at, arc.arc_id, arc.sync.reported_ticket)
+            for harvest_id in arc.marks:
+                yield _FAILED_MARKS, (arc.rdi, harvest_id, arc.arc_id)
+
+    return replace(schema, tables=(*schema.tables, _FAILED, _FAILED_MARKS), rows_of=rows_of)
+
+
+class MirroredFaultIndex:
+    def __init__(self, documents: Documents[Arc]) -> None:
+        self._documents = documents
+
+    async def failures(self) -> dict[str, Failures]:
+        totals = dict(await self._documents.query("SELECT rdi, count(*) FROM failed GROUP BY rdi"))
+        found = await asyncio.gather(*(self._failures(*total) for total in totals.items()))
+        return dict(zip(totals, found, strict=True))
+
+    async def _failures(self, rdi: str, total: int) -> Failures:
+        newest = "FROM failed WHERE rdi = ? ORDER BY at DESC LIMIT ?"
+        ids, latest, by_harvest = await asyncio.gather(
+            self._documents.query(
+                f"SELECT substr(arc_id, 1, 16) || ticket {newest}", [rdi, CAUSES_TRACKED]
+            ),
+            self._documents.find(f"SELECT arc_id {newest}", [rdi, 1]),
+            self._documents.query(
+                "SELECT harvest_id, count(*) FROM failed_marks WHERE rdi = ? GROUP BY 1", [rdi]
+            ),
+        )
+        counts = tuple(HarvestFailures(*row) for row in by_harvest)
+        return Failures(total, tuple(id for (id,) in ids), next(iter(latest), None), counts)
+
+    async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
+        overdue = (
+            "(SELECT rdi, count(*) AS total, identifier, min(since) FROM owed"
+            " WHERE since < ? AND lane != ? GROUP BY rdi)"
+        )
+        values = [to_micros(time), Lane.BACKGROUND]
+        totals, oldest = await asyncio.gather(
+            self._documents.query(f"SELECT rdi, total FROM {overdue}", values),
+            self._documents.find(
+                f"SELECT arc_id FROM {overdue} JOIN arcs USING (rdi, identifier)", values
+            ),
+        )
+        by_rdi = dict(totals)
+        return {arc.rdi: (by_rdi[arc.rdi], arc) for arc in oldest if arc.rdi in by_rdi}
+
+    async def settled_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
+        condition, values = where(rdi=rdi, identifier=frozenset(identifiers))
+        sql = f"SELECT identifier, last_seen / 1e6 FROM arcs WHERE {condition}"
+        return dict(await self._documents.query(sql, values))

@@ -1,0 +1,31 @@
+"""What ingest tells the harvest service of the syncs that need attention."""
+
+from msgspec import Struct
+
+# Of an item's causes, no more than these are told apart.
+CAUSES_TRACKED = 1000
+
+
+class FailedSync(Struct, frozen=True):
+    identifier: str
+    cause: str
+    error: str
+
+
+class HarvestFailures(Struct, frozen=True):
+    harvest_id: str
+    count: int
+
+
+class SyncFaults(Struct, frozen=True):
+    """Of one RDI."""
+
+    rdi: str
+    failed: int = 0
+    # One for each of the latest failures. A sync that fails anew has another.
+    failure_ids: tuple[str, ...] = ()
+    latest: FailedSync | None = None
+    by_harvest: tuple[HarvestFailures, ...] = ()
+    stalled: int = 0
+    # Empty if they only stand in line.
+    stalled_because: str = ""
