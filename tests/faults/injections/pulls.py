@@ -1,57 +1,54 @@
-"""`arcdock pull` is killed halfway through a website."""
+"""`arcdock pull` is killed halfway through its harvest."""
 
 import asyncio
 import contextlib
 import json
-import threading
 
 from tests.faults.api import PATIENCE
-from tests.faults.injections.scene import Fault
+from tests.faults.injections.scene import Fault, holding, until_held
 from tests.sources.shapes import simple
 from tests.sources.website import serving
 from tests.support.processes import ARCDOCK, environment
-from tests.support.waiting import eventually
 
-_OLD = [f"old-{number}" for number in range(3)]
-# More than the command sends in one batch.
-_NEW = [f"new-{number}" for number in range(220)]
+_KEPT = [f"kept-{number}" for number in range(3)]
+# More than the server stores in one go.
+_NEW = [f"new-{number:03}" for number in range(130)]
 
 
 async def kill_pull(scene):
-    """What it had not reached does not go missing, and the next pull counts each dataset once."""
+    """A pull that did not end marks nothing, and the next one counts each dataset once."""
     rdi, note = scene.new_name("pulled"), scene.api.history.note
-    released = threading.Event()
+    links = scene.rig.links["ingest", "couchdb"]
 
     async def stored():
         return await scene.api.rows(f"/v3/arcs?rdi={rdi}")
 
-    async def is_halfway():
-        return len(await stored()) > len(_OLD)
-
     with serving() as website:
-        website.pages |= {f"/{name}": _page(name) for name in _OLD + _NEW}
-        website.pages["/slow"] = lambda _: _page("slow") * released.wait(PATIENCE)
-        website.list(*(f"/{name}" for name in _OLD))
+        website.pages |= {f"/{name}": _page(name) for name in ["gone", *_KEPT, *_NEW]}
+        website.list(*(f"/{name}" for name in ["gone", *_KEPT]))
         await _pulled(scene, website, rdi)
 
-        everything = [*_NEW, "slow", *_OLD]
-        website.list(*(f"/{name}" for name in everything))
-        async with _pulling(scene, website, rdi):
-            await eventually(is_halfway, PATIENCE, every=0.2)
-        released.set()
-        await scene.linger(2)  # Upkeep has had a turn.
+        listed = [*_KEPT, *_NEW]
+        website.list(*(f"/{name}" for name in listed))
+        with holding(links, _NEW[-10]):
+            async with _pulling(scene, website, rdi):
+                assert await until_held(links), "The pull sent nothing: see pull.log."
+        await scene.linger(2)  # What was under way has been stored, and upkeep has had a turn.
         before = await stored()
-        if missing := [
-            arc["identifier"] for arc in before if arc["metadata"]["status"] != "ACTIVE"
-        ]:
-            note(5, f"a pull that was killed left {missing} missing")
+        if any(arc["metadata"]["status"] != "ACTIVE" for arc in before):
+            note(5, f"a pull of {rdi} that was killed left an ARC missing")
 
         report = await _pulled(scene, website, rdi, "--wait")
-    counts = {name: number for name, number in report["statistics"].items() if number}
-    counts.pop("expected_datasets", None)
-    new, unchanged = len(everything) - len(before), len(before)
-    if counts != {"arcs_submitted": len(everything), "arcs_new": new, "arcs_unchanged": unchanged}:
-        note(5, f"the pull after a killed one counts {counts}, with {unchanged} stored before")
+    unchanged = len(before) - 1
+    wanted = {
+        "arcs_submitted": len(listed),
+        "arcs_new": len(listed) - unchanged,
+        "arcs_unchanged": unchanged,
+        "arcs_missing": 1,
+        "errors": 0,
+    }
+    if report["statistics"] | wanted != report["statistics"]:
+        note(5, f"the pull after a killed one counts {report['statistics']}, not {wanted}")
     in_git = scene.rig.repositories.has
     synced = [
         arc["identifier"]
@@ -59,7 +56,7 @@ async def kill_pull(scene):
         if arc["revision"] == 1
         and await asyncio.to_thread(in_git, arc["arc_id"], arc["sync"]["commit"] or "none")
     ]
-    if differing := set(synced) ^ set(everything):
+    if differing := set(synced) ^ {"gone", *listed}:
         note(2, f"after a killed pull, {sorted(differing)} are not in git at revision 1")
 
 

@@ -1,33 +1,10 @@
 """Writes are held on their way to CouchDB, so that rare races happen every time."""
 
 import asyncio
-import contextlib
 
-from tests.faults.api import PATIENCE
-from tests.faults.injections.scene import Fault, in_cluster
-from tests.support.waiting import eventually
+from tests.faults.injections.scene import Fault, holding, in_cluster, until_held
 
 _RACES = 3
-
-
-@contextlib.contextmanager
-def _holding(links, text):
-    for link in links:
-        link.hold = text.encode()
-    yield
-    for link in links:
-        link.release()
-
-
-async def _until_held(links, count=1, timeout=PATIENCE):
-    """Whether that many held something in time."""
-
-    async def are_held():
-        return sum(link.holding for link in links) >= count
-
-    with contextlib.suppress(TimeoutError):
-        await eventually(are_held, timeout, every=0.01)
-    return await are_held()
 
 
 async def end_during_write(scene):
@@ -35,9 +12,9 @@ async def end_during_write(scene):
     links = scene.rig.links["ingest", "couchdb"]
     harvest_id, name = await scene.traffic.open_partial_harvest(), scene.new_name("late")
     path = f"/v3/harvests/{harvest_id}/complete"
-    with _holding(links, name):
+    with holding(links, name):
         upload = asyncio.create_task(scene.traffic.upload(name, 0, into=harvest_id))
-        assert await _until_held(links)
+        assert await until_held(links)
         endings = asyncio.gather(*(scene.api.send("POST", path) for _ in range(3)))
         await asyncio.wait([endings], timeout=2)
     arc, (ending, *_) = await upload, await endings
@@ -48,9 +25,9 @@ async def end_during_write(scene):
 async def overtake_write(scene):
     """An upload is given up while it is being written, and newer content takes another replica."""
     links, name = scene.rig.links["ingest", "couchdb"], scene.new_name("overtaken")
-    with _holding(links, name):
+    with holding(links, name):
         slow = asyncio.create_task(scene.traffic.upload(name, 1, raced=True))
-        assert await _until_held(links)
+        assert await until_held(links)
         await asyncio.sleep(0.3)
         slow.cancel()
         for link in links:
@@ -71,14 +48,14 @@ async def race_writes(scene):
     for _ in range(_RACES):
         name = scene.new_name("split")
         async with asyncio.TaskGroup() as uploads:
-            with _holding(between, name):
-                with _holding(links, name):
+            with holding(between, name):
+                with holding(links, name):
                     for version in range(8):  # Until each replica is writing one.
                         uploads.create_task(scene.traffic.upload_again(name, version, harvest_id))
-                        if await _until_held(links, len(links), timeout=0.3):
+                        if await until_held(links, len(links), timeout=0.3):
                             break
                 # Each of the two tells both other nodes.
-                await _until_held(between, 2 * len(links), timeout=2)
+                await until_held(between, 2 * len(links), timeout=2)
                 await asyncio.sleep(0.1)
 
 

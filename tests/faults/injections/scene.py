@@ -1,12 +1,13 @@
 """What a fault is, and what it has to work with."""
 
 import asyncio
+import contextlib
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
-from tests.faults.api import Api
+from tests.faults.api import PATIENCE, Api
 from tests.faults.rig import Rig
 from tests.faults.traffic import Traffic
 from tests.support.waiting import eventually
@@ -78,3 +79,23 @@ class Scene:
             return all(sync[field] for sync in waiting for field in fields)
 
         await self.expect(6, is_told, f"{arcs[0]} waits, and does not show {', '.join(fields)}")
+
+
+@contextlib.contextmanager
+def holding(links, text):
+    for link in links:
+        link.hold = text.encode()
+    yield
+    for link in links:
+        link.release()
+
+
+async def until_held(links, count=1, timeout=PATIENCE):
+    """Whether that many held something in time."""
+
+    async def are_held():
+        return sum(link.holding for link in links) >= count
+
+    with contextlib.suppress(TimeoutError):
+        await eventually(are_held, timeout, every=0.01)
+    return await are_held()
