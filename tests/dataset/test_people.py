@@ -1,5 +1,6 @@
 """A record's people, as the investigation's contacts and in the catalog."""
 
+from tests.convert.arcs import exported, opened
 from tests.dataset.mapped import Mapped
 
 ORCID = "https://orcid.org/0000-0002-1825-0097"
@@ -48,6 +49,15 @@ def test_titles_are_no_part_of_a_first_name_and_are_kept():
     mapped = Mapped(creator="Prof. Dr. Mara Lindqvist")
     assert mapped.people == [("Mara", "Lindqvist")]
     assert mapped.row("Comment[Name]") == ["Prof. Dr. Mara Lindqvist"]
+
+
+def test_an_email_or_an_orcid_is_no_name():
+    mapped = Mapped(creator=[{"@type": "Organization", "email": "desk@example.org"}, ORCID])
+    assert mapped.people == []
+    assert mapped.row("Person Email") == ["desk@example.org"]
+    assert ORCID.endswith(mapped.row("Comment[ORCID]")[1])
+    assert len(opened(mapped.arc).Contacts) == 2
+    assert exported(mapped.arc)
 
 
 def test_a_role_is_kept_and_a_contributor_is_no_creator():

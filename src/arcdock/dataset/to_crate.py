@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import msgspec
 
 from arcdock.crate.payload import ROOT_ID, Node
-from arcdock.dataset.identifiers import DOI_RESOLVER, PUBMED, is_url
+from arcdock.dataset.identifiers import DOI_RESOLVER, PUBMED, is_url, orcid_in
 from arcdock.dataset.model import (
     Contact,
     CreativeWork,
@@ -143,6 +143,8 @@ class _Crate:
     def contact(self, contact: Contact) -> Node:
         """Always a new node: two people may have all in common that is known of them."""
         agent = msgspec.to_builtins(contact.agent)
+        if agent["name"] == contact.email or orcid_in(agent["name"]):
+            del agent["name"]  # It only stood in for one.
         agent["affiliation"] = list(map(self._flattened, agent.get("affiliation", ())))
         return self._add_new(
             agent.pop("@type"),
