@@ -11,6 +11,7 @@ from tests.faults.history import History
 from tests.faults.injections.scene import Scene
 from tests.faults.plans import FAULTS
 from tests.faults.traffic import Traffic
+from tests.support.waiting import eventually
 
 PATIENCE = 90
 
@@ -19,6 +20,10 @@ async def run(rig, seed, steps, patience=PATIENCE):
     """Gives the history, with its violations. It is saved even if the run breaks off."""
     history = History()
     tls = rig.certificate and rig.stack.ssl_context(rig.certificate)
+
+    async def has_seen_a_sync():
+        return any(arc.claims for arc in history.arcs.values())
+
     async with AsyncExitStack() as held:
         held.callback(history.save, rig.path / "history.json")
         api = await held.enter_async_context(aclosing(Api(rig.url, history, tls)))
@@ -30,6 +35,7 @@ async def run(rig, seed, steps, patience=PATIENCE):
                 await scene.linger(0.5)
                 await asyncio.gather(*(_strike(name, scene) for name in step.split("+")))
             await scene.linger(0.5)
+            await eventually(has_seen_a_sync, PATIENCE)
             traffic.stopping.set()
         await checker.settle(api, patience)
         await checker.check(api, rig.repositories)
