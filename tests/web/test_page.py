@@ -8,44 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.waiting import wait_until
+from tests.web.locators import button, card, file_of, link, notice, tab_to, tile
 from tests.web.scenes import Scene, crate
 
 EXAMPLE = Path(__file__).parents[2] / "examples/crates/weather-stations.json"
 HOSTILE = "<img src=//example.invalid/x onerror=alert(1)><script>alert(2)</script>\"'&amp;"
 BIG_NUMBER = "123456789012345678901234567890"
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def card(page, name):
-    return page.get_by_role("region", name=name, exact=True)
-
-
-def notice(page, text):
-    return page.locator(".notice", has_text=text)
-
-
-def tile(page, label):
-    return page.locator(".tile", has=page.get_by_text(label, exact=True)).locator("strong")
-
-
-def tab_to(page, target):
-    expect(target).to_be_visible()
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
-            return
-    pytest.fail(f"The keyboard does not reach {target}")
-
-
-def file_of(name, data):
-    return {"name": name, "mimeType": "application/json", "buffer": data}
 
 
 def test_from_the_overview_to_a_failed_sync_and_its_retry(page, scene):
@@ -56,7 +24,7 @@ def test_from_the_overview_to_a_failed_sync_and_its_retry(page, scene):
     expect(card(page, "Needs attention")).to_be_visible()
     if more.count():
         more.click()
-    link(notice(page, f"{scene.rdi}: 3 ARCs did not reach git"), "See why").click()
+    link(notice(page, f"{scene.rdi}: syncs failed"), "See why").click()
 
     expect(page.locator("tbody tr")).to_contain_text(["The hook declined the push."] * 3)
     button(page.locator("tr", has_text="Trial b"), "Retry").click()
@@ -64,7 +32,7 @@ def test_from_the_overview_to_a_failed_sync_and_its_retry(page, scene):
     assert [scene.arc(name)["sync"]["state"] for name in "ab"] == ["FAILED", "PENDING"]
 
     button(page, "Retry all failed").click()
-    expect(notice(page, "2 syncs scheduled.")).to_be_visible()
+    expect(notice(page, "Syncing 2 ARCs")).to_be_visible()
     assert {scene.arc(name)["sync"]["state"] for name in "abc"} == {"PENDING"}
 
 
@@ -138,7 +106,7 @@ def test_a_running_harvest_is_followed_while_visible_and_focus_stays(page, scene
     link(page, "b").focus()
     scene.send(harvest_id, [crate("a"), crate("")])
     expect(card(page, "Progress")).to_contain_text("3 of 4 ARCs")
-    expect(card(page, "Errors by cause")).to_contain_text("Identifier missing")
+    expect(card(page, "Errors by cause")).to_contain_text("No usable identifier")
     expect(link(page, "b")).to_be_focused()
 
     # Headless Chromium never hides a page.
@@ -246,7 +214,7 @@ def test_checked_files_reach_the_server_as_they_were_saved(page, scene):
         "latin.json": ('{"ü": 1}'.encode("latin-1"), "not valid UTF-8 at byte 2"),
         "comma.json": (b'{"a": 1 "b"}', "line 1, column 9"),
         "empty.json": (b"", "it is empty"),
-        "nameless.json": (json.dumps(crate("")).encode(), "@graph › 0 › identifier"),
+        "nameless.json": (json.dumps(crate("")).encode(), "@graph[0].identifier"),
     }
     expected = {name: (data, "nothing would change") for name, data in same.items()} | others
     page.goto(f"#/check?rdi={scene.rdi}")
@@ -302,7 +270,7 @@ def test_a_provider_sees_its_own_rdi_reach_git_and_cannot_approve(browser, tls_s
         expect(page.get_by_text("Signed in as provider.")).to_be_visible()
         expect(page.locator("tbody a.name")).to_have_text([rdi])
         expect(tile(page, "In git")).to_have_text("1")
-        expect(notice(page, "1 removal held")).to_contain_text("An operator can approve")
+        expect(notice(page, "removals are held")).to_contain_text("an operator runs")
         expect(button(page, "Approve…")).to_have_count(0)
     with browser.new_context(ignore_https_errors=True) as context:
         assert context.new_page().goto(tls_stack.url).status == 401

@@ -1,6 +1,7 @@
 // Handles crates as bytes and text. Parsing and writing one again would round its big numbers.
 
 const TOKEN = /"(?:[^"\\]|\\.)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
+const CRATE_MARK = /w3id\.org\\?\/ro\\?\/crate|"@id"\s*:\s*"\.\\?\/"/;
 
 // JSON starts with an ASCII character, so without a mark its zero byte tells UTF-16's order.
 async function encodingOf(file) {
@@ -30,6 +31,25 @@ export async function envelope(file, rdi) {
     file.slice(mark),
     encoded(closing, name),
   ]);
+}
+
+export const textOf = async (file) =>
+  new TextDecoder((await encodingOf(file)).name).decode(await file.arrayBuffer());
+
+export function isJson(text) {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Whether it is in one of the forms that only the commands turn into crates. */
+export function needsUnpacking(name, text) {
+  if (/\.(zip|eln|gz|ndjson|jsonl)$/i.test(name)) return true;
+  const resemblesCrate = text.includes('"@graph"') && CRATE_MARK.test(text);
+  return (resemblesCrate ? /^\s*\[/ : /[":/]Dataset"/).test(text);
 }
 
 /** Indents JSON text, or the start of one, and changes nothing but whitespace. */

@@ -9,7 +9,7 @@ import { confirmed, toast } from "./messages.js";
 const running = new Set();
 
 /** `work` gives a sentence on what it did, or nothing if the user backed out. */
-function action(key, label, work, style = "") {
+export function action(key, label, work, style = "") {
   async function onclick(event) {
     if (running.has(key)) return;
     running.add(key);
@@ -30,22 +30,10 @@ function action(key, label, work, style = "") {
   );
 }
 
-export const retryArc = ({ arc_id, sync }) =>
-  action(`sync ${arc_id}`, sync.state === "FAILED" ? "Retry" : "Sync again", async () => {
-    await post(apiUrl("arcs", arc_id, "sync"));
-    return "The sync is scheduled.";
-  });
-
-/** Without an RDI, it covers all of the caller's. */
-export const retryFailed = (rdi) =>
-  action(`retry ${rdi}`, "Retry all failed", async () => {
-    let [scheduled, page_token] = [0, ""];
-    do {
-      const step = await post(apiUrl("syncs"), { rdi, sync: "FAILED", page_token });
-      scheduled += step.scheduled;
-      page_token = step.next_page_token;
-    } while (page_token);
-    return `${count(scheduled, "sync")} scheduled.`;
+export const dismissItem = ({ id }) =>
+  action(`dismiss ${id}`, "Dismiss", async () => {
+    await post(apiUrl("attention", "dismiss"), { id });
+    return "It is dismissed, and returns only with a new cause.";
   });
 
 export const approveRemovals = ({ harvest_id, rdi, removals }) =>
@@ -60,8 +48,8 @@ export const approveRemovals = ({ harvest_id, rdi, removals }) =>
       ];
       const question = `Mark ${count(removals.count, "ARC")} of ${rdi} as missing?`;
       if (!(await confirmed(question, consequences, "Mark as missing"))) return null;
-      await post(apiUrl("harvests", harvest_id, "approve"));
-      return "The removals are approved.";
+      const approved = await post(apiUrl("harvests", harvest_id, "approve"));
+      return `${count(approved.removals.count, "ARC")} marked as missing.`;
     },
     ".primary",
   );

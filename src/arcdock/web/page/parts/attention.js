@@ -1,89 +1,48 @@
-// What needs someone's attention in an RDI.
+// Shows the server's list of what needs attention, each item with its buttons.
 
 import { to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { count, duration, fromNow, secondsSince } from "../lib/format.js";
-import { approveRemovals, dismissRemovals, retryFailed } from "./actions.js";
+import { approveRemovals, dismissItem, dismissRemovals } from "./actions.js";
+import { remedyOf } from "./causes.js";
 import { notice } from "./messages.js";
-
-const LONG_WAIT_SECONDS = 600;
+import { retryFailed } from "./retrying.js";
 
 const link = (label, href) => h("a.button", { href }, label);
+const report = (label, query) => (item) => link(label, to("harvests", item.harvest_id, query));
+const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.rdi, sync }));
 
-export function heldNotice(harvest, isOperator, prefix = "") {
-  const { count: missing, reason } = harvest.removals;
-  return notice(
-    "warn",
-    `${prefix}${count(missing, "removal")} held`,
-    `The harvest is in doubt: ${reason}. ${isOperator ? "" : "An operator can approve or dismiss the removals."}`,
-    link("Review", to("harvests", harvest.harvest_id, { outcome: "held" })),
-    isOperator && dismissRemovals(harvest),
-    isOperator && approveRemovals(harvest),
-  );
-}
+// For each kind: its tone, its heading, and the link to the details.
+const KINDS = {
+  removals_held: ["warn", "removals are held", report("Review", { outcome: "held" })],
+  fields_lost: ["bad", "fields were lost", report("Open report")],
+  harvest_failed: ["bad", "the harvest went wrong", report("Open report")],
+  sync_failed: ["bad", "syncs failed", arcs("See why", "FAILED")],
+  sync_stalled: ["warn", "syncs are stalled", arcs("See which", "PENDING")],
+  harvest_stalled: ["warn", "a harvest is stalled", report("Open report")],
+  rdi_silent: ["warn", "no harvests arrive", report("Last harvest")],
+  rejected: ["warn", "crates were rejected", report("See why", { outcome: "rejected" })],
+};
 
-/** The notices of these RDIs, the most pressing kind first. */
-export function concerns(rdis, isOperator) {
-  return [held, failedSyncs, failedHarvest, backlog, rejections].flatMap((kind) =>
-    rdis.flatMap((status) => {
-      const found = kind(status, `${status.rdi}: `, isOperator);
-      if (found) found.dataset.key = `${kind.name} ${status.rdi}`;
-      return found || [];
-    }),
-  );
-}
+/** The notices of those items of the status that match. */
+export const concerns = (status, matches = () => true) =>
+  status.attention.filter(matches).map((item) => {
+    const [tone, title, details] = KINDS[item.kind];
+    const shown = notice(
+      tone,
+      `${item.rdi}: ${title}`,
+      [h("p.message", item.message), remedyOf(item)],
+      details(item),
+      item.kind === "sync_failed" && retryFailed(item.rdi),
+      status.operator && decisions(item, status),
+    );
+    shown.classList.add("item");
+    // Not its id: that changes with the harvest, and the focus would be lost.
+    shown.dataset.key = `${item.kind} ${item.rdi}`;
+    return shown;
+  });
 
-function held({ held_harvest }, prefix, isOperator) {
-  return held_harvest && heldNotice(held_harvest, isOperator, prefix);
-}
-
-function failedSyncs({ rdi, arcs }, prefix) {
-  return (
-    arcs.failed &&
-    notice(
-      "bad",
-      `${prefix}${count(arcs.failed, "ARC")} did not reach git`,
-      "The crates are stored. Mend the cause, then send them again or retry.",
-      link("See why", to("arcs", "", { rdi, sync: "FAILED" })),
-      retryFailed(rdi),
-    )
-  );
-}
-
-function failedHarvest({ last_harvest: last }, prefix) {
-  return (
-    last?.status === "FAILED" &&
-    notice(
-      "bad",
-      `${prefix}the last harvest failed`,
-      last.message ||
-        `It began ${fromNow(last.started_at)} and brought ${count(last.statistics.arcs_submitted, "ARC")}.`,
-      link("Open report", to("harvests", last.harvest_id)),
-    )
-  );
-}
-
-function backlog({ rdi, arcs }, prefix) {
-  const waited = arcs.oldest_owed && secondsSince(arcs.oldest_owed);
-  return (
-    waited > LONG_WAIT_SECONDS &&
-    notice(
-      "warn",
-      `${prefix}syncs are behind`,
-      `The oldest has waited for ${duration(waited)}.`,
-      link("See which", to("arcs", "", { rdi, sync: "PENDING" })),
-    )
-  );
-}
-
-function rejections({ last_harvest: last }, prefix) {
-  return (
-    last?.statistics.errors &&
-    notice(
-      "warn",
-      `${prefix}the last harvest rejected ${count(last.statistics.errors, "upload")}`,
-      h("span.clamp", last.error_groups[0]?.example),
-      link("See why", to("harvests", last.harvest_id, { outcome: "rejected" })),
-    )
-  );
+function decisions(item, { rdis }) {
+  if (item.kind !== "removals_held") return dismissItem(item);
+  const { held_harvest } = rdis.find(({ rdi }) => rdi === item.rdi);
+  return [dismissRemovals(held_harvest), approveRemovals(held_harvest)];
 }

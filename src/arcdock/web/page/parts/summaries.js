@@ -15,10 +15,25 @@ export const pace = (isMoving) => (isMoving ? 2 : 15);
 export const isBusy = ({ arcs, last_harvest }) =>
   arcs.pending > 0 || last_harvest?.status === "RUNNING";
 
-export const harvestBadges = (harvest) =>
-  h("span.badges", badge(harvest.status), harvest.removals?.state === "HELD" && badge("HELD"));
+export const harvestBadges = (harvest, failedSyncs) =>
+  h(
+    "span.badges",
+    badge(harvest.status),
+    harvest.removals?.state === "HELD" && badge("HELD"),
+    failedSyncs > 0 && badge("FAILED", count(failedSyncs, "failed sync")),
+  );
 
-export const took = (harvest) => duration(secondsSince(harvest.started_at, harvest.completed_at));
+/** Looks a harvest's failed syncs up in the status's RDIs. */
+export const failedSyncsOf = ({ rdi, harvest_id }, rdis) =>
+  rdis
+    .find((status) => status.rdi === rdi)
+    ?.failed_syncs.find((failures) => failures.harvest_id === harvest_id)?.count;
+
+const kindOf = ({ imported, partial }) => (imported ? "Imported" : partial ? "Partial" : "Full");
+
+/** Nothing for an imported harvest, whose end may be that of the import. */
+export const took = ({ imported, started_at, completed_at }) =>
+  !imported && duration(secondsSince(started_at, completed_at));
 
 export const noHarvests = (rdi) =>
   empty(
@@ -66,7 +81,7 @@ export function arcTiles(rdis, rdi) {
   );
 }
 
-export function harvestTable(harvests, { withRdi }) {
+export function harvestTable(harvests, rdis, { withRdi }) {
   const outcomes = outcomeShares(harvests[0]).map(([outcome], index) => [
     labelOf(outcome),
     (harvest) => {
@@ -80,11 +95,11 @@ export function harvestTable(harvests, { withRdi }) {
       "Started",
       (harvest) => [
         h("a.name", { href: to("harvests", harvest.harvest_id) }, moment(harvest.started_at)),
-        h("span.sub", `${harvest.partial ? "Partial" : "Full"} · ${took(harvest)}`),
+        h("span.sub", [kindOf(harvest), took(harvest)].filter(Boolean).join(" · ")),
       ],
     ],
     withRdi && ["RDI", ({ rdi }) => rdiLink(rdi)],
-    ["Status", harvestBadges],
+    ["Status", (harvest) => harvestBadges(harvest, failedSyncsOf(harvest, rdis))],
     ...outcomes,
   ]);
 }

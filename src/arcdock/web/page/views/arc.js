@@ -5,9 +5,11 @@ import { apiUrl, get, send, unreachable } from "../lib/api.js";
 import { indented, startOf } from "../lib/crate-text.js";
 import { h } from "../lib/dom.js";
 import { count, moment, number, words } from "../lib/format.js";
-import { retryArc } from "../parts/actions.js";
+import { loadCauses, remedyOf } from "../parts/causes.js";
 import { body, card, columns, facts, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
+import { retryArc } from "../parts/retrying.js";
+import { copyButton, crateFileName } from "../parts/saving.js";
 import { pace } from "../parts/summaries.js";
 import { tabs } from "../parts/tables.js";
 import { badge, bullets, isWebUrl, webLink, when } from "../parts/values.js";
@@ -51,15 +53,14 @@ export async function arcView({ id, query }) {
           retryArc(arc),
           h(
             "a.button",
-            { href: apiUrl("arcs", id, "crate"), download: "ro-crate-metadata.json" },
+            { href: apiUrl("arcs", id, "crate"), download: crateFileName(arc) },
             "Download crate",
           ),
           isWebUrl(sync.url) &&
             h("a.button.primary", { href: sync.url, rel: "noreferrer" }, "Open repository"),
         ],
       }),
-      sync.state === "FAILED" &&
-        notice("bad", `Revision ${arc.revision} did not reach git`, sync.error),
+      sync.state === "FAILED" && (await failed(arc)),
       sync.state !== "FAILED" && sync.error && waiting(sync),
       columns(
         [
@@ -119,6 +120,14 @@ const adjustments = (sentences) =>
     body(bullets(sentences)),
   );
 
+async function failed({ revision, sync }) {
+  const cause = (await loadCauses())(sync.cause || "sync");
+  return notice("bad", `Revision ${revision} did not reach git`, [
+    h("p.message", `${cause.title}: ${sync.error}`),
+    remedyOf(cause),
+  ]);
+}
+
 const waiting = ({ error, attempts, next_attempt }) =>
   notice("warn", "The sync waits", [
     error,
@@ -133,7 +142,7 @@ const repository = ({ sync, revision }) =>
     facts({
       Holds: sync.revision ? `Revision ${sync.revision} of ${revision}` : "No known revision yet",
       Commit: sync.commit && h("code", { title: sync.commit }, sync.commit.slice(0, 12)),
-      Address: webLink(sync.url),
+      Address: sync.url && [webLink(sync.url), copyButton(sync.url, "clone address")],
     }),
   );
 

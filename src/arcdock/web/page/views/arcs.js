@@ -4,7 +4,7 @@ import { here, to } from "../lib/address.js";
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { retype } from "../lib/router.js";
-import { retryArc, retryFailed } from "../parts/actions.js";
+import { retryArc, retryFailed } from "../parts/retrying.js";
 import { heading } from "../parts/layout.js";
 import { empty } from "../parts/messages.js";
 import { pace } from "../parts/summaries.js";

@@ -1,10 +1,11 @@
 // The dry run: what an upload and its sync would make of dropped or chosen files.
 
 import { to } from "../lib/address.js";
-import { apiUrl, get, post } from "../lib/api.js";
-import { envelope } from "../lib/crate-text.js";
+import { ApiError, apiUrl, get, post } from "../lib/api.js";
+import { envelope, isJson, needsUnpacking, textOf } from "../lib/crate-text.js";
 import { h, patch } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { loadCauses, remedyOf } from "../parts/causes.js";
 import { body, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
 import { bullets } from "../parts/values.js";
@@ -17,14 +18,17 @@ const OUTCOMES = {
 };
 
 // They outlast the view, so that the back button finds them again.
-let rdi;
+let rdi = "";
+let causeOf;
 let checks = [];
 let queue = Promise.resolve();
 
 export async function checkView({ query }) {
   const { rdis } = await get(apiUrl("status"));
-  rdi = query.rdi ?? rdi ?? rdis[0]?.rdi ?? "";
+  causeOf = await loadCauses();
+  rdi = query.rdi ?? rdi;
   const oninput = (event) => (rdi = event.target.value);
+  const onchange = () => start(checks.map(({ file }) => file));
   return {
     title: "Check a crate",
     content: [
@@ -41,6 +45,7 @@ export async function checkView({ query }) {
             h("input", {
               value: rdi,
               oninput,
+              onchange,
               list: "rdis",
               required: true,
               spellcheck: "false",
@@ -101,13 +106,23 @@ function start(files) {
 }
 
 async function run({ file, rdi }) {
-  if (!rdi) throw new Error("Name the RDI above, then choose the file again.");
-  if (file.size > MAX_MIB * 2 ** 20) throw new Error(`The file is larger than ${MAX_MIB} MiB.`);
+  if (!rdi) throw new Error("Name the RDI above.");
+  if (file.size > MAX_MIB * 2 ** 20) {
+    throw new ApiError(413, [{ type: "too_large", loc: [], msg: `The limit is ${MAX_MIB} MiB.` }]);
+  }
+  const text = await textOf(file);
+  if (needsUnpacking(file.name, text)) {
+    throw new Error(
+      "It is an archive, several crates or schema.org JSON. The commands arcdock check and arcdock push make crates of those; this page takes one crate a file.",
+    );
+  }
+  // Sent alone, the file gets the line and column of its own fault, not of the envelope's.
+  const ownFault = () =>
+    post(apiUrl("checks"), file).catch((refusal) => isUnreadable(refusal) && refusal);
+  const fault = !isJson(text) && (await ownFault());
+  if (fault) throw fault;
   return post(apiUrl("checks"), await envelope(file, rdi)).catch(async (error) => {
-    if (!isUnreadable(error)) throw error;
-    // Sent alone, the file gets the line and column of its own fault, not of the envelope's.
-    const own = await post(apiUrl("checks"), file).catch((refusal) => refusal);
-    throw isUnreadable(own) ? own : error;
+    throw (isUnreadable(error) && (await ownFault())) || error;
   });
 }
 
@@ -162,10 +177,17 @@ function verdict({ result, error }) {
   ];
 }
 
+/** By cause, and in the form in which `arcdock check` prints them. */
 const problemList = (problems) =>
-  bullets(
-    problems.map(({ loc, msg }) => {
-      const place = loc.filter((step) => step !== "body" && step !== "arc").join(" › ");
-      return [place && [h("code", place), " "], msg];
-    }),
+  [...Map.groupBy(problems, ({ type }) => causeOf(type).title)].map(([title, alike]) =>
+    h("div.finding", h("b", title), bullets(alike.map(described)), remedyOf(causeOf(alike[0].type))),
   );
+
+function described({ loc, msg }) {
+  const place = loc
+    .slice(loc[1] === "arc" ? 2 : Number(loc[0] === "body"))
+    .map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`))
+    .join("")
+    .replace(/^\./, "");
+  return [place && [h("code", place), ": "], msg];
+}

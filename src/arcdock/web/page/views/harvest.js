@@ -3,14 +3,17 @@
 import { here, to } from "../lib/address.js";
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, moment, number, sum, words } from "../lib/format.js";
-import { heldNotice } from "../parts/attention.js";
+import { count, moment, number, sum } from "../lib/format.js";
+import { concerns } from "../parts/attention.js";
+import { remedyOf } from "../parts/causes.js";
 import { breakdown, meter, outcomeShares, syncShares } from "../parts/charts.js";
 import { body, card, columns, facts, heading, tiles } from "../parts/layout.js";
 import { empty, notice } from "../parts/messages.js";
 import { harvestBadges, pace, took } from "../parts/summaries.js";
 import { PAGE_SIZE, pager, table, tabs } from "../parts/tables.js";
 import { badge, labelOf, toneOf } from "../parts/values.js";
+
+const DECIDED_HERE = ["removals_held", "fields_lost"];
 
 export async function harvestView({ id, query: { outcome, page } }) {
   const [harvest, sync, rows] = await Promise.all([
@@ -20,7 +23,8 @@ export async function harvestView({ id, query: { outcome, page } }) {
   ]);
   const isRunning = harvest.status === "RUNNING";
   const isHeld = harvest.removals?.state === "HELD";
-  const isOperator = isHeld && (await get(apiUrl("status"))).operator;
+  const decidedHere = ({ kind, harvest_id }) => harvest_id === id && DECIDED_HERE.includes(kind);
+  const notices = isRunning ? [] : concerns(await get(apiUrl("status")), decidedHere);
   const title = `Harvest of ${moment(harvest.started_at)}`;
   const trail = [
     ["Overview", "#/"],
@@ -30,21 +34,33 @@ export async function harvestView({ id, query: { outcome, page } }) {
     title: `${harvest.rdi}: ${title}`,
     refresh: isRunning ? 1 : pace(sync.pending > 0),
     content: [
-      heading(title, { trail, badges: harvestBadges(harvest) }),
-      isHeld ? heldNotice(harvest, isOperator) : harvest.message && notice("info", harvest.message),
+      heading(title, { trail, badges: harvestBadges(harvest, sync.failed) }),
+      notices,
+      harvest.imported &&
+        notice(
+          "info",
+          "This harvest was imported",
+          "Its counts and times are known. Which ARCs it brought, why uploads were rejected and what reached git are not.",
+        ),
+      !isHeld && harvest.message && notice("info", harvest.message),
       isRunning && progress(harvest),
       tiles(
         ...outcomeShares(harvest).map(([name, value]) => ({
           label: labelOf(name),
           value,
           tone: toneOf(name),
-          href: here({ outcome: name }),
+          href: !harvest.imported && here({ outcome: name }),
         })),
       ),
-      columns(
-        [harvest.error_groups.length > 0 && causes(harvest.error_groups), rowsCard(harvest, rows)],
-        [syncCard(harvest.rdi, sync), details(harvest)],
-      ),
+      harvest.imported
+        ? details(harvest)
+        : columns(
+            [
+              harvest.error_groups.length > 0 && causes(harvest.error_groups),
+              rowsCard(harvest, rows),
+            ],
+            [syncCard(harvest.rdi, sync), details(harvest)],
+          ),
     ],
   };
 }
@@ -70,7 +86,10 @@ const causes = (groups) =>
     "Errors by cause",
     null,
     table(groups, ({ cause }) => cause, [
-      ["Cause", ({ cause, example }) => [h("span.name", words(cause)), h("span.sub", example)]],
+      [
+        "Cause",
+        (group) => [h("span.name", group.title), h("span.sub", group.example), remedyOf(group)],
+      ],
       ["Uploads", (group) => number(group.count), "end"],
     ]),
   );
@@ -87,7 +106,7 @@ function rowsCard(harvest, { arcs, next_page_token }) {
     tabs("Outcome", "outcome", [["", "All"], ...choices]),
     arcs.length
       ? table(arcs, (row) => `${row.outcome} ${row.arc_id}`, [
-          ["Identifier", identity],
+          ["ARC", identity],
           ["Outcome", (row) => badge(row.outcome), "end"],
         ])
       : empty("Nothing here", hint),
@@ -96,10 +115,16 @@ function rowsCard(harvest, { arcs, next_page_token }) {
 }
 
 // A rejected ARC may never have been stored, so it has no link.
-const identity = ({ arc_id, identifier, error }) =>
-  error
-    ? [h("bdi.name.clamp", identifier ?? "No readable identifier"), h("span.sub", error.message)]
-    : h("a.name.clamp", { href: to("arcs", arc_id) }, identifier);
+function identity({ arc_id, identifier, error }) {
+  if (!error) return h("a.name.clamp", { href: to("arcs", arc_id) }, identifier);
+  const { location, message } = error;
+  const reason = message.startsWith(`${location}: `) ? message.slice(location.length + 2) : message;
+  return [
+    h("bdi.name.clamp", identifier ?? location ?? "An upload with no identifier"),
+    identifier && location && h("bdi.sub.clamp", location),
+    h("span.sub", reason),
+  ];
+}
 
 function syncCard(rdi, sync) {
   const shares = syncShares(sync).filter(([state, value]) => value || state !== "UNVERIFIED");
@@ -127,13 +152,13 @@ function fateOf({ state, count: marked, approved_by, dismissed_by }) {
 }
 
 function details(harvest) {
-  const { removals, statistics } = harvest;
+  const { removals, statistics, imported, completed_at } = harvest;
   return card(
     "Details",
     null,
     facts({
-      Kind: harvest.partial ? "Partial: no ARC counts as missing" : "Full",
-      Ended: harvest.completed_at && `${moment(harvest.completed_at)}, after ${took(harvest)}`,
+      Kind: !imported && (harvest.partial ? "Partial: no ARC counts as missing" : "Full"),
+      Ended: completed_at && [moment(completed_at), !imported && `, after ${took(harvest)}`],
       Announced:
         statistics.expected_datasets !== null && count(statistics.expected_datasets, "ARC"),
       Removals: removals && fateOf(removals),

@@ -26,7 +26,9 @@ export async function harvestsView({ query: { rdi, status, page } }) {
           rdiFilter(overall),
           filter("Status", "status", ["RUNNING", "COMPLETED", "FAILED", "CANCELLED"]),
         ),
-        harvests.length ? harvestTable(harvests.slice(0, PAGE_SIZE), { withRdi: true }) : none,
+        harvests.length
+          ? harvestTable(harvests.slice(0, PAGE_SIZE), overall.rdis, { withRdi: true })
+          : none,
         pager(harvests.length > PAGE_SIZE && String(Number(page ?? 0) + PAGE_SIZE)),
       ),
     ],

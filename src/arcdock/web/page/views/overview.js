@@ -8,20 +8,28 @@ import { concerns } from "../parts/attention.js";
 import { meter, outcomeShares, syncShares } from "../parts/charts.js";
 import { card, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
-import { arcTiles, harvestBadges, isBusy, noHarvests, pace } from "../parts/summaries.js";
+import {
+  arcTiles,
+  failedSyncsOf,
+  harvestBadges,
+  isBusy,
+  noHarvests,
+  pace,
+} from "../parts/summaries.js";
 import { PAGE_SIZE, pager, table } from "../parts/tables.js";
 import { when } from "../parts/values.js";
 
 const CONCERNS_SHOWN = 5;
 
 export async function overviewView({ query }) {
-  const { rdis, operator, client_id } = await get(apiUrl("status"));
+  const status = await get(apiUrl("status"));
+  const { rdis, operator, client_id } = status;
   const lede = [
     "What has arrived, what is in git, and what needs you.",
     client_id && ` Signed in as ${client_id}${operator ? ", an operator" : ""}.`,
   ];
   const content = rdis.length
-    ? [arcTiles(rdis), attention(concerns(rdis, operator)), rdiCard(rdis, query.page)]
+    ? [arcTiles(rdis), attention(concerns(status)), rdiCard(rdis, query.page)]
     : h("div.card", noHarvests());
   return {
     title: "Overview",
@@ -35,7 +43,7 @@ function attention(notices) {
     return notice(
       "good",
       "No RDI needs attention",
-      "No failed syncs, no held removals, and no errors in the last harvests.",
+      "Rejected crates, held removals, and harvests or syncs that go wrong would be listed here.",
     );
   }
   const more = notices.slice(CONCERNS_SHOWN);
@@ -77,7 +85,7 @@ const rdiTable = (rdis) =>
             ]
           : h("span.sub", "None yet"),
     ],
-    ["Status", ({ last_harvest: last }) => last && harvestBadges(last)],
+    ["Status", ({ last_harvest: last }) => last && harvestBadges(last, failedSyncsOf(last, rdis))],
   ]);
 
 function inGit(arcs) {

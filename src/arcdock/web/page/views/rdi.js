@@ -24,7 +24,7 @@ export async function rdiView({ id: rdi, query }) {
   ]);
   const own = overall.rdis.filter((status) => status.rdi === rdi);
   if (!own.length && !sources.length) throw new ApiError(404, "This RDI has sent nothing yet.");
-  const notices = concerns(own, overall.operator);
+  const notices = concerns(overall, (item) => item.rdi === rdi);
   const actions = [
     h("a.button", { href: to("check", "", { rdi }) }, "Check a crate"),
     h("a.button", { href: to("arcs", "", { rdi }) }, "Search its ARCs"),
@@ -36,7 +36,9 @@ export async function rdiView({ id: rdi, query }) {
       heading(rdi, { trail: [["Overview", "#/"]], actions }),
       arcTiles(own, rdi),
       notices.length > 0 && card("Needs attention", null, notices),
-      harvests.length ? harvestCards(rdi, harvests, query.chart) : h("div.card", noHarvests(rdi)),
+      harvests.length
+        ? harvestCards(rdi, harvests, own, query.chart)
+        : h("div.card", noHarvests(rdi)),
       h(
         "div.halves",
         fault
@@ -48,7 +50,7 @@ export async function rdiView({ id: rdi, query }) {
   };
 }
 
-const harvestCards = (rdi, harvests, chart) => [
+const harvestCards = (rdi, harvests, rdis, chart) => [
   card(
     "Harvests over time",
     tabs("Chart", "chart", [
@@ -60,7 +62,7 @@ const harvestCards = (rdi, harvests, chart) => [
   card(
     "Latest harvests",
     h("a", { href: to("harvests", "", { rdi }) }, "All harvests"),
-    harvestTable(harvests.slice(0, HARVESTS_LISTED), { withRdi: false }),
+    harvestTable(harvests.slice(0, HARVESTS_LISTED), rdis, { withRdi: false }),
   ),
 ];
 

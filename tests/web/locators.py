@@ -1,0 +1,43 @@
+"""Finds things on the page as its user would."""
+
+import pytest
+from playwright.sync_api import expect
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def card(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def notice(page, text):
+    return page.locator(".notice", has_text=text)
+
+
+def tile(page, label):
+    return page.locator(".tile", has=page.get_by_text(label, exact=True)).locator("strong")
+
+
+def tab_to(page, target):
+    expect(target).to_be_visible()
+    for _ in range(120):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    pytest.fail(f"The keyboard does not reach {target}")
+
+
+def press(page, target):
+    """With the keyboard alone."""
+    tab_to(page, target)
+    page.keyboard.press("Enter")
+
+
+def file_of(name, data):
+    return {"name": name, "mimeType": "application/json", "buffer": data}
