@@ -122,9 +122,9 @@ spec:
   podSelector: {matchLabels: {app: harvest}}
   policyTypes: [Egress]
   egress:
-    # Pulled sources and the catalogs' bucket. A page cannot lead harvest into a private network.
+    # Sources, the catalogs' bucket, webhooks and mail. No page leads harvest into a private network.
     - to:
         - ipBlock:
             cidr: 0.0.0.0/0
             except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]
-      ports: [port: 80, port: 443]
+      ports: [port: 80, port: 443, port: 465, port: 587]

@@ -16,6 +16,10 @@ tests:
       - {series: 'arcdock_last_completed_harvest_timestamp_seconds{rdi="good"}', values: -604800x30}
       - {series: 'arcdock_held_removals{rdi="bad"}', values: 40x30}
       - {series: 'arcdock_held_removals{rdi="good"}', values: 0x30}
+      - {series: 'arcdock_syncs{rdi="dismissed", state="FAILED"}', values: 2x30}
+      - {series: 'arcdock_attention_items{rdi="bad", kind="sync_failed"}', values: 1x30}
+      - {series: 'arcdock_attention_items{rdi="bad", kind="rdi_silent", pod="a"}', values: 1x30}
+      - {series: 'arcdock_attention_items{rdi="bad", kind="rdi_silent", pod="b"}', values: 1x30}
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 9m, exp_samples: []}
       - expr: count by (alertname, rdi) (ALERTS{alertstate="firing"})
@@ -25,6 +29,7 @@ tests:
           - {labels: '{alertname="ArcdockSyncsFailing", rdi="bad"}', value: 1}
           - {labels: '{alertname="ArcdockHarvestOverdue", rdi="bad"}', value: 1}
           - {labels: '{alertname="ArcdockRemovalsHeld", rdi="bad"}', value: 1}
+          - {labels: '{alertname="ArcdockNeedsAttention", rdi="bad"}', value: 1}
 
   - name: ingest goes away after 15 minutes, and the gateway after 40
     interval: 1m

@@ -4,8 +4,8 @@ gitsync, a real SMTP server, a webhook and a browser."""
 import json
 import re
 import subprocess
+import sys
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -201,7 +201,7 @@ def test_rejected_stays_until_that_crate_is_accepted_or_left_out(places, scene):
     places.is_clear("rejected")
 
     [mail], [hook] = places.sent("rejected")
-    assert "&lt;b&gt;x" in mail["html"] and "<b>" not in mail["html"]
+    assert "<b>x</b>" in mail["body"] and mail["html"] is None
     assert not re.search("@everyone|<!channel|\nBcc", hook["body"])
     assert "<b>x</b> @everyone <!channel> Bcc: eve@example.org" in hook["body"].replace(
         "\u200b", ""
@@ -351,9 +351,10 @@ def test_the_page_and_the_command_find_the_same_in_a_file(scene, page, cli):
     page.keyboard.type(f"{scene.rdi}\n")
     expect(card(page, "adjusted.json")).to_contain_text("It is valid and converts")
 
-    with ThreadPoolExecutor() as other_thread:  # This one runs Playwright's event loop.
-        words = ("check", *files, "--rdi", scene.rdi, "--verbose")
-        printed = other_thread.submit(cli, *words, code=1).result().stdout
+    # In this process, Playwright's event loop is in the command's way.
+    check = ["check", *files, "--rdi", scene.rdi, "--url", scene.stack.url, "--verbose"]
+    command = [sys.executable, "-m", "arcdock.cli.main", *check]
+    printed = subprocess.run(command, capture_output=True, text=True).stdout
     for name in files:
         findings = card(page, name).locator(".bullets li").all_inner_texts()
         lines = re.findall(f"^  {name}: (.*)$", printed, re.MULTILINE)

@@ -14,7 +14,9 @@ spec:
           annotations:
             summary: An ARC of {{ $labels.rdi }} has waited {{ $value | humanizeDuration }} for git.
         - alert: ArcdockSyncsFailing
-          expr: max by (namespace, rdi) (arcdock_syncs{state="FAILED"}) > 0
+          expr: >
+            max by (namespace, rdi) (arcdock_syncs{state="FAILED"}) > 0
+            and on (namespace, rdi) arcdock_attention_items{kind="sync_failed"}
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -33,6 +35,15 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The last harvest of {{ $labels.rdi }} lacks {{ $value }} ARCs, and awaits approval.
+        # The kinds that have no alert of their own above.
+        - alert: ArcdockNeedsAttention
+          expr: >
+            max by (namespace, rdi, kind)
+              (arcdock_attention_items{kind!~"sync_failed|removals_held"}) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.rdi }} needs attention: {{ $labels.kind }}."
         - alert: ArcdockRequestsFailing
           expr: >
             sum by (namespace) (rate(envoy_http_downstream_rq_xx{app="gateway",
