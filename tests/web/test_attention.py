@@ -201,6 +201,7 @@ def test_rejected_stays_until_that_crate_is_accepted_or_left_out(places, scene):
     places.is_clear("rejected")
 
     [mail], [hook] = places.sent("rejected")
+    assert item["remedy"] in hook["body"]
     assert "<b>x</b>" in mail["body"] and mail["html"] is None
     assert not re.search("@everyone|<!channel|\nBcc", hook["body"])
     assert "<b>x</b> @everyone <!channel> Bcc: eve@example.org" in hook["body"].replace(

@@ -16,7 +16,8 @@ logging.getLogger("apprise").disabled = True
 logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
 # Apprise escapes markup, but lets @everyone, <@user>, <!channel> and <url|label> act in chats.
-_CHAT_SYNTAX = re.compile(r"(?<!\w)@(?=\w)|<(?=[!@#]|[^\s<>]*\|)")
+# JSON-LD's keywords stay as they are, as they may be copied into a crate.
+_CHAT_SYNTAX = re.compile(r"(?<!\w)@(?!(?:context|graph|id|type)\b)(?=\w)|<(?=[!@#]|[^\s<>]*\|)")
 _SECONDS = 20
 
 
