@@ -1,4 +1,4 @@
-"""Finds what a page has to say of a dataset: a crate, a link to one, JSON-LD or meta tags."""
+"""Finds what a page has to say of a dataset: a crate, a link to one, markup or meta tags."""
 
 import json
 import re
@@ -38,6 +38,7 @@ class _Content(NamedTuple):
     base: str
     links: Sequence[_Link] = ()
     meta_tags: Sequence[tuple[str, str]] = ()
+    html: Sequence[etree._Element] = ()
 
 
 type Finding = Node | Linked | Crate | Signpost | SourceError
@@ -70,15 +71,45 @@ def read(page: Document, *, is_list: bool = False) -> Sequence[Finding]:
     if signposts and not content.blocks:
         return signposts[:1]
     top, errors = _top_nodes(content)
+    if (found := _datasets(top, page, is_list)) or errors:
+        return [*found, *errors]
+    for embedded in _embedded_nodes(content):
+        if found := _datasets(embedded, page, is_list):
+            return found
+    is_other_work = any(_OTHER_WORK.search(name) for node in top for name in types_of(node))
+    tagged = meta_tags.dataset_in(content.meta_tags, needs_type=is_other_work)
+    return [tagged] if tagged else []
+
+
+def _datasets(top: list[Node], page: Document, is_list: bool) -> list[Linked]:
     graph = Graph(top)
     nodes = _detached_root(graph) or (
         listed_datasets(graph, top) if is_list else own_datasets(graph, top, page)
     )
-    if nodes or errors:
-        return [*(Linked(node, graph) for node in nodes), *errors]
-    is_other_work = any(_OTHER_WORK.search(name) for node in top for name in types_of(node))
-    tagged = meta_tags.dataset_in(content.meta_tags, needs_type=is_other_work)
-    return [tagged] if tagged else []
+    return [Linked(node, graph) for node in nodes]
+
+
+def _embedded_nodes(content: _Content) -> Iterator[list[Node]]:
+    """Those of Microdata, then those of RDFa, each only if it has a dataset."""
+    for attribute in ("itemtype", "typeof"):
+        kinds = (
+            e.get(attribute, "")
+            for top in content.html
+            for e in top.iterfind(f".//*[@{attribute}]")
+        )
+        own = (top.get(attribute, "") for top in content.html)
+        if any("dataset" in kind.lower() for kind in (*own, *kinds)):
+            from arcdock.sources.formats import embedded
+
+            read = embedded.microdata if attribute == "itemtype" else embedded.rdfa
+            html = b"".join(
+                etree.tostring(top, method="html", encoding="utf-8") for top in content.html
+            )
+            yield json_ld.nodes_in(read(html, content.base), content.base, 0)
+
+
+def is_html(page: Document) -> bool:
+    return "html" in page.content_type.lower() or not page.content_type
 
 
 def is_json(body: bytes) -> bool:
@@ -94,15 +125,17 @@ def _as_it_is(crate: bytes) -> Crate:
         raise SourceError(f"Its RO-Crate is not valid: {error}") from None
 
 
-def _read_html(body: bytes, content_type: str, url: str) -> _Content:
+def html_tops(body: bytes, content_type: str) -> list[etree._Element]:
+    """libxml2 puts what follows </html> beside the root."""
     _, text = html_to_unicode(content_type, body)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, no_network=True)
     root = etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
-    if root is None:
-        return _Content([], url)
-    # libxml2 puts what follows </html> beside the root.
-    wanted = ("script", "link", "base", "meta")
-    elements = [e for top in (root, *root.itersiblings()) for e in top.iter(*wanted)]
+    return [] if root is None else [root, *root.itersiblings()]
+
+
+def _read_html(body: bytes, content_type: str, url: str) -> _Content:
+    tops = html_tops(body, content_type)
+    elements = [e for top in tops for e in top.iter("script", "link", "base", "meta")]
     base = _joined(url, next((e.get("href", "") for e in elements if e.tag == "base"), ""))
     scripts = (e for e in elements if e.tag == "script")
     blocks = [e.text or "" for e in scripts if _JSON_LD in e.get("type", "").lower()]
@@ -116,7 +149,7 @@ def _read_html(body: bytes, content_type: str, url: str) -> _Content:
         for e in elements
         if e.tag == "meta"
     ]
-    return _Content(blocks, base, links, tags)
+    return _Content(blocks, base, links, tags, tops)
 
 
 def _joined(base: str, link: str) -> str:
