@@ -8,6 +8,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from arcdock.sources.fallbacks import fallbacks_for
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.known import KnownArc, Metadata
@@ -33,14 +34,17 @@ class Puller:
         self.arcs, self.stored = {}, {}
         self._ticks = count()
 
-    async def __call__(self, *sites, resolver=None, **limits):
+    async def __call__(self, *sites, resolver=None, model=None, **limits):
         sites = sites or [Site.of(self.website.sitemap, rate=1000)]
         limits = Limits(**{"pull_seconds": 60, "first_retry_seconds": 0, **limits})
         self.website.requests.clear()
         self.crates, self.seen, self.failures, self.adopted, self.crates_read = [], [], [], [], []
         self.summary = Summary()
-        async with aclosing(PoliteWeb(defaultdict(Pace), limits, resolver)) as web:
-            pull = Pull(sites, self, web, InThisProcess(), self.summary)
+        async with (
+            aclosing(PoliteWeb(defaultdict(Pace), limits, resolver)) as web,
+            fallbacks_for(sites, web, model, self.summary, limits.pull_seconds) as fallbacks,
+        ):
+            pull = Pull(sites, self, web, InThisProcess(), self.summary, fallbacks)
             async for found in pull.submissions():
                 if found:
                     self._take(found)

@@ -109,8 +109,8 @@ def dry_run(
     counts = {name: len(group) for name, group in groups.items()}
     outcomes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     ending = summary.ending()
-    failure = [] if summary.datasets else [ending.message]
-    say(f"Dry run, nothing written: {outcomes}", *failure, aside=as_json)
+    notes = summary.of_the_model() if summary.datasets else [ending.message]
+    say(f"Dry run, nothing written: {outcomes}", *notes, aside=as_json)
     if as_json:
         result = {"statistics": _statistics(counts), "adopted": counts["adopted"], "arcs": rows}
         print(json_text({"rdi": rdi, **ending._asdict(), **result}))

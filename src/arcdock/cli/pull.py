@@ -1,12 +1,13 @@
 """`arcdock pull`: an RDI's sources as one harvest."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from arcdock.cli.options import Json, Server, Timeout, Verbose, Wait, give_up, remote
 from arcdock.sources.kinds import KINDS
-from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_RATE, Site
+from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_MODEL_TOKENS, DEFAULT_RATE, Site
 
 
 @remote
@@ -35,6 +36,18 @@ def pull(
     allow_private: Annotated[
         bool, typer.Option("--allow-private", help="Let a public source lead to private addresses.")
     ] = False,
+    browser: Annotated[
+        bool, typer.Option("--browser", help="Run the scripts of pages that give no dataset.")
+    ] = False,
+    model: Annotated[
+        bool, typer.Option("--model", help="Send the text of such pages to ARCDOCK_MODEL_URL.")
+    ] = False,
+    model_batch: Annotated[
+        bool, typer.Option("--model-batch", help="With --model: use its server's batch API.")
+    ] = False,
+    model_tokens: Annotated[
+        int, typer.Option(metavar="N", help="The most that the model may use for each source.")
+    ] = DEFAULT_MODEL_TOKENS,
     hours: Annotated[float, typer.Option(min=0, help="Fetch no longer than this.")] = DEFAULT_HOURS,
     verbose: Verbose = False,
     as_json: Json = False,
@@ -44,19 +57,29 @@ def pull(
 
     from arcdock.cli.dry_run import dry_run
     from arcdock.cli.harvesting import Plan, run_harvest
-    from arcdock.cli.pulling import pulled
+    from arcdock.cli.pulling import model_setup, pulled
     from arcdock.kernel.ids import rdi_name
+    from arcdock.sources.extras import require_readers
     from arcdock.sources.results import Summary
 
-    options = {"ignore_robots": ignore_robots, "allow_private": allow_private}
+    site_of = partial(
+        Site.of,
+        kind=kind,
+        ignore_robots=ignore_robots,
+        allow_private=allow_private,
+        browser=browser,
+        model=model,
+        model_batch=model_batch,
+        model_tokens=model_tokens,
+    )
+    setup = model_setup() if model else None
     try:
-        sites = [
-            Site.of(url, hosts or (), rate, exclude or (), kind=kind, **options) for url in urls
-        ]
+        sites = [site_of(url, hosts or (), rate, exclude or ()) for url in urls]
+        require_readers(sites, setup.options if setup else None)
     except ValueError as error:
         give_up(f"{error}.")
     rdi, summary = rdi_name(rdi), Summary()
-    with closing(pulled(server.client, rdi, sites, hours, summary)) as results:
+    with closing(pulled(server.client, rdi, sites, hours, summary, setup)) as results:
         if dry:
             dry_run(server, rdi, results, summary, verbose=verbose, as_json=as_json)
             return

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import batched
 
 from msgspec.structs import asdict
+from platformdirs import user_cache_path
 
+from arcdock.cli.answers import CachedAnswers
 from arcdock.cli.output import counted, say
 from arcdock.cli.threaded import iterate_in_thread
 from arcdock.client.api import Client
@@ -15,6 +17,7 @@ from arcdock.client.batches import Item
 from arcdock.kernel.ids import arc_id_of
 from arcdock.rpc.messages import from_message
 from arcdock.sources.known import KnownArc
+from arcdock.sources.llm.options import ModelSetup
 from arcdock.sources.pull import pulling
 from arcdock.sources.results import Found, Summary
 from arcdock.sources.site import Site
@@ -34,14 +37,26 @@ class StoredArcs:
         return await asyncio.to_thread(self.client.crate, arc_id_of(identifier, self.rdi))
 
 
+def model_setup() -> ModelSetup:
+    from arcdock.settings.shared import ModelSettings
+
+    answers = CachedAnswers(user_cache_path("arcdock") / "answers.sqlite")
+    return ModelSetup(ModelSettings.load(), answers)
+
+
 def pulled(
-    client: Client, rdi: str, sites: Sequence[Site], hours: float, summary: Summary
+    client: Client,
+    rdi: str,
+    sites: Sequence[Site],
+    hours: float,
+    summary: Summary,
+    model: ModelSetup | None,
 ) -> Generator[tuple[Found, Item]]:
     """`summary` is complete once this is exhausted."""
 
     async def submissions() -> AsyncGenerator[Found]:
         arcs = StoredArcs(client, rdi)
-        async with aclosing(pulling(sites, arcs, hours, summary)) as results:
+        async with aclosing(pulling(sites, arcs, hours, summary, model)) as results:
             async for found in results:
                 if found:
                     yield found

@@ -13,23 +13,26 @@ from msgspec.structs import replace
 from arcdock.kernel.submission import Submission
 from arcdock.sources import reading
 from arcdock.sources.adoption import adopt
+from arcdock.sources.fallbacks import Fallbacks, fallbacks_for
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.identity import Described, Identities
 from arcdock.sources.known import KnownArc, KnownArcs
 from arcdock.sources.listing import Listing
+from arcdock.sources.llm.options import ModelSetup
 from arcdock.sources.records import Record, SourceError
 from arcdock.sources.results import Found, Summary
 from arcdock.sources.session import Sandbox, SiteSession
 from arcdock.sources.site import Site
-from arcdock.sources.visiting import Unread, Visit, visit
+from arcdock.sources.visiting import Deferred, Unread, Visit, Visitor
 
 _AT_ONCE = 4
 # A long pull sends its plainly new datasets this often, so that an interruption loses little.
 _CHECKPOINT_SECONDS = 600
 _NO_DATASET = (
     "Nothing there describes a dataset. Likely causes: the site turns crawlers away, a script "
-    "writes its metadata, or the source's URL or kind is wrong"
+    "writes its metadata (try --browser), it has only text (try --model), or the source's URL or "
+    "kind is wrong"
 )
 _IN_DOUBT = "It resembles the ARC of another page, and waits for a pull whose lists are whole"
 
@@ -38,13 +41,20 @@ _paces: defaultdict[str, Pace] = defaultdict(Pace)
 
 
 async def pulling(
-    sites: Sequence[Site], arcs: KnownArcs, hours: float, summary: Summary
+    sites: Sequence[Site],
+    arcs: KnownArcs,
+    hours: float,
+    summary: Summary,
+    model: ModelSetup | None = None,
 ) -> AsyncGenerator[Found | None]:
     """Fills in `summary` on the way. None stands for a record that has nothing to send yet."""
     with closing(Sandbox()) as sandbox:
         async with (
             aclosing(PoliteWeb(_paces, Limits(hours * 3600))) as web,
-            aclosing(Pull(sites, arcs, web, sandbox, summary).submissions()) as submissions,
+            fallbacks_for(sites, web, model, summary, hours * 3600) as fallbacks,
+            aclosing(
+                Pull(sites, arcs, web, sandbox, summary, fallbacks).submissions()
+            ) as submissions,
         ):
             async for found in submissions:
                 yield found
@@ -58,11 +68,14 @@ class Pull:
         web: PoliteWeb,
         sandbox: Sandbox,
         summary: Summary,
+        fallbacks: Fallbacks | None = None,
     ) -> None:
         self._sessions = [SiteSession(site, web, sandbox) for site in sites]
         self._arcs = arcs
         self._sandbox = sandbox
         self._summary = summary
+        self._fallbacks = fallbacks or Fallbacks(summary)
+        self._deferred: list[tuple[Record, Site, list[KnownArc], Deferred]] = []
         self._identities = Identities()
         self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
@@ -80,6 +93,8 @@ class Pull:
                         async with aclosing(self._visits(page.records, session)) as visits:
                             async for found in visits:
                                 yield found
+            async for found in self._batched():
+                yield found
             async for found in self._waiting(is_last=True):
                 yield found
 
@@ -102,6 +117,10 @@ class Pull:
                 result = await task
                 running.popleft()
                 running.extend(islice(started, 1))
+                if callable(result):
+                    self._deferred.append((record, session.site, arcs, result))
+                    yield None
+                    continue
                 for found in await self._take(record, session.site, arcs, result) or [None]:
                     yield found
                 if time.monotonic() >= self._checkpoint:
@@ -112,9 +131,18 @@ class Pull:
                 task.cancel()
             await asyncio.gather(*(task for *_, task in running), return_exceptions=True)
 
+    async def _batched(self) -> AsyncIterator[Found | None]:
+        """The records that wait for a model's batch."""
+        if asking := self._fallbacks.asking:
+            async for _ in asking.await_batches():
+                yield None
+        for record, site, arcs, result in self._deferred:
+            for found in await self._take(record, site, arcs, await result()):
+                yield found
+
     def _start(
         self, record: Record, session: SiteSession
-    ) -> tuple[Record, list[KnownArc], asyncio.Task[Visit]]:
+    ) -> tuple[Record, list[KnownArc], asyncio.Task[Visit | Deferred]]:
         if record.body is None:
             allowed = (one for one in (session, *self._sessions) if one.site.covers(record.url))
             session = next(allowed, session)
@@ -122,7 +150,8 @@ class Pull:
             # Its URL is made of the source's own, which may hold a key.
             record = replace(record, url=session.site.shown(record.url))
         arcs = self._identities.arcs_from(record.url)
-        return record, arcs, asyncio.create_task(visit(record, session, next(iter(arcs), None)))
+        visitor = Visitor(record, session, next(iter(arcs), None), self._fallbacks)
+        return record, arcs, asyncio.create_task(visitor.visit())
 
     async def _take(
         self, record: Record, site: Site, arcs: list[KnownArc], result: Visit

@@ -63,6 +63,8 @@ def _described(
         dataset, stated = describe(graph, node, ""), _stated(graph, node)
     except ArcdockError as error:
         return SourceError(str(error))
+    if found.note:
+        dataset = replace(dataset, notes=(found.note, *dataset.notes))
     links = [link for link in graph.links(node, "@id", "url") if is_url(link) or doi_in(link)]
     links += sorted(filter(doi_in, graph.links(node, "sameAs")))
     identifiers = sorted(filter(None, [*stated, record_id]), key=lambda text: not doi_in(text))

@@ -21,6 +21,10 @@ class GoneError(SourceError):
     """The source says that it was removed on purpose."""
 
 
+class ForbiddenError(SourceError):
+    """A rule of the crawler's forbids the request, so it was not made."""
+
+
 class Document(Struct, frozen=True):
     """What a URL gave, or one record out of it."""
 
@@ -44,6 +48,8 @@ class Linked(Struct, frozen=True):
 
     node: Node
     graph: Graph
+    # What its owner should know of how it was read.
+    note: str | None = None
 
 
 class Crate(Struct, frozen=True):

@@ -12,6 +12,7 @@ from arcdock.sources.kinds import KINDS
 
 DEFAULT_RATE = 10.0
 DEFAULT_HOURS = 12.0
+DEFAULT_MODEL_TOKENS = 1_000_000
 
 _USUAL_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?")
@@ -51,6 +52,11 @@ class Site:
     kind: str = "web"
     ignore_robots: bool = False
     allow_private: bool = False
+    browser: bool = False
+    model: bool = False
+    model_batch: bool = False
+    # For each pull.
+    model_tokens: int = DEFAULT_MODEL_TOKENS
 
     @classmethod
     def of(
@@ -63,6 +69,10 @@ class Site:
         kind: str = "web",
         ignore_robots: bool = False,
         allow_private: bool = False,
+        browser: bool = False,
+        model: bool = False,
+        model_batch: bool = False,
+        model_tokens: int = DEFAULT_MODEL_TOKENS,
     ) -> Self:
         """Raises ValueError, whose message does not quote the URL."""
         try:
@@ -80,11 +90,15 @@ class Site:
             raise ValueError(f"The kind must be one of {', '.join(KINDS)}")
         if not rate > 0:
             raise ValueError("The rate must be above 0")
+        if model_batch and not model:
+            raise ValueError("The batch API is for a source that asks for the model")
+        if model_tokens < 0:
+            raise ValueError("The model's budget must not be below 0")
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         if ":" in user:
             raise ValueError("The user's name in the source's URL must have no colon")
         login = (user, password) if user or password else None
-        options = kind, ignore_robots, allow_private
+        options = kind, ignore_robots, allow_private, browser, model, model_batch, model_tokens
         return cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login, *options)
 
     def allows(self, scheme: str, host: str | None, port: int | None) -> bool:

@@ -5,7 +5,7 @@ import socket
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from arcdock.sources.records import SourceError
+from arcdock.sources.records import ForbiddenError
 
 
 def is_private(address: str) -> bool:
@@ -20,7 +20,7 @@ def is_private(address: str) -> bool:
 
 def refuse_private(address: str) -> None:
     if is_private(address):
-        raise SourceError(
+        raise ForbiddenError(
             "It leads to a private or link-local address, and the source itself is on none. "
             "Remedy: If that is meant, use --allow-private"
         )

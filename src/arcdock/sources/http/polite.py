@@ -31,7 +31,7 @@ from arcdock.sources.http.replies import (
     status_error,
 )
 from arcdock.sources.http.robots import AGENT, Robots
-from arcdock.sources.records import Document, SourceError
+from arcdock.sources.records import Document, ForbiddenError, SourceError
 from arcdock.sources.site import Site
 
 _SCHEMES = ("http", "https")
@@ -118,7 +118,7 @@ class PoliteWeb:
             if not (request.is_robots or site.ignore_robots):
                 robots = await self._robots_of(site, url)
                 if not robots.allows(str(url)):
-                    raise SourceError(_FORBIDDEN)
+                    raise ForbiddenError(_FORBIDDEN)
                 interval = max(interval, robots.interval)
             answer = await self._ask(request, url, interval)
             if isinstance(answer, Document):
@@ -244,8 +244,9 @@ def _not_among_hosts(url: URL, *, is_redirect: bool) -> SourceError:
     host, verb = url.host_port_subcomponent or "", "redirects to" if is_redirect else "is on"
     fault = f"It {verb} {url.scheme}://{host}, which is not among the source's hosts"
     if url.scheme not in _SCHEMES:
-        return SourceError(fault)
-    return SourceError(f"{fault}. Remedy: Allow it with --host {host}, or in the source's `hosts`")
+        return ForbiddenError(fault)
+    remedy = f"Allow it with --host {host}, or in the source's `hosts`"
+    return ForbiddenError(f"{fault}. Remedy: {remedy}")
 
 
 def _conditions(validators: Validators | None, url: URL) -> dict[str, str]:
