@@ -1,0 +1,30 @@
+"""The benchmark of the model's reading, with rules in the model's place."""
+
+import json
+
+from arcdock.sources.llm.options import ModelOptions
+from arcdock.sources.results import Summary
+from benchmarks.landing_pages.__main__ import pulled, score
+from benchmarks.landing_pages.models import Rules
+from benchmarks.landing_pages.pages import pages_from
+
+
+async def test_it_counts_what_is_right_wrong_and_not_on_the_page(tmp_path):
+    records = [
+        {
+            "@type": "Dataset",
+            "name": f"Moths {n}",
+            "creator": "Ida Berg",
+            "identifier": f"10.5072/{n}",
+        }
+        for n in range(6)
+    ]
+    (tmp_path / "records.json").write_text(json.dumps(records))
+    pages = pages_from([tmp_path / "records.json"], 3, 1, tuning=True)
+    found = await pulled(pages, Rules(), ModelOptions(model_name="rules"), Summary())
+    figures, absent = score(pages, found)
+    assert (figures["doi: precision, recall"], absent) == ("100% (3/3), 100% (3/3)", 0)
+
+    found[min(found)]["doi"] = ["10.5072/invented"]
+    figures, absent = score(pages, found)
+    assert (figures["doi: precision, recall"], absent) == ("67% (2/3), 67% (2/3)", 1)
