@@ -20,6 +20,7 @@ _MEANINGS = {
     403: "The caller may not do this, or the request comes from another web origin.",
     404: "There is no such thing, or it belongs to an RDI that is not the caller's.",
     409: "It contradicts what is stored: a duplicate, a harvest that has ended, or a used key.",
+    410: "The cursor or page token no longer holds. Start again without it.",
     413: "The body is too large.",
     415: "The Content-Type or Content-Encoding is not supported.",
     422: "Malformed JSON, an invalid crate or an invalid parameter.",

@@ -13,6 +13,7 @@ from arcdock.v1 import (
     catalog_pb2,
     gitsync_pb2,
     harvest_pb2,
+    history_pb2,
     http_pb2,
     ingest_pb2,
 )
@@ -46,7 +47,12 @@ OPERATIONS = {
     "PostArc": Operation(arc_pb2.UploadResult, bodies.upload, also=(400,)),
     "GetArc": Operation(arc_pb2.Arc),
     "GetCrateFile": Operation({JSON: bodies.CRATE}),
-    "ListArcs": Operation(ingest_pb2.ListArcsResponse),
+    "ListArcs": Operation(ingest_pb2.ListArcsResponse, also=(410,)),
+    "ListRevisions": Operation(history_pb2.ListRevisionsResponse),
+    "DiffRevisions": Operation(history_pb2.Diff),
+    "ListChanges": Operation(history_pb2.ListChangesResponse, also=(410,)),
+    "EraseArc": Operation(arc_pb2.Arc),
+    "PostArcAllowance": Operation(arc_pb2.Arc),
     "PostArcSync": Operation(
         arc_pb2.Arc,
         command(ingest_http._SyncOne, ingest_pb2.ResyncArcRequest),
@@ -79,6 +85,7 @@ OPERATIONS = {
     "GetHarvestSync": Operation(harvest_pb2.HarvestSync),
     "PostHarvestApproval": Operation(harvest_pb2.Harvest, also=(409,)),
     "PostHarvestDismissal": Operation(harvest_pb2.Harvest, also=(409,)),
+    "PostHarvestRevert": Operation(history_pb2.RevertResult, also=(409,)),
     "GetStatus": Operation(harvest_pb2.Status),
     "PostHarvestImports": Operation(
         ingest_pb2.ImportResponse,

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcdock.ingest.model.merging import merge
+from arcdock.ingest.model.revising import Content
 from arcdock.ingest.model.syncing import reported
-from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
+from arcdock.ingest.model.uploading import HarvestContext, Upload
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
 from arcdock.kernel.syncs import SyncReport
 from tests.faults.traffic import crate_of

@@ -151,7 +151,7 @@ class Promises(RuleBasedStateMachine):
     def the_store_holds_each_change_once_and_git_never_goes_back(self):
         for identifier, known in self.revisions.items():
             arc = self.ingest.arc(identifier)
-            stored = self.run(self.ingest.reading.crate(OWNER, arc_id_of(identifier, "edal")))
+            stored = self.run(self.ingest.revisions.crate(OWNER, arc_id_of(identifier, "edal")))
             assert (arc.revision, version_in(stored)) == (len(known), known[-1])
             pushed = [(trailers.revision, version) for trailers, version in self.git[identifier]]
             assert pushed == sorted(set(pushed) & set(enumerate(known, 1)))

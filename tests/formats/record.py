@@ -16,6 +16,8 @@ from tests.support.waiting import wait_until
 
 FOLDER = Path(__file__).parent
 DATABASES = [f"arcdock_{name}" for name in ("arcs", "harvests", "rejections", "reports", "jobs")]
+# Format 2 adds them.
+_LATER_DATABASES = ["arcdock_revisions", "arcdock_changes"]
 _NAMES = ("unchanged", "changed", "missing", "failed", "pending")
 
 
@@ -43,6 +45,7 @@ def _fill(stack, client):
     source = b'{"arc": %s, "source": {"url": "https://example.org/a", "etag": "1"}}'
     complete(_harvest(client, source % _crate("unchanged"), _crate("changed", 1), _crate("failed")))
     complete(_harvest(client, _crate("unchanged"), _crate("unchanged", 1), b"{"))
+    _fill_history(stack, client)
     stack["gitsync"].stop()
     post(client, f"{_harvest(client, b'[]')}/arcs", "edal", _crate("pending")).raise_for_status()
     past = {"status": "DELETED"} | dict.fromkeys(
@@ -52,8 +55,26 @@ def _fill(stack, client):
     client.post("/v3/imports/arcs", json={"arcs": [imported]}).raise_for_status()
 
 
+def _fill_history(stack, client):
+    """Leaves revisions in the archive and beside their ARC, a revert, an erasure and a feed."""
+    for revision in range(5):
+        post(client, "/v3/arcs", "history", _crate("revised", revision)).raise_for_status()
+    with stack.couch_client() as couch:
+        wait_until(lambda: couch.get("/arcdock_revisions").json().get("doc_count") == 4)
+    harvest = open_harvest(client, "history")
+    post(client, f"{harvest}/arcs", "history", _crate("revised", 5)).raise_for_status()
+    post(client, f"{harvest}/arcs", "history", _crate("erased")).raise_for_status()
+    client.post(f"{harvest}/complete").raise_for_status()
+    client.post(f"{harvest}/revert").raise_for_status()
+    erased = f"/v3/arcs/{arc_id_of('erased', 'history')}"
+    client.delete(f"{erased}?reason=On request").raise_for_status()
+    wait_until(lambda: client.get(erased).json()["erasure"]["complete"], timeout=120)
+
+
 def _answers(client):
-    paths = ["/v3/arcs", "/v3/harvests"]
+    revised, erased = (f"/v3/arcs/{arc_id_of(name, 'history')}" for name in ("revised", "erased"))
+    paths = ["/v3/arcs", "/v3/harvests", "/v3/changes", erased, f"{revised}/revisions"]
+    paths += [f"{revised}/crate?revision={revision}" for revision in range(1, 8)]
     for arc in client.get("/v3/arcs").json()["arcs"]:
         paths += [f"/v3/arcs/{arc['arc_id']}", f"/v3/arcs/{arc['arc_id']}/crate"]
     for harvest in client.get("/v3/harvests").json():
@@ -70,8 +91,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder, running(Path(folder)) as stack:
         with stack.client() as client, stack.couch_client() as couch:
             _fill(stack, client)
-            documents = {name: _documents(couch, name) for name in DATABASES}
-            text = json.dumps({"databases": documents, "answers": _answers(client)}, indent=1)
+            answers = _answers(client)
+            documents = {name: _documents(couch, name) for name in DATABASES + _LATER_DATABASES}
+            text = json.dumps({"databases": documents, "answers": answers}, indent=1)
         with (FOLDER / f"format-{FORMAT}.json").open("x") as file:
             file.write(text.replace(str(stack.path), "/data") + "\n")
 

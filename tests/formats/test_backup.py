@@ -12,7 +12,9 @@ from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
 # A report is stored before the harvest that names it, so it is copied after.
-_IN_ORDER = [f"arcdock_{name}" for name in ("harvests", "reports", "rejections", "arcs", "jobs")]
+# Likewise a revision is archived before its ARC says so, and the feed follows the ARCs.
+_DATABASES = ("harvests", "reports", "rejections", "changes", "arcs", "revisions", "jobs")
+_IN_ORDER = [f"arcdock_{name}" for name in _DATABASES]
 _NAMES = ("left", "resent", "repaired")
 
 
@@ -96,17 +98,22 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
     def revisions_in_git(name):
         return list(git.log(arc_id_of(name, rdi)).values())
 
+    def feed(after=""):
+        return client.get("/v3/changes", params={"rdi": rdi, "after": after})
+
     def audit():
         findings = client.post("/v3/audits", json={"rdi": rdi}).json()["findings"]
         return {finding["identifier"]: finding["kind"] for finding in findings}
 
     with own_stack.client() as client:
         backed_up = night(0, *_NAMES)
+        assert len(feed().json()["changes"]) == len(_NAMES)
         backup = method(own_stack)
         backup.back_up()
         night(1, *_NAMES, "forgotten")
         night(2, *_NAMES, "forgotten")
         assert len(client.get(f"/v3/harvests?rdi={rdi}").json()) == 3
+        cursor = feed().json()["cursor"]
         backup.restore()
         wait_until(own_stack.is_healthy)
 
@@ -116,6 +123,8 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         assert {arc["identifier"]: arc["revision"] for arc in listed} == dict.fromkeys(_NAMES, 1)
         assert len(client.get(f"/v3/harvests?rdi={rdi}").json()) == 1
         assert len(client.get(f"{backed_up}/arcs").json()["arcs"]) == len(_NAMES)
+        assert feed(cursor).status_code == 410
+        assert [change["revision"] for change in feed().json()["changes"]] == [1] * len(_NAMES)
         assert audit() == dict.fromkeys(_NAMES, "AHEAD")
 
         wait_until(lambda: client.post(f"/v3/arcs/{ids['left']}/sync").is_success)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 from itertools import batched
 
+from arcdock.harvest.history.use_cases.reverting import Reverting
 from arcdock.harvest.model.harvest import ErrorGroup
 from arcdock.harvest.use_cases.absences import Absences
 from arcdock.harvest.use_cases.activity import Activity
@@ -44,6 +45,14 @@ class InProcessArcs:
     def __getattr__(self, name):
         return partial(getattr(self._ingest.harvested, name), OPERATOR)
 
+    async def revert(self, harvest, identifiers):
+        named = harvest.rdi, harvest.harvest_id, harvest.reversal.operator
+        return await self._ingest.undoing.revert(OPERATOR, *named, identifiers)
+
+    async def unmark(self, harvest, identifiers):
+        named = harvest.rdi, harvest.harvest_id
+        return await self._ingest.undoing.unmark(OPERATOR, *named, identifiers)
+
     async def counts(self):
         return await self._ingest.reading.counts(OPERATOR, "")
 
@@ -79,7 +88,11 @@ class FakeHarvestIndex:
         return [h.harvest_id for h in found if not h.completed_at or h.completed_at >= since]
 
     async def unsettled(self):
-        return [harvest for harvest in self._newest_first(None) if not harvest.is_settled]
+        return [
+            harvest
+            for harvest in self._newest_first(None)
+            if not harvest.is_settled or harvest.is_reverting
+        ]
 
 
 class FakeRejections:
@@ -153,6 +166,12 @@ class World:
             idle_after=timedelta(hours=24),
             delete_after=delete_after,
         )
+        self.reverting = Reverting(
+            self.store, index, self.reports, self.ending, self.arcs, self.renew_catalog, self.clock
+        )
+
+    async def renew_catalog(self, rdi):
+        pass
 
     def ending_replica(self):
         parts = self.store, self.reports, self.absences, self.arcs

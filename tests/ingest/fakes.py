@@ -6,13 +6,19 @@ from msgspec.structs import astuple
 
 from arcdock.ingest.model.arc import ArcStatus, SyncState
 from arcdock.ingest.ports import Queue
+from arcdock.ingest.use_cases.archive import Archive
+from arcdock.ingest.use_cases.erasure import Erasing
 from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import Ingestion
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import Reading
+from arcdock.ingest.use_cases.revisions import Revisions
 from arcdock.ingest.use_cases.syncs import Syncs
+from arcdock.ingest.use_cases.undoing import Undoing
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.counts import ArcCounts, Tally
+from arcdock.kernel.edits import ATTACHMENT
+from arcdock.kernel.history import Loss, OwedErasure
 from arcdock.kernel.submission import Outcome
 from arcdock.kernel.syncs import Backlog, SyncReport
 from tests.support.fakes import FakeClock, FakeDocuments
@@ -42,6 +48,7 @@ class FakeArcIndex:
             return (
                 (arc.rdi, arc.identifier) > after
                 and (matching.rdis is None or arc.rdi in matching.rdis)
+                and (matching.shows_erased or arc.status is not ArcStatus.ERASED)
                 and matching.status in (None, arc.status)
                 and matching.sync in (None, arc.sync.state)
                 and (outdated or not matching.converter_below)
@@ -57,7 +64,7 @@ class FakeArcIndex:
         return [
             ArcCounts(
                 rdi,
-                **_count_each(ArcStatus, (arc.status for arc in arcs)),
+                **_count_each(list(ArcStatus)[:3], (arc.status for arc in arcs)),
                 **_count_each(SyncState, (arc.sync.state for arc in arcs)),
                 oldest_owed=min(
                     filter(None, (arc.sync.owed_since for arc in arcs if not arc.sync.background)),
@@ -69,11 +76,22 @@ class FakeArcIndex:
 
     async def tally(self, harvest_id):
         arcs = self._arcs(lambda arc: harvest_id in arc.marks)
+        marks = [(arc.marks[harvest_id], arc.fingerprint.filled) for arc in arcs]
+        lost = Counter(name for mark, _ in marks for name in mark.lost)
+        before = [mark.had or now for mark, now in marks if mark.outcome is not Outcome.NEW]
         return Tally(
             **_count_each(Outcome, (arc.marks[harvest_id].outcome for arc in arcs)),
             **_count_each(SyncState, (arc.sync.state for arc in arcs)),
             last_upload=max((arc.marks[harvest_id].at for arc in arcs), default=None),
+            losses=tuple(
+                Loss(name, count, sum(name in had for had in before))
+                for name, count in lost.most_common()
+            ),
         )
+
+    async def owed_erasures(self, limit):
+        arcs = self._arcs(lambda arc: arc.erasure and not arc.erasure.reports_cleared)
+        return [OwedErasure(arc.arc_id, arc.rdi, arc.erasure.at) for arc in arcs[:limit]]
 
     async def harvested(self, query):
         harvest_id, outcome, after, skip, limit = astuple(query)
@@ -149,15 +167,20 @@ class FakeAnnouncer:
 class IngestWorld:
     def __init__(self, rdis=()):
         self.clock = FakeClock()
-        self.store = FakeDocuments()
+        self.store = FakeDocuments(lambda arc: arc.attachments.values())
+        self.archived = FakeDocuments(lambda one: [] if one.emptied else [ATTACHMENT])
         self.index = FakeArcIndex(self.store)
         self.announcer = FakeAnnouncer()
         self.rdis = KnownRdis(frozenset(rdis))
         self.outbox = Outbox(self.store, self.index, self.announcer, self.clock)
         self.ingestion = Ingestion(self.store, self.outbox, self.rdis, self.clock)
-        self.reading = Reading(self.store, self.index, self.rdis)
+        self.reading = Reading(self.store, self.index, None, self.rdis)
         self.syncs = Syncs(self.store, self.reading, self.outbox, self.clock)
         self.harvested = HarvestedArcs(self.index, self.outbox, self.clock)
+        self.archive = Archive(self.store, self.archived, self.index, self.outbox, self.clock)
+        self.revisions = Revisions(self.store, self.reading, self.archive)
+        self.undoing = Undoing(self.store, self.archive, self.outbox, self.clock)
+        self.erasing = Erasing(self.reading, self.index, self.archive, self.outbox, (), self.clock)
 
     def arc(self, identifier):
         [arc] = (arc for arc in self.store.documents.values() if arc.identifier == identifier)

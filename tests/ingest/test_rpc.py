@@ -18,7 +18,9 @@ def world():
 
 @pytest.fixture
 def call(world, tmp_path):
-    servicer = IngestRpc(world.ingestion, world.reading, world.syncs, Uploads(tmp_path))
+    servicer = IngestRpc(
+        world.ingestion, world.reading, world.revisions, world.syncs, Uploads(tmp_path)
+    )
     return unary_caller(pb.DESCRIPTOR.services_by_name["IngestService"], servicer)
 
 

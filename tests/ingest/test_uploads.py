@@ -144,11 +144,12 @@ async def test_dates_that_the_first_rule_dropped_count_now_and_change_nothing_al
         assert (await upload(world, **edited)).outcome == "changed"
 
     world.store.documents[arc.arc_id] = stored
-    world.store.attachments[arc.arc_id] = same = crate_bytes("soil", **may)
+    same = crate_bytes("soil", **may)
+    world.store.attachments[arc.arc_id] = {arc.attachment: same}
     for _ in range(2):
         [done] = await harvested(world, "h1", Submission(same), retrying=True)
         assert (done.outcome, done.arc.fingerprint.hash) == ("unchanged", first_hash)
-        world.store.attachments.clear()  # The stored crate is read only once.
+        world.store.attachments[arc.arc_id].clear()  # The stored crate is read only once.
     assert (await upload(world, **may)).arc.revision == stored.revision
 
 

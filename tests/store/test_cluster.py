@@ -9,7 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
-from arcdock.ingest.model.uploading import Content, HarvestContext, Upload
+from arcdock.ingest.model.revising import Content
+from arcdock.ingest.model.uploading import HarvestContext, Upload
 from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError

@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime, timedelta
 
 from arcdock.kernel.compression import pack
+from arcdock.kernel.edits import ATTACHMENT
 from arcdock.kernel.errors import UnavailableError
 
 
@@ -20,7 +21,9 @@ class FakeClock:
 
 
 class FakeDocuments:
-    def __init__(self):
+    def __init__(self, names_of=lambda document: [ATTACHMENT]):
+        """`names_of` gives the names of a document's attachments, the main one first."""
+        self._names_of = names_of
         self.documents = {}
         self.attachments = {}
         self.attachment_writes = 0
@@ -43,9 +46,11 @@ class FakeDocuments:
         edit = decide(self.documents.get(id))
         if edit.document is not None:
             self.documents[id] = edit.document
+            names, held = list(self._names_of(edit.document)), self.attachments.get(id, {})
             if edit.attachment:
-                self.attachments[id] = edit.attachment
+                held = held | {names[0]: edit.attachment}
                 self.attachment_writes += 1
+            self.attachments[id] = {name: held[name] for name in names if name in held}
         return edit.result
 
     async def get(self, id):
@@ -54,8 +59,20 @@ class FakeDocuments:
 
     async def with_attachments(self, ids, *, packed=False):
         self._require_up()
-        found = [(self.documents[id], self.attachments[id]) for id in ids if id in self.documents]
+        found = [
+            (self.documents[id], next(iter(self.attachments[id].values()), b""))
+            for id in ids
+            if id in self.documents
+        ]
         return [(document, pack(data) if packed else data) for document, data in found]
+
+    async def with_named_attachments(self, ids):
+        self._require_up()
+        ids = [id for id in ids if id in self.documents]
+        return [(self.documents[id], self.attachments[id].__getitem__) for id in ids]
+
+    async def compact(self):
+        self._require_up()
 
     def _require_up(self):
         if self.down:

@@ -8,12 +8,14 @@ from google.api import annotations_pb2
 from google.protobuf.descriptor import FileDescriptor, MethodDescriptor, ServiceDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from arcdock.v1 import attention_pb2, catalog_pb2, gitsync_pb2, http_pb2, web_pb2
+from arcdock.v1 import attention_pb2, catalog_pb2, gitsync_pb2, history_pb2, http_pb2, web_pb2
 
 # Each gRPC service with HTTP routes, and the process that serves it.
 PUBLIC_SERVICES: dict[ServiceDescriptor, str] = {
     http_pb2.DESCRIPTOR.services_by_name["IngestHttpService"]: "ingest",
+    history_pb2.DESCRIPTOR.services_by_name["HistoryHttpService"]: "ingest",
     http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]: "harvest",
+    history_pb2.DESCRIPTOR.services_by_name["RevertHttpService"]: "harvest",
     http_pb2.DESCRIPTOR.services_by_name["HealthHttpService"]: "harvest",
     gitsync_pb2.DESCRIPTOR.services_by_name["GitsyncHttpService"]: "gitsync",
     catalog_pb2.DESCRIPTOR.services_by_name["CatalogHttpService"]: "harvest",
@@ -34,7 +36,7 @@ class Route:
 
     @property
     def query_parameters(self) -> list[str]:
-        fields = self.method.input_type.fields if self.verb == "GET" else []
+        fields = self.method.input_type.fields if self.verb in ("GET", "DELETE") else []
         return [field.name for field in fields if field.name not in self.path_parameters]
 
 

@@ -11,8 +11,9 @@ from arcdock.kernel.causes import explained
 
 if TYPE_CHECKING:
     from arcdock.v1.arc_pb2 import Arc
+    from arcdock.v1.history_pb2 import Revision
 
-app = typer.Typer(help="List and show stored ARCs.", no_args_is_help=True)
+app = typer.Typer(help="List, show, compare and erase stored ARCs.", no_args_is_help=True)
 
 Named = Annotated[str, typer.Argument(metavar="ARC", help="Its identifier or its id.")]
 
@@ -45,7 +46,7 @@ def arc_id_for(server: Server, name: str, rdi: str) -> str:
 def list_arcs(
     server: Server,
     rdi: Rdi = "",
-    status: Annotated[str, choice("ACTIVE", "MISSING", "DELETED")] = "",
+    status: Annotated[str, choice("ACTIVE", "MISSING", "DELETED", "ERASED")] = "",
     sync: Annotated[str, choice("PENDING", "SYNCED", "FAILED", "UNVERIFIED")] = "",
     search: Annotated[
         str, typer.Option(metavar="WORDS", show_default=False, help="In the identifier or name.")
@@ -59,7 +60,13 @@ def list_arcs(
     def row(arc: "Arc") -> tuple[object, ...]:
         name = arc.name if len(arc.name) <= 60 else f"{arc.name[:57]}..."
         state = (arc.metadata.status, arc.sync.state, when(arc.metadata.last_changed))
-        return arc.rdi, arc.identifier, arc.revision, *state, arc.sync.error if why else name
+        return (
+            arc.rdi,
+            arc.identifier or arc.arc_id,
+            arc.revision,
+            *state,
+            arc.sync.error if why else name,
+        )
 
     headings = ("RDI", "IDENTIFIER", "REV", "STATUS", "GIT", "CHANGED", "WHY" if why else "NAME")
     arcs = server.client.arcs(rdi=rdi, status=status.upper(), sync=sync.upper(), q=search)
@@ -70,9 +77,12 @@ def list_arcs(
 @remote
 def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> None:
     """Show an ARC, where it is in git, and its history."""
+    from arcdock.rpc.messages import fields_of
+
     arc = server.client.arc(arc_id_for(server, name, rdi))
+    revisions = server.client.revisions(arc.arc_id)
     if as_json:
-        print(json_text(arc))
+        print(json_text({**fields_of(arc), "revisions": list(revisions)}))
         return
     metadata, sync = arc.metadata, arc.sync
     fields(
@@ -81,6 +91,8 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
         ("RDI", arc.rdi),
         ("Id", arc.arc_id),
         ("Status", metadata.status),
+        ("Erased", _erasure(arc)),
+        ("Blocked", f"Lift it with {server.command('arcs', 'allow', arc.arc_id)}" * arc.blocked),
         ("Revision", arc.revision),
         ("First seen", when(metadata.first_seen)),
         ("Last changed", when(metadata.last_changed)),
@@ -98,6 +110,8 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
     say("")
     rows = ((when(e.timestamp), str(e.revision or ""), e.type, e.message) for e in arc.events)
     table(("WHEN", "REV", "EVENT", "WHAT"), rows)
+    say("")
+    table(("REV", "STORED", "CLIENT", "CAME WITH"), map(_revision_row, revisions))
     if sync.state == "FAILED":
         (title, remedy), _ = explained(sync.cause or "sync", sync.error)
         say("", title, f"  Remedy: {remedy}")
@@ -106,11 +120,32 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
         say("", f"Next: {mend}sync it again with {server.command('resync', arc.arc_id)}")
 
 
+def _erasure(arc: "Arc") -> str:
+    if not arc.HasField("erasure"):
+        return ""
+    done = arc.erasure
+    who = f" by {done.operator}" if done.operator else ""
+    state = "complete" if done.complete else "under way"
+    return f"{when(done.timestamp)}{who}, {state}: {done.reason}"
+
+
+def _revision_row(one: "Revision") -> tuple[object, ...]:
+    origin = f"the revert of {one.reverts}" if one.reverts else one.harvest_id
+    return one.revision, when(one.timestamp), one.client_id, origin
+
+
 @app.command()
 @remote
-def crate(server: Server, name: Named, rdi: Rdi = "") -> None:
+def crate(
+    server: Server,
+    name: Named,
+    rdi: Rdi = "",
+    revision: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="This one; else the newest.")
+    ] = None,
+) -> None:
     """Print an ARC's stored crate."""
-    stored = server.client.crate(arc_id_for(server, name, rdi))
+    stored = server.client.crate(arc_id_for(server, name, rdi), revision)
     if sys.stdout.isatty():
         import msgspec
 

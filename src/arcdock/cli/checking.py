@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from contextlib import ExitStack, closing
 from typing import NamedTuple
 
+from arcdock.cli import describe
 from arcdock.cli.inputs.gathering import Inputs
 from arcdock.cli.output import json_array, progress
 from arcdock.cli.report import AnyProblem, Report
@@ -18,6 +19,7 @@ from arcdock.crate.payload import InvalidCrateError, read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
 from arcdock.settings.conversion import ConversionSettings, cores
+from arcdock.v1.history_pb2 import Change
 
 _BYTES_WAITING = 64 << 20
 
@@ -29,6 +31,8 @@ class _Finding(NamedTuple):
     # Unless there are problems.
     outcome: str = "sound"
     adjustments: Sequence[str] = ()
+    changes: Sequence[Change] = ()
+    omitted: int = 0
 
 
 async def check_all(
@@ -48,7 +52,8 @@ async def check_all(
                 return _Finding(item, identifier, problems, "copied")
             if remote:
                 reply = await asyncio.to_thread(remote[0].check, remote[1], item.crate)
-                return _Finding(item, identifier, reply.problems, reply.outcome, reply.adjustments)
+                found = reply.problems, reply.outcome, reply.adjustments
+                return _Finding(item, identifier, *found, reply.changes, reply.omitted)
             async with workers:
                 verdict = await try_converting(converter, as_utf8(item.crate))
             return _Finding(item, identifier, verdict.problems, adjustments=verdict.adjustments)
@@ -63,6 +68,8 @@ async def check_all(
                 report.fail(finding.item, finding.problems)
             for adjustment in finding.adjustments:
                 report.note("Will be adjusted in the workbooks", finding.item, adjustment)
+            for change in describe.changes(finding.changes, finding.omitted):
+                report.note("Will change", finding.item, change)
             if emit:
                 emit(_record(finding, outcome))
     return outcomes
@@ -124,4 +131,5 @@ def _record(finding: _Finding, outcome: str) -> dict[str, object]:
             for problem in finding.problems
         ],
         "adjustments": list(finding.adjustments),
+        "changes": list(finding.changes),
     }

@@ -11,7 +11,7 @@ from arcdock.cli.output import answer, fields, json_text, listing, say, when
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest, HarvestArc
 
-app = typer.Typer(help="List and show harvests; decide on held removals.", no_args_is_help=True)
+app = typer.Typer(help="List, show and revert harvests; decide on holds.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="HARVEST", help="Its id.")]
 IdOrNewest = Annotated[
@@ -19,7 +19,7 @@ IdOrNewest = Annotated[
 ]
 
 
-def _chosen(server: Server, harvest_id: str, rdi: str) -> str:
+def chosen(server: Server, harvest_id: str, rdi: str) -> str:
     if harvest_id:
         return harvest_id
     newest = next(server.client.harvests(rdi=rdi), None)
@@ -58,7 +58,7 @@ def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Js
     """Show a harvest's counts, its errors by cause, and how far its ARCs are in git."""
     from arcdock.rpc.messages import fields_of
 
-    harvest = server.client.harvest(_chosen(server, harvest_id, rdi))
+    harvest = server.client.harvest(chosen(server, harvest_id, rdi))
     git = server.client.harvest_sync(harvest.harvest_id)
     if as_json:
         print(json_text({**fields_of(harvest), "sync": git}))
@@ -85,7 +85,9 @@ def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Js
             say(f"  First: {group.example}", f"  Remedy: {group.remedy}")
         rejected = server.command("harvests", "rows", harvest.harvest_id, "--outcome", "rejected")
         say("", f"See each error with {rejected}")
-    say(*describe.removals(server, harvest))
+    say(*describe.removals(server, harvest), *describe.losses(harvest))
+    if harvest.losses:
+        say(f"See what changed with {server.command('harvests', 'diff', harvest.harvest_id)}")
     if git.failed:
         failed = server.command("arcs", "list", "--rdi", harvest.rdi, "--sync", "failed")
         say(f"See why syncs failed with {failed}")
@@ -108,7 +110,7 @@ def rows(
     def row(arc: "HarvestArc") -> tuple[object, ...]:
         return arc.outcome, arc.identifier or arc.error.location, arc.error.message
 
-    arcs = server.client.harvest_arcs(_chosen(server, harvest_id, rdi), outcome.lower())
+    arcs = server.client.harvest_arcs(chosen(server, harvest_id, rdi), outcome.lower())
     listing(arcs, ("OUTCOME", "IDENTIFIER", "ERROR"), row, limit=limit, as_json=as_json)
 
 

@@ -9,6 +9,7 @@ from arcdock.cli import (
     certs,
     check,
     harvests,
+    history,
     maintenance,
     process,
     pull,
@@ -38,6 +39,12 @@ app.command()(maintenance.audit)
 app.command()(maintenance.resync)
 app.command()(import_peer)
 app.command()(serve.serve)
+app.command()(history.changes)
+arcs.app.command("diff")(history.diff_arc)
+arcs.app.command()(history.erase)
+arcs.app.command()(history.allow)
+harvests.app.command("diff")(history.diff_harvest)
+harvests.app.command()(history.revert)
 app.add_typer(arcs.app, name="arcs")
 app.add_typer(harvests.app, name="harvests")
 app.add_typer(sources.app, name="sources")

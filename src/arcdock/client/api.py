@@ -16,7 +16,7 @@ from arcdock.client.transport import File, Transport
 from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.kernel.submission import Ending
 from arcdock.rpc.messages import fields_of, from_json
-from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, http_pb2, ingest_pb2
+from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, history_pb2, http_pb2, ingest_pb2
 from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
 from arcdock.v1.harvest_pb2 import Harvest
 from arcdock.v1.ingest_pb2 import ImportedArc, ImportResponse, ImportResult
@@ -56,8 +56,40 @@ class Client:
     def arc(self, arc_id: str) -> arc_pb2.Arc:
         return self._get(arc_pb2.Arc, _arc(arc_id))
 
-    def crate(self, arc_id: str) -> bytes:
-        return self._http.request("GET", f"{_arc(arc_id)}/crate")
+    def crate(self, arc_id: str, revision: int | None = None) -> bytes:
+        """Byte for byte; by default that of the newest revision."""
+        return self._http.request("GET", f"{_arc(arc_id)}/crate", query={"revision": revision})
+
+    def revisions(self, arc_id: str) -> Sequence[history_pb2.Revision]:
+        """Newest first."""
+        return self._get(history_pb2.ListRevisionsResponse, f"{_arc(arc_id)}/revisions").revisions
+
+    def diff(
+        self,
+        arc_id: str,
+        revision: int | None = None,
+        base: int | None = None,
+        *,
+        harvest_id: str = "",
+    ) -> history_pb2.Diff:
+        """By default the newest against the one before. A harvest names the one that it brought."""
+        query = {"revision": revision, "base": base, "harvest_id": harvest_id}
+        return self._get(history_pb2.Diff, f"{_arc(arc_id)}/diff", **query)
+
+    def changes(
+        self, after: str = "", *, rdi: str = "", page_size: int = _PAGE
+    ) -> history_pb2.ListChangesResponse:
+        """The page after a cursor; empty once caught up. GoneError says to start again."""
+        query = {"after": after, "rdi": rdi, "page_size": page_size}
+        return self._get(history_pb2.ListChangesResponse, "/v3/changes", **query)
+
+    def erase(self, arc_id: str, reason: str) -> arc_pb2.Arc:
+        """It cannot be undone. `erasure.complete` tells when nothing more is owed."""
+        return self._call(arc_pb2.Arc, "DELETE", _arc(arc_id), query={"reason": reason})
+
+    def allow(self, arc_id: str) -> arc_pb2.Arc:
+        """Has reverted content taken again, and any upload of an erased ARC."""
+        return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/allow")
 
     def arcs(
         self, *, rdi: str = "", status: str = "", sync: str = "", q: str = ""
@@ -170,6 +202,9 @@ class Client:
 
     def resume_sources(self, rdi: str) -> Sequence[PullSource]:
         return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/resume").sources
+
+    def revert(self, harvest_id: str) -> history_pb2.RevertResult:
+        return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert")
 
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")

@@ -25,6 +25,7 @@ _ERRORS: dict[int, type[errors.ArcdockError]] = {
     403: errors.ForbiddenError,
     404: errors.NotFoundError,
     409: errors.ConflictError,
+    410: errors.GoneError,
     413: errors.TooLargeError,
     415: errors.UnsupportedMediaError,
     **dict.fromkeys(_TRANSIENT, errors.UnavailableError),

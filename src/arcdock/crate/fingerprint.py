@@ -8,8 +8,10 @@ from typing import Any
 
 import msgspec
 
+from arcdock.crate.graph import unwrapped
 from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload, text_of
 from arcdock.crate.stamps import without_made_up_dates
+from arcdock.crate.terms import term_of
 
 # Raise it with any change to what counts as the same content. Ingest then fingerprints a stored
 # crate again before it compares, so that no ARC looks changed.
@@ -17,6 +19,7 @@ RULE_VERSION = 2
 
 _MAX_PARTS = 40
 _MAX_PART_NAME = 60
+_MAX_FILLED = 100
 _has_parts = re.compile(rb'hasPart":\[').search
 _encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 
@@ -26,6 +29,8 @@ class Fingerprint(msgspec.Struct, frozen=True):
     rule: int
     # A checksum for each property of the root and for each type of entity.
     parts: dict[str, int]
+    # The properties of the root that have a value.
+    filled: tuple[str, ...] = ()
 
     def differences(self, other: "Fingerprint") -> list[str]:
         names = self.parts.keys() | other.parts.keys()
@@ -48,7 +53,21 @@ def fingerprint(crate: RoCratePayload) -> Fingerprint:
         whole.update(digest)
     for root in roots:
         parts += [(key, _digest([{key: value}])) for key, value in root.items() if key != "@id"]
-    return Fingerprint(whole.hexdigest(), RULE_VERSION, _checksums(parts))
+    return Fingerprint(whole.hexdigest(), RULE_VERSION, _checksums(parts), _filled(roots))
+
+
+def _filled(roots: list[Node]) -> tuple[str, ...]:
+    names = {
+        term_of(key)[:_MAX_PART_NAME]
+        for root in roots
+        for key, value in root.items()
+        if not key.startswith("@") and any(map(_is_value, unwrapped(value)))
+    }
+    return tuple(sorted(names)[:_MAX_FILLED])
+
+
+def _is_value(value: Any) -> bool:
+    return bool(value.strip()) if type(value) is str else value != {}
 
 
 def _digest(nodes: list[Node]) -> bytes:

@@ -13,3 +13,21 @@ def pack(data: bytes) -> bytes:
 
 def unpack(data: bytes) -> bytes:
     return zstandard.decompress(data)
+
+
+def delta_from(base: bytes, data: bytes) -> bytes:
+    """What `patched` needs besides the base to give the data."""
+    # The window and the table must cover the whole base, which the level's own would not.
+    size = (len(base) + len(data)).bit_length()
+    logs = {"window_log": max(size, 10), "hash_log": min(max(size - 3, 10), 23)}
+    tuning = zstandard.ZstdCompressionParameters.from_level(3, write_checksum=True, **logs)
+    compressor = zstandard.ZstdCompressor(dict_data=_as_prefix(base), compression_params=tuning)
+    return compressor.compress(data)
+
+
+def patched(base: bytes, delta: bytes) -> bytes:
+    return zstandard.ZstdDecompressor(_as_prefix(base)).decompress(delta)
+
+
+def _as_prefix(base: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(base, zstandard.DICT_TYPE_RAWCONTENT)

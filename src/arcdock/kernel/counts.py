@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from arcdock.kernel.history import Loss
 from arcdock.kernel.submission import Outcome
 
 
@@ -29,6 +30,7 @@ class Tally(_BySyncState, frozen=True):
     changed: int = 0
     unchanged: int = 0
     last_upload: datetime | None = None
+    losses: tuple[Loss, ...] = ()
 
 
 class HarvestedQuery(Struct, frozen=True):

@@ -4,13 +4,16 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+# The name of a document's attachment, unless the document gives it another.
+ATTACHMENT = "content"
+
 
 @dataclass(slots=True)
 class Edit[D, R]:
     result: R
     # None writes nothing.
     document: D | None = None
-    # None keeps the attachment that is there.
+    # The document's main attachment. None keeps the one that is there.
     attachment: bytes | None = None
 
 
@@ -36,6 +39,14 @@ class DocumentStore[D](Protocol):
 
         With `packed`, that is left compressed with zstd, as it is stored.
         """
+
+    async def with_named_attachments(
+        self, ids: Sequence[str]
+    ) -> Iterable[tuple[D, Callable[[str], bytes]]]:
+        """Likewise, each with a function that gives any of its attachments."""
+
+    async def compact(self) -> None:
+        """Starts to clear what was overwritten from the disk."""
 
 
 def unless_stored[D](new: D, attachment: bytes | None = None) -> Decide[D, D]:

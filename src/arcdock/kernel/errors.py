@@ -92,6 +92,10 @@ class HarvestEndedError(ConflictError):
     reason = "HARVEST_ENDED"
 
 
+class GoneError(ArcdockError):
+    reason = "GONE"
+
+
 class TooLargeError(ArcdockError):
     reason = "TOO_LARGE"
 

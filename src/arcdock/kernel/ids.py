@@ -7,6 +7,8 @@ from arcdock.kernel.errors import InvalidError
 
 RDI_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,200}")
 ARC_ID = re.compile(r"[0-9a-f]{64}")
+# No real identifier begins with a space.
+_ERASED = " erased:"
 
 
 def rdi_name(text: str) -> str:
@@ -21,4 +23,19 @@ def rdi_name(text: str) -> str:
 
 
 def arc_id_of(identifier: str, rdi: str) -> str:
+    if is_erased(identifier):
+        return identifier.removeprefix(_ERASED)
     return hashlib.sha256(f"{identifier.strip()}:{rdi.strip()}".encode()).hexdigest()
+
+
+def erased_identifier(arc_id: str) -> str:
+    """Takes the place of an erased ARC's identifier wherever that is stored, and gives its id."""
+    return _ERASED + arc_id
+
+
+def is_erased(identifier: str) -> bool:
+    return identifier.startswith(_ERASED)
+
+
+def shown_identifier(identifier: str) -> str:
+    return "" if is_erased(identifier) else identifier

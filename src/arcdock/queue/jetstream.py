@@ -12,7 +12,7 @@ import nats.errors
 from google.protobuf.message import Message
 from nats.aio.client import Client
 from nats.aio.msg import Msg
-from nats.js.api import DiscardPolicy, RetentionPolicy, StreamConfig
+from nats.js.api import AckPolicy, ConsumerConfig, DiscardPolicy, RetentionPolicy, StreamConfig
 from nats.js.errors import APIError, NotFoundError
 
 from arcdock.kernel.errors import UnavailableError
@@ -31,6 +31,8 @@ EVENT_STREAM = "ARCDOCK_EVENTS"
 HEARTBEAT_SUBJECT = "arcdock.heartbeat.gitsync"
 HEARTBEAT_SECONDS = 2
 
+_EVENTS = "arcdock.events.>"
+_EVENTS_AT_ONCE = 500
 _UNREACHABLE = "NATS cannot be reached."
 _RECONNECT_SECONDS = 1
 # The sweep publishes a refused message again, so a refusal that still holds is soon renewed.
@@ -113,7 +115,7 @@ class Broker:
             await self._ensure(
                 StreamConfig(
                     name=EVENT_STREAM,
-                    subjects=["arcdock.events.>"],
+                    subjects=[_EVENTS],
                     max_age=7 * 24 * 3600,
                     max_bytes=256 << 20,
                 )
@@ -165,6 +167,33 @@ class Broker:
 
     async def announce(self, event: str, message: Message) -> None:
         await self.send(f"arcdock.events.{event}", as_json(message), EVENT_STREAM)
+
+    async def delete_events(self, is_wanted: Callable[[bytes], bool]) -> None:
+        """Reads every event so far. NATS overwrites those that it deletes."""
+        await self.ensure_streams()
+        config = ConsumerConfig(ack_policy=AckPolicy.ALL, inactive_threshold=60)
+        with reaching_nats():
+            events = await self.jetstream.pull_subscribe(
+                _EVENTS, stream=EVENT_STREAM, config=config
+            )
+            try:
+                left = (await events.consumer_info()).num_pending or 0
+                while left > 0:
+                    batch = await events.fetch(min(left, _EVENTS_AT_ONCE))
+                    for event in batch:
+                        if is_wanted(event.data):
+                            await self._delete_event(event.metadata.sequence.stream)
+                    await batch[-1].ack()
+                    left = min(left - len(batch), batch[-1].metadata.num_pending)
+            finally:
+                await events.unsubscribe()
+
+    async def _delete_event(self, sequence: int) -> None:
+        try:
+            await self.jetstream.delete_msg(EVENT_STREAM, sequence)
+        except APIError as error:
+            if "no message found" not in str(error.description):  # Or another replica was faster.
+                raise
 
     def _new_client(self) -> None:
         self.client = Client()

@@ -145,7 +145,7 @@ def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -
         if not as_body:
             code, details = grpc_error(public)
             await call.context.abort(code, str(public), ((DETAILS_KEY, details),))
-        status, body = http_error(public, "query" if verb == "get" else "body")
+        status, body = http_error(public, "query" if verb in ("get", "delete") else "body")
         await call.reply_with(status)
         return json_body(msgspec.json.encode(body))
 

@@ -20,6 +20,7 @@ STATUSES: dict[str, tuple[grpc.StatusCode, int]] = {
     errors.ConflictError.reason: (_Code.FAILED_PRECONDITION, 409),
     errors.DuplicateArcError.reason: (_Code.ALREADY_EXISTS, 409),
     errors.HarvestEndedError.reason: (_Code.FAILED_PRECONDITION, 409),
+    errors.GoneError.reason: (_Code.OUT_OF_RANGE, 410),
     errors.TooLargeError.reason: (_Code.RESOURCE_EXHAUSTED, 413),
     errors.UnsupportedMediaError.reason: (_Code.INVALID_ARGUMENT, 415),
     errors.InvalidError.reason: (_Code.INVALID_ARGUMENT, 422),

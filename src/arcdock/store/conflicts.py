@@ -69,9 +69,15 @@ class Conflicts:
 
     async def _resolve(self, leaves: list[Revision]) -> None:
         """Stores the merger before it deletes a leaf, so that a crash between loses nothing."""
+        # The merger may take attachments from any of them.
+        id, revs = leaves[0].id, {leaf.rev for leaf in leaves}
+        await self._database.repair(id)
+        whole = (await self._database.read([id], attachments=True))[id]
+        leaves = [leaf for leaf in whole if leaf.rev in revs]
+        if len(leaves) < len(revs):
+            return
         merged = self._merge(sorted(leaves, key=lambda leaf: (generation(leaf.rev), leaf.rev)))
         log.warning("Merging %d versions of %s", len(leaves), merged.id)
-        await self._database.repair(merged.id)
         if (await self._database.write([merged]))[0].is_confirmed:
             for leaf in leaves:
                 if leaf.rev != merged.rev:

@@ -251,6 +251,10 @@ class Database:
     async def write(self, revisions: Sequence[Revision]) -> list[Written]:
         return await self._ask(list[Written], f"{self.name}/_bulk_docs", {"docs": revisions})
 
+    async def compact(self) -> None:
+        """Only starts it. Until it ends, the file keeps what was overwritten."""
+        await self._ask(Raw, f"{self.name}/_compact", {})
+
     async def end_branch(self, id: str, rev: str) -> None:
         """Deletes a leaf on whichever nodes hold it, or get it later."""
         history = History(generation(rev) + 1, [uuid.uuid4().hex, rev.partition("-")[2]])

@@ -5,8 +5,9 @@ import logging
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 
 from arcdock.kernel.batching import Batcher
 from arcdock.kernel.compression import pack, unpack
-from arcdock.kernel.edits import Decide
+from arcdock.kernel.edits import ATTACHMENT, Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.store.commit import Commit
 from arcdock.store.conflicts import ATTEMPTS, Conflicts, MinorityWrite, back_off
@@ -31,11 +32,11 @@ from arcdock.store.revisions import (
 
 log = logging.getLogger(__name__)
 
-# The version of everything that is stored. A change needs a reader for each earlier one.
-FORMAT = 1
+# The latest format. A document is written in the earliest that holds it, so that an earlier
+# release can go on with it. Each format only adds fields and values, so one model reads all.
+FORMAT = 2
 
-_ATTACHMENT = "content"
-_STUB = {_ATTACHMENT: Attachment(stub=True)}
+_STUB = Attachment(stub=True)
 _INDEX_WAIT_SECONDS = 20
 _COMPRESS_IN_THREAD = 1 << 20
 
@@ -51,6 +52,10 @@ class Schema[D]:
     # Given a document and a version that lost a race to it, which readers may have seen: the
     # document that takes the place of both.
     supersede: Callable[[D, D], D] = lambda document, withdrawn: document
+    format_of: Callable[[D], int] = lambda document: 1
+    # For documents with several attachments or none: the name of each, the main one first, by a
+    # key that stands for its content. One that is no longer named is dropped.
+    attachments_of: Callable[[D], Mapping[str, str]] | None = None
 
 
 def keep_highest[D](rank: Callable[[D], Any]) -> Callable[[Sequence[D]], tuple[D, D]]:
@@ -64,11 +69,13 @@ class UnreadableError(ArcdockError):
 
 
 class Documents[D]:
-    def __init__(self, database: Database, schema: Schema[D], work_dir: Path) -> None:
+    def __init__(self, database: Database, schema: Schema[D], work_dir: Path | None) -> None:
+        """With no `work_dir` nothing is mirrored: documents are only read and written by id."""
         self._database = database
         self._schema = schema
         self._decode = msgspec.json.Decoder(schema.model).decode
-        self._mirror = Mirror(work_dir / f"{database.name}.sqlite", schema.tables, self._rows_of)
+        path = work_dir / f"{database.name}.sqlite" if work_dir else None
+        self._mirror = Mirror(path, schema.tables, self._rows_of)
         self._writes = Batcher(self._commit)
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
@@ -88,13 +95,22 @@ class Documents[D]:
         self, ids: Sequence[str], *, packed: bool = False
     ) -> Iterable[tuple[D, bytes]]:
         """Those that exist and can be read. Each is inflated only when it is reached."""
-        found = await self._read_with_quorum(ids, attachments=True)
         inflate: Callable[[bytes], bytes] = bytes if packed else unpack
         return (
-            (document, inflate(revision.attachments[_ATTACHMENT].data or b""))
-            for revision in found.values()
-            if revision and (document := self._readable(revision))
+            (document, inflate(_data(revision, name)) if name else b"")
+            for document, revision in await self._with_data(ids)
+            for name in [next(iter(self._names(document, revision).values()), None)]
         )
+
+    async def with_named_attachments(
+        self, ids: Sequence[str]
+    ) -> Iterable[tuple[D, Callable[[str], bytes]]]:
+        found = await self._with_data(ids)
+        return [(document, partial(_inflated, revision)) for document, revision in found]
+
+    async def _with_data(self, ids: Sequence[str]) -> list[tuple[D, Revision]]:
+        found = await self._read_with_quorum(ids, attachments=True)
+        return [(read, one) for one in found.values() if one and (read := self._readable(one))]
 
     async def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Asks the mirror, once it shows every write that was acknowledged before this call."""
@@ -103,8 +119,15 @@ class Documents[D]:
 
     async def find(self, sql: str, values: Sequence[object] = ()) -> list[D]:
         """The documents whose ids the query selects, as the mirror has them."""
-        revisions = [self._mirror.stored(id) for (id,) in await self.query(sql, values)]
-        return [document for revision in revisions if (document := self._readable(revision))]
+        found = (self.mirrored(id) for (id,) in await self.query(sql, values))
+        return [document for document in found if document]
+
+    def local(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """Runs a statement on the mirror as it stands."""
+        return self._mirror.query(sql, values)
+
+    def mirrored(self, id: str) -> D | None:
+        return self._readable(self._mirror.stored(id))
 
     async def refresh_if_busy(self) -> None:
         """Keeps short what the next query must catch up on, and costs nothing while idle."""
@@ -117,6 +140,9 @@ class Documents[D]:
         except TimeoutError:
             raise UnavailableError(BEING_BUILT) from None
 
+    async def compact(self) -> None:
+        await self._database.compact()
+
     def close(self) -> None:
         self._pauses.close()
         self._mirror.close()
@@ -125,7 +151,7 @@ class Documents[D]:
         if revision is None:
             return None
         try:
-            if revision.format == FORMAT:
+            if 1 <= revision.format <= FORMAT:
                 return self._decode(revision.data)
         except msgspec.DecodeError:
             pass
@@ -162,6 +188,8 @@ class Documents[D]:
         for attempt in range(ATTEMPTS):
             if attempt or replicated:
                 own = {id: commit.minority for id, commit in commits.items() if commit.minority}
+                if own:  # A node that is cut off would show its own write, and no rival.
+                    await self._database.require_quorum()
                 bases = await self._conflicts.read(list(commits), own=own)
             else:
                 bases = {id: self._mirror.get(id) for id in commits}
@@ -206,7 +234,7 @@ class Documents[D]:
         except UnreadableError as error:
             commit.outcomes = [error] * len(commit.decisions)
             return None
-        content, commit.outcomes = None, []
+        contents, commit.outcomes = {}, []
         for decide in commit.decisions:
             try:
                 edit = decide(document)
@@ -215,16 +243,18 @@ class Documents[D]:
                 continue
             commit.outcomes.append(edit.result)
             document = document if edit.document is None else edit.document
-            content = edit.attachment or content
+            if edit.attachment and document:
+                contents[next(iter(self._names(document).values()))] = edit.attachment
         if document is None or (document is original and not commit.has_written):
             return None
         for lost in commit.minority:
             document = self._schema.supersede(document, lost.document)
-        write = _successor(id, base, document)
-        if content:
-            is_small = len(content) < _COMPRESS_IN_THREAD
-            packed = pack(content) if is_small else await asyncio.to_thread(pack, content)
-            write.attachments = {_ATTACHMENT: Attachment(False, "application/zstd", packed)}
+        write = self._successor(id, base, document)
+        for name in self._names(document).values() if contents else ():
+            if content := contents.get(name):
+                is_small = len(content) < _COMPRESS_IN_THREAD
+                packed = pack(content) if is_small else await asyncio.to_thread(pack, content)
+                write.attachments[name] = Attachment(False, "application/zstd", packed)
         return document, write
 
     async def _write(self, writes: list[Revision], *, may_retry: bool) -> Sequence[Written | None]:
@@ -237,7 +267,7 @@ class Documents[D]:
             raise
 
     async def _confirm(self, commit: Commit[D], stored: Revision) -> None:
-        stored.attachments = _STUB if stored.attachments else {}
+        stored.attachments = dict.fromkeys(stored.attachments, _STUB)
         self._mirror.remember(stored)
         lost = [write for write in commit.minority if write.rev != stored.rev]
         commit.minority = []
@@ -262,23 +292,45 @@ class Documents[D]:
     def _merged(self, leaves: list[Revision]) -> Revision:
         versions: list[Any] = [self._document(leaf) for leaf in leaves]
         keeper, merged = self._schema.merge(versions)
-        kept = next(
-            leaf for leaf, version in zip(leaves, versions, strict=True) if version is keeper
-        )
+        pairs = list(zip(leaves, versions, strict=True))
+        kept = next(leaf for leaf, version in pairs if version is keeper)
+        write, held = self._successor(kept.id, kept, merged), self._names(keeper, kept)
+        elsewhere = {
+            key: _data(leaf, name)
+            for leaf, version in pairs
+            for key, name in self._names(version, leaf).items()
+        }
+        for key, name in self._names(merged, kept).items():
+            if held.get(key) != name:
+                write.attachments[name] = Attachment(False, "application/zstd", elsewhere[key])
         # Replicas that merge the same leaves at once still make the same revision.
-        salt = " ".join(str(leaf.rev) for leaf in leaves)
-        return replace(_successor(kept.id, kept, merged), salt=salt)
+        return replace(write, salt=" ".join(str(leaf.rev) for leaf in leaves))
+
+    def _names(self, document: D, stored: Revision | None = None) -> Mapping[str, str]:
+        """Of its attachments. Under a plain schema it has one, unless it is stored without."""
+        if self._schema.attachments_of:
+            return self._schema.attachments_of(document)
+        return {"": ATTACHMENT} if stored is None or stored.attachments else {}
+
+    def _successor(self, id: str, base: Revision | None, document: D) -> Revision:
+        kept = self._names(document).values() if base and base.attachments else ()
+        return Revision(
+            id,
+            rev=base.rev if base else None,
+            attachments=dict.fromkeys(kept, _STUB),
+            format=self._schema.format_of(document),
+            data=msgspec.Raw(msgspec.json.encode(document)),
+        )
 
     async def _catch_up(self, waiting: list[None]) -> list[None]:
         await self._follower.catch_up()
+        self._mirror.trim_log()
         return waiting
 
 
-def _successor(id: str, base: Revision | None, document: object) -> Revision:
-    return Revision(
-        id,
-        rev=base.rev if base else None,
-        attachments=_STUB if base and base.attachments else {},
-        format=FORMAT,
-        data=msgspec.Raw(msgspec.json.encode(document)),
-    )
+def _data(revision: Revision, name: str) -> bytes:
+    return revision.attachments[name].data or b""
+
+
+def _inflated(revision: Revision, name: str) -> bytes:
+    return unpack(_data(revision, name))

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -22,6 +23,7 @@ from arcdock.store.revisions import (
 )
 
 BEING_BUILT = "The index is being built. Try again shortly."
+_TRIM_SECONDS = 5
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -70,8 +72,12 @@ def where(**conditions: object) -> tuple[str, list[object]]:
 
 class Mirror:
     def __init__(
-        self, path: Path, tables: Sequence[Table], rows_of: Callable[[Revision], Iterable[Row]]
+        self,
+        path: Path | None,
+        tables: Sequence[Table],
+        rows_of: Callable[[Revision], Iterable[Row]],
     ) -> None:
+        """With no path it stays empty."""
         self._path = path
         self._tables = tables
         self._rows_of = rows_of
@@ -81,6 +87,7 @@ class Mirror:
         )
         # This replica's own writes, until the feed brings them.
         self._recent: dict[str, Revision] = {}
+        self._trim_at = 0.0
         self._db: sqlite3.Connection | None = None
         try:
             self._db = self._connect()
@@ -94,8 +101,9 @@ class Mirror:
             self.reset()
 
     def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._path, timeout=2)
+        db = sqlite3.connect(self._path or ":memory:", timeout=2)
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        db.execute("PRAGMA secure_delete = ON")  # An erased text must not stay in free pages.
         return db
 
     def close(self) -> None:
@@ -122,8 +130,8 @@ class Mirror:
             raise UnavailableError(BEING_BUILT) from error
 
     def _created(self) -> sqlite3.Connection:
-        for suffix in ("", "-wal"):
-            self._path.with_name(self._path.name + suffix).unlink(missing_ok=True)
+        for suffix in ("", "-wal") if self._path else ():
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         db = self._connect()
         try:
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
@@ -137,7 +145,17 @@ class Mirror:
 
     def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self._opened() as db:
-            return db.execute(sql, values).fetchall()
+            is_within = db.in_transaction
+            rows = db.execute(sql, values).fetchall()
+            if db.in_transaction and not is_within:
+                db.commit()
+            return rows
+
+    def trim_log(self) -> None:
+        """SQLite's log keeps earlier versions of pages until it is emptied."""
+        if monotonic() >= self._trim_at:
+            self._trim_at = monotonic() + _TRIM_SECONDS
+            self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def positions(self) -> dict[str, Position]:
         """For each copy of the database."""
@@ -159,7 +177,8 @@ class Mirror:
         return None
 
     def remember(self, revision: Revision) -> None:
-        self._recent[revision.id] = revision
+        if self._path:
+            self._recent[revision.id] = revision
 
     @property
     def has_recent(self) -> bool:

@@ -34,16 +34,22 @@ class Arc(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     SYNC_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
+    ERASURE_FIELD_NUMBER: _builtins.int
+    BLOCKED_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """SHA-256 of "<identifier>:<rdi>", in hex."""
     rdi: _builtins.str
     """The RDI that sent it."""
     identifier: _builtins.str
-    """The identifier of the crate's root."""
+    """The identifier of the crate's root; empty once the ARC is erased."""
     name: _builtins.str
     """The name of the crate's root, cut to 500 characters."""
     revision: _builtins.int
     """Counts the changes of content, from 1."""
+    blocked: _builtins.bool
+    """Some or all of its uploads are refused until an operator allows them: after a revert, those
+    of the reverted content, and after an erasure, all.
+    """
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArcEvent]:
         """The newest 100 events, oldest first. Empty in lists."""
@@ -60,6 +66,10 @@ class Arc(_message.Message):
     def source(self) -> Global___Source:
         """Where it was pulled from, if it was."""
 
+    @_builtins.property
+    def erasure(self) -> Global___Erasure:
+        """Set if it was ever erased."""
+
     def __init__(
         self,
         *,
@@ -72,16 +82,86 @@ class Arc(_message.Message):
         metadata: Global___ArcMetadata | None = ...,
         sync: Global___Sync | None = ...,
         source: Global___Source | None = ...,
+        erasure: Global___Erasure | None = ...,
+        blocked: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "metadata", b"metadata", "name", b"name", "source", b"source", "sync", b"sync"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "erasure", b"erasure", "metadata", b"metadata", "name", b"name", "source", b"source", "sync", b"sync"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "arc_id", b"arc_id", "events", b"events", "identifier", b"identifier", "metadata", b"metadata", "name", b"name", "rdi", b"rdi", "revision", b"revision", "source", b"source", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "arc_id", b"arc_id", "blocked", b"blocked", "erasure", b"erasure", "events", b"events", "identifier", b"identifier", "metadata", b"metadata", "name", b"name", "rdi", b"rdi", "revision", b"revision", "source", b"source", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
     _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
 
 Global___Arc: _TypeAlias = Arc  # noqa: Y015
+
+@_typing.final
+class Erasure(_message.Message):
+    """What stays of an erasure."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    OPERATOR_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    COMPLETE_FIELD_NUMBER: _builtins.int
+    operator: _builtins.str
+    """Who erased it."""
+    reason: _builtins.str
+    """Why."""
+    complete: _builtins.bool
+    """The repository is removed, and reports, catalogs and events no longer name the ARC."""
+    @_builtins.property
+    def timestamp(self) -> _timestamp_pb2.Timestamp:
+        """When the ARC was erased."""
+
+    def __init__(
+        self,
+        *,
+        timestamp: _timestamp_pb2.Timestamp | None = ...,
+        operator: _builtins.str | None = ...,
+        reason: _builtins.str = ...,
+        complete: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "operator", b"operator", "timestamp", b"timestamp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "complete", b"complete", "operator", b"operator", "reason", b"reason", "timestamp", b"timestamp"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__operator: _TypeAlias = _typing.Literal["operator"]  # noqa: Y015
+    _WhichOneofArgType__operator: _TypeAlias = _typing.Literal["_operator", b"_operator"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__operator) -> _WhichOneofReturnType__operator | None: ...
+
+Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
+
+@_typing.final
+class Loss(_message.Message):
+    """A property of the root that ARCs had, and that a harvest emptied."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROPERTY_FIELD_NUMBER: _builtins.int
+    ARCS_FIELD_NUMBER: _builtins.int
+    HAD_FIELD_NUMBER: _builtins.int
+    property: _builtins.str
+    """Its name."""
+    arcs: _builtins.int
+    """In how many ARCs it was emptied."""
+    had: _builtins.int
+    """How many of the ARCs that the harvest brought had it before."""
+    def __init__(
+        self,
+        *,
+        property: _builtins.str = ...,
+        arcs: _builtins.int = ...,
+        had: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "had", b"had", "property", b"property"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Loss: _TypeAlias = Loss  # noqa: Y015
 
 @_typing.final
 class ArcEvent(_message.Message):
@@ -138,7 +218,7 @@ class ArcMetadata(_message.Message):
     arc_hash: _builtins.str
     """Equal for crates with the same content."""
     status: _builtins.str
-    """One of: ACTIVE, MISSING, DELETED."""
+    """One of: ACTIVE, MISSING, DELETED, ERASED."""
     first_harvest_id: _builtins.str
     """The harvest that created it, if one did."""
     last_harvest_id: _builtins.str

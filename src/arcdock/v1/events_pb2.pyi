@@ -41,7 +41,7 @@ class ArcNotice(_message.Message):
     revision: _builtins.int
     """Its newest revision."""
     status: _builtins.str
-    """One of: ACTIVE, MISSING, DELETED."""
+    """One of: ACTIVE, MISSING, DELETED, ERASED."""
     @_builtins.property
     def sync(self) -> _arc_pb2.Sync:
         """Its standing in git."""

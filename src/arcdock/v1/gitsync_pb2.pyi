@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from arcdock.v1 import arc_pb2 as _arc_pb2
+from arcdock.v1 import history_pb2 as _history_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -56,10 +57,14 @@ class CheckResult(_message.Message):
     PROBLEMS_FIELD_NUMBER: _builtins.int
     ADJUSTMENTS_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    OMITTED_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     outcome: _builtins.str
     """One of: new, changed, unchanged."""
+    omitted: _builtins.int
+    """The number of further changes."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Problem]:
         """Why its sync would fail. Empty if the crate converts."""
@@ -72,6 +77,10 @@ class CheckResult(_message.Message):
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The paths that its repository would get."""
 
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[_history_pb2.Change]:
+        """If the outcome is changed: the first 1000 differences from the stored crate."""
+
     def __init__(
         self,
         *,
@@ -80,10 +89,12 @@ class CheckResult(_message.Message):
         problems: _abc.Iterable[_arc_pb2.Problem] | None = ...,
         adjustments: _abc.Iterable[_builtins.str] | None = ...,
         files: _abc.Iterable[_builtins.str] | None = ...,
+        changes: _abc.Iterable[_history_pb2.Change] | None = ...,
+        omitted: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "arc_id", b"arc_id", "files", b"files", "outcome", b"outcome", "problems", b"problems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "arc_id", b"arc_id", "changes", b"changes", "files", b"files", "omitted", b"omitted", "outcome", b"outcome", "problems", b"problems"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

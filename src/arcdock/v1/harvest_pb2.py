@@ -27,7 +27,7 @@ from arcdock.v1 import ingest_pb2 as arcdock_dot_v1_dot_ingest__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/harvest.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x03\n\x07Harvest\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\nharvest_id\x18\x03 \x01(\t\x12\x0b\n\x03rdi\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12.\n\nstarted_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nstatistics\x18\x08 \x01(\x0b\x32\x16.arcdock.v1.Statistics\x12(\n\x06\x65rrors\x18\t \x03(\x0b\x32\x18.arcdock.v1.HarvestError\x12\x0f\n\x07partial\x18\n \x01(\x08\x12,\n\x0c\x65rror_groups\x18\x0b \x03(\x0b\x32\x16.arcdock.v1.ErrorGroup\x12&\n\x08removals\x18\x0c \x01(\x0b\x32\x14.arcdock.v1.Removals\x12\x10\n\x08imported\x18\r \x01(\x08\x42\x0c\n\n_client_id\"\xc0\x01\n\nStatistics\x12\x1e\n\x11\x65xpected_datasets\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\x0e\x61rcs_submitted\x18\x02 \x01(\x05\x12\x10\n\x08\x61rcs_new\x18\x03 \x01(\x05\x12\x14\n\x0c\x61rcs_updated\x18\x04 \x01(\x05\x12\x16\n\x0e\x61rcs_unchanged\x18\x05 \x01(\x05\x12\x14\n\x0c\x61rcs_missing\x18\x06 \x01(\x05\x12\x0e\n\x06\x65rrors\x18\x07 \x01(\x05\x42\x14\n\x12_expected_datasets\"\xb5\x01\n\x0cHarvestError\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nerror_type\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x15\n\x08location\x18\x06 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_arc_idB\x0b\n\t_location\"Z\n\nErrorGroup\x12\r\n\x05\x63\x61use\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07\x65xample\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\"\x9e\x01\n\x08Removals\x12\r\n\x05state\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x13\n\x06reason\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x61pproved_by\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0c\x64ismissed_by\x18\x05 \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_reasonB\x0e\n\x0c_approved_byB\x0f\n\r_dismissed_by\"\x81\x01\n\x12OpenHarvestRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x1e\n\x11\x65xpected_datasets\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x17\n\x0fidempotency_key\x18\x04 \x01(\tB\x14\n\x12_expected_datasets\"5\n\x10SubmitArcRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"T\n\x11SubmitArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12+\n\x0bsubmissions\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Submission\"C\n\x12SubmitArcsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.arcdock.v1.SubmissionResult\"Y\n\x11\x45ndHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x0f\n\x07message\x18\x04 \x01(\t\"\'\n\x11GetHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\"^\n\x13ListHarvestsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0c\n\x04skip\x18\x03 \x01(\x05\x12\x12\n\x05limit\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_limit\"=\n\x14ListHarvestsResponse\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest\"w\n\x16ListHarvestArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"X\n\x17ListHarvestArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.HarvestArc\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8e\x01\n\nHarvestArc\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nidentifier\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0f\n\x07outcome\x18\x03 \x01(\t\x12\'\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x18.arcdock.v1.HarvestErrorB\t\n\x07_arc_idB\r\n\x0b_identifier\"f\n\x0bHarvestSync\x12\x0f\n\x07pending\x18\x01 \x01(\x05\x12\x0e\n\x06synced\x18\x02 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x05\x12\x12\n\nunverified\x18\x04 \x01(\x05\x12\x12\n\nsuperseded\x18\x05 \x01(\x05\"\x12\n\x10GetStatusRequest\"\x93\x01\n\x06Status\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12#\n\x04rdis\x18\x03 \x03(\x0b\x32\x15.arcdock.v1.RdiStatus\x12,\n\tattention\x18\x04 \x03(\x0b\x32\x19.arcdock.v1.AttentionItemB\x0c\n\n_client_id\"\x7f\n\rAttentionItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\x12\n\n\x02id\x18\x06 \x01(\tB\r\n\x0b_harvest_id\"\xc6\x01\n\tRdiStatus\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12#\n\x04\x61rcs\x18\x02 \x01(\x0b\x32\x15.arcdock.v1.ArcCounts\x12)\n\x0clast_harvest\x18\x03 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12)\n\x0cheld_harvest\x18\x04 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12\x31\n\x0c\x66\x61iled_syncs\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\"4\n\x0fHarvestFailures\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\">\n\x15ImportHarvestsRequest\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest2\x85\x07\n\x0eHarvestService\x12\x42\n\x0bOpenHarvest\x12\x1e.arcdock.v1.OpenHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12\x43\n\tSubmitArc\x12\x1c.arcdock.v1.SubmitArcRequest\x1a\x18.arcdock.v1.UploadResult\x12O\n\nSubmitArcs\x12\x1d.arcdock.v1.SubmitArcsRequest\x1a\x1e.arcdock.v1.SubmitArcsResponse(\x01\x30\x01\x12@\n\nEndHarvest\x12\x1d.arcdock.v1.EndHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12@\n\nGetHarvest\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12Q\n\x0cListHarvests\x12\x1f.arcdock.v1.ListHarvestsRequest\x1a .arcdock.v1.ListHarvestsResponse\x12Z\n\x0fListHarvestArcs\x12\".arcdock.v1.ListHarvestArcsRequest\x1a#.arcdock.v1.ListHarvestArcsResponse\x12H\n\x0eGetHarvestSync\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x17.arcdock.v1.HarvestSync\x12\x45\n\x0f\x41pproveRemovals\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12\x45\n\x0f\x44ismissRemovals\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12=\n\tGetStatus\x12\x1c.arcdock.v1.GetStatusRequest\x1a\x12.arcdock.v1.Status\x12O\n\x0eImportHarvests\x12!.arcdock.v1.ImportHarvestsRequest\x1a\x1a.arcdock.v1.ImportResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/harvest.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x03\n\x07Harvest\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\nharvest_id\x18\x03 \x01(\t\x12\x0b\n\x03rdi\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12.\n\nstarted_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nstatistics\x18\x08 \x01(\x0b\x32\x16.arcdock.v1.Statistics\x12(\n\x06\x65rrors\x18\t \x03(\x0b\x32\x18.arcdock.v1.HarvestError\x12\x0f\n\x07partial\x18\n \x01(\x08\x12,\n\x0c\x65rror_groups\x18\x0b \x03(\x0b\x32\x16.arcdock.v1.ErrorGroup\x12&\n\x08removals\x18\x0c \x01(\x0b\x32\x14.arcdock.v1.Removals\x12\x10\n\x08imported\x18\r \x01(\x08\x12 \n\x06losses\x18\x0e \x03(\x0b\x32\x10.arcdock.v1.Loss\x12&\n\x08reversal\x18\x0f \x01(\x0b\x32\x14.arcdock.v1.ReversalB\x0c\n\n_client_id\"\x9d\x01\n\x08Reversal\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x08operator\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\x12\x10\n\x08reverted\x18\x04 \x01(\x05\x12\x10\n\x08restored\x18\x05 \x01(\x05\x12\x0c\n\x04kept\x18\x06 \x01(\x05\x42\x0b\n\t_operator\"\xc0\x01\n\nStatistics\x12\x1e\n\x11\x65xpected_datasets\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\x0e\x61rcs_submitted\x18\x02 \x01(\x05\x12\x10\n\x08\x61rcs_new\x18\x03 \x01(\x05\x12\x14\n\x0c\x61rcs_updated\x18\x04 \x01(\x05\x12\x16\n\x0e\x61rcs_unchanged\x18\x05 \x01(\x05\x12\x14\n\x0c\x61rcs_missing\x18\x06 \x01(\x05\x12\x0e\n\x06\x65rrors\x18\x07 \x01(\x05\x42\x14\n\x12_expected_datasets\"\xb5\x01\n\x0cHarvestError\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nerror_type\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x15\n\x08location\x18\x06 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_arc_idB\x0b\n\t_location\"Z\n\nErrorGroup\x12\r\n\x05\x63\x61use\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07\x65xample\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\"\x9e\x01\n\x08Removals\x12\r\n\x05state\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x13\n\x06reason\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x61pproved_by\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0c\x64ismissed_by\x18\x05 \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_reasonB\x0e\n\x0c_approved_byB\x0f\n\r_dismissed_by\"\x81\x01\n\x12OpenHarvestRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x1e\n\x11\x65xpected_datasets\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x17\n\x0fidempotency_key\x18\x04 \x01(\tB\x14\n\x12_expected_datasets\"5\n\x10SubmitArcRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"T\n\x11SubmitArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12+\n\x0bsubmissions\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Submission\"C\n\x12SubmitArcsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.arcdock.v1.SubmissionResult\"Y\n\x11\x45ndHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x0f\n\x07message\x18\x04 \x01(\t\"\'\n\x11GetHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\"^\n\x13ListHarvestsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0c\n\x04skip\x18\x03 \x01(\x05\x12\x12\n\x05limit\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_limit\"=\n\x14ListHarvestsResponse\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest\"w\n\x16ListHarvestArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"X\n\x17ListHarvestArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.HarvestArc\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8e\x01\n\nHarvestArc\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nidentifier\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0f\n\x07outcome\x18\x03 \x01(\t\x12\'\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x18.arcdock.v1.HarvestErrorB\t\n\x07_arc_idB\r\n\x0b_identifier\"f\n\x0bHarvestSync\x12\x0f\n\x07pending\x18\x01 \x01(\x05\x12\x0e\n\x06synced\x18\x02 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x05\x12\x12\n\nunverified\x18\x04 \x01(\x05\x12\x12\n\nsuperseded\x18\x05 \x01(\x05\"\x12\n\x10GetStatusRequest\"\x93\x01\n\x06Status\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12#\n\x04rdis\x18\x03 \x03(\x0b\x32\x15.arcdock.v1.RdiStatus\x12,\n\tattention\x18\x04 \x03(\x0b\x32\x19.arcdock.v1.AttentionItemB\x0c\n\n_client_id\"\x7f\n\rAttentionItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\x12\n\n\x02id\x18\x06 \x01(\tB\r\n\x0b_harvest_id\"\xc6\x01\n\tRdiStatus\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12#\n\x04\x61rcs\x18\x02 \x01(\x0b\x32\x15.arcdock.v1.ArcCounts\x12)\n\x0clast_harvest\x18\x03 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12)\n\x0cheld_harvest\x18\x04 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12\x31\n\x0c\x66\x61iled_syncs\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\"4\n\x0fHarvestFailures\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\">\n\x15ImportHarvestsRequest\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest2\x85\x07\n\x0eHarvestService\x12\x42\n\x0bOpenHarvest\x12\x1e.arcdock.v1.OpenHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12\x43\n\tSubmitArc\x12\x1c.arcdock.v1.SubmitArcRequest\x1a\x18.arcdock.v1.UploadResult\x12O\n\nSubmitArcs\x12\x1d.arcdock.v1.SubmitArcsRequest\x1a\x1e.arcdock.v1.SubmitArcsResponse(\x01\x30\x01\x12@\n\nEndHarvest\x12\x1d.arcdock.v1.EndHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12@\n\nGetHarvest\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12Q\n\x0cListHarvests\x12\x1f.arcdock.v1.ListHarvestsRequest\x1a .arcdock.v1.ListHarvestsResponse\x12Z\n\x0fListHarvestArcs\x12\".arcdock.v1.ListHarvestArcsRequest\x1a#.arcdock.v1.ListHarvestArcsResponse\x12H\n\x0eGetHarvestSync\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x17.arcdock.v1.HarvestSync\x12\x45\n\x0f\x41pproveRemovals\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12\x45\n\x0f\x44ismissRemovals\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12=\n\tGetStatus\x12\x1c.arcdock.v1.GetStatusRequest\x1a\x12.arcdock.v1.Status\x12O\n\x0eImportHarvests\x12!.arcdock.v1.ImportHarvestsRequest\x1a\x1a.arcdock.v1.ImportResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,51 +35,53 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.harvest_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_HARVEST']._serialized_start=121
-  _globals['_HARVEST']._serialized_end=539
-  _globals['_STATISTICS']._serialized_start=542
-  _globals['_STATISTICS']._serialized_end=734
-  _globals['_HARVESTERROR']._serialized_start=737
-  _globals['_HARVESTERROR']._serialized_end=918
-  _globals['_ERRORGROUP']._serialized_start=920
-  _globals['_ERRORGROUP']._serialized_end=1010
-  _globals['_REMOVALS']._serialized_start=1013
-  _globals['_REMOVALS']._serialized_end=1171
-  _globals['_OPENHARVESTREQUEST']._serialized_start=1174
-  _globals['_OPENHARVESTREQUEST']._serialized_end=1303
-  _globals['_SUBMITARCREQUEST']._serialized_start=1305
-  _globals['_SUBMITARCREQUEST']._serialized_end=1358
-  _globals['_SUBMITARCSREQUEST']._serialized_start=1360
-  _globals['_SUBMITARCSREQUEST']._serialized_end=1444
-  _globals['_SUBMITARCSRESPONSE']._serialized_start=1446
-  _globals['_SUBMITARCSRESPONSE']._serialized_end=1513
-  _globals['_ENDHARVESTREQUEST']._serialized_start=1515
-  _globals['_ENDHARVESTREQUEST']._serialized_end=1604
-  _globals['_GETHARVESTREQUEST']._serialized_start=1606
-  _globals['_GETHARVESTREQUEST']._serialized_end=1645
-  _globals['_LISTHARVESTSREQUEST']._serialized_start=1647
-  _globals['_LISTHARVESTSREQUEST']._serialized_end=1741
-  _globals['_LISTHARVESTSRESPONSE']._serialized_start=1743
-  _globals['_LISTHARVESTSRESPONSE']._serialized_end=1804
-  _globals['_LISTHARVESTARCSREQUEST']._serialized_start=1806
-  _globals['_LISTHARVESTARCSREQUEST']._serialized_end=1925
-  _globals['_LISTHARVESTARCSRESPONSE']._serialized_start=1927
-  _globals['_LISTHARVESTARCSRESPONSE']._serialized_end=2015
-  _globals['_HARVESTARC']._serialized_start=2018
-  _globals['_HARVESTARC']._serialized_end=2160
-  _globals['_HARVESTSYNC']._serialized_start=2162
-  _globals['_HARVESTSYNC']._serialized_end=2264
-  _globals['_GETSTATUSREQUEST']._serialized_start=2266
-  _globals['_GETSTATUSREQUEST']._serialized_end=2284
-  _globals['_STATUS']._serialized_start=2287
-  _globals['_STATUS']._serialized_end=2434
-  _globals['_ATTENTIONITEM']._serialized_start=2436
-  _globals['_ATTENTIONITEM']._serialized_end=2563
-  _globals['_RDISTATUS']._serialized_start=2566
-  _globals['_RDISTATUS']._serialized_end=2764
-  _globals['_HARVESTFAILURES']._serialized_start=2766
-  _globals['_HARVESTFAILURES']._serialized_end=2818
-  _globals['_IMPORTHARVESTSREQUEST']._serialized_start=2820
-  _globals['_IMPORTHARVESTSREQUEST']._serialized_end=2882
-  _globals['_HARVESTSERVICE']._serialized_start=2885
-  _globals['_HARVESTSERVICE']._serialized_end=3786
+  _globals['_HARVEST']._serialized_end=613
+  _globals['_REVERSAL']._serialized_start=616
+  _globals['_REVERSAL']._serialized_end=773
+  _globals['_STATISTICS']._serialized_start=776
+  _globals['_STATISTICS']._serialized_end=968
+  _globals['_HARVESTERROR']._serialized_start=971
+  _globals['_HARVESTERROR']._serialized_end=1152
+  _globals['_ERRORGROUP']._serialized_start=1154
+  _globals['_ERRORGROUP']._serialized_end=1244
+  _globals['_REMOVALS']._serialized_start=1247
+  _globals['_REMOVALS']._serialized_end=1405
+  _globals['_OPENHARVESTREQUEST']._serialized_start=1408
+  _globals['_OPENHARVESTREQUEST']._serialized_end=1537
+  _globals['_SUBMITARCREQUEST']._serialized_start=1539
+  _globals['_SUBMITARCREQUEST']._serialized_end=1592
+  _globals['_SUBMITARCSREQUEST']._serialized_start=1594
+  _globals['_SUBMITARCSREQUEST']._serialized_end=1678
+  _globals['_SUBMITARCSRESPONSE']._serialized_start=1680
+  _globals['_SUBMITARCSRESPONSE']._serialized_end=1747
+  _globals['_ENDHARVESTREQUEST']._serialized_start=1749
+  _globals['_ENDHARVESTREQUEST']._serialized_end=1838
+  _globals['_GETHARVESTREQUEST']._serialized_start=1840
+  _globals['_GETHARVESTREQUEST']._serialized_end=1879
+  _globals['_LISTHARVESTSREQUEST']._serialized_start=1881
+  _globals['_LISTHARVESTSREQUEST']._serialized_end=1975
+  _globals['_LISTHARVESTSRESPONSE']._serialized_start=1977
+  _globals['_LISTHARVESTSRESPONSE']._serialized_end=2038
+  _globals['_LISTHARVESTARCSREQUEST']._serialized_start=2040
+  _globals['_LISTHARVESTARCSREQUEST']._serialized_end=2159
+  _globals['_LISTHARVESTARCSRESPONSE']._serialized_start=2161
+  _globals['_LISTHARVESTARCSRESPONSE']._serialized_end=2249
+  _globals['_HARVESTARC']._serialized_start=2252
+  _globals['_HARVESTARC']._serialized_end=2394
+  _globals['_HARVESTSYNC']._serialized_start=2396
+  _globals['_HARVESTSYNC']._serialized_end=2498
+  _globals['_GETSTATUSREQUEST']._serialized_start=2500
+  _globals['_GETSTATUSREQUEST']._serialized_end=2518
+  _globals['_STATUS']._serialized_start=2521
+  _globals['_STATUS']._serialized_end=2668
+  _globals['_ATTENTIONITEM']._serialized_start=2670
+  _globals['_ATTENTIONITEM']._serialized_end=2797
+  _globals['_RDISTATUS']._serialized_start=2800
+  _globals['_RDISTATUS']._serialized_end=2998
+  _globals['_HARVESTFAILURES']._serialized_start=3000
+  _globals['_HARVESTFAILURES']._serialized_end=3052
+  _globals['_IMPORTHARVESTSREQUEST']._serialized_start=3054
+  _globals['_IMPORTHARVESTSREQUEST']._serialized_end=3116
+  _globals['_HARVESTSERVICE']._serialized_start=3119
+  _globals['_HARVESTSERVICE']._serialized_end=4020
 # @@protoc_insertion_point(module_scope)

@@ -39,6 +39,8 @@ class Harvest(_message.Message):
     ERROR_GROUPS_FIELD_NUMBER: _builtins.int
     REMOVALS_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
+    REVERSAL_FIELD_NUMBER: _builtins.int
     client_id: _builtins.str
     """The client that opened it."""
     message: _builtins.str
@@ -77,6 +79,14 @@ class Harvest(_message.Message):
     def removals(self) -> Global___Removals:
         """Set if it found active ARCs missing."""
 
+    @_builtins.property
+    def losses(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Loss]:
+        """Properties of the root that ARCs had and that it emptied; the 50 most frequent."""
+
+    @_builtins.property
+    def reversal(self) -> Global___Reversal:
+        """Set if an operator has reverted it."""
+
     def __init__(
         self,
         *,
@@ -93,16 +103,64 @@ class Harvest(_message.Message):
         error_groups: _abc.Iterable[Global___ErrorGroup] | None = ...,
         removals: Global___Removals | None = ...,
         imported: _builtins.bool = ...,
+        losses: _abc.Iterable[_arc_pb2.Loss] | None = ...,
+        reversal: Global___Reversal | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "removals", b"removals", "started_at", b"started_at", "statistics", b"statistics"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "removals", b"removals", "reversal", b"reversal", "started_at", b"started_at", "statistics", b"statistics"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "error_groups", b"error_groups", "errors", b"errors", "harvest_id", b"harvest_id", "imported", b"imported", "message", b"message", "partial", b"partial", "rdi", b"rdi", "removals", b"removals", "started_at", b"started_at", "statistics", b"statistics", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "completed_at", b"completed_at", "error_groups", b"error_groups", "errors", b"errors", "harvest_id", b"harvest_id", "imported", b"imported", "losses", b"losses", "message", b"message", "partial", b"partial", "rdi", b"rdi", "removals", b"removals", "reversal", b"reversal", "started_at", b"started_at", "statistics", b"statistics", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__client_id) -> _WhichOneofReturnType__client_id | None: ...
 
 Global___Harvest: _TypeAlias = Harvest  # noqa: Y015
+
+@_typing.final
+class Reversal(_message.Message):
+    """The revert of a harvest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    OPERATOR_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    REVERTED_FIELD_NUMBER: _builtins.int
+    RESTORED_FIELD_NUMBER: _builtins.int
+    KEPT_FIELD_NUMBER: _builtins.int
+    operator: _builtins.str
+    """Who asked."""
+    done: _builtins.bool
+    """False while it is under way."""
+    reverted: _builtins.int
+    """Once it is done: the ARCs that have their earlier content again."""
+    restored: _builtins.int
+    """Likewise, those that are active again."""
+    kept: _builtins.int
+    """Likewise, those that it changed or created, and that stay as they are."""
+    @_builtins.property
+    def timestamp(self) -> _timestamp_pb2.Timestamp:
+        """When it was asked for."""
+
+    def __init__(
+        self,
+        *,
+        timestamp: _timestamp_pb2.Timestamp | None = ...,
+        operator: _builtins.str | None = ...,
+        done: _builtins.bool = ...,
+        reverted: _builtins.int = ...,
+        restored: _builtins.int = ...,
+        kept: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "operator", b"operator", "timestamp", b"timestamp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "done", b"done", "kept", b"kept", "operator", b"operator", "restored", b"restored", "reverted", b"reverted", "timestamp", b"timestamp"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__operator: _TypeAlias = _typing.Literal["operator"]  # noqa: Y015
+    _WhichOneofArgType__operator: _TypeAlias = _typing.Literal["_operator", b"_operator"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__operator) -> _WhichOneofReturnType__operator | None: ...
+
+Global___Reversal: _TypeAlias = Reversal  # noqa: Y015
 
 @_typing.final
 class Statistics(_message.Message):

@@ -51,7 +51,7 @@ class IngestHttpServiceStub:
                 _registered_method=True)
         self.GetCrateFile = channel.unary_unary(
                 '/arcdock.v1.IngestHttpService/GetCrateFile',
-                request_serializer=arcdock_dot_v1_dot_ingest__pb2.GetArcRequest.SerializeToString,
+                request_serializer=arcdock_dot_v1_dot_ingest__pb2.GetRevisionRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
         self.ListArcs = channel.unary_unary(
@@ -96,7 +96,7 @@ class IngestHttpServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetCrateFile(self, request, context):
-        """Gives the stored crate, byte for byte.
+        """Gives the stored crate, or that of an earlier revision, byte for byte.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -145,7 +145,7 @@ def add_IngestHttpServiceServicer_to_server(servicer, server):
             ),
             'GetCrateFile': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCrateFile,
-                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.GetArcRequest.FromString,
+                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.GetRevisionRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
             'ListArcs': grpc.unary_unary_rpc_method_handler(
@@ -250,7 +250,7 @@ class IngestHttpService:
             request,
             target,
             '/arcdock.v1.IngestHttpService/GetCrateFile',
-            arcdock_dot_v1_dot_ingest__pb2.GetArcRequest.SerializeToString,
+            arcdock_dot_v1_dot_ingest__pb2.GetRevisionRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,

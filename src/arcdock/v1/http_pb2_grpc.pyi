@@ -42,8 +42,8 @@ class IngestHttpServiceStub:
     """Stores a crate outside any harvest."""
     GetArc: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _httpbody_pb2.HttpBody]
     """Gives an ARC's record."""
-    GetCrateFile: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _httpbody_pb2.HttpBody]
-    """Gives the stored crate, byte for byte."""
+    GetCrateFile: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetRevisionRequest, _httpbody_pb2.HttpBody]
+    """Gives the stored crate, or that of an earlier revision, byte for byte."""
     ListArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _httpbody_pb2.HttpBody]
     """Lists the caller's ARCs."""
     PostArcSync: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
@@ -64,8 +64,8 @@ class IngestHttpServiceAsyncStub(IngestHttpServiceStub):
     """Stores a crate outside any harvest."""
     GetArc: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives an ARC's record."""
-    GetCrateFile: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Gives the stored crate, byte for byte."""
+    GetCrateFile: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetRevisionRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Gives the stored crate, or that of an earlier revision, byte for byte."""
     ListArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Lists the caller's ARCs."""
     PostArcSync: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
@@ -99,10 +99,10 @@ class IngestHttpServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def GetCrateFile(
         self,
-        request: _ingest_pb2.GetArcRequest,
+        request: _ingest_pb2.GetRevisionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Gives the stored crate, byte for byte."""
+        """Gives the stored crate, or that of an earlier revision, byte for byte."""
 
     @_abc_1.abstractmethod
     def ListArcs(

@@ -73,6 +73,34 @@ class GetArcRequest(_message.Message):
 Global___GetArcRequest: _TypeAlias = GetArcRequest  # noqa: Y015
 
 @_typing.final
+class GetRevisionRequest(_message.Message):
+    """Names a revision."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARC_ID_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    arc_id: _builtins.str
+    """The ARC's id."""
+    revision: _builtins.int
+    """The newest if unset."""
+    def __init__(
+        self,
+        *,
+        arc_id: _builtins.str = ...,
+        revision: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "revision", b"revision"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_revision", b"_revision", "arc_id", b"arc_id", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__revision: _TypeAlias = _typing.Literal["revision"]  # noqa: Y015
+    _WhichOneofArgType__revision: _TypeAlias = _typing.Literal["_revision", b"_revision"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__revision) -> _WhichOneofReturnType__revision | None: ...
+
+Global___GetRevisionRequest: _TypeAlias = GetRevisionRequest  # noqa: Y015
+
+@_typing.final
 class Crate(_message.Message):
     """A stored crate."""
 
@@ -109,7 +137,7 @@ class ListArcsRequest(_message.Message):
     rdi: _builtins.str
     """Only this RDI."""
     status: _builtins.str
-    """Only this status. One of: ACTIVE, MISSING, DELETED."""
+    """Only this status. One of: ACTIVE, MISSING, DELETED, ERASED."""
     sync: _builtins.str
     """Only this sync state. One of: PENDING, SYNCED, FAILED, UNVERIFIED."""
     q: _builtins.str
@@ -570,6 +598,7 @@ class Tally(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     UNVERIFIED_FIELD_NUMBER: _builtins.int
     LAST_UPLOAD_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
     new: _builtins.int
     """With outcome new."""
     changed: _builtins.int
@@ -588,6 +617,10 @@ class Tally(_message.Message):
     def last_upload(self) -> _timestamp_pb2.Timestamp:
         """The harvest's latest upload."""
 
+    @_builtins.property
+    def losses(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Loss]:
+        """What their uploads emptied, the most frequent first."""
+
     def __init__(
         self,
         *,
@@ -599,10 +632,11 @@ class Tally(_message.Message):
         failed: _builtins.int = ...,
         unverified: _builtins.int = ...,
         last_upload: _timestamp_pb2.Timestamp | None = ...,
+        losses: _abc.Iterable[_arc_pb2.Loss] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_upload", b"last_upload"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "failed", b"failed", "last_upload", b"last_upload", "new", b"new", "pending", b"pending", "synced", b"synced", "unchanged", b"unchanged", "unverified", b"unverified"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed", b"changed", "failed", b"failed", "last_upload", b"last_upload", "losses", b"losses", "new", b"new", "pending", b"pending", "synced", b"synced", "unchanged", b"unchanged", "unverified", b"unverified"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -893,6 +927,7 @@ class SyncJob(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     IS_NEW_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     rdi: _builtins.str
@@ -921,6 +956,8 @@ class SyncJob(_message.Message):
     """Attempts that have failed so far."""
     is_new: _builtins.bool
     """The ARC began with this upload: it was not imported, changed or requested again."""
+    erased: _builtins.bool
+    """The ARC was erased: it has no crate, and its repository is to be removed."""
     @_builtins.property
     def changed_at(self) -> _timestamp_pb2.Timestamp:
         """When that revision was uploaded."""
@@ -943,10 +980,11 @@ class SyncJob(_message.Message):
         size: _builtins.int = ...,
         attempts: _builtins.int = ...,
         is_new: _builtins.bool = ...,
+        erased: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "identifier", b"identifier", "is_new", b"is_new", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "erased", b"erased", "identifier", b"identifier", "is_new", b"is_new", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

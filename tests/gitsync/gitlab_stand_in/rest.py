@@ -35,6 +35,7 @@ class Rest:
         self.url = ""
         self.role = OWNER
         self.group_archived = False
+        self.deletes_at_once = True
         # Without it, as in a GitLab older than 18.0, the GraphQL query names an unknown field.
         self.knows_query = True
         # (status, message) for the next creations.
@@ -144,7 +145,24 @@ class Rest:
                     return 400, {"message": reason}
                 project.archived = verb == "archive"
                 return 201, self._json(project)
+            case "DELETE", [] if self.role >= OWNER:
+                return self._delete(project, fields)
         return 403, {"message": "403 Forbidden"}
+
+    def _delete(self, project, fields):
+        if fields.get("permanently_remove") != "true":
+            if project.marked_for_deletion_at:
+                return 400, {"message": "Project has already been marked for deletion"}
+            self.schedule_deletion(project)
+        elif not project.marked_for_deletion_at:
+            return 400, {"message": "Project must be marked for deletion first."}
+        elif fields.get("full_path") != project.full_path:
+            return 400, {"message": "`full_path` is incorrect."}
+        elif not self.deletes_at_once:
+            return 400, {"message": "`permanently_remove` option is not permitted."}
+        else:
+            self.delete(project)
+        return 202, {"message": "202 Accepted"}
 
     def _create(self, fields):
         if fields.pop("namespace_id", None) != GROUP_ID:

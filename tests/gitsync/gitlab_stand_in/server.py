@@ -22,6 +22,7 @@ import threading
 import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 from arcdock.local.certificates import Authority
 from tests.gitsync.gitlab_stand_in.rest import GROUP, MAINTAINER, Rest
@@ -145,22 +146,22 @@ class _Handler(BaseHTTPRequestHandler):
         if git := _GIT_PATH.fullmatch(path):
             reply = self._git(*git.groups(), query, body)
         else:
-            reply = self._api(path, body)
+            reply = self._api(path, query, body)
         if fault:
             self.close_connection = True
         else:
             self._send(*reply)
 
-    do_POST = do_PUT = do_GET  # noqa: N815
+    do_DELETE = do_POST = do_PUT = do_GET  # noqa: N815
 
     def log_message(self, *_):
         pass
 
-    def _api(self, path, body):
+    def _api(self, path, query, body):
         bearer = self.headers.get("Authorization", "").removeprefix("Bearer ")
         status, answer = 401, {"message": "401 Unauthorized"}
         if self.server.token in (bearer, self.headers.get("PRIVATE-TOKEN")):
-            fields = json.loads(body or b"{}")
+            fields = json.loads(body or b"{}") | dict(parse_qsl(query))
             if path == "/api/graphql":
                 status, answer = 200, self.server.rest.graphql(fields)
             else:

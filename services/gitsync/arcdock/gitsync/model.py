@@ -30,6 +30,8 @@ class SyncJob(Struct, frozen=True):
     attempts: int = 0
     # The ARC began with this upload, so it can have no project that was renamed.
     is_new: bool = False
+    # It has no crate, and its repository is to be removed.
+    erased: bool = False
 
 
 class Labels(Struct, frozen=True):
@@ -114,3 +116,10 @@ class StoredArc(Struct, frozen=True):
     deleted: bool
     sync_state: str
     commit: str | None = None
+    erased: bool = False
+    erased_at: datetime | None = None
+
+    def outdates(self, job: SyncJob) -> bool:
+        """It was erased since the job was read, or has returned from that."""
+        is_later = self.erased_at is not None and self.erased_at > job.changed_at
+        return is_later or self.erased != job.erased

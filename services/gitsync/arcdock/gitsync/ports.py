@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from arcdock.crate.diff import Diff
 from arcdock.gitsync.model import Commit, Head, Labels, Project, StoredArc, SyncJob
 from arcdock.kernel.syncs import SyncReport, SyncRetry
 
@@ -24,6 +25,9 @@ class Projects(Protocol):
         """Writes only what differs."""
 
     def set_archived(self, project: Project, archived: bool) -> None: ...
+
+    def remove(self, arc_id: str, remembered_id: str = "") -> None:
+        """Deletes the project with its repository, if there is one."""
 
     def probe(self) -> None:
         """Raises OutageError unless the backend works."""
@@ -56,6 +60,9 @@ class Store(Protocol):
 
     async def try_upload(self, rdi: str, crate: bytes) -> tuple[str, str]:
         """The ARC's id and the outcome that an upload would have, or the upload's refusal."""
+
+    async def diff(self, arc_id: str, crate: bytes) -> Diff:
+        """What that upload would change."""
 
     async def page(self, rdi: str, size: int, token: str) -> tuple[list[StoredArc], str]:
         """ARCs of one RDI, or of all for "", and the token of the next page."""

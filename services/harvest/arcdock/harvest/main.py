@@ -21,6 +21,11 @@ from arcdock.harvest.catalog.rpc import CatalogRpc
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.health import HealthHttp
+from arcdock.harvest.history.adapters.grpc_history import GrpcHistory
+from arcdock.harvest.history.adapters.nats_events import NatsEventEraser
+from arcdock.harvest.history.rpc import RevertRpc
+from arcdock.harvest.history.use_cases.forgetting import Forgetting
+from arcdock.harvest.history.use_cases.reverting import Reverting
 from arcdock.harvest.http import HarvestHttp
 from arcdock.harvest.pull.adapters.pulls import Pulls
 from arcdock.harvest.pull.main import scheduled_sites
@@ -48,6 +53,7 @@ from arcdock.store.documents import Documents, Schema
 from arcdock.v1 import catalog_pb2, harvest_pb2, http_pb2
 
 _INDEX_SECONDS = 30
+_ERASURE_SECONDS = 3
 
 
 async def _serve(settings: HarvestSettings) -> None:
@@ -72,12 +78,10 @@ async def _serve(settings: HarvestSettings) -> None:
         database = Database(couch, "harvests")
         store = documents(database, couch_harvests.HARVEST_DOCUMENTS)
         index = couch_harvests.MirroredHarvestIndex(store)
-        rejections = couch_harvests.CouchRejections(
-            documents(Database(couch, "rejections"), couch_harvests.REJECTION_DOCUMENTS)
-        )
-        pages = couch_harvests.CouchReportPages(
-            documents(Database(couch, "reports"), couch_harvests.PAGE_DOCUMENTS)
-        )
+        rejected = documents(Database(couch, "rejections"), couch_harvests.REJECTION_DOCUMENTS)
+        rows = documents(Database(couch, "reports"), couch_harvests.PAGE_DOCUMENTS)
+        rejections = couch_harvests.CouchRejections(rejected)
+        pages = couch_harvests.CouchReportPages(rows)
         turns = documents(Database(couch, "jobs"), couch_harvests.TURN_DOCUMENTS)
         arcs = GrpcArcs(ingest)
         uploads = Uploads(settings.work_dir)
@@ -108,11 +112,24 @@ async def _serve(settings: HarvestSettings) -> None:
         jobs += timetable.jobs.values()
         catalogs = Catalogs(GrpcCatalogArcs(ingest), settings.work_dir, rdis)
         catalog_rpc = CatalogRpc(catalogs, timetable)
+        publishing = None
         if target := target_of(settings):
             published = documents(Database(couch, "publications"), PUBLICATION_DOCUMENTS)
             publishing = Publishing(catalogs, index, published, target, clock)
             pause = timedelta(seconds=settings.catalog_seconds)
             jobs.append(Job("catalogs", lambda last: last + pause, publishing.run))
+
+        async def renew_catalog(rdi: str) -> None:
+            catalogs.forget(rdi)
+            if publishing:
+                await publishing.owe(rdi)
+
+        history = GrpcHistory(ingest)
+        reverting = Reverting(store, index, reports, ending, history, renew_catalog, clock)
+        jobs.append(Job("reverts", lambda last: last + period, reverting.resume))
+        erasers = couch_harvests.CouchReportEraser(store, rejected, rows), NatsEventEraser(broker)
+        forgetting = Forgetting(history, index, *erasers, renew_catalog, clock)
+        background.append(serving.repeat(forgetting.run, every=_ERASURE_SECONDS))
 
         notes = documents(Database(couch, "attention"), NOTE_DOCUMENTS)
         finding = Finding(
@@ -150,6 +167,7 @@ async def _serve(settings: HarvestSettings) -> None:
             {
                 harvest_pb2.DESCRIPTOR.services_by_name["HarvestService"]: rpc,
                 routed["HarvestHttpService"]: HarvestHttp(rpc, uploads),
+                **dict.fromkeys(RevertRpc.DESCRIPTORS, RevertRpc(reverting)),
                 routed["HealthHttpService"]: health,
                 of_catalogs["CatalogService"]: catalog_rpc,
                 of_catalogs["CatalogHttpService"]: catalog_rpc,

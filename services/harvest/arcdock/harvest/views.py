@@ -17,7 +17,7 @@ from arcdock.harvest.ports import ReportRow
 from arcdock.harvest.use_cases.reading import RdiStatus
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.causes import explained
-from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.ids import arc_id_of, is_erased
 from arcdock.kernel.sync_faults import SyncFaults
 from arcdock.rpc.messages import from_message, message_of, picked, to_message
 from arcdock.v1 import arc_pb2
@@ -41,6 +41,7 @@ def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
         message=_message(shown),
         completed_at=shown.completed_at if shown.report else None,
         statistics=picked(pb.Statistics, shown, arcs_submitted=report.submitted, **counts),
+        losses=report.losses,
         errors=[_error(rejection) for rejection in report.errors],
         error_groups=[_group(group) for group in report.error_groups],
     )
@@ -62,12 +63,18 @@ def _group(group: ErrorGroup) -> dict[str, object]:
 
 def _error(rejection: Rejection) -> dict[str, object]:
     # The peer's client expects the identifier under the name arc_id.
-    return picked(pb.HarvestError, rejection, arc_id=rejection.identifier, timestamp=rejection.at)
+    return picked(
+        pb.HarvestError, rejection, arc_id=_named(rejection.identifier), timestamp=rejection.at
+    )
+
+
+def _named(identifier: str | None) -> str | None:
+    return None if identifier and is_erased(identifier) else identifier
 
 
 def row(rdi: str, outcome: str, found: ReportRow) -> pb.HarvestArc:
     identifier = found if isinstance(found, str) else found.identifier
-    fields = {"identifier": identifier, "arc_id": identifier and arc_id_of(identifier, rdi)}
+    fields = {"identifier": _named(identifier), "arc_id": identifier and arc_id_of(identifier, rdi)}
     error = None if isinstance(found, str) else _error(found)
     return to_message(pb.HarvestArc, fields | {"outcome": outcome, "error": error})
 

@@ -7,6 +7,7 @@ from google.api.httpbody_pb2 import HttpBody
 from pydantic import BaseModel, Field
 
 from arcdock.crate.text import decode
+from arcdock.ingest.history_rpc import HistoryRpc
 from arcdock.ingest.rpc import IngestRpc
 from arcdock.rpc.bodies import JSON, Envelope, Incoming, Pieces, envelope_of
 from arcdock.rpc.calls import Call, json_body
@@ -37,8 +38,9 @@ class _Records(msgspec.Struct):
 
 
 class IngestHttp:
-    def __init__(self, rpc: IngestRpc, uploads: Uploads) -> None:
+    def __init__(self, rpc: IngestRpc, history: HistoryRpc, uploads: Uploads) -> None:
         self._rpc = rpc
+        self._history = history
         self._uploads = uploads
         self.GetArc = rpc.GetArc
         self.ListArcs = rpc.ListArcs
@@ -51,8 +53,8 @@ class IngestHttp:
             del body, envelope  # The crate is a copy, and may be large.
             return await self._rpc.upload(call, rdi, crate)
 
-    async def GetCrateFile(self, call: Call, request: pb.GetArcRequest) -> HttpBody:
-        return json_body((await self._rpc.GetCrate(call, request)).crate)
+    async def GetCrateFile(self, call: Call, request: pb.GetRevisionRequest) -> HttpBody:
+        return json_body((await self._history.GetRevision(call, request)).crate)
 
     async def PostArcSync(self, call: Call, pieces: Pieces) -> arc_pb2.Arc:
         incoming = await Incoming.of(call, pieces)

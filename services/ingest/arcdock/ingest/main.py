@@ -4,7 +4,8 @@ from contextlib import aclosing, closing
 from functools import partial
 
 from arcdock.ingest import gauges
-from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, ARCHIVE_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.adapters.couch_changes import CHANGE_DOCUMENTS, LoggedChanges, with_state_table
 from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
 from arcdock.ingest.attention.adapters import MirroredFaultIndex, with_fault_tables
 from arcdock.ingest.attention.rpc import AttentionInternalRpc
@@ -12,14 +13,19 @@ from arcdock.ingest.attention.use_cases import Faults
 from arcdock.ingest.catalog.adapters import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.catalog.rpc import CatalogInternalRpc
 from arcdock.ingest.catalog.use_cases import CatalogReading
+from arcdock.ingest.history_rpc import HistoryHttp, HistoryInternalRpc, HistoryRpc
 from arcdock.ingest.http import IngestHttp
 from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
 from arcdock.ingest.settings import IngestSettings
+from arcdock.ingest.use_cases.archive import Archive
+from arcdock.ingest.use_cases.erasure import Erasing
 from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import Ingestion
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import Reading
+from arcdock.ingest.use_cases.revisions import Revisions
 from arcdock.ingest.use_cases.syncs import Syncs
+from arcdock.ingest.use_cases.undoing import Undoing
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker
@@ -27,45 +33,59 @@ from arcdock.rpc import serving
 from arcdock.rpc.uploads import Uploads
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
-from arcdock.v1 import catalog_pb2, http_pb2, ingest_pb2
+from arcdock.v1 import catalog_pb2, history_pb2, http_pb2, ingest_pb2
 from arcdock.web.files import WebHttp
 
 _INDEX_SECONDS = 10
 _BUSY_INDEX_SECONDS = 0.5
+_ARCHIVE_SECONDS = 1
 
 
 async def _serve(settings: IngestSettings) -> None:
     couch, broker, clock = Couch(settings), Broker(settings), SystemClock()
     database = Database(couch, "arcs")
     store = Documents(
-        database, with_fault_tables(with_catalog_table(ARC_DOCUMENTS)), settings.work_dir
+        database,
+        with_fault_tables(with_catalog_table(with_state_table(ARC_DOCUMENTS))),
+        settings.work_dir,
     )
+    archived = Documents(Database(couch, "revisions"), ARCHIVE_DOCUMENTS, None)
+    changes = Documents(Database(couch, "changes"), CHANGE_DOCUMENTS, settings.work_dir)
     index = MirroredArcIndex(store)
     rdis = KnownRdis(frozenset(settings.rdis))
     uploads = Uploads(settings.work_dir)
 
     outbox = Outbox(store, index, NatsAnnouncer(broker), clock)
-    ingestion = Ingestion(store, outbox, rdis, clock)
-    reading = Reading(store, index, rdis)
+    ingestion = Ingestion(store, outbox, rdis, clock, settings.keep_history)
+    reading = Reading(store, index, LoggedChanges(store, changes), rdis)
     syncs = Syncs(store, reading, outbox, clock)
-    rpc = IngestRpc(ingestion, reading, syncs, uploads)
+    archive = Archive(store, archived, index, outbox, clock)
+    revisions = Revisions(store, reading, archive)
+    erasing = Erasing(reading, index, archive, outbox, (store, archived), clock)
+    history = HistoryRpc(reading, revisions, erasing, uploads)
+    undoing = HistoryInternalRpc(Undoing(store, archive, outbox, clock), erasing)
+    rpc = IngestRpc(ingestion, reading, revisions, syncs, uploads)
     internal = IngestInternalRpc(ingestion, HarvestedArcs(index, outbox, clock), syncs)
     catalog = CatalogInternalRpc(CatalogReading(store, MirroredCatalogIndex(store)))
     faults = AttentionInternalRpc(Faults(MirroredFaultIndex(store), syncs.explained))
 
     typed = ingest_pb2.DESCRIPTOR.services_by_name
+    of_history = history_pb2.DESCRIPTOR.services_by_name
     async with aclosing(couch):
-        with closing(store):
+        with closing(store), closing(archived), closing(changes):
             await serving.serve(
                 settings,
                 {
                     typed["IngestService"]: rpc,
                     typed["IngestInternalService"]: internal,
                     http_pb2.DESCRIPTOR.services_by_name["IngestHttpService"]: IngestHttp(
-                        rpc, uploads
+                        rpc, history, uploads
                     ),
                     catalog_pb2.DESCRIPTOR.services_by_name["CatalogInternalService"]: catalog,
                     faults.DESCRIPTOR: faults,
+                    of_history["HistoryService"]: history,
+                    of_history["HistoryHttpService"]: HistoryHttp(history),
+                    of_history["HistoryInternalService"]: undoing,
                     WebHttp.DESCRIPTOR: WebHttp(),
                 },
                 probes={"couchdb": database.is_up, "nats": broker.is_up},
@@ -75,6 +95,7 @@ async def _serve(settings: IngestSettings) -> None:
                     serving.repeat(store.refresh, every=_INDEX_SECONDS),
                     serving.repeat(store.refresh_if_busy, every=_BUSY_INDEX_SECONDS),
                     serving.repeat(outbox.sweep, every=settings.sweep_seconds),
+                    serving.repeat(archive.run, every=_ARCHIVE_SECONDS),
                 ],
             )
 

@@ -1,17 +1,19 @@
 """What the use cases need from the world. Each call may raise UnavailableError."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
+from arcdock.ingest.model.arc import Arc, Archived, ArcStatus, SyncState
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.kernel.edits import DocumentStore
+from arcdock.kernel.history import OwedErasure
 from arcdock.kernel.syncs import Backlog, Lane, Pause
 
 type ArcStore = DocumentStore[Arc]
+type ArchiveStore = DocumentStore[Archived]
 
 
 class ArcFilter(Struct, frozen=True):
@@ -20,6 +22,11 @@ class ArcFilter(Struct, frozen=True):
     sync: SyncState | None = None
     words: tuple[str, ...] = ()
     converter_below: int = 0
+
+    @property
+    def shows_erased(self) -> bool:
+        """They are listed only when asked for, or while their removal is owed."""
+        return self.status is ArcStatus.ERASED or self.sync in (SyncState.PENDING, SyncState.FAILED)
 
 
 class Queue(NamedTuple):
@@ -51,6 +58,26 @@ class ArcIndex(Protocol):
 
     async def due(self, queue: Queue, by: datetime, after: str, limit: int) -> list[str]:
         """Identifiers whose sync, or its next attempt, was due by that time, in order."""
+
+    async def to_archive(
+        self, now: datetime, pause: timedelta, limit: int
+    ) -> list[tuple[str, int]]:
+        """ARCs with crates to archive or discard, and the size of those. It may lag a little.
+
+        If one of them has changed within the pause, only those that cannot wait.
+        """
+
+    async def owed_erasures(self, limit: int) -> list[OwedErasure]: ...
+
+
+class Changes(Protocol):
+    async def page(
+        self, rdis: frozenset[str] | None, after: str, size: int
+    ) -> tuple[list[Arc], str]:
+        """ARCs whose content or status changed since the cursor, as they are now, and the next.
+
+        None only if every change that was acknowledged before the call has been given.
+        """
 
 
 class Announcer(Protocol):

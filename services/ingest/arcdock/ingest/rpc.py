@@ -12,6 +12,7 @@ from arcdock.ingest.model.uploading import Accepted, HarvestContext
 from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import ImportedArc, Ingestion
 from arcdock.ingest.use_cases.reading import ArcQuery, Reading
+from arcdock.ingest.use_cases.revisions import Revisions
 from arcdock.ingest.use_cases.syncs import Syncs
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 class IngestRpc:
     _ingestion: Ingestion
     _reading: Reading
+    _revisions: Revisions
     _syncs: Syncs
     _uploads: Uploads
 
@@ -55,7 +57,7 @@ class IngestRpc:
         return views.record(self._syncs.explained(arc))
 
     async def GetCrate(self, call: Call, request: pb.GetArcRequest) -> pb.Crate:
-        return pb.Crate(crate=await self._reading.crate(call.caller, request.arc_id))
+        return pb.Crate(crate=await self._revisions.crate(call.caller, request.arc_id))
 
     async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
         arcs, token = await self._reading.page(call.caller, from_message(request, ArcQuery))
@@ -95,7 +97,9 @@ class IngestInternalRpc:
     async def SubmitHarvested(
         self, call: Call, request: pb.SubmitHarvestedRequest
     ) -> pb.SubmitHarvestedResponse:
-        harvest = HarvestContext(request.harvest_id, request.retrying, frozenset(request.reported))
+        client_id = request.client_id if request.HasField("client_id") else None
+        reported = frozenset(request.reported)
+        harvest = HarvestContext(request.harvest_id, request.retrying, reported, client_id)
         submissions = [from_message(item, Submission) for item in request.submissions]
         if request.packed:
             call.caller.require_operator()

@@ -1,10 +1,12 @@
 """An ARC's record as the messages that callers get."""
 
-from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
+from arcdock.ingest.model.arc import Arc, ArcStatus, Revision, SyncState
+from arcdock.ingest.model.erasing import is_complete
 from arcdock.ingest.model.uploading import Accepted
+from arcdock.kernel.ids import shown_identifier
 from arcdock.kernel.submission import Outcome
 from arcdock.rpc.messages import message_of, picked
-from arcdock.v1 import arc_pb2, events_pb2, ingest_pb2
+from arcdock.v1 import arc_pb2, events_pb2, history_pb2, ingest_pb2
 
 _MESSAGES = {
     Outcome.NEW: "The ARC is new. It is stored, and will be synced to git.",
@@ -19,7 +21,32 @@ def _metadata(arc: Arc) -> dict[str, object]:
 
 def record(arc: Arc, *, with_events: bool = True) -> arc_pb2.Arc:
     events, sync = arc.events if with_events else (), picked(arc_pb2.Sync, arc.sync)
-    return message_of(arc_pb2.Arc, arc, events=events, metadata=_metadata(arc), sync=sync)
+    return message_of(
+        arc_pb2.Arc,
+        arc,
+        identifier=shown_identifier(arc.identifier),
+        events=events,
+        metadata=_metadata(arc),
+        sync=sync,
+        erasure=_erasure(arc),
+        blocked=bool(arc.blocked or (arc.erasure and not arc.erasure.allowed)),
+    )
+
+
+def _erasure(arc: Arc) -> dict[str, object] | None:
+    if arc.erasure is None:
+        return None
+    given = {"timestamp": arc.erasure.at, "operator": arc.erasure.by, "complete": is_complete(arc)}
+    return picked(arc_pb2.Erasure, arc.erasure, **given)
+
+
+def revision(one: Revision) -> history_pb2.Revision:
+    given = {"revision": one.revision, "timestamp": one.at, "arc_hash": one.hash}
+    return message_of(history_pb2.Revision, one.origin, **given)
+
+
+def state(arc: Arc) -> history_pb2.ArcState:
+    return message_of(history_pb2.ArcState, arc, identifier=shown_identifier(arc.identifier))
 
 
 def upload_result(accepted: Accepted, client_id: str | None) -> arc_pb2.UploadResult:
@@ -36,7 +63,8 @@ def upload_result(accepted: Accepted, client_id: str | None) -> arc_pb2.UploadRe
 
 
 def notice(arc: Arc) -> events_pb2.ArcNotice:
-    return message_of(events_pb2.ArcNotice, arc, sync=picked(arc_pb2.Sync, arc.sync))
+    sync, identifier = picked(arc_pb2.Sync, arc.sync), shown_identifier(arc.identifier)
+    return message_of(events_pb2.ArcNotice, arc, sync=sync, identifier=identifier)
 
 
 def sync_job(arc: Arc, packed_crate: bytes) -> ingest_pb2.SyncJob:
@@ -49,6 +77,7 @@ def sync_job(arc: Arc, packed_crate: bytes) -> ingest_pb2.SyncJob:
         crate=packed_crate,
         packed=True,
         archived=arc.status is ArcStatus.DELETED,
+        erased=arc.status is ArcStatus.ERASED,
         remote_state=arc.sync.remote_state,
         attempts=arc.sync.attempts,
         is_new=arc.revision == 1 and arc.sync.state is SyncState.PENDING and not arc.sync.requested,

@@ -1,21 +1,24 @@
 """The store, reached through the ingest service."""
 
 from collections.abc import Sequence
+from datetime import UTC
 
 import grpc
 
+from arcdock.crate.diff import Diff
 from arcdock.gitsync.model import StoredArc, SyncJob
 from arcdock.kernel.syncs import SyncReport, SyncRetry
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling
-from arcdock.v1 import arc_pb2, ingest_pb2, ingest_pb2_grpc
+from arcdock.v1 import arc_pb2, history_pb2, history_pb2_grpc, ingest_pb2, ingest_pb2_grpc
 
 
 class Ingest:
     def __init__(self, channel: grpc.aio.Channel) -> None:
         self._public = ingest_pb2_grpc.IngestServiceStub(channel)
         self._internal = ingest_pb2_grpc.IngestInternalServiceStub(channel)
+        self._history = history_pb2_grpc.HistoryServiceStub(channel)
 
     async def read(self, arc_ids: list[str]) -> list[SyncJob]:
         request = ingest_pb2.ReadSyncJobsRequest(arc_ids=arc_ids)
@@ -37,6 +40,11 @@ class Ingest:
         with calling("ingest"):
             result = await self._public.UploadArc(request, timeout=CALL_TIMEOUT)
         return result.arc_id, result.outcome
+
+    async def diff(self, arc_id: str, crate: bytes) -> Diff:
+        request = history_pb2.DiffCrateRequest(arc_id=arc_id, crate=crate)
+        with calling("ingest"):
+            return from_message(await self._history.DiffCrate(request, timeout=CALL_TIMEOUT), Diff)
 
     async def page(self, rdi: str, size: int, token: str) -> tuple[list[StoredArc], str]:
         request = ingest_pb2.ListArcsRequest(rdi=rdi, page_size=size, page_token=token)
@@ -65,4 +73,6 @@ def _stored(arc: arc_pb2.Arc) -> StoredArc:
         deleted=arc.metadata.status == "DELETED",
         sync_state=arc.sync.state,
         commit=arc.sync.commit or None,
+        erased=arc.metadata.status == "ERASED",
+        erased_at=arc.erasure.timestamp.ToDatetime(UTC) if arc.HasField("erasure") else None,
     )

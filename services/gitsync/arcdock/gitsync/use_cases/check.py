@@ -3,10 +3,12 @@
 from contextlib import suppress
 
 from arcdock.convert.verdict import Converter, Verdict, try_converting
+from arcdock.crate.diff import Change, Diff
 from arcdock.gitsync.ports import Store
 from arcdock.kernel.admission import FairSemaphore
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.errors import InvalidError
+from arcdock.kernel.submission import Outcome
 from arcdock.kernel.syncs import LARGE_CRATE
 
 _PATIENCE = 20
@@ -15,6 +17,8 @@ _PATIENCE = 20
 class CheckResult(Verdict, frozen=True, kw_only=True):
     arc_id: str
     outcome: str
+    changes: tuple[Change, ...]
+    omitted: int
 
 
 class Checker:
@@ -37,6 +41,13 @@ class Checker:
         workers = self._large if len(crate) > LARGE_CRATE else self._small
         async with workers.hold(caller.client_id, 1):
             verdict = await try_converting(self._converter, crate)
+        found = await self._store.diff(arc_id, crate) if outcome == Outcome.CHANGED else Diff()
         return CheckResult(
-            verdict.problems, verdict.adjustments, verdict.files, arc_id=arc_id, outcome=outcome
+            verdict.problems,
+            verdict.adjustments,
+            verdict.files,
+            arc_id=arc_id,
+            outcome=outcome,
+            changes=found.changes,
+            omitted=found.omitted,
         )

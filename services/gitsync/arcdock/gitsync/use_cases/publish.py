@@ -82,6 +82,13 @@ class Publisher:
             reason = reason if reason == str(refusal) else f"{reason} {refusal}"
         return _report(job, project, error=reason, cause=cause)
 
+    def remove(self, job: SyncJob) -> SyncReport:
+        try:
+            self._projects.remove(job.arc_id, recall(job.remote_state)[0])
+        except RefusedError as refusal:
+            return _report(job, None, error=str(refusal), cause="git_refused")
+        return _report(job, None)
+
     def _find(self, job: SyncJob) -> Project | None:
         return self._projects.find(job.arc_id, recall(job.remote_state)[0], is_new=job.is_new)
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from weakref import WeakValueDictionary
@@ -19,6 +20,7 @@ from arcdock.gitsync.use_cases.slots import Slots
 from arcdock.gitsync.use_cases.watchdog import Watchdog
 from arcdock.kernel.batching import Batcher
 from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.history import JOB_LIFETIME
 from arcdock.kernel.syncs import LARGE_CRATE, Lane, Pause, SyncReport, SyncRetry
 
 log = logging.getLogger(__name__)
@@ -71,13 +73,14 @@ class Syncer:
         async with self._busy.setdefault(arc_id, asyncio.Lock()):
             self._next_in_line.discard(arc_id)
             async with (self._small_jobs if lane is Lane.SMALL else self._large_jobs).hold(turn):
+                expires = time.monotonic() + JOB_LIFETIME.total_seconds()
                 if lane is Lane.SMALL:
                     job = await self._reads.submit(arc_id)
                 else:
                     [job] = await self._read([arc_id])
                 if job is None:
                     return None
-                report = await self._attempt(job, turn)
+                report = await self._attempt(job, turn, expires)
             del job  # Its crate may be huge.
             await self._reports.submit(report)
         return report.seconds if isinstance(report, SyncRetry) else None
@@ -87,11 +90,11 @@ class Syncer:
             return [Pause(f"gitsync cannot use the store: {self._store_fault}")]
         return self._watchdog.pauses() + self._backend.pauses()
 
-    async def _attempt(self, job: SyncJob, turn: str) -> SyncReport | SyncRetry:
+    async def _attempt(self, job: SyncJob, turn: str, expires: float) -> SyncReport | SyncRetry:
         wait = backoff(self._retry_seconds / 2, job.attempts + 1)
         try:
             with self._publisher.expecting(job):
-                return await self._carry_out(job, turn)
+                return await self._carry_out(job, turn, expires)
         except UnavailableError as fault:
             reason = str(fault)
             if pause := self._backend.pause(turn):
@@ -105,8 +108,23 @@ class Syncer:
             reason = "gitsync met an unexpected error. Its log has the details."
         return SyncRetry(job.arc_id, job.ticket, reason, wait)
 
-    async def _carry_out(self, job: SyncJob, turn: str) -> SyncReport:
-        run = partial(self._backend.run, turn, counts=not job.attempts)
+    async def _carry_out(self, job: SyncJob, turn: str, expires: float) -> SyncReport:
+        loop = asyncio.get_running_loop()
+
+        def unless_outdated(work: Callable[[], SyncReport]) -> SyncReport:
+            """In the backend's thread, since a job may wait long for one."""
+            if time.monotonic() > expires:
+                asking = asyncio.run_coroutine_threadsafe(self._store.get(job.arc_id), loop)
+                if asking.result().outdates(job):
+                    raise TransientError("An erasure has overtaken this sync.")
+            return work()
+
+        def run(work: Callable[[], SyncReport], *, proves: bool = True) -> Awaitable[SyncReport]:
+            guarded = partial(unless_outdated, work)
+            return self._backend.run(turn, guarded, proves=proves, counts=not job.attempts)
+
+        if job.erased:
+            return await run(partial(self._publisher.remove, job), proves=False)
         try:
             content = await self._convert(job, turn)
         except ConversionError as error:

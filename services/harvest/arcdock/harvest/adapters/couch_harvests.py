@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence, Set
 from datetime import datetime
+from functools import partial
 from itertools import batched
 
 import msgspec
 from msgspec.structs import replace
 
+from arcdock.harvest.history.model import ErasedArcs
 from arcdock.harvest.model.harvest import (
     ErrorGroup,
     Harvest,
@@ -19,6 +21,7 @@ from arcdock.harvest.model.harvest import (
 from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import ReportRow
 from arcdock.kernel.edits import Edit, unless_stored
+from arcdock.kernel.ids import is_erased
 from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 
@@ -35,6 +38,8 @@ class Page(msgspec.Struct, frozen=True):
     """Its rows are the attachment."""
 
     rows: int
+    # How often an erasure has rewritten it.
+    version: int = 0
 
 
 _HARVESTS = Table(
@@ -55,9 +60,10 @@ _PAGE = 1000
 
 def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
     whole = harvest.finds_missing and harvest.report is not None
+    settled = harvest.is_settled and not harvest.is_reverting
     ended_at = harvest.completed_at and to_micros(harvest.completed_at)
     clean = harvest.report is not None and not harvest.report.count(Section.REJECTED)
-    values = (harvest.rdi, harvest.status.value, whole, harvest.is_settled, ended_at, clean)
+    values = (harvest.rdi, harvest.status.value, whole, settled, ended_at, clean)
     yield _HARVESTS, (to_micros(harvest.started_at), harvest.harvest_id, *values)
 
 
@@ -70,16 +76,20 @@ def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
         yield _NAMELESS, (keyed.rdi, found.location, keyed.id)
 
 
-# For documents that are written once, and whose versions say the same.
-_any_version = keep_highest(lambda _: 0)
-HARVEST_DOCUMENTS = Schema(Harvest, keep_highest(progress), (_HARVESTS,), _harvest_rows)
+HARVEST_DOCUMENTS = Schema(
+    Harvest,
+    keep_highest(progress),
+    (_HARVESTS,),
+    _harvest_rows,
+    format_of=lambda harvest: 2 if harvest.needs_format_2 else 1,
+)
 REJECTION_DOCUMENTS = Schema(
     KeyedRejection,
-    keep_highest(lambda keyed: keyed.superseded),
+    keep_highest(lambda keyed: (is_erased(keyed.rejection.identifier or ""), keyed.superseded)),
     (_REJECTIONS, _NAMELESS),
     _rejection_rows,
 )
-PAGE_DOCUMENTS = Schema(Page, _any_version)
+PAGE_DOCUMENTS = Schema(Page, keep_highest(lambda page: page.version))
 TURN_DOCUMENTS = Schema(Turn, keep_highest(lambda turn: turn.recency))
 
 
@@ -227,3 +237,67 @@ class CouchReportPages:
         for _, content in await self._documents.with_attachments([id]):
             return msgspec.json.decode(content, type=list[Rejection | str])
         raise UnreadableError
+
+
+class CouchReportEraser:
+    """Takes the names of erased ARCs out of harvests, their rejections and their rows."""
+
+    def __init__(
+        self,
+        harvests: Documents[Harvest],
+        rejections: Documents[KeyedRejection],
+        pages: Documents[Page],
+    ) -> None:
+        self._harvests = harvests
+        self._rejections = rejections
+        self._pages = pages
+
+    async def erase(self, erased: ErasedArcs) -> None:
+        harvests = await self._harvests.query("SELECT id FROM harvests WHERE rdi = ?", [erased.rdi])
+        await self._rejections.refresh()
+        await self._pages.refresh()
+        for (harvest_id,) in harvests:
+            # By their ids, which also finds those of a report that lost a race or was cut off.
+            sql = "SELECT id FROM documents WHERE id > ?1 || ':' AND id < ?1 || ';'"
+            for (id,) in self._pages.local(sql, [harvest_id]):
+                while not await self._erase_from_page(id, erased):
+                    pass
+            await self._erase_rejections(harvest_id, erased)
+
+    async def compact(self) -> None:
+        for documents in (self._harvests, self._rejections, self._pages):
+            await documents.compact()
+
+    async def _erase_from_page(self, id: str, erased: ErasedArcs) -> bool:
+        """False if another erasure has rewritten the page since it was read."""
+        for page, content in await self._pages.with_attachments([id]):
+            rows = msgspec.json.decode(content, type=list[Rejection | str])
+            if (left := [erased.from_row(row) for row in rows]) != rows:
+                edit = Edit(
+                    True, replace(page, version=page.version + 1), msgspec.json.encode(left)
+                )
+                return await self._pages.change(id, partial(_if_still, page, edit))
+        return True
+
+    async def _erase_rejections(self, harvest_id: str, erased: ErasedArcs) -> None:
+        """The harvest comes first: only the rejections tell which of its examples are theirs."""
+        sql = "SELECT id, identifier, message FROM rejections WHERE harvest_id = ?"
+        found = [row for row in self._rejections.local(sql, [harvest_id]) if row[1] in erased]
+        messages = {message for _, _, message in found}
+
+        def from_harvest(stored: Harvest | None) -> Edit[Harvest, None]:
+            return Edit(None, stored and erased.from_harvest(stored, messages))
+
+        def from_rejection(stored: KeyedRejection | None) -> Edit[KeyedRejection, None]:
+            left = stored and replace(stored, rejection=erased.from_rejection(stored.rejection))
+            return Edit(None, left)
+
+        if (harvest := self._harvests.mirrored(harvest_id)) and erased.from_harvest(
+            harvest, messages
+        ):
+            await self._harvests.change(harvest_id, from_harvest)
+        await asyncio.gather(*(self._rejections.change(id, from_rejection) for id, _, _ in found))
+
+
+def _if_still(page: Page, edit: Edit[Page, bool], stored: Page | None) -> Edit[Page, bool]:
+    return edit if stored == page else Edit(False)

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import DuplicateArcError, Refusal
+from arcdock.kernel.history import Loss
+from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
 
 ERRORS_INLINE = 100
 CAUSES_SHOWN = 20
@@ -67,6 +69,13 @@ class Rejection(Struct, frozen=True):
         return cls(harvest_id, identifier, kind, cause_named(refusal), message, at, location)
 
 
+def without_text(rejection: Rejection, rdi: str, message: str) -> Rejection:
+    """What stays of the rejection of an erased ARC."""
+    identifier = rejection.identifier and erased_identifier(arc_id_of(rejection.identifier, rdi))
+    kind = rejection.error_type, rejection.cause
+    return Rejection(rejection.harvest_id, identifier, *kind, message, rejection.at)
+
+
 class ErrorGroup(Struct, frozen=True):
     cause: str
     count: int
@@ -79,6 +88,7 @@ class Report(Struct, frozen=True):
     error_groups: tuple[ErrorGroup, ...] = ()
     # Names the stored pages of rows. None while the harvest runs, and for an imported one.
     pages: str | None = None
+    losses: tuple[Loss, ...] = ()
 
     def count(self, section: Section) -> int:
         return self.counts.get(section, 0)
@@ -106,6 +116,15 @@ class Removals(Struct, frozen=True, omit_defaults=True):
     dismissed_by: str | None = None
 
 
+class Reversal(Struct, frozen=True):
+    timestamp: datetime
+    operator: str | None
+    done: bool = False
+    reverted: int = 0
+    restored: int = 0
+    kept: int = 0
+
+
 class Harvest(Struct, frozen=True):
     harvest_id: str
     rdi: str
@@ -121,6 +140,17 @@ class Harvest(Struct, frozen=True):
     note: str = ""
     report: Report | None = None
     removals: Removals | None = None
+    reversal: Reversal | None = None
+
+    @property
+    def needs_format_2(self) -> bool:
+        ended_hold = (RemovalState.SETTLED, RemovalState.DISMISSED)
+        has_ended_hold = self.removals is not None and self.removals.state in ended_hold
+        return bool(has_ended_hold or self.reversal or (self.report and self.report.losses))
+
+    @property
+    def is_reverting(self) -> bool:
+        return self.reversal is not None and not self.reversal.done
 
     @property
     def status(self) -> HarvestStatus:
@@ -163,4 +193,6 @@ def progress(harvest: Harvest) -> tuple[object, ...]:
     report = harvest.report
     # Of two rival reports the fuller one counts every upload that either has acknowledged.
     submitted, pages = (report.submitted, report.pages or "") if report else (-1, "")
-    return submitted, harvest.ending is not None, removals, earlier, pages
+    reversal = harvest.reversal.done if harvest.reversal else -1
+    erased = sum(is_erased(error.identifier or "") for error in report.errors) if report else 0
+    return submitted, harvest.ending is not None, reversal, removals, earlier, pages, erased

@@ -130,7 +130,7 @@ class Ending:
             is_partial = held.partial or partial
             return replace(held, ending=ending, completed_at=now, note=note, partial=is_partial)
 
-        return await self._change(harvest_id, closed)
+        return await self.change(harvest_id, closed)
 
     async def settle(self, closed: Harvest) -> Harvest:
         """Does what is left. It goes on if the caller leaves, and callers share the work."""
@@ -157,7 +157,7 @@ class Ending:
 
     async def _store_report(self, closed: Harvest) -> Harvest:
         # A read may have shown a closing that only one node of a cluster holds so far.
-        closed = await self._change(closed.harvest_id, lambda harvest: harvest)
+        closed = await self.change(closed.harvest_id, lambda harvest: harvest)
         if closed.report:
             return closed
         await asyncio.gather(
@@ -168,7 +168,7 @@ class Ending:
             await asyncio.wait(uploads, timeout=_UPLOADS_WAIT_SECONDS)
         report, removals = await self._reports.derive(closed)
         derived = replace(closed, report=report, removals=removals)
-        ended = await self._change(closed.harvest_id, lambda held: held if held.report else derived)
+        ended = await self.change(closed.harvest_id, lambda held: held if held.report else derived)
         if ended.report == report:
             ids = {"harvest_id": ended.harvest_id, "rdi": ended.rdi}
             log.info("The harvest ended as %s", ended.status, extra=ids | {"counts": report.counts})
@@ -181,9 +181,9 @@ class Ending:
         def advance(held: Harvest) -> Harvest:
             return held.with_removals(state=new, **changes) if _state_of(held) is old else held
 
-        return await self._change(harvest_id, advance)
+        return await self.change(harvest_id, advance)
 
-    async def _change(self, harvest_id: str, step: Callable[[Harvest], Harvest]) -> Harvest:
+    async def change(self, harvest_id: str, step: Callable[[Harvest], Harvest]) -> Harvest:
         def decide(stored: Harvest | None) -> Edit[Harvest, Harvest]:
             if stored is None:
                 raise access.no_such_harvest()

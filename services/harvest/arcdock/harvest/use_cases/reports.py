@@ -46,7 +46,7 @@ class Reports:
             Section.CHANGED: tally.changed,
             Section.UNCHANGED: tally.unchanged,
         }
-        return Report(counts, tuple(errors), tuple(groups[:CAUSES_SHOWN]))
+        return Report(counts, tuple(errors), tuple(groups[:CAUSES_SHOWN]), losses=tally.losses)
 
     async def derive(self, harvest: Harvest) -> tuple[Report, Removals | None]:
         """Stores the rows under a name of their own, and counts exactly what it stored."""
@@ -68,7 +68,8 @@ class Reports:
             async for found in self._absences.unseen(harvest, status):
                 newly_missing += len(found) if status == "ACTIVE" else 0
                 await writer.add(Section.MISSING, found)
-        report = Report(await writer.close(), tuple(errors.first), errors.groups, writer.name)
+        counts, losses = await writer.close(), (await self._arcs.tally(harvest.harvest_id)).losses
+        report = Report(counts, tuple(errors.first), errors.groups, writer.name, losses)
         if not newly_missing:
             return report, None
         reason = reason_to_hold(

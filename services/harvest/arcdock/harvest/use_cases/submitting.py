@@ -17,7 +17,7 @@ import msgspec
 
 from arcdock.crate.payload import MAX_IDENTIFIER_LENGTH
 from arcdock.crate.text import MAX_BYTES, too_large
-from arcdock.harvest.model.harvest import Harvest, Rejection, Section
+from arcdock.harvest.model.harvest import Harvest, Rejection, Section, without_text
 from arcdock.harvest.ports import Arcs, HarvestStore, Rejections
 from arcdock.harvest.use_cases import access
 from arcdock.harvest.use_cases.ending import Ending
@@ -33,6 +33,7 @@ from arcdock.kernel.errors import (
     TooLargeError,
     UnavailableError,
 )
+from arcdock.kernel.history import ERASED
 from arcdock.kernel.submission import Receipt, Submission
 from arcdock.kernel.tracing import is_traced
 
@@ -223,6 +224,8 @@ class Submitting:
         rejection = Rejection.of(
             harvest.harvest_id, identifier, refusal, self._clock(), _location_of(item)
         )
+        if rejection.cause == ERASED:
+            rejection = without_text(rejection, harvest.rdi, rejection.message)
         await self._rejections.add(key, rejection, harvest.rdi)
 
     async def _if_counted(self, writer: _Writer, receipts: list[Receipt]) -> list[Receipt]:

@@ -1,17 +1,22 @@
 """ARCs as CouchDB documents, with the tables that answer queries about them."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, timedelta
 from typing import Any
 
-from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
+from msgspec.structs import replace
+
+from arcdock.ingest.model.arc import Arc, Archived, ArcStatus, SyncState
 from arcdock.ingest.model.merging import merge, supersede
+from arcdock.ingest.model.revising import attached, is_worth_archiving
 from arcdock.ingest.ports import ArcFilter, Queue
 from arcdock.kernel.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
+from arcdock.kernel.edits import ATTACHMENT
+from arcdock.kernel.history import Loss, OwedErasure
 from arcdock.kernel.submission import Outcome
 from arcdock.kernel.syncs import Lane
-from arcdock.store.documents import Documents, Schema
+from arcdock.store.documents import Documents, Schema, keep_highest
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
 
 _ARCS = Table(
@@ -29,9 +34,18 @@ _ARCS = Table(
         "missing_since",
     ),
 )
-_MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "sync", "at"))
+_MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "sync", "at", "had"))
+_LOSSES = Table("losses", key=("harvest_id", "property", "identifier"), values=())
+_TO_ARCHIVE = Table("to_archive", key=("changed", "arc_id"), values=("size", "urgent"))
+_ERASURES = Table("erasures", key=("at", "arc_id"), values=())
 _OWED = Table("owed", key=("rdi", "lane", "identifier"), values=("since", "due"))
 _MISSING = Table("missing", key=("since", "arc_id"), values=())
+
+# Past either, crates go to the archive without waiting for a pause.
+_MOST_ATTACHED = 8
+_LONGEST_WAIT = timedelta(minutes=10)
+_LOSSES_LISTED = 50
+_COUNTED = (ArcStatus.ACTIVE, ArcStatus.MISSING, ArcStatus.DELETED)
 
 
 def _folded(text: str) -> str:
@@ -46,8 +60,17 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
     active = (to_micros(arc.active_since), arc.missing_since and to_micros(arc.missing_since))
     yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, words, arc_id, *active)
     for harvest_id, mark in arc.marks.items():
-        values = (mark.outcome.value, sync.state.value, to_micros(mark.at))
+        had = () if mark.outcome is Outcome.NEW else mark.had or arc.fingerprint.filled
+        values = (mark.outcome.value, sync.state.value, to_micros(mark.at), _listed(had))
         yield _MARKS, (harvest_id, arc.identifier, *values)
+        for name in mark.lost:
+            yield _LOSSES, (harvest_id, name, arc.identifier)
+    if is_worth_archiving(waiting := attached(arc)) or arc.discarded:
+        size = arc.size + sum(one.size for one in waiting)
+        urgent = bool(arc.discarded) or len(waiting) > _MOST_ATTACHED
+        yield _TO_ARCHIVE, (to_micros(arc.last_changed), arc_id, size, urgent)
+    if arc.erasure and not arc.erasure.reports_cleared:
+        yield _ERASURES, (to_micros(arc.erasure.at), arc_id)
     if sync.owed_since:
         times = (sync.owed_since, sync.next_attempt or sync.owed_since)
         yield _OWED, (arc.rdi, arc.lane.value, arc.identifier, *map(to_micros, times))
@@ -55,10 +78,28 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         yield _MISSING, (to_micros(arc.missing_since), arc_id)
 
 
-ARC_DOCUMENTS = Schema(Arc, merge, (_ARCS, _MARKS, _OWED, _MISSING), _rows_of, supersede)
+def _listed(names: Iterable[str]) -> str:
+    """Each between line ends, so that the list of one name is found in a longer."""
+    return "\n".join(("", *names, ""))
 
 
-def _count_each(column: str, values: type[ArcStatus | SyncState | Outcome]) -> str:
+ARC_DOCUMENTS = Schema(
+    Arc,
+    merge,
+    (_ARCS, _MARKS, _OWED, _MISSING, _LOSSES, _TO_ARCHIVE, _ERASURES),
+    _rows_of,
+    supersede,
+    format_of=lambda arc: 2 if arc.needs_format_2 else 1,
+    attachments_of=lambda arc: arc.attachments,
+)
+ARCHIVE_DOCUMENTS = Schema(
+    Archived,
+    keep_highest(lambda one: (one.emptied, one.base is None, one.base or "")),
+    attachments_of=lambda one: {} if one.emptied else {one.base or "": ATTACHMENT},
+)
+
+
+def _count_each(column: str, values: Iterable[ArcStatus | SyncState | Outcome]) -> str:
     return ", ".join(f"count(*) FILTER (WHERE {column} = '{value}')" for value in values)
 
 
@@ -75,6 +116,8 @@ class MirroredArcIndex:
 
     async def page(self, matching: ArcFilter, after: tuple[str, str], limit: int) -> list[Arc]:
         condition, values = where(rdi=matching.rdis, status=matching.status, sync=matching.sync)
+        if not matching.shows_erased:
+            condition += " AND status != 'ERASED'"
         for word in matching.words:
             condition += " AND (instr(words, ?) OR arc_id = ?)"
             values += [_folded(word), word]
@@ -93,10 +136,11 @@ class MirroredArcIndex:
     async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]:
         condition, values = where(rdi=rdis)
         rows = await self._documents.query(
-            f"SELECT rdi, {_count_each('status', ArcStatus)},"
+            f"SELECT rdi, {_count_each('status', _COUNTED)},"
             " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi"
             f" AND lane != '{Lane.BACKGROUND}'),"
-            f" {_count_each('sync', SyncState)} FROM arcs WHERE {condition} GROUP BY rdi",
+            f" {_count_each('sync', SyncState)} FROM arcs WHERE {condition}"
+            " AND NOT (status = 'ERASED' AND sync = 'SYNCED') GROUP BY rdi",
             values,
         )
         return [_counts(ArcCounts, row) for row in rows]
@@ -107,7 +151,17 @@ class MirroredArcIndex:
             " FROM marks WHERE harvest_id = ?",
             [harvest_id],
         )
-        return _counts(Tally, row)
+        return replace(_counts(Tally, row), losses=tuple(self._losses(harvest_id)))
+
+    def _losses(self, harvest_id: str) -> Iterator[Loss]:
+        for name, count in self._documents.local(
+            "SELECT property, count(*) FROM losses WHERE harvest_id = ?"
+            " GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?",
+            [harvest_id, _LOSSES_LISTED],
+        ):
+            sql = "SELECT count(*) FROM marks WHERE harvest_id = ? AND instr(had, ?)"
+            [(had,)] = self._documents.local(sql, [harvest_id, _listed([name])])
+            yield Loss(name, count, had)
 
     async def harvested(self, query: HarvestedQuery) -> list[str]:
         return await self._column(
@@ -148,6 +202,21 @@ class MirroredArcIndex:
             " AND identifier > ? ORDER BY identifier LIMIT ?",
             *(*queue, to_micros(by), after, limit),
         )
+
+    async def to_archive(
+        self, now: datetime, pause: timedelta, limit: int
+    ) -> list[tuple[str, int]]:
+        if not self._documents.local("SELECT 1 FROM to_archive LIMIT 1"):
+            return []
+        return await self._documents.query(
+            "SELECT arc_id, size FROM to_archive WHERE urgent OR changed < ?"
+            " OR (SELECT max(changed) FROM to_archive) < ? LIMIT ?",
+            [to_micros(now - _LONGEST_WAIT), to_micros(now - pause), limit],
+        )
+
+    async def owed_erasures(self, limit: int) -> list[OwedErasure]:
+        arcs = await self._documents.find("SELECT arc_id FROM erasures LIMIT ?", [limit])
+        return [OwedErasure(arc.arc_id, arc.rdi, arc.erasure.at) for arc in arcs if arc.erasure]
 
     async def _column(self, sql: str, *values: object) -> list[str]:
         return [value for (value,) in await self._documents.query(sql, values)]

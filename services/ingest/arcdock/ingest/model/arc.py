@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from arcdock.crate.fingerprint import Fingerprint
+from arcdock.kernel.edits import ATTACHMENT
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
 from arcdock.kernel.syncs import LARGE_CRATE, Lane
@@ -18,6 +19,7 @@ class ArcStatus(StrEnum):
     ACTIVE = "ACTIVE"
     MISSING = "MISSING"
     DELETED = "DELETED"
+    ERASED = "ERASED"
 
 
 class SyncState(StrEnum):
@@ -52,6 +54,9 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     at: datetime
     # A cluster stored a rival upload beside it, which may have been the one acknowledged.
     contested: bool = False
+    # Where the upload changed them: the filled properties before it, and those that it emptied.
+    had: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
 
 
 class Sync(Struct, frozen=True, omit_defaults=True):
@@ -79,6 +84,57 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     cause: str = ""
 
 
+class Origin(Struct, frozen=True, omit_defaults=True):
+    harvest_id: str | None = None
+    client_id: str | None = None
+    # The harvest whose revert made the revision.
+    reverts: str | None = None
+    # The number that its sender was told. A race or a restore may raise the revision's later.
+    number: int = 0
+
+
+class Revision(Struct, frozen=True, array_like=True):
+    revision: int
+    at: datetime
+    hash: str
+    size: int
+    origin: Origin
+    # The name under which its crate is attached to the ARC; None once that is in the archive.
+    attachment: str | None
+    # The key of the revision from which the archive holds it as a delta.
+    base: str | None = None
+
+    @property
+    def key(self) -> str:
+        return key_of(self.at)
+
+
+def key_of(at: datetime) -> str:
+    """Names a revision's crate. Unlike its number, its time never changes."""
+    return f"{at.timestamp():.6f}"
+
+
+class Archived(Struct, frozen=True, omit_defaults=True):
+    """A document of the archive. Its attachment is a crate, or a delta from the base's."""
+
+    id: str
+    base: str | None = None
+    emptied: bool = False
+
+
+class Erasure(Struct, frozen=True, omit_defaults=True):
+    at: datetime
+    by: str | None
+    reason: str
+    # The last revision that was erased.
+    revision: int
+    # The last ticket from before the erasure or, once the ARC has returned, from before that.
+    ticket: int
+    removed: bool = False
+    reports_cleared: bool = False
+    allowed: bool = False
+
+
 class Arc(Struct, frozen=True, omit_defaults=True):
     rdi: str
     identifier: str
@@ -104,6 +160,34 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     # The hash under `fingerprint.rule`, where that rule is later than the revision and gives
     # another. The revision keeps its first hash, by which git and clients know it.
     rehash: str | None = None
+    origin: Origin = Origin()
+    # The rest needs format 2.
+    attachment: str = ATTACHMENT
+    # Oldest first.
+    past: tuple[Revision, ...] = ()
+    # Keys of revisions that have expired or were erased, and that the archive may still hold.
+    discarded: tuple[str, ...] = ()
+    # Hashes of content that was reverted.
+    blocked: tuple[str, ...] = ()
+    # The latest. It stays when the ARC returns.
+    erasure: Erasure | None = None
+
+    @property
+    def needs_format_2(self) -> bool:
+        return bool(self.past or self.erasure) or self.attachment != ATTACHMENT
+
+    @property
+    def revisions(self) -> tuple[Revision, ...]:
+        """All that are kept, oldest first."""
+        if self.status is ArcStatus.ERASED:
+            return ()
+        content = self.last_changed, self.fingerprint.hash, self.size
+        return *self.past, Revision(self.revision, *content, self.origin, self.attachment)
+
+    @property
+    def attachments(self) -> dict[str, str]:
+        """Their names by the keys of their revisions, the newest first."""
+        return {one.key: one.attachment for one in reversed(self.revisions) if one.attachment}
 
     @property
     def arc_id(self) -> str:

@@ -5,13 +5,41 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from arcdock.ingest.model.arc import EVENTS_KEPT, Arc, ArcStatus, Event, EventType, Mark, SyncState
+from arcdock.ingest.model.arc import (
+    EVENTS_KEPT,
+    Arc,
+    ArcStatus,
+    Event,
+    EventType,
+    Mark,
+    Revision,
+    SyncState,
+    key_of,
+)
+from arcdock.ingest.model.erasing import archive_keys
 
 _INSTANT = timedelta(microseconds=1)
 
 
 def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     """The version whose crate stays, and the record that holds what each version knew."""
+    latest = max(map(_life, versions))
+    keeper, merged = _merge_alike([arc for arc in versions if _life(arc) == latest])
+    if earlier := [arc for arc in versions if _life(arc) != latest]:
+        # They know nothing of an erasure, or of the return from it, and their crates go with them.
+        discarded = {key for arc in earlier for key in archive_keys(arc)} | {*merged.discarded}
+        merged = replace(merged, discarded=tuple(sorted(discarded)))
+        if (ticket := max(arc.sync.ticket for arc in earlier)) >= merged.sync.ticket:
+            merged = replace(merged, sync=replace(merged.sync, ticket=ticket))
+            merged = merged.pending(merged.last_changed)
+    return keeper, merged
+
+
+def _life(arc: Arc) -> tuple[float, bool]:
+    return arc.erasure.at.timestamp() if arc.erasure else 0, arc.status is not ArcStatus.ERASED
+
+
+def _merge_alike(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     marks = _first_marks(versions)
     firsts = [arc for arc in versions if not _holds_a_duplicate(arc, marks)] or versions
     rivals = [arc for arc in firsts if not any(_follows(other, arc) for other in firsts)]
@@ -27,7 +55,9 @@ def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
         last_harvest_id=latest.last_harvest_id or keeper.last_harvest_id,
         marks=marks,
         events=_events_of(versions, keeper),
+        discarded=tuple(sorted({key for arc in versions for key in arc.discarded})),
     )
+    merged = _with_all_revisions(merged, versions)
     others = [arc for arc in versions if arc is not keeper]
     ticket = max(arc.sync.ticket for arc in versions)
     owing = replace(merged, sync=replace(merged.sync, ticket=ticket))
@@ -46,6 +76,21 @@ def supersede(arc: Arc, withdrawn: Arc) -> Arc:
         return arc
     sync = replace(arc.sync, ticket=max(arc.sync.ticket, withdrawn.sync.ticket))
     return replace(arc, revision=withdrawn.revision + 1, sync=sync).pending(arc.last_seen)
+
+
+def _with_all_revisions(merged: Arc, versions: Sequence[Arc]) -> Arc:
+    """A rival's content may be the one that was acknowledged, so it becomes an earlier revision."""
+    own = {one.key: one for one in merged.past}
+    found: dict[str, Revision] = {}
+    for arc in sorted(versions, key=_progress):
+        for one in arc.past if _is_twin(arc, merged) else arc.revisions:
+            if not one.attachment:
+                found[one.key] = one
+            else:  # Two first revisions are attached under one name.
+                found.setdefault(one.key, own.get(one.key) or replace(one, attachment=one.key))
+    gone = {key_of(merged.last_changed), *merged.discarded}
+    past = [one for key, one in found.items() if key not in gone]
+    return replace(merged, past=tuple(sorted(past, key=lambda one: (one.revision, one.at))))
 
 
 def _may_block(other: Arc, arc: Arc) -> bool:
@@ -91,6 +136,8 @@ def _progress(arc: Arc) -> tuple[object, ...]:
         arc.sync.ticket,
         arc.sync.reported_ticket,
         arc.last_seen,
+        arc.erasure and arc.erasure.allowed,
+        -len(arc.blocked),
     )
 
 

@@ -4,7 +4,8 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from arcdock.ingest.model.arc import Arc, EventType, SyncState
+from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, SyncState
+from arcdock.ingest.model.erasing import overtaken, removal_reported
 from arcdock.kernel.syncs import Pause, SyncReport, SyncRetry
 
 _TEXT_LENGTH = 1000
@@ -15,6 +16,10 @@ _CLOCK_SKEW = timedelta(seconds=0.25)
 
 def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     """The ARC after a sync's report; None for a report that is repeated or late."""
+    if again := overtaken(arc, report.ticket, at, report.remote_state):
+        return again
+    if arc.status is ArcStatus.ERASED:
+        return removal_reported(arc, report, at)
     sync = arc.sync
     # Ticket 0 is an audit's word on an imported ARC, which was never owed a sync.
     is_open = sync.reported_ticket < report.ticket or sync.state is SyncState.UNVERIFIED
@@ -55,6 +60,8 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
 
 def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
     """The ARC after a failed attempt; None if other work is owed by now."""
+    if again := overtaken(arc, retry.ticket, at):
+        return again
     if retry.ticket != arc.sync.ticket or not arc.sync.owed_since:
         return None
     sync = replace(

@@ -5,40 +5,32 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.crate.fingerprint import Fingerprint, fingerprint
-from arcdock.crate.payload import read_crate
-from arcdock.crate.text import as_utf8
-from arcdock.ingest.model.arc import Arc, ArcStatus, EventType, Mark, Sync, SyncState
+from arcdock.ingest.model.arc import (
+    Arc,
+    ArcStatus,
+    Erasure,
+    EventType,
+    Mark,
+    Origin,
+    Sync,
+    SyncState,
+    key_of,
+)
+from arcdock.ingest.model.removing import restored
+from arcdock.ingest.model.revising import Content, revised
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import DuplicateArcError, InvalidError, NotFoundError, UnavailableError
+from arcdock.kernel.history import ERASED
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
 
-_NAME_LENGTH = 500
-_CHANGES_NAMED = 10
 # Uploads that arrive this close together are a race, which either may win.
 _SIMULTANEOUS = timedelta(milliseconds=100)
 # No request lives this long, so such a lead comes from a clock that was wrong.
 _IMPOSSIBLE_LEAD = timedelta(hours=1)
+# A repository's removal that takes longer waits for someone, so a sender should not.
+_REMOVAL_TAKES = timedelta(seconds=30)
 _OUTCOME_OF_EVENT = {EventType.ARC_CREATED: Outcome.NEW, EventType.ARC_UPDATED: Outcome.CHANGED}
-
-
-class Content(Struct, frozen=True):
-    """A valid crate, and the little that ingest keeps of its graph."""
-
-    utf8: bytes
-    identifier: str
-    name: str | None
-    fingerprint: Fingerprint
-
-    @classmethod
-    def of(cls, data: bytes) -> "Content":
-        if not data:
-            raise InvalidError.at(type="missing", msg="Field required")
-        utf8 = as_utf8(data)
-        crate = read_crate(utf8)
-        name = crate.name
-        return cls(utf8, crate.identifier, name and name[:_NAME_LENGTH], fingerprint(crate))
 
 
 class HarvestContext(Struct, frozen=True):
@@ -47,6 +39,7 @@ class HarvestContext(Struct, frozen=True):
     retrying: bool = False
     # Harvests whose marks are no longer needed.
     reported: frozenset[str] = frozenset()
+    client_id: str | None = None
 
 
 class Accepted(Struct, frozen=True):
@@ -79,6 +72,9 @@ class Upload(Struct, frozen=True):
     source: Source | None = None
     # When it reached arcdock, if that was before `at`.
     received: datetime | None = None
+    client_id: str | None = None
+    # Not while replicas that know only format 1 run.
+    keeps_history: bool = True
 
     @property
     def arc_id(self) -> str:
@@ -89,14 +85,17 @@ class Upload(Struct, frozen=True):
         return len(self.content.utf8) if self.content else 0
 
     def apply(self, stored: Arc | None) -> Edit[Arc, Accepted]:
-        if stored and self.content and stored.fingerprint.rule != self.content.fingerprint.rule:
+        if stored and stored.erasure and stored.status is ArcStatus.ERASED:
+            self._require_allowed(stored.erasure)
+        elif stored and self.content and stored.fingerprint.rule != self.content.fingerprint.rule:
             raise OldFingerprintError(stored.size)
         if stored and (earlier := self._earlier_outcome(stored)):
             arc = replace(stored, last_seen=max(stored.last_seen, self.at))
             return Edit(Accepted(arc, earlier, self.at, stored.last_changed == self.at), arc)
         arc, outcome = self._with_content(stored)
         was_gone = arc.status is not ArcStatus.ACTIVE
-        arc = self._seen(self._restored(arc) if was_gone else arc, outcome)
+        arc = restored(arc, "Received again", self.at) if was_gone else arc
+        arc = self._seen(arc, outcome, stored)
         crate = self.content.utf8 if self.content and outcome is not Outcome.UNCHANGED else None
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)
 
@@ -111,6 +110,16 @@ class Upload(Struct, frozen=True):
     @property
     def _arrival(self) -> datetime:
         return min(self.received or self.at, self.at)
+
+    def _require_allowed(self, erasure: Erasure) -> None:
+        if not erasure.allowed:
+            text = "This ARC was erased. It is refused until an operator allows it again"
+            raise InvalidError.at(type=ERASED, msg=text)
+        if not erasure.removed:
+            text = "This ARC was erased, and is taken again once its repository has been removed"
+            if self.at < erasure.at + _REMOVAL_TAKES:
+                raise SendAgainError(f"{text}.")
+            raise InvalidError.at(type=ERASED, msg=text)
 
     def _is_overtaken(self, stored: Arc) -> bool:
         """Its client may have given it up, and sent the content that is stored now."""
@@ -139,41 +148,30 @@ class Upload(Struct, frozen=True):
     def _with_content(self, stored: Arc | None) -> tuple[Arc, Outcome]:
         content = self.content
         harvest_id = self.harvest.harvest_id if self.harvest else None
-        if stored is None:
+        origin = Origin(harvest_id, self.client_id)
+        if stored is None or stored.status is ArcStatus.ERASED:
             if content is None:
                 raise NotFoundError("No ARC with this identifier is stored; send its crate.")
             arc = first_revision(self.rdi, content, self.at)
             arc = replace(arc, first_harvest_id=harvest_id, last_changed_harvest_id=harvest_id)
+            arc = _after_erasure(arc, stored) if stored else arc
+            arc = replace(arc, origin=replace(origin, number=arc.revision))
             arc = arc.noting(EventType.ARC_CREATED, "First received", self.at)
             return arc.pending(self.at), Outcome.NEW
         if content is None or content.fingerprint.hash == stored.content_hash:
             return stored, Outcome.UNCHANGED
+        if content.fingerprint.hash in stored.blocked:
+            raise InvalidError.at(
+                type="reverted",
+                msg="An operator has reverted this very content. Correct it, or have it allowed",
+            )
         if self._is_overtaken(stored):
             raise SendAgainError(
                 "A later upload of this ARC was stored first. Send this one again to replace it."
             )
-        changes = _named(content.fingerprint.differences(stored.fingerprint))
-        arc = replace(
-            stored,
-            name=content.name,
-            revision=stored.revision + 1,
-            fingerprint=content.fingerprint,
-            rehash=None,
-            size=len(content.utf8),
-            changes=changes,
-            last_changed=self.at,
-            last_changed_harvest_id=harvest_id or stored.last_changed_harvest_id,
-        )
-        arc = arc.noting(EventType.ARC_UPDATED, f"Changed: {changes}", self.at)
-        return arc.pending(self.at), Outcome.CHANGED
+        return revised(stored, content, self.at, origin, keep=self.keeps_history), Outcome.CHANGED
 
-    def _restored(self, arc: Arc) -> Arc:
-        if arc.status is ArcStatus.DELETED:
-            arc = arc.owing(self.at)
-        arc = replace(arc, status=ArcStatus.ACTIVE, missing_since=None)
-        return arc.noting(EventType.ARC_RESTORED, "Received again", self.at)
-
-    def _seen(self, arc: Arc, outcome: Outcome) -> Arc:
+    def _seen(self, arc: Arc, outcome: Outcome, stored: Arc | None) -> Arc:
         # A source's validators vouch for the content that came with them, and for no other.
         kept = arc.source if outcome is Outcome.UNCHANGED else arc.source and Source(arc.source.url)
         arc = replace(
@@ -185,7 +183,10 @@ class Upload(Struct, frozen=True):
         if self.harvest is None:
             return arc
         marks = {id: mark for id, mark in arc.marks.items() if id not in self.harvest.reported}
-        marks[self.harvest.harvest_id] = Mark(outcome, arc.content_hash, self.at)
+        mark, filled = Mark(outcome, arc.content_hash, self.at), arc.fingerprint.filled
+        if stored and arc.past and (had := stored.fingerprint.filled) != filled:
+            mark = replace(mark, had=had, lost=tuple(name for name in had if name not in filled))
+        marks[self.harvest.harvest_id] = mark
         return replace(arc, marks=marks, last_harvest_id=self.harvest.harvest_id)
 
 
@@ -205,6 +206,14 @@ def first_revision(rdi: str, content: Content, at: datetime) -> Arc:
     )
 
 
-def _named(parts: list[str]) -> str:
-    more = f" and {len(parts) - _CHANGES_NAMED} more" if len(parts) > _CHANGES_NAMED else ""
-    return (", ".join(parts[:_CHANGES_NAMED]) or "content") + more
+def _after_erasure(first: Arc, erased: Arc) -> Arc:
+    """Revisions and tickets go on counting, so that late work cannot pass for new."""
+    return replace(
+        first,
+        revision=erased.revision + 1,
+        attachment=key_of(first.last_changed),
+        sync=replace(first.sync, ticket=erased.sync.ticket),
+        marks=erased.marks,
+        discarded=erased.discarded,
+        erasure=erased.erasure and replace(erased.erasure, ticket=erased.sync.ticket),
+    )

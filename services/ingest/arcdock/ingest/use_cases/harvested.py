@@ -1,6 +1,6 @@
 """Tells the harvest service which ARCs a harvest brought, and marks those that it did not."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -8,7 +8,7 @@ from functools import partial
 from arcdock.ingest.model.arc import Arc
 from arcdock.ingest.model.removing import marked_missing, retired, was_marked_by
 from arcdock.ingest.ports import ArcIndex
-from arcdock.ingest.use_cases.outbox import Outbox, Transition
+from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.counts import HarvestedQuery, Tally, UnseenQuery
@@ -51,18 +51,11 @@ class HarvestedArcs:
             is_marked[arc.identifier] = was_marked_by(missing or arc, harvest_id)
             return missing
 
-        await self._apply((arc_id_of(identifier, rdi) for identifier in identifiers), mark)
+        await self._outbox.announce((arc_id_of(one, rdi), mark) for one in identifiers)
         return sum(is_marked.values())
 
     async def retire_missing(self, caller: Caller, before: datetime) -> int:
         caller.require_operator()
-        return await self._apply(
-            await self._index.missing_before(before, _RETIRED_AT_ONCE),
-            partial(retired, before=before, at=self._clock()),
-        )
-
-    async def _apply(self, arc_ids: Iterable[str], transition: Transition) -> int:
-        arcs = await self._outbox.apply((arc_id, transition) for arc_id in arc_ids)
-        for arc in arcs:
-            await self._outbox.announcer.arc_changed(arc)
-        return len(arcs)
+        retire = partial(retired, before=before, at=self._clock())
+        arc_ids = await self._index.missing_before(before, _RETIRED_AT_ONCE)
+        return len(await self._outbox.announce((arc_id, retire) for arc_id in arc_ids))

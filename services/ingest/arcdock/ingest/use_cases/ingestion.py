@@ -13,9 +13,9 @@ from msgspec.structs import asdict, replace
 
 from arcdock.crate.payload import InvalidCrateError
 from arcdock.ingest.model.arc import EVENTS_KEPT, Arc, ArcStatus, Event
+from arcdock.ingest.model.revising import Content
 from arcdock.ingest.model.uploading import (
     Accepted,
-    Content,
     HarvestContext,
     OldFingerprintError,
     SendAgainError,
@@ -67,6 +67,7 @@ class Ingestion:
     _outbox: Outbox
     _rdis: KnownRdis
     _clock: Clock
+    keeps_history: bool = True
     # A parsed crate takes several times its size, so large ones are parsed in turn.
     _parsing_large: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -83,7 +84,7 @@ class Ingestion:
         upload = Upload(rdi, content.identifier, content, self._clock())
         if validate_only:
             return await self._rehearse(upload)
-        write = self._write(replace(upload, received=received))
+        write = self._write(replace(upload, received=received, client_id=caller.client_id))
         await self._redo_across_rules([write])
         return await self._settle(write)
 
@@ -127,7 +128,7 @@ class Ingestion:
             return Receipt.refusing(error, rdi, readable)
         identifier = content.identifier if content else (sent.seen or "").strip()
         upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
-        return self._write(upload)
+        return self._write(replace(upload, client_id=harvest.client_id))
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
         """Stores an ARC as UNVERIFIED, unless it is already held. Tells whether it stored it."""
@@ -165,6 +166,7 @@ class Ingestion:
             return await asyncio.to_thread(Content.of, crate)
 
     def _write(self, upload: Upload) -> _Write:
+        upload = replace(upload, keeps_history=self.keeps_history)
         return _Write(upload, self._store.change(upload.arc_id, upload.apply, upload.size))
 
     async def _redo_across_rules(self, writes: list[_Write]) -> None:
@@ -204,4 +206,5 @@ class Ingestion:
         return {
             arc.arc_id: replace(arc, fingerprint=(await self._read(crate)).fingerprint)
             for arc, crate in await self._store.with_attachments(list(set(arc_ids)))
+            if crate
         }

@@ -46,6 +46,13 @@ class Outbox:
                 await self.publish(arc)
         return [arc for arc, _ in filter(None, effects)]
 
+    async def announce(self, transitions: Iterable[tuple[str, Transition]]) -> list[Arc]:
+        """Likewise, for changes of status, which others must hear of."""
+        arcs = await self.apply(transitions)
+        for arc in arcs:
+            await self.announcer.arc_changed(arc)
+        return arcs
+
     async def sweep(self) -> None:
         """Publishes again each sync that is still due though its message should have come out.
 

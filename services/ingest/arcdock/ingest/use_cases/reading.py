@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from arcdock.ingest.model.arc import Arc, ArcStatus, SyncState
-from arcdock.ingest.ports import ArcFilter, ArcIndex, ArcStore
+from arcdock.ingest.ports import ArcFilter, ArcIndex, ArcStore, Changes
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.counts import ArcCounts
-from arcdock.kernel.errors import InvalidError, NotFoundError, UnavailableError
+from arcdock.kernel.errors import GoneError, InvalidError, NotFoundError
 from arcdock.kernel.ids import ARC_ID
 
 _MAX_WORDS = 20
@@ -29,6 +29,7 @@ class ArcQuery(Struct, frozen=True):
 class Reading:
     _store: ArcStore
     _index: ArcIndex
+    _changes: Changes
     _rdis: KnownRdis
 
     async def arc(self, caller: Caller, arc_id: str) -> Arc:
@@ -36,13 +37,6 @@ class Reading:
         if arc is None or not caller.owns(arc.rdi):
             raise NotFoundError("There is no ARC with this id.")
         return arc
-
-    async def crate(self, caller: Caller, arc_id: str) -> bytes:
-        await self.arc(caller, arc_id)
-        for _, crate in await self._store.with_attachments([arc_id]):
-            return crate
-        # In a cluster, one read may show a write that few nodes hold, and the next not.
-        raise UnavailableError("The database's nodes disagree. Try again shortly.")
 
     async def page(self, caller: Caller, query: ArcQuery) -> tuple[list[Arc], str]:
         """The ARCs, and the token of the next page."""
@@ -67,7 +61,16 @@ class Reading:
         last = await self._store.get(arc_id) if ARC_ID.fullmatch(arc_id) else None
         if last is None or not (matching.rdis is None or last.rdi in matching.rdis):
             raise parameters.invalid_page_token()
+        if last.status is ArcStatus.ERASED and not matching.shows_erased:
+            raise GoneError("The last ARC of the page before was erased. List from the start.")
         return last.rdi, last.identifier
 
     async def counts(self, caller: Caller, rdi: str) -> list[ArcCounts]:
         return await self._index.counts(self._rdis.scope(caller, rdi))
+
+    async def changes(
+        self, caller: Caller, after: str, rdi: str, page_size: int | None
+    ) -> tuple[list[Arc], str]:
+        """The ARCs, and the cursor from which to go on."""
+        scope = self._rdis.scope(caller, rdi)
+        return await self._changes.page(scope, after, parameters.page_size(page_size))

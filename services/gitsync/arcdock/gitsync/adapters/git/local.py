@@ -9,7 +9,14 @@ import time
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from pathlib import Path
 
 from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
@@ -79,6 +86,18 @@ class LocalProjects:
 
     def set_archived(self, project: Project, archived: bool) -> None:
         pass
+
+    def remove(self, arc_id: str, remembered_id: str = "") -> None:
+        """It is moved aside first, so that no reader meets half of it."""
+        aside = self._folder / _INCOMING / f"{arc_id}.erased"
+        with _on_disk():
+            aside.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                shutil.rmtree(aside)
+            with suppress(FileNotFoundError):
+                Path(self._project(arc_id).git_address).rename(aside)
+                _flush_folders(self._folder, ".")
+                shutil.rmtree(aside)
 
     def probe(self) -> None:
         """Also clears away what killed processes left half made."""

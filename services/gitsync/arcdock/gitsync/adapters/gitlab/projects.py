@@ -95,6 +95,39 @@ class GitLabProjects:
                 self.probe()  # An archived group forbids this too.
                 raise RefusedError(f"{_refusal(verb, error)} That takes the role Owner.") from None
 
+    def remove(self, arc_id: str, remembered_id: str = "") -> None:
+        for key in filter(None, (remembered_id, self._path_of(arc_id))):
+            if found := self._get(f"/projects/{quote(key, safe='')}"):
+                self._delete(found)
+
+    def _delete(self, found: Json) -> None:
+        """GitLab first only schedules it, and may refuse to do more."""
+        path = f"/projects/{found['id']}"
+        if not _is_scheduled_for_deletion(found):
+            if not self._is_in_group(found):
+                raise RefusedError(
+                    f"The project was moved out of the group, to {found['web_url']}. "
+                    "Delete it there, then erase the ARC again."
+                )
+            with asking():
+                try:
+                    self._api.http_delete(path)
+                except GitlabHttpError as error:
+                    if error.response_code != 403:
+                        raise
+                    self.probe()
+                    refusal = f"{_refusal('delete', error)} That takes the role Owner."
+                    raise RefusedError(refusal) from None
+        if scheduled := self._get(path):
+            now = {"permanently_remove": "true", "full_path": scheduled["path_with_namespace"]}
+            with asking():
+                try:
+                    self._api.http_delete(path, query_data=now)
+                except GitlabHttpError as error:
+                    if error.response_code not in (400, 403, 404):
+                        raise
+                    log.warning("Project %s stays until GitLab's delay has passed", found["id"])
+
     def probe(self) -> None:
         group = self._group = self._read_group()
         if group.get("archived") or group.get("marked_for_deletion_on"):
@@ -132,15 +165,17 @@ class GitLabProjects:
         return None
 
     def _if_usable(self, found: Json, arc_id: str) -> Project | None:
-        found_at = found["path_with_namespace"].lower()
-        if not (found.get("marked_for_deletion_at") or found.get("marked_for_deletion_on")):
-            return self._project(found) if found_at.startswith(self._path_of("").lower()) else None
-        if found_at == self._path_of(arc_id).lower():
+        if not _is_scheduled_for_deletion(found):
+            return self._project(found) if self._is_in_group(found) else None
+        if found["path_with_namespace"].lower() == self._path_of(arc_id).lower():
             raise RefusedError(
                 "The project is scheduled for deletion. Restore it, or wait until it is gone, "
                 "then sync again."
             )
         return None
+
+    def _is_in_group(self, found: Json) -> bool:
+        return bool(found["path_with_namespace"].lower().startswith(self._path_of("").lower()))
 
     def _get(self, path: str, **query: str) -> Json | None:
         with asking():
@@ -183,6 +218,10 @@ class GitLabProjects:
             topics=tuple(found.get("topics") or ()),
             weak_role=bool(roles) and max(roles) < _MAINTAINER,
         )
+
+
+def _is_scheduled_for_deletion(found: Json) -> bool:
+    return bool(found.get("marked_for_deletion_at") or found.get("marked_for_deletion_on"))
 
 
 def _json(answer: object) -> Json:

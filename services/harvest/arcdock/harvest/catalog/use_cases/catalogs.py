@@ -108,3 +108,6 @@ class Catalogs:
         if state.active:  # An operator may ask for any name.
             self._newest[rdi] = catalog
         return catalog
+
+    def forget(self, rdi: str) -> None:
+        self._newest.pop(rdi, None)

@@ -51,6 +51,11 @@ class Publishing:
             except Exception:
                 log.exception("The catalog could not be published", extra=about)
 
+    async def owe(self, rdi: str) -> None:
+        """Has it published again, though no harvest has ended."""
+        owed = Publication("", self._clock(), "", None, 0, 0)
+        await self._publications.change(_key(rdi), lambda _: Edit(None, owed))
+
     async def _publish_if_owed(self, rdi: str) -> None:
         completed = await self._harvests.newest(
             frozenset({rdi}), HarvestStatus.COMPLETED, 0, _HARVESTS_WATCHED
@@ -59,7 +64,7 @@ class Publishing:
         if not settled:
             return
         occasion = self._occasion(settled)
-        key = f"catalog:{rdi}"
+        key = _key(rdi)
         last = await self._publications.get(key)
         done = last if last and last.occasion == occasion else None
         if done and done.linked == done.datasets:
@@ -69,7 +74,10 @@ class Publishing:
             return
         harvest = max(settled, key=lambda one: one.completed_at or one.started_at)
         published = await self._publish(catalog, harvest, occasion, last)
-        await self._publications.change(key, lambda _: Edit(None, published))
+        # If it became owed again meanwhile, it stays so.
+        await self._publications.change(
+            key, lambda now: Edit(None, published if now == last else None)
+        )
 
     def _occasion(self, settled: list[Harvest]) -> str:
         harvests = [(harvest.harvest_id, harvest.is_held) for harvest in settled]
@@ -93,6 +101,10 @@ class Publishing:
             log.info("Published %d datasets", catalog.datasets, extra={"rdi": harvest.rdi})
         await self._target.put(f"statistics/{path}", "application/json", _summary(catalog, harvest))
         return Publication(occasion, self._clock(), sha256, stamp, catalog.datasets, catalog.linked)
+
+
+def _key(rdi: str) -> str:
+    return f"catalog:{rdi}"
 
 
 async def _summary(catalog: Catalog, harvest: Harvest) -> AsyncIterator[bytes]:

@@ -1,0 +1,44 @@
+"""The ARCs' history at the ingest service, over gRPC."""
+
+from collections.abc import Sequence
+
+import grpc
+
+from arcdock.harvest.model.harvest import Harvest
+from arcdock.kernel.history import OwedErasure, RevertOutcome
+from arcdock.rpc.channels import CALL_TIMEOUT
+from arcdock.rpc.messages import from_message, message_of, to_message
+from arcdock.rpc.statuses import calling
+from arcdock.v1 import history_pb2 as pb
+from arcdock.v1 import history_pb2_grpc
+
+
+class GrpcHistory:
+    def __init__(self, channel: grpc.aio.Channel) -> None:
+        self._ingest = history_pb2_grpc.HistoryInternalServiceStub(channel)
+
+    async def revert(self, harvest: Harvest, identifiers: Sequence[str]) -> list[RevertOutcome]:
+        with calling("ingest"):
+            reply = await self._ingest.RevertArcs(_arcs(harvest, identifiers), timeout=CALL_TIMEOUT)
+        return list(map(RevertOutcome, reply.outcomes))
+
+    async def unmark(self, harvest: Harvest, identifiers: Sequence[str]) -> int:
+        with calling("ingest"):
+            reply = await self._ingest.UnmarkArcs(_arcs(harvest, identifiers), timeout=CALL_TIMEOUT)
+        return reply.count
+
+    async def owed_erasures(self) -> list[OwedErasure]:
+        request = pb.ListOwedErasuresRequest()
+        with calling("ingest"):
+            reply = await self._ingest.ListOwedErasures(request, timeout=CALL_TIMEOUT)
+        return [from_message(erasure, OwedErasure) for erasure in reply.erasures]
+
+    async def cleared(self, erasures: Sequence[OwedErasure]) -> None:
+        request = to_message(pb.OwedErasures, {"erasures": erasures})
+        with calling("ingest"):
+            await self._ingest.ClearErasures(request, timeout=CALL_TIMEOUT)
+
+
+def _arcs(harvest: Harvest, identifiers: Sequence[str]) -> pb.RevertArcsRequest:
+    by = harvest.reversal and harvest.reversal.operator
+    return message_of(pb.RevertArcsRequest, harvest, by=by, identifiers=identifiers)

@@ -1,0 +1,43 @@
+"""What a harvest's records keep of erased ARCs: their ids, and that they were counted."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from arcdock.harvest.model.harvest import Harvest, Rejection, without_text
+from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
+
+_MESSAGE = "The ARC has since been erased."
+
+
+@dataclass(frozen=True)
+class ErasedArcs:
+    rdi: str
+    arc_ids: frozenset[str]
+
+    def __contains__(self, identifier: str | None) -> bool:
+        if not identifier or is_erased(identifier):
+            return False
+        return arc_id_of(identifier, self.rdi) in self.arc_ids
+
+    def from_row(self, row: Rejection | str) -> Rejection | str:
+        if isinstance(row, Rejection):
+            return self.from_rejection(row)
+        return erased_identifier(arc_id_of(row, self.rdi)) if row in self else row
+
+    def from_rejection(self, rejection: Rejection) -> Rejection:
+        is_theirs = rejection.identifier in self
+        return without_text(rejection, self.rdi, _MESSAGE) if is_theirs else rejection
+
+    def from_harvest(self, harvest: Harvest, messages: Container[str]) -> Harvest | None:
+        """None if it names none of them. `messages` are those of their rejections."""
+        if (report := harvest.report) is None:
+            return None
+        groups = tuple(
+            replace(group, example=_MESSAGE) if group.example in messages else group
+            for group in report.error_groups
+        )
+        errors = tuple(map(self.from_rejection, report.errors))
+        left = replace(report, errors=errors, error_groups=groups)
+        return None if left == report else replace(harvest, report=left)

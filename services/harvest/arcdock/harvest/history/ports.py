@@ -1,0 +1,32 @@
+"""What reverts and erasures need from the world. Each call may raise UnavailableError."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol
+
+from arcdock.harvest.history.model import ErasedArcs
+from arcdock.harvest.model.harvest import Harvest
+from arcdock.kernel.history import OwedErasure, RevertOutcome
+
+# Has an RDI's catalog made and published anew.
+type RenewCatalog = Callable[[str], Awaitable[None]]
+
+
+class ArcHistory(Protocol):
+    """The ingest service. A repeated call changes nothing more, and gives the same answer."""
+
+    async def revert(self, harvest: Harvest, identifiers: Sequence[str]) -> list[RevertOutcome]: ...
+
+    async def unmark(self, harvest: Harvest, identifiers: Sequence[str]) -> int: ...
+
+    async def owed_erasures(self) -> list[OwedErasure]: ...
+
+    async def cleared(self, erasures: Sequence[OwedErasure]) -> None: ...
+
+
+class Eraser(Protocol):
+    async def erase(self, erased: ErasedArcs) -> None: ...
+
+
+class ReportEraser(Eraser, Protocol):
+    async def compact(self) -> None:
+        """Starts to clear what was overwritten from the disk."""

@@ -1,0 +1,112 @@
+"""Tells what differs between two crates. It finds nothing just where their fingerprints agree."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, takewhile, zip_longest
+from operator import eq
+
+from msgspec import Struct
+
+from arcdock.crate.graph import canonical
+from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
+from arcdock.crate.stamps import without_made_up_dates
+
+CHANGES_LISTED = 1000
+
+_VALUE_LENGTH = 10_000
+_CONTEXT_LENGTH = 100
+
+
+class Change(Struct, frozen=True):
+    """A value is text as it is, anything else as JSON, and None where the property is absent."""
+
+    entity: str
+    property: str
+    before: str | None
+    after: str | None
+
+
+class Diff(Struct, frozen=True):
+    changes: tuple[Change, ...] = ()
+    # Those beyond the first CHANGES_LISTED.
+    omitted: int = 0
+
+
+def diff(before: RoCratePayload | None, after: RoCratePayload) -> Diff:
+    """The root comes first. The entity "" stands for the file itself, and for nodes with no id."""
+    changes = _changes(before, after)
+    return Diff(tuple(islice(changes, CHANGES_LISTED)), sum(1 for _ in changes))
+
+
+def _changes(before: RoCratePayload | None, after: RoCratePayload) -> Iterator[Change]:
+    old, new = _by_id(before), _by_id(after)
+    for entity in sorted(old.keys() | new.keys(), key=lambda id: (id != ROOT_ID, id)):
+        for gone, come in zip_longest(*_unmatched(old[entity], new[entity])):
+            found = list(_between(entity, gone or {}, come or {}))
+            # Only an empty node has no property to show.
+            yield from found or [Change(entity, "", *(_braces(one) for one in (gone, come)))]
+    yield from _between("", _envelope(before), _envelope(after))
+
+
+def _by_id(crate: RoCratePayload | None) -> defaultdict[str, list[Node]]:
+    nodes = defaultdict(list)
+    for node in without_made_up_dates(crate) if crate else ():
+        id = node.get("@id")
+        nodes[id if type(id) is str else ""].append(node)
+    return nodes
+
+
+def _envelope(crate: RoCratePayload | None) -> Node:
+    return {"@context": crate.context, **(crate.model_extra or {})} if crate else {}
+
+
+def _unmatched(old: list[Node], new: list[Node]) -> tuple[list[Node], list[Node]]:
+    """Of the nodes with one id, those that have no equal on the other side."""
+    left: defaultdict[bytes, list[Node]] = defaultdict(list)
+    for node in old:
+        left[canonical(node)].append(node)
+    come = []
+    for text, node in sorted(((canonical(node), node) for node in new), key=lambda one: one[0]):
+        if left[text]:
+            left[text].pop()
+        else:
+            come.append(node)
+    return [node for text in sorted(left) for node in left[text]], come
+
+
+def _between(entity: str, old: Node, new: Node) -> Iterator[Change]:
+    for key in sorted(old.keys() | new.keys()):
+        texts = [_json_of(node, key) for node in (old, new)]
+        if texts[0] == texts[1]:
+            continue
+        plain = [
+            value if type(value := node.get(key)) is str else text
+            for node, text in zip((old, new), texts, strict=True)
+        ]
+        # Otherwise the number 1 and the text "1" would look alike.
+        yield Change(entity, key, *_cut(*(texts if plain[0] == plain[1] else plain)))
+
+
+def _json_of(node: Node, key: str) -> str | None:
+    """Made with its key, which tells whether the order of its items counts."""
+    if key not in node:
+        return None
+    return canonical({key: node[key]})[len(canonical(key)) + 2 : -1].decode()
+
+
+def _cut(before: str | None, after: str | None) -> tuple[str | None, str | None]:
+    """Long values are shown from shortly before their first difference."""
+    if max(len(before or ""), len(after or "")) <= _VALUE_LENGTH:
+        return before, after
+    alike = takewhile(bool, map(eq, before or "", after or ""))
+    start = max(sum(alike) - _CONTEXT_LENGTH, 0)
+    end = start + _VALUE_LENGTH
+
+    def part(text: str | None) -> str | None:
+        return text and "…" * bool(start) + text[start:end] + "…" * (len(text) > end)
+
+    return part(before), part(after)
+
+
+def _braces(node: Node | None) -> str | None:
+    return None if node is None else "{}"

@@ -1,0 +1,38 @@
+"""What the services say to each other of losses, reverts and erasures."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from msgspec import Struct
+
+# A worker asks again before it acts on a sync job that it read longer ago. So once this time has
+# passed since an erasure, no sync that began before it will still write.
+JOB_LIFETIME = timedelta(seconds=10)
+# The type of the problem with which an upload of an erased ARC is refused.
+ERASED = "erased"
+
+
+class Loss(Struct, frozen=True):
+    """A property of the root that a harvest emptied."""
+
+    property: str
+    arcs: int
+    # How many of the ARCs that the harvest brought had it before.
+    had: int
+
+
+class RevertOutcome(StrEnum):
+    REVERTED = "reverted"
+    # The rest say why an ARC stays as it is.
+    CHANGED_SINCE = "changed_since"
+    NO_HISTORY = "no_history"
+    ERASED = "erased"
+    CREATED = "created"
+
+
+class OwedErasure(Struct, frozen=True):
+    """An erased ARC that reports, catalogs and events may still name."""
+
+    arc_id: str
+    rdi: str
+    at: datetime

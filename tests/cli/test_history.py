@@ -1,0 +1,41 @@
+"""A bad night is found, understood and undone from the commands alone."""
+
+import json
+
+from tests.cli.samples import crate
+
+
+def test_a_bad_night_from_check_to_revert(cli, rdi):
+    good, blank = crate("a", description="Wheat yields"), crate("a")
+    cli("push", "-", "--rdi", rdi, stdin=good)
+    said = 'description: removed, was "Wheat yields"'
+    assert said in cli("check", "-", "--rdi", rdi, stdin=blank).output
+    cli("push", "-", "--rdi", rdi, stdin=blank)
+
+    shown = cli("harvests", "show", "--rdi", rdi)
+    assert "Emptied: description in 1 of the 1 ARC that had it." in shown.output
+    compared = cli.suggested(shown, "See what changed")
+    assert said in compared.output
+    assert said in cli("arcs", "diff", "a", "--rdi", rdi).output
+    assert "1 ARC reverted" in cli.suggested(compared, "takes it back").output
+
+    assert cli("arcs", "crate", "a", "--rdi", rdi).stdout_bytes == good
+    assert cli("arcs", "crate", "a", "--rdi", rdi, "--revision", 2).stdout_bytes == blank
+    assert "Reverted" in cli("push", "-", "--rdi", rdi, stdin=blank, code=1).output
+    cli.suggested(cli("arcs", "show", "a", "--rdi", rdi), "Lift it")
+    cli("push", "-", "--rdi", rdi, stdin=blank)
+
+
+def test_erase_asks_first_and_the_feed_tells_of_it(cli, rdi):
+    cli("push", "-", "--rdi", rdi, stdin=crate("a"))
+    listed = cli("changes", "--rdi", rdi)
+    assert listed.stdout.split() == [rdi, "ACTIVE", "1", "a"]
+    erase = ("arcs", "erase", "a", "--rdi", rdi, "--reason", "On request")
+    for answer in ("n\n", ""):
+        assert "Nothing was erased" in cli(*erase, stdin=answer, code=2).output
+    assert cli.suggested(listed, "Go on later").stdout == ""
+    cli(*erase, stdin="y\n")
+    assert "On request" in cli("arcs", "show", "a", "--rdi", rdi).output
+    assert "ERASED" in cli.suggested(listed, "Go on later").stdout
+    page, last = map(json.loads, cli("changes", "--rdi", rdi, "--json").stdout.splitlines())
+    assert ([one["identifier"] for one in page["changes"]], last["changes"]) == ([""], [])

@@ -1,0 +1,38 @@
+"""The repository of an erased ARC."""
+
+import pytest
+
+from tests.gitsync.gitlab_stand_in import rest
+
+
+def remove(backend, synced):
+    return backend.publisher.remove(backend.job(erased=True, remote_state=synced.remote_state))
+
+
+def test_it_is_removed_and_a_repetition_finds_nothing_to_do(backend):
+    synced = backend.publish(1, archived=True)
+    assert [remove(backend, synced).error for _ in range(2)] == [None, None]
+    assert backend.project is None
+    assert backend.publish(2).commit
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_gitlab_is_asked_not_to_delay_the_deletion_even_of_a_renamed_project(
+    connect, gitlab, at_once
+):
+    backend, gitlab.rest.deletes_at_once = connect(), at_once
+    synced = backend.publish(1)
+    [project] = gitlab.rest.projects.values()
+    gitlab.rest.move(project, path="renamed")
+    assert remove(backend, synced).error is None
+    assert (bool(gitlab.rest.projects), bool(project.marked_for_deletion_at)) == (not at_once, True)
+
+
+def test_a_project_that_cannot_be_deleted_says_why(connect, gitlab):
+    backend = connect()
+    synced = backend.publish(1)
+    gitlab.rest.role = rest.MAINTAINER
+    assert "role Owner" in remove(backend, synced).error
+    gitlab.rest.move(*gitlab.rest.projects.values(), namespace="elsewhere")
+    assert "moved out of the group" in remove(backend, synced).error
+    assert gitlab.rest.projects

@@ -1,0 +1,152 @@
+"""Revisions, reverts and erasures on fakes: expiry, repetition, and work that comes late."""
+
+from functools import cache
+
+import pytest
+
+from arcdock.ingest.model.merging import merge
+from arcdock.ingest.model.revising import Content
+from arcdock.ingest.model.uploading import Upload
+from arcdock.kernel.caller import OPERATOR
+from arcdock.kernel.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
+from arcdock.kernel.ids import arc_id_of
+from benchmarks.crates import generate
+from tests.harvest.fakes import World
+
+ID = arc_id_of("soil", "edal")
+
+
+@cache
+def crate(version):
+    return generate("small", 0, identifier="soil", revision=version)
+
+
+@pytest.fixture
+def world():
+    return World()
+
+
+@pytest.fixture
+def ingest(world):
+    return world.ingest
+
+
+async def send(ingest, *versions):
+    for version in versions:
+        accepted = await ingest.ingestion.upload(OPERATOR, "edal", crate(version))
+    return accepted.arc
+
+
+async def kept(ingest):
+    numbers = [one.revision for one in await ingest.revisions.newest_first(OPERATOR, ID)]
+    return {number: await ingest.revisions.crate(OPERATOR, ID, number) for number in numbers}
+
+
+def archived_bytes(ingest):
+    return sum(len(data) for held in ingest.archived.attachments.values() for data in held.values())
+
+
+async def test_the_newest_20_and_90_days_stay_and_older_ones_leave_the_archive(ingest):
+    for version in range(60):
+        await send(ingest, version)
+        await ingest.archive.tidy([ID])
+    assert await kept(ingest) == {n + 1: crate(n) for n in range(60)}
+    full = archived_bytes(ingest)
+    assert full < 4 * len(crate(0))
+
+    ingest.clock.advance(days=91)
+    await send(ingest, 60)
+    for _ in range(2):
+        await ingest.archive.tidy([ID])
+    left = await kept(ingest)
+    assert 20 <= len(left) < 40
+    assert left == {n + 1: crate(n) for n in range(61 - len(left), 61)}
+    assert archived_bytes(ingest) < 0.7 * full
+    with pytest.raises(NotFoundError, match="in git alone"):
+        await ingest.revisions.crate(OPERATOR, ID, 1)
+
+
+async def test_a_crate_stays_with_its_arc_while_the_archive_fails(ingest):
+    await send(ingest, 0, 1, 2)
+    ingest.archived.down = True
+    with pytest.raises(UnavailableError):
+        await ingest.archive.tidy([ID])
+    assert await kept(ingest) == {1: crate(0), 2: crate(1), 3: crate(2)}
+
+
+@pytest.mark.parametrize("loses_replies", [False, True])
+async def test_nights_are_reverted_from_the_last_backwards_and_once(world, ingest, loses_replies):
+    _, second, third = [await world.night(crate(version)) for version in range(3)]
+    ingest.store.loses_replies = loses_replies
+
+    async def revert(harvest):
+        result = await world.reverting.revert(OPERATOR, harvest.harvest_id)
+        return result.reverted, [arc.reason for arc in result.kept]
+
+    assert await revert(second) == (0, ["changed_since"])
+    assert [await revert(one) for one in (third, second, third, second)] == [(1, [])] * 4
+    assert list((await kept(ingest)).values()) == [crate(n) for n in (0, 1, 2, 1, 0)]
+    for version in (1, 2):
+        with pytest.raises(InvalidError, match="reverted"):
+            await send(ingest, version)
+
+
+async def test_a_revert_that_was_interrupted_is_finished_unasked(world, ingest):
+    await world.night(crate(0))
+    bad = await world.night(crate(1))
+    with pytest.raises(ConflictError):
+        await world.reverting.revert(OPERATOR, await world.open())
+    ingest.store.down = True
+    with pytest.raises(UnavailableError):
+        await world.reverting.revert(OPERATOR, bad.harvest_id)
+    ingest.store.down = False
+    await world.reverting.resume()
+    assert await ingest.revisions.crate(OPERATOR, ID) == crate(0)
+    assert world.store.documents[bad.harvest_id].reversal.done
+
+
+async def test_a_replica_that_archives_late_stores_nothing_of_an_erased_arc(ingest, monkeypatch):
+    await send(ingest, 0, 1, 2)
+    read_before = await ingest.store.with_named_attachments([ID])
+    await ingest.erasing.erase(OPERATOR, ID, "On request")
+    await ingest.archive.tidy([ID])
+
+    async def stale(_):
+        return read_before
+
+    monkeypatch.setattr(ingest.store, "with_named_attachments", stale)
+    await ingest.archive.tidy([ID])
+    assert (archived_bytes(ingest), ingest.store.attachments[ID]) == (0, {})
+
+
+async def test_a_sync_that_reports_after_an_erasure_has_the_removal_done_again(ingest):
+    in_flight = await send(ingest, 0)
+    arc = await ingest.erasing.erase(OPERATOR, ID, "On request")
+    states = []
+    for _ in range(2):
+        arc = await ingest.report(arc, commit=None)
+        states.append(arc.sync.state)
+    assert states == ["PENDING", "SYNCED"]
+    arc = await ingest.report(in_flight, url="https://git/soil", remote_state="7 studies/soil")
+    assert (arc.sync.state, arc.sync.url, arc.sync.remote_state) == ("PENDING", None, "7")
+
+
+async def test_an_allowed_arc_returns_only_once_its_repository_is_gone(ingest):
+    await send(ingest, 0)
+    erased = await ingest.erasing.erase(OPERATOR, ID, "On request")
+    await ingest.erasing.allow(OPERATOR, ID)
+    with pytest.raises(UnavailableError):
+        await send(ingest, 1)
+    await ingest.report(erased, commit=None)
+    await send(ingest, 1)
+    assert await kept(ingest) == {2: crate(1)}
+
+
+async def test_an_erasure_wins_over_a_rival_upload_in_a_cluster(ingest):
+    base = await send(ingest, 0)
+    erased = await ingest.erasing.erase(OPERATOR, ID, "On request")
+    rival = Upload("edal", "soil", Content.of(crate(1)), ingest.clock()).apply(base).document
+    for versions in ([erased, rival], [rival, erased]):
+        _, merged = merge(versions)
+        assert (merged.status, merged.name, merged.attachments) == ("ERASED", None, {})
+        assert merged.sync.ticket > rival.sync.ticket
