@@ -6,8 +6,10 @@ from arcdock.gitsync import http as gitsync_http
 from arcdock.harvest import http as harvest_http
 from arcdock.harvest.attention.rpc import DismissBody
 from arcdock.ingest import http as ingest_http
-from arcdock.rpc.bodies import JSON, NDJSON
+from arcdock.ingest.access.rpc import RevocationBody
+from arcdock.rpc.bodies import JSON, NDJSON, ReasonBody
 from arcdock.v1 import (
+    access_pb2,
     arc_pb2,
     attention_pb2,
     catalog_pb2,
@@ -39,6 +41,11 @@ def command(model, request):
     return lambda schemas: schemas.command(model, request)
 
 
+def action(reply, request, also=()):
+    """An operator's, whose body may give a reason."""
+    return Operation(reply, command(ReasonBody, request), body_is_optional=True, also=also)
+
+
 _OBJECT = {"type": "object"}
 _HEALTH = Operation(http_pb2.Health)
 _KEY = harvest_pb2.OpenHarvestRequest.DESCRIPTOR.fields_by_name["idempotency_key"]
@@ -52,7 +59,7 @@ OPERATIONS = {
     "DiffRevisions": Operation(history_pb2.Diff),
     "ListChanges": Operation(history_pb2.ListChangesResponse, also=(410,)),
     "EraseArc": Operation(arc_pb2.Arc),
-    "PostArcAllowance": Operation(arc_pb2.Arc),
+    "PostArcAllowance": action(arc_pb2.Arc, history_pb2.AllowArcRequest),
     "PostArcSync": Operation(
         arc_pb2.Arc,
         command(ingest_http._SyncOne, ingest_pb2.ResyncArcRequest),
@@ -83,9 +90,15 @@ OPERATIONS = {
     "GetHarvests": Operation([harvest_pb2.Harvest]),
     "ListHarvestArcs": Operation(harvest_pb2.ListHarvestArcsResponse),
     "GetHarvestSync": Operation(harvest_pb2.HarvestSync),
-    "PostHarvestApproval": Operation(harvest_pb2.Harvest, also=(409,)),
-    "PostHarvestDismissal": Operation(harvest_pb2.Harvest, also=(409,)),
-    "PostHarvestRevert": Operation(history_pb2.RevertResult, also=(409,)),
+    "PostHarvestApproval": action(
+        harvest_pb2.Harvest, harvest_pb2.DecideRemovalsRequest, also=(409,)
+    ),
+    "PostHarvestDismissal": action(
+        harvest_pb2.Harvest, harvest_pb2.DecideRemovalsRequest, also=(409,)
+    ),
+    "PostHarvestRevert": action(
+        history_pb2.RevertResult, history_pb2.RevertHarvestRequest, also=(409,)
+    ),
     "GetStatus": Operation(harvest_pb2.Status),
     "PostHarvestImports": Operation(
         ingest_pb2.ImportResponse,
@@ -97,6 +110,13 @@ OPERATIONS = {
         also=(404, 409),
     ),
     "ListCauses": Operation(attention_pb2.ListCausesResponse),
+    "GetRights": Operation(access_pb2.Rights),
+    "PostRevocation": Operation(
+        access_pb2.Revocation,
+        command(RevocationBody, access_pb2.RevokeCertificateRequest),
+        also=(409,),
+    ),
+    "ListActions": Operation(access_pb2.ListActionsResponse),
     "GetLiveness": _HEALTH,
     "GetReadiness": _HEALTH,
     "GetHealth": _HEALTH,
@@ -107,12 +127,13 @@ OPERATIONS = {
         body_is_optional=True,
         also=(400,),
     ),
+    "ListOrphans": Operation(gitsync_pb2.ListOrphansResponse),
     "GetConverter": Operation(gitsync_pb2.Converter),
     "GetCatalogFile": Operation({"application/ld+json": _OBJECT}, is_conditional=True),
     "ListSources": Operation(catalog_pb2.ListSourcesResponse),
     "PostSourcesRun": Operation(catalog_pb2.ListSourcesResponse),
-    "PostSourcesPause": Operation(catalog_pb2.ListSourcesResponse),
-    "PostSourcesResume": Operation(catalog_pb2.ListSourcesResponse),
+    "PostSourcesPause": action(catalog_pb2.ListSourcesResponse, catalog_pb2.SourcesRequest),
+    "PostSourcesResume": action(catalog_pb2.ListSourcesResponse, catalog_pb2.SourcesRequest),
     "GetOpenApi": Operation({JSON: _OBJECT}, is_conditional=True),
     # The page is for people, and no part of the API.
     "GetPage": None,

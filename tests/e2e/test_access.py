@@ -1,4 +1,5 @@
-"""Every route and every method, as the owner, a colleague, another RDI and nobody."""
+"""Every route and every method, as the owner, a colleague, another RDI, nobody, a reader and
+one whose certificate is revoked."""
 
 import importlib
 import pkgutil
@@ -17,6 +18,7 @@ from arcdock.local.certificates import Authority, Pair
 from arcdock.v1 import http_pb2_grpc, ingest_pb2
 from tests.crate.samples import crate, crate_bytes
 from tests.e2e.api import NDJSON, ok, open_harvest, submit, upload
+from tests.support.waiting import wait_until
 
 ROLES = ("owner", "colleague", "stranger", "nobody")
 # The statuses that those roles get, in that order.
@@ -55,6 +57,18 @@ ROUTES = {
     "POST /v3/sources/{rdi}/run": OPERATOR_ONLY,
     "POST /v3/sources/{rdi}/pause": OPERATOR_ONLY,
     "POST /v3/sources/{rdi}/resume": OPERATOR_ONLY,
+    "GET /v3/arcs/{arc_id}/revisions": RDI_SEES,
+    "GET /v3/arcs/{arc_id}/diff": RDI_SEES,
+    "GET /v3/changes": RDI_ONLY,
+    "DELETE /v3/arcs/{arc_id}": OPERATOR_ONLY,
+    "POST /v3/arcs/{arc_id}/allow": OPERATOR_ONLY,
+    "POST /v3/harvests/{harvest_id}/revert": OPERATOR_ONLY,
+    "POST /v3/attention/dismiss": OPERATOR_ONLY,
+    "POST /v3/revocations": OPERATOR_ONLY,
+    "GET /v3/actions": OPERATOR_ONLY,
+    "GET /v3/orphans": OPERATOR_ONLY,
+    "GET /v3/rights": CERTIFIED,
+    "GET /v3/causes": CERTIFIED,
     "GET /v3/status": CERTIFIED,
     "GET /v3/converter": CERTIFIED,
     "GET /openapi.json": CERTIFIED,
@@ -76,9 +90,28 @@ METHODS = {
     **dict.fromkeys(["SubmitArc", "SubmitArcs", "EndHarvest"], OWNER_ONLY),
     **dict.fromkeys(["ApproveRemovals", "DismissRemovals"], OPERATOR_ONLY),
     **dict.fromkeys(["ImportArcs", "ImportHarvests"], OPERATOR_ONLY),
+    **dict.fromkeys(["ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate"], RDI_SEES),
+    **dict.fromkeys(["ListChanges"], RDI_ONLY),
+    **dict.fromkeys(["EraseArc", "AllowArc", "RevertHarvest", "DismissItem"], OPERATOR_ONLY),
+    **dict.fromkeys(["RevokeCertificate", "ListActions", "ListOrphans"], OPERATOR_ONLY),
+    **dict.fromkeys(["GetRights", "ListCauses"], CERTIFIED),
 }
+# A read-only certificate gets what a colleague gets from these, and 403 from every other.
+READING_METHODS = {
+    *("GetStatus", "GetConverter", "GetRights", "ListCauses", "ListSources", "GetCatalog"),
+    *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc"),
+    *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync"),
+    *("ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate", "ListChanges"),
+}
+READERS = ("reader", "reader of all")
 # Without a certificate, TLS itself turns a gRPC caller away.
-STATUS_OF_CODE = {"OK": 200, "PERMISSION_DENIED": 403, "NOT_FOUND": 404, "UNAVAILABLE": 401}
+STATUS_OF_CODE = {
+    "OK": 200,
+    "UNAUTHENTICATED": "revoked",
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "UNAVAILABLE": 401,
+}
 
 
 def typed_methods():
@@ -90,7 +123,7 @@ def typed_methods():
 
 
 def process_of(service):
-    if "Internal" in service.name or "Ingest" in service.name:
+    if service.name.startswith(("Ingest", "History", "Access")) or "Internal" in service.name:
         return "ingest"
     return "gitsync" if "Gitsync" in service.name else "harvest"
 
@@ -99,11 +132,16 @@ def process_of(service):
 def cast(tls_stack):
     rdi = f"rdi-{uuid.uuid4().hex[:12]}"
     rdis = {"owner": rdi, "colleague": rdi, "stranger": "elsewhere"}
-    clients = {
-        role: tls_stack.client(tls_stack.certificate(role, own)) for role, own in rdis.items()
-    }
+    rdis |= {"reader": f"read:{rdi}", "reader of all": "read:*", "revoked": "*"}
+    outer = {role: tls_stack.certificate(role, own) for role, own in rdis.items()}
+    clients = {role: tls_stack.client(certificate) for role, certificate in outer.items()}
     clients["nobody"] = tls_stack.client()
     internal = {role: tls_stack.internal_certificate(role, own) for role, own in rdis.items()}
+    with tls_stack.client(tls_stack.certificate("operator", "*")) as operator:
+        for pair in (internal["revoked"], outer["revoked"]):
+            ok(operator.post("/v3/revocations", json={"certificate": pair.certificate.read_text()}))
+    paths = ["/v3/rights", "/v3/harvests", "/v3/converter"] * 4  # Of each replica.
+    wait_until(lambda: {clients["revoked"].get(path).status_code for path in paths} == {401})
     arc_id = ok(upload(clients["owner"], rdi, crate_bytes()))["arc_id"]
     yield SimpleNamespace(rdi=rdi, arc_id=arc_id, clients=clients, internal=internal)
     for client in clients.values():
@@ -125,11 +163,17 @@ def things(cast):
 def test_route(cast, route):
     verb, path = route.split()
     path = "/ui/" if path == "/ui" else path.format(**things(cast))
-    sent = {"json": {"rdi": cast.rdi, "arc": crate(), "status": "FAILED"}}
+    sent = {"json": {"rdi": cast.rdi, "arc": crate(), "status": "FAILED", "id": "0"}}
     if verb == "GET":
         sent = {"params": {"rdi": cast.rdi}}
     elif path.endswith("batch"):
         sent = {"content": crate_bytes(), "headers": NDJSON}
+    reads = verb == "GET" or path == "/v3/checks"
+    for role in READERS:
+        status = cast.clients[role].request(verb, path, **sent).status_code
+        assert status == (ROUTES[route][1] if reads else 403), role
+    status = cast.clients["revoked"].request(verb, path, **sent).status_code
+    assert status == ROUTES[route][3]
     # The owner goes last, so that the others meet a harvest that still runs.
     statuses = [cast.clients[role].request(verb, path, **sent).status_code for role in ROLES[::-1]]
     assert tuple(statuses[::-1]) == ROUTES[route]
@@ -143,6 +187,7 @@ def test_method(tls_stack, cast, method):
     known = {**things(cast), "crate": crate_bytes(), "outcome": "new"}
     known |= {
         "EndHarvest": {"status": "FAILED"},
+        "DiffRevisions": {"harvest_id": ""},
         "ListUnseen": {"status": "ACTIVE", "since": {}},
     }.get(method.name, {})
     fields = {name: known[name] for name in known.keys() & method.input_type.fields_by_name.keys()}
@@ -158,6 +203,9 @@ def test_method(tls_stack, cast, method):
             return 200
 
     expected = OPERATOR_ONLY if "Internal" in service.name else METHODS[method.name]
+    for role in READERS:
+        assert status_for(role) == (expected[1] if method.name in READING_METHODS else 403), role
+    assert status_for("revoked") == "revoked"
     assert tuple([status_for(role) for role in ROLES[::-1]][::-1]) == expected
 
 
@@ -173,13 +221,15 @@ def test_a_stranger_is_never_told_the_rdi_and_finds_no_arc(cast, route):
     )
     assert cast.rdi not in real.text
     # Only a change to another client's harvest is a 403, as at the peer.
-    if verb == "GET" or "{arc_id}" in path:
+    if ROUTES[route] == OPERATOR_ONLY:
+        assert (real.status_code, real.text) == (403, absent.text)
+    elif verb == "GET" or "{arc_id}" in path:
         assert (real.status_code, real.text) == (404, absent.text)
 
 
 def test_lists_show_only_the_callers_rdis(cast):
     things(cast)
-    for role, expected in [("colleague", {cast.rdi}), ("stranger", set())]:
+    for role, expected in [("colleague", {cast.rdi}), ("reader", {cast.rdi}), ("stranger", set())]:
         get = cast.clients[role].get
         lists = [
             ok(get("/v3/harvests")),
@@ -187,6 +237,18 @@ def test_lists_show_only_the_callers_rdis(cast):
             ok(get("/v3/status"))["rdis"],
         ]
         assert [{row["rdi"] for row in found} for found in lists] == [expected] * 3
+
+
+def test_a_provider_who_may_read_all_writes_only_its_own(tls_stack, cast, rdi):
+    with tls_stack.client(tls_stack.certificate("both", rdi, "read:*")) as client:
+        ok(upload(client, rdi, crate_bytes()))
+        ok(client.get(f"/v3/arcs/{cast.arc_id}"))
+        assert {rdi, cast.rdi} <= {row["rdi"] for row in ok(client.get("/v3/status"))["rdis"]}
+        assert upload(client, cast.rdi, crate_bytes()).status_code == 403
+        assert client.post(f"/v3/arcs/{cast.arc_id}/sync").status_code == 404
+        assert ok(client.post("/v3/syncs", json={}))["scheduled"] == 1
+        rights = {"client_id": "both", "operator": False, "rdis": [rdi], "read_only_rdis": ["*"]}
+        assert ok(client.get("/v3/rights")) == rights
 
 
 def test_a_refused_caller_leaves_no_trace_in_a_harvest(cast):

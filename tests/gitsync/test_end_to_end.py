@@ -5,12 +5,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from arcdock.cli.main import app
+from arcdock.client.api import Client
 from arcdock.convert.result import CONVERTER_VERSION, CRATE_PATH
 from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import gitsync_pb2, gitsync_pb2_grpc
 from tests.gitsync.clones import Clone, git
 from tests.gitsync.conftest import BackendUnderTest
+from tests.gitsync.gitlab_stand_in.rest import GROUP_ID
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
 from tests.gitsync.samples import START, WORKBOOK, crate, encoded
 from tests.support.stacks import running
@@ -139,6 +143,24 @@ def test_an_audit_finds_and_repairs(site, rdi, tmp_path):
     assert site.audit(rdi) == site.audit(rdi, repair=True) == kinds
     assert {site.settled(arc_id)["state"] for arc_id in ids.values()} == {"SYNCED"}
     assert site.audit(rdi) == {}
+
+
+def test_an_audit_lists_the_repositories_of_no_arc(site, rdi):
+    owned, lost = site.upload(rdi, crate("10.1/owned")), arc_id_of("lost", rdi)
+    site.settled(owned)
+    if site.gitlab:
+        site.gitlab.rest.move(site.gitlab.project_of(owned), path=rdi)
+        fields = {"name": rdi, "path": lost, "namespace_id": GROUP_ID}
+        assert site.gitlab.rest.answer("POST", "projects", fields)[0] == 201
+    else:
+        shutil.copytree(site.repository(owned), site.repository(lost))
+
+    with Client(site.stack.url) as client:
+        orphans = {orphan.name: orphan.url for orphan in client.orphans()}
+    assert orphans.keys() & {owned, rdi, lost} == {lost}
+    # The stack is shared, so other ARCs may differ from git.
+    assert orphans[lost] in CliRunner().invoke(app, ["audit", "--url", site.stack.url]).stdout
+    assert site.client.get("/v3/orphans?page_token=x").status_code == 422
 
 
 def test_git_ahead_of_the_store_fails_visibly_until_repaired(on_disk, rdi):

@@ -167,7 +167,8 @@ class World:
             delete_after=delete_after,
         )
         self.reverting = Reverting(
-            self.store, index, self.reports, self.ending, self.arcs, self.renew_catalog, self.clock
+            *(self.store, index, self.reports, self.ending, self.arcs, self.renew_catalog),
+            *(self.ingest.actions, self.clock),
         )
 
     async def renew_catalog(self, rdi):
@@ -175,7 +176,7 @@ class World:
 
     def ending_replica(self):
         parts = self.store, self.reports, self.absences, self.arcs
-        return Ending(*parts, self, self.clock, lease_seconds=0)
+        return Ending(*parts, self, self.ingest.actions, self.clock, lease_seconds=0)
 
     def replica(self):
         return Submitting(

@@ -21,6 +21,7 @@ from arcdock.kernel.edits import ATTACHMENT
 from arcdock.kernel.history import Loss, OwedErasure
 from arcdock.kernel.submission import Outcome
 from arcdock.kernel.syncs import Backlog, SyncReport
+from tests.support.actions import RecordedActions
 from tests.support.fakes import FakeClock, FakeDocuments
 
 
@@ -180,7 +181,10 @@ class IngestWorld:
         self.archive = Archive(self.store, self.archived, self.index, self.outbox, self.clock)
         self.revisions = Revisions(self.store, self.reading, self.archive)
         self.undoing = Undoing(self.store, self.archive, self.outbox, self.clock)
-        self.erasing = Erasing(self.reading, self.index, self.archive, self.outbox, (), self.clock)
+        self.actions = RecordedActions(self.clock)
+        self.erasing = Erasing(
+            self.reading, self.index, self.archive, self.outbox, (), self.actions, self.clock
+        )
 
     def arc(self, identifier):
         [arc] = (arc for arc in self.store.documents.values() if arc.identifier == identifier)

@@ -120,3 +120,12 @@ def test_the_extension_is_a_der_sequence_of_utf8_strings(folder):
     files = Authority(folder).issue_client(Pair.at(folder, "client"), "both", ["edal", "*"])
     value = bytes.fromhex("040b 3009 0c04 6564616c 0c01 2a")
     assert value in ssl.PEM_cert_to_DER_cert(files.certificate.read_text())
+
+
+def test_a_read_only_certificate_has_read_entries(tmp_path):
+    Authority(tmp_path)
+    words = ["certs", "client", str(tmp_path), "portal", "--rdi", "edal", "--rdi", "*"]
+    assert CliRunner().invoke(app, [*words, "--read-only"]).exit_code == 0
+    pem = (tmp_path / "clients/portal.crt").read_bytes()
+    assert b"\x0c\x09read:edal\x0c\x06read:*" in ssl.PEM_cert_to_DER_cert(pem.decode())
+    assert direct_caller(pem) == Caller("portal", frozenset(), frozenset({"edal", "*"}))

@@ -7,6 +7,7 @@ import grpc_testing
 
 from arcdock.rpc.calls import bind
 from arcdock.rpc.options import ServerOptions
+from arcdock.rpc.revocations import Revocations
 
 
 class _Aborted(BaseException):
@@ -45,7 +46,8 @@ def unary_caller(service, servicer, *, require_certificates=False):
 
         return answer
 
-    handlers = bind(service, servicer, ServerOptions(require_certificates=require_certificates))
+    options = ServerOptions(require_certificates=require_certificates)
+    handlers = bind(service, servicer, options, Revocations(read=None))
     methods = SimpleNamespace(**{name: synchronous(found) for name, found in handlers.items()})
     server = grpc_testing.server_from_dictionary(
         {service: methods}, grpc_testing.strict_real_time()

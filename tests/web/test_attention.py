@@ -238,7 +238,8 @@ def test_a_broken_file_is_named_with_the_commands_remedy_until_it_is_mended(plac
 def test_a_dismissed_item_returns_only_with_a_new_cause(places, scene, page, cli):
     scene.harvest([crate("a"), invalid(HOSTILE)])
     places.open_page()
-    press(page, button(places.on_page("rejected"), "Dismiss"))
+    press(page, button(places.on_page("rejected"), "Dismiss…"))
+    press(page, button(page.get_by_role("dialog"), "Dismiss"))
     expect(places.on_page("rejected")).to_have_count(0)
     scene.harvest([crate("a"), invalid(HOSTILE)])
     places.wait_for_a_turn()

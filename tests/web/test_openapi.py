@@ -10,6 +10,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from arcdock.gateway.routes import public_routes
+from arcdock.local.certificates import Authority, Pair
 from protos.openapi import document
 from protos.openapi.operations import OPERATIONS
 from tests.web.scenes import crate
@@ -70,7 +71,7 @@ def _stock(scene, route):
 
 
 @each_route
-def test_replies_conform(api, scene, route):
+def test_replies_conform(api, scene, route, tmp_path):
     """One sound request must succeed; generated ones, sound or not, get a described reply."""
     operation = api[route.path][route.verb]
     known = _stock(scene, route) if route.path_parameters else {}
@@ -78,6 +79,9 @@ def test_replies_conform(api, scene, route):
     if route.method.name == "PostItemDismissal":
         scene.harvest([crate("")])
         upload["id"] = scene.items("rejected")[0]["id"]
+    if route.path == "/v3/revocations":
+        files = Authority(tmp_path).issue_client(Pair.at(tmp_path, "client"), "client", ["edal"])
+        upload["certificate"] = files.certificate.read_text()
     entry = OPERATIONS[route.method.name]
     body = {"body": upload, "media_type": entry.media_type} if entry.body else {}
     sound = operation.Case(path_parameters=known, **body)

@@ -91,10 +91,18 @@ def test_an_rdi_shows_its_harvests_sources_and_catalog(page, scene, source):
     expect(page.locator("#toast")).to_contain_text("about to begin")
     page.request.post(f"/v3/sources/{source['rdi']}/resume")
     page.reload()
+    button(page, "Pause…").click()
+    page.get_by_label("Reason, for the record").fill(HOSTILE)
     button(page, "Pause").click()
     expect(card(page, "Sources")).to_contain_text("Paused")
+    button(page, "Resume…").click()
     button(page, "Resume").click()
     expect(card(page, "Sources")).not_to_contain_text("Paused")
+
+    link(page, "Actions").click()
+    expect(page.locator("tbody tr").first).to_contain_text("Resume")
+    page.get_by_label("Action", exact=True).select_option("pause")
+    expect(page.locator("tbody tr").first).to_contain_text(HOSTILE)
 
 
 def test_a_running_harvest_is_followed_while_visible_and_focus_stays(page, scene):
@@ -263,6 +271,7 @@ def test_a_provider_sees_its_own_rdi_reach_git_and_cannot_approve(browser, tls_s
         scene = Scene(tls_stack, client, rdi)
         scene.harvest([crate("a")])
         scene.harvest([])
+        arc = f"{tls_stack.url}/ui/#/arcs/{scene.arc_id('a')}"
     identity = {"origin": tls_stack.url, "certPath": own.certificate, "keyPath": own.key}
     with browser.new_context(ignore_https_errors=True, client_certificates=[identity]) as context:
         page = context.new_page()
@@ -272,5 +281,15 @@ def test_a_provider_sees_its_own_rdi_reach_git_and_cannot_approve(browser, tls_s
         expect(tile(page, "In git")).to_have_text("1")
         expect(notice(page, "removals are held")).to_contain_text("an operator runs")
         expect(button(page, "Approve…")).to_have_count(0)
+        expect(link(page, "Actions")).to_be_hidden()
+        page.goto(arc)
+        expect(button(page, "Sync again")).to_be_visible()
+    reader = tls_stack.certificate("portal", f"read:{rdi}")
+    identity |= {"certPath": reader.certificate, "keyPath": reader.key}
+    with browser.new_context(ignore_https_errors=True, client_certificates=[identity]) as context:
+        page = context.new_page()
+        page.goto(arc)
+        expect(page.get_by_text("In git").first).to_be_visible()
+        expect(button(page, "Sync again")).to_have_count(0)
     with browser.new_context(ignore_https_errors=True) as context:
         assert context.new_page().goto(tls_stack.url).status == 401

@@ -8,7 +8,15 @@ from google.api import annotations_pb2
 from google.protobuf.descriptor import FileDescriptor, MethodDescriptor, ServiceDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from arcdock.v1 import attention_pb2, catalog_pb2, gitsync_pb2, history_pb2, http_pb2, web_pb2
+from arcdock.v1 import (
+    access_pb2,
+    attention_pb2,
+    catalog_pb2,
+    gitsync_pb2,
+    history_pb2,
+    http_pb2,
+    web_pb2,
+)
 
 # Each gRPC service with HTTP routes, and the process that serves it.
 PUBLIC_SERVICES: dict[ServiceDescriptor, str] = {
@@ -20,6 +28,7 @@ PUBLIC_SERVICES: dict[ServiceDescriptor, str] = {
     gitsync_pb2.DESCRIPTOR.services_by_name["GitsyncHttpService"]: "gitsync",
     catalog_pb2.DESCRIPTOR.services_by_name["CatalogHttpService"]: "harvest",
     attention_pb2.DESCRIPTOR.services_by_name["AttentionHttpService"]: "harvest",
+    access_pb2.DESCRIPTOR.services_by_name["AccessHttpService"]: "ingest",
     web_pb2.DESCRIPTOR.services_by_name["WebHttpService"]: "ingest",
 }
 

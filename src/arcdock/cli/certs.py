@@ -1,4 +1,4 @@
-"""`arcdock certs`: a development CA and its certificates."""
+"""`arcdock certs`: a development CA and its certificates, and revoking any client's."""
 
 import re
 import shlex
@@ -7,9 +7,13 @@ from typing import Annotated
 
 import typer
 
+from arcdock.cli.options import Json, Reason, Server, remote
+from arcdock.cli.output import answer
 from arcdock.local.errors import LocalError
 
-app = typer.Typer(help="Make a development CA and certificates.", no_args_is_help=True)
+app = typer.Typer(
+    help="Make a development CA and certificates, and revoke certificates.", no_args_is_help=True
+)
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="The CA's folder.")]
 
@@ -42,8 +46,12 @@ def client(
         typer.Option(help="An RDI of the client; '*' is all, for an operator. May be repeated."),
     ],
     days: Annotated[int, typer.Option(min=1, max=3650, help="How long it is valid.")] = 365,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="It may read these RDIs, and change nothing.")
+    ] = False,
 ) -> None:
     """Make a client's certificate and key in DIR/clients."""
+    from arcdock.kernel.caller import READ_ONLY
     from arcdock.local.certificates import Authority, Pair
 
     if not Pair.at(folder, "ca").exists():
@@ -53,7 +61,31 @@ def client(
     if files.exists():
         raise LocalError(f"{files.certificate} or its key exists. Remove both to make new ones.")
     authority = Authority(folder)
-    authority.issue_client(files, name, rdi, days=days)
+    entries = [READ_ONLY + each.removeprefix(READ_ONLY) for each in rdi] if read_only else rdi
+    authority.issue_client(files, name, entries, days=days)
     options = ["--cacert", authority.files.certificate, "--cert", files.certificate]
     typer.echo(f"Client  {files.certificate}, {files.key}")
     typer.echo(f"Use:    curl {shlex.join(map(str, [*options, '--key', files.key]))} URL")
+
+
+@app.command()
+@remote
+def revoke(
+    server: Server,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", exists=True, dir_okay=False, help="The client's certificate."
+        ),
+    ],
+    reason: Reason = "",
+    as_json: Json = False,
+) -> None:
+    """Refuse a client's certificate for good. Operators only, and not their own."""
+    revoked = server.client.revoke_certificate(file.read_bytes(), reason=reason)
+    answer(
+        revoked,
+        as_json,
+        f"The certificate of {revoked.client_id} with the serial number {revoked.serial} is "
+        "revoked. Every replica refuses it within 30 s.",
+    )

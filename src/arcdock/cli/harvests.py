@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arcdock.cli import describe
-from arcdock.cli.options import Json, Limit, Rdi, Server, choice, give_up, remote
+from arcdock.cli.options import Json, Limit, Rdi, Reason, Server, choice, give_up, remote
 from arcdock.cli.output import answer, fields, json_text, listing, say, when
 
 if TYPE_CHECKING:
@@ -116,17 +116,17 @@ def rows(
 
 @app.command()
 @remote
-def approve(server: Server, harvest_id: Id, as_json: Json = False) -> None:
+def approve(server: Server, harvest_id: Id, reason: Reason = "", as_json: Json = False) -> None:
     """Mark as missing the ARCs whose removal a harvest holds. Operators only."""
-    harvest = server.client.approve_removals(harvest_id)
+    harvest = server.client.approve_removals(harvest_id, reason=reason)
     answer(harvest, as_json, *describe.removals(server, harvest))
 
 
 @app.command()
 @remote
-def dismiss(server: Server, harvest_id: Id, as_json: Json = False) -> None:
+def dismiss(server: Server, harvest_id: Id, reason: Reason = "", as_json: Json = False) -> None:
     """End a harvest's hold on removals, and leave its ARCs active. Operators only."""
-    harvest = server.client.dismiss_removals(harvest_id)
+    harvest = server.client.dismiss_removals(harvest_id, reason=reason)
     answer(harvest, as_json, *describe.removals(server, harvest))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arcdock.cli import arcs, describe, harvests
-from arcdock.cli.options import Json, Rdi, Server, give_up, remote
+from arcdock.cli.options import Json, Rdi, Reason, Server, give_up, remote
 from arcdock.cli.output import answer, counted, json_text, plain, say, table
 
 if TYPE_CHECKING:
@@ -101,12 +101,14 @@ def diff_harvest(
 
 
 @remote
-def revert(server: Server, harvest_id: harvests.Id, as_json: Json = False) -> None:
+def revert(
+    server: Server, harvest_id: harvests.Id, reason: Reason = "", as_json: Json = False
+) -> None:
     """Give each ARC that a harvest changed its earlier content, as a new revision. Operators only.
 
     ARCs that it marked as missing are active again. The reverted content is refused from now on.
     """
-    result = server.client.revert(harvest_id)
+    result = server.client.revert(harvest_id, reason=reason)
     answer(result, as_json, describe.reverted(result.reverted, result.restored, result.kept_count))
     if result.kept and not as_json:
         say("")
@@ -149,9 +151,11 @@ def erase(
 
 
 @remote
-def allow(server: Server, name: arcs.Named, rdi: Rdi = "", as_json: Json = False) -> None:
+def allow(
+    server: Server, name: arcs.Named, rdi: Rdi = "", reason: Reason = "", as_json: Json = False
+) -> None:
     """Take an ARC's uploads again: reverted content, or any after an erasure. Operators only."""
-    arc = server.client.allow(arcs.arc_id_for(server, name, rdi))
+    arc = server.client.allow(arcs.arc_id_for(server, name, rdi), reason=reason)
     answer(arc, as_json, "No upload of this ARC is blocked now.")
 
 

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from arcdock.cli import (
+    actions,
     arcs,
     certs,
     check,
@@ -35,6 +36,7 @@ app.command()(push.push)
 app.command()(pull.pull)
 app.command()(maintenance.status)
 app.command()(maintenance.dismiss)
+app.command()(actions.actions)
 app.command()(maintenance.audit)
 app.command()(maintenance.resync)
 app.command()(import_peer)

@@ -8,7 +8,7 @@ import typer
 
 from arcdock.cli import describe
 from arcdock.cli.arcs import arc_id_for
-from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Server, give_up, remote
+from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Reason, Server, give_up, remote
 from arcdock.cli.output import answer, counted, json_text, progress, say, table, when
 
 if TYPE_CHECKING:
@@ -68,10 +68,11 @@ def _next_steps(server: Server, found: "Status") -> Iterator[str]:
 def dismiss(
     server: Server,
     item_id: Annotated[str, typer.Argument(metavar="ITEM", help="Its id, from `arcdock status`.")],
+    reason: Reason = "",
     as_json: Json = False,
 ) -> None:
     """Take an item off the list of what needs attention, until it has a new cause."""
-    item = server.client.dismiss(item_id)
+    item = server.client.dismiss(item_id, reason=reason)
     answer(item, as_json, f"Dismissed for {item.rdi}: {item.message}")
 
 
@@ -84,9 +85,13 @@ def audit(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Compare the stored ARCs with their repositories. Exits with 1 if any is left differing."""
+    """Compare the stored ARCs with their repositories. Exits with 1 if any is left differing.
+
+    For an operator, and without --rdi, it also lists the repositories that belong to no ARC.
+    """
     client = server.client
-    stored = (each.arcs for each in client.status().rdis if rdi in ("", each.rdi))
+    overall = client.status()
+    stored = (each.arcs for each in overall.rdis if rdi in ("", each.rdi))
     total = sum(arcs.active + arcs.missing + arcs.deleted for arcs in stored)
     counts = Counter(checked=0, pending=0, verified=0)
     findings: list[Finding] = []
@@ -95,8 +100,9 @@ def audit(
             counts.update(checked=page.checked, pending=page.pending, verified=page.verified)
             findings += page.findings
             advance(counts["checked"] + counts["pending"])
+    sought = {"orphans": list(client.orphans())} if overall.operator and not rdi else {}
     if as_json:
-        print(json_text({**counts, "findings": findings}))
+        print(json_text({**counts, "findings": findings, **sought}))
     else:
         rows = ((each.kind, each.rdi, each.identifier, each.message) for each in findings)
         if table(("FINDING", "RDI", "IDENTIFIER", "WHAT"), rows):
@@ -106,6 +112,9 @@ def audit(
             say(f"Imported, and now verified: {counts['verified']:,}.")
         if counts["pending"]:
             say(f"Left out, because their sync is under way: {counts['pending']:,}.")
+        if orphans := sought.get("orphans"):
+            say(f"Repositories that belong to no ARC, and are left as they are: {len(orphans):,}.")
+            say(*(f"  {orphan.url}" for orphan in orphans))
         if findings and repair:
             say(f"Their repair is scheduled. Next: follow it with {server.command('status')}")
         elif findings:

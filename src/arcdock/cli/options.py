@@ -30,6 +30,9 @@ Timeout = Annotated[
     typer.Option(metavar="SECONDS", min=0, help="Wait for git, but no longer than this."),
 ]
 Rdi = Annotated[str, typer.Option(metavar="NAME", show_default=False, help="Only this RDI.")]
+Reason = Annotated[
+    str, typer.Option(metavar="TEXT", show_default=False, help="Why, for the record of actions.")
+]
 Limit = Annotated[
     int | None,
     typer.Option(min=0, show_default="50; all with --json", help="At most this many; 0 for all."),
@@ -125,6 +128,8 @@ def _remedy(server: Server, error: Exception) -> str:
             return "Start arcdock with `arcdock up`, or give its address with --url."
         case UnreachableError():
             return "Check --url and your certificate, and that arcdock is running."
+        case errors.UnauthenticatedError() if "revoked" in str(error):
+            return "Ask the operator for a new one."
         case errors.UnauthenticatedError():
             return "Give your certificate with --cert and --key."
         case errors.UnknownRdiError():

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arcdock.cli.options import FOUND_FAULTS, Json, Server, Timeout, Verbose, give_up, remote
+from arcdock.cli.options import (
+    FOUND_FAULTS,
+    Json,
+    Reason,
+    Server,
+    Timeout,
+    Verbose,
+    give_up,
+    remote,
+)
 from arcdock.cli.output import listing, say, when
 
 if TYPE_CHECKING:
@@ -45,20 +54,18 @@ def list_sources(server: Server, rdi: RdiOrAll = "", as_json: Json = False) -> N
 
 @app.command()
 @remote
-def pause(server: Server, rdi: RdiOrAll = "", as_json: Json = False) -> None:
+def pause(server: Server, rdi: RdiOrAll = "", reason: Reason = "", as_json: Json = False) -> None:
     """Take no further scheduled turn. A running one goes on. Operators only."""
-    _show(
-        [one for name in _rdis(server, rdi) for one in server.client.pause_sources(name)], as_json
-    )
+    changed = (server.client.pause_sources(name, reason=reason) for name in _rdis(server, rdi))
+    _show([one for sources in changed for one in sources], as_json)
 
 
 @app.command()
 @remote
-def resume(server: Server, rdi: RdiOrAll = "", as_json: Json = False) -> None:
+def resume(server: Server, rdi: RdiOrAll = "", reason: Reason = "", as_json: Json = False) -> None:
     """Follow the schedule again. A turn that was left out is due at once. Operators only."""
-    _show(
-        [one for name in _rdis(server, rdi) for one in server.client.resume_sources(name)], as_json
-    )
+    changed = (server.client.resume_sources(name, reason=reason) for name in _rdis(server, rdi))
+    _show([one for sources in changed for one in sources], as_json)
 
 
 @app.command()

@@ -16,7 +16,15 @@ from arcdock.client.transport import File, Transport
 from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.kernel.submission import Ending
 from arcdock.rpc.messages import fields_of, from_json
-from arcdock.v1 import arc_pb2, gitsync_pb2, harvest_pb2, history_pb2, http_pb2, ingest_pb2
+from arcdock.v1 import (
+    access_pb2,
+    arc_pb2,
+    gitsync_pb2,
+    harvest_pb2,
+    history_pb2,
+    http_pb2,
+    ingest_pb2,
+)
 from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
 from arcdock.v1.harvest_pb2 import Harvest
 from arcdock.v1.ingest_pb2 import ImportedArc, ImportResponse, ImportResult
@@ -87,9 +95,9 @@ class Client:
         """It cannot be undone. `erasure.complete` tells when nothing more is owed."""
         return self._call(arc_pb2.Arc, "DELETE", _arc(arc_id), query={"reason": reason})
 
-    def allow(self, arc_id: str) -> arc_pb2.Arc:
+    def allow(self, arc_id: str, *, reason: str = "") -> arc_pb2.Arc:
         """Has reverted content taken again, and any upload of an erased ARC."""
-        return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/allow")
+        return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/allow", reason=reason)
 
     def arcs(
         self, *, rdi: str = "", status: str = "", sync: str = "", q: str = ""
@@ -184,11 +192,11 @@ class Client:
     def harvest_sync(self, harvest_id: str) -> harvest_pb2.HarvestSync:
         return self._get(harvest_pb2.HarvestSync, f"{_harvest(harvest_id)}/sync")
 
-    def approve_removals(self, harvest_id: str) -> Harvest:
-        return self._post(Harvest, f"{_harvest(harvest_id)}/approve")
+    def approve_removals(self, harvest_id: str, *, reason: str = "") -> Harvest:
+        return self._post(Harvest, f"{_harvest(harvest_id)}/approve", reason=reason)
 
-    def dismiss_removals(self, harvest_id: str) -> Harvest:
-        return self._post(Harvest, f"{_harvest(harvest_id)}/dismiss")
+    def dismiss_removals(self, harvest_id: str, *, reason: str = "") -> Harvest:
+        return self._post(Harvest, f"{_harvest(harvest_id)}/dismiss", reason=reason)
 
     def sources(self, rdi: str = "") -> Sequence[PullSource]:
         return self._get(ListSourcesResponse, "/v3/sources", rdi=rdi).sources
@@ -197,21 +205,45 @@ class Client:
         """Asks for a turn now. It has ended once they are no longer `requested`."""
         return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/run").sources
 
-    def pause_sources(self, rdi: str) -> Sequence[PullSource]:
-        return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/pause").sources
+    def pause_sources(self, rdi: str, *, reason: str = "") -> Sequence[PullSource]:
+        return self._post(
+            ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/pause", reason=reason
+        ).sources
 
-    def resume_sources(self, rdi: str) -> Sequence[PullSource]:
-        return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/resume").sources
+    def resume_sources(self, rdi: str, *, reason: str = "") -> Sequence[PullSource]:
+        return self._post(
+            ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/resume", reason=reason
+        ).sources
 
-    def revert(self, harvest_id: str) -> history_pb2.RevertResult:
-        return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert")
+    def revert(self, harvest_id: str, *, reason: str = "") -> history_pb2.RevertResult:
+        return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert", reason=reason)
 
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")
 
-    def dismiss(self, item_id: str) -> harvest_pb2.AttentionItem:
+    def dismiss(self, item_id: str, *, reason: str = "") -> harvest_pb2.AttentionItem:
         """Takes an item of the status's `attention` off the list, until it has a new cause."""
-        return self._post(harvest_pb2.AttentionItem, "/v3/attention/dismiss", id=item_id)
+        return self._post(
+            harvest_pb2.AttentionItem, "/v3/attention/dismiss", id=item_id, reason=reason
+        )
+
+    def rights(self) -> access_pb2.Rights:
+        return self._get(access_pb2.Rights, "/v3/rights")
+
+    def revoke_certificate(self, file: bytes, *, reason: str = "") -> access_pb2.Revocation:
+        """Takes PEM or DER. Only the certificate is sent, and never a key that is with it."""
+        from arcdock.rpc.identity import client_certificate
+
+        pem = client_certificate(file).pem
+        return self._post(access_pb2.Revocation, "/v3/revocations", certificate=pem, reason=reason)
+
+    def actions(
+        self, *, rdi: str = "", kind: str = "", subject: str = ""
+    ) -> Iterator[access_pb2.Action]:
+        """What operators have done, newest first."""
+        query = {"rdi": rdi, "kind": kind, "subject": subject, "page_size": _PAGE}
+        for page in _pages(self._get, access_pb2.ListActionsResponse, "/v3/actions", **query):
+            yield from page.actions
 
     def health(self, *, uploads_only: bool = False) -> http_pb2.Health:
         """Which parts work: all, or those that an upload needs. It is never retried."""
@@ -238,6 +270,11 @@ class Client:
         kind = gitsync_pb2.AuditArcsResponse
         return _pages(self._post, kind, "/v3/audits", rdi=rdi, repair=repair)
 
+    def orphans(self) -> Iterator[gitsync_pb2.Repository]:
+        """The repositories that belong to no ARC."""
+        for page in _pages(self._get, gitsync_pb2.ListOrphansResponse, "/v3/orphans"):
+            yield from page.orphans
+
     def import_arcs(self, arcs: Iterable[ImportedArc]) -> Sequence[ImportResult]:
         records = [{**fields_of(arc), "crate": None, "arc": embeddable(arc.crate)} for arc in arcs]
         return self._post(ImportResponse, "/v3/imports/arcs", arcs=records).results
@@ -246,7 +283,7 @@ class Client:
         records = [fields_of(harvest) for harvest in harvests]
         return self._post(ImportResponse, "/v3/imports/harvests", harvests=records).results
 
-    def _get[M: Message](self, kind: type[M], path: str, **query: object) -> M:
+    def _get[M: Message](self, kind: type[M], path: str, /, **query: object) -> M:
         return self._call(kind, "GET", path, query=query)
 
     def _post[M: Message](self, kind: type[M], path: str, **fields: object) -> M:
@@ -267,7 +304,7 @@ class Client:
 
 
 def _pages[P: Message](
-    ask: Callable[..., P], kind: type[P], path: str, **fields: object
+    ask: Callable[..., P], kind: type[P], path: str, /, **fields: object
 ) -> Iterator[P]:
     token = ""
     while True:

@@ -1,24 +1,43 @@
 """Who is calling, and which RDIs they may touch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arcdock.kernel.errors import ForbiddenError, UnknownRdiError
 from arcdock.kernel.ids import rdi_name
 
 ALL_RDIS = "*"
+# In a certificate, before an RDI's name or ALL_RDIS.
+READ_ONLY = "read:"
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     client_id: str | None
     rdis: frozenset[str]
+    # A method that may write gets the caller without these.
+    read_only_rdis: frozenset[str] = frozenset()
+    # Names its certificate, if that can be revoked.
+    fingerprint: str | None = field(default=None, compare=False)
 
     @property
     def is_operator(self) -> bool:
         return ALL_RDIS in self.rdis
 
+    @property
+    def scope(self) -> frozenset[str] | None:
+        """The RDIs that its call may touch. None stands for all."""
+        rdis = self.rdis | self.read_only_rdis
+        return None if ALL_RDIS in rdis else rdis
+
     def owns(self, rdi: str) -> bool:
-        return self.is_operator or rdi in self.rdis
+        return (scope := self.scope) is None or rdi in scope
+
+    def as_writer(self) -> "Caller":
+        if not self.read_only_rdis:
+            return self
+        if not self.rdis:
+            raise ForbiddenError("Your certificate is read-only.")
+        return Caller(self.client_id, self.rdis, fingerprint=self.fingerprint)
 
     def require_rdi(self, rdi: str) -> None:
         if not self.owns(rdi):
@@ -27,6 +46,14 @@ class Caller:
     def require_operator(self) -> None:
         if not self.is_operator:
             raise ForbiddenError("Only an operator may do this.")
+
+
+@dataclass(frozen=True, slots=True)
+class ClientCertificate:
+    client_id: str
+    serial: str
+    fingerprint: str
+    pem: str
 
 
 # The services themselves, and anyone on a stack that runs without certificates.
@@ -51,4 +78,4 @@ class KnownRdis:
         """The RDIs that a list may show, given its filter. None stands for all."""
         if rdi:
             return frozenset({self.admit(caller, rdi)})
-        return None if caller.is_operator else caller.rdis
+        return caller.scope

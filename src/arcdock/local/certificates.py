@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from arcdock.kernel.caller import ALL_RDIS
+from arcdock.kernel.caller import ALL_RDIS, READ_ONLY
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.local.errors import LocalError
 from arcdock.local.folder import write_private
@@ -100,7 +100,7 @@ class Authority:
     def issue_client(
         self, files: Pair, client_id: str, rdis: Sequence[str], *, days: int = DAYS
     ) -> Pair:
-        for rdi in rdis:
+        for rdi in (entry.removeprefix(READ_ONLY) for entry in rdis):
             if rdi != ALL_RDIS and not RDI_NAME.fullmatch(rdi):
                 raise LocalError(
                     f"{rdi!r} is not an RDI: use 1 to 200 letters, digits, '_', '.' or '-', "

@@ -32,6 +32,10 @@ _MAX_COMMAND_BYTES = 64 << 10
 _GZIP = 16 + zlib.MAX_WBITS
 
 
+class ReasonBody(BaseModel):
+    reason: str | None = None
+
+
 class Incoming:
     """A request whose path parameters have arrived, and whose body is still to be read."""
 
@@ -94,6 +98,10 @@ class Incoming:
             return model()
         self.require_type(JSON)
         return validated(model, decode(as_utf8(body), msgspec.json.decode))
+
+    async def reason(self) -> str:
+        """Why an operator acts. The body may be absent."""
+        return (await self.command(ReasonBody, optional=True)).reason or ""
 
 
 def validated[M: BaseModel](model: type[M], fields: Any) -> M:

@@ -1,6 +1,7 @@
 """Binds a servicer's methods to gRPC: who calls, and how replies and errors go back."""
 
 import logging
+import re
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from arcdock.kernel.errors import ArcdockError, UnauthenticatedError, Unavailabl
 from arcdock.rpc.identity import direct_caller, forwarded_caller
 from arcdock.rpc.messages import as_json
 from arcdock.rpc.options import ServerOptions
+from arcdock.rpc.revocations import Revocations
 from arcdock.rpc.statuses import DETAILS_KEY, grpc_error, http_error
 from arcdock.telemetry.logs import about
 from arcdock.telemetry.metrics import REQUEST_SECONDS, REQUESTS
@@ -37,14 +39,28 @@ RECEIVED_HEADER = "x-arcdock-received"
 STATUS_HEADER = "x-arcdock-status"
 REQUEST_ID_HEADER = "x-request-id"
 _RETRY_AFTER = {"retry-after": "2"}
+# The methods that write nothing, by their names. Any other refuses a read-only certificate.
+_READING = re.compile(r"(Get|List|Count|Diff)[A-Z]\w*|CheckArc|PostCheck")
+# They hold no data, and must answer during an outage. Each asks for a certificate if it needs one.
+_OUTAGE_SERVICES = ("HealthHttpService", "WebHttpService")
 
 
 class Call:
     """One request, as a servicer sees it."""
 
-    def __init__(self, context: Context, options: ServerOptions, *, via_gateway: bool) -> None:
+    def __init__(
+        self,
+        context: Context,
+        options: ServerOptions,
+        revocations: Revocations,
+        *,
+        via_gateway: bool,
+        only_reads: bool,
+    ) -> None:
         self.context = context
         self._options = options
+        self._revocations = revocations
+        self._only_reads = only_reads
         self._via_gateway = via_gateway
         self._began = time.time()
 
@@ -53,19 +69,42 @@ class Call:
         pairs: Any = self.context.invocation_metadata() or ()
         return dict(pairs)
 
-    @cached_property
+    async def admit(self) -> None:
+        """Refuses a certificate that is absent, revoked, or read-only where that is too little."""
+        if fingerprints := self._fingerprints:
+            self._refuse_revoked(fingerprints)
+            await self._revocations.require_current()
+        _ = self.caller
+
+    @property
     def caller(self) -> Caller:
+        self._refuse_revoked(self._fingerprints)
+        caller = self._chain[-1]
+        return caller if self._only_reads else caller.as_writer()
+
+    def _refuse_revoked(self, fingerprints: list[str]) -> None:
+        for fingerprint in fingerprints:
+            if fingerprint in self._revocations:
+                raise UnauthenticatedError("This certificate has been revoked.")
+
+    @cached_property
+    def _fingerprints(self) -> list[str]:
+        return [caller.fingerprint for caller in self._chain if caller.fingerprint]
+
+    @cached_property
+    def _chain(self) -> tuple[Caller, ...]:
+        """The peer, and then the client for whom it speaks, if any."""
         peer = OPERATOR  # Without TLS of its own, a service is on loopback or behind a mesh.
         if self._options.internal_tls_dir:
             peer = direct_caller(next(iter(self.context.auth_context()["x509_pem_cert"])))
         if not self._via_gateway:
-            return peer
+            return (peer,)
         peer.require_operator()  # Only the gateway may speak for someone else.
         if certificate := self.headers.get(CERTIFICATE_HEADER):
-            return forwarded_caller(certificate)
+            return peer, forwarded_caller(certificate)
         if self._options.require_certificates:
             raise UnauthenticatedError("A client certificate is required.")
-        return OPERATOR
+        return peer, OPERATOR
 
     @property
     def received(self) -> datetime:
@@ -82,16 +121,17 @@ class Call:
 class _Requests:
     """gRPC's own iterator is a reference cycle that keeps its last message, however large."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, call: Call) -> None:
+        self._call = call
 
     def __aiter__(self) -> "_Requests":
         return self
 
     async def __anext__(self) -> Any:
-        message = await self._context.read()
+        message = await self._call.context.read()
         if message is grpc.aio.EOF:
             raise StopAsyncIteration
+        await self._call.admit()  # A stream may stay open past a revocation.
         return message
 
 
@@ -105,20 +145,26 @@ def takes_raw_requests[H: Handler](handler: H) -> H:
     return handler
 
 
-def bind(service: ServiceDescriptor, servicer: object, options: ServerOptions) -> dict[str, Any]:
+def bind(
+    service: ServiceDescriptor, servicer: object, options: ServerOptions, revocations: Revocations
+) -> dict[str, Any]:
     """gRPC handlers for a servicer whose methods take a `Call` and the request (or its stream).
 
     A method with an HTTP route may return any message, or a list of them: it is sent as JSON.
     """
     return {
-        method.name: _bound(method, getattr(servicer, method.name), options)
+        method.name: _bound(method, getattr(servicer, method.name), options, revocations)
         for method in service.methods
     }
 
 
-def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -> Any:
+def _bound(
+    method: MethodDescriptor, handler: Handler, options: ServerOptions, revocations: Revocations
+) -> Any:
     verb = method.GetOptions().Extensions[annotations_pb2.http].WhichOneof("pattern")
     as_body = method.output_type.full_name == HttpBody.DESCRIPTOR.full_name
+    only_reads = bool(_READING.fullmatch(method.name))
+    is_guarded = method.containing_service.name not in _OUTAGE_SERVICES
 
     name = f"{method.containing_service.name}/{method.name}"
     is_raw = hasattr(handler, "takes_raw_requests")
@@ -127,7 +173,9 @@ def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -
 
     @contextmanager
     def observed(request: Any, context: Context) -> Iterator[Call]:
-        call = Call(context, options, via_gateway=verb is not None)
+        call = Call(
+            context, options, revocations, via_gateway=verb is not None, only_reads=only_reads
+        )
         began = time.perf_counter()
         with continued(name, call.headers):
             about(
@@ -152,7 +200,9 @@ def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -
     async def answer(request: Any, context: Context) -> Any:
         with observed(request, context) as call:
             try:
-                reply = await handler(call, _Requests(context) if streamed else request)
+                if is_guarded:
+                    await call.admit()
+                reply = await handler(call, _Requests(call) if streamed else request)
             except Exception as error:
                 return await refuse(call, error)
         succeeded.inc()
@@ -162,7 +212,8 @@ def _bound(method: MethodDescriptor, handler: Handler, options: ServerOptions) -
         begun = False
         with observed(request, context) as call:
             try:
-                async for reply in handler(call, _Requests(context) if streamed else request):
+                await call.admit()
+                async for reply in handler(call, _Requests(call) if streamed else request):
                     begun = True
                     yield reply
                 succeeded.inc()

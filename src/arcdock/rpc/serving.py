@@ -18,6 +18,7 @@ from arcdock.kernel.errors import UnavailableError
 from arcdock.rpc.calls import Context, bind
 from arcdock.rpc.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
 from arcdock.rpc.options import ServerOptions
+from arcdock.rpc.revocations import ReadRevoked, Revocations
 from arcdock.rpc.tls import server_credentials
 from arcdock.telemetry.logs import configure_logs
 from arcdock.telemetry.metrics import Measure, serving_metrics
@@ -59,6 +60,7 @@ async def serve(
     options: ServerOptions,
     servicers: Mapping[ServiceDescriptor, object],
     *,
+    revoked: ReadRevoked,
     probes: Mapping[str, Probe],
     background: Sequence[Coroutine[Any, Any, object]] = (),
     measure: Measure | None = None,
@@ -69,8 +71,9 @@ async def serve(
     "ready" passes once `measure` has, which it cannot while the index is being built.
     """
     server = grpc.aio.server(options=_SERVER_OPTIONS)
+    revocations = Revocations(revoked)
     for service, servicer in servicers.items():
-        handlers = bind(service, servicer, options)
+        handlers = bind(service, servicer, options, revocations)
         generic = grpc.method_handlers_generic_handler(service.full_name, handlers)
         server.add_generic_rpc_handlers([generic])
     checks = _Health({**probes, "ready": _has_passed(measure)})

@@ -29,7 +29,7 @@ from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rcdock/v1/attention.proto\x12\narcdock.v1\x1a\x18\x61rcdock/v1/harvest.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\" \n\x12\x44ismissItemRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11ListCausesRequest\"7\n\x12ListCausesResponse\x12!\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x11.arcdock.v1.Cause\"4\n\x05\x43\x61use\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\"K\n\x15ListSyncFaultsRequest\x12\x32\n\x0estalled_before\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\">\n\x16ListSyncFaultsResponse\x12$\n\x04rdis\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.SyncFaults\"\xc1\x01\n\nSyncFaults\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x02 \x01(\x05\x12\x13\n\x0b\x66\x61ilure_ids\x18\x03 \x03(\t\x12&\n\x06latest\x18\x04 \x01(\x0b\x32\x16.arcdock.v1.FailedSync\x12/\n\nby_harvest\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\x12\x0f\n\x07stalled\x18\x06 \x01(\x05\x12\x17\n\x0fstalled_because\x18\x07 \x01(\t\">\n\nFailedSync\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"N\n\x15\x46ilterRejectedRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x13\n\x0bidentifiers\x18\x02 \x03(\t\x12\x13\n\x0brejected_at\x18\x03 \x03(\x01\"-\n\x16\x46ilterRejectedResponse\x12\x13\n\x0bidentifiers\x18\x01 \x03(\t2\xa9\x01\n\x10\x41ttentionService\x12H\n\x0b\x44ismissItem\x12\x1e.arcdock.v1.DismissItemRequest\x1a\x19.arcdock.v1.AttentionItem\x12K\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x1e.arcdock.v1.ListCausesResponse2\xd8\x01\n\x14\x41ttentionHttpService\x12i\n\x11PostItemDismissal\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/attention/dismiss:\x04\x62ody(\x01\x12U\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x14.google.api.HttpBody\"\x12\x82\xd3\xe4\x93\x02\x0c\x12\n/v3/causes2\xcc\x01\n\x18\x41ttentionInternalService\x12W\n\x0eListSyncFaults\x12!.arcdock.v1.ListSyncFaultsRequest\x1a\".arcdock.v1.ListSyncFaultsResponse\x12W\n\x0e\x46ilterRejected\x12!.arcdock.v1.FilterRejectedRequest\x1a\".arcdock.v1.FilterRejectedResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rcdock/v1/attention.proto\x12\narcdock.v1\x1a\x18\x61rcdock/v1/harvest.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"0\n\x12\x44ismissItemRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x13\n\x11ListCausesRequest\"7\n\x12ListCausesResponse\x12!\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x11.arcdock.v1.Cause\"4\n\x05\x43\x61use\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\"K\n\x15ListSyncFaultsRequest\x12\x32\n\x0estalled_before\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\">\n\x16ListSyncFaultsResponse\x12$\n\x04rdis\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.SyncFaults\"\xc1\x01\n\nSyncFaults\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x02 \x01(\x05\x12\x13\n\x0b\x66\x61ilure_ids\x18\x03 \x03(\t\x12&\n\x06latest\x18\x04 \x01(\x0b\x32\x16.arcdock.v1.FailedSync\x12/\n\nby_harvest\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\x12\x0f\n\x07stalled\x18\x06 \x01(\x05\x12\x17\n\x0fstalled_because\x18\x07 \x01(\t\">\n\nFailedSync\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"N\n\x15\x46ilterRejectedRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x13\n\x0bidentifiers\x18\x02 \x03(\t\x12\x13\n\x0brejected_at\x18\x03 \x03(\x01\"-\n\x16\x46ilterRejectedResponse\x12\x13\n\x0bidentifiers\x18\x01 \x03(\t2\xa9\x01\n\x10\x41ttentionService\x12H\n\x0b\x44ismissItem\x12\x1e.arcdock.v1.DismissItemRequest\x1a\x19.arcdock.v1.AttentionItem\x12K\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x1e.arcdock.v1.ListCausesResponse2\xd8\x01\n\x14\x41ttentionHttpService\x12i\n\x11PostItemDismissal\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/attention/dismiss:\x04\x62ody(\x01\x12U\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x14.google.api.HttpBody\"\x12\x82\xd3\xe4\x93\x02\x0c\x12\n/v3/causes2\xcc\x01\n\x18\x41ttentionInternalService\x12W\n\x0eListSyncFaults\x12!.arcdock.v1.ListSyncFaultsRequest\x1a\".arcdock.v1.ListSyncFaultsResponse\x12W\n\x0e\x46ilterRejected\x12!.arcdock.v1.FilterRejectedRequest\x1a\".arcdock.v1.FilterRejectedResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,29 +41,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ATTENTIONHTTPSERVICE'].methods_by_name['ListCauses']._loaded_options = None
   _globals['_ATTENTIONHTTPSERVICE'].methods_by_name['ListCauses']._serialized_options = b'\202\323\344\223\002\014\022\n/v3/causes'
   _globals['_DISMISSITEMREQUEST']._serialized_start=181
-  _globals['_DISMISSITEMREQUEST']._serialized_end=213
-  _globals['_LISTCAUSESREQUEST']._serialized_start=215
-  _globals['_LISTCAUSESREQUEST']._serialized_end=234
-  _globals['_LISTCAUSESRESPONSE']._serialized_start=236
-  _globals['_LISTCAUSESRESPONSE']._serialized_end=291
-  _globals['_CAUSE']._serialized_start=293
-  _globals['_CAUSE']._serialized_end=345
-  _globals['_LISTSYNCFAULTSREQUEST']._serialized_start=347
-  _globals['_LISTSYNCFAULTSREQUEST']._serialized_end=422
-  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_start=424
-  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_end=486
-  _globals['_SYNCFAULTS']._serialized_start=489
-  _globals['_SYNCFAULTS']._serialized_end=682
-  _globals['_FAILEDSYNC']._serialized_start=684
-  _globals['_FAILEDSYNC']._serialized_end=746
-  _globals['_FILTERREJECTEDREQUEST']._serialized_start=748
-  _globals['_FILTERREJECTEDREQUEST']._serialized_end=826
-  _globals['_FILTERREJECTEDRESPONSE']._serialized_start=828
-  _globals['_FILTERREJECTEDRESPONSE']._serialized_end=873
-  _globals['_ATTENTIONSERVICE']._serialized_start=876
-  _globals['_ATTENTIONSERVICE']._serialized_end=1045
-  _globals['_ATTENTIONHTTPSERVICE']._serialized_start=1048
-  _globals['_ATTENTIONHTTPSERVICE']._serialized_end=1264
-  _globals['_ATTENTIONINTERNALSERVICE']._serialized_start=1267
-  _globals['_ATTENTIONINTERNALSERVICE']._serialized_end=1471
+  _globals['_DISMISSITEMREQUEST']._serialized_end=229
+  _globals['_LISTCAUSESREQUEST']._serialized_start=231
+  _globals['_LISTCAUSESREQUEST']._serialized_end=250
+  _globals['_LISTCAUSESRESPONSE']._serialized_start=252
+  _globals['_LISTCAUSESRESPONSE']._serialized_end=307
+  _globals['_CAUSE']._serialized_start=309
+  _globals['_CAUSE']._serialized_end=361
+  _globals['_LISTSYNCFAULTSREQUEST']._serialized_start=363
+  _globals['_LISTSYNCFAULTSREQUEST']._serialized_end=438
+  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_start=440
+  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_end=502
+  _globals['_SYNCFAULTS']._serialized_start=505
+  _globals['_SYNCFAULTS']._serialized_end=698
+  _globals['_FAILEDSYNC']._serialized_start=700
+  _globals['_FAILEDSYNC']._serialized_end=762
+  _globals['_FILTERREJECTEDREQUEST']._serialized_start=764
+  _globals['_FILTERREJECTEDREQUEST']._serialized_end=842
+  _globals['_FILTERREJECTEDRESPONSE']._serialized_start=844
+  _globals['_FILTERREJECTEDRESPONSE']._serialized_end=889
+  _globals['_ATTENTIONSERVICE']._serialized_start=892
+  _globals['_ATTENTIONSERVICE']._serialized_end=1061
+  _globals['_ATTENTIONHTTPSERVICE']._serialized_start=1064
+  _globals['_ATTENTIONHTTPSERVICE']._serialized_end=1280
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_start=1283
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_end=1487
 # @@protoc_insertion_point(module_scope)

@@ -28,7 +28,7 @@ from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"$\n\x15GetCatalogFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"\x1d\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"4\n\x16ListCatalogArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"S\n\x17ListCatalogArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.CatalogArc\x12\x12\n\nnext_after\x18\x02 \x01(\t\"=\n\nCatalogArc\x12\r\n\x05\x63rate\x18\x01 \x01(\x0c\x12\x12\n\nrepository\x18\x02 \x01(\t\x12\x0c\n\x04page\x18\x03 \x01(\t2\x8f\x03\n\x0e\x43\x61talogService\x12G\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece0\x01\x12N\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12I\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12K\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12L\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse2\x99\x04\n\x12\x43\x61talogHttpService\x12g\n\x0eGetCatalogFile\x12!.arcdock.v1.GetCatalogFileRequest\x1a\x14.google.api.HttpBody\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v3/catalogs/{rdi}0\x01\x12X\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/sources\x12\x66\n\x0ePostSourcesRun\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/sources/{rdi}/run:\x04\x62ody(\x01\x12j\n\x10PostSourcesPause\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/sources/{rdi}/pause:\x04\x62ody(\x01\x12l\n\x11PostSourcesResume\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"&\x82\xd3\xe4\x93\x02 \"\x18/v3/sources/{rdi}/resume:\x04\x62ody(\x01\x32\xc5\x01\n\x16\x43\x61talogInternalService\x12O\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\x12Z\n\x0fListCatalogArcs\x12\".arcdock.v1.ListCatalogArcsRequest\x1a#.arcdock.v1.ListCatalogArcsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"$\n\x15GetCatalogFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"-\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"4\n\x16ListCatalogArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"S\n\x17ListCatalogArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.CatalogArc\x12\x12\n\nnext_after\x18\x02 \x01(\t\"=\n\nCatalogArc\x12\r\n\x05\x63rate\x18\x01 \x01(\x0c\x12\x12\n\nrepository\x18\x02 \x01(\t\x12\x0c\n\x04page\x18\x03 \x01(\t2\x8f\x03\n\x0e\x43\x61talogService\x12G\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece0\x01\x12N\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12I\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12K\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12L\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse2\x99\x04\n\x12\x43\x61talogHttpService\x12g\n\x0eGetCatalogFile\x12!.arcdock.v1.GetCatalogFileRequest\x1a\x14.google.api.HttpBody\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v3/catalogs/{rdi}0\x01\x12X\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/sources\x12\x66\n\x0ePostSourcesRun\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/sources/{rdi}/run:\x04\x62ody(\x01\x12j\n\x10PostSourcesPause\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/sources/{rdi}/pause:\x04\x62ody(\x01\x12l\n\x11PostSourcesResume\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"&\x82\xd3\xe4\x93\x02 \"\x18/v3/sources/{rdi}/resume:\x04\x62ody(\x01\x32\xc5\x01\n\x16\x43\x61talogInternalService\x12O\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\x12Z\n\x0fListCatalogArcs\x12\".arcdock.v1.ListCatalogArcsRequest\x1a#.arcdock.v1.ListCatalogArcsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -54,25 +54,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTSOURCESREQUEST']._serialized_start=314
   _globals['_LISTSOURCESREQUEST']._serialized_end=347
   _globals['_SOURCESREQUEST']._serialized_start=349
-  _globals['_SOURCESREQUEST']._serialized_end=378
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=380
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=442
-  _globals['_PULLSOURCE']._serialized_start=445
-  _globals['_PULLSOURCE']._serialized_end=678
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=680
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=717
-  _globals['_CATALOGSTATE']._serialized_start=719
-  _globals['_CATALOGSTATE']._serialized_end=799
-  _globals['_LISTCATALOGARCSREQUEST']._serialized_start=801
-  _globals['_LISTCATALOGARCSREQUEST']._serialized_end=853
-  _globals['_LISTCATALOGARCSRESPONSE']._serialized_start=855
-  _globals['_LISTCATALOGARCSRESPONSE']._serialized_end=938
-  _globals['_CATALOGARC']._serialized_start=940
-  _globals['_CATALOGARC']._serialized_end=1001
-  _globals['_CATALOGSERVICE']._serialized_start=1004
-  _globals['_CATALOGSERVICE']._serialized_end=1403
-  _globals['_CATALOGHTTPSERVICE']._serialized_start=1406
-  _globals['_CATALOGHTTPSERVICE']._serialized_end=1943
-  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1946
-  _globals['_CATALOGINTERNALSERVICE']._serialized_end=2143
+  _globals['_SOURCESREQUEST']._serialized_end=394
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=396
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=458
+  _globals['_PULLSOURCE']._serialized_start=461
+  _globals['_PULLSOURCE']._serialized_end=694
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=696
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=733
+  _globals['_CATALOGSTATE']._serialized_start=735
+  _globals['_CATALOGSTATE']._serialized_end=815
+  _globals['_LISTCATALOGARCSREQUEST']._serialized_start=817
+  _globals['_LISTCATALOGARCSREQUEST']._serialized_end=869
+  _globals['_LISTCATALOGARCSRESPONSE']._serialized_start=871
+  _globals['_LISTCATALOGARCSRESPONSE']._serialized_end=954
+  _globals['_CATALOGARC']._serialized_start=956
+  _globals['_CATALOGARC']._serialized_end=1017
+  _globals['_CATALOGSERVICE']._serialized_start=1020
+  _globals['_CATALOGSERVICE']._serialized_end=1419
+  _globals['_CATALOGHTTPSERVICE']._serialized_start=1422
+  _globals['_CATALOGHTTPSERVICE']._serialized_end=1959
+  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1962
+  _globals['_CATALOGINTERNALSERVICE']._serialized_end=2159
 # @@protoc_insertion_point(module_scope)

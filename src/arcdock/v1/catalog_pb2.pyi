@@ -126,16 +126,20 @@ class SourcesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RDI_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
+    reason: _builtins.str
+    """Why they are paused or resumed, for the record. At most 1000 characters."""
     def __init__(
         self,
         *,
         rdi: _builtins.str = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

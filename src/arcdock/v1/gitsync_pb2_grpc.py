@@ -47,6 +47,11 @@ class GitsyncServiceStub:
                 request_serializer=arcdock_dot_v1_dot_gitsync__pb2.AuditArcsRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.AuditArcsResponse.FromString,
                 _registered_method=True)
+        self.ListOrphans = channel.unary_unary(
+                '/arcdock.v1.GitsyncService/ListOrphans',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.ListOrphansRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.ListOrphansResponse.FromString,
+                _registered_method=True)
         self.GetConverter = channel.unary_unary(
                 '/arcdock.v1.GitsyncService/GetConverter',
                 request_serializer=arcdock_dot_v1_dot_gitsync__pb2.GetConverterRequest.SerializeToString,
@@ -72,6 +77,13 @@ class GitsyncServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListOrphans(self, request, context):
+        """Tells which of one page of the repositories belong to no ARC. Operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetConverter(self, request, context):
         """Tells which converter writes the workbooks.
         """
@@ -91,6 +103,11 @@ def add_GitsyncServiceServicer_to_server(servicer, server):
                     servicer.AuditArcs,
                     request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.AuditArcsRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_gitsync__pb2.AuditArcsResponse.SerializeToString,
+            ),
+            'ListOrphans': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOrphans,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.ListOrphansRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_gitsync__pb2.ListOrphansResponse.SerializeToString,
             ),
             'GetConverter': grpc.unary_unary_rpc_method_handler(
                     servicer.GetConverter,
@@ -164,6 +181,33 @@ class GitsyncService:
             _registered_method=True)
 
     @staticmethod
+    def ListOrphans(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.GitsyncService/ListOrphans',
+            arcdock_dot_v1_dot_gitsync__pb2.ListOrphansRequest.SerializeToString,
+            arcdock_dot_v1_dot_gitsync__pb2.ListOrphansResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetConverter(request,
             target,
             options=(),
@@ -211,6 +255,11 @@ class GitsyncHttpServiceStub:
                 request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
+        self.ListOrphans = channel.unary_unary(
+                '/arcdock.v1.GitsyncHttpService/ListOrphans',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.ListOrphansRequest.SerializeToString,
+                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+                _registered_method=True)
         self.GetConverter = channel.unary_unary(
                 '/arcdock.v1.GitsyncHttpService/GetConverter',
                 request_serializer=arcdock_dot_v1_dot_gitsync__pb2.GetConverterRequest.SerializeToString,
@@ -236,6 +285,13 @@ class GitsyncHttpServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListOrphans(self, request, context):
+        """Tells which of one page of the repositories belong to no ARC. Operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetConverter(self, request, context):
         """Tells which converter writes the workbooks.
         """
@@ -254,6 +310,11 @@ def add_GitsyncHttpServiceServicer_to_server(servicer, server):
             'PostAudit': grpc.stream_unary_rpc_method_handler(
                     servicer.PostAudit,
                     request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
+                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
+            ),
+            'ListOrphans': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOrphans,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.ListOrphansRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
             'GetConverter': grpc.unary_unary_rpc_method_handler(
@@ -328,6 +389,33 @@ class GitsyncHttpService:
             _registered_method=True)
 
     @staticmethod
+    def ListOrphans(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.GitsyncHttpService/ListOrphans',
+            arcdock_dot_v1_dot_gitsync__pb2.ListOrphansRequest.SerializeToString,
+            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetConverter(request,
             target,
             options=(),
@@ -344,6 +432,82 @@ class GitsyncHttpService:
             '/arcdock.v1.GitsyncHttpService/GetConverter',
             arcdock_dot_v1_dot_gitsync__pb2.GetConverterRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class OrphansInternalServiceStub:
+    """What gitsync needs of ingest to find orphans. Not for other callers.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.FilterOrphans = channel.unary_unary(
+                '/arcdock.v1.OrphansInternalService/FilterOrphans',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.Repositories.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.Repositories.FromString,
+                _registered_method=True)
+
+
+class OrphansInternalServiceServicer:
+    """What gitsync needs of ingest to find orphans. Not for other callers.
+    """
+
+    def FilterOrphans(self, request, context):
+        """Gives those of the repositories that belong to no ARC.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_OrphansInternalServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'FilterOrphans': grpc.unary_unary_rpc_method_handler(
+                    servicer.FilterOrphans,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.Repositories.FromString,
+                    response_serializer=arcdock_dot_v1_dot_gitsync__pb2.Repositories.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcdock.v1.OrphansInternalService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcdock.v1.OrphansInternalService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class OrphansInternalService:
+    """What gitsync needs of ingest to find orphans. Not for other callers.
+    """
+
+    @staticmethod
+    def FilterOrphans(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.OrphansInternalService/FilterOrphans',
+            arcdock_dot_v1_dot_gitsync__pb2.Repositories.SerializeToString,
+            arcdock_dot_v1_dot_gitsync__pb2.Repositories.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class GitsyncServiceStub:
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
     AuditArcs: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.AuditArcsRequest, _gitsync_pb2.AuditArcsResponse]
     """Compares one page of the caller's ARCs with their repositories."""
+    ListOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _gitsync_pb2.ListOrphansResponse]
+    """Tells which of one page of the repositories belong to no ARC. Operators only."""
     GetConverter: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _gitsync_pb2.Converter]
     """Tells which converter writes the workbooks."""
 
@@ -51,6 +53,8 @@ class GitsyncServiceAsyncStub(GitsyncServiceStub):
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
     AuditArcs: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.AuditArcsRequest, _gitsync_pb2.AuditArcsResponse]  # type: ignore[assignment]
     """Compares one page of the caller's ARCs with their repositories."""
+    ListOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _gitsync_pb2.ListOrphansResponse]  # type: ignore[assignment]
+    """Tells which of one page of the repositories belong to no ARC. Operators only."""
     GetConverter: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _gitsync_pb2.Converter]  # type: ignore[assignment]
     """Tells which converter writes the workbooks."""
 
@@ -74,6 +78,14 @@ class GitsyncServiceServicer(metaclass=_abc_1.ABCMeta):
         """Compares one page of the caller's ARCs with their repositories."""
 
     @_abc_1.abstractmethod
+    def ListOrphans(
+        self,
+        request: _gitsync_pb2.ListOrphansRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gitsync_pb2.ListOrphansResponse, _abc.Awaitable[_gitsync_pb2.ListOrphansResponse]]:
+        """Tells which of one page of the repositories belong to no ARC. Operators only."""
+
+    @_abc_1.abstractmethod
     def GetConverter(
         self,
         request: _gitsync_pb2.GetConverterRequest,
@@ -94,6 +106,8 @@ class GitsyncHttpServiceStub:
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
     PostAudit: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
     """Compares one page of the caller's ARCs with their repositories."""
+    ListOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _httpbody_pb2.HttpBody]
+    """Tells which of one page of the repositories belong to no ARC. Operators only."""
     GetConverter: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _httpbody_pb2.HttpBody]
     """Tells which converter writes the workbooks."""
 
@@ -106,6 +120,8 @@ class GitsyncHttpServiceAsyncStub(GitsyncHttpServiceStub):
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
     PostAudit: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Compares one page of the caller's ARCs with their repositories."""
+    ListOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Tells which of one page of the repositories belong to no ARC. Operators only."""
     GetConverter: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Tells which converter writes the workbooks."""
 
@@ -129,6 +145,14 @@ class GitsyncHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         """Compares one page of the caller's ARCs with their repositories."""
 
     @_abc_1.abstractmethod
+    def ListOrphans(
+        self,
+        request: _gitsync_pb2.ListOrphansRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Tells which of one page of the repositories belong to no ARC. Operators only."""
+
+    @_abc_1.abstractmethod
     def GetConverter(
         self,
         request: _gitsync_pb2.GetConverterRequest,
@@ -137,3 +161,34 @@ class GitsyncHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         """Tells which converter writes the workbooks."""
 
 def add_GitsyncHttpServiceServicer_to_server(servicer: GitsyncHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class OrphansInternalServiceStub:
+    """What gitsync needs of ingest to find orphans. Not for other callers."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> OrphansInternalServiceAsyncStub: ...
+    FilterOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.Repositories, _gitsync_pb2.Repositories]
+    """Gives those of the repositories that belong to no ARC."""
+
+@_typing.type_check_only
+class OrphansInternalServiceAsyncStub(OrphansInternalServiceStub):
+    """What gitsync needs of ingest to find orphans. Not for other callers."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    FilterOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.Repositories, _gitsync_pb2.Repositories]  # type: ignore[assignment]
+    """Gives those of the repositories that belong to no ARC."""
+
+class OrphansInternalServiceServicer(metaclass=_abc_1.ABCMeta):
+    """What gitsync needs of ingest to find orphans. Not for other callers."""
+
+    @_abc_1.abstractmethod
+    def FilterOrphans(
+        self,
+        request: _gitsync_pb2.Repositories,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gitsync_pb2.Repositories, _abc.Awaitable[_gitsync_pb2.Repositories]]:
+        """Gives those of the repositories that belong to no ARC."""
+
+def add_OrphansInternalServiceServicer_to_server(servicer: OrphansInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -519,6 +519,32 @@ class GetHarvestRequest(_message.Message):
 Global___GetHarvestRequest: _TypeAlias = GetHarvestRequest  # noqa: Y015
 
 @_typing.final
+class DecideRemovalsRequest(_message.Message):
+    """Names a harvest that holds removals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    harvest_id: _builtins.str
+    """The harvest."""
+    reason: _builtins.str
+    """Why, for the record. At most 1000 characters."""
+    def __init__(
+        self,
+        *,
+        harvest_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DecideRemovalsRequest: _TypeAlias = DecideRemovalsRequest  # noqa: Y015
+
+@_typing.final
 class ListHarvestsRequest(_message.Message):
     """Filters and pages the list of harvests."""
 

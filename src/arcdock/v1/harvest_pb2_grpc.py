@@ -79,12 +79,12 @@ class HarvestServiceStub:
                 _registered_method=True)
         self.ApproveRemovals = channel.unary_unary(
                 '/arcdock.v1.HarvestService/ApproveRemovals',
-                request_serializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
+                request_serializer=arcdock_dot_v1_dot_harvest__pb2.DecideRemovalsRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
                 _registered_method=True)
         self.DismissRemovals = channel.unary_unary(
                 '/arcdock.v1.HarvestService/DismissRemovals',
-                request_serializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
+                request_serializer=arcdock_dot_v1_dot_harvest__pb2.DecideRemovalsRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
                 _registered_method=True)
         self.GetStatus = channel.unary_unary(
@@ -233,12 +233,12 @@ def add_HarvestServiceServicer_to_server(servicer, server):
             ),
             'ApproveRemovals': grpc.unary_unary_rpc_method_handler(
                     servicer.ApproveRemovals,
-                    request_deserializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.FromString,
+                    request_deserializer=arcdock_dot_v1_dot_harvest__pb2.DecideRemovalsRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.SerializeToString,
             ),
             'DismissRemovals': grpc.unary_unary_rpc_method_handler(
                     servicer.DismissRemovals,
-                    request_deserializer=arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.FromString,
+                    request_deserializer=arcdock_dot_v1_dot_harvest__pb2.DecideRemovalsRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_harvest__pb2.Harvest.SerializeToString,
             ),
             'GetStatus': grpc.unary_unary_rpc_method_handler(
@@ -494,7 +494,7 @@ class HarvestService:
             request,
             target,
             '/arcdock.v1.HarvestService/ApproveRemovals',
-            arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
+            arcdock_dot_v1_dot_harvest__pb2.DecideRemovalsRequest.SerializeToString,
             arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
             options,
             channel_credentials,
@@ -521,7 +521,7 @@ class HarvestService:
             request,
             target,
             '/arcdock.v1.HarvestService/DismissRemovals',
-            arcdock_dot_v1_dot_harvest__pb2.GetHarvestRequest.SerializeToString,
+            arcdock_dot_v1_dot_harvest__pb2.DecideRemovalsRequest.SerializeToString,
             arcdock_dot_v1_dot_harvest__pb2.Harvest.FromString,
             options,
             channel_credentials,

@@ -53,9 +53,9 @@ class HarvestServiceStub:
     """Lists what became of each ARC in a harvest."""
     GetHarvestSync: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.HarvestSync]
     """Tells how many of a harvest's ARCs are in git by now."""
-    ApproveRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]
+    ApproveRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]
     """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
-    DismissRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]
+    DismissRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]
     """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]
     """Tells how each of the caller's RDIs stands, and what needs attention."""
@@ -85,9 +85,9 @@ class HarvestServiceAsyncStub(HarvestServiceStub):
     """Lists what became of each ARC in a harvest."""
     GetHarvestSync: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.HarvestSync]  # type: ignore[assignment]
     """Tells how many of a harvest's ARCs are in git by now."""
-    ApproveRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
+    ApproveRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
     """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
-    DismissRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
+    DismissRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
     """Ends a harvest's hold, and marks nothing. Operators only."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]  # type: ignore[assignment]
     """Tells how each of the caller's RDIs stands, and what needs attention."""
@@ -166,7 +166,7 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def ApproveRemovals(
         self,
-        request: _harvest_pb2.GetHarvestRequest,
+        request: _harvest_pb2.DecideRemovalsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.Harvest, _abc.Awaitable[_harvest_pb2.Harvest]]:
         """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
@@ -174,7 +174,7 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def DismissRemovals(
         self,
-        request: _harvest_pb2.GetHarvestRequest,
+        request: _harvest_pb2.DecideRemovalsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.Harvest, _abc.Awaitable[_harvest_pb2.Harvest]]:
         """Ends a harvest's hold, and marks nothing. Operators only."""

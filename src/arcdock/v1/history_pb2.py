@@ -30,7 +30,7 @@ from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/history.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"*\n\x14RevertHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\"}\n\x0cRevertResult\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08reverted\x18\x02 \x01(\x05\x12\x10\n\x08restored\x18\x03 \x01(\x05\x12!\n\x04kept\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.KeptArc\x12\x12\n\nkept_count\x18\x05 \x01(\x05\"=\n\x07KeptArc\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x12\n\nidentifier\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"@\n\x15ListRevisionsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.Revision\"\xcd\x01\n\x08Revision\x12\x10\n\x08revision\x18\x01 \x01(\x05\x12-\n\ttimestamp\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x10\n\x08\x61rc_hash\x18\x05 \x01(\t\x12\x14\n\x07reverts\x18\x06 \x01(\tH\x02\x88\x01\x01\x42\r\n\x0b_harvest_idB\x0c\n\n_client_idB\n\n\x08_reverts\"z\n\x14\x44iffRevisionsRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x15\n\x08revision\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\x04\x62\x61se\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\nharvest_id\x18\x04 \x01(\tB\x0b\n\t_revisionB\x07\n\x05_base\"1\n\x10\x44iffCrateRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\\\n\x04\x44iff\x12#\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x02 \x01(\x05\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04\x62\x61se\x18\x04 \x01(\x05\"h\n\x06\x43hange\x12\x0e\n\x06\x65ntity\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x13\n\x06\x62\x65\x66ore\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_beforeB\x08\n\x06_after\"V\n\x12ListChangesRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x0c\n\n_page_size\"L\n\x13ListChangesResponse\x12%\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.ArcState\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"]\n\x08\x41rcState\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x10\n\x08revision\x18\x05 \x01(\x05\"1\n\x0f\x45raseArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"!\n\x0f\x41llowArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\"a\n\x11RevertArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x12\n\nharvest_id\x18\x02 \x01(\t\x12\x0f\n\x02\x62y\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x0bidentifiers\x18\x04 \x03(\tB\x05\n\x03_by\"&\n\x12RevertArcsResponse\x12\x10\n\x08outcomes\x18\x01 \x03(\t\"\x19\n\x17ListOwedErasuresRequest\"9\n\x0cOwedErasures\x12)\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.OwedErasure\"R\n\x0bOwedErasure\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xe7\x03\n\x0eHistoryService\x12M\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a!.arcdock.v1.ListRevisionsResponse\x12@\n\x0bGetRevision\x12\x1e.arcdock.v1.GetRevisionRequest\x1a\x11.arcdock.v1.Crate\x12\x43\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x10.arcdock.v1.Diff\x12;\n\tDiffCrate\x12\x1c.arcdock.v1.DiffCrateRequest\x1a\x10.arcdock.v1.Diff\x12N\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x1f.arcdock.v1.ListChangesResponse\x12\x38\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x0f.arcdock.v1.Arc\x12\x38\n\x08\x41llowArc\x12\x1b.arcdock.v1.AllowArcRequest\x1a\x0f.arcdock.v1.Arc2\x84\x04\n\x12HistoryHttpService\x12\x65\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\x12\x1b/v3/arcs/{arc_id}/revisions\x12g\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x14.google.api.HttpBody\"\x1e\x82\xd3\xe4\x93\x02\x18\x12\x16/v3/arcs/{arc_id}/diff\x12X\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/changes\x12X\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x14.google.api.HttpBody\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v3/arcs/{arc_id}\x12j\n\x10PostArcAllowance\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/arcs/{arc_id}/allow:\x04\x62ody(\x01\x32\\\n\rRevertService\x12K\n\rRevertHarvest\x12 .arcdock.v1.RevertHarvestRequest\x1a\x18.arcdock.v1.RevertResult2\x89\x01\n\x11RevertHttpService\x12t\n\x11PostHarvestRevert\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\".\x82\xd3\xe4\x93\x02(\" /v3/harvests/{harvest_id}/revert:\x04\x62ody(\x01\x32\xb8\x02\n\x16HistoryInternalService\x12K\n\nRevertArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x1e.arcdock.v1.RevertArcsResponse\x12?\n\nUnmarkArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x12.arcdock.v1.Marked\x12Q\n\x10ListOwedErasures\x12#.arcdock.v1.ListOwedErasuresRequest\x1a\x18.arcdock.v1.OwedErasures\x12=\n\rClearErasures\x12\x18.arcdock.v1.OwedErasures\x1a\x12.arcdock.v1.Markedb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/history.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x14RevertHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"}\n\x0cRevertResult\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08reverted\x18\x02 \x01(\x05\x12\x10\n\x08restored\x18\x03 \x01(\x05\x12!\n\x04kept\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.KeptArc\x12\x12\n\nkept_count\x18\x05 \x01(\x05\"=\n\x07KeptArc\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x12\n\nidentifier\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"@\n\x15ListRevisionsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.Revision\"\xcd\x01\n\x08Revision\x12\x10\n\x08revision\x18\x01 \x01(\x05\x12-\n\ttimestamp\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x10\n\x08\x61rc_hash\x18\x05 \x01(\t\x12\x14\n\x07reverts\x18\x06 \x01(\tH\x02\x88\x01\x01\x42\r\n\x0b_harvest_idB\x0c\n\n_client_idB\n\n\x08_reverts\"z\n\x14\x44iffRevisionsRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x15\n\x08revision\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\x04\x62\x61se\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\nharvest_id\x18\x04 \x01(\tB\x0b\n\t_revisionB\x07\n\x05_base\"1\n\x10\x44iffCrateRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\\\n\x04\x44iff\x12#\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x02 \x01(\x05\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04\x62\x61se\x18\x04 \x01(\x05\"h\n\x06\x43hange\x12\x0e\n\x06\x65ntity\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x13\n\x06\x62\x65\x66ore\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_beforeB\x08\n\x06_after\"V\n\x12ListChangesRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x0c\n\n_page_size\"L\n\x13ListChangesResponse\x12%\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.ArcState\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"]\n\x08\x41rcState\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x10\n\x08revision\x18\x05 \x01(\x05\"1\n\x0f\x45raseArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"1\n\x0f\x41llowArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"a\n\x11RevertArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x12\n\nharvest_id\x18\x02 \x01(\t\x12\x0f\n\x02\x62y\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x0bidentifiers\x18\x04 \x03(\tB\x05\n\x03_by\"&\n\x12RevertArcsResponse\x12\x10\n\x08outcomes\x18\x01 \x03(\t\"\x19\n\x17ListOwedErasuresRequest\"9\n\x0cOwedErasures\x12)\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.OwedErasure\"R\n\x0bOwedErasure\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xe7\x03\n\x0eHistoryService\x12M\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a!.arcdock.v1.ListRevisionsResponse\x12@\n\x0bGetRevision\x12\x1e.arcdock.v1.GetRevisionRequest\x1a\x11.arcdock.v1.Crate\x12\x43\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x10.arcdock.v1.Diff\x12;\n\tDiffCrate\x12\x1c.arcdock.v1.DiffCrateRequest\x1a\x10.arcdock.v1.Diff\x12N\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x1f.arcdock.v1.ListChangesResponse\x12\x38\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x0f.arcdock.v1.Arc\x12\x38\n\x08\x41llowArc\x12\x1b.arcdock.v1.AllowArcRequest\x1a\x0f.arcdock.v1.Arc2\x84\x04\n\x12HistoryHttpService\x12\x65\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\x12\x1b/v3/arcs/{arc_id}/revisions\x12g\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x14.google.api.HttpBody\"\x1e\x82\xd3\xe4\x93\x02\x18\x12\x16/v3/arcs/{arc_id}/diff\x12X\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/changes\x12X\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x14.google.api.HttpBody\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v3/arcs/{arc_id}\x12j\n\x10PostArcAllowance\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/arcs/{arc_id}/allow:\x04\x62ody(\x01\x32\\\n\rRevertService\x12K\n\rRevertHarvest\x12 .arcdock.v1.RevertHarvestRequest\x1a\x18.arcdock.v1.RevertResult2\x89\x01\n\x11RevertHttpService\x12t\n\x11PostHarvestRevert\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\".\x82\xd3\xe4\x93\x02(\" /v3/harvests/{harvest_id}/revert:\x04\x62ody(\x01\x32\xb8\x02\n\x16HistoryInternalService\x12K\n\nRevertArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x1e.arcdock.v1.RevertArcsResponse\x12?\n\nUnmarkArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x12.arcdock.v1.Marked\x12Q\n\x10ListOwedErasures\x12#.arcdock.v1.ListOwedErasuresRequest\x1a\x18.arcdock.v1.OwedErasures\x12=\n\rClearErasures\x12\x18.arcdock.v1.OwedErasures\x1a\x12.arcdock.v1.Markedb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,51 +50,51 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVERTHTTPSERVICE'].methods_by_name['PostHarvestRevert']._loaded_options = None
   _globals['_REVERTHTTPSERVICE'].methods_by_name['PostHarvestRevert']._serialized_options = b'\202\323\344\223\002(\" /v3/harvests/{harvest_id}/revert:\004body'
   _globals['_REVERTHARVESTREQUEST']._serialized_start=200
-  _globals['_REVERTHARVESTREQUEST']._serialized_end=242
-  _globals['_REVERTRESULT']._serialized_start=244
-  _globals['_REVERTRESULT']._serialized_end=369
-  _globals['_KEPTARC']._serialized_start=371
-  _globals['_KEPTARC']._serialized_end=432
-  _globals['_LISTREVISIONSRESPONSE']._serialized_start=434
-  _globals['_LISTREVISIONSRESPONSE']._serialized_end=498
-  _globals['_REVISION']._serialized_start=501
-  _globals['_REVISION']._serialized_end=706
-  _globals['_DIFFREVISIONSREQUEST']._serialized_start=708
-  _globals['_DIFFREVISIONSREQUEST']._serialized_end=830
-  _globals['_DIFFCRATEREQUEST']._serialized_start=832
-  _globals['_DIFFCRATEREQUEST']._serialized_end=881
-  _globals['_DIFF']._serialized_start=883
-  _globals['_DIFF']._serialized_end=975
-  _globals['_CHANGE']._serialized_start=977
-  _globals['_CHANGE']._serialized_end=1081
-  _globals['_LISTCHANGESREQUEST']._serialized_start=1083
-  _globals['_LISTCHANGESREQUEST']._serialized_end=1169
-  _globals['_LISTCHANGESRESPONSE']._serialized_start=1171
-  _globals['_LISTCHANGESRESPONSE']._serialized_end=1247
-  _globals['_ARCSTATE']._serialized_start=1249
-  _globals['_ARCSTATE']._serialized_end=1342
-  _globals['_ERASEARCREQUEST']._serialized_start=1344
-  _globals['_ERASEARCREQUEST']._serialized_end=1393
-  _globals['_ALLOWARCREQUEST']._serialized_start=1395
-  _globals['_ALLOWARCREQUEST']._serialized_end=1428
-  _globals['_REVERTARCSREQUEST']._serialized_start=1430
-  _globals['_REVERTARCSREQUEST']._serialized_end=1527
-  _globals['_REVERTARCSRESPONSE']._serialized_start=1529
-  _globals['_REVERTARCSRESPONSE']._serialized_end=1567
-  _globals['_LISTOWEDERASURESREQUEST']._serialized_start=1569
-  _globals['_LISTOWEDERASURESREQUEST']._serialized_end=1594
-  _globals['_OWEDERASURES']._serialized_start=1596
-  _globals['_OWEDERASURES']._serialized_end=1653
-  _globals['_OWEDERASURE']._serialized_start=1655
-  _globals['_OWEDERASURE']._serialized_end=1737
-  _globals['_HISTORYSERVICE']._serialized_start=1740
-  _globals['_HISTORYSERVICE']._serialized_end=2227
-  _globals['_HISTORYHTTPSERVICE']._serialized_start=2230
-  _globals['_HISTORYHTTPSERVICE']._serialized_end=2746
-  _globals['_REVERTSERVICE']._serialized_start=2748
-  _globals['_REVERTSERVICE']._serialized_end=2840
-  _globals['_REVERTHTTPSERVICE']._serialized_start=2843
-  _globals['_REVERTHTTPSERVICE']._serialized_end=2980
-  _globals['_HISTORYINTERNALSERVICE']._serialized_start=2983
-  _globals['_HISTORYINTERNALSERVICE']._serialized_end=3295
+  _globals['_REVERTHARVESTREQUEST']._serialized_end=258
+  _globals['_REVERTRESULT']._serialized_start=260
+  _globals['_REVERTRESULT']._serialized_end=385
+  _globals['_KEPTARC']._serialized_start=387
+  _globals['_KEPTARC']._serialized_end=448
+  _globals['_LISTREVISIONSRESPONSE']._serialized_start=450
+  _globals['_LISTREVISIONSRESPONSE']._serialized_end=514
+  _globals['_REVISION']._serialized_start=517
+  _globals['_REVISION']._serialized_end=722
+  _globals['_DIFFREVISIONSREQUEST']._serialized_start=724
+  _globals['_DIFFREVISIONSREQUEST']._serialized_end=846
+  _globals['_DIFFCRATEREQUEST']._serialized_start=848
+  _globals['_DIFFCRATEREQUEST']._serialized_end=897
+  _globals['_DIFF']._serialized_start=899
+  _globals['_DIFF']._serialized_end=991
+  _globals['_CHANGE']._serialized_start=993
+  _globals['_CHANGE']._serialized_end=1097
+  _globals['_LISTCHANGESREQUEST']._serialized_start=1099
+  _globals['_LISTCHANGESREQUEST']._serialized_end=1185
+  _globals['_LISTCHANGESRESPONSE']._serialized_start=1187
+  _globals['_LISTCHANGESRESPONSE']._serialized_end=1263
+  _globals['_ARCSTATE']._serialized_start=1265
+  _globals['_ARCSTATE']._serialized_end=1358
+  _globals['_ERASEARCREQUEST']._serialized_start=1360
+  _globals['_ERASEARCREQUEST']._serialized_end=1409
+  _globals['_ALLOWARCREQUEST']._serialized_start=1411
+  _globals['_ALLOWARCREQUEST']._serialized_end=1460
+  _globals['_REVERTARCSREQUEST']._serialized_start=1462
+  _globals['_REVERTARCSREQUEST']._serialized_end=1559
+  _globals['_REVERTARCSRESPONSE']._serialized_start=1561
+  _globals['_REVERTARCSRESPONSE']._serialized_end=1599
+  _globals['_LISTOWEDERASURESREQUEST']._serialized_start=1601
+  _globals['_LISTOWEDERASURESREQUEST']._serialized_end=1626
+  _globals['_OWEDERASURES']._serialized_start=1628
+  _globals['_OWEDERASURES']._serialized_end=1685
+  _globals['_OWEDERASURE']._serialized_start=1687
+  _globals['_OWEDERASURE']._serialized_end=1769
+  _globals['_HISTORYSERVICE']._serialized_start=1772
+  _globals['_HISTORYSERVICE']._serialized_end=2259
+  _globals['_HISTORYHTTPSERVICE']._serialized_start=2262
+  _globals['_HISTORYHTTPSERVICE']._serialized_end=2778
+  _globals['_REVERTSERVICE']._serialized_start=2780
+  _globals['_REVERTSERVICE']._serialized_end=2872
+  _globals['_REVERTHTTPSERVICE']._serialized_start=2875
+  _globals['_REVERTHTTPSERVICE']._serialized_end=3012
+  _globals['_HISTORYINTERNALSERVICE']._serialized_start=3015
+  _globals['_HISTORYINTERNALSERVICE']._serialized_end=3327
 # @@protoc_insertion_point(module_scope)

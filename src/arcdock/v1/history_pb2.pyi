@@ -26,16 +26,20 @@ class RevertHarvestRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     HARVEST_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     harvest_id: _builtins.str
     """The harvest."""
+    reason: _builtins.str
+    """Why, for the record. At most 1000 characters."""
     def __init__(
         self,
         *,
         harvest_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -467,16 +471,20 @@ class AllowArcRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ARC_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
+    reason: _builtins.str
+    """Why, for the record. At most 1000 characters."""
     def __init__(
         self,
         *,
         arc_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

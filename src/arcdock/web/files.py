@@ -1,11 +1,12 @@
 """Serves the web page and the API's description, to any caller that may use the API."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from google.api.httpbody_pb2 import HttpBody
 
-from arcdock.kernel.errors import NotFoundError
+from arcdock.kernel.errors import NotFoundError, UnavailableError
 from arcdock.rpc.calls import Call
 from arcdock.v1 import web_pb2 as pb
 
@@ -55,7 +56,8 @@ class WebHttp:
         return await self._send(call, f"page/{request.folder}/{request.name}")
 
     async def _send(self, call: Call, name: str) -> HttpBody:
-        _ = call.caller  # Refuses a client without a certificate.
+        with suppress(UnavailableError):  # The page holds no data, and tells of the outage.
+            await call.admit()
         file = self._files.get(name)
         if file is None:
             raise NotFoundError("There is no such file.")

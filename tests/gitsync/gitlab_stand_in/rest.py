@@ -82,6 +82,8 @@ class Rest:
                         "full_path": GROUP,
                         "archived": self.group_archived,
                     }
+                case "GET", ["groups", key, "projects"] if key.lower() in (GROUP, str(GROUP_ID)):
+                    return 200, self._listed(fields)
                 case "POST", ["projects"]:
                     return self._create(fields)
                 case _, ["projects", key, *action]:
@@ -115,6 +117,17 @@ class Rest:
                 and ("archived: INCLUDE" in query or not self.is_read_only(project))
             ]
         return {"data": {"projects": {"nodes": nodes}}}
+
+    def _listed(self, query):
+        """Newest first and 20 a page, unless asked otherwise."""
+        below = f"{GROUP}/" if query.get("include_subgroups") == "true" else ()
+        found = [
+            self._json(project)
+            for _, project in sorted(self.projects.items(), reverse=query.get("sort") != "asc")
+            if project.namespace == GROUP or project.namespace.startswith(below)
+        ]
+        size = min(int(query.get("per_page", 20)), 100)
+        return found[(int(query.get("page", 1)) - 1) * size :][:size]
 
     def _node(self, project):
         return {

@@ -23,6 +23,7 @@ class GitsyncHttpService:
     def __init__(self, typed: GitsyncService, uploads: Uploads) -> None:
         self._typed = typed
         self._uploads = uploads
+        self.ListOrphans = typed.ListOrphans
         self.GetConverter = typed.GetConverter
 
     async def PostCheck(self, call: Call, pieces: Pieces) -> pb.CheckResult:

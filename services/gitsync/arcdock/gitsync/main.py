@@ -18,11 +18,13 @@ from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.check import Checker
+from arcdock.gitsync.use_cases.orphans import Orphans
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.sync import Syncer
 from arcdock.kernel.caller import KnownRdis
 from arcdock.queue.jetstream import HEARTBEAT_SECONDS, Broker
 from arcdock.rpc import serving
+from arcdock.rpc.access import GrpcAccess
 from arcdock.rpc.channels import open_channel
 from arcdock.rpc.uploads import Uploads
 from arcdock.settings.conversion import cores
@@ -52,12 +54,14 @@ async def serve(settings: GitsyncSettings) -> None:
     with closing(pool):
         projects, open_repository, connections = git_backend(settings)
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
-        ingest = Ingest(open_channel(settings.ingest_address, settings.internal_tls_dir))
+        channel = open_channel(settings.ingest_address, settings.internal_tls_dir)
+        ingest = Ingest(channel)
         rdis = KnownRdis(frozenset(settings.rdis))
         uploads = Uploads(settings.work_dir)
         typed = GitsyncService(
             Checker(ingest, pool, rdis, workers=workers or cores()),
             Auditor(ingest, projects, open_repository, backend, rdis),
+            Orphans(ingest, projects, backend),
             uploads,
         )
         routes = GitsyncHttpService(typed, uploads)
@@ -85,6 +89,7 @@ async def serve(settings: GitsyncSettings) -> None:
         await serving.serve(
             settings,
             {typed.DESCRIPTOR: typed, routes.DESCRIPTOR: routes},
+            revoked=GrpcAccess(channel).revoked,
             probes={"nats": broker.is_up, "git": backend.is_up},
             background=background,
         )

@@ -5,7 +5,15 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from arcdock.crate.diff import Diff
-from arcdock.gitsync.model import Commit, Head, Labels, Project, StoredArc, SyncJob
+from arcdock.gitsync.model import (
+    Commit,
+    Head,
+    Labels,
+    ListedRepository,
+    Project,
+    StoredArc,
+    SyncJob,
+)
 from arcdock.kernel.syncs import SyncReport, SyncRetry
 
 
@@ -28,6 +36,9 @@ class Projects(Protocol):
 
     def remove(self, arc_id: str, remembered_id: str = "") -> None:
         """Deletes the project with its repository, if there is one."""
+
+    def page(self, token: str) -> tuple[list[ListedRepository], str]:
+        """Some of all the repositories, whoever made them, and the token of the next page."""
 
     def probe(self) -> None:
         """Raises OutageError unless the backend works."""
@@ -68,5 +79,8 @@ class Store(Protocol):
         """ARCs of one RDI, or of all for "", and the token of the next page."""
 
     async def get(self, arc_id: str) -> StoredArc: ...
+
+    async def orphans_among(self, listed: Sequence[ListedRepository]) -> list[ListedRepository]:
+        """Those that belong to no ARC: none has that id, or was last synced to that project."""
 
     async def repair(self, arc_id: str) -> None: ...

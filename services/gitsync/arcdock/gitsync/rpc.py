@@ -3,6 +3,7 @@
 from arcdock.convert.result import CONVERTER_VERSION
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.check import Checker
+from arcdock.gitsync.use_cases.orphans import Orphans
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import to_message
 from arcdock.rpc.uploads import Uploads
@@ -12,9 +13,12 @@ from arcdock.v1 import gitsync_pb2 as pb
 class GitsyncService:
     DESCRIPTOR = pb.DESCRIPTOR.services_by_name["GitsyncService"]
 
-    def __init__(self, checker: Checker, auditor: Auditor, uploads: Uploads) -> None:
+    def __init__(
+        self, checker: Checker, auditor: Auditor, orphans: Orphans, uploads: Uploads
+    ) -> None:
         self._checker = checker
         self._auditor = auditor
+        self._orphans = orphans
         self._uploads = uploads
 
     @takes_raw_requests
@@ -35,6 +39,11 @@ class GitsyncService:
         )
         return to_message(pb.AuditArcsResponse, page)
 
+    async def ListOrphans(
+        self, call: Call, request: pb.ListOrphansRequest
+    ) -> pb.ListOrphansResponse:
+        page = await self._orphans.page(call.caller, request.page_token)
+        return to_message(pb.ListOrphansResponse, page)
+
     async def GetConverter(self, call: Call, request: pb.GetConverterRequest) -> pb.Converter:
-        _ = call.caller  # Refuses a request with no certificate.
         return pb.Converter(version=CONVERTER_VERSION)

@@ -34,6 +34,11 @@ class _End(BaseModel):
     message: str | None = None
 
 
+async def _decision(call: Call, pieces: Pieces) -> pb.DecideRemovalsRequest:
+    incoming = await Incoming.of(call, pieces)
+    return pb.DecideRemovalsRequest(harvest_id=incoming.harvest_id, reason=await incoming.reason())
+
+
 class HarvestHttp:
     def __init__(self, rpc: HarvestRpc, uploads: Uploads) -> None:
         self._rpc = rpc
@@ -92,12 +97,10 @@ class HarvestHttp:
         return list((await self._rpc.ListHarvests(call, request)).harvests)
 
     async def PostHarvestApproval(self, call: Call, pieces: Pieces) -> pb.Harvest:
-        request = pb.GetHarvestRequest(harvest_id=(await Incoming.of(call, pieces)).harvest_id)
-        return await self._rpc.ApproveRemovals(call, request)
+        return await self._rpc.ApproveRemovals(call, await _decision(call, pieces))
 
     async def PostHarvestDismissal(self, call: Call, pieces: Pieces) -> pb.Harvest:
-        request = pb.GetHarvestRequest(harvest_id=(await Incoming.of(call, pieces)).harvest_id)
-        return await self._rpc.DismissRemovals(call, request)
+        return await self._rpc.DismissRemovals(call, await _decision(call, pieces))
 
     async def PostHarvestImports(self, call: Call, pieces: Pieces) -> ingest_pb2.ImportResponse:
         incoming = await Incoming.of(call, pieces)

@@ -42,10 +42,12 @@ from arcdock.harvest.use_cases.reports import Reports
 from arcdock.harvest.use_cases.scheduler import Job, Scheduler
 from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.harvest.use_cases.upkeep import Upkeep
+from arcdock.kernel.actions import Actions
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
+from arcdock.rpc.access import GrpcAccess
 from arcdock.rpc.channels import is_serving, open_channel
 from arcdock.rpc.uploads import Uploads
 from arcdock.store.couchdb import Couch, Database
@@ -84,11 +86,13 @@ async def _serve(settings: HarvestSettings) -> None:
         pages = couch_harvests.CouchReportPages(rows)
         turns = documents(Database(couch, "jobs"), couch_harvests.TURN_DOCUMENTS)
         arcs = GrpcArcs(ingest)
+        access = GrpcAccess(ingest)
+        actions = Actions(access, clock)
         uploads = Uploads(settings.work_dir)
 
         absences = Absences(index, arcs, rejections)
         reports = Reports(arcs, rejections, pages, absences)
-        ending = Ending(store, reports, absences, arcs, NatsAnnouncer(broker), clock)
+        ending = Ending(store, reports, absences, arcs, NatsAnnouncer(broker), actions, clock)
         opening = Opening(store, rdis, clock)
         submitting = Submitting(store, arcs, rejections, reports, ending, clock)
         reading = Reading(store, index, reports, absences, arcs, rdis)
@@ -108,7 +112,7 @@ async def _serve(settings: HarvestSettings) -> None:
 
         pulls = Pulls(ingest, settings.pull_hours)
         pulling = Pulling(pulls.start, index, opening, submitting, ending)
-        timetable = Timetable(sources, pulling.run, turns, rdis, clock)
+        timetable = Timetable(sources, pulling.run, turns, rdis, actions, clock)
         jobs += timetable.jobs.values()
         catalogs = Catalogs(GrpcCatalogArcs(ingest), settings.work_dir, rdis)
         catalog_rpc = CatalogRpc(catalogs, timetable)
@@ -125,7 +129,7 @@ async def _serve(settings: HarvestSettings) -> None:
                 await publishing.owe(rdi)
 
         history = GrpcHistory(ingest)
-        reverting = Reverting(store, index, reports, ending, history, renew_catalog, clock)
+        reverting = Reverting(store, index, reports, ending, history, renew_catalog, actions, clock)
         jobs.append(Job("reverts", lambda last: last + period, reverting.resume))
         erasers = couch_harvests.CouchReportEraser(store, rejected, rows), NatsEventEraser(broker)
         forgetting = Forgetting(history, index, *erasers, renew_catalog, clock)
@@ -142,7 +146,7 @@ async def _serve(settings: HarvestSettings) -> None:
             harvest_stalled_after=timedelta(minutes=settings.harvest_stalled_minutes),
             sync_stalled_after=timedelta(minutes=settings.sync_stalled_minutes),
         )
-        listing = Listing(reading, finding, ending, notes, clock)
+        listing = Listing(reading, finding, ending, notes, actions, clock)
         notifying = Notifying(listing, notes, recipients, clock)
         interval = timedelta(seconds=settings.notify_seconds)
         jobs.append(Job("notifications", lambda last: last + interval, notifying.run))
@@ -173,6 +177,7 @@ async def _serve(settings: HarvestSettings) -> None:
                 of_catalogs["CatalogHttpService"]: catalog_rpc,
                 **dict.fromkeys(AttentionRpc.DESCRIPTORS, AttentionRpc(listing)),
             },
+            revoked=access.revoked,
             probes={"couchdb": database.is_up, "nats": broker.is_up},
             background=background,
             measure=partial(gauges.measure, index, absences, listing),

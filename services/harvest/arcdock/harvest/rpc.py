@@ -99,11 +99,11 @@ class HarvestRpc:
         tally, superseded = await self._reading.sync(call.caller, request.harvest_id)
         return message_of(pb.HarvestSync, tally, superseded=superseded)
 
-    async def ApproveRemovals(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
-        return views.harvest(await self._ending.approve(call.caller, request.harvest_id))
+    async def ApproveRemovals(self, call: Call, request: pb.DecideRemovalsRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.approve(call.caller, **fields_of(request)))
 
-    async def DismissRemovals(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
-        return views.harvest(await self._ending.dismiss(call.caller, request.harvest_id))
+    async def DismissRemovals(self, call: Call, request: pb.DecideRemovalsRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.dismiss(call.caller, **fields_of(request)))
 
     async def GetStatus(self, call: Call, request: pb.GetStatusRequest) -> pb.Status:
         return views.status(call.caller, await self._listing.overview(call.caller))

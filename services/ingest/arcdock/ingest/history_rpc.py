@@ -67,7 +67,8 @@ class HistoryHttp:
         self.EraseArc = rpc.EraseArc
 
     async def PostArcAllowance(self, call: Call, pieces: Pieces) -> arc_pb2.Arc:
-        request = pb.AllowArcRequest(arc_id=(await Incoming.of(call, pieces)).arc_id)
+        incoming = await Incoming.of(call, pieces)
+        request = pb.AllowArcRequest(arc_id=incoming.arc_id, reason=await incoming.reason())
         return await self._rpc.AllowArc(call, request)
 
 

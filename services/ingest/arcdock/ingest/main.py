@@ -4,6 +4,7 @@ from contextlib import aclosing, closing
 from functools import partial
 
 from arcdock.ingest import gauges
+from arcdock.ingest.access.main import Access
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, ARCHIVE_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.adapters.couch_changes import CHANGE_DOCUMENTS, LoggedChanges, with_state_table
 from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
@@ -15,6 +16,8 @@ from arcdock.ingest.catalog.rpc import CatalogInternalRpc
 from arcdock.ingest.catalog.use_cases import CatalogReading
 from arcdock.ingest.history_rpc import HistoryHttp, HistoryInternalRpc, HistoryRpc
 from arcdock.ingest.http import IngestHttp
+from arcdock.ingest.orphans.adapters import orphans_among
+from arcdock.ingest.orphans.rpc import OrphansInternalRpc
 from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
 from arcdock.ingest.settings import IngestSettings
 from arcdock.ingest.use_cases.archive import Archive
@@ -54,6 +57,7 @@ async def _serve(settings: IngestSettings) -> None:
     index = MirroredArcIndex(store)
     rdis = KnownRdis(frozenset(settings.rdis))
     uploads = Uploads(settings.work_dir)
+    access = Access(couch, settings.work_dir, clock)
 
     outbox = Outbox(store, index, NatsAnnouncer(broker), clock)
     ingestion = Ingestion(store, outbox, rdis, clock, settings.keep_history)
@@ -61,7 +65,7 @@ async def _serve(settings: IngestSettings) -> None:
     syncs = Syncs(store, reading, outbox, clock)
     archive = Archive(store, archived, index, outbox, clock)
     revisions = Revisions(store, reading, archive)
-    erasing = Erasing(reading, index, archive, outbox, (store, archived), clock)
+    erasing = Erasing(reading, index, archive, outbox, (store, archived), access.actions, clock)
     history = HistoryRpc(reading, revisions, erasing, uploads)
     undoing = HistoryInternalRpc(Undoing(store, archive, outbox, clock), erasing)
     rpc = IngestRpc(ingestion, reading, revisions, syncs, uploads)
@@ -72,7 +76,7 @@ async def _serve(settings: IngestSettings) -> None:
     typed = ingest_pb2.DESCRIPTOR.services_by_name
     of_history = history_pb2.DESCRIPTOR.services_by_name
     async with aclosing(couch):
-        with closing(store), closing(archived), closing(changes):
+        with closing(store), closing(archived), closing(changes), closing(access):
             await serving.serve(
                 settings,
                 {
@@ -86,8 +90,13 @@ async def _serve(settings: IngestSettings) -> None:
                     of_history["HistoryService"]: history,
                     of_history["HistoryHttpService"]: HistoryHttp(history),
                     of_history["HistoryInternalService"]: undoing,
+                    **dict.fromkeys(access.rpc.DESCRIPTORS, access.rpc),
+                    OrphansInternalRpc.DESCRIPTOR: OrphansInternalRpc(
+                        partial(orphans_among, store)
+                    ),
                     WebHttp.DESCRIPTOR: WebHttp(),
                 },
+                revoked=access.revoking.fingerprints,
                 probes={"couchdb": database.is_up, "nats": broker.is_up},
                 measure=partial(gauges.measure, index, clock),
                 background=[

@@ -6,12 +6,20 @@ from datetime import UTC
 import grpc
 
 from arcdock.crate.diff import Diff
-from arcdock.gitsync.model import StoredArc, SyncJob
+from arcdock.gitsync.model import ListedRepository, StoredArc, SyncJob
 from arcdock.kernel.syncs import SyncReport, SyncRetry
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling
-from arcdock.v1 import arc_pb2, history_pb2, history_pb2_grpc, ingest_pb2, ingest_pb2_grpc
+from arcdock.v1 import (
+    arc_pb2,
+    gitsync_pb2,
+    gitsync_pb2_grpc,
+    history_pb2,
+    history_pb2_grpc,
+    ingest_pb2,
+    ingest_pb2_grpc,
+)
 
 
 class Ingest:
@@ -19,6 +27,7 @@ class Ingest:
         self._public = ingest_pb2_grpc.IngestServiceStub(channel)
         self._internal = ingest_pb2_grpc.IngestInternalServiceStub(channel)
         self._history = history_pb2_grpc.HistoryServiceStub(channel)
+        self._orphans = gitsync_pb2_grpc.OrphansInternalServiceStub(channel)
 
     async def read(self, arc_ids: list[str]) -> list[SyncJob]:
         request = ingest_pb2.ReadSyncJobsRequest(arc_ids=arc_ids)
@@ -56,6 +65,12 @@ class Ingest:
         request = ingest_pb2.GetArcRequest(arc_id=arc_id)
         with calling("ingest"):
             return _stored(await self._public.GetArc(request, timeout=CALL_TIMEOUT))
+
+    async def orphans_among(self, listed: Sequence[ListedRepository]) -> list[ListedRepository]:
+        request = to_message(gitsync_pb2.Repositories, {"repositories": listed})
+        with calling("ingest"):
+            reply = await self._orphans.FilterOrphans(request, timeout=CALL_TIMEOUT)
+        return [from_message(orphan, ListedRepository) for orphan in reply.repositories]
 
     async def repair(self, arc_id: str) -> None:
         request = ingest_pb2.ResyncArcRequest(arc_id=arc_id, repair=True)

@@ -1,17 +1,15 @@
 """The gRPC methods and HTTP routes that go with the list of what needs attention."""
 
-from pydantic import BaseModel
-
 from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.kernel.causes import CAUSES
-from arcdock.rpc.bodies import Incoming, Pieces
+from arcdock.rpc.bodies import Incoming, Pieces, ReasonBody
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import message_of
 from arcdock.v1 import attention_pb2 as pb
 from arcdock.v1.harvest_pb2 import AttentionItem
 
 
-class DismissBody(BaseModel):
+class DismissBody(ReasonBody):
     id: str
 
 
@@ -25,11 +23,12 @@ class AttentionRpc:
         self._listing = listing
 
     async def DismissItem(self, call: Call, request: pb.DismissItemRequest) -> AttentionItem:
-        return message_of(AttentionItem, await self._listing.dismiss(call.caller, request.id))
+        item = await self._listing.dismiss(call.caller, request.id, request.reason)
+        return message_of(AttentionItem, item)
 
     async def PostItemDismissal(self, call: Call, pieces: Pieces) -> AttentionItem:
         command = await (await Incoming.of(call, pieces)).command(DismissBody)
-        return await self.DismissItem(call, pb.DismissItemRequest(id=command.id))
+        return await self.DismissItem(call, pb.DismissItemRequest(**command.model_dump()))
 
     async def ListCauses(self, call: Call, request: pb.ListCausesRequest) -> pb.ListCausesResponse:
         causes = [message_of(pb.Cause, cause, name=name) for name, cause in CAUSES.items()]

@@ -23,6 +23,11 @@ def _listed(sources: list[SourceStatus]) -> pb.ListSourcesResponse:
     return to_message(pb.ListSourcesResponse, {"sources": sources})
 
 
+async def _with_reason(call: Call, pieces: Pieces) -> pb.SourcesRequest:
+    incoming = await Incoming.of(call, pieces)
+    return pb.SourcesRequest(rdi=incoming.rdi, reason=await incoming.reason())
+
+
 class CatalogRpc:
     def __init__(self, catalogs: Catalogs, timetable: Timetable) -> None:
         self._catalogs = catalogs
@@ -48,10 +53,10 @@ class CatalogRpc:
         return _listed(await self._timetable.run(call.caller, request.rdi))
 
     async def PauseSources(self, call: Call, request: pb.SourcesRequest) -> pb.ListSourcesResponse:
-        return _listed(await self._timetable.pause(call.caller, request.rdi))
+        return _listed(await self._timetable.pause(call.caller, request.rdi, request.reason))
 
     async def ResumeSources(self, call: Call, request: pb.SourcesRequest) -> pb.ListSourcesResponse:
-        return _listed(await self._timetable.resume(call.caller, request.rdi))
+        return _listed(await self._timetable.resume(call.caller, request.rdi, request.reason))
 
     async def PostSourcesRun(self, call: Call, pieces: Pieces) -> pb.ListSourcesResponse:
         return _listed(
@@ -59,14 +64,10 @@ class CatalogRpc:
         )
 
     async def PostSourcesPause(self, call: Call, pieces: Pieces) -> pb.ListSourcesResponse:
-        return _listed(
-            await self._timetable.pause(call.caller, (await Incoming.of(call, pieces)).rdi)
-        )
+        return await self.PauseSources(call, await _with_reason(call, pieces))
 
     async def PostSourcesResume(self, call: Call, pieces: Pieces) -> pb.ListSourcesResponse:
-        return _listed(
-            await self._timetable.resume(call.caller, (await Incoming.of(call, pieces)).rdi)
-        )
+        return await self.ResumeSources(call, await _with_reason(call, pieces))
 
     async def GetCatalogFile(
         self, call: Call, request: pb.GetCatalogFileRequest

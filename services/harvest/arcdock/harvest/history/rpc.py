@@ -20,5 +20,7 @@ class RevertRpc:
         return to_message(pb.RevertResult, result)
 
     async def PostHarvestRevert(self, call: Call, pieces: Pieces) -> pb.RevertResult:
-        request = pb.RevertHarvestRequest(harvest_id=(await Incoming.of(call, pieces)).harvest_id)
+        incoming = await Incoming.of(call, pieces)
+        reason = await incoming.reason()
+        request = pb.RevertHarvestRequest(harvest_id=incoming.harvest_id, reason=reason)
         return await self.RevertHarvest(call, request)

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ from arcdock.harvest.ports import Announcer, Arcs, HarvestStore
 from arcdock.harvest.use_cases import access
 from arcdock.harvest.use_cases.absences import Absences
 from arcdock.harvest.use_cases.reports import Reports
+from arcdock.kernel.actions import ActionKind, Actions
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
@@ -42,6 +43,7 @@ class Ending:
     _absences: Absences
     _arcs: Arcs
     _announcer: Announcer
+    _actions: Actions
     _clock: Clock
     lease_seconds: float = LEASE_SECONDS
     _settling: dict[str, asyncio.Task[Harvest]] = field(default_factory=dict)
@@ -80,35 +82,48 @@ class Ending:
             raise HarvestEndedError("This harvest has already ended as a full one.")
         return await self.settle(harvest)
 
-    async def approve(self, caller: Caller, harvest_id: str) -> Harvest:
-        harvest = await self._decide(
-            caller, harvest_id, RemovalState.APPROVED, approved_by=caller.client_id
-        )
-        if _state_of(harvest) is RemovalState.SETTLED:
-            raise ConflictError(
-                "Nothing is left to approve: the ARCs have returned, or a later harvest decides."
+    async def approve(self, caller: Caller, harvest_id: str, reason: str = "") -> Harvest:
+        async with self._deciding(caller, harvest_id, ActionKind.APPROVE, reason):
+            harvest = await self._advance_removals(
+                harvest_id, RemovalState.HELD, RemovalState.APPROVED, approved_by=caller.client_id
             )
-        if _state_of(harvest) is RemovalState.DISMISSED:
-            raise ConflictError("These removals were dismissed.")
+            if _state_of(harvest) is RemovalState.SETTLED:
+                raise ConflictError(
+                    "Nothing is left to approve: the ARCs have returned, "
+                    "or a later harvest decides."
+                )
+            if _state_of(harvest) is RemovalState.DISMISSED:
+                raise ConflictError("These removals were dismissed.")
         return await self._settle(harvest)
 
-    async def dismiss(self, caller: Caller, harvest_id: str) -> Harvest:
-        harvest = await self._decide(
-            caller, harvest_id, RemovalState.DISMISSED, count=0, dismissed_by=caller.client_id
-        )
-        if _state_of(harvest) in (RemovalState.APPROVED, RemovalState.APPLIED):
-            raise ConflictError("These ARCs were already marked as missing.")
+    async def dismiss(self, caller: Caller, harvest_id: str, reason: str = "") -> Harvest:
+        changes = {"count": 0, "dismissed_by": caller.client_id}
+        async with self._deciding(caller, harvest_id, ActionKind.DISMISS, reason):
+            harvest = await self._advance_removals(
+                harvest_id, RemovalState.HELD, RemovalState.DISMISSED, **changes
+            )
+            if _state_of(harvest) in (RemovalState.APPROVED, RemovalState.APPLIED):
+                raise ConflictError("These ARCs were already marked as missing.")
         return harvest
 
-    async def _decide(
-        self, caller: Caller, harvest_id: str, state: RemovalState, **changes: object
-    ) -> Harvest:
-        """The first decision on a hold wins."""
+    @asynccontextmanager
+    async def _deciding(
+        self, caller: Caller, harvest_id: str, kind: ActionKind, reason: str
+    ) -> AsyncIterator[None]:
+        """The first decision on a hold wins, and only that one is recorded."""
         caller.require_operator()
         harvest = await self.review_hold(await access.stored(self._store, harvest_id))
         if harvest.removals is None:
             raise ConflictError("This harvest holds no removals.")
-        return await self._advance_removals(harvest_id, RemovalState.HELD, state, **changes)
+        async with self._actions.recording(
+            caller,
+            kind,
+            subject=harvest_id,
+            rdi=harvest.rdi,
+            reason=reason,
+            in_effect=not harvest.is_held,
+        ):
+            yield
 
     async def review_hold(self, harvest: Harvest) -> Harvest:
         """Stores it if the hold has ended by itself."""

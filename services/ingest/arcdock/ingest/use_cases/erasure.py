@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from arcdock.ingest.model.arc import Arc
+from arcdock.ingest.model.arc import Arc, ArcStatus
 from arcdock.ingest.model.erasing import erased, reports_cleared
 from arcdock.ingest.model.reverting import allowed
 from arcdock.ingest.ports import ArcIndex
 from arcdock.ingest.use_cases.archive import Archive
 from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.ingest.use_cases.reading import Reading
+from arcdock.kernel.actions import REASON_LENGTH, ActionKind, Actions
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import DocumentStore
 from arcdock.kernel.errors import InvalidError
 from arcdock.kernel.history import OwedErasure
 
-_REASON_LENGTH = 1000
 _OWED_AT_ONCE = 1000
 
 
@@ -29,23 +29,42 @@ class Erasing:
     _archive: Archive
     _outbox: Outbox
     _stores: Sequence[DocumentStore[Any]]
+    _actions: Actions
     _clock: Clock
 
     async def erase(self, caller: Caller, arc_id: str, reason: str) -> Arc:
         """One write takes every crate out of reach, and records all that is still owed."""
         caller.require_operator()
-        if not 0 < len(reason := reason.strip()) <= _REASON_LENGTH:
-            text = f"Say why, in 1 to {_REASON_LENGTH} characters"
+        if not 0 < len(reason := reason.strip()) <= REASON_LENGTH:
+            text = f"Say why, in 1 to {REASON_LENGTH} characters"
             raise InvalidError.at("reason", type="reason_invalid", msg=text)
-        await self._reading.arc(caller, arc_id)
+        arc = await self._reading.arc(caller, arc_id)
         erase = partial(erased, by=caller.client_id, reason=reason, at=self._clock())
-        [arc] = await self._outbox.announce([(arc_id, erase)])
+        async with self._actions.recording(
+            caller,
+            ActionKind.ERASE,
+            subject=arc_id,
+            rdi=arc.rdi,
+            reason=reason,
+            in_effect=arc.status is ArcStatus.ERASED and allowed(arc) != arc,
+        ):
+            [arc] = await self._outbox.announce([(arc_id, erase)])
         return arc
 
-    async def allow(self, caller: Caller, arc_id: str) -> Arc:
+    async def allow(self, caller: Caller, arc_id: str, reason: str = "") -> Arc:
         caller.require_operator()
-        await self._reading.arc(caller, arc_id)
-        [arc] = await self._outbox.apply([(arc_id, allowed)])
+        arc = await self._reading.arc(caller, arc_id)
+        is_allowed = allowed(arc) == arc
+        async with self._actions.recording(
+            caller,
+            ActionKind.ALLOW,
+            subject=arc_id,
+            rdi=arc.rdi,
+            reason=reason,
+            in_effect=is_allowed,
+        ):
+            if not is_allowed:
+                [arc] = await self._outbox.apply([(arc_id, allowed)])
         return arc
 
     async def owed(self, caller: Caller) -> list[OwedErasure]:

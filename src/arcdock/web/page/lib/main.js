@@ -1,6 +1,7 @@
 // Wires the views to their addresses, and starts the page.
 
 import { watchHealth } from "../parts/health.js";
+import { actionsView } from "../views/actions.js";
 import { arcView } from "../views/arc.js";
 import { arcsView } from "../views/arcs.js";
 import { checkView } from "../views/check.js";
@@ -20,4 +21,5 @@ start({
   arcs: arcsView,
   "arcs/*": arcView,
   check: checkView,
+  actions: actionsView,
 });

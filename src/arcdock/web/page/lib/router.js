@@ -7,6 +7,7 @@ import { address } from "./address.js";
 import { ApiError } from "./api.js";
 import { patch } from "./dom.js";
 import { Poller } from "./poller.js";
+import { loadRights } from "./rights.js";
 
 const RETRY_SECONDS = 5;
 const TYPING_SECONDS = 0.2;
@@ -46,7 +47,9 @@ export async function refresh() {
   const place = address();
   poller.cancel();
   const view = views[place.id ? `${place.section}/*` : place.section] ?? noSuchView;
-  const page = await view(place).catch(failed);
+  const page = await loadRights()
+    .then(() => view(place))
+    .catch(failed);
   if (load !== newestLoad) return;
 
   // What was loaded before is more use than an error, as long as it is marked as old.

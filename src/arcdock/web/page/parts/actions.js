@@ -4,7 +4,7 @@ import { apiUrl, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { refresh } from "../lib/router.js";
-import { confirmed, toast } from "./messages.js";
+import { reasonFor, toast } from "./messages.js";
 
 const running = new Set();
 
@@ -31,8 +31,11 @@ export function action(key, label, work, style = "") {
 }
 
 export const dismissItem = ({ id }) =>
-  action(`dismiss ${id}`, "Dismiss", async () => {
-    await post(apiUrl("attention", "dismiss"), { id });
+  action(`dismiss ${id}`, "Dismiss…", async () => {
+    const consequence = "It leaves the list until it has a new cause.";
+    const why = await reasonFor("Dismiss this item?", [consequence], "Dismiss");
+    if (!why) return null;
+    await post(apiUrl("attention", "dismiss"), { id, ...why });
     return "It is dismissed, and returns only with a new cause.";
   });
 
@@ -47,8 +50,9 @@ export const approveRemovals = ({ harvest_id, rdi, removals }) =>
         "Nothing is erased: an ARC that is sent again is active again.",
       ];
       const question = `Mark ${count(removals.count, "ARC")} of ${rdi} as missing?`;
-      if (!(await confirmed(question, consequences, "Mark as missing"))) return null;
-      const approved = await post(apiUrl("harvests", harvest_id, "approve"));
+      const why = await reasonFor(question, consequences, "Mark as missing");
+      if (!why) return null;
+      const approved = await post(apiUrl("harvests", harvest_id, "approve"), why);
       return `${count(approved.removals.count, "ARC")} marked as missing.`;
     },
     ".primary",
@@ -61,8 +65,9 @@ export const dismissRemovals = ({ harvest_id, rdi, removals }) =>
       "The next full harvest that lacks them reports them again.",
     ];
     const question = `Keep ${count(removals.count, "ARC")} of ${rdi} active?`;
-    if (!(await confirmed(question, consequences, "Keep active"))) return null;
-    await post(apiUrl("harvests", harvest_id, "dismiss"));
+    const why = await reasonFor(question, consequences, "Keep active");
+    if (!why) return null;
+    await post(apiUrl("harvests", harvest_id, "dismiss"), why);
     return "The hold is dismissed.";
   });
 
@@ -73,7 +78,12 @@ export const runSources = ({ rdi }) =>
   });
 
 export const pauseSources = ({ rdi, paused }) =>
-  action(`pause ${rdi}`, paused ? "Resume" : "Pause", async () => {
-    await post(apiUrl("sources", rdi, paused ? "resume" : "pause"));
+  action(`pause ${rdi}`, paused ? "Resume…" : "Pause…", async () => {
+    const [verb, consequence] = paused
+      ? ["Resume", "A pull that was left out is due at once."]
+      : ["Pause", "A pull that is running goes on."];
+    const why = await reasonFor(`${verb} the pulls of ${rdi}?`, [consequence], verb);
+    if (!why) return null;
+    await post(apiUrl("sources", rdi, verb.toLowerCase()), why);
     return paused ? "The schedule is followed again." : "No further scheduled pull will begin.";
   });

@@ -53,17 +53,26 @@ export function toast(tone, text) {
   toastTimer = setTimeout(() => patch(place), TOAST_MS);
 }
 
+/** Asks before an operator's action. Gives {reason} if the user agrees, and otherwise null. */
+export async function reasonFor(title, paragraphs, label, { required = false } = {}) {
+  const input = h("input", { maxlength: 1000, required, autocomplete: "off" });
+  const field = h("label.field", `Reason, for the record${required ? "" : " (optional)"}`, input);
+  return (await confirmed(title, paragraphs, label, field)) ? { reason: input.value } : null;
+}
+
 /** Gives true if the user agrees. Focus starts on Cancel, and returns to where it was. */
-export function confirmed(title, paragraphs, label) {
+export function confirmed(title, paragraphs, label, field) {
+  const agree = () => (!field || field.control.reportValidity()) && dialog.close("yes");
   const dialog = h(
     "dialog",
     { "aria-labelledby": "question" },
     h("h2", { id: "question" }, title),
     paragraphs.map((paragraph) => h("p", paragraph)),
+    field,
     h(
       "div.actions",
       h("button.button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      h("button.button.primary", { onclick: () => dialog.close("yes") }, label),
+      h("button.button.primary", { onclick: agree }, label),
     ),
   );
   document.body.append(dialog);

@@ -2,6 +2,7 @@
 
 import { apiUrl, get, post } from "../lib/api.js";
 import { count, number, sum } from "../lib/format.js";
+import { mayWrite } from "../lib/rights.js";
 import { refresh } from "../lib/router.js";
 import { action } from "./actions.js";
 import { confirmed, toast } from "./messages.js";
@@ -34,11 +35,12 @@ async function syncAgain(arc_id, repair) {
 }
 
 export const retryArc = (arc) =>
-  arc.sync.cause === "git_ahead"
+  mayWrite(arc.rdi) &&
+  (arc.sync.cause === "git_ahead"
     ? repairArc(arc)
     : action(`sync ${arc.arc_id}`, arc.sync.state === "FAILED" ? "Retry" : "Sync again", () =>
         syncAgain(arc.arc_id, false),
-      );
+      ));
 
 const repairArc = ({ arc_id }) =>
   action(`sync ${arc_id}`, "Repair…", async () => {
@@ -52,6 +54,7 @@ const repairArc = ({ arc_id }) =>
 
 /** Without an RDI, it covers all of the caller's. */
 export const retryFailed = (rdi) =>
+  mayWrite(rdi) &&
   action(`retry ${rdi}`, "Retry all failed", async () => {
     let [scheduled, page_token] = [0, ""];
     do {

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import heapq
 import os
 import shutil
 import tempfile
@@ -18,6 +19,7 @@ from contextlib import (
     suppress,
 )
 from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
 
 from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
 from dulwich.object_format import SHA1
@@ -35,7 +37,8 @@ from arcdock.gitsync.errors import (
     TransientError,
     UnclearError,
 )
-from arcdock.gitsync.model import Commit, Head, Labels, Project
+from arcdock.gitsync.model import Commit, Head, Labels, ListedRepository, Project
+from arcdock.kernel import parameters
 from arcdock.telemetry import traces
 
 _INCOMING = ".incoming"
@@ -48,6 +51,8 @@ _FILES = {
 # git holds a lock for milliseconds, and arcdock's own are covered by flock.
 _STALE_LOCK_SECONDS = 5
 _ABANDONED_SECONDS = 3600
+# Each page reads the whole folder.
+_LISTED_AT_ONCE = 5000
 _WHOLE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _DAMAGE = (
     *(KeyError, ValueError, AssertionError, zlib.error),
@@ -98,6 +103,16 @@ class LocalProjects:
                 Path(self._project(arc_id).git_address).rename(aside)
                 _flush_folders(self._folder, ".")
                 shutil.rmtree(aside)
+
+    def page(self, token: str) -> tuple[list[ListedRepository], str]:
+        after = unquote_to_bytes(parameters.position_in(token, str)) if token else b""
+        with _on_disk():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            entries = os.listdir(bytes(self._folder))  # noqa: PTH208  # A name need not be UTF-8.
+        later = (entry for entry in entries if entry > after and entry.endswith(b".git"))
+        page = [quote(entry) for entry in heapq.nsmallest(_LISTED_AT_ONCE, later)]
+        listed = [ListedRepository(one.removesuffix(".git"), f"{self._url}/{one}") for one in page]
+        return listed, parameters.page_token(page[-1]) if len(page) == _LISTED_AT_ONCE else ""
 
     def probe(self) -> None:
         """Also clears away what killed processes left half made."""

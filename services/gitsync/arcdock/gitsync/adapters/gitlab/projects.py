@@ -15,15 +15,18 @@ from arcdock.gitsync.adapters.gitlab.api import RateLimitError, asking
 from arcdock.gitsync.adapters.gitlab.lookup import QUERY, Json, Lookahead, projects_in
 from arcdock.gitsync.adapters.gitlab.naming import description_for, names_for, topics_for
 from arcdock.gitsync.errors import OutageError, RefusedError, TransientError, UnclearError
-from arcdock.gitsync.model import Labels, Project
+from arcdock.gitsync.model import Labels, ListedRepository, Project
+from arcdock.kernel import parameters
 
 log = logging.getLogger(__name__)
 
 _MAINTAINER = 40
 _TAKEN = "has already been taken"
+_NOT_THE_API = "What answers at GitLab's address is not its API."
 _LABELS = {"name", "path", "description", "topics"}
 # A wait longer than this on creation is the daily limit, which need not stop other work.
 _BRIEF_SECONDS = 60
+_PAGE = 100
 
 
 class GitLabProjects:
@@ -128,6 +131,28 @@ class GitLabProjects:
                         raise
                     log.warning("Project %s stays until GitLab's delay has passed", found["id"])
 
+    def page(self, token: str) -> tuple[list[ListedRepository], str]:
+        """Oldest first, so that new projects shift no page. Leaves out those about to go."""
+        number = max(parameters.position_in(token, int), 1) if token else 1
+        query = {
+            "include_subgroups": "true",
+            "with_shared": "false",
+            "order_by": "id",
+            "sort": "asc",
+            "per_page": _PAGE,
+            "page": number,
+        }
+        with asking():
+            found: object = self._api.http_get(f"/groups/{self._group['id']}/projects", query)
+        if not isinstance(found, list):
+            raise UnclearError(_NOT_THE_API)
+        listed = [
+            ListedRepository(project["path"].lower(), project["web_url"], str(project["id"]))
+            for project in found
+            if not _is_scheduled_for_deletion(project)
+        ]
+        return listed, parameters.page_token(number + 1) if len(found) == _PAGE else ""
+
     def probe(self) -> None:
         group = self._group = self._read_group()
         if group.get("archived") or group.get("marked_for_deletion_on"):
@@ -226,7 +251,7 @@ def _is_scheduled_for_deletion(found: Json) -> bool:
 
 def _json(answer: object) -> Json:
     if not isinstance(answer, dict):
-        raise UnclearError("What answers at GitLab's address is not its API.")
+        raise UnclearError(_NOT_THE_API)
     return answer
 
 

@@ -10,6 +10,7 @@ from arcdock.harvest.attention.ports import Notes
 from arcdock.harvest.attention.use_cases.finding import Finding
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.reading import RdiStatus, Reading
+from arcdock.kernel.actions import ActionKind, Actions
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
@@ -32,6 +33,7 @@ class Listing:
     _finding: Finding
     _ending: Ending
     _notes: Notes
+    _actions: Actions
     _clock: Clock
 
     async def overview(self, caller: Caller) -> Overview:
@@ -43,7 +45,7 @@ class Listing:
             (overview.dismissed if noted and noted.covers(item) else overview.items).append(item)
         return overview
 
-    async def dismiss(self, caller: Caller, id: str) -> Item:
+    async def dismiss(self, caller: Caller, id: str, reason: str = "") -> Item:
         """A hold is dismissed itself: hidden, it would wait for ever."""
         caller.require_operator()
         overview = await self.overview(caller)
@@ -51,8 +53,16 @@ class Listing:
         if item is None:
             raise NotFoundError("No item with this id needs attention now.")
         if item.kind is Kind.REMOVALS_HELD and item.harvest_id:
-            await self._ending.dismiss(caller, item.harvest_id)
-        else:
+            await self._ending.dismiss(caller, item.harvest_id, reason)
+            return item
+        async with self._actions.recording(
+            caller,
+            ActionKind.DISMISS,
+            subject=item.id,
+            rdi=item.rdi,
+            reason=reason,
+            in_effect=item in overview.dismissed,
+        ):
             await amend(self._notes, DISMISSED, lambda noted: noted.including(item, self._clock()))
         return item
 

@@ -15,6 +15,7 @@ from arcdock.harvest.ports import HarvestIndex, HarvestStore
 from arcdock.harvest.use_cases import access
 from arcdock.harvest.use_cases.ending import Ending
 from arcdock.harvest.use_cases.reports import Reports
+from arcdock.kernel.actions import ActionKind, Actions
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.errors import ConflictError
@@ -59,10 +60,11 @@ class Reverting:
     _ending: Ending
     _arcs: ArcHistory
     _renew_catalog: RenewCatalog
+    _actions: Actions
     _clock: Clock
     _running: dict[str, asyncio.Task[RevertResult]] = field(default_factory=dict)
 
-    async def revert(self, caller: Caller, harvest_id: str) -> RevertResult:
+    async def revert(self, caller: Caller, harvest_id: str, reason: str = "") -> RevertResult:
         caller.require_operator()
         harvest = await access.stored(self._store, harvest_id)
         if harvest.ending is None:
@@ -78,7 +80,16 @@ class Reverting:
             return replace(held, reversal=held.reversal or reversal)
 
         await self._ending.settle(harvest)
-        return await self._finish(await self._ending.change(harvest_id, begin))
+        async with self._actions.recording(
+            caller,
+            ActionKind.REVERT,
+            subject=harvest_id,
+            rdi=harvest.rdi,
+            reason=reason,
+            in_effect=harvest.reversal is not None,
+        ):
+            harvest = await self._ending.change(harvest_id, begin)
+        return await self._finish(harvest)
 
     async def resume(self) -> None:
         """Finishes the reverts that a crash interrupted."""

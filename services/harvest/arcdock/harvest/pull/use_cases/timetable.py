@@ -12,6 +12,7 @@ from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import Turns
 from arcdock.harvest.pull.ports import Schedule
 from arcdock.harvest.use_cases.scheduler import Job
+from arcdock.kernel.actions import ActionKind, Actions
 from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
@@ -46,6 +47,7 @@ class Timetable:
         pull: Callable[[str, Sequence[Site]], Awaitable[None]],
         turns: Turns,
         rdis: KnownRdis,
+        actions: Actions,
         clock: Clock,
     ) -> None:
         self._by_rdi: dict[str, list[ScheduledSite]] = {}
@@ -61,6 +63,7 @@ class Timetable:
         }
         self._turns = turns
         self._rdis = rdis
+        self._actions = actions
         self._clock = clock
 
     async def sources(self, caller: Caller, only_rdi: str) -> list[SourceStatus]:
@@ -79,19 +82,34 @@ class Timetable:
 
     async def run(self, caller: Caller, rdi: str) -> list[SourceStatus]:
         """Asks for a turn that begins from now on, even while paused."""
-        return await self._change(caller, rdi, requested=self._clock())
+        return await self._change(self._job(caller, rdi), rdi, requested=self._clock())
 
-    async def pause(self, caller: Caller, rdi: str) -> list[SourceStatus]:
-        return await self._change(caller, rdi, paused=True)
+    async def pause(self, caller: Caller, rdi: str, reason: str) -> list[SourceStatus]:
+        return await self._set_paused(caller, rdi, reason, paused=True)
 
-    async def resume(self, caller: Caller, rdi: str) -> list[SourceStatus]:
-        return await self._change(caller, rdi, paused=False)
+    async def resume(self, caller: Caller, rdi: str, reason: str) -> list[SourceStatus]:
+        return await self._set_paused(caller, rdi, reason, paused=False)
 
-    async def _change(self, caller: Caller, rdi: str, **changes: object) -> list[SourceStatus]:
+    async def _set_paused(
+        self, caller: Caller, rdi: str, reason: str, *, paused: bool
+    ) -> list[SourceStatus]:
+        job = self._job(caller, rdi)
+        turn = await self._turns.get(job.name) or Turn()
+        kind = ActionKind.PAUSE if paused else ActionKind.RESUME
+        async with self._actions.recording(
+            caller, kind, subject=rdi, rdi=rdi, reason=reason, in_effect=turn.paused == paused
+        ):
+            if turn.paused == paused:
+                return self._statuses(rdi, turn)
+            return await self._change(job, rdi, paused=paused)
+
+    def _job(self, caller: Caller, rdi: str) -> Job:
         caller.require_operator()
         if not (job := self.jobs.get(rdi)):
             raise NotFoundError("No source is configured for this RDI.")
+        return job
 
+    async def _change(self, job: Job, rdi: str, **changes: object) -> list[SourceStatus]:
         def decide(stored: Turn | None) -> Edit[Turn, Turn]:
             turn = replace(stored or Turn(), **changes)
             return Edit(turn, turn)

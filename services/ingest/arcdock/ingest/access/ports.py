@@ -1,0 +1,26 @@
+"""What the record of actions needs besides its documents."""
+
+from datetime import datetime
+from typing import Annotated, Protocol
+
+from msgspec import Meta, Struct
+
+from arcdock.kernel.actions import Action, ActionKind
+
+
+class Position(Struct, frozen=True, array_like=True):
+    timestamp: Annotated[datetime, Meta(tz=True)]
+    subject: str
+
+
+class ActionIndex(Protocol):
+    async def newest(
+        self,
+        rdi: str | None,
+        kind: ActionKind | None,
+        subject: str | None,
+        *,
+        before: Position | None,
+        limit: int,
+    ) -> list[Action]:
+        """Without the refused ones."""

@@ -1,0 +1,43 @@
+"""The revoked certificates and the record of actions, as other services reach them in ingest."""
+
+from collections.abc import Iterable
+
+import grpc
+
+from arcdock.kernel.actions import Action
+from arcdock.rpc.channels import CALL_TIMEOUT
+from arcdock.rpc.messages import from_message, to_message
+from arcdock.rpc.statuses import calling
+from arcdock.v1 import access_pb2 as pb
+from arcdock.v1.access_pb2_grpc import AccessInternalServiceStub
+
+# Short enough for a second try at another replica before the last list is too old.
+_REVOKED_TIMEOUT = 10
+
+
+class GrpcAccess:
+    def __init__(self, ingest: grpc.aio.Channel) -> None:
+        self._stub = AccessInternalServiceStub(ingest)
+
+    async def revoked(self) -> Iterable[str]:
+        with calling("ingest"):
+            try:
+                reply = await self._stub.ListRevoked(
+                    pb.ListRevokedRequest(), timeout=_REVOKED_TIMEOUT
+                )
+            except grpc.aio.AioRpcError as error:
+                # During a rolling upgrade from 0.1.0, which revokes nothing.
+                if error.code() is grpc.StatusCode.UNIMPLEMENTED:
+                    return ()
+                raise
+        return reply.fingerprints
+
+    async def begin(self, action: Action, *, in_effect: bool) -> Action | None:
+        request = to_message(pb.BeginActionRequest, {"action": action, "in_effect": in_effect})
+        with calling("ingest"):
+            reply = await self._stub.BeginAction(request, timeout=CALL_TIMEOUT)
+        return from_message(reply.action, Action) if reply.HasField("action") else None
+
+    async def end(self, action: Action) -> None:
+        with calling("ingest"):
+            await self._stub.EndAction(to_message(pb.Action, action), timeout=CALL_TIMEOUT)

@@ -1,0 +1,15 @@
+// What the caller's certificate allows, so that no button is shown that would be refused.
+
+import { apiUrl, get } from "./api.js";
+
+let rights;
+
+/** Asks until it has an answer. */
+export async function loadRights() {
+  rights ??= await get(apiUrl("rights"));
+  for (const link of document.querySelectorAll("[data-operators]")) link.hidden = !rights.operator;
+}
+
+/** Without an RDI: whether it may write in all that it sees. */
+export const mayWrite = (rdi) =>
+  rights.operator || (rdi ? rights.rdis.includes(rdi) : rights.read_only_rdis.length === 0);
