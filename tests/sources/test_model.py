@@ -153,13 +153,13 @@ async def test_a_long_page_is_cut_to_the_window(pull, model):
 async def test_a_spent_budget_makes_the_harvest_partial_and_the_next_goes_on(pull, model):
     pulled = await pull(8, model_tokens=4000)
     asked = len(model.requests)
-    assert 3 <= asked <= 4000 // TOKENS
+    assert 2 <= asked <= 4000 // TOKENS
     assert (len(pulled.crates), len(pulled.failures)) == (asked, 8 - asked)
     ending = pulled.summary.ending()
     assert ending.partial
     assert f"used {asked * TOKENS:,} tokens. The budget of 4,000 tokens is spent" in ending.message
 
-    assert not (await pull(8, model_tokens=9000)).summary.ending().partial
+    assert not (await pull(8, model_tokens=90_000)).summary.ending().partial
     assert (len(model.requests), len(pulled.arcs)) == (8 - asked, 8)
 
 

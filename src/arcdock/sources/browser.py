@@ -32,6 +32,7 @@ _ARGUMENTS = (
 _CRASH = "The browser crashed on it, or could not show it"
 _FETCHED = ("document", "script", "xhr", "fetch")
 _TICK_SECONDS = 0.1
+_STUCK_SECONDS = 60
 _KEPT_SCRIPTS_BYTES = 64 << 20
 # A page that has described its dataset is done after this share of the quiet time.
 _SHARE_ONCE_DESCRIBED = 0.2
@@ -53,7 +54,7 @@ class _Rendering:
     site: Site
     page: Document
     requests: int = 0
-    pending: int = 0
+    pending: set[asyncio.Task[None]] = field(default_factory=set)
     received: int = 0
     last_activity: float = field(default_factory=time.monotonic)
     # Why requests were not made.
@@ -92,16 +93,17 @@ class Browser:
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 url, html = done.pop().result()
-            except (playwright.Error, SourceError) as error:
+            except (playwright.Error, TimeoutError, SourceError) as error:
                 await self.aclose()  # It may be stuck, or hold the page's memory.
                 crash = SourceError(_CRASH)
                 raise rendering.failure or (
                     error if isinstance(error, SourceError) else crash
                 ) from None
             finally:
-                for task in tasks:
+                left = [*tasks, *rendering.pending]
+                for task in left:
                     task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+                await asyncio.gather(*left, return_exceptions=True)
         if rendering.failure:  # What the page shows may be a part of its dataset only.
             raise rendering.failure
         body = html.encode(errors="replace")
@@ -158,7 +160,8 @@ class Browser:
             if rendering.failure:
                 raise rendering.failure
             seconds += 0 if rendering.pending else _TICK_SECONDS
-            processes = (await devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
+            async with asyncio.timeout(_STUCK_SECONDS):
+                processes = (await devtools.send("SystemInfo.getProcessInfo"))["processInfo"]
             renderers = (one["id"] for one in processes if one["type"] == "renderer")
             if max(map(_memory_of, renderers), default=0) > limits.memory_mb << 20:
                 raise SourceError(f"In the browser it needs more than {limits.memory_mb} MiB")
@@ -172,11 +175,11 @@ class Browser:
             elif request.resource_type not in _FETCHED or rendering.failure:
                 await route.abort()
             else:
-                rendering.pending += 1
-                try:
-                    await self._fulfil(route, rendering)
-                finally:
-                    rendering.pending -= 1
+                rendering.pending.add(task := asyncio.create_task(self._fulfil(route, rendering)))
+                task.add_done_callback(rendering.pending.discard)
+                await asyncio.wait([task])
+                if not task.cancelled():
+                    task.result()
 
     async def _fulfil(self, route: playwright.Route, rendering: _Rendering) -> None:
         try:

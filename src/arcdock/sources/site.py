@@ -14,6 +14,7 @@ DEFAULT_RATE = 10.0
 DEFAULT_HOURS = 12.0
 DEFAULT_MODEL_TOKENS = 1_000_000
 
+_KINDS_WITH_PAGES = ("web", "solr")
 _USUAL_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?")
 _USER = re.compile(r"\A(\w+://)[^/?]*@")
@@ -90,6 +91,8 @@ class Site:
             raise ValueError(f"The kind must be one of {', '.join(KINDS)}")
         if not rate > 0:
             raise ValueError("The rate must be above 0")
+        if (browser or model) and kind not in _KINDS_WITH_PAGES:
+            raise ValueError(f"A browser or a model reads web pages, and a {kind} source has none")
         if model_batch and not model:
             raise ValueError("The batch API is for a source that asks for the model")
         if model_tokens < 0:

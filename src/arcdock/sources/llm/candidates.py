@@ -16,8 +16,9 @@ _MOST_NAME_WORDS = 6
 _TITLE_LENGTH = 400
 _LEAST_WORDS_OF_PROSE = 5
 _MOST_WORDS_OF_A_KEYWORD = 8
-_PROSE_LENGTH = 120
+PROSE_LENGTH = 120
 _CAPTION_LENGTH = 40
+_CAPTION_WORDS = 3
 
 _DOI = re.compile(r'\b10\.\d{4,9}/[^\s"]{1,200}')
 _DATE = re.compile(
@@ -46,10 +47,16 @@ _OF_ANOTHER_ROLE = re.compile(
 )
 _NOT_IN_A_NAME = re.compile(r"[\d:?!@]")
 _BYLINE = re.compile(r"\A(?:(?:created |data )?by|von) ", re.IGNORECASE)
-_AFTER_A_NAME = re.compile(r"\s*\([^()]*\)|[⁰¹²³⁴⁵⁶⁷⁸⁹*†]+|\^[\d,]+")
+_AFTER_A_NAME = re.compile(r"\s*\([^()]*\)|[⁰¹²³⁴⁵⁶⁷⁸⁹*†]+|\^\w+(?:,\w\b)*")
+# "Reference genome" and "Supplementary data" are titles.
 _OF_ANOTHER_WORK = re.compile(
-    r"referen[cz]|related|literatur|bibliogra|cited by|see also|part of|supplement|similar|based on"
-    r"|\bpublications\b|\barticle|\bpaper|verwandt|zugehörig",
+    r"\b(?:references?|referenzen|literature?|bibliography|publications|articles?|papers?)\W*\Z"
+    r"|\A(?:is )?(?:related|similar|cited by|see also|part of|supplement to|based on|verwandte"
+    r"|zugehörige)\b",
+    re.IGNORECASE,
+)
+_BEFORE_ANOTHER_DOI = re.compile(
+    r"\b(?:parent|child|part of|supplement to|based on|derived from|see also|described in)\b",
     re.IGNORECASE,
 )
 _OF_ANOTHER_EVENT = re.compile(
@@ -91,9 +98,9 @@ def _own_lines(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
     heading = ""
     for number, line in enumerate(lines):
         if line.is_heading:
-            heading = line.text if len(line.text) <= _CAPTION_LENGTH else ""
+            heading = line.text if len(line.text.split()) <= _CAPTION_WORDS else ""
         label = line.text[: line.start]
-        if not _OF_ANOTHER_WORK.search(f"{heading} {label}"):
+        if not (_OF_ANOTHER_WORK.search(heading) or _OF_ANOTHER_WORK.search(label)):
             yield number, label or heading
 
 
@@ -112,12 +119,11 @@ def _first_names(line: Line, caption: str) -> Iterator[tuple[int, int]]:
     """Of a list. An organisation with no caption is mostly the site's own, or an affiliation."""
     if line.is_heading or _OF_ANOTHER_ROLE.search(caption) or _OF_KEYWORDS.search(caption):
         return
-    names = names_of(line.text[line.start :])
-    is_named = _OF_CREATORS.search(caption)
-    is_other = line.is_labelled or all(map(reads_like_organisation, names))
-    if names and (is_named or not is_other) and names[0] in line.text[line.start :]:
-        start = line.text.index(names[0], line.start)
-        yield start, start + len(names[0])
+    for names in readings_of(line):
+        is_other = line.is_labelled or all(map(reads_like_organisation, names))
+        start = line.text.find(names[0], line.start)
+        if start >= 0 and (_OF_CREATORS.search(caption) or not is_other):
+            yield start, start + len(names[0])
 
 
 def _descriptions(line: Line, caption: str) -> Iterator[tuple[int, int]]:
@@ -130,7 +136,7 @@ def _descriptions(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_licence_notice(line: Line) -> bool:
-    return len(line.text) <= _PROSE_LENGTH and _LICENCE.search(line.text) is not None
+    return len(line.text) <= PROSE_LENGTH and _LICENCE.search(line.text) is not None
 
 
 def _keywords(line: Line, caption: str) -> Iterator[tuple[int, int]]:
@@ -144,19 +150,20 @@ def _keywords(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 def _dois(line: Line, caption: str) -> Iterator[tuple[int, int]]:
     """A description cites other works."""
     is_description = is_prose(line) and (
-        len(line.text) > _PROSE_LENGTH or _OF_A_DESCRIPTION.search(caption)
+        len(line.text) > PROSE_LENGTH or _OF_A_DESCRIPTION.search(caption)
     )
     if is_description and not _OF_ITS_CITATION.search(f"{caption} {line.text[:_CAPTION_LENGTH]}"):
         return
     for found in _DOI.finditer(line.text):
         doi = doi_cited_in(f" {found[0]}")
-        if doi and found[0].startswith(doi):
+        before = line.text[max(0, found.start() - 2 * _CAPTION_LENGTH) : found.start()]
+        if doi and found[0].startswith(doi) and not _BEFORE_ANOTHER_DOI.search(before):
             yield found.start(), found.start() + len(doi)
 
 
 def _dates(line: Line, caption: str) -> Iterator[tuple[int, int]]:
     """A year in a title or in prose is what the data is about."""
-    if line.is_heading or len(line.text) > _PROSE_LENGTH or _OF_ANOTHER_EVENT.search(caption):
+    if line.is_heading or len(line.text) > PROSE_LENGTH or _OF_ANOTHER_EVENT.search(caption):
         return
     for found in _DATE.finditer(line.text):
         before = line.text[line.start : found.start()]
@@ -168,6 +175,16 @@ def _dates(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 
 def _licences(line: Line, caption: str) -> Iterator[tuple[int, int]]:
     return (found.span() for found in _LICENCE.finditer(line.text))
+
+
+def readings_of(line: Line) -> list[list[str]]:
+    """The names that it may list. "Ida Berg, Tom Okafor" is two, and "Soto Gómez, Ana Luz" one."""
+    names = names_of(line.text[line.start :])
+    parts = names[0].split(", ") if len(names) == 1 else []
+    is_unclear = len(parts) == 2 and not all(name_parts(names[0]))
+    if is_unclear and all(all(name_parts(part)) for part in parts):
+        return [names, parts]
+    return [names] if names else []
 
 
 def names_of(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from arcdock.crate.graph import Graph
 from arcdock.dataset.dates import iso_date
 from arcdock.dataset.identifiers import doi_in
 from arcdock.sources.formats.main_text import Line
-from arcdock.sources.llm.candidates import Span, is_prose, names_of
+from arcdock.sources.llm.candidates import PROSE_LENGTH, Span, is_prose, names_of, readings_of
 from arcdock.sources.llm.question import Answer, Question
 from arcdock.sources.records import Document, Linked
 
@@ -75,7 +75,8 @@ def _description(question: Question, pointer: str | None, title: Span) -> list[S
     ]
     while spans and (number := spans[-1].line + 1) < len(question.lines):
         line = question.lines[number]
-        if line.start or not (line.continues and is_prose(line)):
+        is_field = line.start and len(line.text) <= PROSE_LENGTH
+        if is_field or not (line.continues and is_prose(line)):
             break
         spans.append(Span(number, 0, len(line.text)))
     return spans
@@ -85,12 +86,17 @@ def _creators(question: Question, pointers: list[str], title: Span) -> list[Span
     """All the names of each list that the model has named one of, in the page's order."""
     wanted = {_letters(one) for text in pointers[:_MOST_POINTERS] for one in names_of(text)}
     spans: dict[str, Span] = {}
-    for number in (one.line for one in question.candidates["creators"] if one.line != title.line):
+    # One label may stand for several lines, each with a name.
+    last_under_label = None
+    for number in sorted({one.line for one in question.candidates["creators"]} - {title.line}):
         line = question.lines[number]
-        names = names_of(line.text[line.start :])
-        # A name that is met again, as in a citation, adds no other.
-        if not (wanted - spans.keys()).isdisjoint(map(_letters, names)):
-            for name in names:
-                if (start := line.text.find(name, line.start)) >= 0:
-                    spans.setdefault(_letters(name), Span(number, start, start + len(name)))
+        follows = last_under_label == number - 1 and line.continues and not line.start
+        for names in readings_of(line):
+            # A name that is met again, as in a citation, adds no other.
+            if follows or not (wanted - spans.keys()).isdisjoint(map(_letters, names)):
+                last_under_label = number if follows or line.is_labelled else None
+                for name in names:
+                    if (start := line.text.find(name, line.start)) >= 0:
+                        spans.setdefault(_letters(name), Span(number, start, start + len(name)))
+                break
     return list(spans.values())

@@ -19,6 +19,11 @@ from arcdock.sources.records import SourceError
 _ENDPOINT: Final = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
 _OF_THE_REQUEST = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+_HINTS = {
+    400: ": check that it takes a JSON schema, and ARCDOCK_MODEL_WINDOW",
+    401: ": check ARCDOCK_MODEL_KEY",
+    404: ": check ARCDOCK_MODEL_URL, which mostly ends in /v1, and ARCDOCK_MODEL_NAME",
+}
 _ATTEMPTS = 2
 
 # Its debug messages quote each request.
@@ -142,7 +147,8 @@ class OpenAiModel:
             raise ModelDownError(f"The model did not answer in {self._seconds:g} s") from None
         except openai.APIStatusError as error:
             kind = SourceError if error.status_code in _OF_THE_REQUEST else ModelDownError
-            raise kind(f"The model's server answered {error.status_code}") from None
+            hint = _HINTS.get(error.status_code, "")
+            raise kind(f"The model's server answered {error.status_code}{hint}") from None
         except openai.APIConnectionError:
             raise ModelDownError("The model's server cannot be reached") from None
         # The library hands on whatever a server sends, in place of the object that it promises.

@@ -83,7 +83,9 @@ class Question(msgspec.Struct, frozen=True):
 
     @property
     def most_tokens(self) -> int:
-        return (_PREFIX_BYTES + len(self.shown.encode())) // _BYTES_PER_TOKEN + ANSWER_TOKENS
+        """Hosted models count the schema too."""
+        size = _PREFIX_BYTES + len(msgspec.json.encode([self.shown, self.schema]))
+        return size // _BYTES_PER_TOKEN + ANSWER_TOKENS
 
     @property
     def schema(self) -> dict[str, Any]:
