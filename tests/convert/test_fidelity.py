@@ -280,3 +280,27 @@ def references_that_multiply(size):
 def test_the_arc_grows_no_faster_than_the_crate(build):
     small, large = (sum(map(len, convert(build(n).encoded()).files.values())) for n in (300, 900))
     assert large < 3.5 * small
+
+
+def test_a_contact_in_plain_text_is_taken_for_what_it_is():
+    held = investigation(creator=[f"https://orcid.org/{ORCID}", "a@example.org", "Li W, Kern E"])
+    assert held == {
+        "Person Last Name": ["Li", "Kern"],
+        "Person First Name": [" ", " ", "W", "E"],
+        "Person Email": ["a@example.org"],
+        "Comment[ORCID]": [ORCID],
+    }
+
+
+def test_a_title_is_kept_and_an_isni_is_no_orcid():
+    isni = {"@type": "PropertyValue", "propertyID": "ISNI", "value": "0000-0001-2103-2683"}
+    held = investigation(creator={"name": "Dr. Ida Berg", "familyName": "Berg", "identifier": isni})
+    assert held["Person First Name"] == ["Ida"]
+    assert held["Comment[Name]"] == ["Dr. Ida Berg"]
+    assert "Comment[ORCID]" not in held
+
+
+def test_a_reference_gives_its_doi_and_json_in_a_text_is_spelled_out():
+    held = investigation(citation="Berg (2020) Roots. doi:10.5555/r.1", size='{"rows": 3}')
+    assert held["Publication DOI"] == ["10.5555/r.1"]
+    assert held["Comment[Size]"] == ["Rows: 3"]

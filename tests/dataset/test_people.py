@@ -115,3 +115,15 @@ def test_other_identifiers_are_no_orcid_and_are_kept():
     assert mapped.row("Person Affiliation") == ["Soil Institute; Hill University"]
     assert ror in mapped.text
     assert mapped.entry["creator"][0]["affiliation"][0]["@id"] == ror
+
+
+def test_one_person_whose_name_lists_several_is_several():
+    mapped = Mapped(creator={"@type": "Person", "name": "Lindqvist, Mara; Brandt, Ole"})
+    assert mapped.people == [("Mara", "Lindqvist"), ("Ole", "Brandt")]
+
+
+def test_a_contributors_email_goes_to_neither_of_two_namesakes():
+    authors = [{"name": "Wei Li", "affiliation": one} for one in ("Halle", "Jena")]
+    contributor = {"name": "Wei Li", "email": "mailto:li@example.org?subject=Data"}
+    mapped = Mapped(creator=authors, contributor=contributor)
+    assert mapped.row("Person Email") == ["", "", "li@example.org"]

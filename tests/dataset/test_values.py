@@ -143,3 +143,67 @@ def test_one_text_may_list_several_people():
 def test_an_identifier_is_known_in_each_spelling(read, expected, spellings, others):
     assert {read(text) for text in spellings} == {expected}
     assert {read(text) for text in others} == {None}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<table border><tr><td nowrap>Soil</td></tr></table>",
+        "<!--[if gte mso 9]><xml><w:View>Normal</w:View></xml><![endif]--><p class=Mso>Soil</p>",
+        '<jats:p><jats:ext-link xlink:href="https://x.example">Soil</jats:ext-link></jats:p>',
+        "<![CDATA[Soil]]>",
+    ],
+)
+def test_markup_of_editors_and_publishers_is_not_seen(text):
+    assert plain(text) == "Soil"
+
+
+def test_codes_for_a_missing_value_are_none():
+    assert plain("(:unav)") == plain(":tba") == ""
+    assert iso_date("0001-01-01T00:00:00") is iso_date("9999-12-31") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "span"),
+    [
+        ("01.04.2019-31.10.2022", "2019-04-01/2022-10-31"),
+        ("05/2019-08/2020", "2019-05/2020-08"),
+        ("2019-", "2019/.."),
+    ],
+)
+def test_a_period_with_a_bare_hyphen(text, span):
+    assert period(text) == span
+
+
+@pytest.mark.parametrize(
+    ("text", "doi"),
+    [
+        ("https://doi.org/10.5555/x#dataset", "10.5555/x"),
+        ("https://doi.org/10.5555/x/?locatt=mode:legacy", "10.5555/x"),
+        ("https://doi.org/https://doi.org/10.5555/x", "10.5555/x"),
+        ("https://hdl.handle.net/10.5555/x", "10.5555/x"),
+        ("https://doi.org/10.5555/x#file-1", None),
+        ("10.5555/a,10.5555/b", None),
+    ],
+)
+def test_a_doi_has_nothing_of_its_url(text, doi):
+    assert doi_in(text) == doi
+
+
+@pytest.mark.parametrize(
+    "name", ["Deutscher Wetterdienst", "Amt für Umwelt", "Saatzucht AG", "LINDQVIST Mara"]
+)
+def test_no_first_name_is_made_up(name):
+    assert name_parts(name) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lindqvist M, Brandt OJ",
+        "Lindqvist, M., & Brandt, O. J.",
+        "Dr. rer. nat. Mara Lindqvist und Ole Brandt",
+    ],
+)
+def test_people_as_a_bibliography_lists_them(text):
+    assert [name_parts(name)[1] for name in names_in(text)] == ["Lindqvist", "Brandt"]

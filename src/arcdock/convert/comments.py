@@ -8,8 +8,9 @@ from urllib.parse import unquote
 from arcdock.convert import isa
 from arcdock.convert.reading import Reader, in_order, iri_of, literal
 from arcdock.convert.wording import Caption, in_cells
-from arcdock.crate.graph import id_of, unwrapped
+from arcdock.crate.graph import Graph, id_of, unwrapped
 from arcdock.crate.payload import Node
+from arcdock.dataset.readable import as_text, embedded_json
 from arcdock.dataset.wording import caption, described, languages
 
 # How arctrl writes the comments of people, processes and datamaps.
@@ -129,11 +130,11 @@ class Comments:
     ) -> list[str]:
         if type(held := entity[key]) is str:
             self._allowance -= _VALUE_COST + len(held)
-            return [text] if values and (text := held.strip()) else []
+            return [_without_json(text)] if values and (text := held.strip()) else []
         reader, tags, texts = self._reader, languages(held), []
         for value in self.content(key, in_order(key, values)):
             if type(value) is not dict:
-                text = literal(value).strip()
+                text = _without_json(literal(value).strip())
                 texts.append(f"{text} [{tags[value]}]" if text and value in tags else text)
             elif reader.is_lost(value):
                 reader.report_lost(entity, key, value)
@@ -180,6 +181,10 @@ class Comments:
             return iri
         is_file = len(entity) == 1 or not self._reader.types(entity).isdisjoint(("file", "dataset"))
         return unquote(key) if is_file else ""
+
+
+def _without_json(text: str) -> str:
+    return text if embedded_json(text) is None else as_text(Graph([]), text)
 
 
 def _label(name: str, said: dict[str, list[str]]) -> str:

@@ -10,6 +10,7 @@ from arcdock.crate.payload import Node
 type Parse = Callable[[str], str | None]
 
 _PUBMED = re.compile("pubmed|pmid|OBI[_:]0001617", re.IGNORECASE)
+_LIKE_ORCID = re.compile(r"isni", re.IGNORECASE)
 # What a PropertyValue may say of its kind that the ISA cell's own name says too.
 _KIND = re.compile(
     rf".*(?:doi|orcid|OBI[_:]0002110|{_PUBMED.pattern})[\w ./]{{0,8}}", re.IGNORECASE
@@ -46,6 +47,8 @@ def _candidates(
                 for field in ("value", "url", "@id"):
                     for inner in unwrapped(target.get(field)):
                         text = id_of(inner) if type(inner) is dict else literal(inner).strip()
+                        if _LIKE_ORCID.search(kind) and "orcid" not in text:
+                            continue
                         is_pubmed = text.isdigit() and _PUBMED.search(kind)
                         yield target, field, inner, f"PMID:{text}" if is_pubmed else text
 

@@ -12,8 +12,8 @@ from arcdock.convert.reading import Reader
 from arcdock.convert.terms import Term, read_term
 from arcdock.crate.graph import canonical, id_of, unwrapped
 from arcdock.crate.payload import Node
-from arcdock.dataset.identifiers import orcid_in
-from arcdock.dataset.names import is_organisation, name_parts
+from arcdock.dataset.identifiers import email_in, orcid_in
+from arcdock.dataset.names import is_organisation, name_parts, names_in
 
 # The properties that name contacts, and the role that each gives.
 _ROLES = {
@@ -63,7 +63,10 @@ def agents(reader: Reader, owner: Node, key: str) -> Iterator[tuple[Node, Node |
         keys = dict.fromkeys((key, *_ROLES, "agent", "member")) if is_role else ()
         inner = [one for name in keys for one in reader.linked(entity, name)]
         yield from ((one, entity) for one in inner)
-        if not inner:
+        if entity.keys() == {"name"} and len(names := names_in(reader.peek(entity, "name"))) > 1:
+            reader.text(entity, "name")
+            yield from (({"name": name}, None) for name in names)
+        elif not inner:
             yield entity, None
 
 
@@ -86,16 +89,15 @@ def _person(reader: Reader, comments: Comments, contact: _Contact) -> Any:
     if is_organisation(reader.graph.types(entity)):
         family = family or reader.text(entity, "name", "legalName")
         notes.append(("Type", "Organization"))
-    elif not (given or family):
-        name = reader.text(entity, "name").strip()
-        first, last = name_parts(name) if name and not orcid_in(name) else (None, None)
-        given, family = first or "", last or ("" if first else name)
+    elif not (given and family):
+        given, family = _name_in_parts(reader, entity, given, family)
     _take_name_that_repeats(reader, entity, f"{given} {middle} {family}")
     points = [entity] if "email" in entity else [entity, *reader.linked(entity, "contactPoint")]
     email, phone, fax = (
         next(filter(None, (reader.text(point, key) for point in points)), "")
         for key in ("email", "telephone", "faxNumber")
     )
+    email = email or reader.parsed(entity, "name", email_in)
     place = reader.first_linked(entity, "address")
     employers = [_name_or_id(reader, one) for one in reader.linked(entity, "affiliation")]
     person = isa.Person(
@@ -109,7 +111,7 @@ def _person(reader: Reader, comments: Comments, contact: _Contact) -> Any:
         affiliation="; ".join(filter(None, employers)),
         roles=_roles(reader, contact),
     )
-    orcid = take_identifier(reader, entity, orcid_in)
+    orcid = take_identifier(reader, entity, orcid_in, "name")
     for wrapper in contact.wrappers:
         notes += comments.of(wrapper, "Role: ")
     for name, text in comments.of(entity):
@@ -122,6 +124,17 @@ def _person(reader: Reader, comments: Comments, contact: _Contact) -> Any:
             notes.append((f"{name} (other)", text))
     person.Comments = as_isa(notes + [("ORCID", orcid.rpartition("/")[2])] * bool(orcid))
     return person
+
+
+def _name_in_parts(reader: Reader, entity: Node, given: str, family: str) -> tuple[str, str]:
+    """A name that says more than its parts, such as a title, is left to a comment."""
+    name = reader.peek(entity, "name")
+    first, last = name_parts(name)
+    if first and last and given in ("", first) and family in ("", last):
+        return first, last
+    if given or family or orcid_in(name) or email_in(name):
+        return given, family
+    return "", reader.text(entity, "name").strip()
 
 
 def _roles(reader: Reader, contact: _Contact) -> list[Term]:
@@ -143,7 +156,8 @@ def _address(reader: Reader, place: Node) -> str:
 
 
 def _name_or_id(reader: Reader, entity: Node) -> str:
-    return reader.text(entity, "name", "legalName") or reader.take_id(entity)
+    name = reader.text(entity, "name", "legalName")
+    return name if name not in ("", id_of(entity)) else reader.take_id(entity) or name
 
 
 def _take_name_that_repeats(reader: Reader, entity: Node, parts: str) -> None:

@@ -9,7 +9,7 @@ from arcdock.convert.people import agents, full_name
 from arcdock.convert.reading import Reader
 from arcdock.convert.terms import linked_term
 from arcdock.crate.payload import Node
-from arcdock.dataset.identifiers import doi_in, is_url, pubmed_in
+from arcdock.dataset.identifiers import doi_cited_in, doi_in, is_url, pubmed_in
 
 
 def publication(reader: Reader, comments: Comments, entity: Node) -> Any:
@@ -25,6 +25,7 @@ def publication(reader: Reader, comments: Comments, entity: Node) -> Any:
     else:
         title = reader.text(entity, "headline", "name", "text")
         reader.parsed(entity, "name", lambda name: name if name == title.strip() else None)
+        doi = doi or doi_cited_in(title) or ""
     authors = [
         name
         for author, _ in agents(reader, entity, "author" if "author" in entity else "creator")

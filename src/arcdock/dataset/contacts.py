@@ -1,6 +1,7 @@
 """A dataset's people as one list, in which each stands once, with all of their roles."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
@@ -64,7 +65,7 @@ class _Roster:
         orcid = _orcid_of(contact.agent)
         at = self._by_orcid.get(orcid)
         if at is None or not _may_be_one(self.contacts[at].agent.name, contact.agent.name):
-            at = next(fitting, len(self.contacts))
+            at = self._one_of(fitting, contact)
         if at < len(self.contacts):
             self.contacts[at] = _joined(self.contacts[at], contact)
         else:
@@ -73,6 +74,13 @@ class _Roster:
         self._listings.add((at, key, contact.roles))
         if orcid:
             self._by_orcid[orcid] = at
+
+    def _one_of(self, fitting: Iterator[int], contact: Contact) -> int:
+        """Two lists of authors pair in order. Of other namesakes, nothing tells which is meant."""
+        found = list(islice(fitting, 1 if Part.CREATOR in contact.parts else _NAMESAKES_TRIED))
+        if len(found) > 1:
+            found = [at for at in found if _reached_alike(self.contacts[at], contact)]
+        return found[0] if found else len(self.contacts)
 
     def _fits(self, at: int, key: str, contact: Contact) -> bool:
         is_repeated = (at, key, contact.roles) in self._listings

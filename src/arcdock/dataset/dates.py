@@ -7,14 +7,18 @@ from functools import cache
 from dateutil import parser
 
 _ISO = re.compile(
-    r"(?!0000)\d{4}(?:-(?:0[1-9]|1[0-2])(?:-\d\d(?:T\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?)?)?)?"
+    r"\d{4}(?:-(?:0[1-9]|1[0-2])(?:-\d\d(?:T\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?)?)?)?"
 )
+# What databases write for "no date".
+_NO_DATE = ("0000", "0001-01-01", "9999")
 # As XML Schema allows.
 _ZONED_DAY = re.compile(r"^(\d{4}-\d\d-\d\d)(?:Z|[+-]\d\d:\d\d)$")
 _YEAR = re.compile(r"(?<![\d:+])([12]\d{3})(?:\d{4})?(?![\d:])")
 _YEAR_FIRST = re.compile(r"\d{4}")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}")
-_RANGE = re.compile(r"\s+(?:[-–/]|to|bis|until)\s+|–|(?<=^\d{4})-(?=\d{4}$)")
+_RANGE = re.compile(
+    r"\s+(?:[-–/]|to|bis|until)\s+|–|--|(?<=^\d{4})-(?=\d{4}$|$)|(?<=[./]\d{4})-(?=\d\d?[./])"
+)
 _OPEN_ENDS = ("", "..", "now", "present", "ongoing")
 _LONGEST = 80
 # What differs between readings with these as the default was not in the text.
@@ -27,6 +31,8 @@ _GERMAN_MONTHS = (
 
 def iso_date(text: str) -> str | None:
     """None for what is no date, or could be either of two, as 03/04/2020 could."""
+    if text.startswith(_NO_DATE):
+        return None
     text = _ZONED_DAY.sub(r"\1", text)
     if _ISO.fullmatch(text):
         return text if len(text) < len("2000-01-01") or _exists(text) else None

@@ -1,4 +1,4 @@
-"""DOIs, ORCID iDs, ROR ids, PubMed ids and URLs, in the spellings that people use."""
+"""DOIs, ORCID iDs, ROR ids, PubMed ids, emails and URLs, in the spellings that people use."""
 
 import re
 from urllib.parse import unquote
@@ -8,10 +8,13 @@ PUBMED = "https://pubmed.ncbi.nlm.nih.gov/"
 
 _HOST = r"(?:https?://)?(?:dx\.|www\.)?"
 _DOI = re.compile(
-    rf"(?:(?:urn:|info:)?doi[:/ ]\s*)?(?:{_HOST}doi\.org/(?:doi:)?)?"
+    r"(?:(?:urn:|info:)?doi[:/ ]\s*)?"
+    rf"({_HOST}(?:doi\.org|doi\.pangaea\.de|hdl\.handle\.net)/+ ?(?:doi:)?){{0,2}}"
     r"(10\.\d{4,9}(?:\.\d+)*(?:/|%2F)\S+)",
     re.IGNORECASE,
 )
+_END_OF_URL = re.compile(r"/?(?:\?[^#]*+)?(?:#(?:dataset|data|this))?", re.IGNORECASE)
+_FURTHER_DOI = re.compile(r"[,;|](?:doi:|https?://|10\.\d{4,9}/)", re.IGNORECASE)
 _DOI_IN_PROSE = re.compile(r"(?:doi:?\s*|doi\.org/|[\s(])(10\.\d{4,9}/\S+)", re.IGNORECASE)
 _ORCID = re.compile(
     rf"(orcid(?: id)?:?\s*)?({_HOST}orcid\.org/)?((?:\d{{4}}[- ]?){{3}}\d{{3}}[\dX])/?",
@@ -25,13 +28,19 @@ _PUBMED_ID = re.compile(
     r"|ncbi\.nlm\.nih\.gov/pubmed/|identifiers\.org/pubmed[:/]))(\d+)/?",
     re.IGNORECASE,
 )
+_EMAIL = re.compile(r"(?:mailto:)?([^\s@<>]++@[^\s@<>?]++)(?:\?\S*)?", re.IGNORECASE)
 _URL = re.compile(r"(?:https?|ftps?|sftp|s3)://\S", re.IGNORECASE)
 
 
 def doi_in(text: str) -> str | None:
     """The bare DOI, if the text is one and nothing else."""
     found = _DOI.fullmatch(text)
-    return found and unquote(found[1])
+    if not found or _FURTHER_DOI.search(doi := found[2]):
+        return None
+    if found[1]:  # In a URL, any other fragment names a part of the work.
+        path = re.split("[?#]", doi)[0].removesuffix("/")
+        return unquote(path) if _END_OF_URL.fullmatch(doi, len(path)) else None
+    return unquote(doi)
 
 
 def doi_cited_in(reference: str) -> str | None:
@@ -63,6 +72,11 @@ def pubmed_in(text: str) -> str | None:
     """The number, if the text says that it is PubMed's."""
     found = _PUBMED_ID.fullmatch(text)
     return found and found[1]
+
+
+def email_in(text: str) -> str | None:
+    found = _EMAIL.fullmatch(text)
+    return found[1] if found and "://" not in text else None
 
 
 def is_url(text: str) -> bool:

@@ -9,7 +9,7 @@ from arcdock.dataset.text import is_placeholder
 
 # Not the comma in "2,4-D", nor one within brackets.
 _COMMA = re.compile(r"(?:(?<!\d),|,(?!\d))(?![^()]{0,200}\))")
-_SEMICOLON = re.compile(r";(?![^()]{0,200}\))")
+_SEMICOLON = re.compile(r"(?:;| \| )(?![^()]{0,200}\))")
 
 
 def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm, ...]]:

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from arcdock.dataset.identifiers import orcid_in, ror_in, url_in
+from arcdock.dataset.identifiers import email_in, orcid_in, ror_in, url_in
 from arcdock.dataset.model import Agent, Contact, Detail, Organization, Person
 from arcdock.dataset.names import is_organisation, name_parts, names_in, reads_like_organisation
 from arcdock.dataset.properties import Properties, Value
@@ -14,7 +14,6 @@ from arcdock.dataset.text import words_of
 _IDENTIFYING = ("@id", "identifier", "sameAs", "url")
 _IN_ROLE = ("creator", "author", "contributor", "agent", "member")
 _OF_AFFILIATION = "Affiliation details"
-_EMAIL = re.compile(r"(?:mailto:)?([^\s@<>]++@[^\s@<>]++)", re.IGNORECASE)
 _NAME_AND_EMAIL = re.compile(r"([^<(]++)[<(]([^\s@<>]++@[^\s@<>)]++)[>)]")
 
 
@@ -48,6 +47,10 @@ def contacts_in(owner: Properties, key: str, value: Value, people: bool = True) 
         names = names_in(value) if people else [value]
         return [one for name in names for one in _contacts(owner.of(name), people)]
     node = owner.of(value)
+    if people and value.keys() == {"@type", "name"} and node.types == ["Person"]:
+        names = [name for text in node.peek_texts("name")[:1] for name in names_in(text)]
+        if len(names) > 1 and len(node.peek("name")) == 1:
+            return [Contact(Person(name)) for name in names]
     is_role = "roleName" in value or any(kind.endswith("Role") for kind in node.types)
     members = (
         node.take(*dict.fromkeys((key, *_IN_ROLE))) if is_role and "givenName" not in value else []
@@ -114,12 +117,12 @@ def _staff(node: Properties, employer: Organization, value: Value) -> list[Conta
 
 def _contact(node: Properties, people: bool) -> Contact | None:
     given, family = node.take_text("givenName"), node.take_text("familyName")
-    name, email = node.take_text("name", "legalName"), node.take_text("email", parse=_email_in)
+    name, email = node.take_text("name", "legalName"), node.take_text("email", parse=email_in)
     if name and not email and (both := _NAME_AND_EMAIL.fullmatch(name)):
         name, email = both[1].strip(), both[2]
     in_parts = " ".join(filter(None, (given, family)))
     name = name or in_parts
-    email = email or _email_in(name or "")
+    email = email or email_in(name or "")
     name = name or node.peek_identifier(url_in, *_IDENTIFYING) or email
     if not name:
         return None
@@ -176,11 +179,6 @@ def _drop_repeated_identifiers(node: Properties) -> None:
         "identifier",
         said=lambda text: ": " in text and any(words_of(text) < words for words in urls),
     )
-
-
-def _email_in(text: str) -> str | None:
-    found = _EMAIL.fullmatch(text)
-    return found[1] if found and "://" not in text else None
 
 
 def _telephone_in(text: str) -> str | None:

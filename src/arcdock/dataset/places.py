@@ -114,17 +114,23 @@ def _outline(value: Value) -> list[Geo]:
     """GeoJSON and WKT give the longitude first."""
     if isinstance(value, str) and _WKT.match(value):
         rings = [[_numbers(one) for one in ring.split(",")] for ring in _WKT_RING.findall(value)]
+        if "MULTIPOINT" in value.upper():
+            rings = [[position] for ring in rings for position in ring]
     else:
-        rings = list(_rings(embedded_json(value) if isinstance(value, str) else value))
+        rings = list(_rings(value))
     if not all(len(position) >= 2 for ring in rings for position in ring):
         return []
     return [_ring_as_geo([(position[1], position[0]) for position in ring]) for ring in rings]
 
 
 def _rings(geojson: Any) -> Iterator[list[list[str]]]:
-    if type(geojson) is dict:
+    if type(geojson) is str:
+        yield from _rings(embedded_json(geojson))
+    elif type(geojson) is dict:
+        is_points = "MultiPoint" in str(geojson.get("type") or geojson.get("@type"))
         for key in ("features", "geometry", "geometries", "coordinates"):
-            yield from _rings(geojson.get(key))
+            for ring in _rings(geojson.get(key)):
+                yield from ([position] for position in ring) if is_points else [ring]
     elif type(geojson) is list and geojson:
         if numbers := _position(geojson):
             # JSON-LD flattens nested lists.

@@ -7,17 +7,22 @@ from html.entities import html5
 # Only HTML's own tags count, so that "p<0.05" and "<LOD>" stay.
 _BLOCKS = (
     "p|div|br|hr|h[1-6]|ul|ol|li|dl|dt|dd|table|thead|tbody|tfoot|tr|caption|blockquote|pre"
-    "|section|article|figure|figcaption|html|body|center|title|sec"
+    "|section|article|figure|figcaption|html|body|center|title|sec|header|footer|main|aside|address"
 )
 _INLINE = (
     "a|b|i|u|s|em|strong|span|font|small|big|code|tt|abbr|cite|mark|ins|del|sub|sup|img|wbr|o:p"
-    "|td|th|col|colgroup|italic|bold|sc|scp"
+    "|td|th|col|colgroup|italic|bold|sc|scp|iframe|label|(?:mml:|(?<=jats:))[\\w-]++"
 )
-_ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))*+"""
+_FLAGS = "nowrap|border|noshade|compact|download|allowfullscreen|hidden"
+_ATTRIBUTES = rf"""(?:\s++(?:[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)|{_FLAGS}))*+"""
 _TAG = re.compile(
     rf"<(/?)(?:jats:)?(?:({_BLOCKS})|({_INLINE}))({_ATTRIBUTES})\s*+/?>", re.IGNORECASE
 )
-_UNSEEN = re.compile(r"<!--[^<>]*+>|<(script|style)\b[^<>]*+>[^<]*+</\1>", re.IGNORECASE)
+# Word puts its settings into comments.
+_UNSEEN = re.compile(
+    r"<!--(?:(?!<!--|-->).)*+-->|<!\[(?:if [^<>]*+|endif\])>|<(script|style)\b[^<>]*+>[^<]*+</\1>",
+    re.IGNORECASE | re.DOTALL,
+)
 _SUPERSCRIPT = re.compile(r"<(?:jats:)?sup>([^<]*+)</(?:jats:)?sup>", re.IGNORECASE)
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LINK = re.compile(r"""\b(?:href|src)\s*=\s*["']?((?:https?|ftp|mailto):[^\s"']+)""", re.IGNORECASE)
@@ -27,11 +32,11 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _BREAK = "\x00"
 _TIMES_ESCAPED = 3
 
-# Case counts: Nan and Null are names, and Na is sodium.
+# Case counts: Nan and Null are names, and Na is sodium. (:unav) and its kin are DataCite's.
 _PLACEHOLDER = re.compile(
     r"[Nn]one|NONE|null|NULL|undefined|NaN|[Nn]/[Aa]|(?i:no information provided\.?)"
     r"|\[object Object\]|\$!?[A-Za-z_][\w.]*(?:\(\))?|[$#]!?\{[^{}]*\}|\{\{[^{}]*\}\}|<%[^%]*%>|%s"
-    r"|[-–—|,;.?\s]*"
+    r"|\(?:(?:un(?:av|kn|as|ap|ac|al)|none|null|tba)\)?|[-–—|,;.?\s]*"
 )
 _WORD = re.compile(r"[^\W_]+")
 
@@ -48,6 +53,8 @@ def is_placeholder(text: str) -> bool:
 
 def without_markup(text: str) -> str:
     text = _INVISIBLE.sub("", text)
+    if text.startswith("<![CDATA["):
+        text = text.removeprefix("<![CDATA[").removesuffix("]]>")
     for _ in range(_TIMES_ESCAPED):
         if "<" in text and _TAG.search(text):
             # What was escaped within markup is meant to be seen.

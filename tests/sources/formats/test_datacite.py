@@ -79,3 +79,8 @@ def test_a_box_of_kernel_3_or_4(sides):
 def test_publications_are_no_datasets(general, own, count):
     kind = f'<resourceType resourceTypeGeneral="{general}">{own}</resourceType>'
     assert len(datasets_of(kind)) == count
+
+
+def test_a_publisher_in_plain_text_is_there_once():
+    [dataset] = datasets_of("<publisher>Seed Bank</publisher>")
+    assert dataset["publisher"] == {"@type": "Organization", "name": "Seed Bank"}

@@ -8,8 +8,11 @@ from arcdock.crate.payload import Node
 from arcdock.sources.records import Document
 from arcdock.sources.site import absolute, plain_url
 
-_DESCRIBING = frozenset({"name", "headline", "description", "identifier", "distribution"})
+_DESCRIBING = frozenset(
+    {"name", "headline", "description", "identifier", "distribution", "variableMeasured"}
+)
 _SUBJECTS = ("mainEntity", "about")
+_PAGES = frozenset({"WebPage", "ItemPage"})
 _LISTING = ("dataset", "itemListElement", "item")
 _RELATED = ("hasPart", "citation", "isBasedOn", "sameAs", "exampleOfWork", "workExample")
 
@@ -25,6 +28,9 @@ def joined(graph: Graph, top: list[Node]) -> list[Node]:
 def own_datasets(graph: Graph, top: list[Node], page: Document) -> list[Node]:
     """Datasets that the page only lists or mentions do not count."""
     subjects = [node for one in top for node in graph.nodes(one, "mainEntity")]
+    if not any(map(_is_dataset, top + subjects)):
+        pages = (one for one in top if not _PAGES.isdisjoint(types_of(one)))
+        subjects = [node for one in pages for node in graph.nodes(one, "about")]
     found = {id(node): node for node in joined(graph, top + subjects) if _is_dataset(node)}
     here = {_place(page.url), _place(page.listed_as)}
     own = [node for node in found.values() if here & _places(graph, node, page.url)]
@@ -45,11 +51,23 @@ def own_datasets(graph: Graph, top: list[Node], page: Document) -> list[Node]:
     main = [node for node in found.values() if _key(node) in subject_keys]
     if len(main) == 1:
         return main
-    names = {graph.text(node, "name") for node in found.values()}
-    identifiers = {graph.text(node, "identifier") for node in found.values()} - {None}
-    if len(names) == 1 and len(identifiers) < 2:
-        return [max(found.values(), key=len)]  # One dataset, described twice.
+    names, identifiers, urls = (
+        {graph.text(node, key) for node in found.values()} for key in ("name", "identifier", "url")
+    )
+    is_named = names != {None} or None not in identifiers
+    if len(names) == 1 and is_named and all(len(one - {None}) < 2 for one in (identifiers, urls)):
+        return [_as_one(list(found.values()))]
     return list(found.values())
+
+
+def _as_one(descriptions: list[Node]) -> Node:
+    """The fullest wins each property, and what the others say instead is kept beside it."""
+    merged: Node = {}
+    for node in sorted(descriptions, key=len, reverse=True):
+        for key, value in node.items():
+            if merged.setdefault(key, value) != value and key != "@type":
+                merged.setdefault(f"Other {key.lstrip('@')}", []).append(value)
+    return merged
 
 
 def listed_datasets(graph: Graph, top: list[Node]) -> list[Node]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arcdock.crate.payload import Node
-from arcdock.dataset.identifiers import doi_in, is_url, orcid_in
+from arcdock.dataset.identifiers import doi_in, is_url, orcid_in, ror_in
 from arcdock.sources.formats import xml
 from arcdock.sources.formats.fields import (
     are_no_data,
@@ -65,7 +65,8 @@ def read(document: Document) -> list[Node]:
     values = joined([*_texts(fields), *_dates(fields), *_rights(fields), *_relations(fields)])
     dataset = thing(
         "Dataset",
-        thing(None, fields, _TERMS, **values),
+        fields,
+        _TERMS,
         identifier=identifiers,
         url=[text for text in texts(identifiers) if is_url(text) and not doi_in(text)][:1],
         additionalType=types,
@@ -76,7 +77,7 @@ def read(document: Document) -> list[Node]:
         spatialCoverage=[_place(one) for one in take_nodes(fields, "geoLocations/geoLocation")],
         funding=[_grant(one) for one in take_nodes(fields, "fundingReferences/fundingReference")],
     )
-    return finished(dataset)
+    return finished(joined([*dataset.items(), *values.items()]))
 
 
 def _identifier(fields: Node) -> Node:
@@ -163,13 +164,17 @@ def _agent(fields: Node) -> Node:
 def _name_identifier(fields: Node) -> Node | str:
     text = take_text(fields, "value")
     scheme = take_text(fields, "nameIdentifierScheme")
-    if not text or is_url(text) or (scheme.upper() == "ORCID" and orcid_in(text)):
+    if not text or is_url(text):
         return text
+    if orcid := orcid_in(f"{scheme} {text}"):
+        return orcid
     return thing("PropertyValue", {}, propertyID=scheme, value=text)
 
 
 def _organisation(fields: Node, role: str) -> Node:
-    identifier = take(fields, f"{role}Identifier")
+    identifier = take_text(fields, f"{role}Identifier")
+    scheme = take_text(fields, f"{role}IdentifierScheme")
+    identifier = ror_in(f"{scheme}: {identifier}") or identifier
     return thing("Organization", {}, name=take(fields, "value"), identifier=identifier)
 
 

@@ -14,7 +14,7 @@ from arcdock.sources.records import SourceError
 
 _LICENCE = re.compile(
     r"licen[cstz]|lizenz|creative ?commons|\bCC[ -]?(BY|0|zero)\b|opendatacommons|\bodbl\b"
-    r"|public ?domain|\bdl-de\b",
+    r"|public ?domain|\bdl-de\b|opensource\.org|(?-i:\b(?:MIT|[AL]?GPL|BSD)\b)",
     re.IGNORECASE,
 )
 # As DataCite, DRIVER, DINI and CSW spell them, less case, punctuation and any prefix.

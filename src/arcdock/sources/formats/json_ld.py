@@ -5,11 +5,13 @@ import json
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote, unquote
 
 from pyld import jsonld
 
 from arcdock.crate.graph import unwrapped
 from arcdock.crate.payload import Node
+from arcdock.dataset.text import is_placeholder
 from arcdock.sources.records import SourceError
 from arcdock.sources.site import absolute
 
@@ -25,13 +27,17 @@ _TYPES = {
     for name in ("Dataset", "DataCatalog", "DataDownload", "Person", "Organization")
 }
 _SCHEMA = re.compile(r"(?i:(?:https?://)?(?:www\.)?schema\.org)[/#]?")
-_TERM = re.compile(rf"{_SCHEMA.pattern}(\w+)")
+_TERM = re.compile(rf"{_SCHEMA.pattern}(\w+|[^/]*%.*)")
 # What a context says of these is passed over: `_mended` applies the aliases, and all is 1.1.
 _SETTLED = ("id", "type", "@version")
+# What they mean where the node has the keyword too.
+_BESIDE = {"id": "identifier", "type": "additionalType"}
 # Expansion makes a list of every value, but only keywords in one bare text are split at commas.
 _KEYWORDS = re.compile(r"(?:.*[:/])?keywords")
 _BARE = "bare"
-_LINKS = frozenset({"url", "contentUrl"})
+_LINKS = frozenset({"url", "contentUrl", "license", "sameAs"})
+_SPACE = re.compile(r"\s")
+_LANGUAGE = re.compile("(?:en|de|fr|es|it|nl|pt|pl)(?:-[A-Za-z]{2})?")
 # A string, which stays; or a comment, a wrapper for old browsers, a comma too many, or the
 # colon before a value that a template has left out.
 _CLUTTER = re.compile(
@@ -65,7 +71,11 @@ def nodes_in(document: Any, base: str, block: int) -> list[Node]:
     """Those at the top. `block` keeps the blank nodes of a page's several scripts apart."""
     if not isinstance(document, dict | list):
         return []
-    options = {"base": None, "expandContext": _CONTEXT, "documentLoader": _load_nothing}
+    contexts = _context(document.get("@context")) if isinstance(document, dict) else []
+    # Without `@base`, an id such as "17" is more often a record's number than a path.
+    own = next((one["@base"] for one in contexts if isinstance(one.get("@base"), str)), None)
+    base = absolute(own or "", base)
+    options = {"base": own and base, "expandContext": _CONTEXT, "documentLoader": _load_nothing}
     try:
         expanded = jsonld.expand(_mended(document), options)
     except jsonld.JsonLdError as error:
@@ -78,7 +88,7 @@ def _load_nothing(url: str, options: object = None) -> Node:
 
 
 def _mended(value: Any) -> Any:
-    """Takes out what a strict processor would refuse the whole document for."""
+    """Mends what a strict processor would drop, or refuse the whole document for."""
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, list):
@@ -89,17 +99,36 @@ def _mended(value: Any) -> Any:
         text, language = _mended(value["@value"]), value.get("@language")
         is_tagged = isinstance(text, str) and isinstance(language, str)
         return {"@value": text, "@language": _mended(language)} if is_tagged else text
-    node = {k: _context(v) if k == "@context" else _mended(v) for k, v in value.items()}
+    node = {
+        # A key with a space makes no IRI, and would be dropped.
+        _SPACE.sub(lambda space: quote(space[0]), key): _mended(item)
+        for key, item in value.items()
+        if key != "@context"
+    }
+    if "@context" in value:
+        node["@context"] = _context(value["@context"])
+    if isinstance(rings := node.get("coordinates"), list) and list in map(type, rings):
+        node["coordinates"] = json.dumps(rings)  # GeoJSON's nested lists would be flattened.
     for key in filter(_KEYWORDS.fullmatch, node):
         if isinstance(node[key], str):
             node[key] = {"@value": node[key], "@index": _BARE}
     for alias in ("id", "type"):
         given = node.pop(alias, None)
         chosen = node.pop(f"@{alias}", None) or given
+        is_own_field = given and given != chosen
+        if is_own_field or (alias == "id" and _is_record_id(given, node)):
+            node[_CONTEXT["@vocab"] + _BESIDE[alias]] = given
         names = chosen if isinstance(chosen, list) else [chosen]
         if names := [name for name in names if name and isinstance(name, str)]:
             node[f"@{alias}"] = names[0] if alias == "id" else names
     return node
+
+
+def _is_record_id(id: Any, node: Node) -> bool:
+    """Whether it is no link, and all that a dataset has to name it."""
+    if not isinstance(id, str) or id.startswith(("_:", "#", "/", ".")) or "://" in id:
+        return False
+    return "Dataset" in str(node.get("@type", node.get("type"))) and "identifier" not in node
 
 
 def _context(context: Any) -> list[Node]:
@@ -130,6 +159,8 @@ def _shortened(node: Node, base: str, block: int) -> Node:
     short: Node = {}
     if key := node.get("@id"):
         short["@id"] = f"{key}/{block}" if key.startswith("_:") else key
+        if key.startswith("/"):
+            short["@id"] = absolute(key, base)
     if types := [_term_of(name) for name in node.get("@type", ())]:
         short["@type"] = [_TYPES.get(name.lower(), name) for name in types]
     for iri, values in node.items():
@@ -139,23 +170,47 @@ def _shortened(node: Node, base: str, block: int) -> Node:
             is_bare = [value.get("@index") for value in values] == [_BARE]
             earlier = unwrapped(short[term]) if term in short else []
             short[term] = found[0] if is_bare and found and not earlier else earlier + found
+    for iri, values in node.get("@reverse", {}).items():
+        short[f"Is {_term_of(iri)} of"] = list(_values(values, "", base, block))
     return short
 
 
 def _term_of(iri: str) -> str:
     found = _TERM.fullmatch(iri)
-    return found[1] if found else iri
+    return unquote(found[1]) if found else iri
 
 
 def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[Any]:
     for value in values:
         if "@list" in value:
             yield from _values(value["@list"], term, base, block)
-        elif term in _LINKS and isinstance(link := value.get("@value") or value.get("@id"), str):
-            # A `url` is often a host's name without a scheme, and no relative path.
-            is_path = link.strip() and (term == "contentUrl" or link.startswith(("/", ".")))
-            yield absolute(link.strip(), base) if is_path else link
+        elif term in _LINKS and (link := _link_in(value, term)):
+            yield absolute(link, base) if _is_path(link, term) else link
         elif "@value" in value:
             yield value if "@language" in value else value["@value"]
+        elif texts := _by_language(node := _shortened(value, base, block)):
+            yield from texts
         else:
-            yield _shortened(value, base, block)
+            yield node
+
+
+def _link_in(value: Node, term: str) -> str:
+    """A licence or a twin that has an id may be described under it."""
+    link = value.get("@value") or value.get("@id")
+    if not isinstance(link, str):
+        return ""
+    is_link = term in ("url", "contentUrl") or (len(value) == 1 and _is_path(link, term))
+    return link.strip() if is_link else ""
+
+
+def _is_path(link: str, term: str) -> bool:
+    """A `url` is often a host's name without a scheme."""
+    is_file = term == "contentUrl" and not link.startswith("www.")
+    return (is_file or link.startswith(("/", "./", "../"))) and not is_placeholder(link)
+
+
+def _by_language(node: Node) -> list[Node]:
+    """Sites write {"en": …, "de": …} without declaring it in their context."""
+    texts = [{"@value": text, "@language": key} for key in node for text in unwrapped(node[key])]
+    is_map = all(_LANGUAGE.fullmatch(one["@language"]) for one in texts)
+    return texts if is_map and all(isinstance(one["@value"], str) for one in texts) else []

@@ -6,10 +6,13 @@ from collections.abc import Iterable
 
 from arcdock.crate.payload import Node
 from arcdock.dataset.identifiers import doi_in
+from arcdock.dataset.text import words_of
+from arcdock.sources.formats.fields import texts
 
 _DUBLIN_CORE = re.compile(r"\A(?:dc|dcterms|dct)[.:]")
 _DATA = re.compile(r"data.?set|research.?data|forschungsdaten|datensatz|\bdata\b", re.IGNORECASE)
 _OF_A_TEXT = re.compile(r"citation_(?:journal|conference|dissertation|inbook|is[bs]n|technical)")
+_ACCESS = re.compile(r"\S*(?:open|closed|restricted|embargoed) ?access", re.IGNORECASE)
 # Each property comes from the first of its tags that the page has: the two sets repeat each other.
 _TAGS = {
     "name": ("dc.title", "citation_title"),
@@ -69,13 +72,20 @@ def dataset_in(tags: Iterable[tuple[str, str]], *, needs_type: bool) -> Node | N
     dataset: Node = {"@type": "Dataset"}
     dataset["identifier"] = [text for tag in _IDENTIFIERS for text in values.get(tag, ())]
     creators = values.get("dc.creator", [])
-    dataset["creator"] = authors if len(authors) >= len(creators) else creators
+    dataset["creator"], others = authors, creators
+    if len(creators) > len(authors):
+        dataset["creator"], others = creators, texts(authors)
+    named = words_of(" ".join(texts(dataset["creator"])))
+    dataset["author"] = [name for name in others if named.isdisjoint(words_of(name))]
+    if access := [text for text in values.get("dc.rights", ()) if _ACCESS.fullmatch(text)]:
+        values["dc.accessrights"] += access
+        values["dc.rights"] = [text for text in values["dc.rights"] if text not in access]
     taken = [dataset["identifier"]]
     for term, names in _TAGS.items():
-        if name := next((name for name in names if name in values), ""):
+        if name := next((name for name in names if values.get(name)), ""):
             dataset[term] = values[name]
             taken.append(values[name])
-    dataset |= {tag: texts for tag, texts in values.items() if not (tag in _READ or texts in taken)}
+    dataset |= {tag: given for tag, given in values.items() if not (tag in _READ or given in taken)}
     return dataset if "name" in dataset and _is_dataset(values, dataset, needs_type) else None
 
 
