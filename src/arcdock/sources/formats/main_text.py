@@ -16,6 +16,7 @@ from arcdock.sources.records import Document
 _MAX_CHARACTERS = 100_000
 _LABEL_LENGTH = 40
 _ITEM_LENGTH = 200
+_LIST_LENGTH = 10_000
 _NOTICE_LENGTH = 100
 
 _INLINE = re.compile(
@@ -151,7 +152,8 @@ def _lines(blocks: Iterator[_Block]) -> Iterator[Line]:
             label = f"{text.rstrip(': ')}: "
             continue
         is_item = element.tag in ("li", "dd") and len(text) < _ITEM_LENGTH
-        if line and is_beside and is_item and not (label or _LABEL.match(text)):
+        is_item = is_item and is_beside and not (label or _LABEL.match(text))
+        if line and is_item and len(line.text) < _LIST_LENGTH:
             line = replace(line, text=f"{line.text.rstrip(',;')}; {text}")
             continue
         if line:
