@@ -28,7 +28,7 @@ from arcdock.harvest.history.use_cases.forgetting import Forgetting
 from arcdock.harvest.history.use_cases.reverting import Reverting
 from arcdock.harvest.http import HarvestHttp
 from arcdock.harvest.pull.adapters.pulls import Pulls
-from arcdock.harvest.pull.main import scheduled_sites
+from arcdock.harvest.pull.main import model_setup, scheduled_sites
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.rpc import HarvestRpc
@@ -110,7 +110,8 @@ async def _serve(settings: HarvestSettings) -> None:
         period = timedelta(seconds=settings.upkeep_seconds)
         jobs = [Job("upkeep", lambda last: last + period, upkeep.run)]
 
-        pulls = Pulls(ingest, settings.pull_hours)
+        model = model_setup(settings, sources, partial(documents, Database(couch, "answers")))
+        pulls = Pulls(ingest, settings.pull_hours, model)
         pulling = Pulling(pulls.start, index, opening, submitting, ending)
         timetable = Timetable(sources, pulling.run, turns, rdis, actions, clock)
         jobs += timetable.jobs.values()

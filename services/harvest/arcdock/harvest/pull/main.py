@@ -1,12 +1,16 @@
 """Makes the schedule from the settings. croniter is loaded only if there is a source."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from arcdock.harvest.pull.settings import PullSettings
 from arcdock.harvest.pull.use_cases.timetable import ScheduledSite
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnknownRdiError
 from arcdock.settings.shared import PREFIX
+from arcdock.sources.extras import require_readers
+from arcdock.sources.llm.options import ModelSetup
+from arcdock.store.documents import Documents, Schema
 
 
 def scheduled_sites(settings: PullSettings, rdis: KnownRdis) -> Iterator[ScheduledSite]:
@@ -17,6 +21,20 @@ def scheduled_sites(settings: PullSettings, rdis: KnownRdis) -> Iterator[Schedul
 
             place = f"{variable}: source {number}"
             rdi = rdis.admit(OPERATOR, source.rdi)
+            require_readers([source.site()], settings)
             yield ScheduledSite(rdi, source.site(), Cron(source.schedule))
     except (UnknownRdiError, ValueError) as error:
         raise SystemExit(f"Invalid settings:\n{place}: {error}") from None
+
+
+def model_setup(
+    settings: PullSettings,
+    sources: Sequence[ScheduledSite],
+    open_answers: Callable[[Schema[Any]], Documents[Any]],
+) -> ModelSetup | None:
+    """The database of answers exists only where a source asks for a model."""
+    if not any(source.site.model for source in sources):
+        return None
+    from arcdock.harvest.pull.adapters.answers import ANSWER_DOCUMENTS, StoredAnswers
+
+    return ModelSetup(settings, StoredAnswers(open_answers(ANSWER_DOCUMENTS)))

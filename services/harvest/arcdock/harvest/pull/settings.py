@@ -18,8 +18,8 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from arcdock.settings.shared import PREFIX, RdiName, Settings
-from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_RATE, Site
+from arcdock.settings.shared import PREFIX, ModelSettings, RdiName
+from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_MODEL_TOKENS, DEFAULT_RATE, Site
 
 
 class SourceSettings(BaseModel):
@@ -34,6 +34,10 @@ class SourceSettings(BaseModel):
     exclude: tuple[str, ...] = ()
     ignore_robots: bool = False
     allow_private: bool = False
+    browser: bool = False
+    model: bool = False
+    model_batch: bool = False
+    model_tokens: int = DEFAULT_MODEL_TOKENS
 
     def site(self) -> Site:
         return Site.of(self.url.get_secret_value(), **self.model_dump(exclude=_NOT_OF_A_SITE))
@@ -78,7 +82,7 @@ def _sources_in_file(path: Path) -> tuple[SourceSettings, ...]:
     return _sources_in(content)
 
 
-class PullSettings(Settings):
+class PullSettings(ModelSettings):
     sources: Annotated[tuple[SourceSettings, ...], NoDecode, BeforeValidator(_sources_in)] = ()
     """The sources to pull, as a JSON list of {rdi, url, schedule, kind, ...}."""
     sources_file: Path | None = None

@@ -12,6 +12,7 @@ from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message
 from arcdock.rpc.statuses import calling
 from arcdock.sources.known import KnownArc
+from arcdock.sources.llm.options import ModelSetup
 from arcdock.sources.results import Found, Summary
 from arcdock.sources.site import Site
 from arcdock.v1 import ingest_pb2, ingest_pb2_grpc
@@ -52,10 +53,11 @@ class _KnownArcs:
 class Pulls:
     ingest: grpc.aio.Channel
     hours: float
+    model: ModelSetup | None = None
 
     def start(
         self, rdi: str, sites: Sequence[Site], summary: Summary
     ) -> AsyncGenerator[Found | None]:
         from arcdock.sources.pull import pulling  # Most services have no source.
 
-        return pulling(sites, _KnownArcs(self.ingest, rdi), self.hours, summary)
+        return pulling(sites, _KnownArcs(self.ingest, rdi), self.hours, summary, self.model)
