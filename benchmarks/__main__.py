@@ -13,8 +13,8 @@ import uvloop
 from benchmarks import report
 from benchmarks.plot import plot
 from benchmarks.results import Result
-from benchmarks.runner import PEER, SCENARIOS, run
-from benchmarks.servers import Command, Server
+from benchmarks.runner import NEED_RECORDS, SCENARIOS, run
+from benchmarks.servers import PEER, Command, Server
 from benchmarks.session import Plan
 from benchmarks.sources import SIZES, FromFile, Generated
 from benchmarks.targets import compare
@@ -27,7 +27,7 @@ _ARCDOCK = shlex.quote(str(Path(sys.executable).with_name("arcdock")))
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("scenarios", nargs="*", choices=SCENARIOS, help="default: all; fidelity needs --records")
+    add("scenarios", nargs="*", choices=SCENARIOS, help="default: all that can run")
     add("--out", type=Path, default=Path("build/bench"), help="folder for JSON, Markdown and plot")
 
     add = parser.add_argument_group("work").add_argument
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--shape", action="append", choices=SIZES, default=[], help="only this size; repeatable")
     add("--crate", action="append", type=_crate, default=[], metavar="FILE", help="repeatable")
 
-    add = parser.add_argument_group("fidelity").add_argument
+    add = parser.add_argument_group("records, for fidelity and night").add_argument
     add("--records", action="append", type=Path, default=[], metavar="PATH", help="repeatable")
     add("--sample", type=int, metavar="N", help="only so many of each, evenly spread")
     add(
@@ -46,12 +46,19 @@ def _parser() -> argparse.ArgumentParser:
         default="",
         help="'URL --kind KIND' of a server that has the records; default: each as a web page",
     )
+    add(
+        "--harvester",
+        metavar="COMMAND",
+        default="",
+        help="pulls {sitemap} into the peer at {url}, as the RDI {rdi}",
+    )
 
     add = parser.add_argument_group(
         "servers to start",
         "A command runs a server in the foreground until SIGTERM, on {port} and the fresh folder "
         "{data}, with repositories at {data}/git/<arc_id>.git. It must allow the RDIs bench-0 to "
-        "bench-199, without certificates.",
+        "bench-199, without certificates. If ARCDOCK_GITLAB_URL, _TOKEN, _GROUP and _CA_FILE are "
+        "set, it syncs there instead.",
     ).add_argument
     add("--peer", metavar="COMMAND", help="its {sync} becomes sync or nosync")
     add(
@@ -92,6 +99,7 @@ def _plan(options: argparse.Namespace) -> Plan:
         sample=options.sample,
         program=shlex.split(options.arcdock)[0],
         pull=options.pull,
+        harvester=options.harvester,
     )
 
 
@@ -110,7 +118,7 @@ async def _measure(options: argparse.Namespace) -> list[Result]:
     options.out.mkdir(parents=True, exist_ok=True)
     print(report.HEADING)
     results = []
-    usual = [name for name in SCENARIOS if name != "fidelity" or options.records]
+    usual = [name for name in SCENARIOS if name not in NEED_RECORDS or options.records]
     async for result in run(_servers(options), options.scenarios or usual, _plan(options)):
         results.append(result)
         print(report.line(result), flush=True)
@@ -123,8 +131,8 @@ def main() -> int:
     options = parser.parse_args()
     if options.url and not options.url.startswith("http://"):
         parser.error("--url must start with http://")
-    if "fidelity" in options.scenarios and not options.records:
-        parser.error("fidelity needs --records")
+    if NEED_RECORDS.intersection(options.scenarios) and not options.records:
+        parser.error("fidelity and night need --records")
     if not _servers(options):
         parser.error("--only peer needs --peer or --url")
     if _plan(options).seconds < 0.1 or _plan(options).rdi_size < 1000:

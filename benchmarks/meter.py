@@ -79,7 +79,7 @@ async def metered(
         gc.enable()
         sampler.cancel()
     used = {name: total - before.get(name, 0) for name, total in _cpu_seconds(pid).items()}
-    result.cpu_seconds = {**used, LOAD_GENERATOR: own}
+    result.cpu_seconds |= {**used, LOAD_GENERATOR: own}
     if pid:
         result.memory_mb = max([*samples, _memory_mb(pid)], key=lambda parts: sum(parts.values()))
         result.foreign_cores = max(0, machine - sum(result.cpu_seconds.values())) / result.seconds

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 from dulwich.object_store import iter_tree_contents
@@ -10,7 +11,19 @@ from dulwich.objects import Commit
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
-_MAIN = "refs/heads/main"
+MAIN = "refs/heads/main"
+_PATIENCE_SECONDS = 90
+
+
+async def wait_for_each(arc_ids: list[str], has_arrived: Callable[[str], bool]) -> None:
+    """Returns when each has arrived, or when none has for a long time."""
+    waiting, progress = deque(arc_ids), time.monotonic()
+    while waiting and time.monotonic() - progress < _PATIENCE_SECONDS:
+        if has_arrived(waiting[0]):
+            waiting.popleft()
+            progress = time.monotonic()
+        else:
+            await asyncio.sleep(0.02)
 
 
 class Repositories:
@@ -18,24 +31,21 @@ class Repositories:
         self._folder = data / "git"
 
     def has_commit(self, arc_id: str) -> bool:
-        return Path(self._folder, f"{arc_id}.git", _MAIN).exists()
+        return Path(self._folder, f"{arc_id}.git", MAIN).exists()
 
-    async def wait_for(self, arc_ids: list[str], patience: float = 90) -> None:
-        """Returns when each has a commit, or when none has come for `patience` seconds."""
-        waiting, progress = deque(arc_ids), time.monotonic()
-        while waiting and time.monotonic() - progress < patience:
-            if self.has_commit(waiting[0]):
-                waiting.popleft()
-                progress = time.monotonic()
-            else:
-                await asyncio.sleep(0.02)
+    async def wait_for(self, arc_ids: list[str]) -> None:
+        await wait_for_each(arc_ids, self.has_commit)
+
+    def commit_times(self) -> list[float]:
+        """When each repository last got a commit."""
+        return [ref.stat().st_mtime for ref in self._folder.glob(f"*.git/{MAIN}")]
 
     def files(self, arc_id: str) -> dict[str, bytes]:
         """Those of the newest commit, if there is one."""
         if not self.has_commit(arc_id):
             return {}
         with Repo(self._folder / f"{arc_id}.git") as repo:
-            commit = repo[repo.refs[Ref(_MAIN.encode())]]
+            commit = repo[repo.refs[Ref(MAIN.encode())]]
             assert isinstance(commit, Commit)
             entries = iter_tree_contents(repo.object_store, commit.tree)
             return {one.path.decode(): repo[one.sha].as_raw_string() for one in entries}

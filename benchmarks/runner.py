@@ -8,11 +8,19 @@ from functools import partial
 import psutil
 
 from benchmarks.results import Result
-from benchmarks.scenarios import contention, fidelity, gitlab, pulls, scale, syncs, uploads
-from benchmarks.servers import BenchmarkError, Command, Server
+from benchmarks.scenarios import (
+    contention,
+    fidelity,
+    gitlab,
+    nights,
+    pulls,
+    pushes,
+    scale,
+    syncs,
+    uploads,
+)
+from benchmarks.servers import PEER, BenchmarkError, Command, Server
 from benchmarks.session import Plan, Session
-
-PEER = "peer"
 
 
 @dataclass(frozen=True)
@@ -38,24 +46,27 @@ _STAGES = (
             "harvest": uploads.harvests,
             "batch": partial(uploads.harvests, scenario="batch"),
             "grpc": partial(uploads.harvests, scenario="grpc"),
+            "push": pushes.pushes,
             # Last, or the next completion would pay for indexing its ARCs.
             "single": uploads.single,
         },
     ),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
     Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
-    Stage(True, gitlab.warm_up, {"gitlab": gitlab.requests}, gitlab=True),
+    Stage(True, syncs.warm_up, {"night": nights.nights}),
+    Stage(True, gitlab.warm_up, {"gitlab": gitlab.syncs}, gitlab=True),
     Stage(True, syncs.warm_up, {"memory": contention.memory, "fairness": contention.fairness}),
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
 SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
+NEED_RECORDS = {"fidelity", "night"}
 # The peer lacks these routes or limits, and for a huge crate stock arctrl stands in for it.
 _NOT_FOR_PEER = {
     "batch",
     "grpc",
     "scale",
     "huge",
-    "gitlab",
+    "push",
     "memory",
     "fairness",
     "fidelity",

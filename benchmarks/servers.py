@@ -18,6 +18,8 @@ import psutil
 from benchmarks.wire import call
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
 
+PEER = "peer"
+
 _START_SECONDS = 180
 _STOP_SECONDS = 30
 

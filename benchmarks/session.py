@@ -27,12 +27,14 @@ class Plan:
     rdi_size: int
     # The biggest crate of `huge`, as a share of 3 MB.
     huge_share: float
-    # For `fidelity`: files or folders, how many records of each to take, the program that pulls
-    # them, and its arguments if they are served elsewhere.
+    # Files or folders of records, how many of each to take, the program that pushes and
+    # pulls, and its arguments if they are served elsewhere.
     records: Sequence[Path] = ()
     sample: int | None = None
     program: str = "arcdock"
     pull: str = ""
+    # For `night`: the command that pulls those records into the peer.
+    harvester: str = ""
 
 
 @dataclass(frozen=True)

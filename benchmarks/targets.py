@@ -4,24 +4,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmarks.results import Result
-from benchmarks.runner import PEER
 from benchmarks.scenarios.scale import COMPLETION, FIRST, LAST, READ
 from benchmarks.scenarios.syncs import STOCK
+from benchmarks.servers import PEER
 
 _TITLES = {
     "git": "Into git",
     "harvest": "Harvest",
     "batch": "Batch route",
     "grpc": "gRPC stream",
+    "push": "`arcdock push`",
     "single": "One upload",
+    "gitlab": "Into the GitLab stand-in",
+    "night": "Pull into git, against the harvester",
 }
-_FACTORS = {
-    "git": {"1.5 KB": 6, "9 KB": 6, "30 KB": 6, "480 KB": 6},
-    "harvest": {"1.5 KB": 4, "9 KB": 5, "30 KB": 5, "480 KB": 15},
-    "batch": {"9 KB": 10, "30 KB": 10},
-    "grpc": {"9 KB": 10, "30 KB": 10},
-    "single": {"1.5 KB": 2, "9 KB": 2, "30 KB": 2, "480 KB": 2},
+_HARVEST = {
+    "new": {"1.5 KB": 4, "9 KB": 5, "30 KB": 7, "480 KB": 15},
+    "unchanged": {"1.5 KB": 5, "9 KB": 6, "30 KB": 8, "480 KB": 25},
+    "changed": {"1.5 KB": 4, "9 KB": 5, "30 KB": 5, "480 KB": 15},
 }
+# For any size: one factor, or one for each outcome.
+_FACTORS = {"git": 10, "batch": 10, "grpc": 10, "single": 2, "gitlab": 10}
+_BY_OUTCOME = {"push": {"new": 20, "unchanged": 100}, "night": {"new": 40, "unchanged": 60}}
+_AGAINST_HARVEST = ("batch", "grpc", "push")
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ def compare(results: list[Result]) -> list[Row]:
     ours = [result for result in measured if result.server not in (PEER, STOCK)]
     rows: list[Row] = []
     for result in ours:
-        baseline = "harvest" if result.scenario in ("batch", "grpc") else result.scenario
+        baseline = "harvest" if result.scenario in _AGAINST_HARVEST else result.scenario
         rows += _paired(result, others.get((baseline, result.case)))
     rows += _growth([result for result in ours if result.scenario == "huge"])
     rows += _scale({result.case: result for result in ours if result.scenario == "scale"})
@@ -85,8 +90,11 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
 
     if title := _TITLES.get(ours.scenario):
         unit, figure = ("ms, p50", "p50_ms") if ours.scenario == "single" else ("ARCs/s", "rate")
-        factor = _FACTORS[ours.scenario].get(ours.case.partition(",")[0])
-        yield row(f"{title}: {ours.case}", unit, figure, factor=factor)
+        yield row(f"{title}: {ours.case}", unit, figure, factor=_factor(ours))
+    if ours.scenario == "push" and ours.case.endswith("unchanged"):
+        sent = ours.figures["percent_sent"]
+        work = f"Bytes that `arcdock push` sends: {ours.case}"
+        yield Row(work, "% of the files", sent, at_most=5, ours_wrong=bool(ours.faults))
     elif ours.scenario == "idle":
         yield row("Idle: memory", "MB", "peak_mb", at_most=600)
         yield row("Idle: CPU", "% of a core", "percent_of_core", at_most=2)
@@ -103,6 +111,16 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
         yield row(f"One upload into git, {ours.case} of another RDI", "s", "seconds", at_most=3)
     elif ours.scenario == "huge" and theirs:
         yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
+
+
+def _factor(result: Result) -> float | None:
+    size, _, outcome = result.case.rpartition(", ")
+    if result.scenario == "harvest":
+        return _HARVEST[outcome].get(size)
+    if result.scenario in _BY_OUTCOME:
+        return _BY_OUTCOME[result.scenario][outcome]
+    is_ours_alone = result.scenario == "gitlab" and outcome == "changed"
+    return None if is_ours_alone else _FACTORS[result.scenario]
 
 
 def _growth(sizes: list[Result]) -> Iterator[Row]:

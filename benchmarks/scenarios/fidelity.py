@@ -4,20 +4,15 @@ import asyncio
 import shlex
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
-
-from aiohttp import web
-from aiohttp.test_utils import TestServer
 
 from benchmarks.fidelity.cells import cells_of
 from benchmarks.fidelity.judge import FALSE, OUTCOMES, WHOLE, Arc, Verdict, judge, paired
-from benchmarks.fidelity.records import Record, records_in
 from benchmarks.fidelity.table import table
 from benchmarks.repositories import Repositories
 from benchmarks.results import Result
 from benchmarks.servers import BenchmarkError, Server
 from benchmarks.session import Session
+from benchmarks.website import page_url, sample_of, website
 from benchmarks.wire import call
 
 LEAST_WHOLE = 97
@@ -26,13 +21,13 @@ LEAST_WHOLE = 97
 async def fidelity(session: Session) -> AsyncIterator[Result]:
     for path in session.plan.records:
         result, rdi = session.result("fidelity", path.stem), session.new_rdi()
-        records = _sample(path, session.plan.sample)
-        async with _website(records) as sitemap, session.metered(result):
+        records = sample_of(path, session.plan.sample)
+        async with website(records) as sitemap, session.metered(result):
             source = shlex.split(session.plan.pull) or [sitemap]
             await _pull(session, rdi, source)
         arcs = [arc async for arc in _arcs(session.server, rdi)]
         # A record with no identifier is known by its address.
-        addresses = " ".join([*source, *(_page(sitemap, n) for n in range(len(records)))])
+        addresses = " ".join([*source, *(page_url(sitemap, n) for n in range(len(records)))])
         pairs = paired(records, arcs)
         note_verdicts(result, [one for pair in pairs for one in judge(*pair, addresses)])
         result.count, result.figures["arcs"] = len(records), len(arcs)
@@ -52,40 +47,6 @@ def note_verdicts(result: Result, verdicts: list[Verdict]) -> None:
         f"{counts[FALSE]} cells are false": counts[FALSE],
     }
     result.faults += [fault for fault, applies in faults.items() if applies]
-
-
-def _sample(path: Path, size: int | None) -> list[Record]:
-    try:
-        records = [record for record in records_in(path) if record.fields]
-    except (OSError, ValueError, SyntaxError, AttributeError) as error:
-        raise BenchmarkError(f"{path} does not hold records in JSON or XML: {error}") from error
-    if not records:
-        raise BenchmarkError(f"{path} holds no dataset.")
-    return records[:: max(1, len(records) // size)][:size] if size else records
-
-
-def _page(sitemap: str, number: int) -> str:
-    return sitemap.replace("sitemap.xml", f"records/{number}")
-
-
-@asynccontextmanager
-async def _website(records: list[Record]) -> AsyncIterator[str]:
-    """A page for each record. Gives the sitemap's URL."""
-
-    async def sitemap(request: web.Request) -> web.Response:
-        pages = (_page(str(request.url), number) for number in range(len(records)))
-        urls = "".join(f"<url><loc>{page}</loc></url>" for page in pages)
-        return web.Response(text=f"<urlset>{urls}</urlset>", content_type="application/xml")
-
-    async def page(request: web.Request) -> web.Response:
-        script = records[int(request.match_info["number"])].source.replace("</", "<\\/")
-        text = f'<html><head><script type="application/ld+json">{script}</script></head></html>'
-        return web.Response(text=text, content_type="text/html")
-
-    app = web.Application()
-    app.add_routes([web.get("/sitemap.xml", sitemap), web.get("/records/{number}", page)])
-    async with TestServer(app) as server:
-        yield str(server.make_url("/sitemap.xml"))
 
 
 async def _pull(session: Session, rdi: str, source: list[str]) -> None:
