@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from arcdock.client import batches
 from arcdock.client.batches import Item, sent_in_batches
+from arcdock.crate.digest import text_digest
 from arcdock.v1.arc_pb2 import SubmissionResult
 from tests.cli.samples import crate
 
@@ -18,12 +19,16 @@ values = st.recursive(
 
 
 class Server:
-    def __init__(self):
+    def __init__(self, *stored):
+        self.digests = set(map(text_digest, stored))
         self.batches = []
 
     def __call__(self, body):
         lines = [json.loads(line) for line in body.split(b"\n")]
         self.batches.append(lines)
+        if "digest" in lines[0]:
+            held = [line["digest"] in self.digests for line in lines]
+            return [SubmissionResult(outcome="unchanged" if one else None) for one in held]
         return [SubmissionResult() for _ in lines]
 
 
@@ -54,6 +59,8 @@ def test_batches_overlap_unless_they_share_an_identifier(monkeypatch):
     second_arrived, order = threading.Event(), []
 
     def post(body):
+        if "digest" in json.loads(body):
+            return [SubmissionResult()]
         name = json.loads(json.loads(body)["text"])["@graph"][1]["name"]
         if name == "first":
             assert second_arrived.wait(30)
@@ -66,6 +73,20 @@ def test_batches_overlap_unless_they_share_an_identifier(monkeypatch):
     results = sent_in_batches(map(Item, sent), post)
     assert [item.crate for item, _ in results] == sent
     assert order == ["second", "first", "third"]
+
+
+def test_only_what_the_server_lacks_is_sent_and_no_offer_overtakes_an_earlier_item():
+    stored = [crate(name, "Stored") for name in ("a", "b", "c")]
+    edited, server = crate("b", "Edited"), Server(*stored)
+    items = [Item(stored[0]), Item(edited), Item(stored[1]), Item(seen="c"), Item(stored[2])]
+    results = list(sent_in_batches(items, server))
+    offers, rest = server.batches
+    assert [line["identifier"] for line in offers] == ["a", "b"]
+    texts = [{"text": text.decode()} for text in (edited, *stored[1:])]
+    assert rest == [*texts[:2], {"seen": "c"}, texts[2]]
+    assert [(item, result.outcome) for item, result in results] == list(
+        zip(items, ["unchanged", "", "", "", ""], strict=True)
+    )
 
 
 def test_items_are_read_only_a_few_batches_ahead():

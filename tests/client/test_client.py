@@ -94,3 +94,26 @@ def test_each_kind_of_item_arrives_and_lists_page(client, rdi, monkeypatch):
     ]
     assert [row.identifier for row in client.harvest_arcs(harvest_id)] == ["d", "b", "c", "a"]
     assert [harvest.harvest_id for harvest in client.harvests(rdi=rdi)] == [harvest_id]
+
+
+def test_a_second_night_sends_only_the_edit_and_counts_every_arc(client, rdi, monkeypatch):
+    def night(day, *named):
+        stamp = f"2030-01-0{day}T03:04:05.678"
+        items = [Item(crate(key, name, sdDatePublished=stamp)) for key, name in named]
+        with client.harvesting(rdi, full=True) as harvest_id:
+            results = [result for _, result in client.send(harvest_id, items)]
+        return [r.outcome or r.error.reason for r in results], client.harvest(harvest_id).statistics
+
+    def recording(*arguments, body=None, **options):
+        bodies.append(body if isinstance(body, bytes) else b"")
+        return request(*arguments, body=body, **options)
+
+    night(1, ("a", "Kept"), ({"@value": "b"}, "Kept"), ("c", "Old"), ("d", "Gone"))
+    bodies, request = [], client._http.request
+    monkeypatch.setattr(client._http, "request", recording)
+    outcomes, counts = night(
+        2, ("a", "Kept"), ({"@value": "b"}, "Kept"), ("c", "Edited"), ("c", "Old")
+    )
+    assert outcomes == ["unchanged", "unchanged", "changed", "DUPLICATE_ARC"]
+    assert (counts.arcs_unchanged, counts.arcs_missing, counts.errors) == (2, 1, 1)
+    assert [name in b"".join(bodies) for name in (b"Kept", b"Edited")] == [False, True]

@@ -57,6 +57,9 @@ class FakeDocuments:
         self._require_up()
         return self.documents.get(id)
 
+    def guess(self, id):
+        return self.documents.get(id)
+
     async def with_attachments(self, ids, *, packed=False):
         self._require_up()
         found = [

@@ -4,12 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
-from functools import cached_property
-from typing import NamedTuple
 
 import msgspec
 
-from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large
+from arcdock.crate.digest import plain_identifier, text_digest
+from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large, utf8_of
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import ArcdockError, Refusal
@@ -56,7 +55,6 @@ def embeddable(crate: bytes) -> msgspec.Raw:
 def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, SubmissionResult]]:
     """If it is stopped, it waits a little for the batches under way, so that they are counted."""
     in_flight: deque[_Batch] = deque()
-    lines = (_Line(item, *_line_of(item)) for item in items)
     limits = {"max_items": _BATCH_ITEMS, "max_bytes": _BATCH_BYTES}
 
     def oldest() -> Iterator[tuple[Item, SubmissionResult]]:
@@ -64,7 +62,7 @@ def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, 
         in_flight.popleft()
 
     try:
-        for batch in map(_Batch, chunks(lines, lambda line: len(line.text), **limits)):
+        for batch in map(_Batch, chunks(items, _size, **limits)):
             # Of two crates with one identifier the first stays, so the second must not overtake it.
             while in_flight and (
                 len(in_flight) >= _IN_FLIGHT
@@ -81,33 +79,54 @@ def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, 
         wait([batch.reply for batch in in_flight], timeout=_STOPPING_SECONDS)
 
 
-class _Line(NamedTuple):
-    item: Item
-    text: bytes
-    refusal: Refusal | None
-
-
 class _Batch:
-    def __init__(self, lines: list[_Line]) -> None:
-        self.size = sum(len(line.text) for line in lines)
-        self._lines = lines
-        self.reply: Future[Iterable[SubmissionResult]] = Future()
+    """Offers each crate by its digest, and then sends what the server has not recognised."""
 
-    @cached_property
-    def identifiers(self) -> set[str | None]:
-        return {_identifier_of(line.item) for line in self._lines} - {None}
+    def __init__(self, items: list[Item]) -> None:
+        self._items = items
+        self._offers: dict[int, bytes] = {}
+        self.size = sum(len(item.crate) for item in items)
+        self.identifiers: set[str] = set()
+        self.reply: Future[list[SubmissionResult]] = Future()
+        for index, item in enumerate(items):
+            utf8 = utf8_of(item.crate) if item.seen is None and item.failure is None else b""
+            identifier = item.seen.strip() if item.seen else _identifier_of(utf8)
+            # Only the first with an identifier is offered, or a later one could overtake it.
+            if identifier and identifier not in self.identifiers:
+                self.identifiers.add(identifier)
+                if utf8:
+                    digest = text_digest(utf8)
+                    self._offers[index] = _line(item, identifier=identifier, digest=digest)
 
     def send(self, post: Post) -> None:
         try:
-            self.reply.set_result(post(b"\n".join(line.text for line in self._lines)))
+            self.reply.set_result(self._exchange(post))
         except Exception as error:
             self.reply.set_exception(error)
 
     def results(self) -> Iterator[tuple[Item, SubmissionResult]]:
-        for line, result in zip(self._lines, self.reply.result(), strict=True):
-            if line.refusal:
-                result.error.CopyFrom(to_message(Error, line.refusal))
-            yield line.item, result
+        return zip(self._items, self.reply.result(), strict=True)
+
+    def _exchange(self, post: Post) -> list[SubmissionResult]:
+        def answers(lines: dict[int, bytes]) -> dict[int, SubmissionResult]:
+            results = post(b"\n".join(lines.values())) if lines else ()
+            return dict(zip(lines, results, strict=True))
+
+        results = {
+            index: result
+            for index, result in answers(self._offers).items()
+            if result.outcome or result.HasField("error")
+        }
+        rest = {n: _line_of(item) for n, item in enumerate(self._items) if n not in results}
+        results |= answers({index: line for index, (line, _) in rest.items()})
+        for index, (_, refusal) in rest.items():
+            if refusal:
+                results[index].error.CopyFrom(to_message(Error, refusal))
+        return [results[index] for index in range(len(self._items))]
+
+
+def _size(item: Item) -> int:
+    return len(item.crate) + len(item.failure or "")
 
 
 def _line_of(item: Item) -> tuple[bytes, Refusal | None]:
@@ -144,11 +163,15 @@ def _unicode(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _identifier_of(item: Item) -> str | None:
-    # The crate's model takes long to load, and a single batch does without.
+def _identifier_of(utf8: bytes) -> str | None:
+    if not utf8:
+        return None
+    if plain := plain_identifier(utf8):
+        return plain
+    # The crate's model takes long to load, and most crates do without.
     from arcdock.crate.payload import read_crate
 
     try:
-        return item.seen.strip() if item.seen else read_crate(as_utf8(item.crate)).identifier
+        return read_crate(utf8).identifier
     except ArcdockError:
         return None

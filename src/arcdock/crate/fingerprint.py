@@ -31,6 +31,8 @@ class Fingerprint(msgspec.Struct, frozen=True):
     parts: dict[str, int]
     # The properties of the root that have a value.
     filled: tuple[str, ...] = ()
+    # The digest of the latest text that had this content, by which the next is known unparsed.
+    text: str = ""
 
     def differences(self, other: "Fingerprint") -> list[str]:
         names = self.parts.keys() | other.parts.keys()

@@ -1,31 +1,43 @@
 """Finds the dates that arctrl makes up while it serialises a crate."""
 
+from __future__ import annotations
+
 import re
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
-from arcdock.crate.payload import Node, RoCratePayload
+if TYPE_CHECKING:  # A client that only sends starts faster without the model.
+    from arcdock.crate.payload import Node, RoCratePayload
 
 # A time on a whole minute was set by a person, or is a date that a program spelt as a time.
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:(?!00\.0+Z?$)\d\d\.(\d{3}|\d{7})Z?", re.ASCII)
 _WINDOW = timedelta(seconds=600)
 
 
-def without_made_up_dates(crate: RoCratePayload) -> list[Node]:
-    """The graph with those dates left out. Nodes that had one are copies."""
+def made_up_dates(crate: RoCratePayload) -> list[tuple[Node, str]]:
+    """Each as a node and the name of its field."""
     root = crate.root
     studies = [n for n in crate.graph if "dateModified" in n and _is_a(n, "Study")]
-    made_up: dict[int, set[str]] = {
-        id(node): {"dateCreated"}
+    made_up = [
+        (node, "dateCreated")
         for node in crate.graph
         if "sdPublisher" in node
         and _is_a(node, "WorkflowProtocol")
-        and _stamp(node.get("dateCreated"))
-    }
+        and stamp_of(node.get("dateCreated"))
+    ]
     if anchor := _anchor(root, studies):
         fields = [(root, "sdDatePublished"), (root, "datePublished")]
         for node, field in fields + [(study, "dateModified") for study in studies]:
-            if _shortly_before(node.get(field), anchor):
-                made_up.setdefault(id(node), set()).add(field)
+            if is_shortly_before(node.get(field), anchor):
+                made_up.append((node, field))
+    return made_up
+
+
+def without_made_up_dates(crate: RoCratePayload) -> list[Node]:
+    """The graph with those dates left out. Nodes that had one are copies."""
+    made_up: dict[int, set[str]] = {}
+    for node, field in made_up_dates(crate):
+        made_up.setdefault(id(node), set()).add(field)
     if not made_up:
         return crate.graph
     return [
@@ -38,22 +50,22 @@ def without_made_up_dates(crate: RoCratePayload) -> list[Node]:
 
 def _anchor(root: Node, studies: list[Node]) -> datetime | None:
     if "sdDatePublished" in root:
-        return _stamp(root["sdDatePublished"])
-    published = _stamp(root.get("datePublished"))
+        return stamp_of(root["sdDatePublished"])
+    published = stamp_of(root.get("datePublished"))
     earlier = (study["dateModified"] for study in studies)
     if published and any(
-        _shortly_before(date, published) and _stamp(date) != published for date in earlier
+        is_shortly_before(date, published) and stamp_of(date) != published for date in earlier
     ):
         return published
     return None
 
 
-def _shortly_before(value: object, anchor: datetime) -> bool:
-    stamp = _stamp(value)
+def is_shortly_before(value: object, anchor: datetime) -> bool:
+    stamp = stamp_of(value)
     return stamp is not None and timedelta() <= anchor - stamp <= _WINDOW
 
 
-def _stamp(value: object) -> datetime | None:
+def stamp_of(value: object) -> datetime | None:
     if not isinstance(value, str) or not _STAMP.fullmatch(value):
         return None
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.kernel.errors import InvalidError, TooLargeError
+from arcdock.kernel.errors import ArcdockError, InvalidError, TooLargeError
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 100
@@ -41,6 +41,14 @@ def as_utf8(data: bytes) -> bytes:
     if len(data) > MAX_BYTES:
         raise too_large()
     return data
+
+
+def utf8_of(content: bytes) -> bytes:
+    """Empty if it is too large or not in its encoding."""
+    try:
+        return as_utf8(content)
+    except ArcdockError:
+        return b""
 
 
 def _exact_number(spelling: str) -> int | Decimal:

@@ -32,6 +32,9 @@ class DocumentStore[D](Protocol):
     async def get(self, id: str) -> D | None:
         """Shows every change that was acknowledged before the call."""
 
+    def guess(self, id: str) -> D | None:
+        """A version that this replica has heard of, if any. It costs no read, and may be stale."""
+
     async def with_attachments(
         self, ids: Sequence[str], *, packed: bool = False
     ) -> Iterable[tuple[D, bytes]]:

@@ -46,10 +46,12 @@ class Submission(Struct, frozen=True):
     location: str | None = None
     # Of the `failure`, if the sender knows it.
     cause: str | None = None
+    # With `identifier`, it stands for a crate that may be stored already.
+    digest: str | None = None
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
-    """What became of a submission: an outcome or an error."""
+    """What became of a submission: an outcome, an error, or neither for an unknown digest."""
 
     arc_id: str | None = None
     identifier: str | None = None

@@ -91,6 +91,9 @@ class Documents[D]:
         """Reads from CouchDB, never from the mirror."""
         return self._document(await self._reads.submit(id))
 
+    def guess(self, id: str) -> D | None:
+        return self._readable(self._mirror.get(id))
+
     async def with_attachments(
         self, ids: Sequence[str], *, packed: bool = False
     ) -> Iterable[tuple[D, bytes]]:

@@ -485,18 +485,21 @@ class Submission(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     LOCATION_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     crate: _builtins.bytes
-    """The RO-Crate as JSON text. Empty with `seen` or `failure`."""
+    """The RO-Crate as JSON text. Empty with `digest`, `seen` or `failure`."""
     seen: _builtins.str
     """The identifier of an ARC that is known not to have changed."""
     failure: _builtins.str
     """Why the sender could not get a crate."""
     identifier: _builtins.str
-    """With `failure`: the identifier of the ARC, if the sender knows it."""
+    """With `digest`: the identifier of the ARC. With `failure`: that, if the sender knows it."""
     location: _builtins.str
     """Its file or address, by which a report names it if it is rejected. Cut to 500 characters."""
     cause: _builtins.str
     """With `failure`: the name of its cause, as in GET /v3/causes."""
+    digest: _builtins.str
+    """In place of the crate: the digest of its text. If that is known, the crate counts as sent."""
     @_builtins.property
     def source(self) -> Global___Source:
         """Where the crate came from."""
@@ -511,13 +514,16 @@ class Submission(_message.Message):
         source: Global___Source | None = ...,
         location: _builtins.str | None = ...,
         cause: _builtins.str | None = ...,
+        digest: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_failure", b"_failure", "_identifier", b"_identifier", "_location", b"_location", "_seen", b"_seen", "cause", b"cause", "failure", b"failure", "identifier", b"identifier", "location", b"location", "seen", b"seen", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_digest", b"_digest", "_failure", b"_failure", "_identifier", b"_identifier", "_location", b"_location", "_seen", b"_seen", "cause", b"cause", "digest", b"digest", "failure", b"failure", "identifier", b"identifier", "location", b"location", "seen", b"seen", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_failure", b"_failure", "_identifier", b"_identifier", "_location", b"_location", "_seen", b"_seen", "cause", b"cause", "crate", b"crate", "failure", b"failure", "identifier", b"identifier", "location", b"location", "seen", b"seen", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cause", b"_cause", "_digest", b"_digest", "_failure", b"_failure", "_identifier", b"_identifier", "_location", b"_location", "_seen", b"_seen", "cause", b"cause", "crate", b"crate", "digest", b"digest", "failure", b"failure", "identifier", b"identifier", "location", b"location", "seen", b"seen", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cause: _TypeAlias = _typing.Literal["cause"]  # noqa: Y015
     _WhichOneofArgType__cause: _TypeAlias = _typing.Literal["_cause", b"_cause"]  # noqa: Y015
+    _WhichOneofReturnType__digest: _TypeAlias = _typing.Literal["digest"]  # noqa: Y015
+    _WhichOneofArgType__digest: _TypeAlias = _typing.Literal["_digest", b"_digest"]  # noqa: Y015
     _WhichOneofReturnType__failure: _TypeAlias = _typing.Literal["failure"]  # noqa: Y015
     _WhichOneofArgType__failure: _TypeAlias = _typing.Literal["_failure", b"_failure"]  # noqa: Y015
     _WhichOneofReturnType__identifier: _TypeAlias = _typing.Literal["identifier"]  # noqa: Y015
@@ -528,6 +534,8 @@ class Submission(_message.Message):
     _WhichOneofArgType__seen: _TypeAlias = _typing.Literal["_seen", b"_seen"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__cause) -> _WhichOneofReturnType__cause | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__digest) -> _WhichOneofReturnType__digest | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__failure) -> _WhichOneofReturnType__failure | None: ...
     @_typing.overload
@@ -541,7 +549,7 @@ Global___Submission: _TypeAlias = Submission  # noqa: Y015
 
 @_typing.final
 class SubmissionResult(_message.Message):
-    """What became of one submission: an outcome or an error."""
+    """What became of one submission: an outcome or an error. Neither asks for the crate of a digest."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

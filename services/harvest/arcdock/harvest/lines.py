@@ -1,4 +1,4 @@
-"""The lines of a batch: a crate, or an object with `arc`, `text`, `seen` or `failed`."""
+"""The lines of a batch: a crate, or an object with `arc`, `text`, `digest`, `seen` or `failed`."""
 
 import io
 from itertools import islice
@@ -15,6 +15,7 @@ class _Keys(msgspec.Struct):
     graph: msgspec.Raw = msgspec.field(name="@graph", default=msgspec.Raw())
     arc: msgspec.Raw = msgspec.Raw()
     text: msgspec.Raw = msgspec.Raw()
+    digest: msgspec.Raw = msgspec.Raw()
     seen: msgspec.Raw = msgspec.Raw()
     failed: msgspec.Raw = msgspec.Raw()
 
@@ -29,6 +30,7 @@ class _Wrapped(msgspec.Struct):
     source: Source | None = None
     location: str | None = None
     cause: str | None = None
+    digest: str | None = None
 
 
 _keys = msgspec.json.Decoder(_Keys).decode
@@ -46,7 +48,7 @@ def _item(line: bytes) -> Item:
         keys = _keys(line)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return Submission(line)  # Ingest names the cause, as for any other crate.
-    if keys.graph or not (keys.arc or keys.text or keys.seen or keys.failed):
+    if keys.graph or not (keys.arc or keys.text or keys.digest or keys.seen or keys.failed):
         return Submission(line)
     try:
         sent = decode(line, _wrapped)
@@ -54,5 +56,12 @@ def _item(line: bytes) -> Item:
         return Unreadable(error.refusal, line)
     crate = bytes(sent.arc) or sent.text.encode()
     return Submission(
-        crate, sent.seen, sent.failed, sent.identifier, sent.source, sent.location, sent.cause
+        crate,
+        sent.seen,
+        sent.failed,
+        sent.identifier,
+        sent.source,
+        sent.location,
+        sent.cause,
+        sent.digest,
     )

@@ -22,9 +22,11 @@ from arcdock.cli.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.crate.text import as_utf8
+from arcdock.kernel.batching import chunks
 from arcdock.kernel.compression import pack, unpack
 
 STDIN = "(standard input)"
+_CHUNK = {"max_items": 100, "max_bytes": 256 << 10}
 
 
 class Inputs:
@@ -32,16 +34,18 @@ class Inputs:
 
     def __init__(self, file: IO[bytes], items: Iterable[Item]) -> None:
         self._file = file
-        self.count = 0
+        self._chunks = self.count = 0
         with progress("Reading", None) as advance:
-            for self.count, item in enumerate(items, 1):
-                pickle.dump(pack(pickle.dumps(item)), file)
+            for chunk in chunks(items, lambda item: len(item.crate), **_CHUNK):
+                pickle.dump(pack(pickle.dumps(chunk)), file)
+                self._chunks += 1
+                self.count += len(chunk)
                 advance(self.count)
 
     def __iter__(self) -> Iterator[Item]:
         self._file.seek(0)
-        for _ in range(self.count):
-            yield pickle.loads(unpack(pickle.load(self._file)))
+        for _ in range(self._chunks):
+            yield from pickle.loads(unpack(pickle.load(self._file)))
 
 
 @contextmanager

@@ -8,10 +8,11 @@ from itertools import chain
 
 from msgspec.structs import asdict, replace
 
-from arcdock.cli.inputs.texts import resembles_crate, utf8_of
+from arcdock.cli.inputs.texts import resembles_crate
 from arcdock.cli.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
+from arcdock.crate.text import utf8_of
 
 _DATASET = re.compile(rb'[":/]Dataset"')
 

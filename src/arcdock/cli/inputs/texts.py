@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from arcdock.cli.inputs.entries import UNREADABLE, Entry, Zipped
 from arcdock.client.batches import Item
-from arcdock.crate.text import MAX_BYTES, as_utf8, too_large
+from arcdock.crate.text import MAX_BYTES, too_large, utf8_of
 from arcdock.kernel.errors import ArcdockError
 
 _ONE_CRATE = re.compile(r"\.json(ld)?(\.gz)?\Z", re.IGNORECASE)
@@ -54,14 +54,6 @@ def items_in(entry: Entry) -> Iterator[Item]:
 def text_of(entry: Entry, *, start_only: bool = False) -> bytes:
     with _opened(entry) as stream:
         return utf8_of(stream.read(_PIECE) if start_only else whole(stream))
-
-
-def utf8_of(content: bytes) -> bytes:
-    """Empty if it is too large or not in its encoding."""
-    try:
-        return as_utf8(content)
-    except ArcdockError:
-        return b""
 
 
 def _crates_in(file: Item) -> list[Item]:

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.crate.fingerprint import Fingerprint, fingerprint
+from arcdock.crate.digest import digest_to_keep
+from arcdock.crate.fingerprint import RULE_VERSION, Fingerprint, fingerprint
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.ingest.model.arc import Arc, EventType, Origin, Revision, key_of
@@ -25,6 +26,7 @@ _ARCHIVE_FROM_BYTES = 64 << 10
 class Content(Struct, frozen=True):
     """A valid crate, and the little that ingest keeps of its graph."""
 
+    # Empty if only its digest was sent.
     utf8: bytes
     identifier: str
     name: str | None
@@ -37,7 +39,16 @@ class Content(Struct, frozen=True):
         utf8 = as_utf8(data)
         crate = read_crate(utf8)
         name = crate.name
-        return cls(utf8, crate.identifier, name and name[:_NAME_LENGTH], fingerprint(crate))
+        known_by = replace(fingerprint(crate), text=digest_to_keep(utf8, crate))
+        return cls(utf8, crate.identifier, name and name[:_NAME_LENGTH], known_by)
+
+    @classmethod
+    def recognised(cls, arc: Arc, digest: str, utf8: bytes = b"") -> "Content | None":
+        """What parsing would give, if the ARC has had such a text. It may have changed since."""
+        kept = arc.fingerprint
+        if not (kept.text and kept.rule == RULE_VERSION and digest.startswith(kept.text)):
+            return None
+        return cls(utf8, arc.identifier, arc.name, replace(kept, hash=arc.content_hash))
 
 
 def revised(arc: Arc, content: Content, at: datetime, origin: Origin, *, keep: bool = True) -> Arc:

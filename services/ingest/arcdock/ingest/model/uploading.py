@@ -62,6 +62,10 @@ class SendAgainError(UnavailableError):
     """It concerns this upload alone, which is neither taken nor rejected."""
 
 
+class CrateNeededError(NotFoundError):
+    """Only a digest was sent, and the ARC has other content by now."""
+
+
 class Upload(Struct, frozen=True):
     rdi: str
     identifier: str
@@ -93,6 +97,8 @@ class Upload(Struct, frozen=True):
             arc = replace(stored, last_seen=max(stored.last_seen, self.at))
             return Edit(Accepted(arc, earlier, self.at, stored.last_changed == self.at), arc)
         arc, outcome = self._with_content(stored)
+        if outcome is not Outcome.UNCHANGED and not self.size:
+            raise CrateNeededError("This content is not stored; send its crate.")
         was_gone = arc.status is not ArcStatus.ACTIVE
         arc = restored(arc, "Received again", self.at) if was_gone else arc
         arc = self._seen(arc, outcome, stored)
@@ -158,8 +164,11 @@ class Upload(Struct, frozen=True):
             arc = replace(arc, origin=replace(origin, number=arc.revision))
             arc = arc.noting(EventType.ARC_CREATED, "First received", self.at)
             return arc.pending(self.at), Outcome.NEW
-        if content is None or content.fingerprint.hash == stored.content_hash:
+        if content is None:
             return stored, Outcome.UNCHANGED
+        if content.fingerprint.hash == stored.content_hash:
+            known_by = replace(stored.fingerprint, text=content.fingerprint.text)
+            return replace(stored, fingerprint=known_by), Outcome.UNCHANGED
         if content.fingerprint.hash in stored.blocked:
             raise InvalidError.at(
                 type="reverted",

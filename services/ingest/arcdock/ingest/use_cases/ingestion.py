@@ -1,7 +1,7 @@
 """Takes crates in: alone, within a harvest, or from the system that held them before."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -11,11 +11,14 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from arcdock.crate.digest import plain_identifier, text_digest
 from arcdock.crate.payload import InvalidCrateError
+from arcdock.crate.text import as_utf8
 from arcdock.ingest.model.arc import EVENTS_KEPT, Arc, ArcStatus, Event
 from arcdock.ingest.model.revising import Content
 from arcdock.ingest.model.uploading import (
     Accepted,
+    CrateNeededError,
     HarvestContext,
     OldFingerprintError,
     SendAgainError,
@@ -29,6 +32,7 @@ from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import unless_stored
 from arcdock.kernel.errors import ArcdockError, InvalidError, Problem, UnavailableError
+from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Receipt, Submission
 
 _READ_IN_THREAD = 1 << 20
@@ -96,7 +100,10 @@ class Ingestion:
         submissions: Sequence[Submission],
         received: Sequence[datetime] = (),
     ) -> list[Accepted | Receipt]:
-        """A receipt stands for a refusal, which spoils no other. An outage fails the whole call."""
+        """A receipt stands for an unknown digest, or for a refusal, which spoils no other.
+
+        An outage fails the whole call.
+        """
         caller.require_operator()
         started = [
             await self._start(rdi, harvest, *sent) for sent in zip_longest(submissions, received)
@@ -110,6 +117,8 @@ class Ingestion:
                 continue
             try:
                 results.append(await self._settle(entry))
+            except CrateNeededError:
+                results.append(Receipt(entry.upload.arc_id, entry.upload.identifier))
             except ArcdockError as error:
                 if isinstance(error, UnavailableError) and not isinstance(error, SendAgainError):
                     outage = error
@@ -121,8 +130,15 @@ class Ingestion:
     async def _start(
         self, rdi: str, harvest: HarvestContext, sent: Submission, received: datetime | None
     ) -> Receipt | _Write:
+        content: Content | None = None
         try:
-            content = await self._read(sent.crate) if sent.seen is None else None
+            if sent.digest and (named := (sent.identifier or "").strip()) and not sent.crate:
+                arc = self._store.guess(arc_id := arc_id_of(named, rdi))
+                content = Content.recognised(arc, sent.digest) if arc else None
+                if content is None:
+                    return Receipt(arc_id, named)
+            elif sent.seen is None:
+                content = await self._recognise_or_read(rdi, sent.crate)
         except ArcdockError as error:
             readable = error.identifier if isinstance(error, InvalidCrateError) else None
             return Receipt.refusing(error, rdi, readable)
@@ -152,18 +168,26 @@ class Ingestion:
         except InvalidError as error:
             problems = error.problems
         try:
-            content = await self._read(crate)
+            content = await self._recognise_or_read(rdi, crate)
         except InvalidError as error:
             raise InvalidError.of([*problems, *error.within("arc").problems]) from None
         if problems:
             raise InvalidError.of(problems)
         return rdi, content
 
-    async def _read(self, crate: bytes) -> Content:
+    async def _recognise_or_read(self, rdi: str, crate: bytes) -> Content:
+        utf8 = as_utf8(crate)
+        identifier = await self._apply(plain_identifier, utf8)
+        arc = self._store.guess(arc_id_of(identifier, rdi)) if identifier else None
+        known = arc and Content.recognised(arc, await self._apply(text_digest, utf8), utf8)
+        del utf8  # It may be a copy, and large.
+        return known or await self._apply(Content.of, crate)
+
+    async def _apply[T](self, read: Callable[[bytes], T], crate: bytes) -> T:
         if len(crate) < _READ_IN_THREAD:
-            return Content.of(crate)
+            return read(crate)
         async with self._parsing_large:
-            return await asyncio.to_thread(Content.of, crate)
+            return await asyncio.to_thread(read, crate)
 
     def _write(self, upload: Upload) -> _Write:
         upload = replace(upload, keeps_history=self.keeps_history)
@@ -204,7 +228,7 @@ class Ingestion:
 
     async def _refingerprinted(self, arc_ids: list[str]) -> dict[str, Arc]:
         return {
-            arc.arc_id: replace(arc, fingerprint=(await self._read(crate)).fingerprint)
+            arc.arc_id: replace(arc, fingerprint=(await self._apply(Content.of, crate)).fingerprint)
             for arc, crate in await self._store.with_attachments(list(set(arc_ids)))
             if crate
         }
