@@ -49,6 +49,7 @@ def web_stack(tmp_path_factory, recipients):
     settings = {
         "ARCDOCK_NOTIFY": json.dumps([inbox.url for inbox in recipients]),
         "ARCDOCK_NOTIFY_SECONDS": "0.3",
+        "ARCDOCK_UPKEEP_SECONDS": "1",
         "ARCDOCK_HARVEST_STALLED_MINUTES": STALLED_MINUTES,
         "ARCDOCK_SYNC_STALLED_MINUTES": STALLED_MINUTES,
     }
@@ -275,6 +276,36 @@ def test_removals_held_and_the_life_of_the_hold_on_the_page(places, scene, page)
     scene.harvest([crate("b")], partial=True)  # While the question is open.
     press(page, button(page.get_by_role("dialog"), "Mark as missing"))
     expect(page.locator("#toast")).to_contain_text("4 ARCs marked as missing.")
+
+
+def test_fields_lost_until_they_are_reverted_or_sent_again(places, scene, cli):
+    def night(licensed, name="A field trial"):
+        licence = {"license": "CC-BY-4.0"}
+        scene.harvest(crate(n, name, **(licence if n in licensed else {})) for n in "abcdef")
+
+    night("abcdef")
+    night("a")
+    night("a")  # A later night does not hide it.
+    item = places.shows("fields_lost", '"license" in 5 of 6 ARCs')
+    cli(*item["remedy"].split("`")[3].split()[1:])
+    places.is_clear("fields_lost")
+
+    night("", "Renamed")
+    night("ab", "Renamed")
+    [item] = scene.items("fields_lost")
+    assert "in 4 of 6 ARCs" in item["message"]
+    night("abc", "Renamed")
+    assert not scene.items("fields_lost")
+
+
+def test_an_erased_arc_leaves_the_list(scene, cli):
+    scene.harvest([crate("private")])
+    scene.harvest([invalid("private")])
+    assert "private" in scene.items("rejected")[0]["message"]
+    cli("arcs", "erase", scene.arc_id("private"), "--reason", "Asked for", "--yes")
+    wait_until(lambda: not scene.items("rejected"))
+    scene.harvest([crate("private")])
+    assert not scene.items("rejected")
 
 
 def test_sync_failed_shows_in_its_harvests_row_and_a_retry_tells_its_result(places, scene, page):

@@ -1,4 +1,4 @@
-"""What ingest tells the harvest service of the syncs that need attention."""
+"""What ingest tells the harvest service of failed syncs and lost fields."""
 
 from msgspec import Struct
 
@@ -15,6 +15,14 @@ class FailedSync(Struct, frozen=True):
 class HarvestFailures(Struct, frozen=True):
     harvest_id: str
     count: int
+
+
+class LastingLoss(Struct, frozen=True):
+    """How many ARCs still lack a property that a harvest emptied."""
+
+    harvest_id: str
+    property: str
+    arcs: int
 
 
 class SyncFaults(Struct, frozen=True):

@@ -290,7 +290,7 @@ class FilterRejectedResponse(_message.Message):
     IDENTIFIERS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def identifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Those that have not been accepted since, and were not erased."""
+        """Those that have not been accepted since."""
 
     def __init__(
         self,
@@ -304,3 +304,79 @@ class FilterRejectedResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FilterRejectedResponse: _TypeAlias = FilterRejectedResponse  # noqa: Y015
+
+@_typing.final
+class CountLossesRequest(_message.Message):
+    """Says which losses matter."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ABOVE_FIELD_NUMBER: _builtins.int
+    above: _builtins.int
+    """Only those of more ARCs than this."""
+    def __init__(
+        self,
+        *,
+        above: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["above", b"above"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountLossesRequest: _TypeAlias = CountLossesRequest  # noqa: Y015
+
+@_typing.final
+class CountLossesResponse(_message.Message):
+    """Losses as they stand now."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOSSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def losses(self) -> _containers.RepeatedCompositeFieldContainer[Global___LastingLoss]:
+        """One for each harvest and property."""
+
+    def __init__(
+        self,
+        *,
+        losses: _abc.Iterable[Global___LastingLoss] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["losses", b"losses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountLossesResponse: _TypeAlias = CountLossesResponse  # noqa: Y015
+
+@_typing.final
+class LastingLoss(_message.Message):
+    """A property that a harvest emptied, and that ARCs still lack."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    PROPERTY_FIELD_NUMBER: _builtins.int
+    ARCS_FIELD_NUMBER: _builtins.int
+    harvest_id: _builtins.str
+    """The harvest."""
+    property: _builtins.str
+    """The property of the root."""
+    arcs: _builtins.int
+    """How many ARCs still lack it."""
+    def __init__(
+        self,
+        *,
+        harvest_id: _builtins.str = ...,
+        property: _builtins.str = ...,
+        arcs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "harvest_id", b"harvest_id", "property", b"property"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LastingLoss: _TypeAlias = LastingLoss  # noqa: Y015

@@ -288,6 +288,11 @@ class AttentionInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_attention__pb2.FilterRejectedRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_attention__pb2.FilterRejectedResponse.FromString,
                 _registered_method=True)
+        self.CountLosses = channel.unary_unary(
+                '/arcdock.v1.AttentionInternalService/CountLosses',
+                request_serializer=arcdock_dot_v1_dot_attention__pb2.CountLossesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_attention__pb2.CountLossesResponse.FromString,
+                _registered_method=True)
 
 
 class AttentionInternalServiceServicer:
@@ -308,6 +313,13 @@ class AttentionInternalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CountLosses(self, request, context):
+        """Counts the ARCs that still lack a property that a harvest emptied.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AttentionInternalServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -320,6 +332,11 @@ def add_AttentionInternalServiceServicer_to_server(servicer, server):
                     servicer.FilterRejected,
                     request_deserializer=arcdock_dot_v1_dot_attention__pb2.FilterRejectedRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_attention__pb2.FilterRejectedResponse.SerializeToString,
+            ),
+            'CountLosses': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountLosses,
+                    request_deserializer=arcdock_dot_v1_dot_attention__pb2.CountLossesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_attention__pb2.CountLossesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -377,6 +394,33 @@ class AttentionInternalService:
             '/arcdock.v1.AttentionInternalService/FilterRejected',
             arcdock_dot_v1_dot_attention__pb2.FilterRejectedRequest.SerializeToString,
             arcdock_dot_v1_dot_attention__pb2.FilterRejectedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountLosses(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.AttentionInternalService/CountLosses',
+            arcdock_dot_v1_dot_attention__pb2.CountLossesRequest.SerializeToString,
+            arcdock_dot_v1_dot_attention__pb2.CountLossesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -126,6 +126,8 @@ class AttentionInternalServiceStub:
     """Tells of each RDI that has failed or stalled syncs."""
     FilterRejected: _grpc.UnaryUnaryMultiCallable[_attention_pb2.FilterRejectedRequest, _attention_pb2.FilterRejectedResponse]
     """Tells which of some rejected crates have not been accepted since."""
+    CountLosses: _grpc.UnaryUnaryMultiCallable[_attention_pb2.CountLossesRequest, _attention_pb2.CountLossesResponse]
+    """Counts the ARCs that still lack a property that a harvest emptied."""
 
 @_typing.type_check_only
 class AttentionInternalServiceAsyncStub(AttentionInternalServiceStub):
@@ -136,6 +138,8 @@ class AttentionInternalServiceAsyncStub(AttentionInternalServiceStub):
     """Tells of each RDI that has failed or stalled syncs."""
     FilterRejected: _aio.UnaryUnaryMultiCallable[_attention_pb2.FilterRejectedRequest, _attention_pb2.FilterRejectedResponse]  # type: ignore[assignment]
     """Tells which of some rejected crates have not been accepted since."""
+    CountLosses: _aio.UnaryUnaryMultiCallable[_attention_pb2.CountLossesRequest, _attention_pb2.CountLossesResponse]  # type: ignore[assignment]
+    """Counts the ARCs that still lack a property that a harvest emptied."""
 
 class AttentionInternalServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the harvest service needs of ingest for the list. Not for other callers."""
@@ -155,5 +159,13 @@ class AttentionInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_attention_pb2.FilterRejectedResponse, _abc.Awaitable[_attention_pb2.FilterRejectedResponse]]:
         """Tells which of some rejected crates have not been accepted since."""
+
+    @_abc_1.abstractmethod
+    def CountLosses(
+        self,
+        request: _attention_pb2.CountLossesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_attention_pb2.CountLossesResponse, _abc.Awaitable[_attention_pb2.CountLossesResponse]]:
+        """Counts the ARCs that still lack a property that a harvest emptied."""
 
 def add_AttentionInternalServiceServicer_to_server(servicer: AttentionInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -27,6 +27,8 @@ class HarvestIndex(Protocol):
     async def last_ended_of_each_rdi(self, rdis: frozenset[str]) -> list[Harvest]:
         """Of the harvests that have ended, the one that began last."""
 
+    async def with_ids(self, ids: Set[str]) -> list[Harvest]: ...
+
     async def starts(self, rdi: str, limit: int) -> list[datetime]:
         """When the RDI's latest harvests began, newest first."""
 
@@ -62,7 +64,7 @@ class Rejections(Protocol):
     def latest_of_each_crate(
         self, harvest_ids: Sequence[str], since: datetime | None
     ) -> AsyncGenerator[list[Rejection]]:
-        """Newest first, in pages of up to 1000. Those that are superseded are left out."""
+        """Newest first, in pages of up to 1000. Leaves out the superseded and the erased."""
 
     async def nameless_locations(self, rdi: str) -> set[str]:
         """Where the RDI's rejections with no identifier came from, unless they are superseded."""

@@ -21,6 +21,7 @@ from arcdock.harvest.model.harvest import (
 from arcdock.harvest.model.turn import Turn
 from arcdock.harvest.ports import ReportRow
 from arcdock.kernel.edits import Edit, unless_stored
+from arcdock.kernel.history import ERASED
 from arcdock.kernel.ids import is_erased
 from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
@@ -55,6 +56,7 @@ _REJECTIONS = Table(
     indexes=("(identifier)",),
 )
 _NAMELESS = Table("nameless", key=("rdi", "location", "id"), values=())
+_EACH_ID = "SELECT value FROM json_each(?)"
 _PAGE = 1000
 
 
@@ -70,7 +72,8 @@ def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
 def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
     found = keyed.rejection
     key = (found.harvest_id, to_micros(found.at), keyed.id)
-    crate = None if keyed.superseded else found.identifier or found.location or keyed.id
+    is_over = keyed.superseded or found.cause == ERASED or is_erased(found.identifier or "")
+    crate = None if is_over else found.identifier or found.location or keyed.id
     yield _REJECTIONS, (*key, found.cause, found.message, found.identifier, crate)
     if found.location and not (found.identifier or keyed.superseded):
         yield _NAMELESS, (keyed.rdi, found.location, keyed.id)
@@ -123,6 +126,9 @@ class MirroredHarvestIndex:
             " FROM json_each(?) AS wanted) WHERE id IS NOT NULL",
             [msgspec.json.encode(rdis).decode()],
         )
+
+    async def with_ids(self, ids: Set[str]) -> list[Harvest]:
+        return await self._documents.find(_EACH_ID, [msgspec.json.encode(ids).decode()])
 
     async def starts(self, rdi: str, limit: int) -> list[datetime]:
         sql = "SELECT started_at FROM harvests WHERE rdi = ? ORDER BY started_at DESC LIMIT ?"
@@ -204,12 +210,12 @@ class CouchRejections:
         rows = await self._documents.query(
             "SELECT id, max(at) FROM rejections WHERE harvest_id IN"
             " (SELECT value FROM json_each(?)) AND at >= ? AND crate IS NOT NULL"
-            " AND cause != 'erased' GROUP BY crate ORDER BY 2 DESC",
+            " GROUP BY crate ORDER BY 2 DESC",
             [msgspec.json.encode(harvest_ids).decode(), to_micros(since) if since else 0],
         )
         for page in batched((id for id, _ in rows), _PAGE):
             ids = msgspec.json.encode(page).decode()
-            found = await self._documents.find("SELECT value FROM json_each(?)", [ids])
+            found = await self._documents.find(_EACH_ID, [ids])
             yield [keyed.rejection for keyed in found]
 
     async def nameless_locations(self, rdi: str) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from arcdock.harvest.attention.model.item import Item, Noted
 from arcdock.kernel.edits import DocumentStore
-from arcdock.kernel.sync_faults import SyncFaults
+from arcdock.kernel.sync_faults import LastingLoss, SyncFaults
 
 type Notes = DocumentStore[Noted]
 
@@ -16,8 +16,11 @@ class Faults(Protocol):
 
     async def of_syncs(self, stalled_before: datetime) -> list[SyncFaults]: ...
 
+    async def losses(self, above: int) -> list[LastingLoss]:
+        """Those of more ARCs than that."""
+
     async def still_rejected(self, rdi: str, rejected_at: Mapping[str, datetime]) -> set[str]:
-        """Those of up to 1000 identifiers that have not been accepted since, nor erased."""
+        """Those of up to 1000 identifiers that have not been accepted since."""
 
 
 class Recipient(Protocol):

@@ -1,7 +1,11 @@
 """When a harvest is not trusted to say which ARCs are gone."""
 
-_FEW = 3
+FEW = 3
 _LARGE_SHARE = 0.2
+
+
+def are_many(count: int, among: int) -> bool:
+    return count > FEW and count > _LARGE_SHARE * among
 
 
 def reason_to_hold(
@@ -15,6 +19,6 @@ def reason_to_hold(
         return f"{nameless_errors} rejected upload(s) had no readable identifier"
     if expected is not None and seen < expected:
         return f"the harvest saw {seen} of {expected} expected ARCs"
-    if missing > _FEW and missing > _LARGE_SHARE * active:
+    if are_many(missing, active):
         return f"{missing} of {active} active ARCs would vanish"
     return None

@@ -1,24 +1,30 @@
-"""Tables of failed syncs in the ARCs' mirror, so that sound ARCs cost their queries nothing."""
+"""Tables of failed syncs and lost fields in the mirror, so that sound ARCs cost a query nothing."""
 
 import asyncio
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from arcdock.ingest.attention.ports import Failures
 from arcdock.ingest.model.arc import Arc, EventType, SyncState
-from arcdock.kernel.sync_faults import CAUSES_TRACKED, HarvestFailures
+from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.sync_faults import CAUSES_TRACKED, HarvestFailures, LastingLoss
 from arcdock.kernel.syncs import Lane
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros, where
 
 _FAILED = Table("failed", key=("rdi", "at", "arc_id"), values=("ticket",))
 _FAILED_MARKS = Table("failed_marks", key=("rdi", "harvest_id", "arc_id"), values=())
+_LOST = Table("lost", key=("harvest_id", "property", "arc_id"), values=())
 
 
 def with_fault_tables(schema: Schema[Arc]) -> Schema[Arc]:
     def rows_of(arc: Arc) -> Iterator[Row]:
         yield from schema.rows_of(arc)
+        for name, harvest_id in arc.lost.items():
+            if name not in arc.fingerprint.filled:
+                yield _LOST, (harvest_id, name, arc.arc_id)
         if arc.sync.state is SyncState.FAILED:
             times = (e.timestamp for e in arc.events if e.type is EventType.GIT_PUSH_FAILED)
             at = to_micros(max(times, default=arc.last_changed))
@@ -26,7 +32,7 @@ def with_fault_tables(schema: Schema[Arc]) -> Schema[Arc]:
             for harvest_id in arc.marks:
                 yield _FAILED_MARKS, (arc.rdi, harvest_id, arc.arc_id)
 
-    return replace(schema, tables=(*schema.tables, _FAILED, _FAILED_MARKS), rows_of=rows_of)
+    return replace(schema, tables=(*schema.tables, _FAILED, _FAILED_MARKS, _LOST), rows_of=rows_of)
 
 
 class MirroredFaultIndex:
@@ -53,21 +59,22 @@ class MirroredFaultIndex:
         return Failures(total, tuple(id for (id,) in ids), next(iter(latest), None), counts)
 
     async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
-        overdue = (
-            "(SELECT rdi, count(*) AS total, identifier, min(since) FROM owed"
-            " WHERE since < ? AND lane != ? GROUP BY rdi)"
+        rows = await self._documents.query(
+            "SELECT rdi, identifier, count(*), min(since) FROM owed"
+            " WHERE since < ? AND lane != ? GROUP BY rdi",
+            [to_micros(time), Lane.BACKGROUND],
         )
-        values = [to_micros(time), Lane.BACKGROUND]
-        totals, oldest = await asyncio.gather(
-            self._documents.query(f"SELECT rdi, total FROM {overdue}", values),
-            self._documents.find(
-                f"SELECT arc_id FROM {overdue} JOIN arcs USING (rdi, identifier)", values
-            ),
+        totals = {arc_id_of(identifier, rdi): total for rdi, identifier, total, _ in rows}
+        oldest = await self._documents.find(
+            "SELECT value FROM json_each(?)", [json.dumps([*totals])]
         )
-        by_rdi = dict(totals)
-        return {arc.rdi: (by_rdi[arc.rdi], arc) for arc in oldest if arc.rdi in by_rdi}
+        return {arc.rdi: (totals[arc.arc_id], arc) for arc in oldest}
 
-    async def settled_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
+    async def losses(self, above: int) -> list[LastingLoss]:
+        sql = "SELECT harvest_id, property, count(*) FROM lost GROUP BY 1, 2 HAVING count(*) > ?"
+        return [LastingLoss(*row) for row in await self._documents.query(sql, [above])]
+
+    async def accepted_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
         condition, values = where(rdi=rdi, identifier=frozenset(identifiers))
         sql = f"SELECT identifier, last_seen / 1e6 FROM arcs WHERE {condition}"
         return dict(await self._documents.query(sql, values))

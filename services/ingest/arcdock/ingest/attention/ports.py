@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from arcdock.ingest.model.arc import Arc
-from arcdock.kernel.sync_faults import HarvestFailures
+from arcdock.kernel.sync_faults import HarvestFailures, LastingLoss
 
 
 class Failures(NamedTuple):
@@ -22,5 +22,7 @@ class FaultIndex(Protocol):
     async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
         """By RDI, how many there are and the oldest. Upgrades are left out."""
 
-    async def settled_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
+    async def losses(self, above: int) -> list[LastingLoss]: ...
+
+    async def accepted_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
         """When each stored ARC was last accepted, in seconds since 1970."""

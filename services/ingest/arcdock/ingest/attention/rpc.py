@@ -20,6 +20,12 @@ class AttentionInternalRpc:
         found = await self._faults.of_syncs(call.caller, request.stalled_before.ToDatetime(UTC))
         return to_message(pb.ListSyncFaultsResponse, {"rdis": found})
 
+    async def CountLosses(
+        self, call: Call, request: pb.CountLossesRequest
+    ) -> pb.CountLossesResponse:
+        losses = await self._faults.losses(call.caller, request.above)
+        return to_message(pb.CountLossesResponse, {"losses": losses})
+
     async def FilterRejected(
         self, call: Call, request: pb.FilterRejectedRequest
     ) -> pb.FilterRejectedResponse:

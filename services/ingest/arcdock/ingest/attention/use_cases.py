@@ -1,4 +1,4 @@
-"""Tells the harvest service which syncs and which rejected crates still need attention."""
+"""Tells the harvest service which syncs, lost fields and rejected crates still need attention."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from arcdock.ingest.attention.ports import FaultIndex
 from arcdock.ingest.model.arc import Arc
 from arcdock.kernel.caller import Caller
-from arcdock.kernel.sync_faults import FailedSync, SyncFaults
+from arcdock.kernel.sync_faults import FailedSync, LastingLoss, SyncFaults
 
 
 @dataclass
@@ -34,9 +34,13 @@ class Faults:
             faults[rdi] = replace(faults[rdi], stalled=total, stalled_because=reason)
         return list(faults.values())
 
+    async def losses(self, caller: Caller, above: int) -> list[LastingLoss]:
+        caller.require_operator()
+        return await self._index.losses(above)
+
     async def still_rejected(
         self, caller: Caller, rdi: str, rejected_at: Mapping[str, float]
     ) -> list[str]:
         caller.require_operator()
-        settled_at = await self._index.settled_at(rdi, list(rejected_at))
-        return [name for name, time in rejected_at.items() if settled_at.get(name, 0) <= time]
+        accepted_at = await self._index.accepted_at(rdi, list(rejected_at))
+        return [name for name, time in rejected_at.items() if accepted_at.get(name, 0) <= time]

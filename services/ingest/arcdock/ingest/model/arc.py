@@ -169,6 +169,8 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     discarded: tuple[str, ...] = ()
     # Hashes of content that was reverted.
     blocked: tuple[str, ...] = ()
+    # For each property that a harvest emptied, that harvest. It may have been filled since.
+    lost: dict[str, str] = field(default_factory=dict)
     # The latest. It stays when the ARC returns.
     erasure: Erasure | None = None
 

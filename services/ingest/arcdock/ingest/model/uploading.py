@@ -195,6 +195,8 @@ class Upload(Struct, frozen=True):
         mark, filled = Mark(outcome, arc.content_hash, self.at), arc.fingerprint.filled
         if stored and arc.past and (had := stored.fingerprint.filled) != filled:
             mark = replace(mark, had=had, lost=tuple(name for name in had if name not in filled))
+            earlier = {name: id for name, id in arc.lost.items() if name not in filled}
+            arc = replace(arc, lost=earlier | dict.fromkeys(mark.lost, self.harvest.harvest_id))
         marks[self.harvest.harvest_id] = mark
         return replace(arc, marks=marks, last_harvest_id=self.harvest.harvest_id)
 

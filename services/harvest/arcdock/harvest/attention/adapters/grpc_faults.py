@@ -5,7 +5,7 @@ from datetime import datetime
 
 import grpc
 
-from arcdock.kernel.sync_faults import SyncFaults
+from arcdock.kernel.sync_faults import LastingLoss, SyncFaults
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling
@@ -22,6 +22,12 @@ class GrpcFaults:
         with calling("ingest"):
             reply = await self._stub.ListSyncFaults(request, timeout=CALL_TIMEOUT)
         return [from_message(faults, SyncFaults) for faults in reply.rdis]
+
+    async def losses(self, above: int) -> list[LastingLoss]:
+        request = pb.CountLossesRequest(above=above)
+        with calling("ingest"):
+            reply = await self._stub.CountLosses(request, timeout=CALL_TIMEOUT)
+        return [from_message(loss, LastingLoss) for loss in reply.losses]
 
     async def still_rejected(self, rdi: str, rejected_at: Mapping[str, datetime]) -> set[str]:
         times = [time.timestamp() for time in rejected_at.values()]

@@ -6,8 +6,10 @@ from datetime import datetime, timedelta
 from arcdock.harvest.attention.model.item import Item, Kind
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Rejection, Report, Section
 from arcdock.kernel.causes import explained
+from arcdock.kernel.history import Loss
 from arcdock.kernel.sync_faults import CAUSES_TRACKED, FailedSync, SyncFaults
 
+_LOSSES_NAMED = 3
 _NAME_LENGTH = 120
 _REASON_LENGTH = 300
 
@@ -21,6 +23,23 @@ def removals_held(harvest: Harvest, count: int, reason: str) -> Item:
         f"Marking {_counted(count, 'ARC')} as missing is held, because {reason}.",
         f"Review them with `arcdock harvests rows {id} --outcome held`. If they are really gone, "
         f"an operator runs `arcdock harvests approve {id}`.",
+    )
+
+
+def fields_lost(harvest: Harvest, losses: Sequence[Loss]) -> Item:
+    id, others = harvest.harvest_id, len(losses) - _LOSSES_NAMED
+    named = ", ".join(
+        f'"{_one_line(loss.property, _NAME_LENGTH)}" in {loss.arcs:,} of {loss.had:,} ARCs'
+        for loss in losses[:_LOSSES_NAMED]
+    )
+    more = f", and {_counted(others, 'other field')}" if others > 0 else ""
+    return Item(
+        Kind.FIELDS_LOST,
+        harvest.rdi,
+        id,
+        f"The harvest of {_moment(harvest.started_at)} emptied {named}{more}.",
+        f"See what changed with `arcdock harvests diff {id}`. If that was not meant, mend the "
+        f"export, or an operator runs `arcdock harvests revert {id}`.",
     )
 
 

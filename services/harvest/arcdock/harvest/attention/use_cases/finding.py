@@ -6,11 +6,14 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from arcdock.harvest.attention.model import wording
 from arcdock.harvest.attention.model.item import Item, Kind
 from arcdock.harvest.attention.model.rhythm import missed_interval
 from arcdock.harvest.attention.ports import Faults
 from arcdock.harvest.model.harvest import Harvest, Rejection
+from arcdock.harvest.model.removal_guard import FEW, are_many
 from arcdock.harvest.ports import HarvestIndex, Rejections
 from arcdock.harvest.use_cases.activity import Activity
 from arcdock.harvest.use_cases.reading import RdiStatus
@@ -41,11 +44,12 @@ class Finding:
     ) -> list[Item]:
         """Those of the RDIs whose statuses are given, dismissed or not."""
         rdis = frozenset(status.arcs.rdi for status in statuses)
-        ended, full, unsettled, on_schedule = await asyncio.gather(
+        ended, full, unsettled, on_schedule, lost = await asyncio.gather(
             self._index.last_ended_of_each_rdi(rdis),
             self._index.newest_of_each_rdi(rdis, full_only=True),
             self._index.unsettled(),
             self._on_schedule(),
+            self._fields_lost(rdis),
         )
         last_full = {harvest.rdi: harvest for harvest in full}
         running = [harvest for harvest in unsettled if harvest.rdi in rdis and not harvest.ending]
@@ -56,7 +60,7 @@ class Finding:
             *(self._rejected(last.rdi, last_full.get(last.rdi)) for last in newest),
         )
         found += [wording.harvest_failed(last, last.report) for last in ended if last.report]
-        found += map(_held, statuses)
+        found += [*map(_held, statuses), *lost]
         for each in (faults[rdi] for rdi in rdis & faults.keys()):
             if each.latest:
                 found.append(wording.sync_failed(each, each.latest))
@@ -64,6 +68,22 @@ class Finding:
                 found.append(wording.sync_stalled(each, self.sync_stalled_after))
         order = list(Kind).index
         return sorted(filter(None, found), key=lambda item: (order(item.kind), item.rdi, item.id))
+
+    async def _fields_lost(self, rdis: frozenset[str]) -> list[Item]:
+        lasting = {
+            (one.harvest_id, one.property): one.arcs for one in await self._faults.losses(FEW)
+        }
+        items = []
+        for harvest in await self._index.with_ids({harvest_id for harvest_id, _ in lasting}):
+            is_reverted = harvest.reversal is not None and harvest.reversal.done
+            if harvest.rdi in rdis and harvest.report and not is_reverted:
+                now = (
+                    replace(loss, arcs=lasting.get((harvest.harvest_id, loss.property), 0))
+                    for loss in harvest.report.losses
+                )
+                if large := [loss for loss in now if are_many(loss.arcs, loss.had)]:
+                    items.append(wording.fields_lost(harvest, large))
+        return items
 
     async def _stalled(self, harvest: Harvest) -> Item | None:
         limit = self.harvest_stalled_after
