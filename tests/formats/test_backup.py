@@ -53,14 +53,16 @@ class Replication:
         self._stack = stack
 
     def back_up(self):
-        for name in _IN_ORDER:
+        with self._stack.couch_client() as couch:
+            self._names = [name for name in _IN_ORDER if couch.get(f"/{name}").is_success]
+        for name in self._names:
             self._replicate(name, f"backup_{name}")
 
     def restore(self):
         services = self._stack.replicas("harvest", "ingest")
         for part in services:
             part.stop()
-        for name in _IN_ORDER:
+        for name in self._names:
             with self._stack.couch_client() as couch:
                 couch.delete(f"/{name}").raise_for_status()
             self._replicate(f"backup_{name}", name)

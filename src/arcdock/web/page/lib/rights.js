@@ -13,3 +13,5 @@ export async function loadRights() {
 /** Without an RDI: whether it may write in all that it sees. */
 export const mayWrite = (rdi) =>
   rights.operator || (rdi ? rights.rdis.includes(rdi) : rights.read_only_rdis.length === 0);
+
+export const isOperator = () => rights.operator;

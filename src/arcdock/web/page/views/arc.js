@@ -6,12 +6,14 @@ import { indented, startOf } from "../lib/crate-text.js";
 import { h } from "../lib/dom.js";
 import { count, moment, number, words } from "../lib/format.js";
 import { loadCauses, remedyOf } from "../parts/causes.js";
+import { revisionsOf } from "../parts/changes.js";
 import { body, card, columns, facts, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
 import { retryArc } from "../parts/retrying.js";
 import { copyButton, crateFileName } from "../parts/saving.js";
 import { pace } from "../parts/summaries.js";
 import { tabs } from "../parts/tables.js";
+import { blockNotice, eraseArc, erasureNotice } from "../parts/undoing.js";
 import { badge, bullets, isWebUrl, webLink, when } from "../parts/values.js";
 
 const PREVIEW_CHARACTERS = 100_000;
@@ -28,12 +30,15 @@ const EVENTS = {
 export async function arcView({ id, query }) {
   const arc = await get(apiUrl("arcs", id));
   const { sync, metadata } = arc;
+  if (metadata.status === "ERASED") return erasedView(arc);
   const title = arc.name?.trim() || arc.identifier;
   const switcher = tabs("Content", "show", [
     ["", "History"],
+    ["revisions", "Revisions"],
     ["crate", "Crate"],
   ]);
-  const record = query.show === "crate" ? await preview(arc) : timeline(arc.events);
+  const show = { crate: preview, revisions: revisionsOf }[query.show];
+  const record = show ? await show(arc, query) : timeline(arc.events);
   return {
     title,
     refresh: pace(sync.state === "PENDING"),
@@ -50,6 +55,7 @@ export async function arcView({ id, query }) {
           h("bdi.clamp", arc.identifier),
         ),
         actions: [
+          eraseArc(arc),
           retryArc(arc),
           h(
             "a.button",
@@ -60,6 +66,7 @@ export async function arcView({ id, query }) {
             h("a.button.primary", { href: sync.url, rel: "noreferrer" }, "Open repository"),
         ],
       }),
+      blockNotice(arc),
       sync.state === "FAILED" && (await failed(arc)),
       sync.state !== "FAILED" && sync.error && waiting(sync),
       columns(
@@ -72,6 +79,23 @@ export async function arcView({ id, query }) {
     ],
   };
 }
+
+const erasedView = (arc) => ({
+  title: "An erased ARC",
+  refresh: pace(!arc.erasure.complete),
+  content: [
+    heading("An erased ARC", {
+      trail: [
+        ["ARCs", to("arcs")],
+        [arc.rdi, to("rdis", arc.rdi)],
+      ],
+      lede: h("code", arc.arc_id),
+      actions: arc.sync.state === "FAILED" && retryArc(arc),
+    }),
+    erasureNotice(arc),
+    blockNotice(arc),
+  ],
+});
 
 const timeline = (events) =>
   h(

@@ -48,7 +48,7 @@ export async function arcsView({ query: { q, rdi, status, sync, page } }) {
             }),
           ),
           rdiFilter(overall),
-          filter("Status", "status", ["ACTIVE", "MISSING", "DELETED"]),
+          filter("Status", "status", ["ACTIVE", "MISSING", "DELETED", "ERASED"]),
           filter("Sync", "sync", ["SYNCED", "PENDING", "FAILED", "UNVERIFIED"]),
         ),
         found.arcs.length
@@ -72,7 +72,11 @@ const arcTable = (arcs) =>
     [
       "ARC",
       ({ arc_id, identifier, name, sync }) => [
-        h("a.name.clamp", { href: to("arcs", arc_id) }, name?.trim() || identifier),
+        h(
+          "a.name.clamp",
+          { href: to("arcs", arc_id) },
+          name?.trim() || identifier || "An erased ARC",
+        ),
         h("bdi.sub.clamp", identifier),
         sync.error &&
           h(`span.sub.toned.${sync.state === "FAILED" ? "bad" : "warn"}.clamp`, sync.error),

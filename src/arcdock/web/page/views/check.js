@@ -6,6 +6,7 @@ import { envelope, isJson, needsUnpacking, textOf } from "../lib/crate-text.js";
 import { h, patch } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { loadCauses, remedyOf } from "../parts/causes.js";
+import { changeTable } from "../parts/changes.js";
 import { body, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
 import { bullets } from "../parts/values.js";
@@ -167,6 +168,7 @@ function verdict({ result, error }) {
       OUTCOMES[outcome],
       outcome !== "new" && h("a.button", { href: to("arcs", arc_id) }, "Open the stored ARC"),
     ),
+    result.changes.length > 0 && changeTable(result),
     adjustments.length > 0 &&
       notice("info", "The workbooks would need adjustments", bullets(adjustments)),
     h(

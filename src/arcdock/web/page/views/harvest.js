@@ -6,11 +6,13 @@ import { h } from "../lib/dom.js";
 import { count, moment, number, sum } from "../lib/format.js";
 import { concerns } from "../parts/attention.js";
 import { remedyOf } from "../parts/causes.js";
+import { harvestChanges } from "../parts/changes.js";
 import { breakdown, meter, outcomeShares, syncShares } from "../parts/charts.js";
 import { body, card, columns, facts, heading, tiles } from "../parts/layout.js";
 import { empty, notice } from "../parts/messages.js";
 import { harvestBadges, pace, took } from "../parts/summaries.js";
 import { PAGE_SIZE, pager, table, tabs } from "../parts/tables.js";
+import { reversalNotice, revertHarvest } from "../parts/undoing.js";
 import { badge, labelOf, toneOf } from "../parts/values.js";
 
 const DECIDED_HERE = ["removals_held", "fields_lost"];
@@ -34,8 +36,13 @@ export async function harvestView({ id, query: { outcome, page } }) {
     title: `${harvest.rdi}: ${title}`,
     refresh: isRunning ? 1 : pace(sync.pending > 0),
     content: [
-      heading(title, { trail, badges: harvestBadges(harvest, sync.failed) }),
+      heading(title, {
+        trail,
+        badges: harvestBadges(harvest, sync.failed),
+        actions: revertHarvest(harvest),
+      }),
       notices,
+      reversalNotice(harvest),
       harvest.imported &&
         notice(
           "info",
@@ -57,6 +64,7 @@ export async function harvestView({ id, query: { outcome, page } }) {
         : columns(
             [
               harvest.error_groups.length > 0 && causes(harvest.error_groups),
+              !isRunning && (await harvestChanges(harvest)),
               rowsCard(harvest, rows),
             ],
             [syncCard(harvest.rdi, sync), details(harvest)],
@@ -116,11 +124,12 @@ function rowsCard(harvest, { arcs, next_page_token }) {
 
 // A rejected ARC may never have been stored, so it has no link.
 function identity({ arc_id, identifier, error }) {
-  if (!error) return h("a.name.clamp", { href: to("arcs", arc_id) }, identifier);
+  const name = identifier ?? (arc_id && "An erased ARC");
+  if (!error) return h("a.name.clamp", { href: to("arcs", arc_id) }, name);
   const { location, message } = error;
   const reason = message.startsWith(`${location}: `) ? message.slice(location.length + 2) : message;
   return [
-    h("bdi.name.clamp", identifier ?? location ?? "An upload with no identifier"),
+    h("bdi.name.clamp", name ?? location ?? "An upload with no identifier"),
     identifier && location && h("bdi.sub.clamp", location),
     h("span.sub", reason),
   ];

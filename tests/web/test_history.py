@@ -1,0 +1,40 @@
+"""A bad night is found, understood and undone from the page alone."""
+
+from playwright.sync_api import expect
+
+from tests.web.locators import button, card, link, notice
+from tests.web.scenes import crate
+
+
+def test_a_night_that_blanks_descriptions_is_reverted(page, scene):
+    scene.harvest([crate(name, description=f"<b>Of {name}</b>") for name in "abcd"])
+    bad = scene.harvest([crate(name) for name in "abcdn"])
+    page.goto(f"#/harvests/{bad}")
+    changes = card(page, "What changed")
+    expect(changes.locator("tr", has_text="description").first).to_contain_text("4 of 4")
+    changes.locator("summary").first.click()
+    expect(changes.locator("details tbody tr").first).to_have_text("description<b>Of a</b>Removed")
+
+    button(page, "Revert…").click()
+    button(page, "Revert").click()
+    expect(notice(page, "Reverted on")).to_contain_text("n stays: this harvest created it")
+    link(card(page, "ARCs"), "a").click()
+    link(page, "Revisions").click()
+    expect(card(page, "Record")).to_contain_text("What revision 3 changed")
+    link(page, "Revision 2").click()
+    expect(card(page, "Record")).to_contain_text("Removed")
+    button(page, "Allow…").click()
+    button(page, "Allow").click()
+    expect(notice(page, "Content that was reverted")).to_have_count(0)
+
+
+def test_an_arc_is_erased_only_with_a_reason(page, scene):
+    scene.harvest([crate("a", "Interviews")])
+    page.goto(f"#/arcs/{scene.arc_id('a')}?show=crate")
+    button(page, "Erase…").click()
+    button(page, "Erase").click()
+    assert scene.arc("a")["metadata"]["status"] == "ACTIVE"
+    page.get_by_label("Reason").fill("Consent withdrawn")
+    button(page, "Erase").click()
+    expect(notice(page, "Erased on")).to_contain_text("Consent withdrawn")
+    expect(page.locator("main")).not_to_contain_text("Interviews")
