@@ -21,6 +21,7 @@ def values(html, title, **answer):
         "<p>By Ida Berg and Tom van Dijk</p>",
         "<p><a href=1>Ida Berg</a><a href=2>Tom van Dijk</a></p>",
         "<p><i class=a>Ida Berg<sup>1,2</sup></i>, <i class=a>Tom van Dijk*</i></p>",
+        "<p>Ida Berg<sup>a,b</sup>; Tom van Dijk<sup>c</sup></p>",
         "<h3>Authors</h3><ul><li>Ida Berg (IPK, Seeland)<li>Tom van Dijk</ul><p>Eva Lund</p>",
         "<table><tr><th>Creators<td>Ida Berg<br>Tom van Dijk<tr><th>Contact<td>Eva Lund</table>",
         "<p><b>Autoren:</b> Ida Berg, Tom van Dijk</p>",

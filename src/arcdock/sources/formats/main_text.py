@@ -34,6 +34,7 @@ _FRAME = re.compile(
 )
 _TELLING_LINK = re.compile(r"doi\.org/10\.|creativecommons\.org/(?:licenses|publicdomain)/")
 _LABEL = re.compile(rf"([^\W\d][^:;,]{{0,{_LABEL_LENGTH}}}): ")
+_FOOTNOTES = re.compile(r"[a-z](?:,[a-z])*")
 _TIME = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[AP]M| [A-Z]{3,4}| Uhr)?")
 _COUNTER = re.compile(
     r"\d[\d,.]* (?:views|downloads|visits|visitors|hits|aufrufe|zugriffe)\b"
@@ -102,7 +103,7 @@ def _pieces(
     elif _is_next_item(element):
         yield block, "; "
     text = element.text or ""
-    yield block, without_markup(f"<sup>{text}</sup>") if tag == "sup" else text
+    yield block, _raised(text) if tag == "sup" else text
     for child in element:
         yield from _pieces(child, block)
         yield block, child.tail or ""
@@ -111,6 +112,11 @@ def _pieces(
         yield block, f" {link} "
     if block is element:
         yield None, ""
+
+
+def _raised(text: str) -> str:
+    """A letter after a name points to an affiliation, and is no part of the name."""
+    return f"^{text}" if _FOOTNOTES.fullmatch(text) else without_markup(f"<sup>{text}</sup>")
 
 
 def _is_left_out(element: etree._Element, tag: str) -> bool:
