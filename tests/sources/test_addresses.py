@@ -11,6 +11,7 @@ from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.records import SourceError
 from arcdock.sources.site import Site
+from tests.sources.website import redirect
 
 # It is only ever an answer of the resolver.
 PUBLIC = "100.128.0.1"
@@ -55,3 +56,21 @@ async def test_only_a_private_source_leads_to_a_private_address(
             with pytest.raises(SourceError, match="--allow-private"):
                 await web.fetch(site, f"http://{host}/a")
             assert website.requests == []
+
+
+async def test_a_redirect_to_a_private_address_is_refused(website, other_website, monkeypatch):
+    """The first website counts as public until it has answered. Both are the test's own."""
+    for module in ("addresses", "polite"):
+        monkeypatch.setattr(
+            f"arcdock.sources.http.{module}.is_private",
+            lambda address: address == "127.0.0.1" and bool(website.requests),
+        )
+    host = f"files.test:{other_website.server_port}"
+    website.pages["/a"] = redirect(f"http://{host}/b")
+    site = Site.of(website.sitemap, [host], 1000, ignore_robots=True)
+    resolver = FakeResolver(**{"127.0.0.1": ["127.0.0.1"], "files": ["127.0.0.1"]})
+    async with aclosing(PoliteWeb(defaultdict(Pace), Limits(60), resolver)) as web:
+        with pytest.raises(SourceError, match="--allow-private"):
+            await web.fetch(site, f"{website.url}/a")
+    assert website.statuses("/a") == [302]
+    assert other_website.requests == []

@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from arcdock.convert import isa
-from arcdock.convert.reading import Reader, in_order, iri_of, literal
+from arcdock.convert.reading import Reader, in_order, iri_of
 from arcdock.convert.wording import Caption, in_cells
-from arcdock.crate.graph import Graph, id_of, unwrapped
+from arcdock.crate.graph import Graph, id_of, is_local, literal, unwrapped
 from arcdock.crate.payload import Node
 from arcdock.dataset.readable import as_text, embedded_json
 from arcdock.dataset.wording import caption, described, languages
@@ -177,7 +177,7 @@ class Comments:
     def _address(self, entity: Node) -> str:
         """Its IRI, or the path of a file."""
         key = id_of(entity)
-        if (iri := iri_of(entity)) or key.startswith(("#", "_:")):
+        if (iri := iri_of(entity)) or is_local(key):
             return iri
         is_file = len(entity) == 1 or not self._reader.types(entity).isdisjoint(("file", "dataset"))
         return unquote(key) if is_file else ""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from arcdock.convert.reading import Reader, literal
-from arcdock.crate.graph import id_of, unwrapped
+from arcdock.convert.reading import Reader
+from arcdock.crate.graph import id_of, literal, unwrapped
 from arcdock.crate.payload import Node
 
 type Parse = Callable[[str], str | None]

@@ -1,8 +1,8 @@
 """Reports each value that neither a cell nor a comment took, whatever its property."""
 
 from arcdock.convert.comments import Comments
-from arcdock.convert.reading import Reader, in_order, label_of, literal
-from arcdock.crate.graph import canonical, id_of
+from arcdock.convert.reading import Reader, in_order, label_of
+from arcdock.crate.graph import canonical, id_of, literal
 
 
 def report_losses(reader: Reader, comments: Comments) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from arcdock.convert.adjustments import Adjustments
 from arcdock.convert.names import digest
-from arcdock.crate.graph import Graph, canonical, id_of, unwrapped
+from arcdock.crate.graph import Graph, canonical, id_of, is_local, literal, unwrapped
 from arcdock.crate.payload import Node, RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 
@@ -24,10 +24,6 @@ def label_of(entity: Node) -> str:
 def iri_of(entity: Node) -> str:
     """Its id, if that means something outside the crate."""
     return key if _IRI.match(key := id_of(entity)) else ""
-
-
-def literal(value: Any) -> str:
-    return str(value).lower() if type(value) is bool else str(value)
 
 
 def in_order(key: str, values: list[Any]) -> list[Any]:
@@ -148,7 +144,7 @@ class Reader:
     def is_lost(self, reference: Node) -> bool:
         """Whether it refers to a name within the crate that the crate does not have."""
         key = id_of(reference)
-        return key.startswith(("#", "_:")) and key not in self.entities
+        return is_local(key) and key not in self.entities
 
     def report_lost(self, entity: Node, key: str, reference: Node) -> None:
         self.adjustments.add(

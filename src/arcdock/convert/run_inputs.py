@@ -5,9 +5,9 @@ import posixpath
 import re
 from typing import Any
 
-from arcdock.convert.reading import Reader, iri_of, literal
+from arcdock.convert.reading import Reader, iri_of
 from arcdock.convert.values import path_of
-from arcdock.crate.graph import unwrapped
+from arcdock.crate.graph import literal, unwrapped
 from arcdock.crate.payload import Node
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from arcdock.convert.reading import Reader, iri_of
+from arcdock.crate.graph import is_local
 from arcdock.crate.payload import Node
 
 # arctrl's patterns for accessions take time that grows with the square of the length.
@@ -49,7 +50,7 @@ def term_with(name: str, accession: str, source: str = "") -> Term:
 
 
 def as_accession(text: str) -> str | None:
-    return text if len(text) <= _MAX_ACCESSION and not text.startswith(("#", "_:")) else None
+    return text if len(text) <= _MAX_ACCESSION and not is_local(text) else None
 
 
 def read_term(reader: Reader, entity: Node) -> Term:

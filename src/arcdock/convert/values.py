@@ -5,10 +5,10 @@ from urllib.parse import unquote
 
 from arcdock.convert import isa, names
 from arcdock.convert.comments import Comments, as_isa
-from arcdock.convert.reading import Reader, iri_of, label_of, literal
+from arcdock.convert.reading import Reader, iri_of, label_of
 from arcdock.convert.tables import Cell, Header
 from arcdock.convert.terms import Term, as_accession, linked_term, read_term, term_with
-from arcdock.crate.graph import id_of, unwrapped
+from arcdock.crate.graph import id_of, is_local, literal, unwrapped
 from arcdock.crate.payload import Node
 from arcdock.dataset.dates import iso_date
 
@@ -58,7 +58,7 @@ def read_date(reader: Reader, entity: Node, key: str) -> str:
 def path_of(reader: Reader, file: Node) -> str:
     """A file's path or URL, which is its id where the crate keeps to RO-Crate."""
     key = id_of(file)
-    if not key or key.startswith(("#", "_:")):
+    if not key or is_local(key):
         return reader.text(file, "contentUrl", "url", "name") or key
     path = reader.take_id(file) or (key if key == reader.peek(file, "name") else unquote(key))
     for field in ("name", "contentUrl"):

@@ -33,17 +33,22 @@ def values_of(value: Any) -> list[str | Node]:
     """Trimmed texts and nodes, without what is empty."""
     if type(value) is str:
         return [text] if (text := value.strip()) else []
-    trimmed = (one if type(one) is dict else _as_text(one) for one in unwrapped(value))
+    trimmed = (one if type(one) is dict else literal(one).strip() for one in unwrapped(value))
     return [one for one in trimmed if one != ""]
 
 
-def _as_text(value: object) -> str:
-    return str(value).lower() if type(value) is bool else str(value).strip()
+def literal(value: object) -> str:
+    return str(value).lower() if type(value) is bool else str(value)
 
 
 def id_of(node: Node) -> str:
     key = node.get("@id")
     return key.strip() if type(key) is str else ""
+
+
+def is_local(link: str) -> bool:
+    """Such an id means nothing outside its document, and may be made up anew each time."""
+    return link.startswith(("_:", "#"))
 
 
 def types_of(node: Node) -> list[str]:

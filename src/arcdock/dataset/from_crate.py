@@ -16,10 +16,8 @@ from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.model import Dataset
 from arcdock.dataset.properties import Properties, Reading, Value
 from arcdock.dataset.to_crate import stated
+from arcdock.dataset.wording import NO_LICENCE
 from arcdock.kernel.errors import TooLargeError
-
-# What arctrl writes into the crate of an ARC that has no licence.
-NO_LICENCE = "ALL RIGHTS RESERVED BY THE AUTHORS"
 
 _ALLOWANCE, _ALLOWANCE_PER_BYTE = 1 << 20, 10
 _FILE_TYPES = frozenset({"File", "DataDownload"})

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from arcdock.crate.graph import Graph, id_of, unwrapped
+from arcdock.crate.graph import Graph, id_of, is_local, unwrapped
 from arcdock.crate.payload import Node
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.model import Detail, Details
-from arcdock.dataset.readable import as_text, embedded_json, in_order, is_local, label_of
+from arcdock.dataset.readable import as_text, embedded_json, in_order, label_of
 from arcdock.dataset.text import is_placeholder, links_in, without_markup, words_of
 from arcdock.dataset.wording import languages
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from arcdock.crate.graph import Graph, id_of, values_of
+from arcdock.crate.graph import Graph, id_of, is_local, values_of
 from arcdock.crate.payload import Node
 from arcdock.dataset.identifiers import is_url
 from arcdock.dataset.text import links_in, plain
@@ -37,11 +37,6 @@ def as_text(graph: Graph, value: str | Node, within: Node | None = None) -> str:
 def label_of(key: str) -> str:
     """`dct:accessRights` gives `Access rights`."""
     return caption(key if " " in key else re.split("[/#:@]", key.rstrip("/#"))[-1] or key)
-
-
-def is_local(link: str) -> bool:
-    """Such an id means nothing outside its document, and may be made up anew each time."""
-    return link.startswith(("_:", "#"))
 
 
 def in_order(key: str, texts: list[str]) -> list[str]:

@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
+# What arctrl writes into the crate of an ARC that has no licence.
+NO_LICENCE = "ALL RIGHTS RESERVED BY THE AUTHORS"
+
 _TERM = re.compile("[a-z][A-Za-z0-9]*")
 _WORD_START = re.compile("(?<=[a-z0-9])(?=[A-Z])")
 _ACRONYMS = frozenset({"doi", "id", "isbn", "issn", "url"})

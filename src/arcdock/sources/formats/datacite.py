@@ -42,7 +42,6 @@ _RELATIONS = {
     "IsDerivedFrom": "isBasedOn",
 }
 _AGENTS = {"Personal": "Person", "Organizational": "Organization"}
-_SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
 _POINT = {"pointLatitude": "latitude", "pointLongitude": "longitude"}
 
 
@@ -194,7 +193,7 @@ def _place(fields: Node) -> Node:
             point = {"pointLatitude": pair[:1], "pointLongitude": pair[1:]}
         shapes.append(thing("GeoCoordinates", point, _POINT))
     for sides in take_nodes(fields, "geoLocationBox", text_as="box"):
-        shapes.append(box(sides, *_SIDES) or thing("GeoShape", sides))
+        shapes.append(box(sides) or thing("GeoShape", sides))
     for polygon in take_nodes(fields, "geoLocationPolygon"):
         corners = take_nodes(polygon, "polygonPoint")
         ring = " ".join(take_text(corner, key) for corner in corners for key in _POINT)

@@ -17,6 +17,7 @@ _LICENCE = re.compile(
     r"|public ?domain|\bdl-de\b|opensource\.org|(?-i:\b(?:MIT|[AL]?GPL|BSD)\b)",
     re.IGNORECASE,
 )
+_SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
 # As DataCite, DRIVER, DINI and CSW spell them, less case, punctuation and any prefix.
 _NOT_DATA = re.compile(
     r"service|application|featurecatalog(ue)?|(journal)?article|journal|book(chapter|part)?"
@@ -96,11 +97,11 @@ def period(start: str, end: str) -> str:
     return f"{start or '..'}/{end or '..'}" if start != end else start
 
 
-def box(fields: Node, *south_west_north_east: str) -> Node:
-    """Takes the four fields only if all are there."""
-    if not all(texts(fields.get(key)) for key in south_west_north_east):
+def box(fields: Node, sides: tuple[str, ...] = _SIDES) -> Node:
+    """Takes the fields for south, west, north and east, but only if all are there."""
+    if not all(texts(fields.get(key)) for key in sides):
         return {}
-    return thing("GeoShape", {}, box=" ".join(take_text(fields, k) for k in south_west_north_east))
+    return thing("GeoShape", {}, box=" ".join(take_text(fields, k) for k in sides))
 
 
 def is_licence(value: Any) -> bool:

@@ -75,7 +75,6 @@ _ADDRESS = {
     "administrativeArea": "addressRegion",
     "country": "addressCountry",
 }
-_SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
 
 
 def read(document: Document) -> list[Node]:
@@ -247,7 +246,7 @@ def _extents(about: Node) -> Iterator[tuple[str, Any]]:
                 yield "excludedArea", area
             else:
                 terms = {"geographicIdentifier/code": "name"}
-                yield "spatialCoverage", thing("Place", area, terms, geo=box(area, *_SIDES))
+                yield "spatialCoverage", thing("Place", area, terms, geo=box(area))
         for time in take_nodes(extent, "temporalElement/extent"):
             start, end = (
                 take_text(time, f"{side}Position") or take_text(time, f"{side}/timePosition")

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
@@ -16,6 +15,7 @@ from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.formats import json_ld, meta_tags
 from arcdock.sources.formats.choosing import listed_datasets, own_datasets
 from arcdock.sources.records import Crate, Document, Linked, Signpost, SourceError
+from arcdock.sources.site import absolute
 
 _RO_CRATE = "w3id.org/ro/crate"
 _JSON_LD = "application/ld+json"
@@ -136,11 +136,11 @@ def html_tops(body: bytes, content_type: str) -> list[etree._Element]:
 def _read_html(body: bytes, content_type: str, url: str) -> _Content:
     tops = html_tops(body, content_type)
     elements = [e for top in tops for e in top.iter("script", "link", "base", "meta")]
-    base = _joined(url, next((e.get("href", "") for e in elements if e.tag == "base"), ""))
+    base = absolute(next((e.get("href", "").strip() for e in elements if e.tag == "base"), ""), url)
     scripts = (e for e in elements if e.tag == "script")
     blocks = [e.text or "" for e in scripts if _JSON_LD in e.get("type", "").lower()]
     links = [
-        _Link(_joined(base, e.get("href", "")), dict(e.items()))
+        _Link(absolute(e.get("href", "").strip(), base), dict(e.items()))
         for e in elements
         if e.tag == "link" and e.get("href")
     ]
@@ -152,19 +152,12 @@ def _read_html(body: bytes, content_type: str, url: str) -> _Content:
     return _Content(blocks, base, links, tags, tops)
 
 
-def _joined(base: str, link: str) -> str:
-    try:
-        return urljoin(base, link.strip())
-    except ValueError:
-        return link
-
-
 def _header_links(header: str, base: str) -> Iterator[_Link]:
     for target, parameters in _LINK.findall(header):
         found = _PARAMETER.findall(parameters)
         attributes = {name.lower(): quoted or bare for name, quoted, bare in found}
         if "anchor" not in attributes:  # With one, the link is about another resource.
-            yield _Link(_joined(base, target), attributes)
+            yield _Link(absolute(target.strip(), base), attributes)
 
 
 def _signposts(links: list[_Link]) -> Iterator[Signpost]:

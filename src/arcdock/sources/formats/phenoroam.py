@@ -59,7 +59,7 @@ def read(document: Document) -> list[Node]:
         ],
         license=[thing("CreativeWork", {}, text=text) for text in take(fields, "license")],
         spatialCoverage=[
-            thing("Place", sides, geo=box(sides, *_SIDES))
+            thing("Place", sides, geo=box(sides, _SIDES))
             for sides in take_nodes(fields, "geo/bBox")
         ],
         temporalCoverage=[

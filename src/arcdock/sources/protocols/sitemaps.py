@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from arcdock.sources.formats.xml import name_of
 from arcdock.sources.records import Document, SourceError
 from arcdock.sources.site import absolute, plain_url
 
@@ -75,8 +76,8 @@ def _from_xml(body: bytes, kind: str, base: str) -> Links:
     links, following, total = [], [], None
     says_complete = kind == "urlset"
     for _, element in events:
-        name, parent = _name_of(element), element.getparent()
-        if parent is None or _name_of(parent) not in (kind, "channel"):
+        name, parent = name_of(element), element.getparent()
+        if parent is None or name_of(parent) not in (kind, "channel"):
             continue
         if name == _ENTRY_OF[kind]:
             links.append(next(_links_in(element), ""))
@@ -118,12 +119,8 @@ def _links_in(entry: etree._Element) -> Iterator[str]:
     for wanted in ("loc", "link", "guid"):
         for child in entry:
             is_page = child.get("rel", "alternate") == "alternate"
-            if _name_of(child) == wanted and is_page and child.get("isPermaLink") != "false":
+            if name_of(child) == wanted and is_page and child.get("isPermaLink") != "false":
                 yield from filter(None, [child.get("href") or (child.text or "").strip()])
-
-
-def _name_of(element: etree._Element) -> str:
-    return str(element.tag).rpartition("}")[2]
 
 
 def _urls(links: Iterable[str], base: str) -> list[str]:
