@@ -67,6 +67,7 @@ def _described(
         dataset = replace(dataset, notes=(found.note, *dataset.notes))
     links = [link for link in graph.links(node, "@id", "url") if is_url(link) or doi_in(link)]
     links += sorted(filter(doi_in, graph.links(node, "sameAs")))
+    links += filter(is_url, graph.links(node, "mainEntityOfPage"))
     identifiers = sorted(filter(None, [*stated, record_id]), key=lambda text: not doi_in(text))
     digest = digest_of(msgspec.json.encode([dataset, sorted(identifiers)]))
     source = replace(source, identifiers=_usable(identifiers), links=_usable(links), digest=digest)

@@ -95,3 +95,8 @@ def test_meta_tags_lose_no_author_and_take_access_for_no_licence():
     assert (dataset["creator"], dataset["author"]) == ([{"name": "Kern, Eva"}], ["Brandt, Ole"])
     assert not dataset.get("license")
     assert dataset["conditionsOfAccess"] == [tags["DC.rights"]]
+
+
+def test_a_landing_page_names_a_dataset_that_has_nothing_else():
+    [found] = datasets_in(BARE | {"name": "Soil", "mainEntityOfPage": {"@id": URL}})
+    assert found.evidence.values == (URL,)

@@ -146,9 +146,11 @@ def read_page(document: Document, url: str, endpoint: str, format: Format) -> Pa
         _record(entry, by_id, f"{url}#{number}", format)
         for number, entry in enumerate(listing.iterchildren("{*}record", "{*}header"), 1)
     ]
-    token = listing.find("{*}resumptionToken")
+    # Some servers put the token after the list.
+    owner = listing if root.find("{*}resumptionToken") is None else root
+    token = owner.find("{*}resumptionToken")
     total = None if token is None else xml.number_at(token, "completeListSize")
-    return Page(url, records, xml.text_at(listing, "resumptionToken"), total, damage=damage)
+    return Page(url, records, xml.text_at(owner, "resumptionToken"), total, damage=damage)
 
 
 def _envelope(body: bytes) -> xml.Element:

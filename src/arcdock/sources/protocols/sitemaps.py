@@ -22,6 +22,7 @@ _ENTRY_OF = {
 _ROOT = re.compile(rb"<(?:\w+:)?(urlset|sitemapindex|rss|RDF|feed|(?i:html|head|body))[\s>/]")
 _SITEMAP_LINE = re.compile(r"^[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)", re.IGNORECASE | re.MULTILINE)
 _ROBOTS = re.compile(rb"(?:#[^\n]*+\s*+)*+(?:user-agent|sitemap)[ \t]*:", re.IGNORECASE)
+_TEXT_LIST = re.compile(rb"(?:#[^\n]*+\s*+)*+https?://")
 # Templates forget to escape URLs, or write HTML's entities.
 _AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?:(\w++);)?(?!#\w+;)", re.DOTALL)
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -42,10 +43,12 @@ def read_links(document: Document) -> Links | None:
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
         body = re.sub(r"\A<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if body.startswith((b"http://", b"https://")):
-        return Links(_urls(body.decode(errors="replace").splitlines(), base), [], [])
+    if _TEXT_LIST.match(body):
+        lines = body.decode(errors="replace").splitlines()
+        return Links(_urls((line for line in lines if not line.startswith("#")), base), [], [])
     if _ROBOTS.match(body) or base.endswith("/robots.txt"):
-        if not (sitemaps := _SITEMAP_LINE.findall(body.decode(errors="replace"))):
+        text = body.decode(errors="replace").replace("\r", "\n")
+        if not (sitemaps := _SITEMAP_LINE.findall(text)):
             raise SourceError("It is a robots.txt that names no sitemap")
         return Links([], _urls(sitemaps, base), [])
     root = _ROOT.search(body[:4096]) if body.startswith(b"<") else None
@@ -119,8 +122,9 @@ def _links_in(entry: etree._Element) -> Iterator[str]:
     for wanted in ("loc", "link", "guid"):
         for child in entry:
             is_page = child.get("rel", "alternate") == "alternate"
-            if name_of(child) == wanted and is_page and child.get("isPermaLink") != "false":
-                yield from filter(None, [child.get("href") or (child.text or "").strip()])
+            is_wanted = name_of(child).lower() == wanted and child.get("isPermaLink") != "false"
+            if is_wanted and is_page and (link := child.get("href") or (child.text or "").strip()):
+                yield absolute(link, child.base or "")
 
 
 def _urls(links: Iterable[str], base: str) -> list[str]:
