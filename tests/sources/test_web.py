@@ -61,6 +61,20 @@ async def test_each_kind_of_list_gives_its_datasets(pull, website, listing):
     assert (sorted(pull.crates + pull.seen), list(pull.arcs)) == (["a", "b"], ["a", "b"])
 
 
+@pytest.mark.parametrize(
+    ("listing", "cause"),
+    [
+        (urlset(["a#/one", "a#/two"]), "differ only after the #"),
+        (urlset(["a"]).replace("</loc>", "</loc><loc>b</loc>"), "several <loc>"),
+    ],
+    ids=range(2),
+)
+async def test_a_list_is_not_read_as_shorter_than_it_is(pull, website, listing, cause):
+    website.pages["/sitemap.xml"] = listing
+    await pull()
+    assert cause in str(pull.failures) and not pull.summary.is_whole
+
+
 async def test_a_plain_feed_may_be_short_of_older_datasets(pull, website):
     website.pages["/sitemap.xml"] = ATOM.format('<entry><link href="a"/></entry>')
     await pull()

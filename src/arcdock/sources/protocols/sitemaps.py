@@ -83,6 +83,8 @@ def _from_xml(body: bytes, kind: str, base: str) -> Links:
         if parent is None or name_of(parent) not in (kind, "channel"):
             continue
         if name == _ENTRY_OF[kind]:
+            if sum(name_of(child) == "loc" for child in element) > 1:
+                raise SourceError(f"One <{name}> has several <loc>")
             links.append(next(_links_in(element), ""))
             parent.remove(element)
         elif name in ("url", "sitemap") and kind in ("urlset", "sitemapindex"):
@@ -128,4 +130,8 @@ def _links_in(entry: etree._Element) -> Iterator[str]:
 
 
 def _urls(links: Iterable[str], base: str) -> list[str]:
-    return [plain_url(absolute(link, base)) for link in filter(None, map(str.strip, links))]
+    urls = [absolute(link, base) for link in filter(None, map(str.strip, links))]
+    routes = {url for url in urls if "#/" in url or "#!" in url}
+    if len(set(map(plain_url, routes))) < len(routes):
+        raise SourceError("It lists pages that differ only after the #, which no server is told")
+    return [plain_url(url) for url in urls]
