@@ -5,9 +5,11 @@ python controls.py NAME    runs the service without that safeguard
 
 import importlib
 import sys
+from datetime import timedelta
 from typing import Any, NamedTuple
 from unittest import mock
 
+from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import HarvestEndedError
 
 
@@ -84,6 +86,27 @@ CONTROLS = {
         ["end-during-write"],
         promise=9,
         witness="late",
+    ),
+    "archive-first": Control(
+        "ingest",
+        {"ingest.use_cases.archive.unless_stored": lambda new, _: lambda _: Edit(new)},
+        ["lose-couchdb-replies"],
+        promise=10,
+        witness="large",
+    ),
+    "feed-states": Control(
+        "ingest",
+        {"ingest.adapters.couch_changes._state_of": lambda arc: arc.status.value},
+        ["kill-ingest"],
+        promise=11,
+        witness="the follower",
+    ),
+    "job-lifetime": Control(
+        "gitsync",
+        {"gitsync.use_cases.sync.JOB_LIFETIME": timedelta(days=1)},
+        ["erase-during-sync"],
+        promise=12,
+        witness="in-flight",
     ),
 }
 

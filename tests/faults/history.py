@@ -32,6 +32,9 @@ class Upload:
     given_up: float = math.inf
     # Its one and only attempt got a 409.
     refused: bool = False
+    # Of its bytes, and the number of the revision that its reply named.
+    digest: int = 0
+    revision: int | None = None
 
 
 @dataclass
@@ -79,7 +82,7 @@ class HarvestHistory:
 
 @dataclass(frozen=True)
 class Violation:
-    """`promise` is 1 to 9, or 0 for a reply that the contract does not allow."""
+    """`promise` is 1 to 12, or 0 for a reply that the contract does not allow."""
 
     promise: int
     text: str

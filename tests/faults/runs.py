@@ -9,6 +9,7 @@ from tests.faults import checker
 from tests.faults.api import Api
 from tests.faults.history import History
 from tests.faults.injections.scene import Scene
+from tests.faults.keeping import Eraser, Follower, check_revisions
 from tests.faults.plans import FAULTS
 from tests.faults.traffic import Traffic
 from tests.support.waiting import eventually
@@ -28,9 +29,12 @@ async def run(rig, seed, steps, patience=PATIENCE):
         held.callback(history.save, rig.path / "history.json")
         api = await held.enter_async_context(aclosing(Api(rig.url, history, tls)))
         traffic = Traffic(api, seed, f"seed{seed}", rig.repositories.has)
-        scene = Scene(rig, api, traffic, Random(seed), patience)
+        follower, eraser = Follower(api), Eraser(api, seed, rig.repository_of)
+        scene = Scene(rig, api, traffic, eraser, Random(seed), patience)
         async with asyncio.TaskGroup() as group:
             group.create_task(traffic.run())
+            group.create_task(follower.run(traffic.stopping))
+            group.create_task(eraser.run(traffic.stopping))
             for step in steps:
                 await scene.linger(0.5)
                 await asyncio.gather(*(_strike(name, scene) for name in step.split("+")))
@@ -39,6 +43,10 @@ async def run(rig, seed, steps, patience=PATIENCE):
             traffic.stopping.set()
         await checker.settle(api, patience)
         await checker.check(api, rig.repositories)
+        for arc in history.arcs.values():
+            await check_revisions(api, arc)
+        await eraser.check(patience)
+        await follower.check()
     return history
 
 

@@ -75,7 +75,7 @@ class Traffic:
     def _begin(self, arc, version, serialisation, harvest_id):
         crate = crate_of(arc.identifier, version, serialisation)
         arc.digests.add(hash(crate))
-        arc.uploads.append(Upload(version, harvest_id))
+        arc.uploads.append(Upload(version, harvest_id, digest=hash(crate)))
         return crate, arc.uploads[-1]
 
     async def _rounds(self, name, pause):
@@ -208,6 +208,7 @@ class Traffic:
 def _record(upload, reply):
     if reply.status == 200:
         upload.acknowledged, upload.outcome = time.monotonic(), reply.json["outcome"]
+        upload.revision = max(event["revision"] for event in reply.json["events"])
     upload.refused = reply.status == 409 and not reply.repeated
 
 

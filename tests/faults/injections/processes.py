@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import shutil
+import signal
 from functools import partial
 
 import psutil
@@ -11,6 +12,11 @@ from arcdock.local.stack import SERVICES
 from tests.faults.api import PATIENCE
 from tests.faults.injections.scene import Fault
 from tests.support.waiting import eventually
+
+# For this long a worker may act on a job without asking again.
+_JOB_SECONDS = 10
+# Enough to work off the waiting conversions on a busy machine.
+_CONVERSION_SECONDS = 8
 
 
 async def kill(kind, scene):
@@ -76,6 +82,32 @@ async def stall_worker(scene):
     stalled.overheard = None
 
 
+async def erase_during_sync(scene):
+    """A conversion is frozen, and ends after the ARC's erasure, when no report can be made."""
+    name = scene.new_name("in-flight")
+    await scene.linger(3)  # For the traffic to start the converters.
+    replicas = (psutil.Process(part.pid) for part in scene.rig.parts("gitsync"))
+    converters = [child for replica in replicas for child in replica.children(recursive=True)]
+    _signal_each(converters, signal.SIGSTOP)
+    await scene.eraser.upload(name, 1)
+    await scene.linger(2)
+    await scene.eraser.erase(name)
+    await asyncio.sleep(_JOB_SECONDS)
+    for part in scene.rig.parts("ingest"):
+        part.freeze()
+    _signal_each(converters, signal.SIGCONT)
+    await asyncio.sleep(_CONVERSION_SECONDS)
+    scene.eraser.require_no_repository(name)
+    for part in scene.rig.parts("ingest"):
+        part.thaw()
+
+
+def _signal_each(processes, number):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
 async def fill_disk(scene):
     """No service can write a byte to any file: not to its index, spool, log or repositories."""
     services = [psutil.Process(part.pid) for part in scene.rig.stack.replicas(*SERVICES)]
@@ -105,6 +137,7 @@ FAULTS = {
     **_for_each("sigterm", terminate, *SERVICES),
     **_for_each("freeze", freeze, "ingest", "harvest", "couchdb"),
     "kill-workers": Fault(kill_workers, {"gitsync"}),
+    "erase-during-sync": Fault(erase_during_sync, None),
     # It finds its moment by reading along, which TLS prevents.
     "stall-worker": Fault(stall_worker, None, lambda layout: not layout.tls),
     "full-disk": Fault(fill_disk, {*SERVICES}),

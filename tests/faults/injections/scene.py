@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from tests.faults.api import PATIENCE, Api
+from tests.faults.keeping import Eraser
 from tests.faults.rig import Rig
 from tests.faults.traffic import Traffic
 from tests.support.waiting import eventually
@@ -40,6 +41,7 @@ class Scene:
     rig: Rig
     api: Api
     traffic: Traffic
+    eraser: Eraser
     random: Random
     # Seconds after which what must happen counts as not happening.
     patience: float
