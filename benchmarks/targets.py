@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmarks.results import Result
+from benchmarks.scenarios import history
 from benchmarks.scenarios.scale import COMPLETION, FIRST, LAST, READ
 from benchmarks.scenarios.syncs import STOCK
 from benchmarks.servers import PEER
@@ -24,6 +25,7 @@ _HARVEST = {
     "changed": {"1.5 KB": 4, "9 KB": 5, "30 KB": 5, "480 KB": 15},
 }
 # For any size: one factor, or one for each outcome.
+_HISTORY_BOUNDS = {history.SPACE: 3, history.REVERT: 2, history.FEED: 1.5}
 _FACTORS = {"git": 10, "batch": 10, "grpc": 10, "single": 2, "gitlab": 10}
 _BY_OUTCOME = {"push": {"new": 20, "unchanged": 100}, "night": {"new": 40, "unchanged": 60}}
 _AGAINST_HARVEST = ("batch", "grpc", "push")
@@ -109,6 +111,8 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
         yield row(f"Memory: {ours.case} into git", "MB", "peak_mb", at_most=1000)
     elif ours.scenario == "fairness":
         yield row(f"One upload into git, {ours.case} of another RDI", "s", "seconds", at_most=3)
+    elif ours.scenario == "history" and (bound := _HISTORY_BOUNDS.get(ours.case)):
+        yield row(f"History: {ours.case}", "ratio", "ratio", at_most=bound)
     elif ours.scenario == "huge" and theirs:
         yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
 
