@@ -99,7 +99,8 @@ def _parameters(route, entry, schemas):
         for name in names:
             schema = schemas.field(fields[name], may_be_null=False) | _PATTERNS.get(name, {})
             described = {"name": name, "in": place, "description": schema.pop("description")}
-            yield described | {"required": place == "path", "schema": schema}
+            required = place == "path" or name in entry.required_in_query
+            yield described | {"required": required, "schema": schema}
     if entry.is_conditional:
         held = "The ETag of a copy that the caller holds."
         yield {"name": "If-None-Match", "in": "header", "description": held, "schema": _STRING}

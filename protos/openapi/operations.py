@@ -35,6 +35,7 @@ class Operation:
     # Each with the field of the request that it fills.
     headers: dict[str, object] = field(default_factory=dict)
     is_conditional: bool = False
+    required_in_query: tuple[str, ...] = ()
 
 
 def command(model, request):
@@ -58,7 +59,7 @@ OPERATIONS = {
     "ListRevisions": Operation(history_pb2.ListRevisionsResponse),
     "DiffRevisions": Operation(history_pb2.Diff),
     "ListChanges": Operation(history_pb2.ListChangesResponse, also=(410,)),
-    "EraseArc": Operation(arc_pb2.Arc),
+    "EraseArc": Operation(arc_pb2.Arc, required_in_query=("reason",)),
     "PostArcAllowance": action(arc_pb2.Arc, history_pb2.AllowArcRequest),
     "PostArcSync": Operation(
         arc_pb2.Arc,

@@ -63,7 +63,7 @@ def _stock(scene, route):
     sent = [{"arc": crate("a"), "source": {"url": "https://example.org/a"}}, crate("")]
     harvest_id = scene.open(expected_datasets=3)
     scene.send(harvest_id, sent)
-    if route.verb == "GET" or route.path.endswith(("/approve", "/dismiss")):
+    if route.verb == "GET" or route.path.endswith(("/approve", "/dismiss", "/revert")):
         scene.post(f"/v3/harvests/{harvest_id}/complete")
     rdi = "pulled" if route.path.startswith("/v3/sources") else scene.rdi
     values = {"harvest_id": harvest_id, "arc_id": scene.arc_id("a"), "rdi": rdi}
@@ -84,7 +84,8 @@ def test_replies_conform(api, scene, route, tmp_path):
         upload["certificate"] = files.certificate.read_text()
     entry = OPERATIONS[route.method.name]
     body = {"body": upload, "media_type": entry.media_type} if entry.body else {}
-    sound = operation.Case(path_parameters=known, **body)
+    query = dict.fromkeys(entry.required_in_query, "On request")
+    sound = operation.Case(path_parameters=known, query=query, **body)
     assert sound.call_and_validate(checks=CHECKS).status_code in (200, 204)
     if not (entry.body or route.path_parameters or route.query_parameters):
         return

@@ -1,6 +1,7 @@
 """The harvest service's part of each erasure: reports, catalogs and events."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from arcdock.harvest.history.model import ErasedArcs
@@ -26,20 +27,23 @@ class Forgetting:
     async def run(self) -> None:
         owed = await self._arcs.owed_erasures()
         self._begun &= set(owed)
-        by_rdi = defaultdict(list)
-        for erasure in owed:
-            by_rdi[erasure.rdi].append(erasure)
-        for rdi, erasures in by_rdi.items():
-            last = await self._due_for_the_last_time(rdi, erasures)
-            if last or not self._begun.issuperset(erasures):
-                erased = ErasedArcs(rdi, frozenset(erasure.arc_id for erasure in erasures))
-                await self._renew_catalog(rdi)
-                await self._reports.erase(erased)
-                self._begun.update(erasures)
+        begun = _by_rdi(erasure for erasure in owed if erasure not in self._begun)
+        for erased, erasures in begun:
+            await self._erase_stored(erased)
+            self._begun.update(erasures)
+        # After those, so that an outage of NATS holds up no report, and has none read again.
+        for erased, _ in begun:
+            await self._events.erase(erased)
+        for erased, erasures in _by_rdi(owed):
+            if last := await self._due_for_the_last_time(erased.rdi, erasures):
                 await self._events.erase(erased)
-            if last:
+                await self._erase_stored(erased)
                 await self._reports.compact()
                 await self._arcs.cleared(last)
+
+    async def _erase_stored(self, erased: ErasedArcs) -> None:
+        await self._renew_catalog(erased.rdi)
+        await self._reports.erase(erased)
 
     async def _due_for_the_last_time(
         self, rdi: str, erasures: list[OwedErasure]
@@ -52,3 +56,13 @@ class Forgetting:
         ]
         before = min([self._clock(), *closing]) - JOB_LIFETIME
         return [erasure for erasure in erasures if erasure.at < before]
+
+
+def _by_rdi(owed: Iterable[OwedErasure]) -> list[tuple[ErasedArcs, list[OwedErasure]]]:
+    grouped = defaultdict(list)
+    for erasure in owed:
+        grouped[erasure.rdi].append(erasure)
+    return [
+        (ErasedArcs(rdi, frozenset(erasure.arc_id for erasure in erasures)), erasures)
+        for rdi, erasures in grouped.items()
+    ]
