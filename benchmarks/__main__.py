@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("work").add_argument
     add("--quick", action="store_true", help="short parts, 5,000 ARCs and a 0.75 MB huge crate")
     add("--seconds", type=float, help="the aim for each timed part (3; doubled with the sync on)")
-    add("--rdi-size", type=int, help="ARCs in the scale scenario (100,000)")
+    add("--rdi-size", type=int, help="ARCs in scale and search (100,000)")
     add("--shape", action="append", choices=SIZES, default=[], help="only this size; repeatable")
     add("--crate", action="append", type=_crate, default=[], metavar="FILE", help="repeatable")
 

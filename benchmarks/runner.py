@@ -17,6 +17,7 @@ from benchmarks.scenarios import (
     pulls,
     pushes,
     scale,
+    search,
     syncs,
     uploads,
 )
@@ -54,6 +55,7 @@ _STAGES = (
     ),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
     Stage(False, history.warm_up, {"history": history.history}),
+    Stage(False, uploads.warm_up, {"search": search.search}),
     Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
     Stage(True, syncs.warm_up, {"night": nights.nights}),
     Stage(True, gitlab.warm_up, {"gitlab": gitlab.syncs}, gitlab=True),
@@ -68,6 +70,7 @@ _NOT_FOR_PEER = {
     "grpc",
     "scale",
     "history",
+    "search",
     "huge",
     "push",
     "memory",

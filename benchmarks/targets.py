@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchmarks.results import Result
+from benchmarks.results import LOAD_GENERATOR, Result
 from benchmarks.scenarios import history
 from benchmarks.scenarios.scale import COMPLETION, FIRST, LAST, READ
+from benchmarks.scenarios.search import CATALOG
 from benchmarks.scenarios.syncs import STOCK
 from benchmarks.servers import PEER
 
@@ -72,6 +73,7 @@ def compare(results: list[Result]) -> list[Row]:
         rows += _paired(result, others.get((baseline, result.case)))
     rows += _growth([result for result in ours if result.scenario == "huge"])
     rows += _scale({result.case: result for result in ours if result.scenario == "scale"})
+    rows += _search([result for result in ours if result.scenario == "search"])
     return rows
 
 
@@ -155,3 +157,16 @@ def _scale(cases: dict[str, Result]) -> Iterator[Row]:
         early_count = sum(result.count for result in list(cases.values())[:3])
         work = f"{title}: peak memory to that for the first {early_count:,}"
         yield Row(work, "ratio", max(peaks) / early, at_most=1.25)
+
+
+def _search(results: list[Result]) -> Iterator[Row]:
+    if reads := [result for result in results if result.case.startswith(READ)]:
+        slowest = max(reads, key=lambda result: result.p99_ms or 0)
+        size, case = slowest.figures["rdi_size"], slowest.case.removeprefix(READ)
+        work, wrong = f"{size:,.0f} ARCs: slowest search ({case})", any(r.faults for r in reads)
+        yield Row(work, "ms", slowest.p99_ms or 0, at_most=100, ours_wrong=wrong)
+    for result in results:
+        if result.case == CATALOG:
+            spent = sum(result.cpu_seconds.values()) - result.cpu_seconds[LOAD_GENERATOR]
+            work = f"{result.count:,} ARCs: {CATALOG}"
+            yield Row(work, "CPU-s", spent, at_most=0.5, ours_wrong=bool(result.faults))

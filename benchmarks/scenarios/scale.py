@@ -46,14 +46,16 @@ async def scale(session: Session) -> AsyncIterator[Result]:
     yield last
 
     harvest = f"/v3/harvests/{harvest_id}"
-    yield await _read(session, "running harvest", harvest, lambda h: h["status"] == "RUNNING")
+    yield await timed_read(
+        session, "scale", "running harvest", harvest, lambda h: h["status"] == "RUNNING"
+    )
     result = session.result("scale", COMPLETION)
     async with session.metered(result):
         completion = await complete(session.server, harvest_id)
     result.count, result.faults = total, completion_faults(completion, total)
     yield result
     for case, (path, check) in _reads(arcs, harvest, total).items():
-        yield await _read(session, case, path, check)
+        yield await timed_read(session, "scale", case, path, check)
 
 
 def _reads(arcs: Arcs, harvest: str, total: int) -> dict[str, tuple[str, Check]]:
@@ -70,7 +72,6 @@ def _reads(arcs: Arcs, harvest: str, total: int) -> dict[str, tuple[str, Check]]
         "active ARCs": (f"{listing}&status=ACTIVE", rows(_PAGE)),
         "missing ARCs": (f"{listing}&status=MISSING", rows(0)),
         "failed syncs": (f"{listing}&sync=FAILED", rows(0)),
-        "search": (f"{listing}&q={identifier}", rows(1)),
         "harvest": (harvest, lambda got: got["statistics"]["arcs_submitted"] == total),
         "harvests": (f"/v3/harvests?rdi={arcs.rdi}", lambda got: got[0]["harvest_id"] in harvest),
         "harvest's ARCs": (f"{harvest}/arcs?page_size={_PAGE}", rows(_PAGE)),
@@ -78,9 +79,9 @@ def _reads(arcs: Arcs, harvest: str, total: int) -> dict[str, tuple[str, Check]]
     }
 
 
-async def _read(session: Session, case: str, path: str, check: Check) -> Result:
+async def timed_read(session: Session, scenario: str, case: str, path: str, check: Check) -> Result:
     """Reads several times, going on to the next page where there is one. The first read counts."""
-    url, result = session.server.url, session.result("scale", READ + case)
+    url, result = session.server.url, session.result(scenario, READ + case)
     replies: list[Reply] = []
     page = ""
     async with connections(url, 1) as senders, session.metered(result):

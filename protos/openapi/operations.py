@@ -61,6 +61,7 @@ OPERATIONS = {
     "ListChanges": Operation(history_pb2.ListChangesResponse, also=(410,)),
     "EraseArc": Operation(arc_pb2.Arc, required_in_query=("reason",)),
     "PostArcAllowance": action(arc_pb2.Arc, history_pb2.AllowArcRequest),
+    "GetCompleteness": Operation(ingest_pb2.GetCompletenessResponse),
     "PostArcSync": Operation(
         arc_pb2.Arc,
         command(ingest_http._SyncOne, ingest_pb2.ResyncArcRequest),

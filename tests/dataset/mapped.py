@@ -7,10 +7,10 @@ from functools import cached_property
 import openpyxl
 
 from arcdock.convert.convert import convert
-from arcdock.dataset.catalog import ListedArc, entry
 from arcdock.sources import reading
 from arcdock.sources.formats import page
 from arcdock.sources.records import Document
+from tests.support.catalogs import entry
 
 URL = "https://rdi.example/1"
 RECORD = {
@@ -33,7 +33,7 @@ class Mapped:
 
     @cached_property
     def entry(self):
-        return json.loads(entry(ListedArc(self.crate)))
+        return json.loads(entry(self.crate))
 
     @cached_property
     def sheets(self):

@@ -2,7 +2,7 @@
 
 import json
 
-from arcdock.dataset.catalog import ListedArc, entry
+from tests.support.catalogs import entry
 
 LICENCE = "https://creativecommons.org/licenses/by/4.0/"
 
@@ -37,7 +37,7 @@ def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up
             sdDatePublished=stamp,
         )
         page = "https://user:secret@rdi.example/1"
-        return entry(ListedArc(json.dumps(crate).encode(), "https://git.example/1", page))
+        return entry(json.dumps(crate).encode(), "https://git.example/1", page)
 
     assert written("2026-01-01T10:00:00.123", 1) == written("2026-02-02T11:00:00.456", -1)
     assert json.loads(written("2026-01-01T10:00:00.123", 1)) == {
@@ -64,12 +64,12 @@ def test_references_that_multiply_a_crate_leave_a_short_entry():
     article = {"@id": "#article", "name": "x", "author": [{"@id": "#person"}] * 3000}
     person = {"@id": "#person", "name": "x" * 1000}
     crate = arc("a", article, person, name="Soil", citation=[{"@id": "#article"}] * 3000)
-    written = entry(ListedArc(json.dumps(crate).encode()))
+    written = entry(json.dumps(crate).encode())
     assert json.loads(written) == {"@type": "Dataset", "identifier": "a", "name": "Soil"}
 
 
 def entry_of(*nodes, **root):
-    return json.loads(entry(ListedArc(json.dumps(arc("a", *nodes, **root)).encode())))
+    return json.loads(entry(json.dumps(arc("a", *nodes, **root)).encode()))
 
 
 def test_place_and_period_are_listed():

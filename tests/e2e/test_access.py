@@ -32,6 +32,7 @@ OPERATOR_ONLY = (403, 403, 403, 401)
 ROUTES = {
     "POST /v3/arcs": RDI_ONLY,
     "GET /v3/arcs": RDI_ONLY,
+    "GET /v3/completeness": RDI_ONLY,
     "GET /v3/arcs/{arc_id}": RDI_SEES,
     "GET /v3/arcs/{arc_id}/crate": RDI_SEES,
     "POST /v3/arcs/{arc_id}/sync": RDI_SEES,
@@ -84,6 +85,7 @@ METHODS = {
     **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArcs"], RDI_ONLY),
     **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
     **dict.fromkeys(["RunSources", "PauseSources", "ResumeSources"], OPERATOR_ONLY),
+    "GetCompleteness": RDI_ONLY,
     **dict.fromkeys(["CheckArc", "AuditArcs"], RDI_ONLY),
     **dict.fromkeys(["GetArc", "GetCrate", "ResyncArc", "GetCatalog"], RDI_SEES),
     **dict.fromkeys(["GetHarvest", "ListHarvestArcs", "GetHarvestSync"], RDI_SEES),
@@ -99,7 +101,7 @@ METHODS = {
 # A read-only certificate gets what a colleague gets from these, and 403 from every other.
 READING_METHODS = {
     *("GetStatus", "GetConverter", "GetRights", "ListCauses", "ListSources", "GetCatalog"),
-    *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc"),
+    *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc", "GetCompleteness"),
     *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync"),
     *("ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate", "ListChanges"),
 }

@@ -43,7 +43,6 @@ class FakeArcIndex:
 
     async def page(self, matching, after, limit):
         def matches(arc):
-            text = f"{arc.identifier} {arc.name or ''}".casefold()
             handled = arc.sync.state in (SyncState.SYNCED, SyncState.FAILED)
             outdated = handled and arc.sync.converter < matching.converter_below
             return (
@@ -53,7 +52,6 @@ class FakeArcIndex:
                 and matching.status in (None, arc.status)
                 and matching.sync in (None, arc.sync.state)
                 and (outdated or not matching.converter_below)
-                and all(word.casefold() in text or word == arc.arc_id for word in matching.words)
             )
 
         return self._arcs(matches)[:limit]

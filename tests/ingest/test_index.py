@@ -46,7 +46,6 @@ async def answers(index, harvest_id, since, now):
         replace(base, rdis=frozenset()),
         replace(base, sync=SyncState.FAILED),
         replace(base, converter_below=2),
-        *(replace(base, words=(word,)) for word in ("BÖD", "%", "_", "'")),
     ]
     return [
         [

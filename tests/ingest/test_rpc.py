@@ -3,12 +3,21 @@ import pytest
 from google.rpc import error_details_pb2, status_pb2
 
 from arcdock.ingest.rpc import IngestRpc
+from arcdock.ingest.search.use_cases.searching import About
 from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 from tests.support.servicers import unary_caller
+
+
+class NoIndex:
+    def __init__(self, reading):
+        self.page = reading.page
+
+    async def about(self, caller, arc):
+        return About()
 
 
 @pytest.fixture
@@ -19,7 +28,12 @@ def world():
 @pytest.fixture
 def call(world, tmp_path):
     servicer = IngestRpc(
-        world.ingestion, world.reading, world.revisions, world.syncs, Uploads(tmp_path)
+        world.ingestion,
+        world.reading,
+        world.revisions,
+        world.syncs,
+        Uploads(tmp_path),
+        NoIndex(world.reading),
     )
     return unary_caller(pb.DESCRIPTOR.services_by_name["IngestService"], servicer)
 
@@ -38,7 +52,7 @@ def test_an_upload_reads_back(call):
     named = pb.GetArcRequest(arc_id=result.arc_id)
     assert call("GetArc", named)[0].sync.state == "PENDING"
     assert call("GetCrate", named)[0].crate == crate_bytes("soil")
-    assert [arc.identifier for arc in call("ListArcs", pb.ListArcsRequest(q="CORES"))[0].arcs] == [
+    assert [arc.identifier for arc in call("ListArcs", pb.ListArcsRequest(rdi="edal"))[0].arcs] == [
         "soil"
     ]
 

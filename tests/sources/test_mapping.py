@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from arcdock.convert.convert import convert
 from arcdock.crate.payload import read_crate
-from arcdock.dataset.catalog import ListedArc, entry
 from arcdock.sources import reading
 from arcdock.sources.evidence import names_for
 from arcdock.sources.formats.page import read as read_page
 from arcdock.sources.records import Crate, Document, Signpost, SourceError
 from tests.sources.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple
+from tests.support.catalogs import entry
 
 BASE = "https://rdi.example"
 URL = f"{BASE}/page"
@@ -39,7 +39,7 @@ def read(body, *, content_type="text/html", link=""):
 
 
 def described(body, **options):
-    return json.loads(entry(ListedArc(read(body, **options).utf8)))
+    return json.loads(entry(read(body, **options).utf8))
 
 
 def rows_of(workbook, sheet=0):
@@ -288,7 +288,7 @@ def test_any_values_give_a_crate_that_converts_or_a_named_error(fields):
         assert "JSON-LD is not valid" in str(error)
     else:
         assert convert(crate.utf8).title == "Soil"
-        assert json.loads(entry(ListedArc(crate.utf8)))["identifier"] == crate.identifier
+        assert json.loads(entry(crate.utf8))["identifier"] == crate.identifier
 
 
 @settings(max_examples=120, derandomize=True, deadline=None, database=None)
@@ -296,4 +296,4 @@ def test_any_values_give_a_crate_that_converts_or_a_named_error(fields):
 def test_any_valid_crate_has_an_entry(fields):
     fields.pop("identifier", None)
     crate = json.dumps(arc("a", {"@id": "#", **fields}, **fields)).encode()
-    assert json.loads(entry(ListedArc(crate)))["identifier"] == "a"
+    assert json.loads(entry(crate))["identifier"] == "a"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from arcdock.cli.dataset import dataset_fields
 from arcdock.cli.options import Json, Limit, Rdi, Server, choice, give_up, remote
 from arcdock.cli.output import fields, json_text, listing, say, table, when
 from arcdock.kernel.causes import explained
@@ -49,12 +50,22 @@ def list_arcs(
     status: Annotated[str, choice("ACTIVE", "MISSING", "DELETED", "ERASED")] = "",
     sync: Annotated[str, choice("PENDING", "SYNCED", "FAILED", "UNVERIFIED")] = "",
     search: Annotated[
-        str, typer.Option(metavar="WORDS", show_default=False, help="In the identifier or name.")
+        str, typer.Option(metavar="WORDS", show_default=False, help='Words, a DOI or a "phrase".')
+    ] = "",
+    bbox: Annotated[
+        str, typer.Option(metavar="W,S,E,N", show_default=False, help="With a place in this box.")
+    ] = "",
+    period: Annotated[
+        str, typer.Option(metavar="FROM/TO", show_default=False, help="Such as 2019/2021.")
+    ] = "",
+    lacks: Annotated[
+        str,
+        choice("title", "description", "creator", "license", "keywords", "doi", "place", "period"),
     ] = "",
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """List ARCs by RDI and identifier."""
+    """List or search ARCs."""
     why = sync.upper() in ("FAILED", "PENDING")
 
     def row(arc: "Arc") -> tuple[object, ...]:
@@ -69,14 +80,22 @@ def list_arcs(
         )
 
     headings = ("RDI", "IDENTIFIER", "REV", "STATUS", "GIT", "CHANGED", "WHY" if why else "NAME")
-    arcs = server.client.arcs(rdi=rdi, status=status.upper(), sync=sync.upper(), q=search)
+    arcs = server.client.arcs(
+        rdi=rdi,
+        status=status.upper(),
+        sync=sync.upper(),
+        q=search,
+        bbox=bbox,
+        period=period,
+        lacks=lacks.lower(),
+    )
     listing(arcs, headings, row, limit=limit, as_json=as_json)
 
 
 @app.command()
 @remote
 def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> None:
-    """Show an ARC, where it is in git, and its history."""
+    """Show an ARC's dataset, where it is in git, and its history."""
     from arcdock.rpc.messages import fields_of
 
     arc = server.client.arc(arc_id_for(server, name, rdi))
@@ -88,6 +107,7 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
     fields(
         ("Identifier", arc.identifier),
         ("Name", arc.name),
+        *dataset_fields(arc),
         ("RDI", arc.rdi),
         ("Id", arc.arc_id),
         ("Status", metadata.status),

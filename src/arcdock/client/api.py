@@ -26,6 +26,7 @@ from arcdock.v1 import (
     ingest_pb2,
 )
 from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
+from arcdock.v1.dataset_pb2 import Completeness
 from arcdock.v1.harvest_pb2 import Harvest
 from arcdock.v1.ingest_pb2 import ImportedArc, ImportResponse, ImportResult
 
@@ -100,11 +101,23 @@ class Client:
         return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/allow", reason=reason)
 
     def arcs(
-        self, *, rdi: str = "", status: str = "", sync: str = "", q: str = ""
+        self,
+        *,
+        rdi: str = "",
+        status: str = "",
+        sync: str = "",
+        q: str = "",
+        bbox: str = "",
+        period: str = "",
+        lacks: str = "",
     ) -> Iterator[arc_pb2.Arc]:
-        query = {"rdi": rdi, "status": status, "sync": sync, "q": q, "page_size": _PAGE}
+        query = {"rdi": rdi, "status": status, "sync": sync, "page_size": _PAGE}
+        query |= {"q": q, "bbox": bbox, "period": period, "lacks": lacks}
         for page in _pages(self._get, ingest_pb2.ListArcsResponse, "/v3/arcs", **query):
             yield from page.arcs
+
+    def completeness(self, rdi: str = "") -> Sequence[Completeness]:
+        return self._get(ingest_pb2.GetCompletenessResponse, "/v3/completeness", rdi=rdi).rdis
 
     def open_harvest(
         self,

@@ -1,13 +1,15 @@
 """The text of a catalog: an RDI's datasets as one schema.org DataCatalog."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
 
-from arcdock.dataset.from_crate import described
 from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
 from arcdock.dataset.model import Dataset, Part
+from arcdock.dataset.summary import public_contacts
 from arcdock.dataset.to_crate import plain_properties, stated
 
 # Raise it when the same ARCs would give other bytes. It is part of the ETag.
@@ -35,10 +37,21 @@ class CatalogState(Struct, frozen=True):
         return not held.isdisjoint((self.etag, "*"))
 
 
-class ListedArc(Struct, frozen=True):
-    crate: bytes
-    repository: str = ""
-    page: str = ""
+class Entry(NamedTuple):
+    """All that a dataset's line takes from the crate, so that it can be kept."""
+
+    text: bytes
+    has_url: bool
+
+
+class Page(Struct, frozen=True):
+    """The lines of some active ARCs, by identifier."""
+
+    text: bytes
+    datasets: int
+    linked: int
+    # The identifier after which to go on. Empty on the last page.
+    next_after: str
 
 
 def beginning(rdi: str) -> bytes:
@@ -46,15 +59,14 @@ def beginning(rdi: str) -> bytes:
     return msgspec.json.encode(head | {"name": f"The ARCs of {rdi}"})[:-1] + b',"dataset":[\n'
 
 
-def entry(arc: ListedArc) -> bytes:
-    """One line. A catalog is made to be passed on, so it tells no way to reach a person."""
-    dataset = described(arc.crate)
-    public = [one for one in dataset.contacts if one.agent.name != one.email]
+def entry_of(dataset: Dataset) -> Entry:
+    """A catalog is made to be passed on, so it tells no way to reach a person."""
+    public = public_contacts(dataset)
     fields = {
         "@type": "Dataset",
         **plain_properties(dataset),
         "sameAs": _with_doi(dataset),
-        "url": _without_credentials(dataset.url or arc.page),
+        "url": _without_credentials(dataset.url or ""),
         **{part.value: [one.agent for one in public if part in one.parts] for part in Part},
         "publisher": dataset.publisher,
         "funder": dataset.funder,
@@ -64,9 +76,28 @@ def entry(arc: ListedArc) -> bytes:
         "spatialCoverage": dataset.spatial_coverage,
         "citation": dataset.citation,
         "distribution": dataset.distribution,
-        "archivedAt": _without_credentials(arc.repository),
     }
-    return msgspec.json.encode(stated(fields))
+    return Entry(msgspec.json.encode(stated(fields)), bool(dataset.url))
+
+
+def page_of(arcs: Sequence[tuple[Entry, str | None, str | None]], next_after: str) -> Page:
+    """Each entry comes with its ARC's repository, and the page that it was pulled from."""
+    lines = [
+        b"%b%b%b}"
+        % (
+            entry.text[:-1],
+            _link(b"url", None if entry.has_url else page),
+            _link(b"archivedAt", repository),
+        )
+        for entry, repository, page in arcs
+    ]
+    linked = sum(bool(repository) for _, repository, _ in arcs)
+    return Page(SEPARATOR.join(lines), len(arcs), linked, next_after)
+
+
+def _link(key: bytes, url: str | None) -> bytes:
+    url = url and _without_credentials(url)
+    return b',"%b":%b' % (key, msgspec.json.encode(url)) if url else b""
 
 
 def _with_doi(dataset: Dataset) -> list[str]:

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from arcdock.v1 import dataset_pb2 as _dataset_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -36,6 +37,9 @@ class Arc(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     ERASURE_FIELD_NUMBER: _builtins.int
     BLOCKED_FIELD_NUMBER: _builtins.int
+    DATASET_FIELD_NUMBER: _builtins.int
+    SAME_AS_FIELD_NUMBER: _builtins.int
+    SAME_AS_COUNT_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """SHA-256 of "<identifier>:<rdi>", in hex."""
     rdi: _builtins.str
@@ -50,6 +54,8 @@ class Arc(_message.Message):
     """Some or all of its uploads are refused until an operator allows them: after a revert, those
     of the reverted content, and after an erasure, all.
     """
+    same_as_count: _builtins.int
+    """The number of all those. Unset while the index cannot tell yet; `same_as` is then empty."""
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArcEvent]:
         """The newest 100 events, oldest first. Empty in lists."""
@@ -70,6 +76,14 @@ class Arc(_message.Message):
     def erasure(self) -> Global___Erasure:
         """Set if it was ever erased."""
 
+    @_builtins.property
+    def dataset(self) -> _dataset_pb2.Dataset:
+        """What its crate says. Only GetArc sets it, and not while the crate is still being read."""
+
+    @_builtins.property
+    def same_as(self) -> _containers.RepeatedCompositeFieldContainer[_dataset_pb2.ArcName]:
+        """The first 100 of the caller's other ARCs that have its DOI. Only GetArc sets it."""
+
     def __init__(
         self,
         *,
@@ -84,14 +98,22 @@ class Arc(_message.Message):
         source: Global___Source | None = ...,
         erasure: Global___Erasure | None = ...,
         blocked: _builtins.bool = ...,
+        dataset: _dataset_pb2.Dataset | None = ...,
+        same_as: _abc.Iterable[_dataset_pb2.ArcName] | None = ...,
+        same_as_count: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "erasure", b"erasure", "metadata", b"metadata", "name", b"name", "source", b"source", "sync", b"sync"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_same_as_count", b"_same_as_count", "dataset", b"dataset", "erasure", b"erasure", "metadata", b"metadata", "name", b"name", "same_as_count", b"same_as_count", "source", b"source", "sync", b"sync"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "arc_id", b"arc_id", "blocked", b"blocked", "erasure", b"erasure", "events", b"events", "identifier", b"identifier", "metadata", b"metadata", "name", b"name", "rdi", b"rdi", "revision", b"revision", "source", b"source", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_same_as_count", b"_same_as_count", "arc_id", b"arc_id", "blocked", b"blocked", "dataset", b"dataset", "erasure", b"erasure", "events", b"events", "identifier", b"identifier", "metadata", b"metadata", "name", b"name", "rdi", b"rdi", "revision", b"revision", "same_as", b"same_as", "same_as_count", b"same_as_count", "source", b"source", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
     _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
+    _WhichOneofReturnType__same_as_count: _TypeAlias = _typing.Literal["same_as_count"]  # noqa: Y015
+    _WhichOneofArgType__same_as_count: _TypeAlias = _typing.Literal["_same_as_count", b"_same_as_count"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__same_as_count) -> _WhichOneofReturnType__same_as_count | None: ...
 
 Global___Arc: _TypeAlias = Arc  # noqa: Y015
 

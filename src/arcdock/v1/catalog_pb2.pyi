@@ -290,7 +290,7 @@ class CatalogState(_message.Message):
 Global___CatalogState: _TypeAlias = CatalogState  # noqa: Y015
 
 @_typing.final
-class ListCatalogArcsRequest(_message.Message):
+class ListCatalogLinesRequest(_message.Message):
     """A window on an RDI's active ARCs."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -313,62 +313,38 @@ class ListCatalogArcsRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListCatalogArcsRequest: _TypeAlias = ListCatalogArcsRequest  # noqa: Y015
+Global___ListCatalogLinesRequest: _TypeAlias = ListCatalogLinesRequest  # noqa: Y015
 
 @_typing.final
-class ListCatalogArcsResponse(_message.Message):
-    """Up to 500 ARCs and 2 MiB, or one larger ARC."""
+class ListCatalogLinesResponse(_message.Message):
+    """About 2 MiB of a catalog at most, or one larger line."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    ARCS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     NEXT_AFTER_FIELD_NUMBER: _builtins.int
+    DATASETS_FIELD_NUMBER: _builtins.int
+    LINKED_FIELD_NUMBER: _builtins.int
+    text: _builtins.bytes
+    """The lines, with a comma between them."""
     next_after: _builtins.str
     """Empty on the last page."""
-    @_builtins.property
-    def arcs(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogArc]:
-        """By identifier."""
-
+    datasets: _builtins.int
+    """How many lines there are."""
+    linked: _builtins.int
+    """How many of them name a repository."""
     def __init__(
         self,
         *,
-        arcs: _abc.Iterable[Global___CatalogArc] | None = ...,
+        text: _builtins.bytes = ...,
         next_after: _builtins.str = ...,
+        datasets: _builtins.int = ...,
+        linked: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "next_after", b"next_after"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["datasets", b"datasets", "linked", b"linked", "next_after", b"next_after", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ListCatalogArcsResponse: _TypeAlias = ListCatalogArcsResponse  # noqa: Y015
-
-@_typing.final
-class CatalogArc(_message.Message):
-    """What a catalog's entry is made from."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    CRATE_FIELD_NUMBER: _builtins.int
-    REPOSITORY_FIELD_NUMBER: _builtins.int
-    PAGE_FIELD_NUMBER: _builtins.int
-    crate: _builtins.bytes
-    """The crate, as JSON text in UTF-8."""
-    repository: _builtins.str
-    """Its repository; empty before the first sync."""
-    page: _builtins.str
-    """The page that it was pulled from; empty if there is none."""
-    def __init__(
-        self,
-        *,
-        crate: _builtins.bytes = ...,
-        repository: _builtins.str = ...,
-        page: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["crate", b"crate", "page", b"page", "repository", b"repository"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___CatalogArc: _TypeAlias = CatalogArc  # noqa: Y015
+Global___ListCatalogLinesResponse: _TypeAlias = ListCatalogLinesResponse  # noqa: Y015

@@ -546,10 +546,10 @@ class CatalogInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogStateRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_catalog__pb2.CatalogState.FromString,
                 _registered_method=True)
-        self.ListCatalogArcs = channel.unary_unary(
-                '/arcdock.v1.CatalogInternalService/ListCatalogArcs',
-                request_serializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsRequest.SerializeToString,
-                response_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsResponse.FromString,
+        self.ListCatalogLines = channel.unary_unary(
+                '/arcdock.v1.CatalogInternalService/ListCatalogLines',
+                request_serializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogLinesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogLinesResponse.FromString,
                 _registered_method=True)
 
 
@@ -564,8 +564,8 @@ class CatalogInternalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def ListCatalogArcs(self, request, context):
-        """Gives the next few of an RDI's active ARCs with their crates, by identifier.
+    def ListCatalogLines(self, request, context):
+        """Gives the lines of an RDI's next active ARCs, by identifier.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -579,10 +579,10 @@ def add_CatalogInternalServiceServicer_to_server(servicer, server):
                     request_deserializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogStateRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_catalog__pb2.CatalogState.SerializeToString,
             ),
-            'ListCatalogArcs': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListCatalogArcs,
-                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsRequest.FromString,
-                    response_serializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsResponse.SerializeToString,
+            'ListCatalogLines': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCatalogLines,
+                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogLinesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_catalog__pb2.ListCatalogLinesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -624,7 +624,7 @@ class CatalogInternalService:
             _registered_method=True)
 
     @staticmethod
-    def ListCatalogArcs(request,
+    def ListCatalogLines(request,
             target,
             options=(),
             channel_credentials=None,
@@ -637,9 +637,9 @@ class CatalogInternalService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.CatalogInternalService/ListCatalogArcs',
-            arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsRequest.SerializeToString,
-            arcdock_dot_v1_dot_catalog__pb2.ListCatalogArcsResponse.FromString,
+            '/arcdock.v1.CatalogInternalService/ListCatalogLines',
+            arcdock_dot_v1_dot_catalog__pb2.ListCatalogLinesRequest.SerializeToString,
+            arcdock_dot_v1_dot_catalog__pb2.ListCatalogLinesResponse.FromString,
             options,
             channel_credentials,
             insecure,

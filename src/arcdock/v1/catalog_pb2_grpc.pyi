@@ -195,8 +195,8 @@ class CatalogInternalServiceStub:
     def __new__(cls, channel: _aio.Channel) -> CatalogInternalServiceAsyncStub: ...
     GetCatalogState: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.GetCatalogStateRequest, _catalog_pb2.CatalogState]
     """Tells, without reading a crate, whether a catalog may have changed."""
-    ListCatalogArcs: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListCatalogArcsRequest, _catalog_pb2.ListCatalogArcsResponse]
-    """Gives the next few of an RDI's active ARCs with their crates, by identifier."""
+    ListCatalogLines: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListCatalogLinesRequest, _catalog_pb2.ListCatalogLinesResponse]
+    """Gives the lines of an RDI's next active ARCs, by identifier."""
 
 @_typing.type_check_only
 class CatalogInternalServiceAsyncStub(CatalogInternalServiceStub):
@@ -205,8 +205,8 @@ class CatalogInternalServiceAsyncStub(CatalogInternalServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetCatalogState: _aio.UnaryUnaryMultiCallable[_catalog_pb2.GetCatalogStateRequest, _catalog_pb2.CatalogState]  # type: ignore[assignment]
     """Tells, without reading a crate, whether a catalog may have changed."""
-    ListCatalogArcs: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListCatalogArcsRequest, _catalog_pb2.ListCatalogArcsResponse]  # type: ignore[assignment]
-    """Gives the next few of an RDI's active ARCs with their crates, by identifier."""
+    ListCatalogLines: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListCatalogLinesRequest, _catalog_pb2.ListCatalogLinesResponse]  # type: ignore[assignment]
+    """Gives the lines of an RDI's next active ARCs, by identifier."""
 
 class CatalogInternalServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the harvest service needs of ingest for a catalog. Not for other callers."""
@@ -220,11 +220,11 @@ class CatalogInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         """Tells, without reading a crate, whether a catalog may have changed."""
 
     @_abc_1.abstractmethod
-    def ListCatalogArcs(
+    def ListCatalogLines(
         self,
-        request: _catalog_pb2.ListCatalogArcsRequest,
+        request: _catalog_pb2.ListCatalogLinesRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_catalog_pb2.ListCatalogArcsResponse, _abc.Awaitable[_catalog_pb2.ListCatalogArcsResponse]]:
-        """Gives the next few of an RDI's active ARCs with their crates, by identifier."""
+    ) -> _typing.Union[_catalog_pb2.ListCatalogLinesResponse, _abc.Awaitable[_catalog_pb2.ListCatalogLinesResponse]]:
+        """Gives the lines of an RDI's next active ARCs, by identifier."""
 
 def add_CatalogInternalServiceServicer_to_server(servicer: CatalogInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -59,6 +59,11 @@ class IngestHttpServiceStub:
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.ListArcsRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
+        self.GetCompleteness = channel.unary_unary(
+                '/arcdock.v1.IngestHttpService/GetCompleteness',
+                request_serializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.SerializeToString,
+                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+                _registered_method=True)
         self.PostArcSync = channel.stream_unary(
                 '/arcdock.v1.IngestHttpService/PostArcSync',
                 request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
@@ -103,7 +108,14 @@ class IngestHttpServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListArcs(self, request, context):
-        """Lists the caller's ARCs.
+        """Lists or searches the caller's ARCs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCompleteness(self, request, context):
+        """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -151,6 +163,11 @@ def add_IngestHttpServiceServicer_to_server(servicer, server):
             'ListArcs': grpc.unary_unary_rpc_method_handler(
                     servicer.ListArcs,
                     request_deserializer=arcdock_dot_v1_dot_ingest__pb2.ListArcsRequest.FromString,
+                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
+            ),
+            'GetCompleteness': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCompleteness,
+                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
             'PostArcSync': grpc.stream_unary_rpc_method_handler(
@@ -278,6 +295,33 @@ class IngestHttpService:
             target,
             '/arcdock.v1.IngestHttpService/ListArcs',
             arcdock_dot_v1_dot_ingest__pb2.ListArcsRequest.SerializeToString,
+            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCompleteness(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.IngestHttpService/GetCompleteness',
+            arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,

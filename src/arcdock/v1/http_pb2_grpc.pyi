@@ -45,7 +45,9 @@ class IngestHttpServiceStub:
     GetCrateFile: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetRevisionRequest, _httpbody_pb2.HttpBody]
     """Gives the stored crate, or that of an earlier revision, byte for byte."""
     ListArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _httpbody_pb2.HttpBody]
-    """Lists the caller's ARCs."""
+    """Lists or searches the caller's ARCs."""
+    GetCompleteness: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _httpbody_pb2.HttpBody]
+    """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
     PostArcSync: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
     """Syncs one ARC again."""
     PostSyncs: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
@@ -67,7 +69,9 @@ class IngestHttpServiceAsyncStub(IngestHttpServiceStub):
     GetCrateFile: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetRevisionRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives the stored crate, or that of an earlier revision, byte for byte."""
     ListArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Lists the caller's ARCs."""
+    """Lists or searches the caller's ARCs."""
+    GetCompleteness: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
     PostArcSync: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Syncs one ARC again."""
     PostSyncs: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
@@ -110,7 +114,15 @@ class IngestHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.ListArcsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Lists the caller's ARCs."""
+        """Lists or searches the caller's ARCs."""
+
+    @_abc_1.abstractmethod
+    def GetCompleteness(
+        self,
+        request: _ingest_pb2.CountArcsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
 
     @_abc_1.abstractmethod
     def PostArcSync(

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from arcdock.v1 import arc_pb2 as _arc_pb2
+from arcdock.v1 import dataset_pb2 as _dataset_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -134,6 +135,9 @@ class ListArcsRequest(_message.Message):
     Q_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    BBOX_FIELD_NUMBER: _builtins.int
+    PERIOD_FIELD_NUMBER: _builtins.int
+    LACKS_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """Only this RDI."""
     status: _builtins.str
@@ -141,11 +145,21 @@ class ListArcsRequest(_message.Message):
     sync: _builtins.str
     """Only this sync state. One of: PENDING, SYNCED, FAILED, UNVERIFIED."""
     q: _builtins.str
-    """Only ARCs whose identifier or name contains each of these words, in any case."""
+    """Words, DOIs and quoted phrases, each of which must be in the identifiers, titles, description,
+    keywords, people or places. Case and accents do not count. Up to 8000 characters.
+    """
     page_size: _builtins.int
     """From 1 to 1000; 100 if unset."""
     page_token: _builtins.str
     """The `next_page_token` of the page before."""
+    bbox: _builtins.str
+    """Only ARCs with a place that overlaps this box: west,south,east,north in degrees."""
+    period: _builtins.str
+    """Only ARCs with a period that overlaps this one, such as 2019, 2019-05/2021 or 2019/.."""
+    lacks: _builtins.str
+    """Only ARCs without this. One of: title, description, creator, license, keywords, doi, place,
+    period.
+    """
     def __init__(
         self,
         *,
@@ -155,10 +169,13 @@ class ListArcsRequest(_message.Message):
         q: _builtins.str = ...,
         page_size: _builtins.int | None = ...,
         page_token: _builtins.str = ...,
+        bbox: _builtins.str = ...,
+        period: _builtins.str = ...,
+        lacks: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "page_size", b"page_size"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "page_size", b"page_size", "page_token", b"page_token", "q", b"q", "rdi", b"rdi", "status", b"status", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "bbox", b"bbox", "lacks", b"lacks", "page_size", b"page_size", "page_token", b"page_token", "period", b"period", "q", b"q", "rdi", b"rdi", "status", b"status", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_size: _TypeAlias = _typing.Literal["page_size"]  # noqa: Y015
     _WhichOneofArgType__page_size: _TypeAlias = _typing.Literal["_page_size", b"_page_size"]  # noqa: Y015
@@ -239,6 +256,30 @@ class CountArcsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CountArcsResponse: _TypeAlias = CountArcsResponse  # noqa: Y015
+
+@_typing.final
+class GetCompletenessResponse(_message.Message):
+    """Completeness by RDI."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDIS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rdis(self) -> _containers.RepeatedCompositeFieldContainer[_dataset_pb2.Completeness]:
+        """One entry for each RDI that has an active or unread ARC."""
+
+    def __init__(
+        self,
+        *,
+        rdis: _abc.Iterable[_dataset_pb2.Completeness] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdis", b"rdis"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCompletenessResponse: _TypeAlias = GetCompletenessResponse  # noqa: Y015
 
 @_typing.final
 class ResyncArcRequest(_message.Message):

@@ -61,6 +61,11 @@ class IngestServiceStub:
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsResponse.FromString,
                 _registered_method=True)
+        self.GetCompleteness = channel.unary_unary(
+                '/arcdock.v1.IngestService/GetCompleteness',
+                request_serializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_ingest__pb2.GetCompletenessResponse.FromString,
+                _registered_method=True)
         self.ResyncArc = channel.unary_unary(
                 '/arcdock.v1.IngestService/ResyncArc',
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.ResyncArcRequest.SerializeToString,
@@ -104,7 +109,8 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListArcs(self, request, context):
-        """Lists the caller's ARCs by RDI and identifier.
+        """Lists or searches the caller's ARCs, by RDI and identifier. With `q`, those that have each
+        term in their identifier, DOI or title come first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -112,6 +118,13 @@ class IngestServiceServicer:
 
     def CountArcs(self, request, context):
         """Counts the ARCs of each of the caller's RDIs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCompleteness(self, request, context):
+        """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -165,6 +178,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.CountArcs,
                     request_deserializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsResponse.SerializeToString,
+            ),
+            'GetCompleteness': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCompleteness,
+                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_ingest__pb2.GetCompletenessResponse.SerializeToString,
             ),
             'ResyncArc': grpc.unary_unary_rpc_method_handler(
                     servicer.ResyncArc,
@@ -318,6 +336,33 @@ class IngestService:
             '/arcdock.v1.IngestService/CountArcs',
             arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.SerializeToString,
             arcdock_dot_v1_dot_ingest__pb2.CountArcsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCompleteness(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.IngestService/GetCompleteness',
+            arcdock_dot_v1_dot_ingest__pb2.CountArcsRequest.SerializeToString,
+            arcdock_dot_v1_dot_ingest__pb2.GetCompletenessResponse.FromString,
             options,
             channel_credentials,
             insecure,

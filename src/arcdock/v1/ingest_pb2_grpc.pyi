@@ -41,9 +41,13 @@ class IngestServiceStub:
     GetCrate: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _ingest_pb2.Crate]
     """Gives the stored crate, byte for byte."""
     ListArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _ingest_pb2.ListArcsResponse]
-    """Lists the caller's ARCs by RDI and identifier."""
+    """Lists or searches the caller's ARCs, by RDI and identifier. With `q`, those that have each
+    term in their identifier, DOI or title come first.
+    """
     CountArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _ingest_pb2.CountArcsResponse]
     """Counts the ARCs of each of the caller's RDIs."""
+    GetCompleteness: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _ingest_pb2.GetCompletenessResponse]
+    """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
     ResyncArc: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcRequest, _arc_pb2.Arc]
     """Syncs one ARC again."""
     ResyncArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcsRequest, _ingest_pb2.ResyncArcsResponse]
@@ -63,9 +67,13 @@ class IngestServiceAsyncStub(IngestServiceStub):
     GetCrate: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _ingest_pb2.Crate]  # type: ignore[assignment]
     """Gives the stored crate, byte for byte."""
     ListArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _ingest_pb2.ListArcsResponse]  # type: ignore[assignment]
-    """Lists the caller's ARCs by RDI and identifier."""
+    """Lists or searches the caller's ARCs, by RDI and identifier. With `q`, those that have each
+    term in their identifier, DOI or title come first.
+    """
     CountArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _ingest_pb2.CountArcsResponse]  # type: ignore[assignment]
     """Counts the ARCs of each of the caller's RDIs."""
+    GetCompleteness: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _ingest_pb2.GetCompletenessResponse]  # type: ignore[assignment]
+    """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
     ResyncArc: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcRequest, _arc_pb2.Arc]  # type: ignore[assignment]
     """Syncs one ARC again."""
     ResyncArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcsRequest, _ingest_pb2.ResyncArcsResponse]  # type: ignore[assignment]
@@ -106,7 +114,9 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.ListArcsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.ListArcsResponse, _abc.Awaitable[_ingest_pb2.ListArcsResponse]]:
-        """Lists the caller's ARCs by RDI and identifier."""
+        """Lists or searches the caller's ARCs, by RDI and identifier. With `q`, those that have each
+        term in their identifier, DOI or title come first.
+        """
 
     @_abc_1.abstractmethod
     def CountArcs(
@@ -115,6 +125,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.CountArcsResponse, _abc.Awaitable[_ingest_pb2.CountArcsResponse]]:
         """Counts the ARCs of each of the caller's RDIs."""
+
+    @_abc_1.abstractmethod
+    def GetCompleteness(
+        self,
+        request: _ingest_pb2.CountArcsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.GetCompletenessResponse, _abc.Awaitable[_ingest_pb2.GetCompletenessResponse]]:
+        """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
 
     @_abc_1.abstractmethod
     def ResyncArc(

@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from itertools import batched
+from pathlib import Path
 
 import httpx
 import psutil
@@ -70,10 +71,16 @@ def test_a_catalog_that_breaks_off_is_a_broken_transfer(make_stack, size):
     stack = make_stack(only=["couchdb", "nats", "ingest", "harvest", "gateway"])
     api = stack.client()
     harvest(api, "edal", (arc(f"arc-{n:06}") for n in range(size)))
+    stack["ingest"].stop()
+    (Path(stack["ingest"].environment["ARCDOCK_WORK_DIR"]) / "search.sqlite").unlink(
+        missing_ok=True
+    )
     with stack.couch_client() as couch:
         last = f"/arcdock_arcs/{arc_id_of(f'arc-{size - 1:06}', 'edal')}"
         rev = couch.get(last).json()["_rev"]
         couch.put(f"{last}/content?rev={rev}", content=b"damaged").raise_for_status()
+    stack["ingest"].start()
+    wait_until(stack.is_ready)
     with api.stream("GET", "/v3/catalogs/edal", timeout=100) as reply:
         assert reply.status_code == 200
         with pytest.raises((httpx.RemoteProtocolError, httpx.ReadError)):

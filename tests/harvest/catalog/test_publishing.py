@@ -2,18 +2,19 @@
 
 import hashlib
 import json
+import os
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from arcdock.dataset.catalog import CatalogState, ListedArc
+from arcdock.dataset.catalog import CatalogState, Entry, page_of
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Removals, RemovalState, Report
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnavailableError
-from tests.sources.shapes import arc
 
 
 class World:
@@ -54,8 +55,11 @@ class World:
         self._reach(f"after {after}")
         self.pages_read += 1
         left = sorted(name for name in self.links if name > after)
-        arcs = [ListedArc(json.dumps(arc(name)).encode(), self.links[name]) for name in left[:2]]
-        return arcs, left[1] if len(left) > 2 else ""
+        arcs = [
+            (Entry(json.dumps({"identifier": name}).encode(), False), self.links[name], None)
+            for name in left[:2]
+        ]
+        return page_of(arcs, left[1] if len(left) > 2 else "")
 
     async def newest_of_each_rdi(self, rdis):
         return list({harvest.rdi: harvest for harvest in self.harvests}.values())
@@ -164,9 +168,17 @@ async def test_a_broken_stream_is_no_json_and_the_next_reader_gets_it_whole(worl
     with pytest.raises(json.JSONDecodeError):
         json.loads(received)
 
-    world.down = set()
+    world.down, world.pages_read = set(), 0
     for _ in range(2):
         catalog = await world.catalogs.current(OPERATOR, "edal")
         whole = json.loads(b"".join([piece async for piece in catalog.pieces()]))
         assert [one["identifier"] for one in whole["dataset"]] == ["a", "b", "c"]
     assert world.pages_read == 2
+
+
+async def test_no_copy_of_a_catalog_outlives_its_readers(world):
+    world.harvest()
+    await world.run()
+    assert list(world.published()) == ["a", "b", "c"]
+    held = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+    assert not [path for path in held if path.startswith(str(world.folder))]

@@ -44,6 +44,7 @@ class IngestHttp:
         self._uploads = uploads
         self.GetArc = rpc.GetArc
         self.ListArcs = rpc.ListArcs
+        self.GetCompleteness = rpc.GetCompleteness
 
     async def PostArc(self, call: Call, pieces: Pieces) -> arc_pb2.UploadResult:
         incoming = await Incoming.of(call, pieces)

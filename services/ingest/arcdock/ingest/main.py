@@ -19,6 +19,9 @@ from arcdock.ingest.http import IngestHttp
 from arcdock.ingest.orphans.adapters import orphans_among
 from arcdock.ingest.orphans.rpc import OrphansInternalRpc
 from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
+from arcdock.ingest.search.adapters.backlog import with_backlog_table
+from arcdock.ingest.search.main import Search
+from arcdock.ingest.search.use_cases.indexing import TICK_SECONDS
 from arcdock.ingest.settings import IngestSettings
 from arcdock.ingest.use_cases.archive import Archive
 from arcdock.ingest.use_cases.erasure import Erasing
@@ -49,7 +52,7 @@ async def _serve(settings: IngestSettings) -> None:
     database = Database(couch, "arcs")
     store = Documents(
         database,
-        with_fault_tables(with_catalog_table(with_state_table(ARC_DOCUMENTS))),
+        with_fault_tables(with_catalog_table(with_state_table(with_backlog_table(ARC_DOCUMENTS)))),
         settings.work_dir,
     )
     archived = Documents(Database(couch, "revisions"), ARCHIVE_DOCUMENTS, None)
@@ -68,15 +71,18 @@ async def _serve(settings: IngestSettings) -> None:
     erasing = Erasing(reading, index, archive, outbox, (store, archived), access.actions, clock)
     history = HistoryRpc(reading, revisions, erasing, uploads)
     undoing = HistoryInternalRpc(Undoing(store, archive, outbox, clock), erasing)
-    rpc = IngestRpc(ingestion, reading, revisions, syncs, uploads)
+    search = Search(store, reading, rdis, settings.work_dir)
+    rpc = IngestRpc(ingestion, reading, revisions, syncs, uploads, search.searching)
     internal = IngestInternalRpc(ingestion, HarvestedArcs(index, outbox, clock), syncs)
-    catalog = CatalogInternalRpc(CatalogReading(store, MirroredCatalogIndex(store)))
+    catalog = CatalogInternalRpc(
+        CatalogReading(MirroredCatalogIndex(store), search.indexing, search.index)
+    )
     faults = AttentionInternalRpc(Faults(MirroredFaultIndex(store), syncs.explained))
 
     typed = ingest_pb2.DESCRIPTOR.services_by_name
     of_history = history_pb2.DESCRIPTOR.services_by_name
     async with aclosing(couch):
-        with closing(store), closing(archived), closing(changes), closing(access):
+        with closing(store), closing(archived), closing(changes), closing(access), closing(search):
             await serving.serve(
                 settings,
                 {
@@ -104,6 +110,7 @@ async def _serve(settings: IngestSettings) -> None:
                     serving.repeat(store.refresh, every=_INDEX_SECONDS),
                     serving.repeat(store.refresh_if_busy, every=_BUSY_INDEX_SECONDS),
                     serving.repeat(outbox.sweep, every=settings.sweep_seconds),
+                    serving.repeat(search.indexing.tend, every=TICK_SECONDS),
                     serving.repeat(archive.run, every=_ARCHIVE_SECONDS),
                 ],
             )

@@ -20,7 +20,6 @@ class ArcFilter(Struct, frozen=True):
     rdis: frozenset[str] | None = None
     status: ArcStatus | None = None
     sync: SyncState | None = None
-    words: tuple[str, ...] = ()
     converter_below: int = 0
 
     @property

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from arcdock.ingest import views
 from arcdock.ingest.model.uploading import Accepted, HarvestContext
+from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
 from arcdock.ingest.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.use_cases.ingestion import ImportedArc, Ingestion
 from arcdock.ingest.use_cases.reading import ArcQuery, Reading
@@ -36,6 +37,7 @@ class IngestRpc:
     _revisions: Revisions
     _syncs: Syncs
     _uploads: Uploads
+    _searching: Searching
 
     @takes_raw_requests
     async def UploadArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
@@ -54,19 +56,26 @@ class IngestRpc:
 
     async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
         arc = await self._reading.arc(call.caller, request.arc_id)
-        return views.record(self._syncs.explained(arc))
+        about = await self._searching.about(call.caller, arc)
+        return views.record(self._syncs.explained(arc), about=about)
 
     async def GetCrate(self, call: Call, request: pb.GetArcRequest) -> pb.Crate:
         return pb.Crate(crate=await self._revisions.crate(call.caller, request.arc_id))
 
     async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
-        arcs, token = await self._reading.page(call.caller, from_message(request, ArcQuery))
+        arcs, token = await self._searching.page(call.caller, from_message(request, SearchQuery))
         records = [views.record(self._syncs.explained(arc), with_events=False) for arc in arcs]
         return pb.ListArcsResponse(arcs=records, next_page_token=token)
 
     async def CountArcs(self, call: Call, request: pb.CountArcsRequest) -> pb.CountArcsResponse:
         counts = await self._reading.counts(call.caller, request.rdi)
         return to_message(pb.CountArcsResponse, {"rdis": counts})
+
+    async def GetCompleteness(
+        self, call: Call, request: pb.CountArcsRequest
+    ) -> pb.GetCompletenessResponse:
+        rdis = await self._searching.completeness(call.caller, request.rdi)
+        return to_message(pb.GetCompletenessResponse, {"rdis": rdis})
 
     async def ResyncArc(self, call: Call, request: pb.ResyncArcRequest) -> arc_pb2.Arc:
         arc = await self._syncs.resync(call.caller, request.arc_id, repair=request.repair)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from arcdock.dataset.catalog import CatalogState, ListedArc
+from arcdock.dataset.catalog import CatalogState, Page
 from arcdock.kernel.edits import DocumentStore
 
 
@@ -15,8 +15,7 @@ class CatalogArcs(Protocol):
 
     async def state(self, rdi: str) -> CatalogState: ...
 
-    async def page(self, rdi: str, after: str) -> tuple[list[ListedArc], str]:
-        """Active ARCs by identifier, and the `after` of the next page; empty on the last."""
+    async def page(self, rdi: str, after: str) -> Page: ...
 
 
 class Target(Protocol):

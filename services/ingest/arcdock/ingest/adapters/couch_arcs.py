@@ -1,6 +1,5 @@
 """ARCs as CouchDB documents, with the tables that answer queries about them."""
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -28,7 +27,6 @@ _ARCS = Table(
         "converter",
         "last_seen",
         "harvested",
-        "words",
         "arc_id",
         "active_since",
         "missing_since",
@@ -48,17 +46,12 @@ _LOSSES_LISTED = 50
 _COUNTED = (ArcStatus.ACTIVE, ArcStatus.MISSING, ArcStatus.DELETED)
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
 def _rows_of(arc: Arc) -> Iterator[Row]:
     arc_id, sync = arc.arc_id, arc.sync
-    words = _folded(f"{arc.identifier} {arc.name or ''}")
     seen = (to_micros(arc.last_seen), arc.last_harvest_id is not None)
     state = (arc.status.value, sync.state.value, sync.converter)
     active = (to_micros(arc.active_since), arc.missing_since and to_micros(arc.missing_since))
-    yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, words, arc_id, *active)
+    yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, arc_id, *active)
     for harvest_id, mark in arc.marks.items():
         had = () if mark.outcome is Outcome.NEW else mark.had or arc.fingerprint.filled
         values = (mark.outcome.value, sync.state.value, to_micros(mark.at), _listed(had))
@@ -118,9 +111,6 @@ class MirroredArcIndex:
         condition, values = where(rdi=matching.rdis, status=matching.status, sync=matching.sync)
         if not matching.shows_erased:
             condition += " AND status != 'ERASED'"
-        for word in matching.words:
-            condition += " AND (instr(words, ?) OR arc_id = ?)"
-            values += [_folded(word), word]
         if matching.converter_below:
             condition += " AND converter < ? AND sync IN ('SYNCED', 'FAILED')"
             values.append(matching.converter_below)

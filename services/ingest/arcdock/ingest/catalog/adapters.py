@@ -14,7 +14,7 @@ from arcdock.store.mirror import Row, Table
 _CATALOG = Table(
     "catalog",
     key=("rdi", "identifier"),
-    values=("active", "linked", "awaited", "size", "high", "low"),
+    values=("active", "linked", "awaited", "high", "low"),
 )
 
 
@@ -38,7 +38,7 @@ def _row_of(arc: Arc) -> Row:
     active = arc.status is ArcStatus.ACTIVE
     linked = active and bool(arc.sync.url)
     awaited = active and not linked and arc.sync.state is SyncState.PENDING
-    return _CATALOG, (arc.rdi, arc.identifier, active, linked, awaited, arc.size, *halves)
+    return _CATALOG, (arc.rdi, arc.identifier, active, linked, awaited, *halves)
 
 
 class MirroredCatalogIndex:
@@ -53,10 +53,3 @@ class MirroredCatalogIndex:
         )
         high, low, *counts = (total or 0 for total in sums)
         return CatalogState(f"{high:x}-{low:x}", *counts)
-
-    async def active(self, rdi: str, after: str, limit: int) -> list[tuple[str, int]]:
-        return await self._documents.query(
-            "SELECT identifier, size FROM catalog WHERE rdi = ? AND identifier > ? AND active"
-            " ORDER BY identifier LIMIT ?",
-            [rdi, after, limit],
-        )

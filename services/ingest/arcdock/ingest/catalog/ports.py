@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from arcdock.dataset.catalog import CatalogState
+from arcdock.dataset.catalog import CatalogState, Page
 
 
 class CatalogIndex(Protocol):
@@ -10,5 +10,7 @@ class CatalogIndex(Protocol):
 
     async def state(self, rdi: str) -> CatalogState: ...
 
-    async def active(self, rdi: str, after: str, limit: int) -> list[tuple[str, int]]:
-        """Identifiers, in order, each with the size of its crate."""
+
+class KeptEntries(Protocol):
+    async def entries(self, rdi: str, after: str, last: str | None) -> Page:
+        """Those up to the identifier `last`, if there is one, or as many as fill a page."""

@@ -15,8 +15,8 @@ class CatalogInternalRpc:
     ) -> pb.CatalogState:
         return to_message(pb.CatalogState, await self._reading.state(call.caller, request.rdi))
 
-    async def ListCatalogArcs(
-        self, call: Call, request: pb.ListCatalogArcsRequest
-    ) -> pb.ListCatalogArcsResponse:
-        arcs, next_after = await self._reading.page(call.caller, request.rdi, request.after)
-        return to_message(pb.ListCatalogArcsResponse, {"arcs": arcs, "next_after": next_after})
+    async def ListCatalogLines(
+        self, call: Call, request: pb.ListCatalogLinesRequest
+    ) -> pb.ListCatalogLinesResponse:
+        page = await self._reading.page(call.caller, request.rdi, request.after)
+        return to_message(pb.ListCatalogLinesResponse, page)

@@ -9,17 +9,14 @@ from arcdock.ingest.ports import ArcFilter, ArcIndex, ArcStore, Changes
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.counts import ArcCounts
-from arcdock.kernel.errors import GoneError, InvalidError, NotFoundError
+from arcdock.kernel.errors import GoneError, NotFoundError
 from arcdock.kernel.ids import ARC_ID
-
-_MAX_WORDS = 20
 
 
 class ArcQuery(Struct, frozen=True):
     rdi: str = ""
     status: str = ""
     sync: str = ""
-    q: str = ""
     converter_below: int = 0
     page_size: int | None = None
     page_token: str = ""
@@ -40,24 +37,24 @@ class Reading:
 
     async def page(self, caller: Caller, query: ArcQuery) -> tuple[list[Arc], str]:
         """The ARCs, and the token of the next page."""
-        words = tuple(query.q.split())
-        if len(words) > _MAX_WORDS:
-            raise InvalidError.at("q", type="too_long", msg=f"Use at most {_MAX_WORDS} words")
-        matching = ArcFilter(
-            self._rdis.scope(caller, query.rdi),
-            parameters.filter_by(ArcStatus, query.status, "status"),
-            parameters.filter_by(SyncState, query.sync, "sync"),
-            words,
-            query.converter_below,
-        )
+        matching = self.filter_of(caller, query)
         size = parameters.page_size(query.page_size)
-        after = await self._position(query.page_token, matching) if query.page_token else ("", "")
+        after = ("", "")
+        if query.page_token:
+            after = await self.position_of(parameters.position_in(query.page_token, str), matching)
         arcs = await self._index.page(matching, after, size + 1)
         return arcs[:size], parameters.page_token(arcs[size - 1].arc_id) if arcs[size:] else ""
 
-    async def _position(self, token: str, matching: ArcFilter) -> tuple[str, str]:
+    def filter_of(self, caller: Caller, query: ArcQuery) -> ArcFilter:
+        return ArcFilter(
+            self._rdis.scope(caller, query.rdi),
+            parameters.filter_by(ArcStatus, query.status, "status"),
+            parameters.filter_by(SyncState, query.sync, "sync"),
+            query.converter_below,
+        )
+
+    async def position_of(self, arc_id: str, matching: ArcFilter) -> tuple[str, str]:
         """A token names the last ARC by its id, as an identifier may be too long for a URL."""
-        arc_id = parameters.position_in(token, str)
         last = await self._store.get(arc_id) if ARC_ID.fullmatch(arc_id) else None
         if last is None or not (matching.rdis is None or last.rdi in matching.rdis):
             raise parameters.invalid_page_token()

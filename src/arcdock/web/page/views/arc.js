@@ -1,4 +1,4 @@
-// One ARC: its history, its repository and its crate.
+// One ARC: its dataset, its history, its repository and its crate.
 
 import { to } from "../lib/address.js";
 import { apiUrl, get, send, unreachable } from "../lib/api.js";
@@ -7,6 +7,7 @@ import { h } from "../lib/dom.js";
 import { count, moment, number, words } from "../lib/format.js";
 import { loadCauses, remedyOf } from "../parts/causes.js";
 import { revisionsOf } from "../parts/changes.js";
+import { datasetCard } from "../parts/dataset.js";
 import { body, card, columns, facts, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
 import { retryArc } from "../parts/retrying.js";
@@ -41,7 +42,7 @@ export async function arcView({ id, query }) {
   const record = show ? await show(arc, query) : timeline(arc.events);
   return {
     title,
-    refresh: pace(sync.state === "PENDING"),
+    refresh: pace(sync.state === "PENDING" || arc.same_as_count === null),
     content: [
       heading(title, {
         trail: [
@@ -71,6 +72,7 @@ export async function arcView({ id, query }) {
       sync.state !== "FAILED" && sync.error && waiting(sync),
       columns(
         [
+          metadata.status !== "ERASED" && datasetCard(arc),
           card("Record", switcher, record),
           sync.adjustments.length > 0 && adjustments(sync.adjustments),
         ],

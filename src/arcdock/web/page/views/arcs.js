@@ -5,64 +5,82 @@ import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { retype } from "../lib/router.js";
 import { retryArc, retryFailed } from "../parts/retrying.js";
+import { EXPECTED } from "../parts/dataset.js";
 import { heading } from "../parts/layout.js";
 import { empty } from "../parts/messages.js";
 import { pace } from "../parts/summaries.js";
 import { filter, PAGE_SIZE, pager, rdiFilter, table } from "../parts/tables.js";
 import { badge, rdiLink, when } from "../parts/values.js";
 
-export async function arcsView({ query: { q, rdi, status, sync, page } }) {
+const RETRY_SECONDS = 5;
+
+export async function arcsView({ query }) {
+  const { q, bbox, period, lacks, rdi, status, sync, page } = query;
+  const filters = { q, bbox, period, lacks, rdi, status, sync };
+  const isSearch = Boolean(q || bbox || period || lacks);
+  // A search that fails must not take away the boxes, with what is being typed in them.
+  const instead = (reply) => (error) => {
+    if (error.isPassing && !isSearch) throw error;
+    return { ...reply, error };
+  };
   const [found, overall] = await Promise.all([
-    // A refused search must not take the search box away.
-    get(apiUrl("arcs"), { q, rdi, status, sync, page_token: page, page_size: PAGE_SIZE }).catch(
-      (error) => {
-        if (error.isPassing) throw error;
-        return { arcs: [], refusal: error.message };
-      },
+    get(apiUrl("arcs"), { ...filters, page_token: page, page_size: PAGE_SIZE }).catch(
+      instead({ arcs: [] }),
     ),
-    get(apiUrl("status")),
+    get(apiUrl("status")).catch(instead({ rdis: [] })),
   ]);
-  const showsAllFailed = sync === "FAILED" && !q && !status && found.arcs.length > 0;
-  const oninput = (event) => retype(here({ q: event.target.value }));
+  const showsAllFailed = sync === "FAILED" && !isSearch && !status && found.arcs.length > 0;
+  const box = (label, name, kind, attributes) =>
+    h(
+      kind,
+      label,
+      h("input", {
+        value: query[name],
+        oninput: (event) => retype(here({ [name]: event.target.value })),
+        ...attributes,
+      }),
+    );
   return {
     title: "ARCs",
-    refresh: pace(!q && found.arcs.some((arc) => arc.sync.state === "PENDING")),
+    refresh: found.error?.isPassing
+      ? RETRY_SECONDS
+      : pace(!isSearch && found.arcs.some((arc) => arc.sync.state === "PENDING")),
     content: [
       heading("ARCs", {
-        lede: "Every stored dataset, by RDI and identifier.",
+        lede: q
+          ? "Matches in an identifier or a title come first."
+          : "Every stored dataset, by RDI and identifier.",
         actions: showsAllFailed && retryFailed(rdi),
       }),
       h(
         "section.card",
         h(
           "search.filters",
-          h(
-            "label.field.grow",
-            "Search",
-            h("input", {
-              type: "search",
-              value: q,
-              oninput,
-              maxlength: 500,
-              placeholder: "Words of an identifier or a title",
-            }),
-          ),
+          box("Search", "q", "label.field.wide", {
+            type: "search",
+            maxlength: 2000,
+            placeholder: 'Words, a name, a DOI or a "phrase"',
+          }),
+          box("Place", "bbox", "label.field", { placeholder: "W,S,E,N in degrees" }),
+          box("Period", "period", "label.field", { placeholder: "2019/2021" }),
+          filter("Lacks", "lacks", Object.keys(EXPECTED), (name) => EXPECTED[name] ?? name),
           rdiFilter(overall),
           filter("Status", "status", ["ACTIVE", "MISSING", "DELETED", "ERASED"]),
           filter("Sync", "sync", ["SYNCED", "PENDING", "FAILED", "UNVERIFIED"]),
         ),
         found.arcs.length
           ? arcTable(found.arcs)
-          : nothing(found.refusal, q || rdi || status || sync || page),
+          : nothing(found.error, page || Object.values(filters).some(Boolean)),
         pager(found.next_page_token),
       ),
     ],
   };
 }
 
-function nothing(refusal, isFiltered) {
+function nothing(error, isFiltered) {
   const clear = h("a", { href: to("arcs") }, "Show all ARCs");
-  if (refusal) return empty("This search is not valid", refusal, " ", clear);
+  if (error?.isPassing) return empty("This search must wait", error.message);
+  if (error) return empty("This search is not valid", error.message, " ", clear);
   if (isFiltered) return empty("No ARC matches", "Try fewer words or filters. ", clear);
   return empty("No ARCs yet", "They appear here as soon as an RDI sends them.");
 }

@@ -7,6 +7,7 @@ import { count } from "../lib/format.js";
 import { pauseSources, runSources } from "../parts/actions.js";
 import { concerns } from "../parts/attention.js";
 import { harvestChart } from "../parts/charts.js";
+import { completenessCard } from "../parts/dataset.js";
 import { card, facts, heading } from "../parts/layout.js";
 import { empty } from "../parts/messages.js";
 import { arcTiles, harvestTable, isBusy, noHarvests, pace } from "../parts/summaries.js";
@@ -17,10 +18,11 @@ const HARVESTS_CHARTED = 30;
 const HARVESTS_LISTED = 5;
 
 export async function rdiView({ id: rdi, query }) {
-  const [overall, harvests, { sources, fault }] = await Promise.all([
+  const [overall, harvests, { sources, fault }, completeness] = await Promise.all([
     get(apiUrl("status")),
     get(apiUrl("harvests"), { rdi, limit: HARVESTS_CHARTED }),
     get(apiUrl("sources"), { rdi }).catch((error) => ({ sources: [], fault: error.message })),
+    get(apiUrl("completeness"), { rdi }).catch((error) => ({ fault: error.message })),
   ]);
   const own = overall.rdis.filter((status) => status.rdi === rdi);
   if (!own.length && !sources.length) throw new ApiError(404, "This RDI has sent nothing yet.");
@@ -31,7 +33,7 @@ export async function rdiView({ id: rdi, query }) {
   ];
   return {
     title: rdi,
-    refresh: pace(own.some(isBusy) || sources.some(isPulling)),
+    refresh: pace(own.some(isBusy) || sources.some(isPulling) || completeness.rdis?.[0]?.unread > 0),
     content: [
       heading(rdi, { trail: [["Overview", "#/"]], actions }),
       arcTiles(own, rdi),
@@ -39,6 +41,7 @@ export async function rdiView({ id: rdi, query }) {
       harvests.length
         ? harvestCards(rdi, harvests, own, query.chart)
         : h("div.card", noHarvests(rdi)),
+      completenessCard(completeness),
       h(
         "div.halves",
         fault

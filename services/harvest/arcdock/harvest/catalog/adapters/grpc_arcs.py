@@ -2,7 +2,7 @@
 
 import grpc
 
-from arcdock.dataset.catalog import CatalogState, ListedArc
+from arcdock.dataset.catalog import CatalogState, Page
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message
 from arcdock.rpc.statuses import calling
@@ -20,12 +20,11 @@ class GrpcCatalogArcs:
             reply = await self._ingest.GetCatalogState(request, timeout=CALL_TIMEOUT)
         return from_message(reply, CatalogState)
 
-    async def page(self, rdi: str, after: str) -> tuple[list[ListedArc], str]:
-        request = pb.ListCatalogArcsRequest(rdi=rdi, after=after)
+    async def page(self, rdi: str, after: str) -> Page:
+        request = pb.ListCatalogLinesRequest(rdi=rdi, after=after)
         with calling("ingest"):
             # A download that has begun waits for a restart of ingest.
-            reply = await self._ingest.ListCatalogArcs(
+            reply = await self._ingest.ListCatalogLines(
                 request, timeout=CALL_TIMEOUT, wait_for_ready=bool(after)
             )
-        arcs = [ListedArc(arc.crate, arc.repository, arc.page) for arc in reply.arcs]
-        return arcs, reply.next_after
+        return from_message(reply, Page)

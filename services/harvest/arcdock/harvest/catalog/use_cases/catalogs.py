@@ -1,4 +1,4 @@
-"""Makes each RDI's catalog, page by page, and keeps the newest on disk for further readers."""
+"""Makes each RDI's catalog, page by page, in a file that its readers share."""
 
 import asyncio
 import hashlib
@@ -8,18 +8,16 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from arcdock.dataset.catalog import ENDING, SEPARATOR, CatalogState, ListedArc, beginning, entry
+from arcdock.dataset.catalog import ENDING, SEPARATOR, CatalogState, beginning
 from arcdock.harvest.catalog.ports import CatalogArcs
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.errors import ForbiddenError, NotFoundError, UnavailableError
 
 _PIECE = 256 << 10
-_READ_IN_THREAD = 1 << 20
-_ENTRIES_BETWEEN_PAUSES = 20
 
 
 class Catalog:
-    """It grows as its readers ask for more. After a failure, the next reader goes on from there."""
+    """It grows as its readers ask for more. After a failure, another reader goes on from there."""
 
     def __init__(self, rdi: str, state: CatalogState, arcs: CatalogArcs, folder: Path) -> None:
         self.state = state
@@ -53,13 +51,13 @@ class Catalog:
         return offset < self.size
 
     async def _add_page(self, after: str) -> None:
-        arcs, next_after = await self._arcs.page(self._rdi, after)
-        text = SEPARATOR.join(await _entries(arcs))
+        page = await self._arcs.page(self._rdi, after)
+        text = page.text
         if not self.size:
             text = beginning(self._rdi) + text
-        elif arcs and self.datasets:
+        elif page.datasets and self.datasets:
             text = SEPARATOR + text
-        if not next_after:
+        if not page.next_after:
             text += ENDING
         try:
             written = 0
@@ -69,22 +67,9 @@ class Catalog:
             raise UnavailableError("There is no room to make the catalog.") from error
         self.sha256.update(text)
         self.size += len(text)
-        self.datasets += len(arcs)
-        self.linked += sum(bool(arc.repository) for arc in arcs)
-        self._after = next_after or None
-
-
-async def _entries(arcs: list[ListedArc]) -> list[bytes]:
-    """Lets the uploads of this process through in between."""
-    entries = []
-    for number, arc in enumerate(arcs):
-        if len(arc.crate) >= _READ_IN_THREAD:
-            entries.append(await asyncio.to_thread(entry, arc))
-            continue
-        entries.append(entry(arc))
-        if number % _ENTRIES_BETWEEN_PAUSES == 0:
-            await asyncio.sleep(0)
-    return entries
+        self.datasets += page.datasets
+        self.linked += page.linked
+        self._after = page.next_after or None
 
 
 class Catalogs:
@@ -92,21 +77,20 @@ class Catalogs:
         self._arcs = arcs
         self._folder = folder
         self._rdis = rdis
-        self._newest: dict[str, Catalog] = {}
+        # Each goes with its last reader, so that none keeps the text of an erased ARC.
+        self._newest = weakref.WeakValueDictionary[str, Catalog]()
 
     async def current(self, caller: Caller, rdi: str) -> Catalog:
-        """No crate is read until its pieces are."""
+        """No entry is read until its pieces are."""
         try:
             rdi = self._rdis.admit(caller, rdi)
         except ForbiddenError:
             raise NotFoundError("There is no catalog with this name.") from None
         state = await self._arcs.state(rdi)
-        catalog = self._newest.pop(rdi, None)
+        catalog = self._newest.get(rdi)
         if catalog is None or catalog.state.version != state.version:
-            catalog = Catalog(rdi, state, self._arcs, self._folder)
+            catalog = self._newest[rdi] = Catalog(rdi, state, self._arcs, self._folder)
         catalog.state = state
-        if state.active:  # An operator may ask for any name.
-            self._newest[rdi] = catalog
         return catalog
 
     def forget(self, rdi: str) -> None:

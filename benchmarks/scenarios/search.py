@@ -1,0 +1,150 @@
+"""Search in a full RDI, and its catalog after one edit."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from itertools import islice
+from random import Random
+from urllib.parse import urlencode
+
+from benchmarks.crates import Node
+from benchmarks.results import Result
+from benchmarks.routes import Batches, complete, open_harvest
+from benchmarks.scenarios.scale import timed_read
+from benchmarks.session import Arcs, Session
+from benchmarks.sources import Generated
+from benchmarks.wire import Reply, connections, drive, request
+
+INDEXING, CATALOG = "indexing", "catalog after one edit"
+_CHUNK = 5000
+_INDEX_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Described:
+    """The 9 KB crate, with a word that all share, and for most a DOI, a place and a period."""
+
+    label = "9 KB"
+
+    def crate(self, identifier: str, seed: int, visit: int = 0, one_line: bool = False) -> bytes:
+        crate = json.loads(Generated("small").crate(identifier, seed, visit, one_line=True))
+        root = _root(crate)
+        root["description"] += " Böden."
+        if seed % 10:
+            dice = Random(seed)
+            south, west, year = dice.uniform(-60, 60), dice.uniform(-180, 179), 1980 + seed % 40
+            root["sameAs"] = f"https://doi.org/10.5555/{identifier}"
+            root["spatialCoverage"] = {"geo": {"box": f"{south} {west} {south + 1} {west + 1}"}}
+            root["temporalCoverage"] = f"{year}/{year + 2}"
+        return json.dumps(crate, separators=(",", ":")).encode()
+
+
+def _root(crate: Node) -> Node:
+    graph: list[Node] = crate["@graph"]
+    return next(node for node in graph if node["@id"] == "./")
+
+
+async def search(session: Session) -> AsyncIterator[Result]:
+    """A fifth of the ARCs are in an RDI of their own, whose catalog is read."""
+    total = session.plan.rdi_size
+    others = await _fill(session, total // 5)
+    arcs = await _fill(session, total - total // 5)
+
+    result = session.result("search", INDEXING)
+    async with session.metered(result):
+        deadline = time.monotonic() + _INDEX_SECONDS
+        while (reply := await _get(session, "/v3/arcs?q=boden")).status == 503:
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(1)
+    result.count = total
+    result.note_faults([None if reply.status == 200 else f"wrong reply: {reply}"])
+    yield result
+
+    for case, (query, is_right) in _searches(arcs).items():
+        path = f"/v3/arcs?{urlencode(query)}"
+        result = await timed_read(session, "search", case, path, _of_rows(is_right))
+        result.figures["rdi_size"] = total
+        yield result
+    yield await _catalog(session, others, total // 5)
+
+
+async def _fill(session: Session, count: int) -> Arcs:
+    """Gives the last of them."""
+    rdi = session.new_rdi()
+    harvest_id = await open_harvest(session.server, rdi, count)
+    route = Batches(session.server, harvest_id)
+    for stored in range(0, count, _CHUNK):
+        arcs = session.new_arcs(Described(), min(_CHUNK, count - stored), rdi)
+        async with route.senders() as senders:
+            await drive(senders, route.prepare(arcs))
+    await complete(session.server, harvest_id)
+    return arcs
+
+
+def _searches(arcs: Arcs) -> dict[str, tuple[dict[str, str], Callable[[list[str]], bool]]]:
+    identifier, seed = next(one for one in reversed(arcs.seeds.items()) if one[1] % 10)
+    root = _root(json.loads(arcs.source.crate(identifier, seed)))
+    words = root["description"].split()
+    sample = (json.loads(arcs.source.crate(*one)) for one in islice(arcs.seeds.items(), 200))
+    [(frequent, _)] = Counter(
+        word for one in sample for word in _root(one)["name"].split()
+    ).most_common(1)
+    south, west, north, east = root["spatialCoverage"]["geo"]["box"].split()
+    world = {"bbox": "-180,-90,180,90"}
+
+    def only_it(found: list[str]) -> bool:
+        return found == [identifier]
+
+    return {
+        "a DOI": ({"q": f"doi:10.5555/{identifier.upper()}"}, only_it),
+        "part of an identifier": ({"q": identifier[1:]}, lambda found: identifier in found),
+        "a title": ({"q": root["name"]}, lambda found: identifier in found),
+        "a phrase": ({"q": f'"{" ".join(words[:5])}"'}, only_it),
+        "a frequent word": ({"q": frequent}, bool),
+        "a word that all have": ({"q": "Boeden"}, bool),
+        "one letter": ({"q": "a"}, bool),
+        "what all identifiers share": ({"q": identifier.rpartition("-")[0]}, bool),
+        "nothing": ({"q": "Boden xyzzy"}, lambda found: not found),
+        "a small box": ({"bbox": f"{west},{south},{east},{north}"}, lambda f: identifier in f),
+        "the whole world": (world, bool),
+        "a period": ({"period": "2000/2005"}, bool),
+        "what none lacks": ({"lacks": "title"}, lambda found: not found),
+        "text, place and period": (
+            {"q": "Boden", "bbox": "170,-30,-100,30", "period": "1990/2010"},
+            bool,
+        ),
+    }
+
+
+def _of_rows(is_right: Callable[[list[str]], bool]) -> Callable[[Node], bool]:
+    return lambda page: is_right([arc["identifier"] for arc in page["arcs"]])
+
+
+async def _catalog(session: Session, arcs: Arcs, count: int) -> Result:
+    path, identifier = f"/v3/catalogs/{arcs.rdi}", next(iter(arcs.seeds))
+    await _get(session, path)
+    harvest_id = await open_harvest(session.server, arcs.rdi, 1)
+    route = Batches(session.server, harvest_id)
+    async with route.senders() as senders:
+        one = Arcs(arcs.rdi, arcs.source, {identifier: arcs.seeds[identifier]})
+        await drive(senders, route.prepare(one, visit=2))
+    result = session.result("search", CATALOG)
+    async with session.metered(result):
+        reply = await _get(session, path)
+    entries = reply.json()["dataset"] if reply.status == 200 else []
+    changed = [entry["identifier"] for entry in entries if "version 2" in entry["description"]]
+    result.count = count
+    is_right = (len(entries), changed) == (count, [identifier])
+    result.note_faults([None if is_right else "the catalog is not whole, or lacks the edit"])
+    return result
+
+
+async def _get(session: Session, path: str) -> Reply:
+    url = session.server.url
+    async with connections(url, 1) as senders:
+        [reply] = await drive(senders, [request(url, "GET", path)])
+    return reply

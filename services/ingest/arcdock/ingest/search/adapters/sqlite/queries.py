@@ -1,0 +1,167 @@
+"""The questions that the search index answers.
+
+No order and no figure depends on other ARCs, as a rank by the rarity of words would.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import msgspec
+
+from arcdock.dataset.catalog import Entry, Page, page_of
+from arcdock.dataset.summary import Summary
+from arcdock.ingest.model.arc import Arc, ArcStatus
+from arcdock.ingest.search.adapters.sqlite.tables import (
+    EXTENT_BITS,
+    LACK_BITS,
+    content_of,
+    extents_of,
+    token_in,
+)
+from arcdock.ingest.search.ports import ArcName, Completeness, Criteria, Hit, Position
+from arcdock.kernel.errors import ArcdockError
+from arcdock.store.index_file import Connection, IndexFile
+from arcdock.store.mirror import where
+
+# Up to this many matches are looked up and sorted. With more, a walk in order soon fills a page.
+_FEW = 5000
+_PAGE_BYTES = 2 << 20
+
+
+class SqliteSearchIndex:
+    def __init__(self, file: IndexFile) -> None:
+        self._file = file
+
+    async def find(self, criteria: Criteria, after: Position, limit: int) -> list[Hit]:
+        return await self._file.run(_find, criteria, after, limit)
+
+    async def summary(self, arc: Arc) -> Summary | None:
+        return await self._file.run(_summary, arc)
+
+    async def same_as(
+        self, arc: Arc, doi: str, rdis: frozenset[str] | None, limit: int
+    ) -> tuple[list[ArcName], int]:
+        return await self._file.run(_same_as, arc, doi, rdis, limit)
+
+    async def completeness(self, rdis: frozenset[str] | None) -> list[Completeness]:
+        return await self._file.run(_completeness, rdis)
+
+    async def entries(self, rdi: str, after: str, last: str | None) -> Page:
+        return await self._file.run(_entries, rdi, after, last)
+
+
+def _find(db: Connection, criteria: Criteria, after: Position, limit: int) -> list[Hit]:
+    text, hits = criteria.text, list[Hit]()
+    if after.is_by_name:
+        found = _matching(db, criteria, text and text.in_names, after, limit)
+        hits, after = [Hit(arc_id, True) for arc_id in found], Position()
+    if text and len(hits) < limit:
+        match = f"({text.anywhere}) NOT ({text.in_names})"
+        hits += [Hit(id, False) for id in _matching(db, criteria, match, after, limit - len(hits))]
+    return hits
+
+
+def _matching(
+    db: Connection, criteria: Criteria, match: str | None, after: Position, limit: int
+) -> list[str]:
+    arcs = criteria.arcs
+    condition, values = where(rdi=arcs.rdis, status=arcs.status, sync=arcs.sync)
+    if criteria.lacks:
+        condition += f" AND lacks & {LACK_BITS[criteria.lacks]}"
+    if arcs.rdis == frozenset([after.rdi]):  # Lets SQLite seek instead of skipping rows.
+        condition += " AND identifier > ?"
+        values.append(after.identifier)
+    source = "arcs INDEXED BY in_order"
+    if match:
+        if _collect(db, "of_texts", "SELECT rowid FROM texts(?)", [match]) <= _FEW:
+            source = "of_texts CROSS JOIN arcs USING (id)"
+        condition += " AND +arcs.id IN of_texts"
+    for table, overlaps, edges in _overlaps(criteria):
+        ids = f"SELECT id >> {EXTENT_BITS} FROM {table}_tree WHERE {overlaps} LIMIT {_FEW + 1}"
+        if db.execute(f"SELECT count(*) FROM ({ids})", edges).fetchone()[0] <= _FEW:
+            _collect(db, f"of_{table}", ids, edges)
+            source = f"of_{table} CROSS JOIN arcs USING (id)"
+        own = f"{table} WHERE {extents_of('arcs.id')}"
+        condition += f" AND EXISTS (SELECT 1 FROM {own} AND ({overlaps}) LIMIT 1)"
+        values += edges
+    rows = db.execute(
+        f"SELECT arc_id FROM {source} WHERE {condition} AND (rdi, identifier) > (?, ?)"
+        " ORDER BY rdi, identifier LIMIT ?",
+        [*values, after.rdi, after.identifier, limit],
+    )
+    return [arc_id for (arc_id,) in rows]
+
+
+def _collect(db: Connection, table: str, ids: str, values: Sequence[object]) -> int:
+    db.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table} (id INTEGER PRIMARY KEY)")
+    db.execute(f"DELETE FROM {table}")
+    return db.execute(f"INSERT OR IGNORE INTO {table} {ids}", values).rowcount
+
+
+def _overlaps(criteria: Criteria) -> Iterator[tuple[str, str, list[int]]]:
+    """Each a table, a condition on its rows, and that condition's values."""
+    if rectangles := criteria.rectangles:
+        overlaps = ["(east >= ? AND west <= ? AND north >= ? AND south <= ?)"] * len(rectangles)
+        yield "places", " OR ".join(overlaps), [edge for one in rectangles for edge in one]
+    if criteria.span:
+        yield "periods", "last >= ? AND first <= ?", list(criteria.span)
+
+
+def _summary(db: Connection, arc: Arc) -> Summary | None:
+    sql = "SELECT summary FROM arcs JOIN descriptions USING (id) WHERE arc_id = ? AND content = ?"
+    row = db.execute(sql, (arc.arc_id, content_of(arc))).fetchone() if token_in(db) else None
+    return msgspec.msgpack.decode(row[0], type=Summary) if row else None
+
+
+def _same_as(
+    db: Connection, arc: Arc, doi: str, rdis: frozenset[str] | None, limit: int
+) -> tuple[list[ArcName], int]:
+    condition, values = where(rdi=rdis)
+    others = f"arcs WHERE {condition} AND doi = lower(?) AND (rdi, identifier) != (?, ?)"
+    values += [doi, arc.rdi, arc.identifier]
+    [(count,)] = db.execute(f"SELECT count(*) FROM {others}", values)
+    sql = f"SELECT arc_id, rdi, identifier FROM {others} ORDER BY rdi, identifier LIMIT {limit}"
+    return [ArcName(*row) for row in db.execute(sql, values)], count
+
+
+def _completeness(db: Connection, rdis: frozenset[str] | None) -> list[Completeness]:
+    condition, values = where(status=ArcStatus.ACTIVE, rdi=rdis)
+    sql = f"SELECT rdi, lacks, count(*) FROM arcs WHERE {condition} GROUP BY rdi, lacks"
+    by_rdi = defaultdict[str, Counter[int]](Counter)
+    for rdi, lacks, count in db.execute(sql, values) if token_in(db) else ():
+        by_rdi[rdi][lacks] = count
+    return [
+        Completeness(
+            rdi,
+            counts.total(),
+            {
+                expected: sum(count for lacks, count in counts.items() if lacks & bit)
+                for expected, bit in LACK_BITS.items()
+            },
+        )
+        for rdi, counts in by_rdi.items()
+    ]
+
+
+def _entries(db: Connection, rdi: str, after: str, last: str | None) -> Page:
+    cursor = db.execute(
+        "SELECT identifier, entry, has_url, repository, page FROM arcs INDEXED BY in_order"
+        " CROSS JOIN descriptions USING (id) WHERE rdi = ? AND identifier > ?"
+        " AND identifier <= coalesce(?, x'') AND status = ? ORDER BY identifier",
+        (rdi, after, last, ArcStatus.ACTIVE),  # Any text sorts before a blob.
+    )
+    listed: list[tuple[Entry, str | None, str | None]] = []
+    size = 0
+    with closing(cursor):
+        for identifier, text, has_url, repository, page in cursor:
+            if listed and (size >= _PAGE_BYTES or text is None):
+                last = after
+                break
+            if text is None:
+                raise ArcdockError(
+                    f"The crate of '{identifier}' cannot be read, so the catalog would lack it."
+                )
+            listed.append((Entry(text, has_url), repository, page))
+            size, after = size + len(text), identifier
+    return page_of(listed, last or "")

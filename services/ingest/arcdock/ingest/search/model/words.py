@@ -1,0 +1,123 @@
+"""Turns a dataset's text into tokens, and a typed text into an FTS5 query for them.
+
+Both sides are cut up here, so SQLite only splits at spaces, and nothing typed is ever syntax.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from arcdock.dataset.identifiers import doi_cited_in, doi_in
+from arcdock.dataset.summary import Summary
+from arcdock.kernel.ids import ARC_ID
+
+_ACCENTS = re.compile("[\u0300-\u036f]+")
+_WITHOUT_STROKE = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+# Chinese and Japanese are written without spaces, so each of their signs counts as a word.
+_SIGNS = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_SIGNS}]|[^\W_{_SIGNS}]+")
+_TERM = re.compile(r'(?<!\S)["“„«»]([^"“”«»]*)["“”«»]|(\S+)')
+_DOI_LABEL = re.compile(r"(?<!\S)doi:?\s+(?=(?:\S*doi\.org/)?10\.\d{4})", re.IGNORECASE)
+# No word has these. The first keeps a phrase from running from one value into the next.
+_GAP, _PIECE, _ID = " ¶ ", "§", "¤"
+# SQLite would split a piece at any ASCII sign.
+_AS_LETTERS = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
+_PIECE_LENGTH = 3
+_SHORTEST_PREFIX = 3
+
+
+class Tokens(NamedTuple):
+    """The columns of the text index."""
+
+    # The words of its identifier, DOI and title.
+    names: str
+    rest: str
+    # Runs of up to three characters, by which any part of its identifier or name is found.
+    pieces: str
+
+
+class TextQuery(NamedTuple):
+    in_names: str
+    anywhere: str
+
+
+def tokens_of(arc_id: str, identifier: str, name: str | None, dataset: Summary) -> Tokens:
+    rest = (
+        *dataset.other_titles,
+        *(doi_in(one) or one for one in dataset.other_identifiers),
+        dataset.description,
+        *dataset.keywords,
+        *(one.name for one in dataset.people),
+        *(one.name for one in dataset.places),
+    )
+    names = _words_of((identifier, dataset.doi, dataset.title))
+    parts = set(" ".join(_spellings(f"{identifier} {name or ''}")).split())
+    return Tokens(f"{names}{_GAP}{_ID}{arc_id}", _words_of(rest), " ".join(_all_pieces(parts)))
+
+
+def text_query(typed: str) -> TextQuery | None:
+    """Each term must be found. None if there is none."""
+    terms = dict.fromkeys(_TERM.findall(_DOI_LABEL.sub("", typed)))
+    # A dash between words asks for nothing. On its own it can still be part of a name.
+    worded = [term for term in terms if _WORD.search(_spellings("".join(term))[0])]
+    queries = [query for term in worded or terms if (query := _term_query(*term))]
+    return TextQuery(*map(" AND ".join, zip(*queries, strict=True))) if queries else None
+
+
+def _term_query(quoted: str, bare: str) -> TextQuery | None:
+    text = (quoted or bare).strip()
+    doi = doi_cited_in(f" {doi_in(text) or text}")
+    phrases = [_WORD.findall(spelling) for spelling in _spellings(doi or text)]
+    # The last word may be unfinished.
+    is_open = bare and not doi and len("".join(phrases[0][-1:])) >= _SHORTEST_PREFIX
+    words = [_phrase(one) + "*" * bool(is_open) for one in phrases if one]
+    if ARC_ID.fullmatch(text):
+        words.append(_phrase([_ID + text]))
+    parts = [one.split() for one in _spellings(text)] if bare or not words else []
+    pieces = [f"({' AND '.join(map(_phrase, map(_pieces, one)))})" for one in parts if one]
+    if not words and not pieces:
+        return None
+    in_names = [*pieces, *(f"names: {one}" for one in words)]
+    return TextQuery(*(f"({' OR '.join(one)})" for one in (in_names, pieces + words)))
+
+
+def _spellings(text: str) -> list[str]:
+    """Without case and accents: `Böden` gives `boden` and `boeden`."""
+    if text.isascii():
+        return [text.lower()]
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    decomposed = (
+        unicodedata.normalize("NFD", one) for one in (folded, folded.translate(_SPELLED_OUT))
+    )
+    return list(
+        dict.fromkeys(_ACCENTS.sub("", one).translate(_WITHOUT_STROKE) for one in decomposed)
+    )
+
+
+def _words_of(values: Iterable[str | None]) -> str:
+    texts = (text for value in values if value for text in _spellings(value))
+    return _GAP.join(" ".join(_WORD.findall(text)) for text in texts)
+
+
+def _all_pieces(parts: Iterable[str]) -> Iterator[str]:
+    """The longest stand in their order, so that a phrase of them finds a longer part."""
+    short = set[str]()
+    for part in parts:
+        letters = part.translate(_AS_LETTERS)
+        short.update(letters, map(str.__add__, letters, letters[1:]))
+        if len(part) >= _PIECE_LENGTH:
+            yield from _pieces(part)
+            yield _GAP.strip()
+    yield from (_PIECE + piece for piece in short)
+
+
+def _pieces(part: str) -> list[str]:
+    letters = part.translate(_AS_LETTERS)
+    starts = range(max(1, len(letters) - _PIECE_LENGTH + 1))
+    return [_PIECE + letters[start : start + _PIECE_LENGTH] for start in starts]
+
+
+def _phrase(tokens: list[str]) -> str:
+    return f'"{" ".join(tokens)}"'
