@@ -8,7 +8,7 @@ from arcdock.telemetry import metrics
 
 async def measure(index: ArcIndex, clock: Clock) -> None:
     for counts in await index.counts(None):
-        for status in ArcStatus:
+        for status in (ArcStatus.ACTIVE, ArcStatus.MISSING, ArcStatus.DELETED):
             metrics.ARCS.labels(counts.rdi, status).set(getattr(counts, status.lower()))
         for state in SyncState:
             metrics.SYNCS.labels(counts.rdi, state).set(getattr(counts, state.lower()))
