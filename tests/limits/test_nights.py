@@ -54,6 +54,8 @@ def test_memory_documents_and_disk_stay_flat(tmp_path):
             statistics = _harvest(client, crates)
             assert statistics["arcs_new" if night == 1 else "arcs_unchanged"] == _ARCS
             if night in (_SETTLED_NIGHT, _NIGHTS):
+                # Or the search index might start its worker between the two measurements.
+                client.get("/v3/arcs", params={"q": "soil"}).raise_for_status()
                 measured.append(_measure(stack))
                 print(f"\nnight {night}:", {name: round(n) for name, n in measured[-1].items()})
     early, late = measured

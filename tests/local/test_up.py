@@ -83,7 +83,10 @@ def test_the_demo_then_up_on_its_moved_folder(tmp_path):
         wait_until(lambda: client.get(f"/v3/arcs/{arc['arc_id']}/crate").is_success)
 
         children = descendants(process.pid)
-        os.killpg(os.getpgid(described(data)["parts"]["nats"]["pid"]), signal.SIGSTOP)
+        frozen = psutil.Process(described(data)["parts"]["nats"]["pid"])
+        os.killpg(os.getpgid(frozen.pid), signal.SIGSTOP)
+        # The kernel wakes an orphaned group only if it has stopped by then.
+        wait_until(lambda: frozen.status() == psutil.STATUS_STOPPED)
         process.kill()
         wait_until(lambda: not any(map(is_alive, children)))
 

@@ -1,7 +1,9 @@
 """How each RDI's harvests stand, for Prometheus. Every replica gives the same values."""
 
 from contextlib import suppress
+from itertools import product
 
+from arcdock.harvest.attention.model.item import Kind
 from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.ports import HarvestIndex
 from arcdock.harvest.use_cases.absences import Absences
@@ -19,7 +21,9 @@ async def measure(index: HarvestIndex, absences: Absences, listing: Listing) -> 
         held = harvest.removals.count if harvest.is_held and harvest.removals else 0
         metrics.HELD_REMOVALS.labels(harvest.rdi).set(held)
     with suppress(UnavailableError):
-        items = (await listing.overview(OPERATOR)).items
+        overview = await listing.overview(OPERATOR)
         metrics.ATTENTION.clear()
-        for item in items:
+        for status, kind in product(overview.rdis, Kind):
+            metrics.ATTENTION.labels(status.arcs.rdi, kind).set(0)
+        for item in overview.items:
             metrics.ATTENTION.labels(item.rdi, item.kind).inc()
