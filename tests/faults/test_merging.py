@@ -1,5 +1,6 @@
 """Merging whatever branches a cluster may grow from one ARC."""
 
+from datetime import timedelta
 from functools import cache
 from itertools import permutations
 
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcdock.ingest.model.merging import merge
-from arcdock.ingest.model.revising import Content
+from arcdock.ingest.model.revising import Content, numbered
 from arcdock.ingest.model.syncing import reported
 from arcdock.ingest.model.uploading import HarvestContext, Upload
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
@@ -59,6 +60,18 @@ def test_of_two_uploads_into_one_harvest_the_first_stays_and_neither_is_acknowle
         first.apply(merged)
     with pytest.raises(DuplicateArcError):
         second.apply(merged)
+
+
+def test_a_number_that_two_branches_gave_reads_the_upload_that_was_not_made_again():
+    # Branch 1 has the quorum for 3 and 4. Branch 0 loses, and its uploads are made again.
+    branches, _ = grown([(0, 1), (0, 2), (1, 3), (1, 4), (0, 5)])
+    arc = merge(branches)[1]
+    for version in (1, 2):
+        at = arc.last_changed + timedelta(seconds=1)
+        arc = Upload("edal", "arc-0", content(version), at).apply(arc).document
+    assert [numbered(arc, number).hash for number in (2, 3)] == [
+        content(version).fingerprint.hash for version in (3, 4)
+    ]
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)

@@ -86,7 +86,9 @@ def numbered(arc: Arc, number: int | None) -> Revision:
         return revisions[-1]
     named = [one for one in revisions if one.revision == number]
     if named := named or [one for one in revisions if one.origin.number == number]:
-        return named[0]
+        # A cluster's rival branches can share a number. The loser is stored again, later.
+        later = {one.hash for one in revisions if one.revision > number}
+        return min(named, key=lambda one: one.hash in later)
     if number > arc.revision:
         raise NotFoundError(f"This ARC's newest revision is {arc.revision}.")
     raise not_kept(arc, number)
