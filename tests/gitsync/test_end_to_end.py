@@ -24,9 +24,9 @@ SHARED = Path(__file__).resolve().parents[3] / "shared"
 MEMORY_MB = 150
 
 
-def runaway():
-    """2 MB that take more than MEMORY_MB once indented."""
-    nested = [0] * 1_000_000
+def runaway(count=1_000_000):
+    """Each number takes 180 bytes once indented, so a million take more than MEMORY_MB."""
+    nested = [0] * count
     for _ in range(90):
         nested = [nested]
     return crate("runaway") | {"notes": nested}

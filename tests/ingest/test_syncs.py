@@ -131,6 +131,22 @@ async def test_a_sync_that_is_tried_again_says_why_and_is_no_job_until_then(worl
     assert world.arc("soil").sync == sync
 
 
+async def test_lone_conversions_count_once_each_and_until_one_ends(world):
+    arc = await upload(world)
+
+    async def after(error, seconds, lone_tries):
+        retry = SyncRetry(arc.arc_id, arc.sync.ticket, error, seconds, lone_tries)
+        await world.syncs.postpone(OPERATOR, [retry])
+        sync = world.arc("soil").sync
+        return sync.lone_tries, sync.attempts, sync.error, await owed(world)
+
+    assert await after("Alone.", 10, 1) == await after("Alone.", 10, 1) == (1, 1, "Alone.", [])
+    assert await after("Alone.", 10, 2) == (2, 2, "Alone.", [])
+    assert await after("", 0, 0) == (0, 2, None, ["soil"])
+    await after("Alone.", 10, 3)
+    assert (await upload(world, "B")).sync.lone_tries == 0
+
+
 async def test_new_content_is_tried_at_once(world):
     await postpone(world, await upload(world, "A"), seconds=3600)
     assert ((await upload(world, "B")).sync.attempts, await owed(world)) == (0, ["soil"])

@@ -22,8 +22,8 @@ def unruly_pool():
     )
 
 
-def run(pool, task):
-    return pool.run(task, seconds=0.5)
+def run(pool, task, **limits):
+    return pool.run(task, seconds=0.5 if task in ("spin", "sleep 0.6") else 30, **limits)
 
 
 @pytest.fixture
@@ -68,6 +68,13 @@ async def test_a_runaway_fails_alone(pool, unruly, reason):
     assert reason in str(failed)
     assert isinstance(other, tuple)
     assert await worker_of(pool)
+
+
+async def test_a_lower_limit_holds_for_one_task(pool):
+    with pytest.raises(LookupError, match="more than 20 MiB"):
+        await run(pool, "allocate 40", memory_mb=20)
+    worker = await run(pool, "allocate 5", memory_mb=20)
+    assert await run(pool, "allocate 40") == worker
 
 
 async def test_waiting_is_not_running_away(pool):

@@ -21,7 +21,8 @@ class SandboxedConverter:
         )
         self.close = self._pool.close
 
-    async def convert(self, crate: bytes, unpacked_size: int = 0) -> Content:
+    async def convert(self, crate: bytes, unpacked_size: int = 0, memory_mb: int = 0) -> Content:
         seconds = self._seconds * (1 + (unpacked_size or len(crate)) / _BYTES_PER_ALLOWANCE)
         with traces.step("convert"):
-            return await self._pool.run((crate, bool(unpacked_size)), seconds=seconds)
+            task = crate, bool(unpacked_size)
+            return await self._pool.run(task, seconds=seconds, memory_mb=memory_mb)

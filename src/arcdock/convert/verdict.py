@@ -10,10 +10,11 @@ from arcdock.kernel.errors import Problem
 
 
 class Converter(Protocol):
-    async def convert(self, crate: bytes, unpacked_size: int = 0) -> Content:
+    async def convert(self, crate: bytes, unpacked_size: int = 0, memory_mb: int = 0) -> Content:
         """Raises ConversionError if this crate can never become an ARC.
 
         With `unpacked_size` the crate is compressed, and only the worker ever holds it whole.
+        `memory_mb` lowers the usual limit.
         """
 
 

@@ -32,6 +32,8 @@ class SyncRetry(Struct, frozen=True):
     ticket: int
     error: str
     seconds: float
+    # Above 0, nothing has failed yet: that many lone conversions in a row have begun and not ended.
+    lone_tries: int = 0
 
 
 class Pause(Struct, frozen=True):

@@ -58,12 +58,12 @@ class _Worker:
             sock=self._work, limit=1 << 20
         )
 
-    async def ask(self, task: bytes, seconds: float) -> Reply:
+    async def ask(self, task: bytes, seconds: float, memory_mb: int) -> Reply:
         assert self._writer
         try:
             if self._reader.at_eof() or self._writer.is_closing():
                 raise ConnectionError
-            self._writer.writelines((REQUEST.pack(len(task), seconds), task))
+            self._writer.writelines((REQUEST.pack(len(task), seconds, memory_mb), task))
             (length,) = NUMBER.unpack(await self._reader.readexactly(NUMBER.size))
             return _replies.decode(await self._reader.readexactly(length))
         except (EOFError, ConnectionError):
@@ -111,12 +111,17 @@ class WorkerPool[Task, Result]:
         self._idle: list[_Worker] = []
         self._start_server()
 
-    async def run(self, task: Task, *, seconds: float) -> Result:
-        """Raises `error` if the task fails, crashes or passes a limit; `seconds` is CPU time."""
+    async def run(self, task: Task, *, seconds: float, memory_mb: int = 0) -> Result:
+        """Raises `error` if the task fails, crashes or passes a limit; `seconds` is CPU time.
+
+        `memory_mb` lowers the pool's limit for this task.
+        """
         crashes = kills = attempt = 0
         while attempt < 2 or attempt == kills:
             try:
-                reply = await self._ask(msgspec.msgpack.encode(task), seconds, fresh=attempt > 0)
+                reply = await self._ask(
+                    msgspec.msgpack.encode(task), seconds, memory_mb, fresh=attempt > 0
+                )
             except _DiedError as death:
                 if death.code == -signal.SIGPROF:
                     raise self._failure(f"takes more than {seconds:.3g} s of CPU time") from None
@@ -130,7 +135,7 @@ class WorkerPool[Task, Result]:
                     ) from None
                 continue
             if reply.out_of_memory:
-                raise self._failure(f"needs more than {self._memory_mb} MiB")
+                raise self._failure(f"needs more than {memory_mb or self._memory_mb} MiB")
             if reply.error is not None:
                 raise self._error(reply.error)
             return self._results.decode(reply.result)
@@ -150,11 +155,11 @@ class WorkerPool[Task, Result]:
     def _failure(self, cause: str) -> Exception:
         return self._error(f"{self._activity} {cause}.")
 
-    async def _ask(self, task: bytes, seconds: float, *, fresh: bool) -> Reply:
+    async def _ask(self, task: bytes, seconds: float, memory_mb: int, *, fresh: bool) -> Reply:
         worker = self._take() if self._idle and not fresh else await self._fork()
         try:
             async with asyncio.timeout(max(seconds * _STUCK_FACTOR, _START_SECONDS)):
-                reply = await worker.ask(task, seconds)
+                reply = await worker.ask(task, seconds, memory_mb)
         except BaseException as error:
             worker.end(kill=True)
             if isinstance(error, TimeoutError):

@@ -7,8 +7,8 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +17,7 @@ import msgspec
 
 from arcdock.sandbox.wire import EXIT, NUMBER, REQUEST, Reply
 
+_IS_LINUX = sys.platform == "linux"
 _NICENESS = 10
 _RETIRE_AFTER_BYTES = 150 << 20
 
@@ -69,16 +70,16 @@ def serve_forks(handle: Callable[[Any], object], task: Any, *, error: type[Excep
             os.kill(pid, signal.SIGKILL)
 
 
-def _work(pool: socket.socket, answer: Callable[[bytes], Reply], memory_mb: int) -> NoReturn:
+def _work(pool: socket.socket, answer: Callable[[bytes, int], Reply], memory_mb: int) -> NoReturn:
     try:
         _confine(memory_mb)
         at_start = _peak_bytes()
         requests = pool.makefile("rb")
         while header := requests.read(REQUEST.size):
-            length, seconds = REQUEST.unpack(header)
+            length, seconds, task_mb = REQUEST.unpack(header)
             # SIGPROF ends the process even inside C code, and counts no time frozen or waiting.
             signal.setitimer(signal.ITIMER_PROF, seconds)
-            reply = answer(requests.read(length))
+            reply = answer(requests.read(length), task_mb)
             signal.setitimer(signal.ITIMER_PROF, 0)
             if reply.out_of_memory or _peak_bytes() - at_start > _RETIRE_AFTER_BYTES:
                 reply = msgspec.structs.replace(reply, retiring=True)
@@ -99,9 +100,11 @@ def _answer[Task](
     tasks: msgspec.msgpack.Decoder[Task],
     error: type[Exception],
     task: bytes,
+    memory_mb: int,
 ) -> Reply:
     try:
-        return Reply(msgspec.Raw(msgspec.msgpack.encode(handle(tasks.decode(task)))))
+        with _growing_by_at_most(memory_mb) if memory_mb and _IS_LINUX else nullcontext():
+            return Reply(msgspec.Raw(msgspec.msgpack.encode(handle(tasks.decode(task)))))
     except error as failure:
         return Reply(error=str(failure).encode(errors="replace").decode())
     except MemoryError:
@@ -111,12 +114,23 @@ def _answer[Task](
 def _confine(memory_mb: int) -> None:
     os.nice(_NICENESS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if sys.platform == "linux":
+    if _IS_LINUX:
         limit = _own_memory()[0] + (memory_mb << 20)
         with suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
         with suppress(OSError):  # If memory runs out, the kernel is to take a worker.
             Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+@contextmanager
+def _growing_by_at_most(memory_mb: int) -> Iterator[None]:
+    usual, ceiling = resource.getrlimit(resource.RLIMIT_AS)
+    lower = min(_own_memory()[0] + (memory_mb << 20), usual)
+    resource.setrlimit(resource.RLIMIT_AS, (lower, ceiling))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (usual, ceiling))
 
 
 def _own_memory() -> tuple[int, int]:
@@ -127,7 +141,7 @@ def _own_memory() -> tuple[int, int]:
 
 def _growth(worker: resource.struct_rusage) -> int:
     """Not from this process's own peak, which is inherited from the service."""
-    return _peak_bytes(worker) - _own_memory()[1] if sys.platform == "linux" else 0
+    return _peak_bytes(worker) - _own_memory()[1] if _IS_LINUX else 0
 
 
 def _peak_bytes(usage: resource.struct_rusage | None = None) -> int:

@@ -4,8 +4,8 @@ import struct
 
 import msgspec
 
-# Before a task: its length and the CPU seconds that it may take.
-REQUEST = struct.Struct("<Qd")
+# Before a task: its length, the CPU seconds that it may take, and any lower limit in MiB.
+REQUEST = struct.Struct("<QdQ")
 # Before a reply: its length. On a worker's second socket: its pid.
 NUMBER = struct.Struct("<q")
 # At last on that socket: its exit code, and by how many bytes it had outgrown the fork server.

@@ -969,6 +969,8 @@ class SyncJob(_message.Message):
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     IS_NEW_FIELD_NUMBER: _builtins.int
     ERASED_FIELD_NUMBER: _builtins.int
+    OWED_SINCE_FIELD_NUMBER: _builtins.int
+    LONE_TRIES_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     rdi: _builtins.str
@@ -999,9 +1001,15 @@ class SyncJob(_message.Message):
     """The ARC began with this upload: it was not imported, changed or requested again."""
     erased: _builtins.bool
     """The ARC was erased: it has no crate, and its repository is to be removed."""
+    lone_tries: _builtins.int
+    """Conversions in a row that ran alone and did not end, because gitsync was killed."""
     @_builtins.property
     def changed_at(self) -> _timestamp_pb2.Timestamp:
         """When that revision was uploaded."""
+
+    @_builtins.property
+    def owed_since(self) -> _timestamp_pb2.Timestamp:
+        """Since when work on the repository is owed."""
 
     def __init__(
         self,
@@ -1022,10 +1030,12 @@ class SyncJob(_message.Message):
         attempts: _builtins.int = ...,
         is_new: _builtins.bool = ...,
         erased: _builtins.bool = ...,
+        owed_since: _timestamp_pb2.Timestamp | None = ...,
+        lone_tries: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at", "owed_since", b"owed_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "erased", b"erased", "identifier", b"identifier", "is_new", b"is_new", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "erased", b"erased", "identifier", b"identifier", "is_new", b"is_new", "lone_tries", b"lone_tries", "owed_since", b"owed_since", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1071,6 +1081,7 @@ class SyncRetry(_message.Message):
     TICKET_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
+    LONE_TRIES_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The job's ARC."""
     ticket: _builtins.int
@@ -1079,6 +1090,8 @@ class SyncRetry(_message.Message):
     """Why it failed."""
     seconds: _builtins.float
     """The wait until the next attempt."""
+    lone_tries: _builtins.int
+    """Above 0, nothing has failed yet: a lone conversion is under way, and this is its number."""
     def __init__(
         self,
         *,
@@ -1086,10 +1099,11 @@ class SyncRetry(_message.Message):
         ticket: _builtins.int = ...,
         error: _builtins.str = ...,
         seconds: _builtins.float = ...,
+        lone_tries: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "error", b"error", "seconds", b"seconds", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "error", b"error", "lone_tries", b"lone_tries", "seconds", b"seconds", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

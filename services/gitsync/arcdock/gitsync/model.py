@@ -32,6 +32,9 @@ class SyncJob(Struct, frozen=True):
     is_new: bool = False
     # It has no crate, and its repository is to be removed.
     erased: bool = False
+    owed_since: datetime | None = None
+    # Conversions in a row that ran alone and did not end, because gitsync was killed.
+    lone_tries: int = 0
 
 
 class Labels(Struct, frozen=True):

@@ -93,5 +93,7 @@ def sync_job(arc: Arc, packed_crate: bytes) -> ingest_pb2.SyncJob:
         erased=arc.status is ArcStatus.ERASED,
         remote_state=arc.sync.remote_state,
         attempts=arc.sync.attempts,
+        owed_since=arc.sync.owed_since,
+        lone_tries=arc.sync.lone_tries,
         is_new=arc.revision == 1 and arc.sync.state is SyncState.PENDING and not arc.sync.requested,
     )

@@ -16,6 +16,7 @@ from arcdock.gitsync.model import SyncJob
 from arcdock.gitsync.ports import Store
 from arcdock.gitsync.use_cases.backend import Backend, backoff
 from arcdock.gitsync.use_cases.publish import Publisher
+from arcdock.gitsync.use_cases.quarantine import Quarantine
 from arcdock.gitsync.use_cases.slots import Slots
 from arcdock.gitsync.use_cases.watchdog import Watchdog
 from arcdock.kernel.batching import Batcher
@@ -47,7 +48,7 @@ class Syncer:
         retry_seconds: float,
     ) -> None:
         self._store = store
-        self._converter = converter
+        self._quarantine = Quarantine(converter, store, retry_seconds)
         self._publisher = publisher
         self._backend = backend
         self._retry_seconds = retry_seconds
@@ -136,7 +137,7 @@ class Syncer:
         workers = self._large_workers if size > LARGE_CRATE else self._small_workers
         async with workers.hold(turn, 1 + size // _BYTES_PER_WORKER):
             self._backend.require_open(turn)
-            return await self._converter.convert(job.crate, size if job.packed else 0)
+            return await self._quarantine.convert(job)
 
     async def _read(self, arc_ids: list[str]) -> list[SyncJob | None]:
         with self._using_store():

@@ -72,6 +72,8 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     # Failed attempts at the owed work. `error` then has the last one's cause.
     attempts: int = 0
     next_attempt: datetime | None = None
+    # Conversions in a row that gitsync began alone and has not ended.
+    lone_tries: int = 0
     # What is known to be in git.
     revision: int = 0
     commit: str | None = None
@@ -82,6 +84,9 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     error: str | None = None
     # Names the cause of a failure for good.
     cause: str = ""
+
+    def untried(self) -> "Sync":
+        return replace(self, background=False, attempts=0, next_attempt=None, lone_tries=0)
 
 
 class Origin(Struct, frozen=True, omit_defaults=True):
@@ -218,7 +223,7 @@ class Arc(Struct, frozen=True, omit_defaults=True):
         """Owes work on the repository, such as archiving, that leaves its content as it is."""
         since = self.sync.owed_since or at
         sync = replace(self.sync, ticket=self.sync.ticket + 1, owed_since=since)
-        return replace(self, sync=replace(sync, background=False, attempts=0, next_attempt=None))
+        return replace(self, sync=sync.untried())
 
     def pending(self, at: datetime) -> "Arc":
         """Owes a sync of the content."""

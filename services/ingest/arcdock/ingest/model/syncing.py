@@ -39,7 +39,7 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     if is_current:
         state = SyncState.SYNCED if report.error is None else SyncState.FAILED
         sync = replace(sync, state=state, owed_since=None, requested=False, repair=False)
-        sync = replace(sync, background=False, attempts=0, next_attempt=None, cause=report.cause)
+        sync = replace(sync.untried(), cause=report.cause)
     if report.error is not None:
         error = report.error[:_TEXT_LENGTH]
         failed = replace(arc, sync=replace(sync, error=error))
@@ -64,10 +64,13 @@ def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
         return again
     if retry.ticket != arc.sync.ticket or not arc.sync.owed_since:
         return None
+    # A lone conversion reports at its start, at its end and in between, and counts once.
+    has_failed = retry.error and not retry.lone_tries
     sync = replace(
         arc.sync,
-        error=retry.error[:_TEXT_LENGTH],
-        attempts=arc.sync.attempts + 1,
+        error=retry.error[:_TEXT_LENGTH] or None,
+        attempts=max(arc.sync.attempts + bool(has_failed), retry.lone_tries),
+        lone_tries=retry.lone_tries,
         next_attempt=at + timedelta(seconds=retry.seconds),
     )
     return replace(arc, sync=sync)
