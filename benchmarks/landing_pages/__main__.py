@@ -27,7 +27,7 @@ from arcdock.sources.llm.options import ModelOptions
 from arcdock.sources.llm.ports import Model
 from arcdock.sources.pull import Pull
 from arcdock.sources.results import Summary
-from arcdock.sources.session import Sandbox
+from arcdock.sources.sandbox import Sandbox
 from arcdock.sources.site import Site
 from benchmarks.landing_pages.models import NothingKept, Recorded, Rules
 from benchmarks.landing_pages.pages import Facts, Page, pages_from

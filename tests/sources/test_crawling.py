@@ -15,7 +15,7 @@ from arcdock.sources import known, listing
 from arcdock.sources.formats import page
 from arcdock.sources.protocols import web as sitemaps
 from arcdock.sources.records import Document, SourceError
-from arcdock.sources.session import Sandbox
+from arcdock.sources.sandbox import Sandbox
 from arcdock.sources.site import Site
 from tests.sources.pulling import Puller
 from tests.sources.shapes import arc, html, simple

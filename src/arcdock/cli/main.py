@@ -54,6 +54,7 @@ app.add_typer(certs.app, name="certs")
 
 
 def main() -> None:
+    process.collect_rarely()
     process.outlive_readers()
     try:
         app(prog_name="arcdock")

@@ -1,6 +1,8 @@
-"""What may happen to a command's process: a signal to stop, and a reader that goes away."""
+"""A command's process: its garbage, a signal to stop, and a reader that goes away."""
 
+import atexit
 import errno
+import gc
 import io
 import signal
 import sys
@@ -9,6 +11,12 @@ from contextlib import contextmanager
 from typing import NoReturn, TextIO
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def collect_rarely() -> None:
+    """Loading libraries makes little garbage, and at the end none needs collecting."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`arcdock pull`: an RDI's sources as one harvest."""
 
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Annotated
 
@@ -8,6 +9,9 @@ import typer
 from arcdock.cli.options import Json, Server, Timeout, Verbose, Wait, give_up, remote
 from arcdock.sources.kinds import KINDS
 from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_MODEL_TOKENS, DEFAULT_RATE, Site
+
+# With more, the one process that fetches and sends is the bound.
+_WORKERS = 2
 
 
 @remote
@@ -53,14 +57,7 @@ def pull(
     as_json: Json = False,
 ) -> None:
     """Harvest a site's datasets, as all of the RDI's ARCs. Exits with 1 if any record failed."""
-    from contextlib import closing
-
-    from arcdock.cli.dry_run import dry_run
-    from arcdock.cli.harvesting import Plan, run_harvest
-    from arcdock.cli.pulling import model_setup, pulled
-    from arcdock.kernel.ids import rdi_name
-    from arcdock.sources.extras import require_readers
-    from arcdock.sources.results import Summary
+    from arcdock.sources.sandbox import Sandbox
 
     site_of = partial(
         Site.of,
@@ -72,15 +69,28 @@ def pull(
         model_batch=model_batch,
         model_tokens=model_tokens,
     )
-    setup = model_setup() if model else None
-    try:
-        sites = [site_of(url, hosts or (), rate, exclude or ()) for url in urls]
-        require_readers(sites, setup.options if setup else None)
-    except ValueError as error:
-        give_up(f"{error}.")
-    rdi, summary = rdi_name(rdi), Summary()
-    with closing(pulled(server.client, rdi, sites, hours, summary, setup)) as results:
+    with ExitStack() as cleanup:
+        # It comes first, to load its libraries while this process loads its own.
+        sandbox = cleanup.enter_context(closing(Sandbox(_WORKERS)))
+
+        from arcdock.cli.harvesting import Plan, run_harvest
+        from arcdock.cli.pulling import model_setup, pulled
+        from arcdock.kernel.ids import rdi_name
+        from arcdock.sources.extras import require_readers
+        from arcdock.sources.results import Summary
+
+        setup = model_setup() if model else None
+        try:
+            sites = [site_of(url, hosts or (), rate, exclude or ()) for url in urls]
+            require_readers(sites, setup.options if setup else None)
+        except ValueError as error:
+            give_up(f"{error}.")
+        rdi, summary = rdi_name(rdi), Summary()
+        results = pulled(server.client, rdi, sites, hours, summary, setup, sandbox)
+        cleanup.enter_context(closing(results))
         if dry:
+            from arcdock.cli.dry_run import dry_run
+
             dry_run(server, rdi, results, summary, verbose=verbose, as_json=as_json)
             return
         plan = Plan(rdi, True, None, wait or timeout is not None, timeout, as_json, verbose)

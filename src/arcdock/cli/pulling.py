@@ -5,11 +5,10 @@ from collections.abc import AsyncGenerator, AsyncIterator, Generator, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass
 from itertools import batched
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
-from platformdirs import user_cache_path
 
-from arcdock.cli.answers import CachedAnswers
 from arcdock.cli.output import counted, say
 from arcdock.cli.threaded import iterate_in_thread
 from arcdock.client.api import Client
@@ -17,10 +16,13 @@ from arcdock.client.batches import Item
 from arcdock.kernel.ids import arc_id_of
 from arcdock.rpc.messages import from_message
 from arcdock.sources.known import KnownArc
-from arcdock.sources.llm.options import ModelSetup
 from arcdock.sources.pull import pulling
 from arcdock.sources.results import Found, Summary
+from arcdock.sources.sandbox import Sandbox
 from arcdock.sources.site import Site
+
+if TYPE_CHECKING:
+    from arcdock.sources.llm.options import ModelSetup
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,12 @@ class StoredArcs:
         return await asyncio.to_thread(self.client.crate, arc_id_of(identifier, self.rdi))
 
 
-def model_setup() -> ModelSetup:
+def model_setup() -> "ModelSetup":
+    from platformdirs import user_cache_path
+
+    from arcdock.cli.answers import CachedAnswers
     from arcdock.settings.shared import ModelSettings
+    from arcdock.sources.llm.options import ModelSetup
 
     answers = CachedAnswers(user_cache_path("arcdock") / "answers.sqlite")
     return ModelSetup(ModelSettings.load(), answers)
@@ -50,13 +56,14 @@ def pulled(
     sites: Sequence[Site],
     hours: float,
     summary: Summary,
-    model: ModelSetup | None,
+    model: "ModelSetup | None",
+    sandbox: Sandbox,
 ) -> Generator[tuple[Found, Item]]:
     """`summary` is complete once this is exhausted."""
 
     async def submissions() -> AsyncGenerator[Found]:
         arcs = StoredArcs(client, rdi)
-        async with aclosing(pulling(sites, arcs, hours, summary, model)) as results:
+        async with aclosing(pulling(sites, arcs, hours, summary, model, sandbox)) as results:
             async for found in results:
                 if found:
                     yield found

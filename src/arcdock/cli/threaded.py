@@ -4,22 +4,27 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, suppress
+from queue import SimpleQueue
+
+_AHEAD = 4
 
 
 def iterate_in_thread[T](source: AsyncGenerator[T]) -> Generator[T]:
     """The source's errors are raised here. Closing this cancels it, and waits for its end."""
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop = runner.get_loop()
-    waiting: asyncio.Queue[tuple[T] | Exception | None] = asyncio.Queue(4)
+    waiting: SimpleQueue[tuple[T] | Exception | None] = SimpleQueue()
+    room = asyncio.Semaphore(_AHEAD)
 
     async def pump() -> None:
         try:
             async with aclosing(source):
                 async for item in source:
-                    await waiting.put((item,))
-            await waiting.put(None)
+                    await room.acquire()
+                    waiting.put((item,))
+            waiting.put(None)
         except Exception as error:
-            await waiting.put(error)
+            waiting.put(error)
         await asyncio.Future()  # The loop must live until the last item is taken.
 
     def run() -> None:
@@ -30,9 +35,10 @@ def iterate_in_thread[T](source: AsyncGenerator[T]) -> Generator[T]:
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     try:
-        while step := asyncio.run_coroutine_threadsafe(waiting.get(), loop).result():
+        while step := waiting.get():
             if isinstance(step, Exception):
                 raise step
+            loop.call_soon_threadsafe(room.release)
             yield step[0]
     finally:
         loop.call_soon_threadsafe(pumping.cancel)

@@ -12,10 +12,11 @@ from google.protobuf.message import Message
 
 from arcdock.client.address import DEFAULT_URL
 from arcdock.client.batches import Item, embeddable, sent_in_batches
+from arcdock.client.replies import reply_of
 from arcdock.client.transport import File, Transport
 from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.kernel.submission import Ending
-from arcdock.rpc.messages import fields_of, from_json
+from arcdock.rpc.messages import fields_of
 from arcdock.v1 import (
     access_pb2,
     arc_pb2,
@@ -191,7 +192,7 @@ class Client:
         query: dict[str, Any] = {"rdi": rdi, "status": status, "skip": 0, "limit": 100}
         before: set[str] = set()
         while rows := self._parse(self._http.request("GET", "/v3/harvests", query=query)):
-            page = [from_json(Harvest, row) for row in rows]
+            page = [self._message(Harvest, row) for row in rows]
             # A harvest that opens meanwhile pushes the others onto the next page.
             yield from (harvest for harvest in page if harvest.harvest_id not in before)
             before = {harvest.harvest_id for harvest in page}
@@ -303,10 +304,12 @@ class Client:
         return self._call(kind, "POST", path, body=fields)
 
     def _call[M: Message](self, kind: type[M], method: str, path: str, **options: Any) -> M:
-        reply = self._http.request(method, path, **options)
+        return self._message(kind, self._parse(self._http.request(method, path, **options)))
+
+    def _message[M: Message](self, kind: type[M], fields: object) -> M:
         try:
-            return from_json(kind, self._parse(reply))
-        except InvalidError as error:
+            return reply_of(kind, fields)
+        except ValueError as error:
             raise ArcdockError(f"{self.url} did not answer as arcdock does: {error}") from None
 
     def _parse(self, reply: bytes) -> Any:

@@ -8,7 +8,8 @@ from operator import eq
 from msgspec import Struct
 
 from arcdock.crate.graph import canonical
-from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
+from arcdock.crate.nodes import ROOT_ID, Node
+from arcdock.crate.payload import RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 
 CHANGES_LISTED = 1000

@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from arcdock.crate.graph import unwrapped
-from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload, text_of
+from arcdock.crate.nodes import ROOT_ID, Node
+from arcdock.crate.payload import RoCratePayload, text_of
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.terms import term_of
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.crate.terms import Terms
 from arcdock.kernel.errors import TooLargeError
 

@@ -9,13 +9,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 from pydantic_core import PydanticCustomError
 
+from arcdock.crate.nodes import MAX_IDENTIFIER_LENGTH
+from arcdock.crate.nodes import ROOT_ID as ROOT_ID
+from arcdock.crate.nodes import Node as Node
 from arcdock.crate.text import MAX_DEPTH, parse_exactly, too_deep
 from arcdock.kernel.errors import InvalidError, Problem
-
-type Node = dict[str, Any]
-
-ROOT_ID = "./"
-MAX_IDENTIFIER_LENGTH = 4000
 
 _CONTAINERS = (dict, list)
 

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # A client that only sends starts faster without the model.
-    from arcdock.crate.payload import Node, RoCratePayload
+    from arcdock.crate.nodes import Node
+    from arcdock.crate.payload import RoCratePayload
 
 # A time on a whole minute was set by a person, or is a date that a program spelt as a time.
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:(?!00\.0+Z?$)\d\d\.(\d{3}|\d{7})Z?", re.ASCII)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 
 _VOCABULARY = re.compile(
     r"(?:https?://(?:schema\.org/|w3id\.org/ro/terms/arc#"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from arcdock.crate.graph import Graph
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.contacts import contacts_of
 from arcdock.dataset.dates import iso_date, period
 from arcdock.dataset.identifiers import doi_in, is_url, url_in

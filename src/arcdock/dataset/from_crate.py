@@ -7,7 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from arcdock.crate.graph import Graph, id_of
-from arcdock.crate.payload import ROOT_ID, Node, RoCratePayload
+from arcdock.crate.nodes import ROOT_ID, Node
+from arcdock.crate.payload import RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
 from arcdock.dataset.contacts import AUTHOR

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from arcdock.crate.graph import Graph, id_of, is_local, unwrapped
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.model import Detail, Details
 from arcdock.dataset.readable import as_text, embedded_json, in_order, label_of

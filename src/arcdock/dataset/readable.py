@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from arcdock.crate.graph import Graph, id_of, is_local, values_of
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import is_url
 from arcdock.dataset.text import links_in, plain
 from arcdock.dataset.wording import caption, described

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from arcdock.crate.payload import ROOT_ID, Node
+from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.dataset.identifiers import DOI_RESOLVER, PUBMED, is_url, orcid_in
 from arcdock.dataset.model import (
     Contact,

@@ -8,7 +8,7 @@ from arcdock.sources import reading
 from arcdock.sources.identity import Identities
 from arcdock.sources.known import KnownArc, KnownArcs
 from arcdock.sources.records import SourceError
-from arcdock.sources.session import Sandbox
+from arcdock.sources.sandbox import Sandbox
 
 
 async def adopt(

@@ -3,9 +3,12 @@
 import shutil
 from collections.abc import Iterable
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-from arcdock.sources.llm.options import ModelOptions
 from arcdock.sources.site import Site
+
+if TYPE_CHECKING:
+    from arcdock.sources.llm.options import ModelOptions
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -14,7 +17,7 @@ def chromium() -> str | None:
     return next(filter(None, map(shutil.which, _BROWSERS)), None)
 
 
-def require_readers(sites: Iterable[Site], model: ModelOptions | None) -> None:
+def require_readers(sites: Iterable[Site], model: "ModelOptions | None") -> None:
     """Raises ValueError, which says how to get what is missing."""
     for site in sites:
         if site.browser:

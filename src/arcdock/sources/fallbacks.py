@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from arcdock.sources.http.polite import PoliteWeb
 from arcdock.sources.llm.asking import Asking
-from arcdock.sources.llm.options import ModelSetup
 from arcdock.sources.results import Summary
 from arcdock.sources.site import Site
 
 if TYPE_CHECKING:
     from arcdock.sources.browser import Browser
+    from arcdock.sources.llm.options import ModelSetup
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Fallbacks:
 async def fallbacks_for(
     sites: Sequence[Site],
     web: PoliteWeb,
-    model: ModelSetup | None,
+    model: "ModelSetup | None",
     summary: Summary,
     seconds: float,
 ) -> AsyncIterator[Fallbacks]:

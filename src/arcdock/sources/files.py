@@ -17,7 +17,7 @@ from arcdock.sources.identity import Described, Identities
 from arcdock.sources.known import KnownArcs
 from arcdock.sources.protocols.web import entries_of
 from arcdock.sources.records import Document, Format, Record, Signpost, SourceError
-from arcdock.sources.session import Sandbox
+from arcdock.sources.sandbox import Sandbox
 
 # Stands in for the URL of a list, and so begins the identifier of a dataset with only a title.
 # A file's name would not do: tomorrow the file may hold another dataset.

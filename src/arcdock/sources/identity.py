@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from arcdock.crate.payload import MAX_IDENTIFIER_LENGTH
+from arcdock.crate.nodes import MAX_IDENTIFIER_LENGTH
 from arcdock.kernel.submission import Source
 from arcdock.sources.evidence import Evidence, Rank, arc_keys, contradicts, names_for, record_keys
 from arcdock.sources.known import KnownArc

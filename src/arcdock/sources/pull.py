@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, closing
 from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -19,12 +20,15 @@ from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.identity import Described, Identities
 from arcdock.sources.known import KnownArc, KnownArcs
 from arcdock.sources.listing import Listing
-from arcdock.sources.llm.options import ModelSetup
 from arcdock.sources.records import Record, SourceError
 from arcdock.sources.results import Found, Summary
-from arcdock.sources.session import Sandbox, SiteSession
+from arcdock.sources.sandbox import Sandbox
+from arcdock.sources.session import SiteSession
 from arcdock.sources.site import Site
 from arcdock.sources.visiting import Deferred, Unread, Visit, Visitor
+
+if TYPE_CHECKING:
+    from arcdock.sources.llm.options import ModelSetup
 
 _AT_ONCE = 4
 # A long pull sends its plainly new datasets this often, so that an interruption loses little.
@@ -45,10 +49,14 @@ async def pulling(
     arcs: KnownArcs,
     hours: float,
     summary: Summary,
-    model: ModelSetup | None = None,
+    model: "ModelSetup | None" = None,
+    sandbox: Sandbox | None = None,
 ) -> AsyncGenerator[Found | None]:
-    """Fills in `summary` on the way. None stands for a record that has nothing to send yet."""
-    with closing(Sandbox()) as sandbox:
+    """Fills in `summary` on the way. None stands for a record that has nothing to send yet.
+
+    It closes the `sandbox`, which a caller may have started early.
+    """
+    with closing(sandbox or Sandbox()) as sandbox:
         async with (
             aclosing(PoliteWeb(_paces, Limits(hours * 3600))) as web,
             fallbacks_for(sites, web, model, summary, hours * 3600) as fallbacks,

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from arcdock.crate.graph import Graph
-from arcdock.crate.payload import ROOT_ID, Node, read_crate
+from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.dataset.description import describe
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.text import is_placeholder
@@ -101,6 +101,8 @@ def _usable(values: Iterable[str]) -> tuple[str, ...]:
 
 def values_in(stored: bytes, *, was_pulled: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The identifiers and the links with which a stored crate names its dataset."""
+    from arcdock.crate.payload import read_crate  # It is slow to load, and most pulls do without.
+
     crate = read_crate(stored)
     graph = Graph(crate.graph, context=crate.context)
     root = graph.by_id[ROOT_ID]

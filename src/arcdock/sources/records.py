@@ -9,7 +9,7 @@ from typing import Concatenate, Protocol
 from msgspec import Struct
 
 from arcdock.crate.graph import Graph
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.site import Site
 
 

@@ -3,6 +3,8 @@
 import pickle
 
 from arcdock.sandbox.server import serve_forks
+from arcdock.sources import reading  # noqa: F401  These two are loaded once, for all workers.
+from arcdock.sources.formats import page  # noqa: F401
 from arcdock.sources.records import SourceError
 
 

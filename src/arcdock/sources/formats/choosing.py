@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from arcdock.crate.graph import Graph, id_of, is_reference, types_of
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.records import Document
 from arcdock.sources.site import absolute, plain_url
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in, is_url, orcid_in, ror_in
 from arcdock.sources.formats import xml
 from arcdock.sources.formats.fields import (

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.formats.fields import (
     finished,
     joined,

@@ -1,6 +1,6 @@
 """Dublin Core in XML: OAI-PMH's oai_dc and CSW's csw:Record."""
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.sources.formats import xml
 from arcdock.sources.formats.fields import (

@@ -11,7 +11,7 @@ from pyRdfa.host import HostLanguage
 from pyRdfa.parse import parse_one_node
 from pyRdfa.state import ExecutionContext
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 
 
 def microdata(html: bytes, base: str) -> list[Node]:

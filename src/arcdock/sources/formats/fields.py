@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from arcdock.crate.graph import values_of
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.records import SourceError
 
 _LICENCE = re.compile(

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.text import plain
 from arcdock.sources.formats import xml

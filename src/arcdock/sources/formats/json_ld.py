@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote
 
-from pyld import jsonld
-
 from arcdock.crate.graph import unwrapped
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.text import is_placeholder
 from arcdock.sources.records import SourceError
 from arcdock.sources.site import absolute
@@ -69,6 +67,8 @@ def parse(text: str) -> Any:
 
 def nodes_in(document: Any, base: str, block: int) -> list[Node]:
     """Those at the top. `block` keeps the blank nodes of a page's several scripts apart."""
+    from pyld import jsonld  # It is slow to load, and an unchanged night does without.
+
     if not isinstance(document, dict | list):
         return []
     contexts = _context(document.get("@context")) if isinstance(document, dict) else []

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in
 from arcdock.dataset.text import words_of
 from arcdock.sources.formats.fields import texts

@@ -9,7 +9,7 @@ from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from arcdock.crate.graph import Graph, types_of
-from arcdock.crate.payload import Node, read_crate
+from arcdock.crate.nodes import Node
 from arcdock.crate.text import as_utf8
 from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.formats import json_ld, meta_tags
@@ -119,6 +119,8 @@ def is_json(body: bytes) -> bool:
 
 
 def _as_it_is(crate: bytes) -> Crate:
+    from arcdock.crate.payload import read_crate  # It is slow to load, and few sites have crates.
+
     try:
         return Crate(read_crate(utf8 := as_utf8(crate)).identifier, utf8)
     except ArcdockError as error:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.formats import xml
 from arcdock.sources.formats.fields import (
     box,

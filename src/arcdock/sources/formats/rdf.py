@@ -8,7 +8,7 @@ from typing import Any
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from arcdock.crate.graph import canonical
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.formats import xml
 from arcdock.sources.records import Document, SourceError
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from arcdock.crate.graph import unwrapped
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import is_url
 from arcdock.sources.formats.fields import (
     finished,

@@ -3,7 +3,7 @@ since servers get them wrong."""
 
 from lxml import etree
 
-from arcdock.crate.payload import Node
+from arcdock.crate.nodes import Node
 from arcdock.sources.formats.fields import joined
 from arcdock.sources.records import SourceError
 

@@ -6,17 +6,20 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from itertools import batched
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import msgspec
 
 from arcdock.sources.llm.grounding import Choice, ground
-from arcdock.sources.llm.options import ModelOptions
 from arcdock.sources.llm.ports import Kept, KeptAnswers, Model, ModelDownError, Reply
 from arcdock.sources.llm.question import Answer, Question
 from arcdock.sources.records import SourceError
 from arcdock.sources.results import Summary
 from arcdock.sources.site import Site
+
+if TYPE_CHECKING:
+    from arcdock.sources.llm.options import ModelOptions
 
 # After this many failures in a row, the rest of the pull asks no more.
 _FAILURES_OF_AN_OUTAGE = 3
@@ -31,7 +34,7 @@ class Asking:
     def __init__(
         self,
         model: Model,
-        options: ModelOptions,
+        options: "ModelOptions",
         answers: KeptAnswers,
         summary: Summary,
         seconds: float,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from arcdock.crate.payload import MAX_IDENTIFIER_LENGTH
+from arcdock.crate.nodes import MAX_IDENTIFIER_LENGTH
 from arcdock.crate.text import MAX_BYTES, too_large
 from arcdock.harvest.model.harvest import Harvest, Rejection, Section, without_text
 from arcdock.harvest.ports import Arcs, HarvestStore, Rejections

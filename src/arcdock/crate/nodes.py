@@ -1,0 +1,8 @@
+"""What readers of any graph share with the crate's model, which takes long to load."""
+
+from typing import Any
+
+type Node = dict[str, Any]
+
+ROOT_ID = "./"
+MAX_IDENTIFIER_LENGTH = 4000
