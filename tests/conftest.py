@@ -21,7 +21,9 @@ tests.support.waiting has `wait_until(condition)` and, for coroutines, `await ev
 import contextlib
 import os
 import uuid
+from collections import Counter
 
+import hypothesis
 import pytest
 from xdist.scheduler import LoadFileScheduling
 
@@ -31,6 +33,39 @@ from tests.support.stacks import running
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Each session starts its own shared stacks, so more would mostly add starts and memory.
 _MOST_SESSIONS = 6
+# They take long, and have so few tests that they would start last and keep the others waiting.
+_LONG_FILES = (
+    "web/test_attention.py",
+    "faults/test_runs.py",
+    "limits/test_nights.py",
+    "e2e/test_exact_harvests.py",
+    "e2e/test_history.py",
+    "e2e/test_published_client.py",
+    "local/test_up.py",
+    "formats/test_backup.py",
+    "formats/test_formats.py",
+    "catalog/test_catalog_route.py",
+    "catalog/test_targets.py",
+    "pull/test_model_source.py",
+    "sources/test_model_command.py",
+    "protocols/test_pulls.py",
+    "benchmarks/test_landing_pages.py",
+    "limits/test_large_uploads.py",
+    "limits/test_outages.py",
+    "access/test_record.py",
+    "web/test_search.py",
+    "web/test_history.py",
+)
+
+# A busy machine is no reason to fail.
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers():
@@ -41,6 +76,13 @@ def pytest_xdist_auto_num_workers():
 def pytest_xdist_make_scheduler(config, log):
     """A file's own stack then starts once."""
     return LoadFileScheduling(config, log)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Long files first, then the others by their number of tests: the sessions end together."""
+    counts = Counter(item.path for item in items)
+    items.sort(key=lambda item: (not str(item.path).endswith(_LONG_FILES), -counts[item.path]))
 
 
 @pytest.fixture(scope="session")

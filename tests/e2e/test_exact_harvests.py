@@ -70,6 +70,8 @@ def test_uploads_that_race_the_end_are_acknowledged_exactly_if_counted(client, r
     def send_until_refused():
         for number in itertools.islice(numbers, 1000):
             reply = submit(client, harvest, crate_bytes(name_of(number)))
+            if reply.status_code == 503:  # Stored too late for the report. A client tries again.
+                reply = submit(client, harvest, crate_bytes(name_of(number)))
             if reply.status_code != 200:
                 return reply.status_code
             acknowledged.append(name_of(number))
@@ -130,7 +132,7 @@ def test_an_upload_that_was_held_up_does_not_replace_a_later_one(client, rdi, in
     def held_up():
         body = envelope(crate_bytes("soil", name="Earlier"), rdi)
         yield body[:-1]
-        time.sleep(0.5)  # Well past the time within which two uploads are a race.
+        time.sleep(1.5)  # Well past the time within which two uploads are a race.
         later.append(ok(upload(client, rdi, crate_bytes("soil", name="Later"))))
         yield body[-1:]
 

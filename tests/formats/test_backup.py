@@ -32,7 +32,8 @@ class Files:
         self._data, self._backup = stack.path / "couchdb/data", stack.path / "backup"
 
     def back_up(self):
-        shutil.copytree(self._data, self._backup)
+        # A compaction's files may vanish during the copy.
+        shutil.copytree(self._data, self._backup, ignore=shutil.ignore_patterns("*.compact*"))
 
     def restore(self):
         services = self._stack.replicas("ingest", "harvest")
@@ -120,7 +121,8 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         wait_until(own_stack.is_healthy)
 
         # Lists come from the services' own indexes, which must have noticed.
-        wait_until(lambda: client.get(f"/v3/arcs?rdi={rdi}").is_success)
+        lists = [f"/v3/{name}?rdi={rdi}" for name in ("arcs", "harvests", "changes")]
+        wait_until(lambda: all(client.get(path).is_success for path in lists))
         listed = client.get(f"/v3/arcs?rdi={rdi}").json()["arcs"]
         assert {arc["identifier"]: arc["revision"] for arc in listed} == dict.fromkeys(_NAMES, 1)
         assert len(client.get(f"/v3/harvests?rdi={rdi}").json()) == 1

@@ -1,7 +1,6 @@
 """Slow, vanishing and greedy clients."""
 
 import contextlib
-import select
 import time
 
 import pytest
@@ -64,9 +63,9 @@ def test_a_greedy_client_is_bounded_and_others_go_on(tls_stack, rdi, count, size
     refusals = []
 
     def is_refused():
-        for connection in select.select(held, [], [], 0)[0]:
+        for connection in held:
             connection.setblocking(False)
-            with contextlib.suppress(OSError):  # It was only a TLS ticket.
+            with contextlib.suppress(OSError):  # It has no answer yet.
                 refusals.append(connection.recv(1000))
         return any(refusals)
 
@@ -77,7 +76,8 @@ def test_a_greedy_client_is_bounded_and_others_go_on(tls_stack, rdi, count, size
             with contextlib.suppress(OSError):
                 connections.enter_context(held[-1]).sendall(b" " * size)
         wait_until(is_refused)
-        assert refusals[0].startswith(b"HTTP/1.1 503") and b"retry-after" in refusals[0]
+        refusal = next(filter(None, refusals))
+        assert refusal.startswith(b"HTTP/1.1 503") and b"retry-after" in refusal
         with tls_stack.client(modest) as other:
             for _ in range(4):
                 assert post(other, "/v3/arcs", rdi, CRATE).status_code == 200

@@ -67,7 +67,9 @@ def _send_large(client, path, rdi, number, before_the_end):
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize(("route", "workers", "limit_mb"), _CASES if FULL_SIZE else _CASES[:1])
 def test_memory_is_bounded_and_small_uploads_flow(idle_stack, rdi, route, workers, limit_mb):
-    parts = idle_stack.replicas(*SERVICES, "gateway")
+    # The shared stack has workers all the same, whose memory is not that of receiving.
+    receiving = SERVICES if FULL_SIZE else ("ingest", "harvest")
+    parts = idle_stack.replicas(*receiving, "gateway")
     size, idle, peak, waits = len(_large_crate()), resident_mb(parts), 0, []
     nearly_sent, may_end = set(), threading.Event()
 

@@ -2,12 +2,13 @@
 
 import email.policy
 import json
-import socket
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
+
+from arcdock.local.ports import Ports
 
 SECRET = "s3cret-t0ken"
 
@@ -30,11 +31,6 @@ class Inbox:
         return [each for each in self.messages if rdi in each["title"] and kind in each["title"]]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @contextmanager
 def mailbox():
     inbox = Inbox()
@@ -47,8 +43,9 @@ def mailbox():
             taken = inbox.take(mail["subject"], body, html=html and html.get_content())
             return "250 OK" if taken else "451 Try again later"
 
-    controller = Controller(Handler(), hostname="127.0.0.1", port=free_port())
-    controller.start()
+    with closing(Ports()) as ports:
+        controller = Controller(Handler(), hostname="127.0.0.1", port=ports.reserve())
+        controller.start()
     inbox.url = f"mailto://127.0.0.1:{controller.port}?from=dock@example.org&to=ops@example.org"
     try:
         yield inbox

@@ -3,6 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
+_GO = """hash => {
+    history.pushState(null, "", hash);
+    dispatchEvent(new Event("hashchange"));
+}"""
+
 
 def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
@@ -24,11 +29,20 @@ def tile(page, label):
     return page.locator(".tile", has=page.get_by_text(label, exact=True)).locator("strong")
 
 
+def visit(page, view):
+    """Has the view loaded anew, and the page itself only the first time."""
+    if page.url == "about:blank":
+        page.goto(f"#/{view}")
+    else:
+        page.evaluate(_GO, f"#/{view}")
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+
+
 def tab_to(page, target):
     expect(target).to_be_visible()
     for _ in range(120):
         page.keyboard.press("Tab")
-        if target.evaluate("element => element === document.activeElement"):
+        if target.evaluate_all("found => found.includes(document.activeElement)"):
             return
     pytest.fail(f"The keyboard does not reach {target}")
 

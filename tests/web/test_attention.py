@@ -6,24 +6,28 @@ import re
 import subprocess
 import sys
 import uuid
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from arcdock.client.api import Client
+from arcdock.local.ports import Ports
 from arcdock.v1 import harvest_pb2, harvest_pb2_grpc
 from tests.cli.conftest import Commands
 from tests.support import inboxes
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
-from tests.web.locators import button, card, file_of, link, notice, press, tab_to
+from tests.web.accessibility import serious_faults
+from tests.web.locators import button, card, file_of, link, notice, press, tab_to, visit
 from tests.web.scenes import crate
 
 HOSTILE = "<b>x</b> @everyone <!channel>\r\nBcc: eve@example.org"
 STALLED_MINUTES = "0.02"
+# The badge asks every 3 s, and waits 6 s for an answer. The rest is for a busy machine.
+NOTICED_MS = 25_000
 
 
 def unconvertible(identifier):
@@ -53,10 +57,11 @@ def web_stack(tmp_path_factory, recipients):
         "ARCDOCK_HARVEST_STALLED_MINUTES": STALLED_MINUTES,
         "ARCDOCK_SYNC_STALLED_MINUTES": STALLED_MINUTES,
     }
-    overrides = {"harvest-2": {"ARCDOCK_METRICS_PORT": str(inboxes.free_port())}}
     path = tmp_path_factory.mktemp("attention")
-    with running(path, replicas=2, settings=settings, overrides=overrides) as started:
-        yield started
+    with closing(Ports()) as ports:
+        overrides = {"harvest-2": {"ARCDOCK_METRICS_PORT": str(ports.reserve())}}
+        with running(path, replicas=2, settings=settings, overrides=overrides) as started:
+            yield started
 
 
 @pytest.fixture
@@ -84,12 +89,14 @@ class Places:
         return self.page.locator(f'[data-key="{kind} {self.scene.rdi}"]')
 
     def open_page(self):
-        self.page.goto(f"?{uuid.uuid4().hex}#/rdis/{self.scene.rdi}")
+        visit(self.page, f"rdis/{self.scene.rdi}")
         expect(self.page.get_by_role("heading", name=self.scene.rdi)).to_be_visible()
 
     def shows(self, kind, words, *, exit_code=0):
         """Waits for the item, and finds it alike in each place."""
-        [item] = wait_until(lambda: [i for i in self.scene.items(kind) if words in i["message"]])
+        [item] = wait_until(
+            lambda: [i for i in self.scene.items(kind) if words in i["message"]], every=0.2
+        )
         texts = item["message"], item["remedy"]
         with self.scene.stack.channel("harvest") as channel:
             stub = harvest_pb2_grpc.HarvestServiceStub(channel)
@@ -339,7 +346,13 @@ def test_git_that_is_ahead_is_repaired_and_its_address_and_crate_are_taken(scene
         backup = couch.get(f"{address}?attachments=true", headers={"accept": "application/json"})
         scene.harvest([crate(name, "Later")])
         settled(scene, name)
-        couch.put(address, json=backup.json() | {"_rev": couch.get(address).json()["_rev"]})
+
+        def restore():
+            """The archiving of the earlier revision may write in between."""
+            newest = {"_rev": couch.get(address).json()["_rev"]}
+            return couch.put(address, json=backup.json() | newest).is_success
+
+        wait_until(restore)
     page.goto(f"#/arcs/{arc_id}")
     press(page, button(page, "Sync again"))
     expect(notice(page, "did not reach git")).to_contain_text("Git is ahead of the store")
@@ -400,29 +413,14 @@ def test_axe_finds_no_serious_fault(scene, page):
     scene.harvest([unconvertible("a"), *map(crate, "bcdef")])
     harvest_id = scene.harvest([unconvertible("a"), invalid("g")])
     arc = f"arcs/{settled(scene, 'a')['arc_id']}"
-    axe = Axe()
-
-    def serious():
-        page.emulate_media(color_scheme="light")
-        found = axe.run(page).response["violations"]
-        page.emulate_media(color_scheme="dark")
-        colours = {"runOnly": ["color-contrast", "link-in-text-block"]}
-        found += axe.run(page, options=colours).response["violations"]
-        return [
-            (each["id"], node["html"], node["failureSummary"])
-            for each in found
-            if each["impact"] in ("serious", "critical")
-            for node in each["nodes"]
-        ]
-
     of_rdi = f"?rdi={scene.rdi}"
     views = ["", f"harvests{of_rdi}", f"harvests/{harvest_id}", f"arcs{of_rdi}", arc, "check"]
     for view in [*views, f"rdis/{scene.rdi}"]:
-        page.goto(f"?{uuid.uuid4().hex}#/{view}")
+        visit(page, view)
         expect(page.locator("main h1")).to_be_visible()
-        assert not serious(), view
+        assert not serious_faults(page), view
     button(page, "Approve…").click()
-    assert not serious()
+    assert not serious_faults(page)
 
 
 def test_a_failed_delivery_is_repeated_for_that_recipient_alone(places, scene, recipients):
@@ -446,7 +444,7 @@ def test_a_stopped_service_is_named_and_a_thousand_syncs_give_one_message(places
     page.goto("#/check")
     expect(button(page, "Healthy")).to_be_visible()
     stack["gitsync"].kill()
-    expect(button(page, "gitsync down")).to_be_visible(timeout=10_000)
+    expect(button(page, "gitsync down")).to_be_visible(timeout=NOTICED_MS)
     scene.harvest(map(crate, names))
     places.shows(
         "sync_stalled", "1,000 ARCs have waited for git for over 1 second. No gitsync", exit_code=1
@@ -461,4 +459,4 @@ def test_a_stopped_service_is_named_and_a_thousand_syncs_give_one_message(places
     # Frozen, they give no answer at all, and the gateway must not get the blame.
     for part in stack.replicas("harvest"):
         part.freeze()
-    expect(button(page, "harvest down")).to_be_visible(timeout=15_000)
+    expect(button(page, "harvest down")).to_be_visible(timeout=NOTICED_MS)

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.waiting import wait_until
-from tests.web.locators import button, card, file_of, link, notice, tab_to, tile
+from tests.web.locators import button, card, file_of, link, notice, tab_to, tile, visit
 from tests.web.scenes import Scene, crate
 
 EXAMPLE = Path(__file__).parents[2] / "examples/crates/weather-stations.json"
@@ -123,9 +123,13 @@ def test_a_running_harvest_is_followed_while_visible_and_focus_stays(page, scene
         document.dispatchEvent(new Event("visibilitychange"));
     }"""
     page.evaluate(set_hidden, True)
-    page.evaluate(
-        "() => { const real = fetch; calls = 0; fetch = (...a) => (calls++, real(...a)) }"
-    )
+    # Counts the refreshes that begin. One that is under way may still ask for the status.
+    count_calls = """() => {
+        const real = fetch;
+        calls = 0;
+        fetch = (url, options) => ((calls += /health$|sync$/.test(url)), real(url, options));
+    }"""
+    page.evaluate(count_calls)
     scene.end_syncs("ab")
     scene.post(f"/v3/harvests/{harvest_id}/complete")
     page.clock.run_for(60_000)
@@ -199,10 +203,8 @@ def test_hostile_text_stays_text_and_fits_a_narrow_screen(page, scene):
     arc = f"arcs/{scene.arc_id(name)}"
     page.set_viewport_size({"width": 340, "height": 700})
     views = [f"rdis/{scene.rdi}", f"harvests/{harvest_id}", f"arcs?rdi={scene.rdi}", "", arc]
-    page.goto("#/check")
     for view in [*views, f"{arc}?show=crate"]:
-        page.evaluate("to => new Promise(r => { onhashchange = r; location = to })", f"#/{view}")
-        expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
+        visit(page, view)
         expect(page.locator("main")).to_contain_text(HOSTILE)
         assert page.locator("main :is(img, script), a[href^=javascript]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, view

@@ -1,8 +1,9 @@
 """Search, an ARC as a dataset, and an RDI's completeness, in a real browser."""
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.waiting import wait_until
+from tests.web.accessibility import serious_faults
 from tests.web.locators import card
 from tests.web.scenes import crate
 
@@ -20,17 +21,13 @@ def rows(page):
     return page.locator("tbody a.name")
 
 
-def serious_faults(page):
-    found = Axe().run(page).response["violations"]
-    return [one["id"] for one in found if one["impact"] in ("serious", "critical")]
-
-
 def test_a_doi_is_found_and_leads_to_the_dataset(page, scene):
     doi = f"10.5555/{scene.rdi}"
     scene.harvest([crate("a", "Böden", sameAs=f"doi:{doi}", **SOIL), crate("b", "Wheat")])
     page.goto(f"#/arcs?rdi={scene.rdi}")
     page.get_by_role("searchbox").fill(f"https://doi.org/{doi.upper()}")
     expect(rows(page)).to_have_text(["Böden"])
+    assert not serious_faults(page)
 
     scene.harvest([crate(doi, "A copy")], partial=True)
     rows(page).click()
@@ -50,8 +47,8 @@ def test_what_is_typed_while_results_load_is_kept(page, scene):
     page.route("**/v3/arcs?*", lambda route: held.append(route))
     search = page.get_by_role("searchbox")
     for start, rest in (("winter", " b"), ("ar", "ley ")):
-        with page.expect_request("**/v3/arcs?*"):
-            search.press_sequentially(start)
+        search.press_sequentially(start)
+        wait_until(lambda: page.title() and held)  # Handlers run only during a call to the page.
         search.press_sequentially(rest)
         with page.expect_response("**/v3/arcs?*"):
             held.pop(0).continue_()
@@ -88,5 +85,6 @@ def test_each_figure_of_completeness_leads_to_the_arcs_that_lack_it(page, scene)
     expect(rows(page)).to_have_text(["Soil"])
     page.get_by_label("Place").fill("14,52")
     expect(page.get_by_role("main")).to_contain_text("Use four numbers")
+    assert not serious_faults(page)
     page.get_by_label("Place").fill("179,50,14.2,60")
     expect(rows(page)).to_have_text(["Soil"])

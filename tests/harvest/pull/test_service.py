@@ -65,7 +65,8 @@ def test_sources_are_pulled_once_a_turn_and_published_despite_crashes(
     assert len(website.statuses("/sitemap.xml")) == 2
 
     # No sync has run yet. The links follow without another harvest.
-    assert [one.get("archivedAt") for one in wait_until(published)] == [None] * 7
+    wait_until(lambda: len(published()) == 7)
+    assert [one.get("archivedAt") for one in published()] == [None] * 7
     stack["gitsync"].start(wait=False)
     wait_until(lambda: all("archivedAt" in one for one in published()))
     assert {one["identifier"] for one in published()} == {*site.identifiers.values(), "slow"}
