@@ -108,14 +108,14 @@ async def test_a_page_without_a_dataset_may_point_to_its_json_ld(pull, website):
         (Answer("short", headers={"Content-Length": 99, "Connection": "close"}), "broke off"),
         (gzip.compress(html(simple("a")).encode())[:-20], "cut off"),
         (" " * 100_001, "larger than the limit"),
-        (lambda _: time.sleep(3) or "late", "in time"),
+        (lambda _: time.sleep(6) or "late", "in time"),
     ],
     ids=range(13),
 )
 async def test_a_known_page_that_fails_is_an_error_of_its_arc(pull, website, answer, cause):
     await pull()
     website.pages["/a"] = answer
-    await pull(body_bytes=100_000, request_seconds=0.4 if callable(answer) else 30)
+    await pull(body_bytes=100_000, request_seconds=1 if callable(answer) else 30)
     assert pull.failed("a", cause)
     assert pull.seen == ["b"]
 
@@ -229,7 +229,7 @@ async def test_new_pages_go_first_and_then_those_longest_unseen(pull, website):
     await pull()
     website.pages |= {f"/{name}": html(simple(name, name="Edited")) for name in "abc"}
     website.list("/b", "/a", "/c")
-    await pull(Site.of(website.sitemap, rate=50))
+    await pull(Site.of(website.sitemap, rate=4))
     assert [request.path for request in website.requests[2:]] == ["/c", "/a", "/b"]
 
 
