@@ -167,6 +167,9 @@ def test_an_erased_arc_is_in_no_store_and_stays_out(own_stack, tmp_path, tmp_pat
 
         wait_until(lambda: ok(client.get(path))["erasure"]["complete"])
         assert ok(client.get(path))["erasure"]["reason"] == "Consent withdrawn"
+        invalid = json.dumps({"@graph": json.loads(crate(4))["@graph"]}).encode()
+        [error] = ok(client.get(night(client, rdi, [invalid, other])))["errors"]
+        assert (error["arc_id"], "was erased" in error["message"]) == (None, True)
         wait_until(lambda: not files_with(secret.encode(), own_stack.path, tmp_path))
         assert not (own_stack.git_dir / f"{arc_id}.git").exists()
         for name in ("revisions", "arcs"):

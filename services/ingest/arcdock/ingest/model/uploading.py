@@ -1,6 +1,7 @@
 """What an upload does to an ARC: new, changed or unchanged."""
 
 from datetime import datetime, timedelta
+from typing import NoReturn
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,7 +20,13 @@ from arcdock.ingest.model.arc import (
 from arcdock.ingest.model.removing import restored
 from arcdock.ingest.model.revising import Content, revised
 from arcdock.kernel.edits import Edit
-from arcdock.kernel.errors import DuplicateArcError, InvalidError, NotFoundError, UnavailableError
+from arcdock.kernel.errors import (
+    ArcdockError,
+    DuplicateArcError,
+    InvalidError,
+    NotFoundError,
+    UnavailableError,
+)
 from arcdock.kernel.history import ERASED
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Outcome, Source
@@ -104,6 +111,12 @@ class Upload(Struct, frozen=True):
         arc = self._seen(arc, outcome, stored)
         crate = self.content.utf8 if self.content and outcome is not Outcome.UNCHANGED else None
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)
+
+    def refuse(self, fault: ArcdockError, stored: Arc | None) -> NoReturn:
+        """For an invalid crate. A block by erasure goes before its own fault."""
+        if stored and stored.erasure and not stored.erasure.allowed:
+            self._require_allowed(stored.erasure)
+        raise fault
 
     def apply_across_rules(self, renewed: Arc | None, stored: Arc | None) -> Edit[Arc, Accepted]:
         """`renewed` is the stored ARC, fingerprinted by today's rule."""

@@ -141,7 +141,11 @@ class Ingestion:
                 content = await self._recognise_or_read(rdi, sent.crate)
         except ArcdockError as error:
             readable = error.identifier if isinstance(error, InvalidCrateError) else None
-            return Receipt.refusing(error, rdi, readable)
+            if not readable:
+                return Receipt.refusing(error)
+            # It goes to the store only to be refused as erased, so that no report keeps its text.
+            upload = Upload(rdi, readable, None, self._clock(), harvest)
+            return _Write(upload, self._store.change(upload.arc_id, partial(upload.refuse, error)))
         identifier = content.identifier if content else (sent.seen or "").strip()
         upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
         return self._write(replace(upload, client_id=harvest.client_id))
