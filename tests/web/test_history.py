@@ -2,18 +2,22 @@
 
 from playwright.sync_api import expect
 
+from tests.web.accessibility import serious_faults
 from tests.web.locators import button, card, link, notice
 from tests.web.scenes import crate
 
 
 def test_a_night_that_blanks_descriptions_is_reverted(page, scene):
     scene.harvest([crate(name, description=f"<b>Of {name}</b>") for name in "abcd"])
-    bad = scene.harvest([crate(name) for name in "abcdn"])
-    page.goto(f"#/harvests/{bad}")
+    scene.harvest([crate(name) for name in "abcdn"])
+    page.goto(f"#/rdis/{scene.rdi}")
+    expect(button(notice(page, "fields were lost"), "Revert…")).to_be_visible()
+    link(page, "See what changed").click()
     changes = card(page, "What changed")
     expect(changes.locator("tr", has_text="description").first).to_contain_text("4 of 4")
     changes.locator("summary").first.click()
     expect(changes.locator("details tbody tr").first).to_have_text("description<b>Of a</b>Removed")
+    assert not serious_faults(page)
 
     button(page, "Revert…").click()
     button(page, "Revert").click()
@@ -23,9 +27,13 @@ def test_a_night_that_blanks_descriptions_is_reverted(page, scene):
     expect(card(page, "Record")).to_contain_text("What revision 3 changed")
     link(page, "Revision 2").click()
     expect(card(page, "Record")).to_contain_text("Removed")
+    assert not serious_faults(page)
     button(page, "Allow…").click()
     button(page, "Allow").click()
     expect(notice(page, "Content that was reverted")).to_have_count(0)
+    link(page, "Actions").click()
+    expect(page.locator("tbody tr").first).to_contain_text("Allow")
+    assert not serious_faults(page)
 
 
 def test_an_arc_is_erased_only_with_a_reason(page, scene):
@@ -38,3 +46,4 @@ def test_an_arc_is_erased_only_with_a_reason(page, scene):
     button(page, "Erase").click()
     expect(notice(page, "Erased on")).to_contain_text("Consent withdrawn")
     expect(page.locator("main")).not_to_contain_text("Interviews")
+    assert not serious_faults(page)

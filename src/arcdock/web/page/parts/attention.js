@@ -6,6 +6,7 @@ import { approveRemovals, dismissItem, dismissRemovals } from "./actions.js";
 import { remedyOf } from "./causes.js";
 import { notice } from "./messages.js";
 import { retryFailed } from "./retrying.js";
+import { revert } from "./undoing.js";
 
 const link = (label, href) => h("a.button", { href }, label);
 const report = (label, query) => (item) => link(label, to("harvests", item.harvest_id, query));
@@ -14,7 +15,7 @@ const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.r
 // For each kind: its tone, its heading, and the link to the details.
 const KINDS = {
   removals_held: ["warn", "removals are held", report("Review", { outcome: "held" })],
-  fields_lost: ["bad", "fields were lost", report("Open report")],
+  fields_lost: ["bad", "fields were lost", report("See what changed", { outcome: "changed" })],
   harvest_failed: ["bad", "the harvest went wrong", report("Open report")],
   sync_failed: ["bad", "syncs failed", arcs("See why", "FAILED")],
   sync_stalled: ["warn", "syncs are stalled", arcs("See which", "PENDING")],
@@ -42,6 +43,7 @@ export const concerns = (status, matches = () => true) =>
   });
 
 function decisions(item, { rdis }) {
+  if (item.kind === "fields_lost") return [dismissItem(item), revert(item.harvest_id)];
   if (item.kind !== "removals_held") return dismissItem(item);
   const { held_harvest } = rdis.find(({ rdi }) => rdi === item.rdi);
   return [dismissRemovals(held_harvest), approveRemovals(held_harvest)];

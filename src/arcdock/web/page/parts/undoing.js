@@ -25,6 +25,11 @@ export function revertHarvest({ harvest_id, status, imported, statistics, revers
   if (!isOperator() || status === "RUNNING" || imported) return null;
   if (!statistics.arcs_updated && !statistics.arcs_missing) return null;
   if (reversal && (!reversal.kept || kept.has(harvest_id))) return null;
+  return revert(harvest_id, reversal);
+}
+
+/** With a `reversal` it only repeats the revert, for the list of what stayed. */
+export function revert(harvest_id, reversal) {
   return action(`revert ${harvest_id}`, reversal ? "List what stayed" : "Revert…", async () => {
     const consequences = [
       "Each ARC that it changed gets its earlier content, as a new revision. Those that it marked as missing are active again.",

@@ -26,7 +26,10 @@ export async function harvestView({ id, query: { outcome, page } }) {
   const isRunning = harvest.status === "RUNNING";
   const isHeld = harvest.removals?.state === "HELD";
   const decidedHere = ({ kind, harvest_id }) => harvest_id === id && DECIDED_HERE.includes(kind);
-  const notices = isRunning ? [] : concerns(await get(apiUrl("status")), decidedHere);
+  const status = isRunning ? { attention: [] } : await get(apiUrl("status"));
+  const noticeReverts = status.attention.some(
+    (item) => decidedHere(item) && item.kind === "fields_lost",
+  );
   const title = `Harvest of ${moment(harvest.started_at)}`;
   const trail = [
     ["Overview", "#/"],
@@ -39,9 +42,9 @@ export async function harvestView({ id, query: { outcome, page } }) {
       heading(title, {
         trail,
         badges: harvestBadges(harvest, sync.failed),
-        actions: revertHarvest(harvest),
+        actions: !noticeReverts && revertHarvest(harvest),
       }),
-      notices,
+      concerns(status, decidedHere),
       reversalNotice(harvest),
       harvest.imported &&
         notice(
