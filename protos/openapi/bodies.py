@@ -50,6 +50,10 @@ def upload_into_harvest(schemas):
     return record({"arc": CRATE}, "arc")
 
 
+def file(schemas):
+    return {"type": "string", "format": "binary", "description": "The file, as saved."}
+
+
 def arc_imports(schemas):
     fields = schemas.input(ingest_pb2.ImportedArc.DESCRIPTOR, without=["crate"])["properties"]
     arcs = array(_struct(ingest_http._Record, fields | {"arc": CRATE}))

@@ -7,7 +7,7 @@ from arcdock.harvest import http as harvest_http
 from arcdock.harvest.attention.rpc import DismissBody
 from arcdock.ingest import http as ingest_http
 from arcdock.ingest.access.rpc import RevocationBody
-from arcdock.rpc.bodies import JSON, NDJSON, ReasonBody
+from arcdock.rpc.bodies import FILE, JSON, NDJSON, ReasonBody
 from arcdock.v1 import (
     access_pb2,
     arc_pb2,
@@ -123,6 +123,7 @@ OPERATIONS = {
     "GetReadiness": _HEALTH,
     "GetHealth": _HEALTH,
     "PostCheck": Operation(gitsync_pb2.CheckResult, bodies.upload, also=(400,)),
+    "PostFileCheck": Operation(gitsync_pb2.FileCheck, bodies.file, media_type=FILE),
     "PostAudit": Operation(
         gitsync_pb2.AuditArcsResponse,
         command(gitsync_http.AuditBody, gitsync_pb2.AuditArcsRequest),

@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from arcdock.cli.inputs import entries
 from arcdock.crate.text import MAX_BYTES
+from arcdock.inputs import entries
 from tests.cli.samples import counts, crate, zipped
 from tests.cli.test_inputs import read
 

@@ -21,6 +21,8 @@ def test_a_bad_night_from_check_to_revert(cli, rdi):
 
     assert cli("arcs", "crate", "a", "--rdi", rdi).stdout_bytes == good
     assert cli("arcs", "crate", "a", "--rdi", rdi, "--revision", 2).stdout_bytes == blank
+    checked = cli("check", "-", "--rdi", rdi, stdin=b"[%s,%s]" % (blank, crate("b")), code=1).output
+    assert "Reverted by an operator (1)" in checked and "1 new, 1 failed" in checked
     assert "Reverted" in cli("push", "-", "--rdi", rdi, stdin=blank, code=1).output
     cli.suggested(cli("arcs", "show", "a", "--rdi", rdi), "Lift it")
     cli("push", "-", "--rdi", rdi, stdin=blank)

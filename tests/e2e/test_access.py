@@ -38,6 +38,7 @@ ROUTES = {
     "POST /v3/arcs/{arc_id}/sync": RDI_SEES,
     "POST /v3/syncs": RDI_ONLY,
     "POST /v3/checks": RDI_ONLY,
+    "POST /v3/checks/{rdi}/{name}": RDI_ONLY,
     "POST /v3/audits": RDI_ONLY,
     "POST /v3/harvests": RDI_ONLY,
     "GET /v3/harvests": RDI_ONLY,
@@ -86,7 +87,7 @@ METHODS = {
     **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
     **dict.fromkeys(["RunSources", "PauseSources", "ResumeSources"], OPERATOR_ONLY),
     "GetCompleteness": RDI_ONLY,
-    **dict.fromkeys(["CheckArc", "AuditArcs"], RDI_ONLY),
+    **dict.fromkeys(["CheckArc", "CheckFile", "AuditArcs"], RDI_ONLY),
     **dict.fromkeys(["GetArc", "GetCrate", "ResyncArc", "GetCatalog"], RDI_SEES),
     **dict.fromkeys(["GetHarvest", "ListHarvestArcs", "GetHarvestSync"], RDI_SEES),
     **dict.fromkeys(["SubmitArc", "SubmitArcs", "EndHarvest"], OWNER_ONLY),
@@ -101,7 +102,7 @@ METHODS = {
 # A read-only certificate gets what a colleague gets from these, and 403 from every other.
 READING_METHODS = {
     *("GetStatus", "GetConverter", "GetRights", "ListCauses", "ListSources", "GetCatalog"),
-    *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc", "GetCompleteness"),
+    *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc", "CheckFile", "GetCompleteness"),
     *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync"),
     *("ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate", "ListChanges"),
 }
@@ -170,7 +171,9 @@ def test_route(cast, route):
         sent = {"params": {"rdi": cast.rdi}}
     elif path.endswith("batch"):
         sent = {"content": crate_bytes(), "headers": NDJSON}
-    reads = verb == "GET" or path == "/v3/checks"
+    elif path.startswith("/v3/checks/"):
+        sent = {"content": crate_bytes(), "headers": {"content-type": "application/octet-stream"}}
+    reads = verb == "GET" or path.startswith("/v3/checks")
     for role in READERS:
         status = cast.clients[role].request(verb, path, **sent).status_code
         assert status == (ROUTES[route][1] if reads else 403), role

@@ -4,7 +4,6 @@ gitsync, a real SMTP server, a webhook and a browser."""
 import json
 import re
 import subprocess
-import sys
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -21,7 +20,7 @@ from tests.support import inboxes
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 from tests.web.accessibility import serious_faults
-from tests.web.locators import button, card, file_of, link, notice, press, tab_to, visit
+from tests.web.locators import button, card, link, notice, press, visit
 from tests.web.scenes import crate
 
 HOSTILE = "<b>x</b> @everyone <!channel>\r\nBcc: eve@example.org"
@@ -370,43 +369,6 @@ def test_git_that_is_ahead_is_repaired_and_its_address_and_crate_are_taken(scene
         press(page, link(page, "Download crate"))
     expected = "doi-org-10-5447-ipk-2024-ä1-ro-crate-metadata.json"
     assert download.value.suggested_filename == expected
-
-
-def test_the_page_and_the_command_find_the_same_in_a_file(scene, page, cli):
-    files = {
-        "comma.json": b'{"@graph": [] "b"}',
-        "two.json": as_bytes(crate("a")) * 2,
-        "inside.json": as_bytes(crate("a")) + b', "more": 1',
-        "nameless.json": as_bytes(invalid("")),
-        "number.json": b"42",
-        "latin.json": '{"ü": 1}'.encode("latin-1"),
-        "unconvertible.json": as_bytes(unconvertible("u")),
-        "adjusted.json": as_bytes(crate("a/b:c")),
-    }
-    cli.write(files)
-    scene.harvest([])
-    page.goto("#/check")
-    rdi = page.get_by_label("As the RDI")
-    expect(rdi).to_have_value("")
-    tab_to(page, page.locator("input[type=file]"))
-    with page.expect_file_chooser() as chooser:
-        page.keyboard.press("Space")
-    chooser.value.set_files([file_of(*file) for file in files.items()])
-    expect(card(page, "comma.json")).to_contain_text("Name the RDI")
-    tab_to(page, rdi)
-    page.keyboard.type(f"{scene.rdi}\n")
-    expect(card(page, "adjusted.json")).to_contain_text("It is valid and converts")
-
-    # In this process, Playwright's event loop is in the command's way.
-    check = ["check", *files, "--rdi", scene.rdi, "--url", scene.stack.url, "--verbose"]
-    command = [sys.executable, "-m", "arcdock.cli.main", *check]
-    printed = subprocess.run(command, capture_output=True, text=True).stdout
-    for name in files:
-        findings = card(page, name).locator(".bullets li").all_inner_texts()
-        lines = re.findall(f"^  {name}: (.*)$", printed, re.MULTILINE)
-        assert findings and sorted(findings) == sorted(lines), name
-        for words in card(page, name).locator(".finding :is(b, .remedy)").all_inner_texts():
-            assert words in printed
 
 
 def test_axe_finds_no_serious_fault(scene, page):

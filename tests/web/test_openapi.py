@@ -11,6 +11,7 @@ from schemathesis.specs.openapi import checks
 
 from arcdock.gateway.routes import public_routes
 from arcdock.local.certificates import Authority, Pair
+from arcdock.rpc.bodies import FILE
 from protos.openapi import document
 from protos.openapi.operations import OPERATIONS
 from tests.web.scenes import crate
@@ -66,7 +67,7 @@ def _stock(scene, route):
     if route.verb == "GET" or route.path.endswith(("/approve", "/dismiss", "/revert")):
         scene.post(f"/v3/harvests/{harvest_id}/complete")
     rdi = "pulled" if route.path.startswith("/v3/sources") else scene.rdi
-    values = {"harvest_id": harvest_id, "arc_id": scene.arc_id("a"), "rdi": rdi}
+    values = {"harvest_id": harvest_id, "arc_id": scene.arc_id("a"), "rdi": rdi, "name": "a.json"}
     return {name: values[name] for name in route.path_parameters}
 
 
@@ -84,6 +85,8 @@ def test_replies_conform(api, scene, route, tmp_path):
         upload["certificate"] = files.certificate.read_text()
     entry = OPERATIONS[route.method.name]
     body = {"body": upload, "media_type": entry.media_type} if entry.body else {}
+    if entry.media_type == FILE:
+        body["body"] = json.dumps(crate("d")).encode()
     query = dict.fromkeys(entry.required_in_query, "On request")
     sound = operation.Case(path_parameters=known, query=query, **body)
     assert sound.call_and_validate(checks=CHECKS).status_code in (200, 204)

@@ -30,7 +30,7 @@ def check(
     from contextlib import closing
 
     from arcdock.cli.checking import check_all
-    from arcdock.cli.inputs.gathering import inputs_from
+    from arcdock.cli.gathering import inputs_from
     from arcdock.cli.report import Report
 
     target = (server.client, rdi) if rdi else None

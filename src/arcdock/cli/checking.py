@@ -7,21 +7,22 @@ from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from arcdock.cli import describe
-from arcdock.cli.inputs.gathering import Inputs
+from arcdock.cli.gathering import Inputs
 from arcdock.cli.output import json_array, progress
 from arcdock.cli.report import AnyProblem, Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.convert.sandboxed import SandboxedConverter
 from arcdock.convert.verdict import try_converting
-from arcdock.crate.fingerprint import fingerprint
-from arcdock.crate.payload import InvalidCrateError, read_crate
 from arcdock.crate.text import as_utf8
-from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
+from arcdock.inputs.validation import validate
+from arcdock.kernel.errors import InvalidError, Problem
 from arcdock.settings.conversion import ConversionSettings, cores
 from arcdock.v1.history_pb2 import Change
 
 _BYTES_WAITING = 64 << 20
+# What only the server knows against a valid crate. Its other refusals concern every crate.
+_BLOCKS = {"reverted", "erased"}
 
 
 class _Finding(NamedTuple):
@@ -47,11 +48,17 @@ async def check_all(
             cleanup.enter_context(closing(converter))
 
         async def check(item: Item) -> _Finding:
-            identifier, problems = _validate(item, report, one_rdi=bool(remote))
+            identifier, problems = validate(item, report, one_rdi=bool(remote))
             if problems is not None:
                 return _Finding(item, identifier, problems, "copied")
             if remote:
-                reply = await asyncio.to_thread(remote[0].check, remote[1], item.crate)
+                try:
+                    reply = await asyncio.to_thread(remote[0].check, remote[1], item.crate)
+                except InvalidError as refusal:
+                    if not {problem.type for problem in refusal.problems} & _BLOCKS:
+                        raise
+                    blocks = [Problem(one.type, (), one.msg) for one in refusal.problems]
+                    return _Finding(item, identifier, blocks)
                 found = reply.problems, reply.outcome, reply.adjustments
                 return _Finding(item, identifier, *found, reply.changes, reply.omitted)
             async with workers:
@@ -92,30 +99,6 @@ async def _in_order(
         for _, task in waiting:
             task.cancel()
         await asyncio.gather(*(task for _, task in waiting), return_exceptions=True)
-
-
-def _validate(
-    item: Item, report: Report, *, one_rdi: bool
-) -> tuple[str | None, Sequence[Problem] | None]:
-    """The identifier, and the problems unless it takes a conversion to know. A copy has none."""
-    if item.failure is not None:
-        return None, [Problem("source_failed", (), item.failure)]
-    try:
-        crate = read_crate(as_utf8(item.crate))
-    except (InvalidError, TooLargeError) as error:
-        identifier = error.identifier if isinstance(error, InvalidCrateError) else None
-        return identifier, error.problems or [Problem(error.reason, (), str(error))]
-    identifier, content_hash = crate.identifier, fingerprint(crate).hash
-    if not (earlier := report.first(identifier)):
-        report.enter(identifier, item, content_hash)
-        return identifier, None
-    first, same = earlier[0], earlier[1] == content_hash
-    if same or one_rdi:
-        return identifier, report.repeat(identifier, item, first, same=same)
-    # The two may be meant for different RDIs or pushes.
-    text = f'its identifier "{identifier}" is also that of {first.place}'
-    report.note("Identifier used twice, which one push would refuse", item, text)
-    return identifier, None
 
 
 def _record(finding: _Finding, outcome: str) -> dict[str, object]:

@@ -29,8 +29,8 @@ def push(
     as_json: Json = False,
 ) -> None:
     """Send crates to arcdock as one harvest. Exits with 1 if any failed."""
+    from arcdock.cli.gathering import inputs_from
     from arcdock.cli.harvesting import Plan, run_harvest
-    from arcdock.cli.inputs.gathering import inputs_from
 
     wait = wait or timeout is not None
 
@@ -51,7 +51,7 @@ def naming(origins: Iterator[str]) -> list[str]:
     """The arguments that name these files. Many, or names that cannot be typed, go in a list."""
     from tempfile import NamedTemporaryFile
 
-    from arcdock.cli.inputs.gathering import STDIN
+    from arcdock.cli.gathering import STDIN
 
     files = [origin for origin in origins if origin != STDIN]
     if len(files) <= _NAMED_IN_COMMAND and all(map(prints_as_it_is, files)):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from arcdock.cli.output import counted, say
 from arcdock.client.batches import Item
+from arcdock.inputs.remarks import Remarks
 from arcdock.kernel.causes import Cause, explained
 from arcdock.kernel.errors import Problem
 from arcdock.v1 import arc_pb2
@@ -17,7 +18,7 @@ _NOTES_SHOWN = 5
 type AnyProblem = Problem | arc_pb2.Problem
 
 
-class Report:
+class Report(Remarks):
     def __init__(self, *, verbose: bool) -> None:
         self.failed = 0
         self._verbose = verbose
@@ -34,25 +35,19 @@ class Report:
         self._db.close()
 
     def enter(self, identifier: str, item: Item, content_hash: str = "") -> None:
-        """Notes where an ARC came from. The first stays."""
         row = (identifier, os.fsencode(item.origin), item.part, item.line, content_hash)
         self._db.execute("INSERT OR IGNORE INTO arcs VALUES (?, ?, ?, ?, ?)", row)
 
     def first(self, identifier: str) -> tuple[Item, str] | None:
-        """Where an ARC came from, and its hash."""
         query = "SELECT origin, part, line, hash FROM arcs WHERE identifier = ?"
         if not (row := self._db.execute(query, (identifier,)).fetchone()):
             return None
         return Item(origin=os.fsdecode(row[0]), part=row[1], line=row[2]), row[3]
 
     def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> list[Problem]:
-        """What is wrong with a second crate of one identifier: nothing, if it is a copy."""
-        if same:
-            self.note("Copies, counted once", item, f"the same ARC as {first.place}")
-            return []
-        self._retry(first)
-        text = f'its identifier "{identifier}" is also that of {first.place}, which stays'
-        return [Problem("duplicate", (), text)]
+        if not same:
+            self._retry(first)
+        return super().repeat(identifier, item, first, same=same)
 
     def fail(self, item: Item, problems: Iterable[AnyProblem]) -> None:
         self.failed += 1
@@ -67,12 +62,8 @@ class Report:
             self.note(heading, item, "; ".join(texts), remedy)
 
     def note(self, heading: str, item: Item, text: str, remedy: str | None = None) -> None:
-        """With a remedy, even an empty one, each gets a line. Others may be summed up."""
         row = (heading, remedy, os.fsencode(item.place), os.fsencode(text))
         self._db.execute("INSERT INTO remarks VALUES (?, ?, ?, ?)", row)
-
-    def note_data(self, file: Item, dataset: Item) -> None:
-        self.note("Passed over, as data", file, f"part of {dataset.place}")
 
     def origins_to_retry(self) -> Iterator[str]:
         rows = self._db.execute("SELECT origin FROM again ORDER BY origin")

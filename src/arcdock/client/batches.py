@@ -12,7 +12,7 @@ from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large, utf
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import ArcdockError, Refusal
-from arcdock.kernel.submission import Submission
+from arcdock.kernel.submission import Item as Item
 from arcdock.rpc.messages import to_message
 from arcdock.v1.arc_pb2 import Error, SubmissionResult
 
@@ -25,24 +25,6 @@ _BYTES_IN_FLIGHT = 32 << 20
 _STOPPING_SECONDS = 10
 # As a string, a crate is stored byte for byte, but its escapes can double its size.
 _FITS_AS_TEXT = MAX_BYTES // 2 - (1 << 20)
-
-
-class Item(Submission, frozen=True, kw_only=True):
-    """A `crate`, an identifier `seen` unchanged, or a `failure` to get a crate."""
-
-    # The file or address that reports name, and the line, if it holds one crate a line.
-    origin: str = ""
-    line: int = 0
-    # Where in the file, such as a member of an archive. It is written right after the origin.
-    part: str = ""
-
-    @property
-    def place(self) -> str:
-        return self.origin + self.part + (f":{self.line}" if self.line else "")
-
-    def located(self, message: str) -> str:
-        """Counts a position in the crate's text from the start of its file."""
-        return message.replace("(line 1, ", f"(line {self.line}, ") if self.line else message
 
 
 def embeddable(crate: bytes) -> msgspec.Raw:

@@ -50,6 +50,24 @@ class Submission(Struct, frozen=True):
     digest: str | None = None
 
 
+class Item(Submission, frozen=True, kw_only=True):
+    """A `crate`, an identifier `seen` unchanged, or a `failure` to get a crate."""
+
+    # The file or address that reports name, and the line, if it holds one crate a line.
+    origin: str = ""
+    line: int = 0
+    # Where in the file, such as a member of an archive. It is written right after the origin.
+    part: str = ""
+
+    @property
+    def place(self) -> str:
+        return self.origin + self.part + (f":{self.line}" if self.line else "")
+
+    def located(self, message: str) -> str:
+        """Counts a position in the crate's text from the start of its file."""
+        return message.replace("(line 1, ", f"(line {self.line}, ") if self.line else message
+
+
 class Receipt(Struct, frozen=True, omit_defaults=True):
     """What became of a submission: an outcome, an error, or neither for an unknown digest."""
 

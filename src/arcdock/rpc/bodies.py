@@ -22,6 +22,7 @@ from arcdock.v1.http_pb2 import HttpRequest
 type Pieces = AsyncIterator[HttpRequest]
 
 JSON = "application/json"
+FILE = "application/octet-stream"
 NDJSON = "application/x-ndjson"
 # The gateway copies Content-Length here; the transcoder drops the original.
 LENGTH_HEADER = "x-arcdock-length"
@@ -45,6 +46,7 @@ class Incoming:
         self.harvest_id = first.harvest_id
         self.arc_id = first.arc_id
         self.rdi = first.rdi
+        self.name = first.name
         self._first = first
         self._rest = rest
 

@@ -40,7 +40,7 @@ STATUS_HEADER = "x-arcdock-status"
 REQUEST_ID_HEADER = "x-request-id"
 _RETRY_AFTER = {"retry-after": "2"}
 # The methods that write nothing, by their names. Any other refuses a read-only certificate.
-_READING = re.compile(r"(Get|List|Count|Diff)[A-Z]\w*|CheckArc|PostCheck")
+_READING = re.compile(r"(Get|List|Count|Diff)[A-Z]\w*|Check(Arc|File)|Post(File)?Check")
 # They hold no data, and must answer during an outage. Each asks for a certificate if it needs one.
 _OUTAGE_SERVICES = ("HealthHttpService", "WebHttpService")
 

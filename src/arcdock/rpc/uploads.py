@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError, Message
 from arcdock.crate.text import MAX_BYTES, as_utf8, too_large
 from arcdock.kernel.admission import ClientId, FairSemaphore, Quota
 from arcdock.kernel.errors import InvalidError, UnavailableError
-from arcdock.rpc.bodies import Incoming
+from arcdock.rpc.bodies import FILE, Incoming
 from arcdock.rpc.calls import Call, RawRequests
 from arcdock.rpc.channels import MAX_MESSAGE_BYTES
 from arcdock.telemetry.logs import about
@@ -44,6 +44,13 @@ class Uploads:
             client = incoming.caller.client_id
             # Only the caller holds it, and can let it go.
             yield as_utf8(await self._admit(held, client, incoming.data(), MAX_BYTES))
+
+    @asynccontextmanager
+    async def file(self, incoming: Incoming) -> AsyncIterator[bytes]:
+        """Likewise a body that need not be text."""
+        incoming.require_type(FILE)
+        async with AsyncExitStack() as held:
+            yield await self._admit(held, incoming.caller.client_id, incoming.data(), MAX_BYTES)
 
     @asynccontextmanager
     async def request[M: Message](

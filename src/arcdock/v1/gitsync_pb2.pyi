@@ -101,6 +101,134 @@ class CheckResult(_message.Message):
 Global___CheckResult: _TypeAlias = CheckResult  # noqa: Y015
 
 @_typing.final
+class CheckFileRequest(_message.Message):
+    """A file to try out. It may hold 100 crates, and 64 MiB when unpacked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI's name."""
+    name: _builtins.str
+    """The file's name, whose ending helps to tell its form."""
+    content: _builtins.bytes
+    """Its bytes, as saved."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+        name: _builtins.str = ...,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "name", b"name", "rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckFileRequest: _TypeAlias = CheckFileRequest  # noqa: Y015
+
+@_typing.final
+class FileCheck(_message.Message):
+    """What would become of the crates in a file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CRATES_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    OMITTED_NOTES_FIELD_NUMBER: _builtins.int
+    omitted_notes: _builtins.int
+    """The number of further remarks."""
+    @_builtins.property
+    def crates(self) -> _containers.RepeatedCompositeFieldContainer[Global___CheckedCrate]:
+        """Each but those that are copies of an earlier one."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedCompositeFieldContainer[Global___FileNote]:
+        """The first 100 remarks, such as on what was passed over."""
+
+    def __init__(
+        self,
+        *,
+        crates: _abc.Iterable[Global___CheckedCrate] | None = ...,
+        notes: _abc.Iterable[Global___FileNote] | None = ...,
+        omitted_notes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crates", b"crates", "notes", b"notes", "omitted_notes", b"omitted_notes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FileCheck: _TypeAlias = FileCheck  # noqa: Y015
+
+@_typing.final
+class CheckedCrate(_message.Message):
+    """One crate of a file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLACE_FIELD_NUMBER: _builtins.int
+    REFUSAL_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
+    place: _builtins.str
+    """The file's name, and the member, line or index in it."""
+    @_builtins.property
+    def refusal(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Problem]:
+        """Why it would be refused."""
+
+    @_builtins.property
+    def result(self) -> Global___CheckResult:
+        """Unless it would be refused."""
+
+    def __init__(
+        self,
+        *,
+        place: _builtins.str = ...,
+        refusal: _abc.Iterable[_arc_pb2.Problem] | None = ...,
+        result: Global___CheckResult | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["place", b"place", "refusal", b"refusal", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckedCrate: _TypeAlias = CheckedCrate  # noqa: Y015
+
+@_typing.final
+class FileNote(_message.Message):
+    """A remark on a part of a file that is no fault."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADING_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    heading: _builtins.str
+    """What kind of remark it is, in words."""
+    place: _builtins.str
+    """The file's name, and the member, line or index in it."""
+    text: _builtins.str
+    """The remark."""
+    def __init__(
+        self,
+        *,
+        heading: _builtins.str = ...,
+        place: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heading", b"heading", "place", b"place", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FileNote: _TypeAlias = FileNote  # noqa: Y015
+
+@_typing.final
 class AuditArcsRequest(_message.Message):
     """Chooses a page of ARCs to audit."""
 

@@ -42,6 +42,11 @@ class GitsyncServiceStub:
                 request_serializer=arcdock_dot_v1_dot_gitsync__pb2.CheckArcRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.CheckResult.FromString,
                 _registered_method=True)
+        self.CheckFile = channel.unary_unary(
+                '/arcdock.v1.GitsyncService/CheckFile',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.CheckFileRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.FileCheck.FromString,
+                _registered_method=True)
         self.AuditArcs = channel.unary_unary(
                 '/arcdock.v1.GitsyncService/AuditArcs',
                 request_serializer=arcdock_dot_v1_dot_gitsync__pb2.AuditArcsRequest.SerializeToString,
@@ -65,6 +70,13 @@ class GitsyncServiceServicer:
 
     def CheckArc(self, request, context):
         """Validates and converts a crate as a real upload and its sync would, and writes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckFile(self, request, context):
+        """Tries out each crate in a file of any form that `arcdock check` reads.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -98,6 +110,11 @@ def add_GitsyncServiceServicer_to_server(servicer, server):
                     servicer.CheckArc,
                     request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.CheckArcRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_gitsync__pb2.CheckResult.SerializeToString,
+            ),
+            'CheckFile': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckFile,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.CheckFileRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_gitsync__pb2.FileCheck.SerializeToString,
             ),
             'AuditArcs': grpc.unary_unary_rpc_method_handler(
                     servicer.AuditArcs,
@@ -143,6 +160,33 @@ class GitsyncService:
             '/arcdock.v1.GitsyncService/CheckArc',
             arcdock_dot_v1_dot_gitsync__pb2.CheckArcRequest.SerializeToString,
             arcdock_dot_v1_dot_gitsync__pb2.CheckResult.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckFile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.GitsyncService/CheckFile',
+            arcdock_dot_v1_dot_gitsync__pb2.CheckFileRequest.SerializeToString,
+            arcdock_dot_v1_dot_gitsync__pb2.FileCheck.FromString,
             options,
             channel_credentials,
             insecure,
@@ -250,6 +294,11 @@ class GitsyncHttpServiceStub:
                 request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
+        self.PostFileCheck = channel.stream_unary(
+                '/arcdock.v1.GitsyncHttpService/PostFileCheck',
+                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
+                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+                _registered_method=True)
         self.PostAudit = channel.stream_unary(
                 '/arcdock.v1.GitsyncHttpService/PostAudit',
                 request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
@@ -273,6 +322,13 @@ class GitsyncHttpServiceServicer:
 
     def PostCheck(self, request_iterator, context):
         """Validates and converts a crate as a real upload and its sync would, and writes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PostFileCheck(self, request_iterator, context):
+        """Tries out each crate in a file of any form that `arcdock check` reads.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -304,6 +360,11 @@ def add_GitsyncHttpServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'PostCheck': grpc.stream_unary_rpc_method_handler(
                     servicer.PostCheck,
+                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
+                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
+            ),
+            'PostFileCheck': grpc.stream_unary_rpc_method_handler(
+                    servicer.PostFileCheck,
                     request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
@@ -349,6 +410,33 @@ class GitsyncHttpService:
             request_iterator,
             target,
             '/arcdock.v1.GitsyncHttpService/PostCheck',
+            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
+            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PostFileCheck(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/arcdock.v1.GitsyncHttpService/PostFileCheck',
             arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,

@@ -37,6 +37,8 @@ class GitsyncServiceStub:
     def __new__(cls, channel: _aio.Channel) -> GitsyncServiceAsyncStub: ...
     CheckArc: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.CheckArcRequest, _gitsync_pb2.CheckResult]
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
+    CheckFile: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.CheckFileRequest, _gitsync_pb2.FileCheck]
+    """Tries out each crate in a file of any form that `arcdock check` reads."""
     AuditArcs: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.AuditArcsRequest, _gitsync_pb2.AuditArcsResponse]
     """Compares one page of the caller's ARCs with their repositories."""
     ListOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _gitsync_pb2.ListOrphansResponse]
@@ -51,6 +53,8 @@ class GitsyncServiceAsyncStub(GitsyncServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     CheckArc: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.CheckArcRequest, _gitsync_pb2.CheckResult]  # type: ignore[assignment]
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
+    CheckFile: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.CheckFileRequest, _gitsync_pb2.FileCheck]  # type: ignore[assignment]
+    """Tries out each crate in a file of any form that `arcdock check` reads."""
     AuditArcs: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.AuditArcsRequest, _gitsync_pb2.AuditArcsResponse]  # type: ignore[assignment]
     """Compares one page of the caller's ARCs with their repositories."""
     ListOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _gitsync_pb2.ListOrphansResponse]  # type: ignore[assignment]
@@ -68,6 +72,14 @@ class GitsyncServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_gitsync_pb2.CheckResult, _abc.Awaitable[_gitsync_pb2.CheckResult]]:
         """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
+
+    @_abc_1.abstractmethod
+    def CheckFile(
+        self,
+        request: _gitsync_pb2.CheckFileRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gitsync_pb2.FileCheck, _abc.Awaitable[_gitsync_pb2.FileCheck]]:
+        """Tries out each crate in a file of any form that `arcdock check` reads."""
 
     @_abc_1.abstractmethod
     def AuditArcs(
@@ -104,6 +116,8 @@ class GitsyncHttpServiceStub:
     def __new__(cls, channel: _aio.Channel) -> GitsyncHttpServiceAsyncStub: ...
     PostCheck: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
+    PostFileCheck: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
+    """Tries out each crate in a file of any form that `arcdock check` reads."""
     PostAudit: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
     """Compares one page of the caller's ARCs with their repositories."""
     ListOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _httpbody_pb2.HttpBody]
@@ -118,6 +132,8 @@ class GitsyncHttpServiceAsyncStub(GitsyncHttpServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     PostCheck: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
+    PostFileCheck: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    """Tries out each crate in a file of any form that `arcdock check` reads."""
     PostAudit: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Compares one page of the caller's ARCs with their repositories."""
     ListOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
@@ -135,6 +151,14 @@ class GitsyncHttpServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
         """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
+
+    @_abc_1.abstractmethod
+    def PostFileCheck(
+        self,
+        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
+        """Tries out each crate in a file of any form that `arcdock check` reads."""
 
     @_abc_1.abstractmethod
     def PostAudit(

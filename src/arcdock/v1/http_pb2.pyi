@@ -29,12 +29,15 @@ class HttpRequest(_message.Message):
     ARC_ID_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
     RDI_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
     harvest_id: _builtins.str
     """From the path."""
     arc_id: _builtins.str
     """From the path."""
     rdi: _builtins.str
     """From the path."""
+    name: _builtins.str
+    """A file's name, from the path."""
     @_builtins.property
     def body(self) -> _httpbody_pb2.HttpBody:
         """The bytes, as sent."""
@@ -46,10 +49,11 @@ class HttpRequest(_message.Message):
         arc_id: _builtins.str = ...,
         body: _httpbody_pb2.HttpBody | None = ...,
         rdi: _builtins.str = ...,
+        name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["body", b"body"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "body", b"body", "harvest_id", b"harvest_id", "rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "body", b"body", "harvest_id", b"harvest_id", "name", b"name", "rdi", b"rdi"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

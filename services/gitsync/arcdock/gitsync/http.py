@@ -31,6 +31,11 @@ class GitsyncHttpService:
             envelope = envelope_of(body)
             return await self._typed.check(call, envelope.rdi_text, bytes(envelope.arc))
 
+    async def PostFileCheck(self, call: Call, pieces: Pieces) -> pb.FileCheck:
+        incoming = await Incoming.of(call, pieces)
+        async with self._uploads.file(incoming) as content:
+            return await self._typed.check_file(call, incoming.rdi, incoming.name, content)
+
     async def PostAudit(self, call: Call, pieces: Pieces) -> pb.AuditArcsResponse:
         body = await (await Incoming.of(call, pieces)).command(AuditBody, optional=True)
         return await self._typed.AuditArcs(call, pb.AuditArcsRequest(**body.model_dump()))

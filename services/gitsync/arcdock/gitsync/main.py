@@ -3,7 +3,9 @@
 from contextlib import closing
 from functools import partial
 
+from arcdock.convert.export.sandboxed import SandboxedExporter
 from arcdock.convert.sandboxed import SandboxedConverter
+from arcdock.gitsync.adapters.files import Files
 from arcdock.gitsync.adapters.git.https import HttpsRepository, git_client
 from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepository
 from arcdock.gitsync.adapters.gitlab.api import connect
@@ -18,6 +20,7 @@ from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.backend import Backend
 from arcdock.gitsync.use_cases.check import Checker
+from arcdock.gitsync.use_cases.check_file import FileChecker
 from arcdock.gitsync.use_cases.orphans import Orphans
 from arcdock.gitsync.use_cases.publish import Publisher
 from arcdock.gitsync.use_cases.sync import Syncer
@@ -50,16 +53,19 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, in
 
 async def serve(settings: GitsyncSettings) -> None:
     workers, retry_seconds = settings.sync_workers, settings.sync_retry_seconds
-    pool = SandboxedConverter(settings.conversion_seconds, settings.conversion_memory_mb)
-    with closing(pool):
+    limits = settings.conversion_seconds, settings.conversion_memory_mb
+    pool = SandboxedConverter(*limits)
+    channel = open_channel(settings.ingest_address, settings.internal_tls_dir)
+    with closing(pool), Files(channel, partial(SandboxedExporter, *limits)) as files:
         projects, open_repository, connections = git_backend(settings)
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
-        channel = open_channel(settings.ingest_address, settings.internal_tls_dir)
         ingest = Ingest(channel)
         rdis = KnownRdis(frozenset(settings.rdis))
         uploads = Uploads(settings.work_dir)
+        checker = Checker(ingest, pool, rdis, workers=workers or cores())
         typed = GitsyncService(
-            Checker(ingest, pool, rdis, workers=workers or cores()),
+            checker,
+            FileChecker(files.read, checker, rdis),
             Auditor(ingest, projects, open_repository, backend, rdis),
             Orphans(ingest, projects, backend),
             uploads,

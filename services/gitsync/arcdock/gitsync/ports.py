@@ -1,6 +1,6 @@
 """What the use cases need. Any method may raise UnavailableError, and may then be repeated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -14,6 +14,7 @@ from arcdock.gitsync.model import (
     StoredArc,
     SyncJob,
 )
+from arcdock.inputs.remarks import FileContents
 from arcdock.kernel.syncs import SyncReport, SyncRetry
 
 
@@ -59,6 +60,8 @@ class Repository(Protocol):
 
 
 type OpenRepository = Callable[[Project], Repository]
+# Takes an RDI, a file's name and its bytes.
+type ReadFile = Callable[[str, str, bytes], Awaitable[FileContents]]
 
 
 class Store(Protocol):

@@ -3,6 +3,7 @@
 from arcdock.convert.result import CONVERTER_VERSION
 from arcdock.gitsync.use_cases.audit import Auditor
 from arcdock.gitsync.use_cases.check import Checker
+from arcdock.gitsync.use_cases.check_file import FileChecker
 from arcdock.gitsync.use_cases.orphans import Orphans
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import to_message
@@ -14,9 +15,15 @@ class GitsyncService:
     DESCRIPTOR = pb.DESCRIPTOR.services_by_name["GitsyncService"]
 
     def __init__(
-        self, checker: Checker, auditor: Auditor, orphans: Orphans, uploads: Uploads
+        self,
+        checker: Checker,
+        files: FileChecker,
+        auditor: Auditor,
+        orphans: Orphans,
+        uploads: Uploads,
     ) -> None:
         self._checker = checker
+        self._files = files
         self._auditor = auditor
         self._orphans = orphans
         self._uploads = uploads
@@ -28,6 +35,14 @@ class GitsyncService:
 
     async def check(self, call: Call, rdi: str, crate: bytes) -> pb.CheckResult:
         return to_message(pb.CheckResult, await self._checker.check(call.caller, rdi, crate))
+
+    @takes_raw_requests
+    async def CheckFile(self, call: Call, requests: RawRequests) -> pb.FileCheck:
+        async with self._uploads.request(call, requests, pb.CheckFileRequest) as request:
+            return await self.check_file(call, request.rdi, request.name, request.content)
+
+    async def check_file(self, call: Call, rdi: str, name: str, content: bytes) -> pb.FileCheck:
+        return to_message(pb.FileCheck, await self._files.check(call.caller, rdi, name, content))
 
     async def AuditArcs(self, call: Call, request: pb.AuditArcsRequest) -> pb.AuditArcsResponse:
         page = await self._auditor.audit(

@@ -11,7 +11,7 @@ from arcdock.kernel.errors import InvalidError
 from arcdock.kernel.submission import Outcome
 from arcdock.kernel.syncs import LARGE_CRATE
 
-_PATIENCE = 20
+PATIENCE = 20
 
 
 class CheckResult(Verdict, frozen=True, kw_only=True):
@@ -30,8 +30,8 @@ class Checker:
         self._store = store
         self._converter = converter
         self._rdis = rdis
-        self._small = FairSemaphore(workers, patience=_PATIENCE)
-        self._large = FairSemaphore(1, patience=_PATIENCE)
+        self._small = FairSemaphore(workers, patience=PATIENCE)
+        self._large = FairSemaphore(1, patience=PATIENCE)
 
     async def check(self, caller: Caller, rdi: str, crate: bytes) -> CheckResult:
         # The store refuses a malformed name too, together with the crate's own problems.

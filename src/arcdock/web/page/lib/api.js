@@ -46,7 +46,8 @@ export async function get(url, query) {
 
 /** A Blob is sent as it is. */
 export async function post(url, fields = {}) {
-  const body = fields instanceof Blob ? fields : JSON.stringify(fields);
-  const headers = { "Content-Type": "application/json" };
+  const isFile = fields instanceof Blob;
+  const body = isFile ? fields : JSON.stringify(fields);
+  const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
   return (await send(url, { method: "POST", headers, body })).json().catch(unreachable);
 }

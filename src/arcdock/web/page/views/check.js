@@ -1,8 +1,7 @@
 // The dry run: what an upload and its sync would make of dropped or chosen files.
 
 import { to } from "../lib/address.js";
-import { ApiError, apiUrl, get, post } from "../lib/api.js";
-import { envelope, isJson, needsUnpacking, textOf } from "../lib/crate-text.js";
+import { apiUrl, get, post } from "../lib/api.js";
 import { h, patch } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { loadCauses, remedyOf } from "../parts/causes.js";
@@ -66,7 +65,7 @@ export async function checkView({ query }) {
             h("strong", "Drop crates here, or choose files"),
             h(
               "span.sub",
-              `RO-Crate JSON, such as ro-crate-metadata.json, up to ${MAX_MIB} MiB each`,
+              `RO-Crate or schema.org JSON, also as .ndjson, .gz, .zip or .eln, up to ${MAX_MIB} MiB each`,
             ),
           ),
         ),
@@ -109,26 +108,10 @@ function start(files) {
 async function run({ file, rdi }) {
   if (!rdi) throw new Error("Name the RDI above.");
   if (file.size > MAX_MIB * 2 ** 20) {
-    throw new ApiError(413, [{ type: "too_large", loc: [], msg: `The limit is ${MAX_MIB} MiB.` }]);
+    throw new Error(`It is larger than ${MAX_MIB} MiB. Check it with the command arcdock check.`);
   }
-  const text = await textOf(file);
-  if (needsUnpacking(file.name, text)) {
-    throw new Error(
-      "It is an archive, several crates or schema.org JSON. The commands arcdock check and arcdock push make crates of those; this page takes one crate a file.",
-    );
-  }
-  // Sent alone, the file gets the line and column of its own fault, not of the envelope's.
-  const ownFault = () =>
-    post(apiUrl("checks"), file).catch((refusal) => isUnreadable(refusal) && refusal);
-  const fault = !isJson(text) && (await ownFault());
-  if (fault) throw fault;
-  return post(apiUrl("checks"), await envelope(file, rdi)).catch(async (error) => {
-    throw (isUnreadable(error) && (await ownFault())) || error;
-  });
+  return post(apiUrl("checks", rdi, file.name), file);
 }
-
-const isUnreadable = ({ problems }) =>
-  problems?.[0]?.loc.length === 1 && problems[0].type !== "json_type";
 
 function redraw() {
   const place = document.getElementById("verdicts");
@@ -145,15 +128,32 @@ const verdicts = () =>
         h("h2", h("bdi", check.file.name)),
         check.rdi && h("span.sub", `as ${check.rdi}`),
       ),
-      verdict(check),
+      findings(check),
     ),
   );
 
-function verdict({ result, error }) {
-  if (error?.problems?.length)
-    return notice("bad", "It would be refused", problemList(error.problems));
+function findings({ file, result, error }) {
   if (error) return notice("warn", "It could not be checked", error.message);
   if (!result) return notice("info", "Checking…");
+  const { crates, notes, omitted_notes } = result;
+  return [
+    crates.map((crate) =>
+      h(
+        "div",
+        { "data-key": crate.place, "data-place": crate.place },
+        crate.place !== file.name && body(h("h3", h("bdi", crate.place))),
+        verdict(crate),
+      ),
+    ),
+    [...Map.groupBy(notes, ({ heading }) => heading)].map(([title, alike]) =>
+      notice("info", title, bullets(alike.map(({ place, text }) => `${place}: ${text}`))),
+    ),
+    omitted_notes > 0 && body(h("p.sub", `And ${count(omitted_notes, "more remark")}.`)),
+  ];
+}
+
+function verdict({ refusal, result }) {
+  if (!result) return notice("bad", "It would be refused", problemList(refusal));
   if (result.problems.length)
     return notice(
       "bad",
@@ -187,7 +187,6 @@ const problemList = (problems) =>
 
 function described({ loc, msg }) {
   const place = loc
-    .slice(loc[1] === "arc" ? 2 : Number(loc[0] === "body"))
     .map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`))
     .join("")
     .replace(/^\./, "");

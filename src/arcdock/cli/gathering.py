@@ -7,21 +7,23 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from arcdock.cli.inputs.arc_folders import ArcFolders
-from arcdock.cli.inputs.entries import Entry, OnDisk, Piped
-from arcdock.cli.inputs.schema_org import as_crates
-from arcdock.cli.inputs.walk import Walk
 from arcdock.cli.options import give_up
 from arcdock.cli.output import progress
 from arcdock.cli.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
+from arcdock.convert.export.sandboxed import SandboxedExporter
 from arcdock.crate.text import as_utf8
+from arcdock.inputs.arc_folders import ArcFolder
+from arcdock.inputs.entries import Entry, OnDisk, Piped
+from arcdock.inputs.texts import is_schema_org
+from arcdock.inputs.walk import Walk
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.compression import pack, unpack
 
@@ -70,16 +72,11 @@ def inputs_from(
     with TemporaryFile() as file:
         with ExitStack() as cleanup:
             report = cleanup.enter_context(closing(Report(verbose=verbose)))
-            runner = cleanup.enter_context(closing(asyncio.Runner()))
-            walk = Walk(report, ArcFolders(report, runner, cleanup), full)
             entries = chain(
                 (_entry(path, cleanup) for path in given), map(OnDisk, _listed_in(files_from))
             )
-            found = chain.from_iterable(map(walk.named, entries))
-            items = cleanup.enter_context(
-                closing(as_crates(found, report, runner, target, full=full))
-            )
-            inputs = Inputs(file, items)
+            found = chain.from_iterable(map(Walk(report, full).named, entries))
+            inputs = Inputs(file, _as_crates(found, report, cleanup, target, full=full))
             report.show(aside=True)
         if not inputs.count:
             give_up(
@@ -87,6 +84,44 @@ def inputs_from(
                 "or .eln, and an ARC has isa.investigation.xlsx."
             )
         yield inputs
+
+
+def _as_crates(
+    found: Iterable[Item],
+    report: Report,
+    cleanup: ExitStack,
+    target: tuple[Client, str] | None,
+    *,
+    full: bool,
+) -> Iterator[Item]:
+    """Those made of schema.org come last. A push of crates loads nothing for the other forms."""
+    runner = cleanup.enter_context(closing(asyncio.Runner()))
+    described = None
+
+    @cache
+    def exporter() -> SandboxedExporter:
+        from arcdock.settings.conversion import ConversionSettings
+
+        limits = ConversionSettings.load()
+        started = SandboxedExporter(limits.conversion_seconds, limits.conversion_memory_mb)
+        return cleanup.enter_context(closing(started))
+
+    for item in found:
+        if isinstance(item, ArcFolder):
+            yield runner.run(item.exported(exporter(), report))
+        elif is_schema_org(item):
+            from arcdock.inputs.schema_org import SchemaOrg
+
+            described = described or cleanup.enter_context(closing(SchemaOrg(report, full=full)))
+            yield from runner.run(described.add(item))
+        else:
+            yield item
+    if described:
+        from arcdock.cli.pulling import StoredArcs
+
+        made = described.crates(StoredArcs(*target) if target else None)
+        while crate := runner.get_loop().run_until_complete(anext(made, None)):
+            yield crate
 
 
 def _entry(path: str, cleanup: ExitStack) -> Entry:

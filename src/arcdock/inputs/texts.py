@@ -12,16 +12,17 @@ from typing import IO, cast
 import msgspec
 from msgspec.structs import replace
 
-from arcdock.cli.inputs.entries import UNREADABLE, Entry, Zipped
-from arcdock.client.batches import Item
 from arcdock.crate.text import MAX_BYTES, too_large, utf8_of
+from arcdock.inputs.entries import UNREADABLE, Entry, Zipped
 from arcdock.kernel.errors import ArcdockError
+from arcdock.kernel.submission import Item
 
 _ONE_CRATE = re.compile(r"\.json(ld)?(\.gz)?\Z", re.IGNORECASE)
 _LINES = re.compile(r"\.(ndjson|jsonl)(\.gz)?\Z", re.IGNORECASE)
 _ROOT = re.compile(rb'"@id"\s*:\s*"\.\\?/"')
 _RO_CRATE = re.compile(rb"w3id\.org\\?/ro\\?/crate")
 _ARRAY = re.compile(rb"\s*\[")
+_DATASET = re.compile(rb'[":/]Dataset"')
 _PIECE = 1 << 16
 
 
@@ -32,6 +33,11 @@ def has_json_name(entry: Entry) -> bool:
 def resembles_crate(utf8: bytes) -> bool:
     """Looks at the text alone, so that a broken crate is reported and not passed over."""
     return b'"@graph"' in utf8 and bool(_RO_CRATE.search(utf8) or _ROOT.search(utf8))
+
+
+def is_schema_org(item: Item) -> bool:
+    text = utf8_of(item.crate)
+    return not resembles_crate(text) and bool(_DATASET.search(text))
 
 
 def items_in(entry: Entry) -> Iterator[Item]:

@@ -1,5 +1,6 @@
 """Files and folders, on the disk or in a zip archive. Nothing is ever unpacked to the disk."""
 
+import io
 import os
 import re
 import stat
@@ -10,7 +11,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from arcdock.client.batches import Item
+from arcdock.kernel.submission import Item
 
 UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile)
 
@@ -70,6 +71,15 @@ class Piped(Entry):
         return stream
 
 
+class InMemory(Entry):
+    def __init__(self, name: str, content: bytes) -> None:
+        self.name = self.origin = name
+        self._content = content
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self._content)
+
+
 class OnDisk(Entry):
     def __init__(self, path: str) -> None:
         self.origin = path
@@ -94,6 +104,9 @@ class OnDisk(Entry):
     def children(self) -> Sequence[Entry]:
         prefix = "" if self.origin == "." else self.origin.rstrip("/") + "/"
         return [OnDisk(prefix + name) for name in sorted(os.listdir(self.origin))]  # noqa: PTH208
+
+    def parent(self) -> Entry:
+        return OnDisk(self.origin.removesuffix(self.name) or ".")
 
     def identity(self) -> Hashable:
         return os.path.realpath(self.origin)

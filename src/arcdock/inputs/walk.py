@@ -4,12 +4,12 @@ import re
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from arcdock.cli.inputs import texts
-from arcdock.cli.inputs.arc_folders import ArcFolders, holds_only_our_workbooks, is_hidden
-from arcdock.cli.inputs.entries import UNREADABLE, Entry, OnDisk, Zipped
-from arcdock.cli.report import Report
-from arcdock.client.batches import Item
 from arcdock.convert.export.folder import INVESTIGATION
+from arcdock.inputs import texts
+from arcdock.inputs.arc_folders import holds_only_our_workbooks, is_hidden, read_arc_folder
+from arcdock.inputs.entries import UNREADABLE, Entry, OnDisk, Zipped
+from arcdock.inputs.remarks import Remarks
+from arcdock.kernel.submission import Item
 
 _METADATA = re.compile(r"(arc-)?ro-crate-metadata\.json(ld)?(\.gz)?", re.IGNORECASE)
 _ARCHIVE = re.compile(r"\.(zip|eln)\Z", re.IGNORECASE)
@@ -25,8 +25,7 @@ _MIGHT_BE_DATASET = re.compile(
 
 @dataclass(frozen=True)
 class Walk:
-    report: Report
-    arc_folders: ArcFolders
+    remarks: Remarks
     # These are all of an RDI's datasets, so one that is overlooked would count as removed.
     full: bool
 
@@ -34,8 +33,8 @@ class Walk:
         """What the user has named is read whatever its name, and gives an item or a failure."""
         if entry.is_folder:
             yield from self._folder(entry, above=(), crate=None)
-        elif entry.name == INVESTIGATION:
-            yield self.arc_folders.read(OnDisk(entry.origin.removesuffix(entry.name) or "."))
+        elif isinstance(entry, OnDisk) and entry.name == INVESTIGATION:
+            yield read_arc_folder(entry.parent(), self.remarks)
         elif _ARCHIVE.search(entry.name) or _is_zip(entry):
             if not (yield from self._archive(entry)):
                 yield entry.item(failure="It holds no crate, ARC folder or JSON file")
@@ -87,7 +86,7 @@ class Walk:
             return
         for file in metadata:
             self._pass_over(file, "the ARC's workbooks are read instead; name this file to send it")
-        yield self.arc_folders.read(folder)
+        yield read_arc_folder(folder, self.remarks)
 
     def _packed_crate(
         self, folder: Entry, children: Sequence[Entry], metadata: list[Entry]
@@ -96,7 +95,7 @@ class Walk:
             if child in metadata:
                 yield from texts.items_in(child)
             else:
-                self.report.note_data(child.item(), folder.item())
+                self.remarks.note_data(child.item(), folder.item())
 
     def _child(
         self, entry: Entry, above: tuple[Hashable, ...], crate: Entry | None
@@ -109,7 +108,7 @@ class Walk:
         elif is_json and (not crate or _METADATA.fullmatch(entry.name) or _may_be_crate(entry)):
             yield from texts.items_in(entry)
         elif crate:
-            self.report.note_data(entry.item(), crate.item())
+            self.remarks.note_data(entry.item(), crate.item())
         elif _ARCHIVE.search(entry.name) and not isinstance(entry, Zipped):
             if not (yield from self._archive(entry)):
                 self._pass_over(entry, "an archive with no dataset")
@@ -121,7 +120,7 @@ class Walk:
             self._pass_over(entry, f"{doubt}, and it might be a dataset")
 
     def _pass_over(self, entry: Entry, reason: str) -> None:
-        self.report.note("Passed over", entry.item(), reason, remedy="")
+        self.remarks.note("Passed over", entry.item(), reason, remedy="")
 
 
 def _is_zip(entry: Entry) -> bool:

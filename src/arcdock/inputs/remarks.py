@@ -1,0 +1,47 @@
+"""What a reader of inputs has to say besides its items, and which identifiers it has met."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from arcdock.kernel.errors import Problem
+from arcdock.kernel.submission import Item
+
+
+class Note(Struct, frozen=True):
+    heading: str
+    place: str
+    text: str
+
+
+class FileContents(Struct, frozen=True):
+    # Each but the copies, with the problems for which an upload would be refused.
+    crates: list[tuple[Item, Sequence[Problem]]]
+    notes: list[Note]
+    omitted_notes: int
+
+
+class Remarks(ABC):
+    @abstractmethod
+    def note(self, heading: str, item: Item, text: str, remedy: str | None = None) -> None:
+        """With a remedy, even an empty one, each gets a line. Others may be summed up."""
+
+    @abstractmethod
+    def enter(self, identifier: str, item: Item, content_hash: str = "") -> None:
+        """Notes where an ARC came from. The first stays."""
+
+    @abstractmethod
+    def first(self, identifier: str) -> tuple[Item, str] | None:
+        """Where an ARC came from, and its hash."""
+
+    def note_data(self, file: Item, dataset: Item) -> None:
+        self.note("Passed over, as data", file, f"part of {dataset.place}")
+
+    def repeat(self, identifier: str, item: Item, first: Item, *, same: bool) -> list[Problem]:
+        """What is wrong with a second crate of one identifier: nothing, if it is a copy."""
+        if same:
+            self.note("Copies, counted once", item, f"the same ARC as {first.place}")
+            return []
+        text = f'its identifier "{identifier}" is also that of {first.place}, which stays'
+        return [Problem("duplicate", (), text)]
