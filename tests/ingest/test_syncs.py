@@ -6,7 +6,7 @@ from arcdock.ingest.model.arc import ArcStatus
 from arcdock.ingest.use_cases.ingestion import ImportedArc, ImportedMetadata
 from arcdock.ingest.use_cases.reading import ArcQuery
 from arcdock.kernel.caller import OPERATOR
-from arcdock.kernel.syncs import Lane, Pause, SyncRetry
+from arcdock.kernel.syncs import Backlog, Lane, Pause, SyncRetry
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 
@@ -90,10 +90,11 @@ async def test_the_sweep_replaces_lost_messages_and_leaves_a_backlog_alone(world
 
 
 async def test_a_stuck_arcs_messages_hide_no_lost_one(world):
+    async def six_unacknowledged(queues):
+        return dict.fromkeys(queues, Backlog(0, 6, 6, 6))
+
+    world.announcer.backlogs = six_unacknowledged
     stuck = await upload(world, identifier="stuck")
-    for _ in range(5):
-        await world.outbox.publish(stuck)
-    world.announcer.delivered = 6
     await postpone(world, stuck, seconds=60)
     world.announcer.down = True
     lost = await upload(world, identifier="lost")
