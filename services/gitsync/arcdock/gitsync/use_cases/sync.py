@@ -56,7 +56,7 @@ class Syncer:
         self._small_workers = Slots(workers, slow_after=_SLOW_SECONDS)
         self._large_workers = Slots(workers)
         self._reads = Batcher(self._read, max_items=128, parallel=2)
-        self._reports = Batcher(self._record)
+        self._reports = Batcher(self._record_and_gather)
         self._busy: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._next_in_line: set[str] = set()
         self._watchdog = Watchdog("The ingest service")
@@ -83,7 +83,10 @@ class Syncer:
                     return None
                 report = await self._attempt(job, turn, expires)
             del job  # Its crate may be huge.
-            await self._reports.submit(report)
+            if lane is Lane.SMALL:
+                await self._reports.submit(report)
+            else:  # Few of these are taken at once, so waiting for company would idle the workers.
+                await self._record([report])
         return report.seconds if isinstance(report, SyncRetry) else None
 
     def pauses(self) -> list[Pause]:
@@ -144,9 +147,12 @@ class Syncer:
             found = {job.arc_id: job for job in await self._store.read(arc_ids)}
         return [found.get(arc_id) for arc_id in arc_ids]
 
-    async def _record(self, reports: list[SyncReport | SyncRetry]) -> list[None]:
+    async def _record(self, reports: list[SyncReport | SyncRetry]) -> None:
         with self._using_store():
             await self._store.record(reports)
+
+    async def _record_and_gather(self, reports: list[SyncReport | SyncRetry]) -> list[None]:
+        await self._record(reports)
         if len(self._busy) > len(reports):  # More are coming, and the store pays by the call.
             await asyncio.sleep(_GATHER_SECONDS)
         return [None] * len(reports)
