@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -129,9 +130,10 @@ class Comments:
         self, entity: Node, key: str, values: list[Any], spell: Callable[[Node], str]
     ) -> list[str]:
         if type(held := entity[key]) is str:
-            self._allowance -= _VALUE_COST + len(held)
-            return [_without_json(text)] if values and (text := held.strip()) else []
-        reader, tags, texts = self._reader, languages(held), []
+            return self._plain(held)
+        reader, texts = self._reader, []
+        # Most long lists hold references alone.
+        tags = languages(held) if any(type(value) is not dict for value in values) else {}
         for value in self.content(key, in_order(key, values)):
             if type(value) is not dict:
                 text = _without_json(literal(value).strip())
@@ -143,6 +145,10 @@ class Comments:
             self._allowance -= _VALUE_COST + len(texts[-1]) if texts else 0
         return list(filter(None, texts))
 
+    def _plain(self, held: str) -> list[str]:
+        self._allowance -= _VALUE_COST + len(held)
+        return [_without_json(text)] if (text := held.strip()) else []
+
     def _spelled_out(self, entity: Node, seen: set[int], depth: int) -> str:
         reader = self._reader
         name = reader.peek(entity, "name", "headline") or self._names(entity)
@@ -151,12 +157,11 @@ class Comments:
             return (name or address)[:200]
         seen.add(id(entity))
         self.told[id(entity)] = entity
+        spell = partial(self._spelled_out, seen=seen, depth=depth + 1)
         said = {
-            key: self._said(
-                entity, key, values, lambda one: self._spelled_out(one, seen, depth + 1)
-            )
-            for key in sorted(entity)
-            if not key.startswith("@") and (values := unwrapped(entity[key]))
+            key: self._plain(held) if type(held) is str else self._said(entity, key, values, spell)
+            for key, held in sorted(entity.items())
+            if not key.startswith("@") and (type(held) is str or (values := unwrapped(held)))
         }
         for key in said.keys() & {"additionalType", "columnIndex"}:
             said[key] = [text for text in said[key] if not _COLUMN.fullmatch(text)]

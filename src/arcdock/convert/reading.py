@@ -41,6 +41,7 @@ class Reader:
     def __init__(self, crate: RoCratePayload, adjustments: Adjustments) -> None:
         self.adjustments = adjustments
         self._check_context(crate.context)
+        self._types: dict[Any, frozenset[str]] = {}
         self.graph = Graph(without_made_up_dates(crate), context=crate.context)
         for entity in self.graph.anonymous:
             if "additionalType" in entity and "dataset" in self.types(entity):
@@ -52,13 +53,18 @@ class Reader:
         self.used_ids: set[str] = set()
         self.take = self.graph.mark_read
 
-    def types(self, entity: Node, key: str = "@type") -> set[str]:
+    def types(self, entity: Node, key: str = "@type") -> frozenset[str]:
         """In lower case, because crates are not careful about it."""
-        return {name.lower() for name in self.graph.types(entity, key)}
+        is_plain = type(declared := entity.get(key)) is str
+        if not is_plain or (names := self._types.get(declared)) is None:
+            names = frozenset([name.lower() for name in self.graph.types(entity, key)])
+            if is_plain:
+                self._types[declared] = names
+        return names
 
     def take_types(self, entity: Node, *known: str) -> set[str]:
         """The additional types. The known ones count as read."""
-        kinds = set()
+        kinds: set[str] = set()
         for value in unwrapped(entity.get("additionalType")):
             kinds |= (found := self.types({"@type": value}))
             if found.intersection(known):
