@@ -8,16 +8,15 @@ from arcdock.convert import isa, mapping
 from arcdock.convert.adjustments import Adjustments, quoted
 from arcdock.convert.failures import failing_as
 from arcdock.convert.layout import FOLDERS
-from arcdock.convert.parts import Parts
+from arcdock.convert.parts import Part, Parts
 from arcdock.convert.reading import Reader
 from arcdock.convert.result import CRATE_PATH, ConvertedArc
 from arcdock.convert.speedups.install import install_speedups
 from arcdock.convert.xlsx import printable
-from arcdock.crate.payload import RoCratePayload, read_crate
-from arcdock.crate.text import as_utf8
+from arcdock.crate.graph import size_of
+from arcdock.crate.payload import read_crate
+from arcdock.crate.text import HUGE_BYTES, as_utf8
 from arcdock.kernel.compression import pack, unpack
-
-_HUGE_BYTES = 8 << 20
 
 install_speedups()
 
@@ -28,12 +27,15 @@ def convert(crate: bytes) -> ConvertedArc:
         utf8 = as_utf8(crate)
         payload = read_crate(utf8)
     # A huge crate's text, its graph and its indented copy are not all in memory at once.
-    is_huge = len(utf8) > _HUGE_BYTES
+    is_huge = len(utf8) > HUGE_BYTES
     text = pack(utf8) if is_huge else utf8
     del crate, utf8
     with failing_as("The crate cannot be converted"):
-        arc = _converted(payload)
+        adjustments = Adjustments()
+        parts = Parts(Reader(payload, adjustments), size_of(payload.graph)).read(payload.identifier)
         del payload
+        arc = _converted(parts, adjustments)
+        del parts
         if is_huge:
             gc.collect()
         arc.files[CRATE_PATH] = (
@@ -42,11 +44,7 @@ def convert(crate: bytes) -> ConvertedArc:
         return arc
 
 
-def _converted(payload: RoCratePayload) -> ConvertedArc:
-    adjustments = Adjustments()
-    # Its size must not depend on how the crate is indented.
-    size = len(msgspec.json.encode(payload.graph))
-    parts = Parts(Reader(payload, adjustments), size).read(payload.identifier)
+def _converted(parts: list[Part], adjustments: Adjustments) -> ConvertedArc:
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
     # Last to first: a study lists its assays, and the investigation its studies, as settled.
     for part in reversed(parts):

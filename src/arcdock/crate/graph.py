@@ -64,6 +64,11 @@ def canonical(value: Any) -> bytes:
     return _encode(_with_sorted_parts(value))
 
 
+def size_of(nodes: list[Node]) -> int:
+    """Of their JSON without white space, which is never held whole."""
+    return 1 + len(nodes) + sum(map(len, map(msgspec.json.encode, nodes)))
+
+
 def _with_sorted_parts(value: Any) -> Any:
     if type(value) is list:
         return [_with_sorted_parts(item) for item in value]
@@ -95,14 +100,17 @@ class Graph:
         self._allowance = allowance
         self._is_crate = context is not None
         self._terms = Terms(unwrapped(context))
-        self._described: defaultdict[str, list[Node]] = defaultdict(list)
+        self.by_id: dict[str, Node] = {}
+        # The further descriptions of ids that have several.
+        self._repeated: defaultdict[str, list[Node]] = defaultdict(list)
         # Nodes without an id, by the identity of what was given. That is kept so that it lasts.
         self._anonymous: dict[int, tuple[Node, Node]] = {}
         # By a node's identity: the keys of whole properties, and (key, value) for single values.
         self._read: defaultdict[int, set[Any]] = defaultdict(set)
         for node in nodes:
             self._index(node)
-        self.by_id = {key: self._merged(nodes) for key, nodes in self._described.items()}
+        for key, others in self._repeated.items():
+            self.by_id[key] = self._merged([self.by_id[key], *others])
 
     @property
     def anonymous(self) -> list[Node]:
@@ -189,8 +197,10 @@ class Graph:
 
     def _index(self, given: Node) -> None:
         node = self._terms.respelled(given) if self._is_crate else given
-        if key := id_of(node):
-            self._described[key].append(node)
+        if (key := id_of(node)) in self.by_id:
+            self._repeated[key].append(node)
+        elif key:
+            self.by_id[key] = node
         else:
             self._anonymous[id(given)] = given, node
         if "@context" in node:
@@ -206,8 +216,6 @@ class Graph:
 
     def _merged(self, descriptions: list[Node]) -> Node:
         """The fullest description comes first, whatever the order they came in."""
-        if len(descriptions) == 1:
-            return descriptions[0]
         descriptions.sort(key=lambda one: (-len(one), canonical(one)))
         if not self._is_crate:
             return {key: value for one in reversed(descriptions) for key, value in one.items()}

@@ -112,9 +112,9 @@ class InvalidCrateError(InvalidError):
     identifier: str | None = None
 
 
-def read_crate(utf8: bytes) -> RoCratePayload:
+def read_crate(utf8: bytes, *, may_share_references: bool = False) -> RoCratePayload:
     """Parses and validates. Whole numbers become int and others Decimal, so no digit is lost."""
-    document = parse_exactly(utf8)
+    document = parse_exactly(utf8, may_share_references=may_share_references)
     if not isinstance(document, dict):
         raise InvalidError.at(type="crate_invalid", msg="A crate should be a JSON object")
     try:

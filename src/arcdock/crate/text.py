@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,8 +14,11 @@ from arcdock.kernel.errors import ArcdockError, InvalidError, TooLargeError
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 100
+# From here on, saving memory is worth some time.
+HUGE_BYTES = 8 << 20
 
 _WHOLE_DIGITS = 64  # Spelling out 1e999999 would take a megabyte.
+_MOST_SHARED = 200_000
 _BYTE_IN_MESSAGE = re.compile(r"\(byte (\d+)\)")
 _UNPAIRED = re.compile(rb"\\ud[89ab][0-9a-f]{2}[^\\]", re.IGNORECASE)
 
@@ -66,12 +71,40 @@ def _exact_number(spelling: str) -> int | Decimal:
     return int(number) if shift >= 0 and number.adjusted() < _WHOLE_DIGITS else number
 
 
+# The decoder hands each `object` to a hook as soon as it is read.
+_Nodes = dict[str, list[object] | dict[str, Any] | str | None]
 _exact = msgspec.json.Decoder(float_hook=_exact_number)
 
 
-def parse_exactly(utf8: bytes) -> Any:
-    """Whole numbers come as int, however they are spelled, and others as Decimal."""
+def parse_exactly(utf8: bytes, *, may_share_references: bool = False) -> Any:
+    """Whole numbers come as int, however they are spelled, and others as Decimal.
+
+    With `may_share_references`, equal `{"@id": …}` may be one object.
+    """
+    if len(utf8) > HUGE_BYTES:
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):  # Named below.
+            hook = partial(_shared, {}, {} if may_share_references else None)
+            return msgspec.json.Decoder(_Nodes, dec_hook=hook, float_hook=_exact_number).decode(
+                utf8
+            )
     return decode(utf8, _exact.decode)
+
+
+def _shared(strings: dict[str, str], references: dict[str, Any] | None, _: type, value: Any) -> Any:
+    """Repeated strings and references are over half of a graph. Each node sheds its own at once."""
+    if type(value) is not dict and type(value) is not list:
+        return value
+    if len(strings) > _MOST_SHARED:
+        strings.clear()
+    for key, item in value.items() if type(value) is dict else enumerate(value):
+        if type(item) is str:
+            value[key] = strings.setdefault(item, item)
+            continue
+        _shared(strings, references, _, item)
+        target = item.get("@id") if type(item) is dict and len(item) == 1 else None
+        if references is not None and type(target) is str:
+            value[key] = references.setdefault(target, item)
+    return value
 
 
 def decode[T](utf8: bytes, decoder: Callable[[bytes], T]) -> T:

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-import msgspec
 from msgspec.structs import replace
 
-from arcdock.crate.graph import Graph, id_of
+from arcdock.crate.graph import Graph, id_of, size_of
 from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.crate.payload import RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
@@ -58,10 +57,11 @@ _BY_ROLE = {
 
 def described(utf8: bytes) -> Dataset:
     """Of a valid crate. Nothing in it follows from what does not count as the crate's content."""
-    document = parse_exactly(utf8)
+    document = parse_exactly(utf8, may_share_references=True)
+    del utf8  # It may be huge.
     crate = RoCratePayload.model_construct(graph=document["@graph"], context=document["@context"])
     nodes = without_made_up_dates(crate)
-    allowance = _ALLOWANCE + _ALLOWANCE_PER_BYTE * len(msgspec.json.encode(nodes))
+    allowance = _ALLOWANCE + _ALLOWANCE_PER_BYTE * size_of(nodes)
     try:
         return _described(Graph(nodes, allowance, crate.context or {}), crate.identifier)
     except TooLargeError:

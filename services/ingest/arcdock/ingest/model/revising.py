@@ -37,7 +37,7 @@ class Content(Struct, frozen=True):
         if not data:
             raise InvalidError.at(type="missing", msg="Field required")
         utf8 = as_utf8(data)
-        crate = read_crate(utf8)
+        crate = read_crate(utf8, may_share_references=True)
         name = crate.name
         known_by = replace(fingerprint(crate), text=digest_to_keep(utf8, crate))
         return cls(utf8, crate.identifier, name and name[:_NAME_LENGTH], known_by)
