@@ -39,9 +39,9 @@ class BackendUnderTest:
     def job(self, revision=1, **fields):
         return samples.job(fields.pop("identifier", self.identifier), revision, **fields)
 
-    def publish(self, revision=1, content=None, **fields):
+    def publish(self, revision=1, content=None, is_newest=lambda: True, **fields):
         content = content or samples.content(f"revision {revision}")
-        return self.publisher.publish(self.job(revision, **fields), content)
+        return self.publisher.publish(self.job(revision, **fields), content, is_newest)
 
     @property
     def project(self):

@@ -78,6 +78,7 @@ class FakeGit:
         self.heads = {}
         self.fault = None
         self.broken = {}
+        self.described = []
         self.calls = 0
 
     def probe(self):
@@ -93,6 +94,10 @@ class FakeGit:
         if arc_id in self.broken:
             raise self.broken[arc_id]
         return self.projects.get(arc_id)
+
+    def find_by_describing(self, labels, remembered_id):
+        self.described.append(labels.arc_id)
+        return self.projects.get(labels.arc_id)
 
     def create(self, labels):
         project = Project(f"url/{labels.arc_id}", "", labels.arc_id, archived=False)

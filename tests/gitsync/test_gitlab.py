@@ -14,6 +14,16 @@ from tests.gitsync.clones import git
 from tests.gitsync.gitlab_stand_in import rest
 from tests.gitsync.samples import WORKBOOK, content
 
+each_way_to_leave = pytest.mark.parametrize(
+    "lose",
+    [
+        rest.Rest.schedule_deletion,
+        rest.Rest.delete,
+        lambda api, project: api.move(project, namespace="elsewhere"),
+    ],
+    ids=["scheduled", "deleted", "moved away"],
+)
+
 
 def endings(gitlab):
     return [request.rpartition("/")[2] for request in gitlab.requests]
@@ -83,6 +93,26 @@ def test_a_project_is_private_and_a_sync_takes_few_requests(connect, gitlab):
     clone = backend.clone()
     assert clone.files == {WORKBOOK: b"two", "studies/.gitkeep": b""}
     assert f"Remove LICENSE\nChange {WORKBOOK}\n" in clone.git("log", "-1", "--format=%b")
+
+
+def test_a_new_description_takes_the_place_of_the_lookup(connect, gitlab):
+    backend = connect()
+    state = backend.publish(1).remote_state
+    gitlab.requests.clear()
+    report = backend.publish(2, content(title="Barley"), remote_state=state, changes="name")
+    assert [request.split()[0] for request in gitlab.requests] == ["PUT", "POST"]
+    assert backend.project.description == "Barley\nYields"
+    assert backend.head().commit == report.commit
+
+
+@each_way_to_leave
+def test_a_project_that_has_left_gets_no_description(connect, gitlab, lose):
+    backend = connect()
+    state = backend.publish(1).remote_state
+    lose(gitlab.rest, lost := gitlab.project_of(backend.arc_id))
+    report = backend.publish(2, content(title="Barley"), remote_state=state, changes="name")
+    assert (lost.description, backend.project.description) == ("Wheat\nYields", "Barley\nYields")
+    assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == report.commit
 
 
 @pytest.mark.parametrize("knows_query", [True, False])
@@ -192,15 +222,7 @@ def test_a_renamed_project_is_followed(connect, gitlab):
         assert backend.head().commit == report.commit
 
 
-@pytest.mark.parametrize(
-    "lose",
-    [
-        rest.Rest.schedule_deletion,
-        rest.Rest.delete,
-        lambda api, project: api.move(project, namespace="elsewhere"),
-    ],
-    ids=["scheduled", "deleted", "moved away"],
-)
+@each_way_to_leave
 def test_a_project_that_has_left_is_made_anew(connect, gitlab, lose):
     backend = connect()
     id = backend.publish(1).remote_state

@@ -53,6 +53,18 @@ async def test_repeated_messages_give_one_conversion_and_one_report(world):
     assert [(report.ticket, report.commit) for report in world.store.reports] == [(1, "c")]
 
 
+@pytest.mark.parametrize("is_overtaken", [False, True])
+async def test_only_the_newest_job_describes_before_it_has_pushed(world, is_overtaken):
+    owed = job(revision=2, crate=b"slow", remote_state="7", changes="description")
+    syncing = world.sync(owed)
+    await eventually(lambda: asyncio.sleep(0, world.converter.started))
+    if is_overtaken:
+        world.store.owed[owed.arc_id] = job(revision=3)
+    world.converter.release.set()
+    await syncing
+    assert world.git.described == ([] if is_overtaken else [owed.arc_id])
+
+
 async def test_a_crate_that_is_no_arc_fails_alone_and_gets_no_project(world):
     await asyncio.gather(world.sync(job("a", crate=b"bad")), world.sync(job("b")))
     assert {report.error for report in world.store.reports} == {"It is no ARC.", None}

@@ -27,6 +27,9 @@ class Projects(Protocol):
     def find(self, arc_id: str, remembered_id: str = "", *, is_new: bool = False) -> Project | None:
         """With `is_new`, only the ARC's own path need be tried."""
 
+    def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
+        """Writes the description, if the project is at the ARC's own path. None tells nothing."""
+
     def create(self, labels: Labels) -> Project:
         """Gives the existing project if another worker was faster."""
 

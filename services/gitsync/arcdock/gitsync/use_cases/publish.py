@@ -1,5 +1,6 @@
 """Brings one repository to the revision of a job."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -47,11 +48,19 @@ class Publisher:
         """Does not block."""
         return self._projects.expecting(job.arc_id)
 
-    def publish(self, job: SyncJob, content: Content) -> SyncReport:
+    def publish(
+        self, job: SyncJob, content: Content, is_newest: Callable[[], bool] = lambda: False
+    ) -> SyncReport:
+        """`is_newest` asks the store whether the job is still the one that is owed."""
         labels = Labels(job.arc_id, job.rdi, job.identifier, content.title, content.description)
         project = None
         try:
-            project = self._find(job) or self._projects.create(labels)
+            # Where the description is to change anyway, that request can serve as the lookup.
+            # It comes before the revision guard, so the store must vouch for the job.
+            project_id = recall(job.remote_state)[0]
+            if project_id and _changes_description(job) and is_newest():
+                project = self._projects.find_by_describing(labels, project_id)
+            project = project or self._find(job) or self._projects.create(labels)
             head, project = self._commit(job, content, project)
             if not (project.archived and job.archived):  # An archived project is read-only.
                 project = self._set_archived(project, False)
@@ -124,6 +133,11 @@ class Publisher:
             return project
         self._projects.set_archived(project, archived)
         return replace(project, archived=archived)
+
+
+def _changes_description(job: SyncJob) -> bool:
+    """A guess. A wrong one costs a request at most."""
+    return not job.attempts and not {"name", "description"}.isdisjoint(job.changes.split(", "))
 
 
 def _remembered_head(job: SyncJob, project: Project) -> Head | None:

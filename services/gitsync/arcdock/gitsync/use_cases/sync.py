@@ -75,13 +75,10 @@ class Syncer:
             self._next_in_line.discard(arc_id)
             async with (self._small_jobs if lane is Lane.SMALL else self._large_jobs).hold(turn):
                 expires = time.monotonic() + JOB_LIFETIME.total_seconds()
-                if lane is Lane.SMALL:
-                    job = await self._reads.submit(arc_id)
-                else:
-                    [job] = await self._read([arc_id])
+                job = await self._job_of(arc_id, lane)
                 if job is None:
                     return None
-                report = await self._attempt(job, turn, expires)
+                report = await self._attempt(job, lane, turn, expires)
             del job  # Its crate may be huge.
             if lane is Lane.SMALL:
                 await self._reports.submit(report)
@@ -94,11 +91,13 @@ class Syncer:
             return [Pause(f"gitsync cannot use the store: {self._store_fault}")]
         return self._watchdog.pauses() + self._backend.pauses()
 
-    async def _attempt(self, job: SyncJob, turn: str, expires: float) -> SyncReport | SyncRetry:
+    async def _attempt(
+        self, job: SyncJob, lane: Lane, turn: str, expires: float
+    ) -> SyncReport | SyncRetry:
         wait = backoff(self._retry_seconds / 2, job.attempts + 1)
         try:
             with self._publisher.expecting(job):
-                return await self._carry_out(job, turn, expires)
+                return await self._carry_out(job, lane, turn, expires)
         except UnavailableError as fault:
             reason = str(fault)
             if pause := self._backend.pause(turn):
@@ -112,7 +111,7 @@ class Syncer:
             reason = "gitsync met an unexpected error. Its log has the details."
         return SyncRetry(job.arc_id, job.ticket, reason, wait)
 
-    async def _carry_out(self, job: SyncJob, turn: str, expires: float) -> SyncReport:
+    async def _carry_out(self, job: SyncJob, lane: Lane, turn: str, expires: float) -> SyncReport:
         loop = asyncio.get_running_loop()
 
         def unless_outdated(work: Callable[[], SyncReport]) -> SyncReport:
@@ -122,6 +121,10 @@ class Syncer:
                 if asking.result().outdates(job):
                     raise TransientError("An erasure has overtaken this sync.")
             return work()
+
+        def is_newest() -> bool:
+            owed = asyncio.run_coroutine_threadsafe(self._job_of(job.arc_id, lane), loop).result()
+            return owed is not None and owed.ticket == job.ticket
 
         def run(work: Callable[[], SyncReport], *, proves: bool = True) -> Awaitable[SyncReport]:
             guarded = partial(unless_outdated, work)
@@ -133,7 +136,7 @@ class Syncer:
             content = await self._convert(job, turn)
         except ConversionError as error:
             return await run(partial(self._publisher.give_up, job, str(error)), proves=False)
-        return await run(partial(self._publisher.publish, job, content))
+        return await run(partial(self._publisher.publish, job, content, is_newest))
 
     async def _convert(self, job: SyncJob, turn: str) -> Content:
         size = max(job.size, len(job.crate))
@@ -141,6 +144,11 @@ class Syncer:
         async with workers.hold(turn, 1 + size // _BYTES_PER_WORKER):
             self._backend.require_open(turn)
             return await self._quarantine.convert(job)
+
+    async def _job_of(self, arc_id: str, lane: Lane) -> SyncJob | None:
+        if lane is Lane.SMALL:
+            return await self._reads.submit(arc_id)
+        return (await self._read([arc_id]))[0]
 
     async def _read(self, arc_ids: list[str]) -> list[SyncJob | None]:
         with self._using_store():

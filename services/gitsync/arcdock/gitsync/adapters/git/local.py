@@ -83,6 +83,9 @@ class LocalProjects:
         project = self._project(arc_id)
         return project if os.access(project.git_address, os.F_OK) else None
 
+    def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
+        return None
+
     def create(self, labels: Labels) -> Project:
         return self._project(labels.arc_id)
 

@@ -50,6 +50,20 @@ class GitLabProjects:
                 return None
         return self._find_singly(arc_id, remembered_id)
 
+    def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
+        """GitLab takes no write at a path that a project has left, and answers like a read."""
+        path = f"/projects/{quote(self._path_of(labels.arc_id), safe='')}"
+        with asking():
+            try:
+                found = _json(
+                    self._api.http_put(path, post_data={"description": description_for(labels)})
+                )
+            except GitlabHttpError as error:
+                if error.response_code not in (400, 403, 404, 405, 409, 422):
+                    raise
+                return None
+        return self._if_usable(found, labels.arc_id) if str(found["id"]) == remembered_id else None
+
     def create(self, labels: Labels) -> Project:
         with asking():
             for name in names_for(labels):
