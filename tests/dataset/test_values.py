@@ -191,7 +191,15 @@ def test_a_doi_has_nothing_of_its_url(text, doi):
 
 
 @pytest.mark.parametrize(
-    "name", ["Deutscher Wetterdienst", "Amt für Umwelt", "Saatzucht AG", "LINDQVIST Mara"]
+    "name",
+    [
+        "Deutscher Wetterdienst",
+        "Amt für Umwelt",
+        "Saatzucht AG",
+        "LINDQVIST Mara",
+        "World Bank",
+        "United Nations",
+    ],
 )
 def test_no_first_name_is_made_up(name):
     assert name_parts(name) == (None, None)

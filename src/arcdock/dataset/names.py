@@ -10,6 +10,8 @@ _ORGANISATION = re.compile(
     r"|ministry|department|office|laborator(?:y|ies)|museum|library|archive|repository|station"
     r"|team|group|workgroup|network|project|initiative|collaboration|committee|commission|survey"
     r"|organi[sz]ation|union|authority|federation|corporation|company|für|for|of"
+    r"|world|global|international|national|european|federal|nations|programme|observatory"
+    r"|alliance|partnership|facility|gene ?bank|genbank"
     r"|research|data|services?|support|(?:help)?desk|contact|gmbh|ltd|inc)\b",
     re.IGNORECASE,
 )
