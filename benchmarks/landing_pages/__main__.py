@@ -36,6 +36,8 @@ _DAY = 86_400
 
 
 class _NoArcs:
+    kept = None
+
     async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
         yield []
 

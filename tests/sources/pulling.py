@@ -8,6 +8,8 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from arcdock.crate.fingerprint import fingerprint
+from arcdock.crate.payload import read_crate
 from arcdock.sources.fallbacks import fallbacks_for
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
@@ -32,6 +34,7 @@ class Puller:
     def __init__(self, website):
         self.website = website
         self.arcs, self.stored = {}, {}
+        self.kept = None
         self._ticks = count()
 
     async def __call__(self, *sites, resolver=None, model=None, **limits):
@@ -60,7 +63,8 @@ class Puller:
     def store(self, crate, source=None):
         root = root_of(crate)
         self.stored[root["identifier"]] = crate
-        arc = KnownArc(root["identifier"], root.get("name"), self._now(), source)
+        metadata = replace(self._now(), arc_hash=fingerprint(read_crate(crate)).hash)
+        arc = KnownArc(root["identifier"], root.get("name"), metadata, source)
         self.arcs[arc.identifier] = arc
 
     def titles(self):

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from arcdock.cli.kept_values import CachedValues
 from arcdock.kernel.submission import Source
 from arcdock.sources import pull as pulls
 from arcdock.sources.formats import page
@@ -217,6 +218,50 @@ async def test_entries_of_a_list_are_adopted_and_survive_edits_and_reordering(pu
     assert pull.crates == [names[1], names[0], names[2], f"{SERIES}#spelt"]
     await night(genome("Spelt", "Edited."), genome("Rye", "Edited again."), *old[:2])
     assert (pull.seen, pull.crates) == (names[:2], [f"{SERIES}#spelt", names[2]])
+
+
+async def test_an_edited_entry_keeps_its_arc_beside_others_of_its_doi_and_title(pull, website):
+    async def night(*descriptions, **more):
+        entries = [simple(DOI, name="Oat", description=text, **more) for text in descriptions]
+        website.pages["/all.json"] = json.dumps(entries)
+        return (await pull(Site.of(f"{website.url}/all.json", rate=1000))).crates
+
+    first = await night("A", "B", "C")
+    assert len(set(first)) == 3
+    assert await night("B, edited", "A", "C") == [first[1]]
+    # Nothing tells which is which.
+    assert set(await night("A", "B, again", "C, edited")).isdisjoint(first)
+
+
+async def test_an_entry_with_a_link_of_its_own_is_no_edit_of_its_namesake(pull, website):
+    async def night(*links):
+        entries = [simple(DOI, name="Oat", url=f"https://rdi.example/{link}") for link in links]
+        website.pages["/all.json"] = json.dumps(entries)
+        return (await pull(Site.of(f"{website.url}/all.json", rate=1000))).crates
+
+    await night("a", "b")
+    assert await night("a", "c") == ["https://rdi.example/c"]
+
+
+async def test_a_stored_crate_is_read_again_only_once_it_has_changed(pull, website, tmp_path):
+    pull.kept = CachedValues(tmp_path / "cache" / "crates.sqlite")
+    pull.store(harvested("x", "One", doi=DOI))
+    pull.store(harvested("y", "Two"))
+    publish(website, a=simple("a"))
+    assert sorted((await pull()).crates_read) == ["x", "y"]
+
+    pull.store(harvested("y", "Two", page=f"{website.url}/c"))
+    publish(website, a=simple("a"), b=simple(DOI), c=simple("c"))
+    await pull()
+    assert (pull.crates_read, pull.adopted) == (["y"], ["x", "y"])
+
+
+async def test_a_broken_cache_costs_no_adoption(pull, website, tmp_path):
+    (tmp_path / "crates.sqlite").write_text("no database" * 100)
+    pull.kept = CachedValues(tmp_path / "crates.sqlite")
+    pull.store(harvested("x", doi=DOI))
+    publish(website, a=simple(DOI))
+    assert (await pull()).adopted == ["x"]
 
 
 @pytest.mark.parametrize("seed", range(8))

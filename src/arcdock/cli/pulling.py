@@ -4,18 +4,21 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import batched
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
+from arcdock.cli.kept_values import CachedValues
 from arcdock.cli.output import counted, say
 from arcdock.cli.threaded import iterate_in_thread
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.kernel.ids import arc_id_of
 from arcdock.rpc.messages import from_message
-from arcdock.sources.known import KnownArc
+from arcdock.sources.known import KeptValues, KnownArc
 from arcdock.sources.pull import pulling
 from arcdock.sources.results import Found, Summary
 from arcdock.sources.sandbox import Sandbox
@@ -30,6 +33,10 @@ class StoredArcs:
     client: Client
     rdi: str
 
+    @cached_property
+    def kept(self) -> KeptValues:
+        return CachedValues(_cached("crates.sqlite"))
+
     async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
         pages = batched(self.client.arcs(rdi=self.rdi), 500)
         while page := await asyncio.to_thread(next, pages, ()):
@@ -39,14 +46,18 @@ class StoredArcs:
         return await asyncio.to_thread(self.client.crate, arc_id_of(identifier, self.rdi))
 
 
-def model_setup() -> "ModelSetup":
+def _cached(name: str) -> Path:
     from platformdirs import user_cache_path
 
+    return user_cache_path("arcdock") / name
+
+
+def model_setup() -> "ModelSetup":
     from arcdock.cli.answers import CachedAnswers
     from arcdock.settings.shared import ModelSettings
     from arcdock.sources.llm.options import ModelSetup
 
-    answers = CachedAnswers(user_cache_path("arcdock") / "answers.sqlite")
+    answers = CachedAnswers(_cached("answers.sqlite"))
     return ModelSetup(ModelSettings.load(), answers)
 
 

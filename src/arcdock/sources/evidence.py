@@ -46,6 +46,12 @@ class Evidence(Struct, frozen=True):
     def has_title_of(self, other: "Evidence") -> bool:
         return self.title_key == other.title_key
 
+    def is_twin_of(self, arc: "Evidence") -> bool:
+        """An entry of the ARC's list, with all its values and its title. A file has no URL."""
+        list_url, _, digest = self.source.url.partition("#")
+        is_entry = bool(digest) and arc.source.url.partition("#")[0] in (list_url, "")
+        return is_entry and self.values == arc.values and self.has_title_of(arc)
+
 
 def key_of(value: str) -> str:
     """The same for each spelling of a DOI or of a URL."""

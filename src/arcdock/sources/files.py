@@ -65,7 +65,7 @@ class Files[Key]:
         for position, found in findings:
             if isinstance(found, Described):
                 self._places[found.evidence.source.url].append((key, position))
-                self._identities.identify(found, [])
+                self._identities.identify(found)
             else:
                 others.append((position, found))
         return others

@@ -35,6 +35,16 @@ WHERE a.dataset IS NULL AND a.evidence IS NOT NULL
   AND NOT EXISTS (SELECT 1 FROM record_keys WHERE key = r.key AND dataset <> r.dataset)
 ORDER BY r.rank, a.active DESC, a.seen DESC, a.identifier
 """
+_LAST_PAIRS = """
+SELECT r.dataset, a.identifier, a.evidence FROM (
+  SELECT key, dataset FROM record_keys k
+  WHERE rank = ? AND NOT EXISTS (SELECT 1 FROM arcs WHERE dataset = k.dataset)
+  GROUP BY key HAVING count(*) = 1
+) r CROSS JOIN arc_keys USING (key) CROSS JOIN arcs a USING (identifier)
+WHERE a.dataset IS NULL AND a.active AND a.evidence IS NOT NULL
+  AND EXISTS (SELECT 1 FROM waiting WHERE dataset = r.dataset AND identifier IS NULL)
+GROUP BY key HAVING count(*) = 1
+"""
 _PAGE = 100
 
 _encode = msgspec.msgpack.encode
@@ -79,15 +89,17 @@ class Identities:
         self._take(arc.identifier, evidence.dataset)
         self._db.execute("INSERT INTO uncounted VALUES (?)", (_encode(evidence),))
 
-    def identify(self, found: Described, arcs: list[KnownArc]) -> str | None:
+    def identify(self, found: Described) -> str | None:
         """The identifier, if its record gave the same dataset before. Otherwise it waits."""
         new = found.evidence
-        for arc in arcs:
+        query = "SELECT arc FROM arcs WHERE url = ? ORDER BY seen DESC"
+        for (blob,) in self._db.execute(query, (new.source.url,)).fetchall():
+            arc = _arc(blob)
             old = _stored(arc)
             is_same = bool(old.source.digest) and old.values == new.values and old.has_title_of(new)
             if found.identifier:
                 is_same = found.identifier == arc.identifier
-            if is_same and old.source.url == new.source.url:
+            if is_same:
                 self.keep(arc, new)
                 return arc.identifier
         row = (new.dataset, _encode(new), found.content, found.identifier)
@@ -116,8 +128,8 @@ class Identities:
                 self._add_arc_keys(arc.identifier, _stored(arc))
                 yield
 
-    def without_evidence(self) -> Iterator[KnownArc]:
-        """The free ARCs of which only their crates can tell."""
+    def without_evidence(self) -> Iterator[list[KnownArc]]:
+        """The free ARCs of which only their crates can tell, in pages."""
         query = (
             "SELECT rowid, arc FROM arcs WHERE rowid > ? AND +dataset IS NULL AND evidence IS NULL"
             " ORDER BY rowid LIMIT ?"
@@ -125,7 +137,7 @@ class Identities:
         after = 0
         while rows := self._db.execute(query, (after, _PAGE)).fetchall():
             after = rows[-1][0]
-            yield from (_arc(arc) for _, arc in rows)
+            yield [_arc(arc) for _, arc in rows]
 
     def learn(self, arc: KnownArc, identifiers: tuple[str, ...], links: tuple[str, ...]) -> None:
         stored = _stored(arc)
@@ -140,11 +152,9 @@ class Identities:
         """Hands out the free ARCs, by the strongest evidence first."""
         for rank, key, dataset, identifier, blob in self._db.execute(_CANDIDATES):
             yield
-            taken = "SELECT 1 FROM arcs WHERE dataset = ? OR (identifier = ? AND dataset NOTNULL)"
-            if self._first(taken, dataset, identifier):
+            if self._is_taken(identifier, dataset):
                 continue
-            query = "SELECT evidence FROM waiting WHERE dataset = ?"
-            record, arc = _evidence(self._first(query, dataset)), _evidence(blob)
+            record, arc = self._waiting(dataset), _evidence(blob)
             same_title = record.has_title_of(arc)
             # One dataset may have several ARCs, but so has a collection.
             if self._is_repeated("arc_keys", key) and (rank == Rank.TITLE or not same_title):
@@ -155,6 +165,15 @@ class Identities:
                 self._take(identifier, dataset)
             else:  # The ARC's own record may be on the part of the list that is lacking.
                 self._in_doubt.add(dataset)
+
+    def match_edited_twins(self) -> Iterator[None]:
+        """Among the entries of a list that only their content tells apart, pairs the one that is
+        left over with the one ARC that is. It goes last, and needs the whole list."""
+        for dataset, identifier, blob in self._db.execute(_LAST_PAIRS, (int(Rank.CONTENT),)):
+            yield
+            is_free = not self._is_taken(identifier, dataset)
+            if is_free and self._waiting(dataset).is_twin_of(_evidence(blob)):
+                self._take(identifier, dataset)
 
     def resolved(self, *, only_new: bool = False) -> Iterator[tuple[Described, str | None, bool]]:
         """Each waiting dataset, its identifier unless that is in doubt, and whether it is adopted.
@@ -189,6 +208,14 @@ class Identities:
         query = "SELECT 1 FROM arc_keys CROSS JOIN arcs USING (identifier)"
         query += " WHERE key = ? AND dataset IS NULL"
         return any(self._first(query, key) for _, key in record_keys(evidence))
+
+    def _waiting(self, dataset: str) -> Evidence:
+        return _evidence(self._first("SELECT evidence FROM waiting WHERE dataset = ?", dataset))
+
+    def _is_taken(self, identifier: str, dataset: str) -> bool:
+        """Whether either has its counterpart."""
+        query = "SELECT 1 FROM arcs WHERE dataset = ? OR (identifier = ? AND dataset NOTNULL)"
+        return bool(self._first(query, dataset, identifier))
 
     def _take(self, identifier: str, dataset: str) -> None:
         self._db.execute(

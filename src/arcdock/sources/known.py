@@ -1,7 +1,7 @@
 """The ARCs that an RDI already has, and when a record need not be read again."""
 
 import hashlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 from typing import Protocol
 
@@ -10,13 +10,18 @@ from msgspec import Struct
 from arcdock.kernel.submission import Source
 from arcdock.sources.records import Document
 
-# Raise it when the same record would give another crate. The next pull then reads each anew.
+# Raise it when the same record would give another crate, or the same crate other Values.
+# The next pull then reads each anew.
 MAPPING_VERSION = 2
+
+# The identifiers and the links with which a crate names its dataset.
+type Values = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 class Metadata(Struct, frozen=True):
     status: str
     last_seen: datetime
+    arc_hash: str = ""
 
 
 class KnownArc(Struct, frozen=True):
@@ -37,8 +42,18 @@ class KnownArc(Struct, frozen=True):
         return source if source and (source.basis or "").startswith(_origin(url)) else None
 
 
+class KeptValues(Protocol):
+    def get(self, keys: Sequence[str]) -> dict[str, Values]: ...
+
+    def put(self, found: Mapping[str, Values]) -> None: ...
+
+
 class KnownArcs(Protocol):
-    """Those of one RDI. Both methods may raise UnavailableError."""
+    """Those of one RDI. `pages` and `crate` may raise UnavailableError."""
+
+    @property
+    def kept(self) -> KeptValues | None:
+        """None in a service, where the copy would outlive an erasure."""
 
     def pages(self) -> AsyncIterator[Sequence[KnownArc]]: ...
 

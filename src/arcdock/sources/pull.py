@@ -174,7 +174,7 @@ class Pull:
         causes = [str(one) for one in findings if isinstance(one, SourceError)]
         if datasets:
             self._summary.datasets += len(datasets)
-            named = [(one, self._identities.identify(one, arcs)) for one in datasets]
+            named = [(one, self._identities.identify(one)) for one in datasets]
             crates = [await self._crate(one, name) for one, name in named if name]
             return crates + [self._failure(url, cause) for cause in causes]
         if url == site.shown(site.url):

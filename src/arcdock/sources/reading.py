@@ -17,7 +17,7 @@ from arcdock.kernel.errors import ArcdockError
 from arcdock.kernel.submission import Source
 from arcdock.sources.evidence import Evidence
 from arcdock.sources.identity import Described
-from arcdock.sources.known import digest_of
+from arcdock.sources.known import Values, digest_of
 from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
 
 _NOT_ASSIGNED = re.compile(r"in\W?press|tb[ad]|unknown|pending", re.IGNORECASE)
@@ -99,9 +99,11 @@ def _usable(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def values_in(stored: bytes, *, was_pulled: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The identifiers and the links with which a stored crate names its dataset."""
-    from arcdock.crate.payload import read_crate  # It is slow to load, and most pulls do without.
+def values_in(stored: bytes, *, was_pulled: bool) -> tuple[str, Values]:
+    """A stored crate's hash, and how it names its dataset."""
+    # They are slow to load, and most pulls do without.
+    from arcdock.crate.fingerprint import fingerprint
+    from arcdock.crate.payload import read_crate
 
     crate = read_crate(stored)
     graph = Graph(crate.graph, context=crate.context)
@@ -123,4 +125,5 @@ def values_in(stored: bytes, *, was_pulled: bool) -> tuple[tuple[str, ...], tupl
         identifiers = list(filter(doi_in, identifiers))
         outputs = (node for node in graph.by_id.values() if "URI" in graph.types(node))
         links += [text for node in outputs for text in graph.texts(node, "name")]
-    return _usable(identifiers), _usable(link for link in links if is_url(link) or doi_in(link))
+    links = [link for link in links if is_url(link) or doi_in(link)]
+    return fingerprint(crate).hash, (_usable(identifiers), _usable(links))

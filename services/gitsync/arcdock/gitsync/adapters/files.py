@@ -45,6 +45,7 @@ class Files(ExitStack):
 class _StoredArcs:
     ingest: "ingest_pb2_grpc.IngestServiceAsyncStub"
     rdi: str
+    kept: None = None
 
     async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
         request = ingest_pb2.ListArcsRequest(rdi=self.rdi, page_size=MAX_PAGE_SIZE)

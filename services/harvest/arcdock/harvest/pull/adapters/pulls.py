@@ -24,6 +24,7 @@ _PAGE = 500
 class _KnownArcs:
     ingest: grpc.aio.Channel
     rdi: str
+    kept: None = None
 
     async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
         token = ""
