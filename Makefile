@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos lock bench faults k8s gitea image packages
+.PHONY: install run test lint format protos lock bench faults upgrade k8s gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -51,6 +51,9 @@ bench: install
 
 faults: install
 	$(BIN)/python -m tests.faults $(FAULT_ARGS)
+
+upgrade: install
+	$(BIN)/pytest -rs tests/formats/check_upgrade.py $(TEST_ARGS)
 
 # CRDS=FOLDER checks the custom resources too: see docs/deployment.md.
 k8s: install

@@ -23,6 +23,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # make upgrade installs 0.1.0 from the history.
       - run: .ci/run
 
   image:

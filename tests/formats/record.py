@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from arcdock.kernel.ids import arc_id_of
+from arcdock.local.certificates import Authority, Pair
 from arcdock.store.documents import FORMAT
 from benchmarks.crates import generate
 from tests.limits.support import NDJSON, open_harvest, post
@@ -17,7 +18,9 @@ from tests.support.waiting import wait_until
 FOLDER = Path(__file__).parent
 DATABASES = [f"arcdock_{name}" for name in ("arcs", "harvests", "rejections", "reports", "jobs")]
 # Format 2 adds them.
-_LATER_DATABASES = ["arcdock_revisions", "arcdock_changes"]
+_LATER_DATABASES = [
+    f"arcdock_{name}" for name in ("revisions", "changes", "actions", "revocations")
+]
 _NAMES = ("unchanged", "changed", "missing", "failed", "pending")
 
 
@@ -46,6 +49,7 @@ def _fill(stack, client):
     complete(_harvest(client, source % _crate("unchanged"), _crate("changed", 1), _crate("failed")))
     complete(_harvest(client, _crate("unchanged"), _crate("unchanged", 1), b"{"))
     _fill_history(stack, client)
+    _revoke(stack, client)
     stack["gitsync"].stop()
     post(client, f"{_harvest(client, b'[]')}/arcs", "edal", _crate("pending")).raise_for_status()
     past = {"status": "DELETED"} | dict.fromkeys(
@@ -71,9 +75,23 @@ def _fill_history(stack, client):
     wait_until(lambda: client.get(erased).json()["erasure"]["complete"], timeout=120)
 
 
+def _revoke(stack, client):
+    folder = stack.path / "authority"
+    pair = Authority(folder).issue_client(Pair.at(folder, "client"), "client", ["edal"])
+    body = {"certificate": pair.certificate.read_text(), "reason": "The key was lost"}
+    client.post("/v3/revocations", json=body).raise_for_status()
+
+
 def _answers(client):
     revised, erased = (f"/v3/arcs/{arc_id_of(name, 'history')}" for name in ("revised", "erased"))
-    paths = ["/v3/arcs", "/v3/harvests", "/v3/changes", erased, f"{revised}/revisions"]
+    paths = [
+        "/v3/arcs",
+        "/v3/harvests",
+        "/v3/changes",
+        "/v3/actions",
+        erased,
+        f"{revised}/revisions",
+    ]
     paths += [f"{revised}/crate?revision={revision}" for revision in range(1, 8)]
     for arc in client.get("/v3/arcs").json()["arcs"]:
         paths += [f"/v3/arcs/{arc['arc_id']}", f"/v3/arcs/{arc['arc_id']}/crate"]

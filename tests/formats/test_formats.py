@@ -6,6 +6,7 @@ import pytest
 
 from arcdock.local.stack import KINDS
 from arcdock.store.documents import FORMAT
+from arcdock.v1 import access_pb2, access_pb2_grpc
 from tests.formats.record import DATABASES, FOLDER
 from tests.limits.support import post
 from tests.support.stacks import running
@@ -47,6 +48,15 @@ def test_the_api_answers_as_it_did(recorded, old_stack):
     with old_stack.client() as client:
         for path, old in recorded["answers"].items():
             assert within(old, client.get(path).json()) == old, path
+
+
+def test_what_was_revoked_stays_so(recorded, old_stack):
+    stored = recorded["databases"].get("arcdock_revocations", [])
+    with old_stack.channel("ingest") as channel:
+        ingest = access_pb2_grpc.AccessInternalServiceStub(channel)
+        listed = ingest.ListRevoked(access_pb2.ListRevokedRequest()).fingerprints
+    assert list(listed) == [one for doc in stored for one in doc["data"]["fingerprints"]]
+    assert listed or "/v3/actions" not in recorded["answers"]
 
 
 def test_work_goes_on_where_it_stopped(recorded, old_stack):
