@@ -53,6 +53,9 @@ _LONG_FILES = (
     "limits/test_large_uploads.py",
     "limits/test_outages.py",
     "access/test_record.py",
+    # These also go before test_openapi.py, whose generated RDIs would fill their page.
+    "web/test_page.py",
+    "web/test_check.py",
     "web/test_search.py",
     "web/test_history.py",
 )
@@ -73,9 +76,16 @@ def pytest_xdist_auto_num_workers():
     return min(os.cpu_count() + 1, _MOST_SESSIONS)
 
 
+class _ByFile(LoadFileScheduling):
+    """A file's own stack then starts once. So does the one that the page's files share."""
+
+    def _split_scope(self, nodeid):
+        file = super()._split_scope(nodeid)
+        return "web" if file.startswith("tests/web/") and "attention" not in file else file
+
+
 def pytest_xdist_make_scheduler(config, log):
-    """A file's own stack then starts once."""
-    return LoadFileScheduling(config, log)
+    return _ByFile(config, log)
 
 
 @pytest.hookimpl(trylast=True)
