@@ -10,7 +10,7 @@ def test_a_bad_night_from_check_to_revert(cli, rdi):
     cli("push", "-", "--rdi", rdi, stdin=good)
     said = 'description: removed, was "Wheat yields"'
     assert said in cli("check", "-", "--rdi", rdi, stdin=blank).output
-    cli("push", "-", "--rdi", rdi, stdin=blank)
+    assert "Emptied: description" in cli("push", "-", "--rdi", rdi, stdin=blank).output
 
     shown = cli("harvests", "show", "--rdi", rdi)
     assert "Emptied: description in 1 of the 1 ARC that had it." in shown.output
@@ -18,6 +18,7 @@ def test_a_bad_night_from_check_to_revert(cli, rdi):
     assert said in compared.output
     assert said in cli("arcs", "diff", "a", "--rdi", rdi).output
     assert "1 ARC reverted" in cli.suggested(compared, "takes it back").output
+    assert "REVERTED" in cli("harvests", "list", "--rdi", rdi).output
 
     assert cli("arcs", "crate", "a", "--rdi", rdi).stdout_bytes == good
     assert cli("arcs", "crate", "a", "--rdi", rdi, "--revision", 2).stdout_bytes == blank

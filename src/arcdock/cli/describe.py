@@ -60,6 +60,11 @@ def losses(harvest: "Harvest") -> list[str]:
     return lines
 
 
+def losses_with_diff(server: Server, harvest: "Harvest") -> list[str]:
+    diff = server.command("harvests", "diff", harvest.harvest_id)
+    return losses(harvest) + ([f"See what changed with {diff}"] if harvest.losses else [])
+
+
 def reverted(arcs: int, restored: int, kept: int) -> str:
     return f"{counted(arcs, 'ARC')} reverted, {restored:,} active again, {kept:,} left as they are."
 

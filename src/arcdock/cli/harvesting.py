@@ -87,7 +87,7 @@ def _conclude(
         lines.append(f"Git: {not_in_git:,} failed, {pending:,} still waiting.")
     elif plan.wait and harvest.statistics.arcs_submitted:
         lines.append(f"In git: {counted(harvest.statistics.arcs_submitted, 'ARC')}.")
-    lines += describe.removals(server, harvest)
+    lines += describe.removals(server, harvest) + describe.losses_with_diff(server, harvest)
     if report.failed and retry:
         lines.append(f"Next: {retry(report.origins_to_retry())}")
     elif is_completed and (pending or not plan.wait):

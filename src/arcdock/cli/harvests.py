@@ -44,6 +44,7 @@ def list_harvests(
         n = harvest.statistics
         counts = (n.arcs_new, n.arcs_updated, n.arcs_unchanged, n.arcs_missing, n.errors)
         state = "HELD" if harvest.removals.state == "HELD" else harvest.status
+        state = "REVERTED" if harvest.HasField("reversal") else state
         return harvest.harvest_id, harvest.rdi, when(harvest.started_at), state, *counts
 
     counts = ("NEW", "CHANGED", "UNCHANGED", "MISSING", "REJECTED")
@@ -85,9 +86,7 @@ def show(server: Server, harvest_id: IdOrNewest = "", rdi: Rdi = "", as_json: Js
             say(f"  First: {group.example}", f"  Remedy: {group.remedy}")
         rejected = server.command("harvests", "rows", harvest.harvest_id, "--outcome", "rejected")
         say("", f"See each error with {rejected}")
-    say(*describe.removals(server, harvest), *describe.losses(harvest))
-    if harvest.losses:
-        say(f"See what changed with {server.command('harvests', 'diff', harvest.harvest_id)}")
+    say(*describe.removals(server, harvest), *describe.losses_with_diff(server, harvest))
     if git.failed:
         failed = server.command("arcs", "list", "--rdi", harvest.rdi, "--sync", "failed")
         say(f"See why syncs failed with {failed}")

@@ -110,6 +110,8 @@ def revert(
     """
     result = server.client.revert(harvest_id, reason=reason)
     answer(result, as_json, describe.reverted(result.reverted, result.restored, result.kept_count))
+    if result.reverted and not as_json:
+        say("The reverted content is refused from now on. Next: have the RDI's export mended.")
     if result.kept and not as_json:
         say("")
         shown = result.kept[:_KEPT_SHOWN]

@@ -45,7 +45,9 @@ CAUSES = {
     "too_large": Cause("Too large", "Split the dataset into several ARCs."),
     "source_failed": Cause("Could not be read", "Correct what the reason names, or leave it out."),
     "reverted": Cause(
-        "Reverted by an operator", "Correct the export: this content was taken back."
+        "Reverted by an operator",
+        "Correct the export. If this content is right after all, an operator runs "
+        "`arcdock arcs allow ARC`.",
     ),
     "erased": Cause("Erased by an operator", "Leave it out, or ask the operator to allow it."),
     "conversion": Cause("Cannot become an ARC", "Correct what the reason names."),

@@ -66,7 +66,7 @@ function patchNode(node, model) {
     if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
   }
   for (const { name, value } of model.attributes) {
-    if (node.getAttribute(name) !== value) setAttribute(node, name, value);
+    if (name !== "open" && node.getAttribute(name) !== value) setAttribute(node, name, value);
   }
   for (const name of HANDLERS) node[name] = model[name];
   const value = model.value;

@@ -1,6 +1,6 @@
 // Shows the server's list of what needs attention, each item with its buttons.
 
-import { to } from "../lib/address.js";
+import { address, to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { approveRemovals, dismissItem, dismissRemovals } from "./actions.js";
 import { remedyOf } from "./causes.js";
@@ -12,10 +12,13 @@ const link = (label, href) => h("a.button", { href }, label);
 const report = (label, query) => (item) => link(label, to("harvests", item.harvest_id, query));
 const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.rdi, sync }));
 
+// On the report itself, what changed stands right below.
+const changes = (item) => address().id !== item.harvest_id && report("See what changed")(item);
+
 // For each kind: its tone, its heading, and the link to the details.
 const KINDS = {
   removals_held: ["warn", "removals are held", report("Review", { outcome: "held" })],
-  fields_lost: ["bad", "fields were lost", report("See what changed", { outcome: "changed" })],
+  fields_lost: ["bad", "fields were lost", changes],
   harvest_failed: ["bad", "the harvest went wrong", report("Open report")],
   sync_failed: ["bad", "syncs failed", arcs("See why", "FAILED")],
   sync_stalled: ["warn", "syncs are stalled", arcs("See which", "PENDING")],
@@ -43,7 +46,7 @@ export const concerns = (status, matches = () => true) =>
   });
 
 function decisions(item, { rdis }) {
-  if (item.kind === "fields_lost") return [dismissItem(item), revert(item.harvest_id)];
+  if (item.kind === "fields_lost") return [dismissItem(item), revert(item)];
   if (item.kind !== "removals_held") return dismissItem(item);
   const { held_harvest } = rdis.find(({ rdi }) => rdi === item.rdi);
   return [dismissRemovals(held_harvest), approveRemovals(held_harvest)];

@@ -102,8 +102,8 @@ export async function harvestChanges({ harvest_id, losses, statistics }) {
     arcs.map(({ arc_id, identifier }, place) =>
       h(
         "details.more",
-        { "data-key": arc_id },
-        h("summary", h("bdi", identifier ?? "An erased ARC")),
+        { "data-key": arc_id, open: place === 0 },
+        h("summary", "In ", h("bdi", identifier ?? "an erased ARC")),
         shown(diffs[place]),
       ),
     ),

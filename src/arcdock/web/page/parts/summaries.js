@@ -20,6 +20,7 @@ export const harvestBadges = (harvest, failedSyncs) =>
     "span.badges",
     badge(harvest.status),
     harvest.removals?.state === "HELD" && badge("HELD"),
+    harvest.reversal ? badge("REVERTED") : harvest.losses.length > 0 && badge("EMPTIED"),
     failedSyncs > 0 && badge("FAILED", count(failedSyncs, "failed sync")),
   );
 

@@ -21,26 +21,28 @@ const kept = new Map();
 
 const by = (operator) => (operator ? ` by ${operator}` : "");
 
-export function revertHarvest({ harvest_id, status, imported, statistics, reversal }) {
+export function revertHarvest({ harvest_id, rdi, status, imported, statistics, reversal }) {
   if (!isOperator() || status === "RUNNING" || imported) return null;
   if (!statistics.arcs_updated && !statistics.arcs_missing) return null;
   if (reversal && (!reversal.kept || kept.has(harvest_id))) return null;
-  return revert(harvest_id, reversal);
+  return revert({ harvest_id, rdi, reversal });
 }
 
 /** With a `reversal` it only repeats the revert, for the list of what stayed. */
-export function revert(harvest_id, reversal) {
+export function revert({ harvest_id, rdi, reversal }) {
   return action(`revert ${harvest_id}`, reversal ? "List what stayed" : "Revert…", async () => {
     const consequences = [
       "Each ARC that it changed gets its earlier content, as a new revision. Those that it marked as missing are active again.",
       "ARCs that have changed since, and those that it created, stay as they are.",
       "The reverted content is refused from now on.",
     ];
-    const given = reversal ? {} : await reasonFor("Revert this harvest?", consequences, "Revert");
+    const question = `Revert this harvest of ${rdi}?`;
+    const given = reversal ? {} : await reasonFor(question, consequences, "Revert");
     if (!given) return null;
     const result = await post(apiUrl("harvests", harvest_id, "revert"), given);
     kept.set(harvest_id, result.kept.slice(0, KEPT_SHOWN));
-    return !reversal && `${count(result.reverted, "ARC")} reverted.`;
+    const left = result.kept_count ? `, and ${number(result.kept_count)} left as they are` : "";
+    return !reversal && `${count(result.reverted, "ARC")} reverted${left}.`;
   });
 }
 

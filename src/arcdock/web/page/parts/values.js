@@ -7,10 +7,10 @@ import { fromNow, moment, words } from "../lib/format.js";
 const TONES = {
   good: ["COMPLETED", "SYNCED", "ACTIVE", "new"],
   info: ["RUNNING", "PENDING", "changed"],
-  warn: ["MISSING", "HELD", "missing", "held"],
+  warn: ["MISSING", "HELD", "EMPTIED", "missing", "held"],
   bad: ["FAILED", "rejected"],
 };
-const LABELS = { SYNCED: "In git", HELD: "Removals held" };
+const LABELS = { SYNCED: "In git", HELD: "Removals held", EMPTIED: "Emptied fields" };
 
 export const toneOf = (state) =>
   Object.keys(TONES).find((tone) => TONES[tone].includes(state)) ?? "plain";

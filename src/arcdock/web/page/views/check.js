@@ -139,9 +139,9 @@ function findings({ file, result, error }) {
   return [
     crates.map((crate) =>
       h(
-        "div",
+        "div.checked",
         { "data-key": crate.place, "data-place": crate.place },
-        crate.place !== file.name && body(h("h3", h("bdi", crate.place))),
+        crate.place !== file.name && h("h3", h("bdi", crate.place)),
         verdict(crate),
       ),
     ),
