@@ -1,5 +1,9 @@
 """Nightly harvests of the same ARCs. Run with -s to see the figures."""
 
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -29,6 +33,18 @@ def _compacted_bytes(couch, name):
     return couch.get(f"/{name}").json()["sizes"]["file"]
 
 
+def _index_bytes(stack, path):
+    """With the pages that are still in its log. The replica keeps the file itself locked."""
+    with tempfile.TemporaryDirectory() as folder:
+        stack["ingest"].freeze()
+        for file in path.parent.glob(f"{path.name}*"):
+            shutil.copy(file, folder)
+        stack["ingest"].thaw()
+        with closing(sqlite3.connect(Path(folder, path.name))) as db:
+            sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return db.execute(sql).fetchone()[0]
+
+
 def _measure(stack):
     with stack.couch_client() as couch:
         files = {name: _compacted_bytes(couch, name) for name in couch.get("/_all_dbs").json()}
@@ -40,7 +56,7 @@ def _measure(stack):
         "bytes per document": len(rows.content) / _ARCS,
         "ARCs on disk kB": files.pop("arcdock_arcs") / 1e3,
         "the rest on disk kB": sum(files.values()) / 1e3,
-        "index kB": (work / "arcdock_arcs.sqlite").stat().st_size / 1e3,
+        "index kB": _index_bytes(stack, work / "arcdock_arcs.sqlite") / 1e3,
     }
 
 
