@@ -1,15 +1,15 @@
 """Merging whatever branches a cluster may grow from one ARC."""
 
-from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arcdock.ingest.model.confirming import confirm
 from arcdock.ingest.model.merging import merge
-from arcdock.ingest.model.revising import Content, numbered
+from arcdock.ingest.model.revising import Content, is_shadowed, numbered
 from arcdock.ingest.model.syncing import reported
 from arcdock.ingest.model.uploading import HarvestContext, Upload
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
@@ -44,34 +44,59 @@ def grown(steps):
     return branches, pushed
 
 
-@pytest.mark.parametrize("first_version", [0, 1])
-def test_of_two_uploads_into_one_harvest_the_first_stays_and_neither_is_acknowledged_anew(
-    first_version,
-):
+def sent(base, version, at, harvest_id=None, *, confirmed=False):
+    """The ARC after an upload in a cluster, and the step that confirms that."""
+    harvest = HarvestContext(harvest_id, retrying=True) if harvest_id else None
+    edit = Upload("edal", "arc-0", content(version), at, harvest, tentative=True).apply(base)
+    confirming = partial(confirm, edit.result, harvest_id)
+    return confirming(edit.document).document if confirmed else edit.document, confirming
+
+
+@pytest.mark.parametrize("won, lost", [(1, 2), (0, 2), (1, 0)])
+@pytest.mark.parametrize("loser_began_first", [True, False])
+def test_of_two_uploads_into_one_harvest_the_acknowledged_one_stays(won, lost, loser_began_first):
     clock = FakeClock()
-    base = Upload("edal", "arc-0", content(0), clock()).apply(None).document
-    first, second = (
-        Upload("edal", "arc-0", content(version), clock(), HarvestContext("h"))
-        for version in (first_version, 2)
-    )
-    _, merged = merge([upload.apply(base).document for upload in (second, first)])
-    assert merged.fingerprint == content(first_version).fingerprint
+    base, _ = sent(None, 0, clock(), confirmed=True)
+    times = sorted([clock(), clock()], reverse=loser_began_first)
+    winner, _ = sent(base, won, times[0], "h", confirmed=True)
+    loser, confirm_loser = sent(base, lost, times[1], "h")
+    _, merged = merge([loser, winner])
+    assert [one.hash for one in merged.revisions] == [one.hash for one in winner.revisions]
+    assert merged.events == winner.events
     with pytest.raises(UnavailableError):
-        first.apply(merged)
+        confirm_loser(merged)
     with pytest.raises(DuplicateArcError):
-        second.apply(merged)
+        sent(merged, lost, clock(), "h")
 
 
-def test_a_number_that_two_branches_gave_reads_the_upload_that_was_not_made_again():
-    # Branch 1 has the quorum for 3 and 4. Branch 0 loses, and its uploads are made again.
-    branches, _ = grown([(0, 1), (0, 2), (1, 3), (1, 4), (0, 5)])
-    arc = merge(branches)[1]
-    for version in (1, 2):
-        at = arc.last_changed + timedelta(seconds=1)
-        arc = Upload("edal", "arc-0", content(version), at).apply(arc).document
-    assert [numbered(arc, number).hash for number in (2, 3)] == [
-        content(version).fingerprint.hash for version in (3, 4)
-    ]
+def test_of_two_unconfirmed_uploads_one_can_be_confirmed_and_a_late_rival_does_not_undo_that():
+    clock = FakeClock()
+    (first, confirm_first), (second, confirm_second) = (sent(None, n, clock(), "h") for n in (1, 2))
+    _, merged = merge([second, first])
+    with pytest.raises(UnavailableError):
+        confirm_second(merged)
+    acknowledged = confirm_first(merged)
+    _, merged = merge([acknowledged.document, confirm_second(second).document])
+    told = numbered(merged, acknowledged.result.arc.revision)
+    assert told.hash == merged.fingerprint.hash == content(1).fingerprint.hash
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=7))
+def test_each_acknowledged_revision_keeps_its_number_beside_branches_without_a_quorum(steps):
+    clock, told = FakeClock(), {1: 0}
+    branches = [sent(None, 0, clock(), confirmed=True)[0]] * 3
+    for version, branch in enumerate(steps, 1):
+        branches[branch], _ = sent(branches[branch], version, clock(), confirmed=branch == 0)
+        if branch == 0:
+            told[branches[0].revision] = version
+    _, merged = merge(branches)
+    for number, version in told.items():
+        assert numbered(merged, number).hash == content(version).fingerprint.hash
+    listed = [one.revision for one in merged.revisions if not is_shadowed(merged, one)]
+    assert len(listed) == len(set(listed))
+    if len(told) > 1:
+        assert merged.fingerprint == content(told[max(told)]).fingerprint
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)

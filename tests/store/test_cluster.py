@@ -11,16 +11,21 @@ from msgspec.structs import replace
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.revising import Content
 from arcdock.ingest.model.uploading import HarvestContext, Upload
+from arcdock.ingest.use_cases.ingestion import Ingestion
+from arcdock.ingest.use_cases.outbox import Outbox
+from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
 from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.submission import Submission
 from arcdock.settings.shared import CouchSettings
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 from tests.faults.clusters import CouchCluster
 from tests.faults.history import version_in
 from tests.faults.traffic import crate_of
+from tests.ingest.fakes import FakeAnnouncer
 from tests.support.waiting import eventually, wait_until
 
 PASSWORD = uuid.uuid4().hex
@@ -176,6 +181,37 @@ async def test_of_racing_uploads_into_one_harvest_one_is_taken_and_its_content_s
         await replica.database.repair(won.arc_id)
         arc, version = await replica.read("arc-0")
         assert (version, arc.marks["h"].at) == (1, won.at)
+
+
+async def test_a_racer_that_crashes_neither_replaces_the_acknowledged_one_nor_succeeds_later(
+    cluster, replicas
+):
+    winner, _, loser = replicas
+    harvest = HarvestContext("h", retrying=True)
+
+    async def submit(replica, version):
+        outbox = Outbox(replica.store, replica.index, FakeAnnouncer(), clock)
+        ingestion = Ingestion(replica.store, outbox, KnownRdis(frozenset()), clock)
+        crates = [Submission(crate_of("arc-0", version))]
+        return (await ingestion.submit_harvested(OPERATOR, "edal", harvest, crates))[0]
+
+    write = loser.database.write
+
+    async def write_too_late_and_crash(revisions):
+        loser.database.write = write
+        with missing_writes(cluster, cluster.nodes[2]):
+            assert (await submit(winner, 1)).outcome == "new"
+        await write(revisions)
+        raise SystemError
+
+    loser.database.write = write_too_late_and_crash
+    with pytest.raises(SystemError):
+        await submit(loser, 2)
+    await loser.database.repair(arc_id_of("arc-0", "edal"))
+    assert isinstance((await submit(loser, 2)).error.as_error(), DuplicateArcError)
+    for replica in replicas:
+        arc, version = await replica.read("arc-0")
+        assert (version, len(arc.revisions)) == (1, 1)
 
 
 def move_shard(cluster, name, places):

@@ -57,6 +57,9 @@ class FakeDocuments:
         self._require_up()
         return self.documents.get(id)
 
+    async def is_replicated(self):
+        return False
+
     def guess(self, id):
         return self.documents.get(id)
 

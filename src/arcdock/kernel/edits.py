@@ -29,6 +29,9 @@ class DocumentStore[D](Protocol):
         After UnavailableError the change may or may not be stored.
         """
 
+    async def is_replicated(self) -> bool:
+        """Whether racing changes can be stored side by side, and be merged later."""
+
     async def get(self, id: str) -> D | None:
         """Shows every change that was acknowledged before the call."""
 

@@ -5,9 +5,7 @@ from typing import Any
 
 from arcdock.kernel.edits import Decide
 from arcdock.store.conflicts import MinorityWrite
-from arcdock.store.revisions import (
-    Revision,
-)
+from arcdock.store.revisions import Revision
 
 
 @dataclass

@@ -6,12 +6,11 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.couchdb import Database
-from arcdock.store.revisions import (
-    Revision,
-    generation,
-)
+from arcdock.store.revisions import STUB, Revision, generation
 
 log = logging.getLogger(__name__)
 
@@ -78,10 +77,18 @@ class Conflicts:
             return
         merged = self._merge(sorted(leaves, key=lambda leaf: (generation(leaf.rev), leaf.rev)))
         log.warning("Merging %d versions of %s", len(leaves), merged.id)
+        # A write that is on its way to a losing leaf must not reach a quorum after the choice.
+        fenced = []
+        for leaf in leaves:
+            if leaf.rev != merged.rev:
+                stubs = dict.fromkeys(leaf.attachments, STUB)
+                [row] = await self._database.write([replace(leaf, attachments=stubs)])
+                if not row.is_confirmed:
+                    return
+                fenced.append(Revision(id, row.rev, deleted=True))
         if (await self._database.write([merged]))[0].is_confirmed:
-            for leaf in leaves:
-                if leaf.rev != merged.rev:
-                    await self._database.write([Revision(leaf.id, leaf.rev, deleted=True)])
+            for deletion in fenced:
+                await self._database.write([deletion])
 
 
 def _without(own: Sequence[MinorityWrite], leaves: list[Revision]) -> list[Revision]:

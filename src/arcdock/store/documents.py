@@ -24,11 +24,7 @@ from arcdock.store.couchdb import CouchDownError, Database
 from arcdock.store.feed import Follower
 from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
 from arcdock.store.pauses import PauseDetector
-from arcdock.store.revisions import (
-    Attachment,
-    Revision,
-    Written,
-)
+from arcdock.store.revisions import STUB, Attachment, Revision, Written
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +32,6 @@ log = logging.getLogger(__name__)
 # release can go on with it. Each format only adds fields and values, so one model reads all.
 FORMAT = 2
 
-_STUB = Attachment(stub=True)
 _INDEX_WAIT_SECONDS = 20
 _COMPRESS_IN_THREAD = 1 << 20
 
@@ -86,6 +81,9 @@ class Documents[D]:
     def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> asyncio.Future[R]:
         """Applies `decide` atomically. After UnavailableError it may or may not be stored."""
         return self._writes.submit((id, decide, time.monotonic()), size)
+
+    async def is_replicated(self) -> bool:
+        return await self._database.is_replicated()
 
     async def get(self, id: str) -> D | None:
         """Reads from CouchDB, never from the mirror."""
@@ -270,7 +268,7 @@ class Documents[D]:
             raise
 
     async def _confirm(self, commit: Commit[D], stored: Revision) -> None:
-        stored.attachments = dict.fromkeys(stored.attachments, _STUB)
+        stored.attachments = dict.fromkeys(stored.attachments, STUB)
         self._mirror.remember(stored)
         lost = [write for write in commit.minority if write.rev != stored.rev]
         commit.minority = []
@@ -320,7 +318,7 @@ class Documents[D]:
         return Revision(
             id,
             rev=base.rev if base else None,
-            attachments=dict.fromkeys(kept, _STUB),
+            attachments=dict.fromkeys(kept, STUB),
             format=self._schema.format_of(document),
             data=msgspec.Raw(msgspec.json.encode(document)),
         )

@@ -13,6 +13,9 @@ class Attachment(Struct, omit_defaults=True):
     data: bytes | None = None
 
 
+STUB = Attachment(stub=True)
+
+
 class History(Struct):
     """A revision's ancestry, newest first."""
 

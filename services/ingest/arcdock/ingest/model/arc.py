@@ -52,7 +52,9 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     outcome: Outcome
     hash: str
     at: datetime
-    # A cluster stored a rival upload beside it, which may have been the one acknowledged.
+    # In a cluster, until the upload is confirmed: no client relies on it yet.
+    tentative: bool = False
+    # A merger chose it over a rival.
     contested: bool = False
     # Where the upload changed them: the filled properties before it, and those that it emptied.
     had: tuple[str, ...] = ()
@@ -96,6 +98,8 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     reverts: str | None = None
     # The number that its sender was told. A race or a restore may raise the revision's later.
     number: int = 0
+    # As for a mark.
+    tentative: bool = False
 
 
 class Revision(Struct, frozen=True, array_like=True):

@@ -43,7 +43,13 @@ def _merge_alike(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     marks = _first_marks(versions)
     firsts = [arc for arc in versions if not _holds_a_duplicate(arc, marks)] or versions
     rivals = [arc for arc in firsts if not any(_follows(other, arc) for other in firsts)]
-    keeper = max(rivals, key=_progress)
+    keeper = max(rivals, key=lambda arc: (_last_confirmed(arc), _progress(arc)))
+    # No client relies on what is tentative. Its author will miss it, and answer 503.
+    marks = {
+        id: mark
+        for id, mark in marks.items()
+        if not mark.tentative or (id in keeper.marks and keeper.marks[id].at == mark.at)
+    }
     latest = max(versions, key=lambda arc: (arc.last_seen, list(ArcStatus).index(arc.status)))
     merged = replace(
         keeper,
@@ -79,17 +85,24 @@ def supersede(arc: Arc, withdrawn: Arc) -> Arc:
 
 
 def _with_all_revisions(merged: Arc, versions: Sequence[Arc]) -> Arc:
-    """A rival's content may be the one that was acknowledged, so it becomes an earlier revision."""
+    """A rival's content becomes an earlier revision, if it may have been acknowledged."""
     own = {one.key: one for one in merged.past}
     found: dict[str, Revision] = {}
     for arc in sorted(versions, key=_progress):
-        for one in arc.past if _is_twin(arc, merged) else arc.revisions:
+        for one in arc.past if arc.origin.tentative or _is_twin(arc, merged) else arc.revisions:
             if not one.attachment:
                 found[one.key] = one
             else:  # Two first revisions are attached under one name.
                 found.setdefault(one.key, own.get(one.key) or replace(one, attachment=one.key))
     gone = {key_of(merged.last_changed), *merged.discarded}
-    past = [one for key, one in found.items() if key not in gone]
+    confirmed = {
+        one.key: one.origin for arc in versions for one in arc.revisions if not one.origin.tentative
+    }
+    past = [
+        replace(one, origin=confirmed.get(key, one.origin))
+        for key, one in found.items()
+        if key not in gone
+    ]
     return replace(merged, past=tuple(sorted(past, key=lambda one: (one.revision, one.at))))
 
 
@@ -101,19 +114,32 @@ def _may_block(other: Arc, arc: Arc) -> bool:
 def _first_marks(versions: Sequence[Arc]) -> dict[str, Mark]:
     marks: dict[str, Mark] = {}
     entries = (entry for arc in versions for entry in arc.marks.items())
-    for harvest_id, mark in sorted(entries, key=lambda entry: (entry[1].at, entry[1].outcome)):
+    for harvest_id, mark in sorted(entries, key=lambda entry: _precedence(entry[1])):
         first = marks.setdefault(harvest_id, mark)
-        if mark.contested or mark.at != first.at:
+        if mark.at != first.at:
             marks[harvest_id] = replace(first, contested=True)
     return marks
+
+
+def _precedence(mark: Mark) -> tuple[object, ...]:
+    """Once a merger has chosen, the confirmation of a rival can no longer reach a quorum."""
+    return mark.tentative, not mark.contested, mark.at, mark.outcome
+
+
+def _last_confirmed(arc: Arc) -> float:
+    return max((one.at.timestamp() for one in arc.revisions if not one.origin.tentative), default=0)
 
 
 def _holds_a_duplicate(arc: Arc, first_marks: dict[str, Mark]) -> bool:
     """Its content came with the second upload into some harvest."""
     return any(
-        mark.at == arc.last_changed and mark.hash != first_marks[harvest_id].hash
+        mark.at == arc.last_changed and not _is_same_upload(mark, first_marks[harvest_id])
         for harvest_id, mark in arc.marks.items()
     )
+
+
+def _is_same_upload(mark: Mark, first: Mark) -> bool:
+    return mark.at == first.at if mark.tentative else mark.hash == first.hash
 
 
 def _follows(later: Arc, earlier: Arc) -> bool:
@@ -142,7 +168,10 @@ def _progress(arc: Arc) -> tuple[object, ...]:
 
 
 def _events_of(versions: Sequence[Arc], keeper: Arc) -> tuple[Event, ...]:
-    events = {event for arc in versions for event in arc.events}
+    dropped = {arc.last_changed for arc in versions if arc.origin.tentative}
+    dropped -= {one.at for arc in versions for one in arc.revisions if not one.origin.tentative}
+    events = {event for arc in versions for event in arc.events if event.timestamp not in dropped}
+    events.update(keeper.events)
     repeated = [{event for event in events if event.type is EventType.ARC_CREATED}]
     if all(_is_twin(arc, keeper) for arc in versions if arc.revision == keeper.revision):
         updates = (event for event in events if event.type is EventType.ARC_UPDATED)

@@ -84,14 +84,21 @@ def numbered(arc: Arc, number: int | None) -> Revision:
         raise NotFoundError("This ARC was erased.")
     if number is None:
         return revisions[-1]
-    named = [one for one in revisions if one.revision == number]
-    if named := named or [one for one in revisions if one.origin.number == number]:
-        # A cluster's rival branches can share a number. The loser is stored again, later.
-        later = {one.hash for one in revisions if one.revision > number}
-        return min(named, key=lambda one: one.hash in later)
+    if named := [one for one in revisions if number in (one.revision, one.origin.number)]:
+        # A cluster's rival branches can share a number. It belongs to the upload that was told it.
+        return min(named, key=lambda one: (one.origin.tentative, _told(one) != number))
     if number > arc.revision:
         raise NotFoundError(f"This ARC's newest revision is {arc.revision}.")
     raise not_kept(arc, number)
+
+
+def _told(one: Revision) -> int:
+    return 0 if one.origin.reverts else one.origin.number
+
+
+def is_shadowed(arc: Arc, one: Revision) -> bool:
+    """It was never acknowledged, and its number reads a rival."""
+    return one.origin.tentative and numbered(arc, one.revision) != one
 
 
 def not_kept(arc: Arc, number: int) -> NotFoundError:
@@ -108,8 +115,8 @@ def made_by(arc: Arc, harvest_id: str) -> Revision | None:
 
 
 def before(arc: Arc, revision: Revision) -> Revision | None:
-    place = arc.revisions.index(revision)
-    return arc.past[place - 1] if place else None
+    earlier = reversed(arc.past[: arc.revisions.index(revision)])
+    return next((one for one in earlier if not is_shadowed(arc, one)), None)
 
 
 def attached(arc: Arc) -> list[Revision]:

@@ -86,6 +86,8 @@ class Upload(Struct, frozen=True):
     client_id: str | None = None
     # Not while replicas that know only format 1 run.
     keeps_history: bool = True
+    # It is confirmed by a second write.
+    tentative: bool = False
 
     @property
     def arc_id(self) -> str:
@@ -154,8 +156,6 @@ class Upload(Struct, frozen=True):
                 raise DuplicateArcError(
                     "This ARC was already sent in this harvest; the first stays."
                 )
-            if mark.contested and not self.harvest.retrying:
-                raise SendAgainError("This ARC was sent twice at once, and may have been stored.")
             return mark.outcome
         if stored.last_changed >= self.at and self.harvest is None:
             # The store runs this again when the reply to its write was lost.
@@ -167,7 +167,7 @@ class Upload(Struct, frozen=True):
     def _with_content(self, stored: Arc | None) -> tuple[Arc, Outcome]:
         content = self.content
         harvest_id = self.harvest.harvest_id if self.harvest else None
-        origin = Origin(harvest_id, self.client_id)
+        origin = Origin(harvest_id, self.client_id, tentative=self.tentative)
         if stored is None or stored.status is ArcStatus.ERASED:
             if content is None:
                 raise NotFoundError("No ARC with this identifier is stored; send its crate.")
@@ -205,7 +205,8 @@ class Upload(Struct, frozen=True):
         if self.harvest is None:
             return arc
         marks = {id: mark for id, mark in arc.marks.items() if id not in self.harvest.reported}
-        mark, filled = Mark(outcome, arc.content_hash, self.at), arc.fingerprint.filled
+        mark = Mark(outcome, arc.content_hash, self.at, self.tentative)
+        filled = arc.fingerprint.filled
         if stored and arc.past and (had := stored.fingerprint.filled) != filled:
             mark = replace(mark, had=had, lost=tuple(name for name in had if name not in filled))
             earlier = {name: id for name, id in arc.lost.items() if name not in filled}

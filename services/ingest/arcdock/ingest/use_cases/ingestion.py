@@ -15,6 +15,7 @@ from arcdock.crate.digest import plain_identifier, text_digest
 from arcdock.crate.payload import InvalidCrateError
 from arcdock.crate.text import as_utf8
 from arcdock.ingest.model.arc import EVENTS_KEPT, Arc, ArcStatus, Event
+from arcdock.ingest.model.confirming import confirm, is_tentative
 from arcdock.ingest.model.revising import Content
 from arcdock.ingest.model.uploading import (
     Accepted,
@@ -30,7 +31,7 @@ from arcdock.ingest.use_cases.outbox import Outbox
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.clock import Clock
-from arcdock.kernel.edits import unless_stored
+from arcdock.kernel.edits import Decide, unless_stored
 from arcdock.kernel.errors import ArcdockError, InvalidError, Problem, UnavailableError
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.submission import Receipt, Submission
@@ -88,7 +89,7 @@ class Ingestion:
         upload = Upload(rdi, content.identifier, content, self._clock())
         if validate_only:
             return await self._rehearse(upload)
-        write = self._write(replace(upload, received=received, client_id=caller.client_id))
+        write = await self._write(replace(upload, received=received, client_id=caller.client_id))
         await self._redo_across_rules([write])
         return await self._settle(write)
 
@@ -148,7 +149,7 @@ class Ingestion:
             return _Write(upload, self._store.change(upload.arc_id, partial(upload.refuse, error)))
         identifier = content.identifier if content else (sent.seen or "").strip()
         upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
-        return self._write(replace(upload, client_id=harvest.client_id))
+        return await self._write(replace(upload, client_id=harvest.client_id))
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
         """Stores an ARC as UNVERIFIED, unless it is already held. Tells whether it stored it."""
@@ -193,9 +194,22 @@ class Ingestion:
         async with self._parsing_large:
             return await asyncio.to_thread(read, crate)
 
-    def _write(self, upload: Upload) -> _Write:
-        upload = replace(upload, keeps_history=self.keeps_history)
-        return _Write(upload, self._store.change(upload.arc_id, upload.apply, upload.size))
+    async def _write(self, upload: Upload) -> _Write:
+        """Only starts it."""
+        tentative = await self._store.is_replicated()
+        upload = replace(upload, keeps_history=self.keeps_history, tentative=tentative)
+        return _Write(upload, self._change(upload, upload.apply))
+
+    def _change(self, upload: Upload, decide: Decide[Arc, Accepted]) -> Awaitable[Accepted]:
+        stored = self._store.change(upload.arc_id, decide, upload.size)
+        return asyncio.create_task(self._confirmed(upload, stored)) if upload.tentative else stored
+
+    async def _confirmed(self, upload: Upload, stored: Awaitable[Accepted]) -> Accepted:
+        accepted = await stored
+        harvest_id = upload.harvest.harvest_id if upload.harvest else None
+        if not is_tentative(accepted, harvest_id):
+            return accepted
+        return await self._store.change(upload.arc_id, partial(confirm, accepted, harvest_id))
 
     async def _redo_across_rules(self, writes: list[_Write]) -> None:
         """Replaces the result of each write that met a fingerprint of another rule."""
@@ -213,7 +227,7 @@ class Ingestion:
             for write, _ in chunk:
                 upload = write.upload
                 decide = partial(upload.apply_across_rules, renewed.get(upload.arc_id))
-                write.result = self._store.change(upload.arc_id, decide, upload.size)
+                write.result = self._change(upload, decide)
 
     async def _settle(self, write: _Write) -> Accepted:
         accepted = await write.result

@@ -10,7 +10,7 @@ from arcdock.crate.diff import Diff, diff
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.ingest.model.arc import Arc, Revision
-from arcdock.ingest.model.revising import before, made_by, not_kept, numbered
+from arcdock.ingest.model.revising import before, is_shadowed, made_by, not_kept, numbered
 from arcdock.ingest.ports import ArcStore
 from arcdock.ingest.use_cases.archive import Archive
 from arcdock.ingest.use_cases.reading import Reading
@@ -39,7 +39,8 @@ class Revisions:
     _comparing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def newest_first(self, caller: Caller, arc_id: str) -> list[Revision]:
-        return list(reversed((await self._reading.arc(caller, arc_id)).revisions))
+        arc = await self._reading.arc(caller, arc_id)
+        return [one for one in reversed(arc.revisions) if not is_shadowed(arc, one)]
 
     async def crate(self, caller: Caller, arc_id: str, revision: int | None = None) -> bytes:
         _require_positive(revision=revision)
