@@ -13,7 +13,7 @@ import uvloop
 from benchmarks import report
 from benchmarks.plot import plot
 from benchmarks.results import Result
-from benchmarks.runner import NEED_RECORDS, SCENARIOS, run
+from benchmarks.runner import NEED_RECORDS, ON_REQUEST, SCENARIOS, run
 from benchmarks.servers import PEER, Command, Server
 from benchmarks.session import Plan
 from benchmarks.sources import SIZES, FromFile, Generated
@@ -27,13 +27,17 @@ _ARCDOCK = shlex.quote(str(Path(sys.executable).with_name("arcdock")))
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("scenarios", nargs="*", choices=SCENARIOS, help="default: all that can run")
+    add("scenarios", nargs="*", choices=SCENARIOS, help="default: all that can run, but growth")
     add("--out", type=Path, default=Path("build/bench"), help="folder for JSON, Markdown and plot")
 
     add = parser.add_argument_group("work").add_argument
     add("--quick", action="store_true", help="short parts, 5,000 ARCs and a 0.75 MB huge crate")
     add("--seconds", type=float, help="the aim for each timed part (3; doubled with the sync on)")
-    add("--rdi-size", type=int, help="ARCs in scale and search (100,000)")
+    add(
+        "--rdi-size",
+        type=int,
+        help="ARCs in scale, search and history, and in each RDI of growth (100,000)",
+    )
     add("--shape", action="append", choices=SIZES, default=[], help="only this size; repeatable")
     add("--crate", action="append", type=_crate, default=[], metavar="FILE", help="repeatable")
 
@@ -118,7 +122,8 @@ async def _measure(options: argparse.Namespace) -> list[Result]:
     options.out.mkdir(parents=True, exist_ok=True)
     print(report.HEADING)
     results = []
-    usual = [name for name in SCENARIOS if name not in NEED_RECORDS or options.records]
+    left_out = ON_REQUEST | (set() if options.records else NEED_RECORDS)
+    usual = [name for name in SCENARIOS if name not in left_out]
     async for result in run(_servers(options), options.scenarios or usual, _plan(options)):
         results.append(result)
         print(report.line(result), flush=True)

@@ -131,8 +131,9 @@ def _verdict(got_id: str, got: str, arc_id: str, outcome: str) -> str | None:
     return None if got_id == arc_id else "a wrong arc_id"
 
 
-async def open_harvest(server: Server, rdi: str, expected: int) -> str:
-    body = json.dumps({"rdi": rdi, "expected_datasets": expected}).encode()
+async def open_harvest(server: Server, rdi: str, expected: int, *, partial: bool = False) -> str:
+    fields = {"rdi": rdi, "expected_datasets": expected} | ({"partial": True} if partial else {})
+    body = json.dumps(fields).encode()
     reply = await call(server.url, "POST", "/v3/harvests", body)
     if reply.status != 200:
         raise BenchmarkError(f"Opening a harvest of {rdi} gave {reply}")

@@ -12,6 +12,7 @@ from benchmarks.scenarios import (
     contention,
     fidelity,
     gitlab,
+    growth,
     history,
     nights,
     pulls,
@@ -54,6 +55,7 @@ _STAGES = (
         },
     ),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
+    Stage(False, uploads.warm_up, {"growth": growth.growth}),
     Stage(False, history.warm_up, {"history": history.history}),
     Stage(False, uploads.warm_up, {"search": search.search}),
     Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
@@ -63,12 +65,15 @@ _STAGES = (
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
 SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
+# It takes most of an hour.
+ON_REQUEST = {"growth"}
 NEED_RECORDS = {"fidelity", "night"}
 # The peer lacks these routes or limits, and for a huge crate stock arctrl stands in for it.
 _NOT_FOR_PEER = {
     "batch",
     "grpc",
     "scale",
+    "growth",
     "history",
     "search",
     "huge",

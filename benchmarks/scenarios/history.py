@@ -10,7 +10,7 @@ import httpx
 
 from benchmarks.crates import generate
 from benchmarks.results import Result
-from benchmarks.routes import Batches, Uploads, complete
+from benchmarks.routes import Batches, Uploads, complete, open_harvest
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
 from benchmarks.wire import call, drive
@@ -44,7 +44,7 @@ async def history(session: Session) -> AsyncIterator[Result]:
             arcs = session.new_arcs(Generated("tiny"), min(_CHUNK, size - stored), rdi)
             await _harvest(session, "", arcs, 0)
             stored += len(arcs)
-        pages.append(page := await _feed(session, rdi, case))
+        pages.append(page := await feed_page(session, rdi, case))
         page.figures["ratio"] = (page.p50_ms or 0) / (pages[0].p50_ms or 1)
         yield page
     arcs = session.new_arcs(Generated("small"), max(total // 10, 1))
@@ -62,8 +62,7 @@ async def history(session: Session) -> AsyncIterator[Result]:
 
 async def _harvest(session: Session, case: str, arcs: Arcs, visit: int) -> tuple[Result, str]:
     result = session.result("history", case)
-    body = json.dumps({"rdi": arcs.rdi, "partial": True}).encode()
-    harvest_id = (await call(session.server.url, "POST", "/v3/harvests", body)).json()["harvest_id"]
+    harvest_id = await open_harvest(session.server, arcs.rdi, len(arcs), partial=True)
     route = Batches(session.server, harvest_id)
     work = route.prepare(arcs, visit)
     async with route.senders() as senders, session.metered(result):
@@ -73,9 +72,9 @@ async def _harvest(session: Session, case: str, arcs: Arcs, visit: int) -> tuple
     return result, harvest_id
 
 
-async def _feed(session: Session, rdi: str, case: str) -> Result:
+async def feed_page(session: Session, rdi: str, case: str, scenario: str = "history") -> Result:
     """A follower that has caught up reads 100 changes, ten times."""
-    result, url = session.result("history", case), session.server.url
+    result, url = session.result(scenario, case), session.server.url
     path, cursor = f"/v3/changes?rdi={rdi}", ""
     while True:
         page = (await call(url, "GET", f"{path}&page_size=1000&after={cursor}")).json()

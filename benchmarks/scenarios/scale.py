@@ -1,6 +1,8 @@
 """One harvest that fills an RDI, with the same uploads timed near its start and at its end."""
 
+import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 from urllib.parse import quote
@@ -9,13 +11,14 @@ from benchmarks.results import Result
 from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
-from benchmarks.wire import Reply, connections, drive, request
+from benchmarks.wire import Reply, call, connections, drive, request
 
 FIRST, LAST, COMPLETION, READ = "first uploads", "last uploads", "completion", "read "
 _HEAD_START = 1000
 _CHUNK = 5000
 _PAGE = 100
 _READS = 10
+_INDEX_SECONDS = 3600
 
 type Check = Callable[[Any], bool]
 
@@ -96,4 +99,16 @@ async def timed_read(session: Session, scenario: str, case: str, path: str, chec
         None if reply.status == 200 and check(reply.json()) else f"wrong reply: {reply}"
         for reply in replies
     )
+    return result
+
+
+async def until_answered(session: Session, scenario: str, case: str, path: str) -> Result:
+    """Waits for an index."""
+    result, deadline = session.result(scenario, case), time.monotonic() + _INDEX_SECONDS
+    async with session.metered(result):
+        while (reply := await call(session.server.url, "GET", path)).status == 503:
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(1)
+    result.note_faults([None if reply.status == 200 else f"wrong reply: {reply}"])
     return result

@@ -1,8 +1,6 @@
 """Search in a full RDI, and its catalog after one edit."""
 
-import asyncio
 import json
-import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -13,14 +11,13 @@ from urllib.parse import urlencode
 from benchmarks.crates import Node
 from benchmarks.results import Result
 from benchmarks.routes import Batches, complete, open_harvest
-from benchmarks.scenarios.scale import timed_read
+from benchmarks.scenarios.scale import timed_read, until_answered
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
-from benchmarks.wire import Reply, connections, drive, request
+from benchmarks.wire import call, drive
 
 INDEXING, CATALOG = "indexing", "catalog after one edit"
 _CHUNK = 5000
-_INDEX_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -53,15 +50,8 @@ async def search(session: Session) -> AsyncIterator[Result]:
     others = await _fill(session, total // 5)
     arcs = await _fill(session, total - total // 5)
 
-    result = session.result("search", INDEXING)
-    async with session.metered(result):
-        deadline = time.monotonic() + _INDEX_SECONDS
-        while (reply := await _get(session, "/v3/arcs?q=boden")).status == 503:
-            if time.monotonic() > deadline:
-                break
-            await asyncio.sleep(1)
+    result = await until_answered(session, "search", INDEXING, "/v3/arcs?q=boden")
     result.count = total
-    result.note_faults([None if reply.status == 200 else f"wrong reply: {reply}"])
     yield result
 
     for case, (query, is_right) in _searches(arcs).items():
@@ -126,7 +116,7 @@ def _of_rows(is_right: Callable[[list[str]], bool]) -> Callable[[Node], bool]:
 
 async def _catalog(session: Session, arcs: Arcs, count: int) -> Result:
     path, identifier = f"/v3/catalogs/{arcs.rdi}", next(iter(arcs.seeds))
-    await _get(session, path)
+    await call(session.server.url, "GET", path)
     harvest_id = await open_harvest(session.server, arcs.rdi, 1)
     route = Batches(session.server, harvest_id)
     async with route.senders() as senders:
@@ -134,17 +124,10 @@ async def _catalog(session: Session, arcs: Arcs, count: int) -> Result:
         await drive(senders, route.prepare(one, visit=2))
     result = session.result("search", CATALOG)
     async with session.metered(result):
-        reply = await _get(session, path)
+        reply = await call(session.server.url, "GET", path)
     entries = reply.json()["dataset"] if reply.status == 200 else []
     changed = [entry["identifier"] for entry in entries if "version 2" in entry["description"]]
     result.count = count
     is_right = (len(entries), changed) == (count, [identifier])
     result.note_faults([None if is_right else "the catalog is not whole, or lacks the edit"])
     return result
-
-
-async def _get(session: Session, path: str) -> Reply:
-    url = session.server.url
-    async with connections(url, 1) as senders:
-        [reply] = await drive(senders, [request(url, "GET", path)])
-    return reply

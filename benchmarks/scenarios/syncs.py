@@ -13,7 +13,7 @@ from benchmarks.routes import Uploads
 from benchmarks.servers import BenchmarkError
 from benchmarks.session import CONNECTIONS, Arcs, Session
 from benchmarks.sources import Generated, Source
-from benchmarks.wire import drive
+from benchmarks.wire import call, drive
 
 STOCK = "stock arctrl"
 
@@ -30,6 +30,7 @@ async def idle(session: Session) -> AsyncIterator[Result]:
     if not session.server.pid:
         raise BenchmarkError("This scenario needs the server's process: give --pid.")
     result = session.result("idle", "after warm-up")
+    await call(session.server.url, "GET", "/v3/arcs?q=version")  # Ends the warm-up's indexing.
     await asyncio.sleep(session.plan.idle_seconds / 4)
     async with session.metered(result):
         await asyncio.sleep(session.plan.idle_seconds)

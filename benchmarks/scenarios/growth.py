@@ -1,0 +1,109 @@
+"""The same jobs in a store of ten RDIs, and again when it is ten times as full."""
+
+import asyncio
+import json
+import shutil
+from collections.abc import AsyncIterator
+from urllib.parse import quote
+
+import psutil
+
+from benchmarks.results import Result
+from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
+from benchmarks.scenarios.history import feed_page
+from benchmarks.scenarios.scale import Check, timed_read, until_answered
+from benchmarks.session import Arcs, Session
+from benchmarks.sources import Generated
+from benchmarks.wire import drive
+
+_RDIS = 10
+_CHUNK = 5000
+_HARVEST = 1000
+_TINY = Generated("tiny")
+
+
+async def growth(session: Session) -> AsyncIterator[Result]:
+    rdis, each = [session.new_rdi() for _ in range(_RDIS)], 0
+    for size in (session.plan.rdi_size // _RDIS, session.plan.rdi_size):
+        for rdi in rdis:
+            arcs = await _fill(session, rdi, size - each)
+        each = size
+        async for result in _jobs(session, arcs):
+            result.case = f"{_RDIS * size:,}: {result.case}"
+            yield result
+
+
+async def _fill(session: Session, rdi: str, count: int) -> Arcs:
+    """Gives the last of them."""
+    harvest_id = await open_harvest(session.server, rdi, count, partial=True)
+    route = Batches(session.server, harvest_id)
+    for stored in range(0, count, _CHUNK):
+        arcs = session.new_arcs(_TINY, min(_CHUNK, count - stored), rdi)
+        async with route.senders() as senders:
+            await drive(senders, route.prepare(arcs))
+    await complete(session.server, harvest_id)
+    return arcs
+
+
+async def _jobs(session: Session, arcs: Arcs) -> AsyncIterator[Result]:
+    for case, route, count in (("batches", Batches, _CHUNK), ("uploads", Uploads, _HARVEST)):
+        yield await _harvest(session, case, route, min(count, session.plan.rdi_size // 10))
+    _lose_indexes(session)
+    yield await until_answered(session, "growth", "start with no index", "/v3/arcs")
+    yield await until_answered(session, "growth", "search index", "/v3/arcs?q=version")
+    for case, (path, check) in _reads(arcs).items():
+        yield await timed_read(session, "growth", case, path, check)
+    yield await feed_page(session, session.new_rdi(), "feed page", "growth")
+    yield await _at_rest(session)
+
+
+async def _harvest(session: Session, case: str, kind: type[Uploads], count: int) -> Result:
+    result, arcs = session.result("growth", case), session.new_arcs(_TINY, count)
+    harvest_id = await open_harvest(session.server, arcs.rdi, count)
+    route = kind(session.server, harvest_id)
+    work = route.prepare(arcs)
+    async with route.senders() as senders, session.metered(result):
+        replies = await drive(senders, work)
+    route.check(result, arcs, replies)
+    completion = await complete(session.server, harvest_id)
+    result.faults += completion_faults(completion, count)
+    result.figures["completion_ms"] = 1000 * completion.seconds
+    return result
+
+
+def _lose_indexes(session: Session) -> None:
+    """The stack starts ingest again."""
+    data = session.server.folder()
+    ingest = psutil.Process(json.loads((data / "stack.json").read_text())["parts"]["ingest"]["pid"])
+    ingest.suspend()
+    shutil.rmtree(data / "work/ingest")
+    ingest.kill()
+
+
+def _reads(arcs: Arcs) -> dict[str, tuple[str, Check]]:
+    identifier = list(arcs.seeds)[-1]
+
+    def some(page: dict[str, list[object]]) -> bool:
+        return bool(page["arcs"])
+
+    return {
+        "status": ("/v3/status", lambda status: len(status["rdis"]) > _RDIS),
+        "list": ("/v3/arcs?page_size=100", some),
+        "list of an RDI": (f"/v3/arcs?rdi={arcs.rdi}", some),
+        "missing ARCs": ("/v3/arcs?status=MISSING", lambda page: not some(page)),
+        "failed syncs": ("/v3/arcs?sync=FAILED", lambda page: not some(page)),
+        "an identifier": (f"/v3/arcs?q={quote(identifier)}", some),
+        "a word that all have": ("/v3/arcs?q=version", some),
+        "completeness": (f"/v3/completeness?rdi={arcs.rdi}", lambda got: len(got["rdis"]) == 1),
+    }
+
+
+async def _at_rest(session: Session) -> Result:
+    """Memory, and the size of each part's files as they are, without a compaction."""
+    result, data = session.result("growth", "at rest"), session.server.folder()
+    async with session.metered(result):
+        await asyncio.sleep(1)
+    folders = {"couchdb": "couchdb/**/*", "nats": "nats/**/*", "search": "work/ingest/search*"}
+    for name, pattern in (folders | {"index": "work/ingest/arcdock_*"}).items():
+        result.figures[f"{name}_disk_mb"] = sum(f.stat().st_size for f in data.glob(pattern)) / 1e6
+    return result
