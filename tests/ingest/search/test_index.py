@@ -12,6 +12,7 @@ import pytest
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.erasing import erased
 from arcdock.ingest.search.adapters.backlog import with_backlog_table
+from arcdock.ingest.search.adapters.sqlite import queries
 from arcdock.ingest.search.main import Search
 from arcdock.ingest.search.use_cases import searching
 from arcdock.ingest.search.use_cases.searching import SearchQuery
@@ -222,6 +223,23 @@ async def test_another_rdi_changes_no_answer(replica, monkeypatch):
     about = await replica.searching.about(OPERATOR, own)
     assert (len(about.same_as), about.same_as_count) == (100, 251)
     assert await answers(EDAL) == before
+
+
+async def test_a_frequent_word_is_found_wherever_its_arcs_lie(replica, monkeypatch):
+    monkeypatch.setattr(queries, "_FEW", 4)
+    monkeypatch.setattr(queries, "_AHEAD", 7)
+    dice, words = random.Random(3), {}
+    for _ in range(3):  # The index numbers each round after the one before.
+        fresh = {
+            f"{dice.randrange(10**6):06}": dice.sample(["rye", "oat", "hop", "fig", "pea"], 1)
+            + ["soil"] * (dice.random() < 0.8)
+            for _ in range(20)
+        }
+        words |= fresh
+        await replica.put(*(crate(id, description=" ".join(own)) for id, own in fresh.items()))
+        for word in ("soil", "rye"):
+            expected = sorted(id for id, own in words.items() if word in own)
+            assert await replica.find(word, page_size=3) == expected
 
 
 async def test_a_lost_or_damaged_file_is_rebuilt(replica):

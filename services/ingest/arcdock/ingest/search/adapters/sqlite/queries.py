@@ -26,6 +26,7 @@ from arcdock.store.mirror import where
 
 # Up to this many matches are looked up and sorted. With more, a walk in order soon fills a page.
 _FEW = 5000
+_AHEAD = 2500
 _PAGE_BYTES = 2 << 20
 
 
@@ -73,10 +74,6 @@ def _matching(
         condition += " AND identifier > ?"
         values.append(after.identifier)
     source = "arcs INDEXED BY in_order"
-    if match:
-        if _collect(db, "of_texts", "SELECT rowid FROM texts(?)", [match]) <= _FEW:
-            source = "of_texts CROSS JOIN arcs USING (id)"
-        condition += " AND +arcs.id IN of_texts"
     for table, overlaps, edges in _overlaps(criteria):
         ids = f"SELECT id >> {EXTENT_BITS} FROM {table}_tree WHERE {overlaps} LIMIT {_FEW + 1}"
         if db.execute(f"SELECT count(*) FROM ({ids})", edges).fetchone()[0] <= _FEW:
@@ -85,12 +82,28 @@ def _matching(
         own = f"{table} WHERE {extents_of('arcs.id')}"
         condition += f" AND EXISTS (SELECT 1 FROM {own} AND ({overlaps}) LIMIT 1)"
         values += edges
-    rows = db.execute(
-        f"SELECT arc_id FROM {source} WHERE {condition} AND (rdi, identifier) > (?, ?)"
-        " ORDER BY rdi, identifier LIMIT ?",
-        [*values, after.rdi, after.identifier, limit],
-    )
+    walk = f"{condition} AND (rdi, identifier) > (?, ?) ORDER BY rdi, identifier LIMIT ?"
+    values += [after.rdi, after.identifier]
+    if match:
+        if _collect_texts(db, match, f"SELECT id FROM {source} WHERE {walk}", values, limit):
+            source = "of_texts CROSS JOIN arcs USING (id)"
+        walk = f"+arcs.id IN of_texts AND {walk}"
+    rows = db.execute(f"SELECT arc_id FROM {source} WHERE {walk}", [*values, limit])
     return [arc_id for (arc_id,) in rows]
+
+
+def _collect_texts(
+    db: Connection, match: str, next_ids: str, values: Sequence[object], limit: int
+) -> bool:
+    """Collects at least the matches that the page needs. Tells whether those are few."""
+    matches = "SELECT rowid FROM texts(?)"
+    if _collect(db, "of_texts", f"{matches} LIMIT {_FEW + 1}", [match]) <= _FEW:
+        return True
+    # A frequent word fills the page from the next few ARCs, whose ids mostly lie close together.
+    ahead = _collect(db, "ahead", next_ids, [*values, _AHEAD])
+    span = "rowid BETWEEN (SELECT min(id) FROM ahead) AND (SELECT max(id) FROM ahead)"
+    found = _collect(db, "of_texts", f"{matches} WHERE {span} AND +rowid IN ahead", [match])
+    return found >= limit or ahead < _AHEAD or _collect(db, "of_texts", matches, [match]) <= _FEW
 
 
 def _collect(db: Connection, table: str, ids: str, values: Sequence[object]) -> int:
