@@ -271,6 +271,12 @@ class Database:
             self._copies = []  # It may have been deleted and restored.
             raise
 
+    async def has_news(self, copy: Copy, position: Position | None) -> bool:
+        since = str(position.seq if position else 0)
+        return bool(
+            (await self._ask(Changes, f"{copy.path}/_changes", since=since, limit="1")).results
+        )
+
     async def _page(self, copy: Copy, since: int | str) -> Changes | None:
         # A node's own copy counts in plain numbers. If it has nothing even at `since`, it was
         # filled anew from the others, and numbers its changes differently.

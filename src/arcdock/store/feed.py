@@ -2,18 +2,14 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.couchdb import CouchDownError, Database
 from arcdock.store.mirror import Mirror
-from arcdock.store.revisions import (
-    Changes,
-    Copy,
-    Position,
-    Revision,
-    is_quorum,
-)
+from arcdock.store.revisions import Changes, Copy, Position, Revision, is_quorum
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +17,8 @@ type Read = Callable[[Sequence[str]], Awaitable[dict[str, Revision | None]]]
 
 # How long the other copies are waited for, once most have answered.
 _GRACE_SECONDS = 0.1
+# A database cannot be restored, or be given more copies, in less time.
+_UNCHANGED_SECONDS = 0.2
 
 
 class Follower:
@@ -31,16 +29,29 @@ class Follower:
         self._database = database
         self._mirror = mirror
         self._read = read
+        self._checked_at = -math.inf
 
     async def catch_up(self) -> None:
         """One call at a time."""
         try:
+            if await self._is_still_current():
+                return
+            began = time.monotonic()
             await self._database.read_shard_map()
             while not await self._take_page():
                 pass
+            self._checked_at = began
         except UnavailableError:
             self._mirror.forget_recent()
             raise
+
+    async def _is_still_current(self) -> bool:
+        """One request in place of three, for the many queries that one answer can take."""
+        if time.monotonic() - self._checked_at > _UNCHANGED_SECONDS or self._mirror.has_recent:
+            return False
+        [copy, *others] = await self._database.copies()
+        position = self._mirror.positions().get(copy.path)
+        return not (others or await self._database.has_news(copy, position))
 
     async def _take_page(self) -> bool:
         """Tells whether the mirror is now up to date."""
