@@ -1,6 +1,8 @@
 """The ingest use cases, wired to memory."""
 
+import math
 from collections import Counter, defaultdict
+from datetime import UTC, datetime
 
 from msgspec.structs import astuple
 
@@ -28,6 +30,10 @@ from tests.support.fakes import FakeClock, FakeDocuments
 def _count_each(kinds, values):
     counts = Counter(values)
     return {kind.lower(): counts[kind] for kind in kinds}
+
+
+def _next_second(time):
+    return datetime.fromtimestamp(math.ceil(time.timestamp()), UTC)
 
 
 class FakeArcIndex:
@@ -81,7 +87,7 @@ class FakeArcIndex:
         return Tally(
             **_count_each(Outcome, (arc.marks[harvest_id].outcome for arc in arcs)),
             **_count_each(SyncState, (arc.sync.state for arc in arcs)),
-            last_upload=max((arc.marks[harvest_id].at for arc in arcs), default=None),
+            last_upload=max((_next_second(arc.marks[harvest_id].at) for arc in arcs), default=None),
             losses=tuple(
                 Loss(name, count, sum(name in had for had in before))
                 for name, count in lost.most_common()

@@ -29,6 +29,7 @@ class Tally(_BySyncState, frozen=True):
     new: int = 0
     changed: int = 0
     unchanged: int = 0
+    # Rounded up to the second.
     last_upload: datetime | None = None
     losses: tuple[Loss, ...] = ()
 

@@ -4,10 +4,12 @@ It is never the truth: it can be deleted at any time, and is rebuilt from the ch
 """
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -15,12 +17,7 @@ from typing import Any
 import msgspec
 
 from arcdock.kernel.errors import UnavailableError
-from arcdock.store.revisions import (
-    Attachment,
-    Position,
-    Revision,
-    generation,
-)
+from arcdock.store.revisions import Attachment, Position, Revision, generation
 
 BEING_BUILT = "The index is being built. Try again shortly."
 _TRIM_SECONDS = 5
@@ -35,6 +32,22 @@ class Table:
     values: tuple[str, ...]
     # Each is what follows "CREATE INDEX name ON table".
     indexes: tuple[str, ...] = ()
+    # The rows that documents give for one key are added up, so that a count reads no document's.
+    # The first value must be 1: it counts them.
+    summed: bool = False
+
+    @cached_property
+    def insertion(self) -> str:
+        into = f"INTO {self.name} VALUES ({', '.join('?' * len(self.key + self.values))})"
+        added = ", ".join(f"{name} = {name} + excluded.{name}" for name in self.values)
+        if self.summed:
+            return f"INSERT {into} ON CONFLICT DO UPDATE SET {added}"
+        return f"REPLACE {into}"
+
+    @cached_property
+    def deletion(self) -> str:
+        unused = f" AND {self.values[0]} = 0" if self.summed else ""
+        return f"DELETE FROM {self.name} WHERE {' = ? AND '.join(self.key)} = ?{unused}"
 
     @property
     def schema(self) -> str:
@@ -53,6 +66,11 @@ type Row = tuple[Table, tuple[Any, ...]]
 
 def to_micros(time: datetime) -> int:
     return (time - _EPOCH) // _MICROSECOND
+
+
+def to_seconds(time: datetime) -> int:
+    """Rounded up."""
+    return -(-to_micros(time) // 1_000_000)
 
 
 def from_micros(micros: int | None) -> datetime | None:
@@ -194,25 +212,35 @@ class Mirror:
         if self._db is None:  # It was dropped since `positions` was read.
             raise UnavailableError(BEING_BUILT)
         with self._opened() as db, db:
+            sums: Counter[Row] = Counter()
             for id, revision in revisions.items():
-                self._replace(db, id, revision)
+                self._replace(db, id, revision, sums)
+            _add(db, sums)
             db.execute("UPDATE progress SET positions = ?", (msgspec.json.encode(positions),))
         for id, revision in revisions.items():
             own = self._recent.get(id)
             if own and generation(own.rev) <= generation(revision.rev if revision else None):
                 del self._recent[id]
 
-    def _replace(self, db: sqlite3.Connection, id: str, revision: Revision | None) -> None:
+    def _replace(
+        self, db: sqlite3.Connection, id: str, revision: Revision | None, sums: Counter[Row]
+    ) -> None:
         run = db.execute
         old = self.stored(id)
         before = set(self._rows_of(old)) if old else set()
         after = set(self._rows_of(revision)) if revision else set()
-        kept = {(table, row[: len(table.key)]) for table, row in after}
-        for table, row in before:
-            if (table, key := row[: len(table.key)]) not in kept:
-                run(f"DELETE FROM {table.name} WHERE {' = ? AND '.join(table.key)} = ?", key)
-        for table, row in after - before:
-            run(f"REPLACE INTO {table.name} VALUES (?{', ?' * (len(row) - 1)})", row)
+        added = after - before
+        replaced = {(table, row[: len(table.key)]) for table, row in added}
+        for table, row in before - after:
+            if table.summed:
+                sums[table, row] -= 1
+            elif (table, key := row[: len(table.key)]) not in replaced:
+                run(table.deletion, key)
+        for table, row in added:
+            if table.summed:
+                sums[table, row] += 1
+            else:
+                run(table.insertion, row)
         if revision is None:
             run("DELETE FROM documents WHERE id = ?", (id,))
             return
@@ -222,3 +250,11 @@ class Mirror:
             " ON CONFLICT DO UPDATE SET rev = ?2, attachment = ?3, format = ?4, data = ?5",
             (id, revision.rev, attachment, revision.format, bytes(revision.data)),
         )
+
+
+def _add(db: sqlite3.Connection, sums: Counter[Row]) -> None:
+    for (table, row), times in sums.items():
+        key, values = row[: len(table.key)], row[len(table.key) :]
+        db.execute(table.insertion, (*key, *(times * value for value in values)))
+    for table, key in {(table, row[: len(table.key)]) for table, row in sums}:
+        db.execute(table.deletion, key)

@@ -66,7 +66,8 @@ class ArcIndex(Protocol):
         If one of them has changed within the pause, only those that cannot wait.
         """
 
-    async def owed_erasures(self, limit: int) -> list[OwedErasure]: ...
+    async def owed_erasures(self, limit: int) -> list[OwedErasure]:
+        """It may lag a little."""
 
 
 class Changes(Protocol):

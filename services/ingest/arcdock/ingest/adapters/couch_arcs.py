@@ -1,10 +1,8 @@
 """ARCs as CouchDB documents, with the tables that answer queries about them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
-
-from msgspec.structs import replace
 
 from arcdock.ingest.model.arc import Arc, Archived, ArcStatus, SyncState
 from arcdock.ingest.model.merging import merge, supersede
@@ -16,8 +14,10 @@ from arcdock.kernel.history import Loss, OwedErasure
 from arcdock.kernel.submission import Outcome
 from arcdock.kernel.syncs import Lane
 from arcdock.store.documents import Documents, Schema, keep_highest
-from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
+from arcdock.store.mirror import Row, Table, from_micros, to_micros, to_seconds, where
 
+# A list of such ARCs would otherwise walk through all the others.
+_UNUSUAL = {"status": "status != 'ACTIVE'", "sync": "sync != 'SYNCED'"}
 _ARCS = Table(
     "arcs",
     key=("rdi", "identifier"),
@@ -31,12 +31,30 @@ _ARCS = Table(
         "active_since",
         "missing_since",
     ),
+    indexes=(f"(status) WHERE {_UNUSUAL['status']}", f"(sync) WHERE {_UNUSUAL['sync']}"),
 )
-_MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "sync", "at", "had"))
+_COUNTS = Table("counts", key=("rdi", "status", "sync"), values=("arcs",), summed=True)
+_MARKS = Table("marks", key=("harvest_id", "identifier"), values=("outcome", "had"))
+_TALLIES = Table(
+    "tallies", key=("harvest_id", "second", "outcome", "sync"), values=("arcs",), summed=True
+)
 _LOSSES = Table("losses", key=("harvest_id", "property", "identifier"), values=())
 _TO_ARCHIVE = Table("to_archive", key=("changed", "arc_id"), values=("size", "urgent"))
 _ERASURES = Table("erasures", key=("at", "arc_id"), values=())
-_OWED = Table("owed", key=("rdi", "lane", "identifier"), values=("since", "due"))
+_OWED = Table(
+    "owed",
+    key=("rdi", "lane", "identifier"),
+    values=("since", "due"),
+    indexes=("(rdi, lane, since)",),
+)
+_QUEUED = Table("queued", key=("rdi", "lane", "second"), values=("arcs",), summed=True)
+# Each lane has its own, which the index gives at once.
+OLDEST_OWED = f"""
+    SELECT since, identifier FROM owed WHERE (rdi, lane, identifier) IN (
+        SELECT ?1, value, (
+            SELECT identifier FROM owed WHERE rdi = ?1 AND lane = value ORDER BY since LIMIT 1)
+        FROM json_each('["{Lane.SMALL}", "{Lane.LARGE}"]'))
+    ORDER BY since LIMIT 1"""
 _MISSING = Table("missing", key=("since", "arc_id"), values=())
 
 # Past either, crates go to the archive without waiting for a pause.
@@ -52,10 +70,11 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
     state = (arc.status.value, sync.state.value, sync.converter)
     active = (to_micros(arc.active_since), arc.missing_since and to_micros(arc.missing_since))
     yield _ARCS, (arc.rdi, arc.identifier, *state, *seen, arc_id, *active)
+    yield _COUNTS, (arc.rdi, arc.status.value, sync.state.value, 1)
     for harvest_id, mark in arc.marks.items():
         had = () if mark.outcome is Outcome.NEW else mark.had or arc.fingerprint.filled
-        values = (mark.outcome.value, sync.state.value, to_micros(mark.at), _listed(had))
-        yield _MARKS, (harvest_id, arc.identifier, *values)
+        yield _MARKS, (harvest_id, arc.identifier, mark.outcome.value, _listed(had))
+        yield _TALLIES, (harvest_id, to_seconds(mark.at), mark.outcome.value, sync.state.value, 1)
         for name in mark.lost:
             yield _LOSSES, (harvest_id, name, arc.identifier)
     if is_worth_archiving(waiting := attached(arc)) or arc.discarded:
@@ -67,6 +86,7 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
     if sync.owed_since:
         times = (sync.owed_since, sync.next_attempt or sync.owed_since)
         yield _OWED, (arc.rdi, arc.lane.value, arc.identifier, *map(to_micros, times))
+        yield _QUEUED, (arc.rdi, arc.lane.value, to_seconds(sync.owed_since), 1)
     if arc.status is ArcStatus.MISSING and arc.missing_since:
         yield _MISSING, (to_micros(arc.missing_since), arc_id)
 
@@ -79,7 +99,7 @@ def _listed(names: Iterable[str]) -> str:
 ARC_DOCUMENTS = Schema(
     Arc,
     merge,
-    (_ARCS, _MARKS, _OWED, _MISSING, _LOSSES, _TO_ARCHIVE, _ERASURES),
+    (_ARCS, _COUNTS, _MARKS, _TALLIES, _OWED, _QUEUED, _MISSING, _LOSSES, _TO_ARCHIVE, _ERASURES),
     _rows_of,
     supersede,
     format_of=lambda arc: 2 if arc.needs_format_2 else 1,
@@ -93,14 +113,20 @@ ARCHIVE_DOCUMENTS = Schema(
 
 
 def _count_each(column: str, values: Iterable[ArcStatus | SyncState | Outcome]) -> str:
-    return ", ".join(f"count(*) FILTER (WHERE {column} = '{value}')" for value in values)
+    return ", ".join(f"sum(arcs) FILTER (WHERE {column} = '{value}')" for value in values)
 
 
-def _counts[C](kind: Callable[..., C], row: tuple[Any, ...]) -> C:
-    """The row has the struct's own fields in order, a time as the last, then the sync states."""
-    *own, time = row[: -len(SyncState)]
-    states = dict(zip(map(str.lower, SyncState), row[-len(SyncState) :], strict=True))
-    return kind(*own, from_micros(time), **states)
+def _named(values: Iterable[str], sums: Iterable[int | None]) -> dict[str, Any]:
+    return {value.lower(): total or 0 for value, total in zip(values, sums, strict=True)}
+
+
+def _arcs_with(status: str | None, sync: str | None) -> str:
+    """The table and the start of a condition, for ARCs that are then filtered by these."""
+    if sync and sync != SyncState.SYNCED and status in (None, ArcStatus.ACTIVE):
+        return f"arcs INDEXED BY arcs_1 WHERE {_UNUSUAL['sync']} AND"
+    if status and status != ArcStatus.ACTIVE:
+        return f"arcs INDEXED BY arcs_0 WHERE {_UNUSUAL['status']} AND"
+    return "arcs WHERE"
 
 
 class MirroredArcIndex:
@@ -118,30 +144,36 @@ class MirroredArcIndex:
             condition += " AND identifier > ?"
             values.append(after[1])
         return await self._documents.find(
-            f"SELECT arc_id FROM arcs WHERE {condition} AND (rdi, identifier) > (?, ?)"
-            " ORDER BY rdi, identifier LIMIT ?",
+            f"SELECT arc_id FROM {_arcs_with(matching.status, matching.sync)} {condition}"
+            " AND (rdi, identifier) > (?, ?) ORDER BY rdi, identifier LIMIT ?",
             [*values, *after, limit],
         )
 
     async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]:
         condition, values = where(rdi=rdis)
         rows = await self._documents.query(
-            f"SELECT rdi, {_count_each('status', _COUNTED)},"
-            " (SELECT min(since) FROM owed WHERE owed.rdi = arcs.rdi"
-            f" AND lane != '{Lane.BACKGROUND}'),"
-            f" {_count_each('sync', SyncState)} FROM arcs WHERE {condition}"
+            f"SELECT rdi, {_count_each('status', _COUNTED)}, {_count_each('sync', SyncState)}"
+            f" FROM counts WHERE {condition}"
             " AND NOT (status = 'ERASED' AND sync = 'SYNCED') GROUP BY rdi",
             values,
         )
-        return [_counts(ArcCounts, row) for row in rows]
+        return [
+            ArcCounts(rdi, oldest_owed=self._oldest(rdi), **_named((*_COUNTED, *SyncState), sums))
+            for rdi, *sums in rows
+        ]
+
+    def _oldest(self, rdi: str) -> datetime | None:
+        oldest = self._documents.local(OLDEST_OWED, [rdi])
+        return from_micros(oldest[0][0]) if oldest else None
 
     async def tally(self, harvest_id: str) -> Tally:
-        [row] = await self._documents.query(
-            f"SELECT {_count_each('outcome', Outcome)}, max(at), {_count_each('sync', SyncState)}"
-            " FROM marks WHERE harvest_id = ?",
+        [(last, *sums)] = await self._documents.query(
+            f"SELECT max(second) * 1000000, {_count_each('outcome', Outcome)},"
+            f" {_count_each('sync', SyncState)} FROM tallies WHERE harvest_id = ?",
             [harvest_id],
         )
-        return replace(_counts(Tally, row), losses=tuple(self._losses(harvest_id)))
+        counts, losses = _named((*Outcome, *SyncState), sums), tuple(self._losses(harvest_id))
+        return Tally(last_upload=from_micros(last), losses=losses, **counts)
 
     def _losses(self, harvest_id: str) -> Iterator[Loss]:
         for name, count in self._documents.local(
@@ -163,8 +195,8 @@ class MirroredArcIndex:
     async def unseen(self, query: UnseenQuery) -> list[str]:
         since = to_micros(query.since)
         return await self._column(
-            "SELECT identifier FROM arcs WHERE rdi = ? AND identifier > ? AND status = ?"
-            " AND harvested AND last_seen < ? AND NOT EXISTS"
+            f"SELECT identifier FROM {_arcs_with(query.status, None)} rdi = ? AND identifier > ?"
+            " AND status = ? AND harvested AND last_seen < ? AND NOT EXISTS"
             " (SELECT 1 FROM marks WHERE harvest_id = ? AND marks.identifier = arcs.identifier)"
             " ORDER BY identifier LIMIT ?",
             *(query.rdi, query.after, query.status, since, query.harvest_id, query.limit),
@@ -183,7 +215,7 @@ class MirroredArcIndex:
         return await self._column(sql, to_micros(time), limit)
 
     async def owed_queues(self) -> list[Queue]:
-        rows = await self._documents.query("SELECT DISTINCT rdi, lane FROM owed")
+        rows = await self._documents.query("SELECT DISTINCT rdi, lane FROM queued")
         return [Queue(rdi, Lane(lane)) for rdi, lane in rows]
 
     async def due(self, queue: Queue, by: datetime, after: str, limit: int) -> list[str]:
@@ -205,6 +237,8 @@ class MirroredArcIndex:
         )
 
     async def owed_erasures(self, limit: int) -> list[OwedErasure]:
+        if not self._documents.local("SELECT 1 FROM erasures LIMIT 1"):
+            return []
         arcs = await self._documents.find("SELECT arc_id FROM erasures LIMIT ?", [limit])
         return [OwedErasure(arc.arc_id, arc.rdi, arc.erasure.at) for arc in arcs if arc.erasure]
 

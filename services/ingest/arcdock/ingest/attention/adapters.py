@@ -1,18 +1,18 @@
 """Tables of failed syncs and lost fields in the mirror, so that sound ARCs cost a query nothing."""
 
 import asyncio
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from arcdock.ingest.adapters.couch_arcs import OLDEST_OWED
 from arcdock.ingest.attention.ports import Failures
 from arcdock.ingest.model.arc import Arc, EventType, SyncState
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.sync_faults import CAUSES_TRACKED, HarvestFailures, LastingLoss
 from arcdock.kernel.syncs import Lane
 from arcdock.store.documents import Documents, Schema
-from arcdock.store.mirror import Row, Table, to_micros, where
+from arcdock.store.mirror import Row, Table, to_micros, to_seconds, where
 
 _FAILED = Table("failed", key=("rdi", "at", "arc_id"), values=("ticket",))
 _FAILED_MARKS = Table("failed_marks", key=("rdi", "harvest_id", "arc_id"), values=())
@@ -59,16 +59,16 @@ class MirroredFaultIndex:
         return Failures(total, tuple(id for (id,) in ids), next(iter(latest), None), counts)
 
     async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
-        rows = await self._documents.query(
-            "SELECT rdi, identifier, count(*), min(since) FROM owed"
-            " WHERE since < ? AND lane != ? GROUP BY rdi",
-            [to_micros(time), Lane.BACKGROUND],
+        totals = await self._documents.query(
+            "SELECT rdi, sum(arcs) FROM queued WHERE second < ? AND lane != ? GROUP BY rdi",
+            [to_seconds(time), Lane.BACKGROUND],
         )
-        totals = {arc_id_of(identifier, rdi): total for rdi, identifier, total, _ in rows}
-        oldest = await self._documents.find(
-            "SELECT value FROM json_each(?)", [json.dumps([*totals])]
-        )
-        return {arc.rdi: (totals[arc.arc_id], arc) for arc in oldest}
+        return {
+            rdi: (total, oldest)
+            for rdi, total in totals
+            for _, identifier in self._documents.local(OLDEST_OWED, [rdi])
+            if (oldest := self._documents.mirrored(arc_id_of(identifier, rdi)))
+        }
 
     async def losses(self, above: int) -> list[LastingLoss]:
         sql = "SELECT harvest_id, property, count(*) FROM lost GROUP BY 1, 2 HAVING count(*) > ?"

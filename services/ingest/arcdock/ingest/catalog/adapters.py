@@ -13,8 +13,9 @@ from arcdock.store.mirror import Row, Table
 
 _CATALOG = Table(
     "catalog",
-    key=("rdi", "identifier"),
-    values=("active", "linked", "awaited", "high", "low"),
+    key=("rdi",),
+    values=("arcs", "active", "linked", "awaited", "high", "low"),
+    summed=True,
 )
 
 
@@ -38,7 +39,7 @@ def _row_of(arc: Arc) -> Row:
     active = arc.status is ArcStatus.ACTIVE
     linked = active and bool(arc.sync.url)
     awaited = active and not linked and arc.sync.state is SyncState.PENDING
-    return _CATALOG, (arc.rdi, arc.identifier, active, linked, awaited, *halves)
+    return _CATALOG, (arc.rdi, 1, active, linked, awaited, *halves)
 
 
 class MirroredCatalogIndex:
@@ -46,10 +47,6 @@ class MirroredCatalogIndex:
         self._documents = documents
 
     async def state(self, rdi: str) -> CatalogState:
-        [sums] = await self._documents.query(
-            "SELECT sum(high), sum(low), sum(active), sum(linked), sum(awaited)"
-            " FROM catalog WHERE rdi = ?",
-            [rdi],
-        )
-        high, low, *counts = (total or 0 for total in sums)
+        sql = "SELECT high, low, active, linked, awaited FROM catalog WHERE rdi = ?"
+        [(high, low, *counts)] = await self._documents.query(sql, [rdi]) or [(0,) * 5]
         return CatalogState(f"{high:x}-{low:x}", *counts)
