@@ -15,6 +15,7 @@ class Commands:
         self.folder = folder
         self.env = {name: None for name in os.environ if name.startswith("ARCDOCK_")}
         self.env["ARCDOCK_URL"] = url
+        self.env["XDG_CACHE_HOME"] = f"{folder}-cache"
 
     def __call__(self, *words, code=0, stdin=None, **env):
         result = CliRunner().invoke(

@@ -3,6 +3,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.cli.samples import counts, crate, ndjson
 from tests.convert.crates import UNCONVERTIBLE
 
@@ -73,3 +75,13 @@ def test_starting_loads_nothing_heavy():
     script = "import sys, arcdock.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"grpc", "pydantic", "httpx", "urllib3", "google.protobuf", "rich"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("module", "unused"),
+    [("client.api", {"asyncio"}), ("sources.worker", {"pydantic", "pyld", "aiohttp"})],
+)
+def test_the_client_and_a_pulls_sandbox_load_only_what_every_use_needs(module, unused):
+    script = f"import sys, arcdock.{module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert unused.isdisjoint(loaded)

@@ -9,7 +9,6 @@ import msgspec
 
 from arcdock.crate.digest import plain_identifier, text_digest
 from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large, utf8_of
-from arcdock.kernel.batching import chunks
 from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import ArcdockError, Refusal
 from arcdock.kernel.submission import Item as Item
@@ -36,6 +35,8 @@ def embeddable(crate: bytes) -> msgspec.Raw:
 
 def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, SubmissionResult]]:
     """If it is stopped, it waits a little for the batches under way, so that they are counted."""
+    from arcdock.kernel.batching import chunks  # It loads asyncio, which most commands do without.
+
     in_flight: deque[_Batch] = deque()
     limits = {"max_items": _BATCH_ITEMS, "max_bytes": _BATCH_BYTES}
 
