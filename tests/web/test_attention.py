@@ -51,8 +51,8 @@ def recipients():
 def web_stack(tmp_path_factory, recipients):
     settings = {
         "ARCDOCK_NOTIFY": json.dumps([inbox.url for inbox in recipients]),
-        "ARCDOCK_NOTIFY_SECONDS": "0.3",
-        "ARCDOCK_UPKEEP_SECONDS": "1",
+        "ARCDOCK_NOTIFY_SECONDS": "1",
+        "ARCDOCK_UPKEEP_SECONDS": "3",
         "ARCDOCK_HARVEST_STALLED_MINUTES": STALLED_MINUTES,
         "ARCDOCK_SYNC_STALLED_MINUTES": STALLED_MINUTES,
     }
