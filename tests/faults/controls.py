@@ -63,7 +63,10 @@ CONTROLS = {
     ),
     "write-quorum": Control(
         "ingest",
-        {"store.couchdb.Written.is_confirmed": property(lambda row: bool(row.rev))},
+        {
+            "store.couchdb.Written.is_confirmed": property(lambda row: bool(row.rev)),
+            "ingest.use_cases.ingestion.is_tentative": lambda *_: False,
+        },
         ["race-writes"],
         promise=7,
         witness="split",

@@ -22,8 +22,13 @@ async def run(rig, seed, steps, patience=PATIENCE):
     history = History()
     tls = rig.certificate and rig.stack.ssl_context(rig.certificate)
 
-    async def has_seen_a_sync():
-        return any(arc.claims for arc in history.arcs.values())
+    async def has_enough_to_check():
+        arcs = history.arcs.values()
+        return (
+            any(arc.claims for arc in arcs)
+            and any(upload.refused for arc in arcs for upload in arc.uploads)
+            and any(harvest.acknowledged for harvest in history.harvests[f"seed{seed}-nightly"])
+        )
 
     async with AsyncExitStack() as held:
         held.callback(history.save, rig.path / "history.json")
@@ -39,7 +44,7 @@ async def run(rig, seed, steps, patience=PATIENCE):
                 await scene.linger(0.5)
                 await asyncio.gather(*(_strike(name, scene) for name in step.split("+")))
             await scene.linger(0.5)
-            await eventually(has_seen_a_sync, PATIENCE)
+            await eventually(has_enough_to_check, PATIENCE)
             traffic.stopping.set()
         await checker.settle(api, patience)
         await checker.check(api, rig.repositories)

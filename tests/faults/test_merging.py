@@ -77,7 +77,7 @@ def test_of_two_unconfirmed_uploads_one_can_be_confirmed_and_a_late_rival_does_n
         confirm_second(merged)
     acknowledged = confirm_first(merged)
     _, merged = merge([acknowledged.document, confirm_second(second).document])
-    told = numbered(merged, acknowledged.result.arc.revision)
+    told = numbered(merged, 1)
     assert told.hash == merged.fingerprint.hash == content(1).fingerprint.hash
 
 

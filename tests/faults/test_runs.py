@@ -16,8 +16,6 @@ async def test_the_promises_hold_in_a_short_run(tmp_path):
         history = await run(rig, 1, steps)
     assert history.violations == []
     assert history.statuses["503"]
-    assert any(upload.refused for arc in history.arcs.values() for upload in arc.uploads)
-    assert any(harvest.acknowledged for harvest in history.harvests["seed1-nightly"])
 
 
 @pytest.mark.parametrize("clustered", [False, True])

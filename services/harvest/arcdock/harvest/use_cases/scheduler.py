@@ -85,8 +85,11 @@ class Scheduler:
                 renewing = group.create_task(self._keep_holding(job, holder, began))
                 await job.run()
                 renewing.cancel()
-        except Exception:
-            log.exception("The job %s failed and will run again", job.name)
+        except ExceptionGroup as failed:
+            _, unexpected = failed.split((UnavailableError, _TurnLostError))
+            level = logging.ERROR if unexpected else logging.WARNING
+            text = "The job %s failed and will run again: %r"
+            log.log(level, text, job.name, failed.exceptions[0], exc_info=unexpected)
             return self._clock()
         # If this were lost, the job would run a second time.
         finish = partial(replace, last_run=began, holder=None, held_until=None)

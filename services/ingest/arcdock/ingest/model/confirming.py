@@ -7,7 +7,7 @@ rival and confirmed. A merger can then tell which of two versions a client may r
 
 from msgspec.structs import replace
 
-from arcdock.ingest.model.arc import Arc, Origin, Revision
+from arcdock.ingest.model.arc import Arc
 from arcdock.ingest.model.revising import is_shadowed
 from arcdock.ingest.model.uploading import Accepted, SendAgainError
 from arcdock.kernel.edits import Edit
@@ -33,16 +33,11 @@ def confirm(accepted: Accepted, harvest_id: str | None, stored: Arc | None) -> E
         times.add(mark.at)  # After a repetition, the first time's revision may be an earlier one.
         marks = marks | {harvest_id: replace(mark, tentative=False)}
     *past, newest = (
-        replace(one, origin=_confirmed(one)) if one.at in times else one for one in stored.revisions
+        replace(one, origin=replace(one.origin, tentative=False)) if one.at in times else one
+        for one in stored.revisions
     )
     arc = replace(stored, marks=marks, past=tuple(past), origin=newest.origin)
-    return Edit(replace(accepted, arc=replace(seen, revision=own.revision)), arc)
-
-
-def _confirmed(one: Revision) -> Origin:
-    """Its sender is told the number that it has by now."""
-    origin = one.origin
-    return replace(origin, tentative=False, number=one.revision) if origin.tentative else origin
+    return Edit(accepted, arc)
 
 
 def _lost_race() -> SendAgainError:

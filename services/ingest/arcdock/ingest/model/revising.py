@@ -85,8 +85,11 @@ def numbered(arc: Arc, number: int | None) -> Revision:
     if number is None:
         return revisions[-1]
     if named := [one for one in revisions if number in (one.revision, one.origin.number)]:
-        # A cluster's rival branches can share a number. It belongs to the upload that was told it.
-        return min(named, key=lambda one: (one.origin.tentative, _told(one) != number))
+        # A cluster's rival branches can share a number. It belongs to the upload that was told it,
+        # which a merger may have moved above its rivals.
+        return max(
+            named, key=lambda one: (not one.origin.tentative, _told(one) == number, one.revision)
+        )
     if number > arc.revision:
         raise NotFoundError(f"This ARC's newest revision is {arc.revision}.")
     raise not_kept(arc, number)
