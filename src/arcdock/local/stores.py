@@ -58,6 +58,7 @@ _ERLANG_FLAGS = (
     "+Bd -noinput -kernel error_logger silent -sasl sasl_error_logger false"
     " +sbwt none +sbwtdcpu none +sbwtdio none"  # No busy-waiting.
     " +SDio 8 +Q 8192 +P 65536"  # Fewer threads and smaller tables than for a cluster.
+    " +MMmcs 0"  # No cache of freed segments, which large attachments would fill.
 )
 
 _NATS_CONF = """\
