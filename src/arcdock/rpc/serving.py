@@ -15,6 +15,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.memory import use_one_heap
 from arcdock.rpc.calls import Context, bind
 from arcdock.rpc.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
 from arcdock.rpc.options import ServerOptions
@@ -45,6 +46,7 @@ class Loader[S](Protocol):
 def run[S: ServerOptions](
     name: str, loader: Loader[S], main: Callable[[S], Coroutine[Any, Any, None]]
 ) -> None:
+    use_one_heap()
     options = loader.load()
     options.work_dir.mkdir(parents=True, exist_ok=True)
     configure_logs(name, options.log_level)

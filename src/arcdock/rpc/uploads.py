@@ -9,9 +9,10 @@ from typing import IO
 
 from google.protobuf.message import DecodeError, Message
 
-from arcdock.crate.text import MAX_BYTES, as_utf8, too_large
+from arcdock.crate.text import HUGE_BYTES, MAX_BYTES, as_utf8, too_large
 from arcdock.kernel.admission import ClientId, FairSemaphore, Quota
 from arcdock.kernel.errors import InvalidError, UnavailableError
+from arcdock.kernel.memory import release_free_memory
 from arcdock.rpc.bodies import FILE, Incoming
 from arcdock.rpc.calls import Call, RawRequests
 from arcdock.rpc.channels import MAX_MESSAGE_BYTES
@@ -102,6 +103,9 @@ class Uploads:
             if spool is None:
                 return b"".join(parts)
             await held.enter_async_context(self._memory.hold(client, size))
+            if size > HUGE_BYTES:
+                release_free_memory()
+                held.callback(release_free_memory)
             spool.seek(0)
             return spool.read()
         except OSError as error:

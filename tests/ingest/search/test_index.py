@@ -8,6 +8,7 @@ from contextlib import aclosing, closing
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.model.erasing import erased
@@ -284,6 +285,17 @@ async def test_an_erased_arc_leaves_no_byte_in_the_index(replica):
     await replica.search.indexing.tend()
     assert left() == []
     assert len(await replica.find("soil")) == 300
+
+
+@pytest.mark.parametrize(("age", "waits"), [(0, True), (120, False)])
+async def test_the_index_waits_while_huge_crates_arrive(replica, age, waits):
+    [arc] = await replica.put(crate("soil"))
+    arc = replace(arc, size=9 << 20, last_changed=datetime.now(UTC) - timedelta(seconds=age))
+    await replica.store.change(arc.arc_id, lambda _: Edit(None, arc))
+    await replica.store.refresh()
+    await replica.search.indexing.tend()
+    assert (await replica.search.index.summary(arc) is None) == waits
+    assert await replica.find("soil") == ["soil"]
 
 
 async def test_the_index_waits_while_the_store_is_busy(replica):

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from arcdock.convert.blobs import Content
 from arcdock.convert.result import ConversionError
 from arcdock.convert.verdict import Converter
+from arcdock.crate.text import HUGE_BYTES
 from arcdock.gitsync.errors import TransientError
 from arcdock.gitsync.model import SyncJob
 from arcdock.gitsync.ports import Store
@@ -22,6 +23,7 @@ from arcdock.gitsync.use_cases.watchdog import Watchdog
 from arcdock.kernel.batching import Batcher
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.history import JOB_LIFETIME
+from arcdock.kernel.memory import release_free_memory
 from arcdock.kernel.syncs import LARGE_CRATE, Lane, Pause, SyncReport, SyncRetry
 
 log = logging.getLogger(__name__)
@@ -143,6 +145,8 @@ class Syncer:
         workers = self._large_workers if size > LARGE_CRATE else self._small_workers
         async with workers.hold(turn, 1 + size // _BYTES_PER_WORKER):
             self._backend.require_open(turn)
+            if size > HUGE_BYTES:
+                release_free_memory()
             return await self._quarantine.convert(job)
 
     async def _job_of(self, arc_id: str, lane: Lane) -> SyncJob | None:

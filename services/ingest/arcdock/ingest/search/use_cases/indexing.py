@@ -8,8 +8,10 @@ import math
 import time
 import uuid
 from collections.abc import Coroutine, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from arcdock.crate.text import HUGE_BYTES
 from arcdock.ingest.model.arc import Arc, ArcStatus
 from arcdock.ingest.ports import ArcStore
 from arcdock.ingest.search.model.description import StoredCrate
@@ -25,6 +27,8 @@ _STEP_BYTES = 4 << 20
 _QUIET = 100
 _BUSY_STEP_SECONDS = 20
 _HURRY_SECONDS = 60
+_HUGE_LOOKAHEAD = 50
+_QUIET_AFTER_HUGE = timedelta(minutes=1)
 
 
 class Indexing:
@@ -79,10 +83,16 @@ class Indexing:
             return
         for rdi in self._backlog.counts(None):
             after: str | None = ""
-            while after is not None:
+            while after is not None and not self._huge_ones_arrive(rdi, after):
                 after = await self.step(rdi, after)
                 if not self._may_step():
                     return
+
+    def _huge_ones_arrive(self, rdi: str, after: str) -> bool:
+        """They are few writes, but no quiet: ingest and gitsync each hold such a crate's graph."""
+        lately = datetime.now(UTC) - _QUIET_AFTER_HUGE
+        owed = self._backlog.owed(rdi, after, _HUGE_LOOKAHEAD)
+        return any(arc.size > HUGE_BYTES and arc.last_changed > lately for arc in owed)
 
     def _may_step(self) -> bool:
         before, self._activity, now = self._activity, self._backlog.activity(), time.monotonic()
