@@ -89,6 +89,15 @@ async def test_reports_share_calls(world):
     assert len(world.store.report_batches) < 20
 
 
+async def test_a_large_arcs_report_waits_for_no_company(world, monkeypatch):
+    monkeypatch.setattr(sync, "_GATHER_SECONDS", 3600)
+    slow = world.sync(job("slow", crate=b"slow"))
+    async with asyncio.timeout(30):
+        await world.sync(job("large", crate=b"ab" * LARGE_CRATE))
+    slow.cancel()
+    assert [report.arc_id for report in world.store.reports] == [job("large").arc_id]
+
+
 async def test_a_large_arc_holds_up_no_small_one(world):
     large = world.sync(job("large", crate=b"slow" * LARGE_CRATE))
     await world.sync(job("small"))
