@@ -4,7 +4,8 @@ from typing import Any
 
 type Config = dict[str, Any]
 
-WINDOW = 1 << 20
+# An upload under way fills several buffers of this size.
+WINDOW = 512 << 10
 HTTP2 = {"initial_stream_window_size": WINDOW, "initial_connection_window_size": 4 * WINDOW}
 
 
