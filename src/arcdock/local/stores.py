@@ -48,6 +48,11 @@ priority = ratio
 min_priority = 3.0
 min_size = 134217728
 
+; Never for a fixed amount of garbage: by default each 512 MB would rewrite a file of any size.
+[smoosh.slack_dbs]
+priority = slack
+min_priority = 1125899906842624
+
 [smoosh]
 state_dir = ./data
 wait_secs = 10
