@@ -213,14 +213,13 @@ class Ingestion:
 
     async def _redo_across_rules(self, writes: list[_Write]) -> None:
         """Replaces the result of each write that met a fingerprint of another rule."""
-        outdated = []
-        for write in writes:
-            try:
-                await write.result
-            except OldFingerprintError as error:
-                outdated.append((write, error.stored_size))
-            except ArcdockError:
-                pass  # Whoever awaits it gets it again.
+        # Whoever awaits a result gets any other error again.
+        results = await asyncio.gather(*(write.result for write in writes), return_exceptions=True)
+        outdated = [
+            (write, result.stored_size)
+            for write, result in zip(writes, results, strict=True)
+            if isinstance(result, OldFingerprintError)
+        ]
         limits = {"max_items": _REREAD_ITEMS, "max_bytes": _REREAD_BYTES}
         for chunk in chunks(outdated, itemgetter(1), **limits):
             renewed = await self._refingerprinted([write.upload.arc_id for write, _ in chunk])
