@@ -85,6 +85,11 @@ class Rig:
         on_gitlab = self.gitlab and self.gitlab.repository_of(arc_id)
         return on_gitlab or self.stack.git_dir / f"{arc_id}.git"
 
+    def attachments_of(self, arc_id):
+        cluster = self.couch_cluster
+        with cluster.client(cluster.nodes[0]) if cluster else self.stack.couch_client() as couch:
+            return len(couch.get(f"/arcdock_arcs/{arc_id}").json().get("_attachments", ()))
+
     async def _link(self, caller_kind, callee_kind, targets, caller=None, *at):
         proxy = self._held.enter_context(closing(await Proxy(targets, caller).start(*at)))
         self.links[caller_kind, callee_kind].append(proxy)

@@ -12,7 +12,7 @@ from tests.faults.injections.scene import Scene
 from tests.faults.keeping import Eraser, Follower, check_revisions
 from tests.faults.plans import FAULTS
 from tests.faults.traffic import Traffic
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, wait_until
 
 PATIENCE = 90
 
@@ -26,6 +26,7 @@ async def run(rig, seed, steps, patience=PATIENCE):
         arcs = history.arcs.values()
         return (
             any(arc.claims for arc in arcs)
+            and any(upload.outcome == "changed" for upload in traffic.large.uploads)
             and any(upload.refused for arc in arcs for upload in arc.uploads)
             and any(harvest.acknowledged for harvest in history.harvests[f"seed{seed}-nightly"])
         )
@@ -48,6 +49,10 @@ async def run(rig, seed, steps, patience=PATIENCE):
             traffic.stopping.set()
         await checker.settle(api, patience)
         await checker.check(api, rig.repositories)
+        # So that every run also reads revisions from the archive.
+        await asyncio.to_thread(
+            wait_until, lambda: rig.attachments_of(traffic.large.arc_id) == 1, PATIENCE
+        )
         for arc in history.arcs.values():
             await check_revisions(api, arc)
         await eraser.check(patience)

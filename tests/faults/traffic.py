@@ -23,7 +23,7 @@ def crate_of(identifier, version, serialisation=0):
     options = {"identifier": identifier, "revision": version, "serialisation": serialisation}
     crate = generate(shape, 0, one_line=True, **options)
     if version == UNCONVERTIBLE:
-        return crate.replace(b'"@context":[', b'"@context":[42,')
+        crate = crate.replace(b'"@context":[', b'"@context":[42,')
     return crate[:-1] + b" " * (1 << 20) + b"}" if identifier.startswith("large") else crate
 
 
@@ -35,13 +35,14 @@ class Traffic:
         self._on_claim = on_claim
         self.rdi = f"{prefix}-alone"
         self._harvest_rdis = [f"{prefix}-nightly", f"{prefix}-hurried"]
+        self.large = self._history.arc(self.rdi, "large-0")
         self.stopping = asyncio.Event()
 
     async def run(self):
         async with asyncio.TaskGroup() as clients:
             for name in ("a", "b"):
                 clients.create_task(self._edit([f"edited-{name}{n}" for n in range(4)]))
-            clients.create_task(self._edit(["large-0"], pause=2))
+            clients.create_task(self._edit([self.large.identifier], pause=2))
             clients.create_task(self._send_once())
             clients.create_task(self._race())
             clients.create_task(self._race_into_one_harvest())
