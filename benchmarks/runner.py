@@ -42,18 +42,12 @@ _STAGES = (
         syncs.warm_up,
         {"idle": syncs.idle, "git": syncs.git, "huge": syncs.huge, "backlog": syncs.backlog},
     ),
-    Stage(
-        False,
-        uploads.warm_up,
-        {
-            "harvest": uploads.harvests,
-            "batch": partial(uploads.harvests, scenario="batch"),
-            "grpc": partial(uploads.harvests, scenario="grpc"),
-            "push": pushes.pushes,
-            # Last, or the next completion would pay for indexing its ARCs.
-            "single": uploads.single,
-        },
-    ),
+    # Each on a fresh store, or it would pay for compacting and indexing the ARCs of the one before.
+    Stage(False, uploads.warm_up, {"harvest": uploads.harvests}),
+    Stage(False, uploads.warm_up, {"batch": partial(uploads.harvests, scenario="batch")}),
+    Stage(False, uploads.warm_up, {"grpc": partial(uploads.harvests, scenario="grpc")}),
+    Stage(False, uploads.warm_up, {"push": pushes.pushes}),
+    Stage(False, uploads.warm_up, {"single": uploads.single}),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
     Stage(False, uploads.warm_up, {"growth": growth.growth}),
     Stage(False, history.warm_up, {"history": history.history}),
