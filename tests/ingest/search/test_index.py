@@ -228,7 +228,7 @@ async def test_another_rdi_changes_no_answer(replica, monkeypatch):
 
 async def test_a_frequent_word_is_found_wherever_its_arcs_lie(replica, monkeypatch):
     monkeypatch.setattr(queries, "_FEW", 4)
-    monkeypatch.setattr(queries, "_AHEAD", 7)
+    monkeypatch.setattr(queries, "_PAGES_AHEAD", 2)
     dice, words = random.Random(3), {}
     for _ in range(3):  # The index numbers each round after the one before.
         fresh = {

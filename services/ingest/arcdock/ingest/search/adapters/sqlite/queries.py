@@ -26,7 +26,7 @@ from arcdock.store.mirror import where
 
 # Up to this many matches are looked up and sorted. With more, a walk in order soon fills a page.
 _FEW = 5000
-_AHEAD = 2500
+_PAGES_AHEAD = 5
 _PAGE_BYTES = 2 << 20
 
 
@@ -100,10 +100,11 @@ def _collect_texts(
     if _collect(db, "of_texts", f"{matches} LIMIT {_FEW + 1}", [match]) <= _FEW:
         return True
     # A frequent word fills the page from the next few ARCs, whose ids mostly lie close together.
-    ahead = _collect(db, "ahead", next_ids, [*values, _AHEAD])
+    most = _PAGES_AHEAD * limit
+    ahead = _collect(db, "ahead", next_ids, [*values, most])
     span = "rowid BETWEEN (SELECT min(id) FROM ahead) AND (SELECT max(id) FROM ahead)"
     found = _collect(db, "of_texts", f"{matches} WHERE {span} AND +rowid IN ahead", [match])
-    return found >= limit or ahead < _AHEAD or _collect(db, "of_texts", matches, [match]) <= _FEW
+    return found >= limit or ahead < most or _collect(db, "of_texts", matches, [match]) <= _FEW
 
 
 def _collect(db: Connection, table: str, ids: str, values: Sequence[object]) -> int:
