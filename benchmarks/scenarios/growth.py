@@ -11,7 +11,7 @@ import psutil
 from benchmarks.results import Result
 from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
 from benchmarks.scenarios.history import feed_page
-from benchmarks.scenarios.scale import Check, timed_read, until_answered
+from benchmarks.scenarios.scale import Check, fill, timed_read, until_answered
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
 from benchmarks.wire import drive
@@ -26,23 +26,11 @@ async def growth(session: Session) -> AsyncIterator[Result]:
     rdis, each = [session.new_rdi() for _ in range(_RDIS)], 0
     for size in (session.plan.rdi_size // _RDIS, session.plan.rdi_size):
         for rdi in rdis:
-            arcs = await _fill(session, rdi, size - each)
+            arcs = await fill(session, _TINY, size - each, rdi, partial=True)
         each = size
         async for result in _jobs(session, arcs):
             result.case = f"{_RDIS * size:,}: {result.case}"
             yield result
-
-
-async def _fill(session: Session, rdi: str, count: int) -> Arcs:
-    """Gives the last of them."""
-    harvest_id = await open_harvest(session.server, rdi, count, partial=True)
-    route = Batches(session.server, harvest_id)
-    for stored in range(0, count, _CHUNK):
-        arcs = session.new_arcs(_TINY, min(_CHUNK, count - stored), rdi)
-        async with route.senders() as senders:
-            await drive(senders, route.prepare(arcs))
-    await complete(session.server, harvest_id)
-    return arcs
 
 
 async def _jobs(session: Session, arcs: Arcs) -> AsyncIterator[Result]:

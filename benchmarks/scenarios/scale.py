@@ -10,7 +10,7 @@ from urllib.parse import quote
 from benchmarks.results import Result
 from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
 from benchmarks.session import Arcs, Session
-from benchmarks.sources import Generated
+from benchmarks.sources import Generated, Source
 from benchmarks.wire import Reply, call, connections, drive, request
 
 FIRST, LAST, COMPLETION, READ = "first uploads", "last uploads", "completion", "read "
@@ -80,6 +80,20 @@ def _reads(arcs: Arcs, harvest: str, total: int) -> dict[str, tuple[str, Check]]
         "harvest's ARCs": (f"{harvest}/arcs?page_size={_PAGE}", rows(_PAGE)),
         "harvest's changed ARCs": (f"{harvest}/arcs?outcome=changed", rows(0)),
     }
+
+
+async def fill(
+    session: Session, source: Source, count: int, rdi: str, *, partial: bool = False
+) -> Arcs:
+    """One harvest of new ARCs, untimed. Gives the last of them."""
+    harvest_id = await open_harvest(session.server, rdi, count, partial=partial)
+    route = Batches(session.server, harvest_id)
+    for stored in range(0, count, _CHUNK):
+        arcs = session.new_arcs(source, min(_CHUNK, count - stored), rdi)
+        async with route.senders() as senders:
+            await drive(senders, route.prepare(arcs))
+    await complete(session.server, harvest_id)
+    return arcs
 
 
 async def timed_read(session: Session, scenario: str, case: str, path: str, check: Check) -> Result:

@@ -10,14 +10,13 @@ from urllib.parse import urlencode
 
 from benchmarks.crates import Node
 from benchmarks.results import Result
-from benchmarks.routes import Batches, complete, open_harvest
-from benchmarks.scenarios.scale import timed_read, until_answered
+from benchmarks.routes import Batches, open_harvest
+from benchmarks.scenarios.scale import fill, timed_read, until_answered
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
 from benchmarks.wire import call, drive
 
 INDEXING, CATALOG = "indexing", "catalog after one edit"
-_CHUNK = 5000
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ def _root(crate: Node) -> Node:
 async def search(session: Session) -> AsyncIterator[Result]:
     """A fifth of the ARCs are in an RDI of their own, whose catalog is read."""
     total = session.plan.rdi_size
-    others = await _fill(session, total // 5)
-    arcs = await _fill(session, total - total // 5)
+    others = await fill(session, Described(), total // 5, session.new_rdi())
+    arcs = await fill(session, Described(), total - total // 5, session.new_rdi())
 
     result = await until_answered(session, "search", INDEXING, "/v3/arcs?q=boden")
     result.count = total
@@ -60,19 +59,6 @@ async def search(session: Session) -> AsyncIterator[Result]:
         result.figures["rdi_size"] = total
         yield result
     yield await _catalog(session, others, total // 5)
-
-
-async def _fill(session: Session, count: int) -> Arcs:
-    """Gives the last of them."""
-    rdi = session.new_rdi()
-    harvest_id = await open_harvest(session.server, rdi, count)
-    route = Batches(session.server, harvest_id)
-    for stored in range(0, count, _CHUNK):
-        arcs = session.new_arcs(Described(), min(_CHUNK, count - stored), rdi)
-        async with route.senders() as senders:
-            await drive(senders, route.prepare(arcs))
-    await complete(session.server, harvest_id)
-    return arcs
 
 
 def _searches(arcs: Arcs) -> dict[str, tuple[dict[str, str], Callable[[list[str]], bool]]]:
