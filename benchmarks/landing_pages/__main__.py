@@ -18,16 +18,16 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from arcdock.settings.shared import ModelSettings
-from arcdock.sources.fallbacks import Fallbacks
+from arcdock.sources.fallbacks.llm.asking import Asking
+from arcdock.sources.fallbacks.llm.options import ModelOptions
+from arcdock.sources.fallbacks.llm.ports import Model
+from arcdock.sources.fallbacks.readers import Fallbacks
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
-from arcdock.sources.known import KnownArc
-from arcdock.sources.llm.asking import Asking
-from arcdock.sources.llm.options import ModelOptions
-from arcdock.sources.llm.ports import Model
-from arcdock.sources.pull import Pull
-from arcdock.sources.results import Summary
-from arcdock.sources.sandbox import Sandbox
+from arcdock.sources.identity.known import KnownArc
+from arcdock.sources.pull.results import Summary
+from arcdock.sources.pull.run import Pull
+from arcdock.sources.pull.sandbox import Sandbox
 from arcdock.sources.site import Site
 from benchmarks.landing_pages.models import NothingKept, Recorded, Rules
 from benchmarks.landing_pages.pages import Facts, Page, pages_from

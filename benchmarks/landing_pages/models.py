@@ -10,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from arcdock.sources.llm.openai_api import OpenAiModel
-from arcdock.sources.llm.options import ModelOptions
-from arcdock.sources.llm.ports import Kept, Reply
-from arcdock.sources.llm.question import Answer, Question
+from arcdock.sources.fallbacks.llm.openai_api import OpenAiModel
+from arcdock.sources.fallbacks.llm.options import ModelOptions
+from arcdock.sources.fallbacks.llm.ports import Kept, Reply
+from arcdock.sources.fallbacks.llm.question import Answer, Question
 
 
 class Recorded(OpenAiModel):

@@ -6,8 +6,8 @@ import msgspec
 
 from arcdock.crate.payload import ROOT_ID, RoCratePayload
 from arcdock.crate.text import MAX_BYTES, MAX_DEPTH
-from arcdock.harvest import lines
-from arcdock.ingest import http as ingest_http
+from arcdock.harvest.harvests import lines
+from arcdock.ingest.arcs import http as ingest_http
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.rpc.bodies import Envelope
 from arcdock.v1 import arc_pb2, ingest_pb2

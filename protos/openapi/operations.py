@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from arcdock.gitsync import http as gitsync_http
-from arcdock.harvest import http as harvest_http
 from arcdock.harvest.attention.rpc import DismissBody
-from arcdock.ingest import http as ingest_http
+from arcdock.harvest.harvests import http as harvest_http
 from arcdock.ingest.access.rpc import RevocationBody
+from arcdock.ingest.arcs import http as ingest_http
 from arcdock.rpc.bodies import FILE, JSON, NDJSON, ReasonBody
 from arcdock.v1 import (
     access_pb2,

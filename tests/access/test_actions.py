@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
+from arcdock.contracts.actions import ActionKind
 from arcdock.ingest.access.adapters import ACTION_DOCUMENTS
 from arcdock.ingest.access.model import SubjectActions
-from arcdock.kernel.actions import ActionKind
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import ConflictError, ForbiddenError, InvalidError, UnavailableError
 from tests.support.actions import RecordedActions

@@ -2,8 +2,8 @@
 
 import json
 
-from arcdock.sources.llm.options import ModelOptions
-from arcdock.sources.results import Summary
+from arcdock.sources.fallbacks.llm.options import ModelOptions
+from arcdock.sources.pull.results import Summary
 from benchmarks.landing_pages.__main__ import pulled, score
 from benchmarks.landing_pages.models import Rules
 from benchmarks.landing_pages.pages import pages_from

@@ -112,7 +112,7 @@ def test_it_resumes_overwrites_nothing_and_names_what_it_cannot_take(cli, peer, 
         return store(client, arcs)
 
     monkeypatch.setattr(Client, "import_arcs", interrupted_once)
-    monkeypatch.setattr("arcdock.cli.peer.database._IDS_A_PAGE", 100)
+    monkeypatch.setattr("arcdock.peer.database._IDS_A_PAGE", 100)
     assert "resume" in cli("import-peer", url, code=130).stderr
     report = cli.json("import-peer", url, code=1)
     assert report["failures"].keys() == {each["_id"] for each in bad}

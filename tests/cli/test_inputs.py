@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from arcdock.cli.gathering import inputs_from
+from arcdock.cli.sending.gathering import inputs_from
 from arcdock.crate.text import MAX_BYTES
 from tests.cli.samples import crate, ndjson
 

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from arcdock.cli import harvesting
 from arcdock.cli.options import Server
+from arcdock.cli.sending import harvesting
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.local.ports import Ports

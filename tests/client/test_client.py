@@ -6,8 +6,8 @@ import pytest
 from arcdock.client import api
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
+from arcdock.contracts.submission import Source
 from arcdock.kernel import errors
-from arcdock.kernel.submission import Source
 from tests.cli.samples import crate
 
 

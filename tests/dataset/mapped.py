@@ -7,8 +7,8 @@ from functools import cached_property
 import openpyxl
 
 from arcdock.convert.convert import convert
-from arcdock.sources import reading
 from arcdock.sources.formats import page
+from arcdock.sources.pull import reading
 from arcdock.sources.records import Document
 from tests.support.catalogs import entry
 

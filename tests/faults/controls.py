@@ -39,14 +39,14 @@ CONTROLS = {
     ),
     "sweep": Control(
         "ingest",
-        {"ingest.use_cases.outbox.Outbox.sweep": _nothing},
+        {"ingest.arcs.use_cases.outbox.Outbox.sweep": _nothing},
         ["empty-nats"],
         promise=2,
         witness="unannounced",
     ),
     "revision-guard": Control(
         "gitsync",
-        {"gitsync.use_cases.publish.would_go_backwards": lambda *_: False},
+        {"gitsync.sync.use_cases.publish.would_go_backwards": lambda *_: False},
         ["stall-worker"],
         promise=3,
         witness="stalled",
@@ -54,8 +54,8 @@ CONTROLS = {
     "causes": Control(
         "ingest",
         {
-            "ingest.use_cases.syncs.postponed": lambda *_, **__: None,
-            "ingest.use_cases.syncs.Syncs.explained": lambda _, arc: arc,
+            "ingest.syncs.use_cases.syncs.postponed": lambda *_, **__: None,
+            "ingest.syncs.use_cases.syncs.Syncs.explained": lambda _, arc: arc,
         },
         ["break-repository"],
         promise=6,
@@ -65,7 +65,7 @@ CONTROLS = {
         "ingest",
         {
             "store.couchdb.Written.is_confirmed": property(lambda row: bool(row.rev)),
-            "ingest.use_cases.ingestion.is_tentative": lambda *_: False,
+            "ingest.arcs.use_cases.ingestion.is_tentative": lambda *_: False,
         },
         ["race-writes"],
         promise=7,
@@ -74,7 +74,7 @@ CONTROLS = {
     ),
     "order-of-arrival": Control(
         "ingest",
-        {"ingest.model.uploading.Upload._is_overtaken": lambda *_: False},
+        {"ingest.arcs.model.uploading.Upload._is_overtaken": lambda *_: False},
         ["overtake-write"],
         promise=8,
         witness="overtaken",
@@ -83,8 +83,10 @@ CONTROLS = {
     "wait-for-uploads": Control(
         "harvest",
         {
-            "harvest.use_cases.submitting._UNCOUNTED": HarvestEndedError("It has ended.").refusal,
-            "harvest.use_cases.ending._UPLOADS_WAIT_SECONDS": 0,
+            "harvest.harvests.use_cases.submitting._UNCOUNTED": HarvestEndedError(
+                "It has ended."
+            ).refusal,
+            "harvest.harvests.use_cases.ending._UPLOADS_WAIT_SECONDS": 0,
         },
         ["end-during-write"],
         promise=9,
@@ -92,21 +94,21 @@ CONTROLS = {
     ),
     "archive-first": Control(
         "ingest",
-        {"ingest.use_cases.archive.unless_stored": lambda new, _: lambda _: Edit(new)},
+        {"ingest.history.use_cases.archive.unless_stored": lambda new, _: lambda _: Edit(new)},
         ["lose-couchdb-replies"],
         promise=10,
         witness="large",
     ),
     "feed-states": Control(
         "ingest",
-        {"ingest.adapters.couch_changes._state_of": lambda arc: arc.status.value},
+        {"ingest.history.adapters.changes._state_of": lambda arc: arc.status.value},
         ["kill-ingest"],
         promise=11,
         witness="the follower",
     ),
     "job-lifetime": Control(
         "gitsync",
-        {"gitsync.use_cases.sync.JOB_LIFETIME": timedelta(days=1)},
+        {"gitsync.sync.use_cases.sync.JOB_LIFETIME": timedelta(days=1)},
         ["erase-during-sync"],
         promise=12,
         witness="in-flight",

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arcdock.ingest.model.confirming import confirm
-from arcdock.ingest.model.merging import merge
-from arcdock.ingest.model.revising import Content, is_shadowed, numbered
-from arcdock.ingest.model.syncing import reported
-from arcdock.ingest.model.uploading import HarvestContext, Upload
+from arcdock.contracts.syncs import SyncReport
+from arcdock.ingest.arcs.model.confirming import confirm
+from arcdock.ingest.arcs.model.merging import merge
+from arcdock.ingest.arcs.model.revising import Content, is_shadowed, numbered
+from arcdock.ingest.arcs.model.syncing import reported
+from arcdock.ingest.arcs.model.uploading import HarvestContext, Upload
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
-from arcdock.kernel.syncs import SyncReport
 from tests.faults.traffic import crate_of
 from tests.support.fakes import FakeClock
 

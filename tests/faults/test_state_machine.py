@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from arcdock.gitsync.model import Trailers
-from arcdock.gitsync.use_cases.publish import would_go_backwards
-from arcdock.ingest.model.arc import SyncState
+from arcdock.gitsync.sync.model import Trailers
+from arcdock.gitsync.sync.use_cases.publish import would_go_backwards
+from arcdock.ingest.arcs.model.arc import SyncState
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import DuplicateArcError, HarvestEndedError, UnavailableError
 from arcdock.kernel.ids import arc_id_of

@@ -12,9 +12,9 @@ import threading
 import httpx
 import pytest
 
-from arcdock.gitsync.errors import CredentialsError
-from arcdock.gitsync.model import Project
-from arcdock.gitsync.use_cases.publish import Publisher
+from arcdock.gitsync.sync.errors import CredentialsError
+from arcdock.gitsync.sync.model import Project
+from arcdock.gitsync.sync.use_cases.publish import Publisher
 from arcdock.local.part import Part
 from arcdock.local.ports import HOST, Ports, answers_ok
 from tests.gitsync.conftest import BackendUnderTest

@@ -11,7 +11,7 @@ import pytest
 
 from arcdock.gitsync.main import git_backend
 from arcdock.gitsync.settings import GitsyncSettings
-from arcdock.gitsync.use_cases.publish import Publisher
+from arcdock.gitsync.sync.use_cases.publish import Publisher
 from tests.gitsync import samples
 from tests.gitsync.clones import Clone, login
 from tests.gitsync.gitlab_stand_in.server import running_gitlab

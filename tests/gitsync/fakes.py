@@ -5,11 +5,11 @@ from contextlib import nullcontext
 
 from msgspec.structs import replace
 
+from arcdock.contracts.syncs import SyncRetry
 from arcdock.convert.result import ConversionError
-from arcdock.gitsync.errors import BranchMovedError
-from arcdock.gitsync.model import Head, Project
+from arcdock.gitsync.sync.errors import BranchMovedError
+from arcdock.gitsync.sync.model import Head, Project
 from arcdock.kernel.ids import arc_id_of
-from arcdock.kernel.syncs import SyncRetry
 from tests.gitsync.samples import content
 
 

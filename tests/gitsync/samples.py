@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from arcdock.convert.blobs import content_of
 from arcdock.convert.result import ConvertedArc
-from arcdock.gitsync.model import SyncJob
+from arcdock.gitsync.sync.model import SyncJob
 from arcdock.kernel.ids import arc_id_of
 
 START = datetime(2030, 1, 1, tzinfo=UTC)

@@ -3,12 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
-from arcdock.gitsync.errors import OutageError, TransientError, UnclearError
-from arcdock.gitsync.model import StoredArc
-from arcdock.gitsync.use_cases.audit import Auditor
-from arcdock.gitsync.use_cases.backend import Backend
-from arcdock.gitsync.use_cases.check import Checker
-from arcdock.gitsync.use_cases.publish import Publisher
+from arcdock.gitsync.audit.use_cases.audit import Auditor
+from arcdock.gitsync.checks.use_cases.check import Checker
+from arcdock.gitsync.sync.errors import OutageError, TransientError, UnclearError
+from arcdock.gitsync.sync.model import StoredArc
+from arcdock.gitsync.sync.use_cases.backend import Backend
+from arcdock.gitsync.sync.use_cases.publish import Publisher
 from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
 from arcdock.kernel.errors import ForbiddenError, InvalidError, UnknownRdiError
 from tests.gitsync.fakes import FakeConverter, FakeGit, FakeStore

@@ -1,7 +1,7 @@
 """Listing all repositories. Which are orphans is tested end to end."""
 
-from arcdock.gitsync.adapters.git import local as local_adapter
-from arcdock.gitsync.adapters.gitlab import projects as gitlab_adapter
+from arcdock.gitsync.sync.adapters.git import local as local_adapter
+from arcdock.gitsync.sync.adapters.gitlab import projects as gitlab_adapter
 
 
 def names(backend):

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from arcdock.convert.result import ConversionError
-from arcdock.gitsync.use_cases.quarantine import Quarantine
+from arcdock.gitsync.sync.use_cases.quarantine import Quarantine
 from tests.gitsync.fakes import FakeConverter, FakeStore
 from tests.gitsync.samples import job
 from tests.support.waiting import eventually

@@ -4,9 +4,9 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from arcdock.gitsync.adapters.queues import Queues
-from arcdock.gitsync.use_cases.backend import Backend
-from arcdock.kernel.syncs import Lane
+from arcdock.contracts.syncs import Lane
+from arcdock.gitsync.sync.adapters.queues import Queues
+from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.queue.jetstream import sync_subject
 from tests.queue.servers import broker_of, in_background, nats_server
 from tests.support.waiting import eventually

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arcdock.gitsync.errors import BranchMovedError, TransientError
-from arcdock.gitsync.model import Commit, Labels, Trailers
+from arcdock.gitsync.sync.errors import BranchMovedError, TransientError
+from arcdock.gitsync.sync.model import Commit, Labels, Trailers
 from tests.gitsync.clones import git
 from tests.gitsync.samples import START, WORKBOOK, content
 
@@ -149,7 +149,7 @@ def test_a_curators_files_stay_though_arcdock_writes_their_kinds(backend):
 
 def test_a_file_that_the_first_converter_never_wrote_is_a_curators(backend, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("arcdock.gitsync.use_cases.publish.CONVERTER_VERSION", 1)
+        patch.setattr("arcdock.gitsync.sync.use_cases.publish.CONVERTER_VERSION", 1)
         backend.publish(1, content(more=STUDY | (theirs := {"runs/a/run.yml": b"inputs"})))
     backend.publish(2, content())
     assert backend.clone().files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **theirs}

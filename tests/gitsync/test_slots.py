@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from arcdock.gitsync.use_cases.slots import SPARE_SLOTS, Slots
+from arcdock.gitsync.sync.use_cases.slots import SPARE_SLOTS, Slots
 
 
 @pytest.mark.parametrize("seed", range(5))

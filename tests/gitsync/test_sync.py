@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from arcdock.gitsync.errors import CredentialsError, OutageError, TransientError, UnclearError
-from arcdock.gitsync.use_cases import sync
-from arcdock.gitsync.use_cases.backend import Backend
-from arcdock.gitsync.use_cases.publish import Publisher
-from arcdock.gitsync.use_cases.sync import Syncer
+from arcdock.contracts.syncs import LARGE_CRATE, Lane
+from arcdock.gitsync.sync.errors import CredentialsError, OutageError, TransientError, UnclearError
+from arcdock.gitsync.sync.use_cases import sync
+from arcdock.gitsync.sync.use_cases.backend import Backend
+from arcdock.gitsync.sync.use_cases.publish import Publisher
+from arcdock.gitsync.sync.use_cases.sync import Syncer
 from arcdock.kernel.errors import UnavailableError
-from arcdock.kernel.syncs import LARGE_CRATE, Lane
 from tests.gitsync.fakes import FakeConverter, FakeGit, FakeStore
 from tests.gitsync.samples import job
 from tests.support.waiting import eventually

@@ -5,19 +5,19 @@ from datetime import timedelta
 from functools import partial
 from itertools import batched
 
+from arcdock.contracts.submission import Receipt, Submission
+from arcdock.harvest.harvests.model.harvest import ErrorGroup
+from arcdock.harvest.harvests.use_cases.absences import Absences
+from arcdock.harvest.harvests.use_cases.activity import Activity
+from arcdock.harvest.harvests.use_cases.ending import Ending
+from arcdock.harvest.harvests.use_cases.opening import Opening
+from arcdock.harvest.harvests.use_cases.reading import Reading
+from arcdock.harvest.harvests.use_cases.reports import Reports
+from arcdock.harvest.harvests.use_cases.submitting import Submitting
+from arcdock.harvest.harvests.use_cases.upkeep import Upkeep
 from arcdock.harvest.history.use_cases.reverting import Reverting
-from arcdock.harvest.model.harvest import ErrorGroup
-from arcdock.harvest.use_cases.absences import Absences
-from arcdock.harvest.use_cases.activity import Activity
-from arcdock.harvest.use_cases.ending import Ending
-from arcdock.harvest.use_cases.opening import Opening
-from arcdock.harvest.use_cases.reading import Reading
-from arcdock.harvest.use_cases.reports import Reports
-from arcdock.harvest.use_cases.submitting import Submitting
-from arcdock.harvest.use_cases.upkeep import Upkeep
-from arcdock.ingest.model.uploading import Accepted, HarvestContext
+from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.kernel.caller import OPERATOR, Caller
-from arcdock.kernel.submission import Receipt, Submission
 from tests.ingest.fakes import IngestWorld
 from tests.support.fakes import FakeDocuments
 

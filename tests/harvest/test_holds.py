@@ -1,9 +1,9 @@
 import pytest
 
-from arcdock.harvest import views
+from arcdock.contracts.submission import Submission
+from arcdock.harvest.harvests import views
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ConflictError, ForbiddenError, UnavailableError
-from arcdock.kernel.submission import Submission
 from tests.crate.samples import crate_bytes
 from tests.harvest.fakes import OWNER, World
 

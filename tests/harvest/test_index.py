@@ -2,9 +2,9 @@
 
 from contextlib import ExitStack, aclosing, closing
 
-from arcdock.harvest.adapters import couch_harvests
+from arcdock.contracts.submission import Submission
+from arcdock.harvest.harvests.adapters import couch_harvests
 from arcdock.kernel.edits import unless_stored
-from arcdock.kernel.submission import Submission
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 from tests.harvest.fakes import FakeHarvestIndex, World

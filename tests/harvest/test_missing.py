@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
+from arcdock.contracts.submission import Submission
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import ForbiddenError
-from arcdock.kernel.submission import Submission
 from tests.crate.samples import crate_bytes
 from tests.harvest.fakes import OWNER, World
 

@@ -4,10 +4,10 @@ from itertools import batched
 
 import pytest
 
-from arcdock.harvest.model.harvest import HarvestStatus, Rejection
+from arcdock.contracts.submission import Submission
+from arcdock.harvest.harvests.model.harvest import HarvestStatus, Rejection
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ConflictError, HarvestEndedError, InvalidError, UnavailableError
-from arcdock.kernel.submission import Submission
 from tests.crate.samples import crate_bytes
 from tests.harvest.fakes import OWNER, World
 

@@ -3,8 +3,8 @@ import json
 import grpc
 import pytest
 
-from arcdock.harvest.http import HarvestHttp
-from arcdock.harvest.rpc import HarvestRpc
+from arcdock.harvest.harvests.http import HarvestHttp
+from arcdock.harvest.harvests.rpc import HarvestRpc
 from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import harvest_pb2 as pb
 from arcdock.v1 import http_pb2

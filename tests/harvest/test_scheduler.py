@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from arcdock.harvest.use_cases.scheduler import Job, Scheduler
+from arcdock.harvest.jobs.use_cases import Job, Scheduler
 from arcdock.kernel.errors import UnavailableError
 from tests.support.fakes import FakeClock, FakeDocuments
 

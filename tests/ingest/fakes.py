@@ -6,23 +6,23 @@ from datetime import UTC, datetime
 
 from msgspec.structs import astuple
 
-from arcdock.ingest.model.arc import ArcStatus, SyncState
-from arcdock.ingest.ports import Queue
-from arcdock.ingest.use_cases.archive import Archive
-from arcdock.ingest.use_cases.erasure import Erasing
-from arcdock.ingest.use_cases.harvested import HarvestedArcs
-from arcdock.ingest.use_cases.ingestion import Ingestion
-from arcdock.ingest.use_cases.outbox import Outbox
-from arcdock.ingest.use_cases.reading import Reading
-from arcdock.ingest.use_cases.revisions import Revisions
-from arcdock.ingest.use_cases.syncs import Syncs
-from arcdock.ingest.use_cases.undoing import Undoing
+from arcdock.contracts.counts import ArcCounts, Tally
+from arcdock.contracts.history import Loss, OwedErasure
+from arcdock.contracts.submission import Outcome
+from arcdock.contracts.syncs import Backlog, SyncReport
+from arcdock.ingest.arcs.model.arc import ArcStatus, SyncState
+from arcdock.ingest.arcs.ports import Queue
+from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
+from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
+from arcdock.ingest.arcs.use_cases.outbox import Outbox
+from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.history.use_cases.archive import Archive
+from arcdock.ingest.history.use_cases.erasure import Erasing
+from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.revisions import Revisions
+from arcdock.ingest.syncs.use_cases.syncs import Syncs
 from arcdock.kernel.caller import OPERATOR, KnownRdis
-from arcdock.kernel.counts import ArcCounts, Tally
 from arcdock.kernel.edits import ATTACHMENT
-from arcdock.kernel.history import Loss, OwedErasure
-from arcdock.kernel.submission import Outcome
-from arcdock.kernel.syncs import Backlog, SyncReport
 from tests.support.actions import RecordedActions
 from tests.support.fakes import FakeClock, FakeDocuments
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import msgspec
 
-from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
-from arcdock.kernel.syncs import Heartbeat, Pause
+from arcdock.contracts.syncs import Heartbeat, Pause
+from arcdock.ingest.syncs.adapters.announcer import NatsAnnouncer
 
 
 def test_an_rdi_waits_only_if_every_replica_that_is_heard_pauses_it(monkeypatch):

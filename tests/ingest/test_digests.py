@@ -6,14 +6,14 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from arcdock.contracts.submission import Submission
 from arcdock.crate.digest import text_digest
-from arcdock.ingest.model import revising
-from arcdock.ingest.model.arc import ArcStatus
-from arcdock.ingest.model.erasing import erased
-from arcdock.ingest.model.revising import Content
-from arcdock.ingest.model.uploading import Accepted, HarvestContext
+from arcdock.ingest.arcs.model import revising
+from arcdock.ingest.arcs.model.arc import ArcStatus
+from arcdock.ingest.arcs.model.erasing import erased
+from arcdock.ingest.arcs.model.revising import Content
+from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.kernel.caller import OPERATOR
-from arcdock.kernel.submission import Submission
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 

@@ -4,9 +4,9 @@ from functools import cache
 
 import pytest
 
-from arcdock.ingest.model.merging import merge
-from arcdock.ingest.model.revising import Content
-from arcdock.ingest.model.uploading import Upload
+from arcdock.ingest.arcs.model.merging import merge
+from arcdock.ingest.arcs.model.revising import Content
+from arcdock.ingest.arcs.model.uploading import Upload
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from arcdock.kernel.ids import arc_id_of

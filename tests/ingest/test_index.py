@@ -6,15 +6,15 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
-from arcdock.ingest.model.arc import ArcStatus, SyncState
-from arcdock.ingest.model.uploading import HarvestContext
-from arcdock.ingest.ports import ArcFilter, Queue
+from arcdock.contracts.counts import HarvestedQuery, UnseenQuery
+from arcdock.contracts.submission import Outcome, Submission
+from arcdock.contracts.syncs import Lane
+from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.model.arc import ArcStatus, SyncState
+from arcdock.ingest.arcs.model.uploading import HarvestContext
+from arcdock.ingest.arcs.ports import ArcFilter, Queue
 from arcdock.kernel.caller import OPERATOR
-from arcdock.kernel.counts import HarvestedQuery, UnseenQuery
 from arcdock.kernel.edits import Edit
-from arcdock.kernel.submission import Outcome, Submission
-from arcdock.kernel.syncs import Lane
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 from tests.crate.samples import crate_bytes

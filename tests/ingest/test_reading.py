@@ -1,6 +1,6 @@
 import pytest
 
-from arcdock.ingest.use_cases.reading import ArcQuery
+from arcdock.ingest.arcs.use_cases.reading import ArcQuery
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import InvalidError
 from tests.crate.samples import crate_bytes

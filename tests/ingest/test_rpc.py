@@ -2,7 +2,7 @@ import grpc
 import pytest
 from google.rpc import error_details_pb2, status_pb2
 
-from arcdock.ingest.rpc import IngestRpc
+from arcdock.ingest.arcs.rpc import IngestRpc
 from arcdock.ingest.search.use_cases.searching import About
 from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2

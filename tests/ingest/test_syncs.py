@@ -2,11 +2,11 @@ from datetime import timedelta
 
 import pytest
 
-from arcdock.ingest.model.arc import ArcStatus
-from arcdock.ingest.use_cases.ingestion import ImportedArc, ImportedMetadata
-from arcdock.ingest.use_cases.reading import ArcQuery
+from arcdock.contracts.syncs import Backlog, Lane, Pause, SyncRetry
+from arcdock.ingest.arcs.model.arc import ArcStatus
+from arcdock.ingest.arcs.use_cases.ingestion import ImportedArc, ImportedMetadata
+from arcdock.ingest.arcs.use_cases.reading import ArcQuery
 from arcdock.kernel.caller import OPERATOR
-from arcdock.kernel.syncs import Backlog, Lane, Pause, SyncRetry
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 

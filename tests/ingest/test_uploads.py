@@ -3,11 +3,11 @@ import hashlib
 import pytest
 from msgspec.structs import replace
 
+from arcdock.contracts.submission import Source, Submission
 from arcdock.crate.fingerprint import Fingerprint
-from arcdock.ingest.model.uploading import HarvestContext
+from arcdock.ingest.arcs.model.uploading import HarvestContext
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ForbiddenError, InvalidError, UnavailableError, UnknownRdiError
-from arcdock.kernel.submission import Source, Submission
 from tests.crate.samples import crate_bytes
 from tests.ingest.fakes import IngestWorld
 

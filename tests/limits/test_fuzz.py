@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from arcdock.crate.text import as_utf8
-from arcdock.harvest.lines import items_in
-from arcdock.ingest.model.revising import Content
+from arcdock.harvest.harvests.lines import items_in
+from arcdock.ingest.arcs.model.revising import Content
 from arcdock.kernel.errors import InvalidError
 from arcdock.rpc.bodies import envelope_of
 from benchmarks.crates import generate

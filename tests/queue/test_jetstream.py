@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from contextlib import asynccontextmanager
 
-from arcdock.kernel.syncs import Lane
+from arcdock.contracts.syncs import Lane
 from arcdock.local.certificates import Authority
 from arcdock.queue.jetstream import SYNC_STREAM, Broker, sync_subject
 from tests.queue.servers import broker_of, in_background, nats_server, with_accounts

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from arcdock.sources.llm.options import ModelOptions, ModelSetup
+from arcdock.sources.fallbacks.llm.options import ModelOptions, ModelSetup
 
 KEY = "sk-not-to-be-shown"
 TOKENS = 700

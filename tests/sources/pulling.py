@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import read_crate
-from arcdock.sources.fallbacks import fallbacks_for
+from arcdock.sources.fallbacks.readers import fallbacks_for
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
-from arcdock.sources.known import KnownArc, Metadata
-from arcdock.sources.pull import Pull
-from arcdock.sources.results import Summary
+from arcdock.sources.identity.known import KnownArc, Metadata
+from arcdock.sources.pull.results import Summary
+from arcdock.sources.pull.run import Pull
 from arcdock.sources.site import Site
 
 

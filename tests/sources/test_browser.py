@@ -9,8 +9,8 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from arcdock.sources.browser import Browser, PageLimits
-from arcdock.sources.extras import chromium
+from arcdock.sources.fallbacks.browser import Browser, PageLimits
+from arcdock.sources.fallbacks.extras import chromium
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.records import Document, SourceError

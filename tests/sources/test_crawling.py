@@ -11,11 +11,12 @@ from itertools import pairwise
 
 import pytest
 
-from arcdock.sources import known, listing
 from arcdock.sources.formats import page
+from arcdock.sources.identity import known
 from arcdock.sources.protocols import web as sitemaps
+from arcdock.sources.pull import listing
+from arcdock.sources.pull.sandbox import Sandbox
 from arcdock.sources.records import Document, SourceError
-from arcdock.sources.sandbox import Sandbox
 from arcdock.sources.site import Site
 from tests.sources.pulling import Puller
 from tests.sources.shapes import arc, html, simple

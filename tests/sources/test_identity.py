@@ -6,11 +6,11 @@ import random
 
 import pytest
 
-from arcdock.cli.kept_values import CachedValues
-from arcdock.kernel.submission import Source
-from arcdock.sources import pull as pulls
+from arcdock.cli.sending.kept_values import CachedValues
+from arcdock.contracts.submission import Source
 from arcdock.sources.formats import page
 from arcdock.sources.protocols import web
+from arcdock.sources.pull import run as pulls
 from arcdock.sources.records import ListPage, Record
 from arcdock.sources.site import Site
 from tests.sources.pulling import Puller

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from arcdock.convert.convert import convert
 from arcdock.crate.payload import read_crate
-from arcdock.sources import reading
-from arcdock.sources.evidence import names_for
 from arcdock.sources.formats.page import read as read_page
+from arcdock.sources.identity.evidence import names_for
+from arcdock.sources.pull import reading
 from arcdock.sources.records import Crate, Document, Signpost, SourceError
 from tests.sources.shapes import LICENCE, ORCID, SHAPES, arc, ckan, html, simple
 from tests.support.catalogs import entry

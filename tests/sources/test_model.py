@@ -10,8 +10,8 @@ from aiohttp import web
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arcdock.sources.llm.grounding import ground
-from arcdock.sources.llm.question import Answer, question_about
+from arcdock.sources.fallbacks.llm.grounding import ground
+from arcdock.sources.fallbacks.llm.question import Answer, question_about
 from arcdock.sources.records import Document
 from arcdock.sources.site import Site
 from tests.sources.model_server import KEY, TOKENS, honest, landing_page, model  # noqa: F401

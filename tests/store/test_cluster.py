@@ -8,17 +8,17 @@ import uuid
 import pytest
 from msgspec.structs import replace
 
-from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
-from arcdock.ingest.model.revising import Content
-from arcdock.ingest.model.uploading import HarvestContext, Upload
-from arcdock.ingest.use_cases.ingestion import Ingestion
-from arcdock.ingest.use_cases.outbox import Outbox
+from arcdock.contracts.submission import Submission
+from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.model.revising import Content
+from arcdock.ingest.arcs.model.uploading import HarvestContext, Upload
+from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
+from arcdock.ingest.arcs.use_cases.outbox import Outbox
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
 from arcdock.kernel.ids import arc_id_of
-from arcdock.kernel.submission import Submission
 from arcdock.settings.shared import CouchSettings
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents

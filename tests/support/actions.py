@@ -1,7 +1,7 @@
 """The record of actions, in memory."""
 
+from arcdock.contracts.actions import Actions
 from arcdock.ingest.access.use_cases import StoredActionLog
-from arcdock.kernel.actions import Actions
 from tests.support.fakes import FakeDocuments
 
 

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from arcdock.cli import (
+from arcdock.cli import process
+from arcdock.cli.commands import (
     actions,
     arcs,
     certs,
@@ -12,14 +13,13 @@ from arcdock.cli import (
     harvests,
     history,
     maintenance,
-    process,
     pull,
     push,
     serve,
     sources,
     up,
 )
-from arcdock.cli.peer.command import import_peer
+from arcdock.cli.commands.import_peer import import_peer
 from arcdock.local.errors import LocalError
 
 app = typer.Typer(

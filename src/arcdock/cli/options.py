@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from arcdock.cli import process
-from arcdock.cli.output import say
+from arcdock.cli.render.output import say
 from arcdock.client.address import DEFAULT_URL
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from arcdock.client.address import DEFAULT_URL
 from arcdock.client.batches import Item, embeddable, sent_in_batches
 from arcdock.client.replies import reply_of
 from arcdock.client.transport import File, Transport
+from arcdock.contracts.submission import Ending
 from arcdock.kernel.errors import ArcdockError, InvalidError
-from arcdock.kernel.submission import Ending
 from arcdock.rpc.messages import fields_of
 from arcdock.v1 import (
     access_pb2,

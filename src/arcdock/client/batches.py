@@ -7,11 +7,11 @@ from concurrent.futures import Future, wait
 
 import msgspec
 
+from arcdock.contracts.causes import cause_named
+from arcdock.contracts.submission import Item as Item
 from arcdock.crate.digest import plain_identifier, text_digest
 from arcdock.crate.text import MAX_BYTES, as_utf8, parse_exactly, too_large, utf8_of
-from arcdock.kernel.causes import cause_named
 from arcdock.kernel.errors import ArcdockError, Refusal
-from arcdock.kernel.submission import Item as Item
 from arcdock.rpc.messages import to_message
 from arcdock.v1.arc_pb2 import Error, SubmissionResult
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
+from arcdock.contracts.submission import Item
 from arcdock.convert.export.folder import PART_FOLDER, READ, WORKBOOK, Folder, is_our_workbook
 from arcdock.convert.export.sandboxed import SandboxedExporter
 from arcdock.convert.result import ConversionError
@@ -10,7 +11,6 @@ from arcdock.inputs import texts
 from arcdock.inputs.entries import UNREADABLE, Entry
 from arcdock.inputs.remarks import Remarks
 from arcdock.kernel.errors import UnavailableError
-from arcdock.kernel.submission import Item
 
 
 class ArcFolder(Item, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from arcdock.kernel.submission import Item
+from arcdock.contracts.submission import Item
 
 UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from arcdock.contracts.submission import Item
 from arcdock.kernel.errors import Problem
-from arcdock.kernel.submission import Item
 
 
 class Note(Struct, frozen=True):

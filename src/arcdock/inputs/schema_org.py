@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 
 from msgspec.structs import asdict, replace
 
+from arcdock.contracts.submission import Item
 from arcdock.crate.text import utf8_of
 from arcdock.inputs.remarks import Remarks
-from arcdock.kernel.submission import Item
-from arcdock.sources.files import Files, NoDataset
-from arcdock.sources.known import KnownArcs
+from arcdock.sources.identity.known import KnownArcs
+from arcdock.sources.pull.files import Files, NoDataset
 
 
 class SchemaOrg:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 
+from arcdock.contracts.submission import Item
 from arcdock.convert.export.sandboxed import SandboxedExporter
 from arcdock.crate.text import MAX_BYTES
 from arcdock.inputs.arc_folders import ArcFolder
@@ -15,10 +16,9 @@ from arcdock.inputs.texts import is_schema_org
 from arcdock.inputs.validation import validate
 from arcdock.inputs.walk import Walk
 from arcdock.kernel.errors import TooLargeError
-from arcdock.kernel.submission import Item
-from arcdock.sources.known import KnownArcs
+from arcdock.sources.identity.known import KnownArcs
+from arcdock.sources.pull.sandbox import Sandbox
 from arcdock.sources.records import SourceError
-from arcdock.sources.sandbox import Sandbox
 
 MAX_CRATES = 100
 _MAX_NOTES = 100

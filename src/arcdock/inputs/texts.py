@@ -12,10 +12,10 @@ from typing import IO, cast
 import msgspec
 from msgspec.structs import replace
 
+from arcdock.contracts.submission import Item
 from arcdock.crate.text import MAX_BYTES, too_large, utf8_of
 from arcdock.inputs.entries import UNREADABLE, Entry, Zipped
 from arcdock.kernel.errors import ArcdockError
-from arcdock.kernel.submission import Item
 
 _ONE_CRATE = re.compile(r"\.json(ld)?(\.gz)?\Z", re.IGNORECASE)
 _LINES = re.compile(r"\.(ndjson|jsonl)(\.gz)?\Z", re.IGNORECASE)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from arcdock.contracts.submission import Item
 from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import InvalidCrateError, read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.inputs.remarks import Remarks
 from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
-from arcdock.kernel.submission import Item
 
 
 def validate(

@@ -4,12 +4,12 @@ import re
 from collections.abc import Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
+from arcdock.contracts.submission import Item
 from arcdock.convert.export.folder import INVESTIGATION
 from arcdock.inputs import texts
 from arcdock.inputs.arc_folders import holds_only_our_workbooks, is_hidden, read_arc_folder
 from arcdock.inputs.entries import UNREADABLE, Entry, OnDisk, Zipped
 from arcdock.inputs.remarks import Remarks
-from arcdock.kernel.submission import Item
 
 _METADATA = re.compile(r"(arc-)?ro-crate-metadata\.json(ld)?(\.gz)?", re.IGNORECASE)
 _ARCHIVE = re.compile(r"\.(zip|eln)\Z", re.IGNORECASE)

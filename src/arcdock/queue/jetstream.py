@@ -15,8 +15,8 @@ from nats.aio.msg import Msg
 from nats.js.api import AckPolicy, ConsumerConfig, DiscardPolicy, RetentionPolicy, StreamConfig
 from nats.js.errors import APIError, NotFoundError
 
+from arcdock.contracts.syncs import Backlog, Lane
 from arcdock.kernel.errors import UnavailableError
-from arcdock.kernel.syncs import Backlog, Lane
 from arcdock.queue.options import NatsOptions
 from arcdock.rpc.messages import as_json
 from arcdock.telemetry.traces import trace_headers

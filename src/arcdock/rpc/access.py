@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import grpc
 
-from arcdock.kernel.actions import Action
+from arcdock.contracts.actions import Action
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.queue.options import NatsOptions
 from arcdock.rpc.options import ServerOptions
-from arcdock.sources.llm.options import ModelOptions
+from arcdock.sources.fallbacks.llm.options import ModelOptions
 from arcdock.store.options import CouchOptions
 
 PREFIX = "ARCDOCK_"

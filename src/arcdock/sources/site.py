@@ -8,7 +8,7 @@ from typing import Self
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
 from arcdock.dataset.identifiers import doi_in, is_url
-from arcdock.sources.kinds import KINDS
+from arcdock.sources.protocols.kinds import KINDS
 
 DEFAULT_RATE = 10.0
 DEFAULT_HOURS = 12.0

@@ -12,7 +12,13 @@ from msgspec.structs import replace
 from arcdock.dataset.catalog import CatalogState, Entry, page_of
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
-from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Removals, RemovalState, Report
+from arcdock.harvest.harvests.model.harvest import (
+    Harvest,
+    HarvestStatus,
+    Removals,
+    RemovalState,
+    Report,
+)
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnavailableError
 

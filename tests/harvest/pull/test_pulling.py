@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from arcdock.harvest.model.harvest import HarvestStatus, Section
+from arcdock.contracts.submission import Submission
+from arcdock.harvest.harvests.model.harvest import HarvestStatus, Section
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
-from arcdock.kernel.submission import Submission
-from arcdock.sources.results import Found
+from arcdock.sources.pull.results import Found
 from tests.harvest.fakes import FakeHarvestIndex, World
 from tests.sources.shapes import arc
 

@@ -10,14 +10,14 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, MirroredArcIndex
-from arcdock.ingest.model.erasing import erased
+from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.model.erasing import erased
+from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.search.adapters.backlog import with_backlog_table
 from arcdock.ingest.search.adapters.sqlite import queries
 from arcdock.ingest.search.main import Search
 from arcdock.ingest.search.use_cases import searching
 from arcdock.ingest.search.use_cases.searching import SearchQuery
-from arcdock.ingest.use_cases.reading import Reading
 from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import InvalidError, UnavailableError

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from arcdock.sources import reading
 from arcdock.sources.formats import page
+from arcdock.sources.pull import reading
 from arcdock.sources.records import Document
 from tests.dataset.mapped import RECORD, URL, Mapped
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from arcdock.sources.llm.grounding import ground
-from arcdock.sources.llm.question import Answer, question_about
+from arcdock.sources.fallbacks.llm.grounding import ground
+from arcdock.sources.fallbacks.llm.question import Answer, question_about
 from arcdock.sources.records import Document
 
 PEOPLE = ["Ida Berg", "Tom van Dijk"]

@@ -5,25 +5,25 @@ from functools import partial
 
 from arcdock.convert.export.sandboxed import SandboxedExporter
 from arcdock.convert.sandboxed import SandboxedConverter
-from arcdock.gitsync.adapters.files import Files
-from arcdock.gitsync.adapters.git.https import HttpsRepository, git_client
-from arcdock.gitsync.adapters.git.local import LocalProjects, LocalRepository
-from arcdock.gitsync.adapters.gitlab.api import connect
-from arcdock.gitsync.adapters.gitlab.projects import GitLabProjects
-from arcdock.gitsync.adapters.heartbeat import Heartbeats
-from arcdock.gitsync.adapters.ingest import Ingest
-from arcdock.gitsync.adapters.queues import TICK_SECONDS, Queues
+from arcdock.gitsync.audit.use_cases.audit import Auditor
+from arcdock.gitsync.audit.use_cases.orphans import Orphans
+from arcdock.gitsync.checks.adapters import Files
+from arcdock.gitsync.checks.use_cases.check import Checker
+from arcdock.gitsync.checks.use_cases.check_file import FileChecker
 from arcdock.gitsync.http import GitsyncHttpService
-from arcdock.gitsync.ports import OpenRepository, Projects
 from arcdock.gitsync.rpc import GitsyncService
 from arcdock.gitsync.settings import GitsyncSettings
-from arcdock.gitsync.use_cases.audit import Auditor
-from arcdock.gitsync.use_cases.backend import Backend
-from arcdock.gitsync.use_cases.check import Checker
-from arcdock.gitsync.use_cases.check_file import FileChecker
-from arcdock.gitsync.use_cases.orphans import Orphans
-from arcdock.gitsync.use_cases.publish import Publisher
-from arcdock.gitsync.use_cases.sync import Syncer
+from arcdock.gitsync.sync.adapters.git.https import HttpsRepository, git_client
+from arcdock.gitsync.sync.adapters.git.local import LocalProjects, LocalRepository
+from arcdock.gitsync.sync.adapters.gitlab.api import connect
+from arcdock.gitsync.sync.adapters.gitlab.projects import GitLabProjects
+from arcdock.gitsync.sync.adapters.heartbeat import Heartbeats
+from arcdock.gitsync.sync.adapters.ingest import Ingest
+from arcdock.gitsync.sync.adapters.queues import TICK_SECONDS, Queues
+from arcdock.gitsync.sync.ports import OpenRepository, Projects
+from arcdock.gitsync.sync.use_cases.backend import Backend
+from arcdock.gitsync.sync.use_cases.publish import Publisher
+from arcdock.gitsync.sync.use_cases.sync import Syncer
 from arcdock.kernel.caller import KnownRdis
 from arcdock.queue.jetstream import HEARTBEAT_SECONDS, Broker
 from arcdock.rpc import serving

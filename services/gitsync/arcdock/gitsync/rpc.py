@@ -1,10 +1,10 @@
 """The typed gRPC methods."""
 
 from arcdock.convert.result import CONVERTER_VERSION
-from arcdock.gitsync.use_cases.audit import Auditor
-from arcdock.gitsync.use_cases.check import Checker
-from arcdock.gitsync.use_cases.check_file import FileChecker
-from arcdock.gitsync.use_cases.orphans import Orphans
+from arcdock.gitsync.audit.use_cases.audit import Auditor
+from arcdock.gitsync.audit.use_cases.orphans import Orphans
+from arcdock.gitsync.checks.use_cases.check import Checker
+from arcdock.gitsync.checks.use_cases.check_file import FileChecker
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import to_message
 from arcdock.rpc.uploads import Uploads

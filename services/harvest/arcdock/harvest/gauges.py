@@ -5,8 +5,8 @@ from itertools import product
 
 from arcdock.harvest.attention.model.item import Kind
 from arcdock.harvest.attention.use_cases.listing import Listing
-from arcdock.harvest.ports import HarvestIndex
-from arcdock.harvest.use_cases.absences import Absences
+from arcdock.harvest.harvests.ports import HarvestIndex
+from arcdock.harvest.harvests.use_cases.absences import Absences
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.telemetry import metrics

@@ -5,10 +5,8 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from arcdock.contracts.actions import Actions
 from arcdock.harvest import gauges
-from arcdock.harvest.adapters import couch_harvests
-from arcdock.harvest.adapters.grpc_arcs import GrpcArcs
-from arcdock.harvest.adapters.nats_announcer import NatsAnnouncer
 from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
 from arcdock.harvest.attention.main import NOTE_DOCUMENTS, recipients_of
 from arcdock.harvest.attention.rpc import AttentionRpc
@@ -20,29 +18,31 @@ from arcdock.harvest.catalog.main import PUBLICATION_DOCUMENTS, target_of
 from arcdock.harvest.catalog.rpc import CatalogRpc
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
+from arcdock.harvest.harvests.adapters import couch_harvests
+from arcdock.harvest.harvests.adapters.grpc_arcs import GrpcArcs
+from arcdock.harvest.harvests.adapters.nats_announcer import NatsAnnouncer
+from arcdock.harvest.harvests.http import HarvestHttp
+from arcdock.harvest.harvests.rpc import HarvestRpc
+from arcdock.harvest.harvests.use_cases.absences import Absences
+from arcdock.harvest.harvests.use_cases.activity import Activity
+from arcdock.harvest.harvests.use_cases.ending import Ending
+from arcdock.harvest.harvests.use_cases.opening import Opening
+from arcdock.harvest.harvests.use_cases.reading import Reading
+from arcdock.harvest.harvests.use_cases.reports import Reports
+from arcdock.harvest.harvests.use_cases.submitting import Submitting
+from arcdock.harvest.harvests.use_cases.upkeep import Upkeep
 from arcdock.harvest.health import HealthHttp
 from arcdock.harvest.history.adapters.grpc_history import GrpcHistory
 from arcdock.harvest.history.adapters.nats_events import NatsEventEraser
 from arcdock.harvest.history.rpc import RevertRpc
 from arcdock.harvest.history.use_cases.forgetting import Forgetting
 from arcdock.harvest.history.use_cases.reverting import Reverting
-from arcdock.harvest.http import HarvestHttp
+from arcdock.harvest.jobs.use_cases import Job, Scheduler
 from arcdock.harvest.pull.adapters.pulls import Pulls
 from arcdock.harvest.pull.main import model_setup, scheduled_sites
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import Timetable
-from arcdock.harvest.rpc import HarvestRpc
 from arcdock.harvest.settings import HarvestSettings
-from arcdock.harvest.use_cases.absences import Absences
-from arcdock.harvest.use_cases.activity import Activity
-from arcdock.harvest.use_cases.ending import Ending
-from arcdock.harvest.use_cases.opening import Opening
-from arcdock.harvest.use_cases.reading import Reading
-from arcdock.harvest.use_cases.reports import Reports
-from arcdock.harvest.use_cases.scheduler import Job, Scheduler
-from arcdock.harvest.use_cases.submitting import Submitting
-from arcdock.harvest.use_cases.upkeep import Upkeep
-from arcdock.kernel.actions import Actions
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker

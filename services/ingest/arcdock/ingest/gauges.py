@@ -1,7 +1,7 @@
 """How the stored ARCs stand, for Prometheus. Every replica gives the same values."""
 
-from arcdock.ingest.model.arc import ArcStatus, SyncState
-from arcdock.ingest.ports import ArcIndex
+from arcdock.ingest.arcs.model.arc import ArcStatus, SyncState
+from arcdock.ingest.arcs.ports import ArcIndex
 from arcdock.kernel.clock import Clock
 from arcdock.telemetry import metrics
 

@@ -5,33 +5,36 @@ from functools import partial
 
 from arcdock.ingest import gauges
 from arcdock.ingest.access.main import Access
-from arcdock.ingest.adapters.couch_arcs import ARC_DOCUMENTS, ARCHIVE_DOCUMENTS, MirroredArcIndex
-from arcdock.ingest.adapters.couch_changes import CHANGE_DOCUMENTS, LoggedChanges, with_state_table
-from arcdock.ingest.adapters.nats_announcer import NatsAnnouncer
-from arcdock.ingest.attention.adapters import MirroredFaultIndex, with_fault_tables
-from arcdock.ingest.attention.rpc import AttentionInternalRpc
-from arcdock.ingest.attention.use_cases import Faults
-from arcdock.ingest.catalog.adapters import MirroredCatalogIndex, with_catalog_table
-from arcdock.ingest.catalog.rpc import CatalogInternalRpc
-from arcdock.ingest.catalog.use_cases import CatalogReading
-from arcdock.ingest.history_rpc import HistoryHttp, HistoryInternalRpc, HistoryRpc
-from arcdock.ingest.http import IngestHttp
-from arcdock.ingest.orphans.adapters import orphans_among
-from arcdock.ingest.orphans.rpc import OrphansInternalRpc
-from arcdock.ingest.rpc import IngestInternalRpc, IngestRpc
+from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, ARCHIVE_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.http import IngestHttp
+from arcdock.ingest.arcs.rpc import IngestInternalRpc, IngestRpc
+from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
+from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
+from arcdock.ingest.arcs.use_cases.outbox import Outbox
+from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.history.adapters.changes import (
+    CHANGE_DOCUMENTS,
+    LoggedChanges,
+    with_state_table,
+)
+from arcdock.ingest.history.rpc import HistoryHttp, HistoryInternalRpc, HistoryRpc
+from arcdock.ingest.history.use_cases.archive import Archive
+from arcdock.ingest.history.use_cases.erasure import Erasing
+from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.revisions import Revisions
 from arcdock.ingest.search.adapters.backlog import with_backlog_table
+from arcdock.ingest.search.adapters.catalog_state import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.search.main import Search
+from arcdock.ingest.search.rpc import CatalogInternalRpc
+from arcdock.ingest.search.use_cases.catalog import CatalogReading
 from arcdock.ingest.search.use_cases.indexing import TICK_SECONDS
 from arcdock.ingest.settings import IngestSettings
-from arcdock.ingest.use_cases.archive import Archive
-from arcdock.ingest.use_cases.erasure import Erasing
-from arcdock.ingest.use_cases.harvested import HarvestedArcs
-from arcdock.ingest.use_cases.ingestion import Ingestion
-from arcdock.ingest.use_cases.outbox import Outbox
-from arcdock.ingest.use_cases.reading import Reading
-from arcdock.ingest.use_cases.revisions import Revisions
-from arcdock.ingest.use_cases.syncs import Syncs
-from arcdock.ingest.use_cases.undoing import Undoing
+from arcdock.ingest.syncs.adapters.announcer import NatsAnnouncer
+from arcdock.ingest.syncs.adapters.faults import MirroredFaultIndex, with_fault_tables
+from arcdock.ingest.syncs.adapters.orphans import orphans_among
+from arcdock.ingest.syncs.rpc import AttentionInternalRpc, OrphansInternalRpc
+from arcdock.ingest.syncs.use_cases.faults import Faults
+from arcdock.ingest.syncs.use_cases.syncs import Syncs
 from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker

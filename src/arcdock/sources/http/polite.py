@@ -17,8 +17,8 @@ import tenacity
 from aiohttp.abc import AbstractResolver
 from yarl import URL
 
+from arcdock.contracts.submission import Source
 from arcdock.crate.text import MAX_BYTES
-from arcdock.kernel.submission import Source
 from arcdock.sources.http.addresses import PublicResolver, is_private, refuse_private
 from arcdock.sources.http.bodies import inflated
 from arcdock.sources.http.challenges import challenged, is_challenge_path

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from arcdock.sources.formats import dcat, rdf
-from arcdock.sources.known import digest_of
+from arcdock.sources.identity.known import digest_of
 from arcdock.sources.records import Document, ListPage, Record, Session, SourceError
 from arcdock.sources.site import absolute
 

@@ -12,9 +12,9 @@ from arcdock.crate.text import as_utf8
 from arcdock.dataset.identifiers import is_url
 from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.formats import page
-from arcdock.sources.known import digest_of
-from arcdock.sources.listing import MAX_RECORDS
+from arcdock.sources.identity.known import digest_of
 from arcdock.sources.protocols.sitemaps import Links, read_links
+from arcdock.sources.pull.listing import MAX_RECORDS
 from arcdock.sources.records import Document, ListPage, Record, Session, SourceError
 from arcdock.sources.site import plain_url
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Protocol
 
+from arcdock.contracts.sync_faults import LastingLoss, SyncFaults
 from arcdock.harvest.attention.model.item import Item, Noted
 from arcdock.kernel.edits import DocumentStore
-from arcdock.kernel.sync_faults import LastingLoss, SyncFaults
 
 type Notes = DocumentStore[Noted]
 

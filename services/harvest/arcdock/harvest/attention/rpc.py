@@ -1,7 +1,7 @@
 """The gRPC methods and HTTP routes that go with the list of what needs attention."""
 
+from arcdock.contracts.causes import CAUSES
 from arcdock.harvest.attention.use_cases.listing import Listing
-from arcdock.kernel.causes import CAUSES
 from arcdock.rpc.bodies import Incoming, Pieces, ReasonBody
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import message_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from arcdock.harvest.model.harvest import Harvest, Rejection, without_text
+from arcdock.harvest.harvests.model.harvest import Harvest, Rejection, without_text
 from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
 
 _MESSAGE = "The ARC has since been erased."

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
+from arcdock.contracts.history import OwedErasure, RevertOutcome
+from arcdock.harvest.harvests.model.harvest import Harvest
 from arcdock.harvest.history.model import ErasedArcs
-from arcdock.harvest.model.harvest import Harvest
-from arcdock.kernel.history import OwedErasure, RevertOutcome
 
 # Has an RDI's catalog made and published anew.
 type RenewCatalog = Callable[[str], Awaitable[None]]

@@ -8,8 +8,8 @@ from arcdock.harvest.pull.use_cases.timetable import ScheduledSite
 from arcdock.kernel.caller import OPERATOR, KnownRdis
 from arcdock.kernel.errors import UnknownRdiError
 from arcdock.settings.shared import PREFIX
-from arcdock.sources.extras import require_readers
-from arcdock.sources.llm.options import ModelSetup
+from arcdock.sources.fallbacks.extras import require_readers
+from arcdock.sources.fallbacks.llm.options import ModelSetup
 from arcdock.store.documents import Documents, Schema
 
 

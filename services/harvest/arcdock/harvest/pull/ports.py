@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import datetime
 from typing import Protocol
 
-from arcdock.sources.results import Found, Summary
+from arcdock.sources.pull.results import Found, Summary
 from arcdock.sources.site import Site
 
 # Takes an RDI, its sites, and the summary to fill in. May raise UnavailableError.

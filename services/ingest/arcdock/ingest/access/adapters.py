@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from arcdock.contracts.actions import Action, ActionKind, ActionState
 from arcdock.ingest.access.model import Revoked, SubjectActions, merged
 from arcdock.ingest.access.ports import Position
-from arcdock.kernel.actions import Action, ActionKind, ActionState
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros, where
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from arcdock.contracts.actions import Actions
 from arcdock.ingest.access.adapters import ACTION_DOCUMENTS, REVOKED_DOCUMENTS, MirroredActionIndex
 from arcdock.ingest.access.rpc import AccessRpc
 from arcdock.ingest.access.use_cases import Revoking, StoredActionLog
-from arcdock.kernel.actions import Actions
 from arcdock.kernel.clock import Clock
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from arcdock.kernel.actions import Action, ActionState
+from arcdock.contracts.actions import Action, ActionState
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import ConflictError
 

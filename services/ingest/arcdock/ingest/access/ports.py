@@ -5,7 +5,7 @@ from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
 
-from arcdock.kernel.actions import Action, ActionKind
+from arcdock.contracts.actions import Action, ActionKind
 
 
 class Position(Struct, frozen=True, array_like=True):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from arcdock.contracts.actions import Action
 from arcdock.ingest.access.use_cases import Revoking, StoredActionLog
-from arcdock.kernel.actions import Action
 from arcdock.rpc.bodies import Incoming, Pieces, ReasonBody
 from arcdock.rpc.calls import Call
 from arcdock.rpc.identity import client_certificate

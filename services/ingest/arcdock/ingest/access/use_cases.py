@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import partial
 
+from arcdock.contracts.actions import Action, ActionKind, Actions
 from arcdock.ingest.access.model import Revoked, SubjectActions, begun, ended, revoked
 from arcdock.ingest.access.ports import ActionIndex, Position
 from arcdock.kernel import parameters
-from arcdock.kernel.actions import Action, ActionKind, Actions
 from arcdock.kernel.caller import Caller, ClientCertificate
 from arcdock.kernel.edits import DocumentStore
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from arcdock.ingest.model.arc import Arc
+from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.search.adapters.backlog import MirroredBacklog
 from arcdock.ingest.search.adapters.sandboxed import SandboxedReader
 from arcdock.ingest.search.adapters.sqlite.queries import SqliteSearchIndex
 from arcdock.ingest.search.adapters.sqlite.tables import SqliteIndexWriter
 from arcdock.ingest.search.use_cases.indexing import Indexing
 from arcdock.ingest.search.use_cases.searching import Searching
-from arcdock.ingest.use_cases.reading import Reading
 from arcdock.kernel.caller import KnownRdis
 from arcdock.store.documents import Documents
 from arcdock.store.index_file import IndexFile

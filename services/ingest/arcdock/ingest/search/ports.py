@@ -5,9 +5,10 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+from arcdock.dataset.catalog import CatalogState, Page
 from arcdock.dataset.summary import Expected, Summary
-from arcdock.ingest.model.arc import Arc
-from arcdock.ingest.ports import ArcFilter
+from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.arcs.ports import ArcFilter
 from arcdock.ingest.search.model.description import Description, StoredCrate
 from arcdock.ingest.search.model.extents import Rectangle, Span
 from arcdock.ingest.search.model.words import TextQuery
@@ -110,3 +111,14 @@ class SearchIndex(Protocol):
         """The first of the other ARCs that have the DOI, and the number of all."""
 
     async def completeness(self, rdis: frozenset[str] | None) -> list[Completeness]: ...
+
+
+class CatalogIndex(Protocol):
+    """Each answer shows every change that was acknowledged before the call."""
+
+    async def state(self, rdi: str) -> CatalogState: ...
+
+
+class KeptEntries(Protocol):
+    async def entries(self, rdi: str, after: str, last: str | None) -> Page:
+        """Those up to the identifier `last`, if there is one, or as many as fill a page."""

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import grpc
 
-from arcdock.kernel.sync_faults import LastingLoss, SyncFaults
+from arcdock.contracts.sync_faults import LastingLoss, SyncFaults
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling

@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from arcdock.contracts.causes import explained
+from arcdock.contracts.history import Loss
+from arcdock.contracts.sync_faults import CAUSES_TRACKED, FailedSync, SyncFaults
 from arcdock.harvest.attention.model.item import Item, Kind
-from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Rejection, Report, Section
-from arcdock.kernel.causes import explained
-from arcdock.kernel.history import Loss
-from arcdock.kernel.sync_faults import CAUSES_TRACKED, FailedSync, SyncFaults
+from arcdock.harvest.harvests.model.harvest import (
+    Harvest,
+    HarvestStatus,
+    Rejection,
+    Report,
+    Section,
+)
 
 _LOSSES_NAMED = 3
 _NAME_LENGTH = 120

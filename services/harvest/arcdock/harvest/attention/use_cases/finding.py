@@ -8,17 +8,17 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from arcdock.contracts.sync_faults import CAUSES_TRACKED, SyncFaults
 from arcdock.harvest.attention.model import wording
 from arcdock.harvest.attention.model.item import Item, Kind
 from arcdock.harvest.attention.model.rhythm import missed_interval
 from arcdock.harvest.attention.ports import Faults
-from arcdock.harvest.model.harvest import Harvest, Rejection
-from arcdock.harvest.model.removal_guard import FEW, are_many
-from arcdock.harvest.ports import HarvestIndex, Rejections
-from arcdock.harvest.use_cases.activity import Activity
-from arcdock.harvest.use_cases.reading import RdiStatus
+from arcdock.harvest.harvests.model.harvest import Harvest, Rejection
+from arcdock.harvest.harvests.model.removal_guard import FEW, are_many
+from arcdock.harvest.harvests.ports import HarvestIndex, Rejections
+from arcdock.harvest.harvests.use_cases.activity import Activity
+from arcdock.harvest.harvests.use_cases.reading import RdiStatus
 from arcdock.kernel.clock import Clock
-from arcdock.kernel.sync_faults import CAUSES_TRACKED, SyncFaults
 
 _STARTS_CONSIDERED = 200
 

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arcdock.contracts.actions import ActionKind, Actions
+from arcdock.contracts.sync_faults import SyncFaults
 from arcdock.harvest.attention.model.item import Item, Kind, Noted
 from arcdock.harvest.attention.ports import Notes
 from arcdock.harvest.attention.use_cases.finding import Finding
-from arcdock.harvest.use_cases.ending import Ending
-from arcdock.harvest.use_cases.reading import RdiStatus, Reading
-from arcdock.kernel.actions import ActionKind, Actions
+from arcdock.harvest.harvests.use_cases.ending import Ending
+from arcdock.harvest.harvests.use_cases.reading import RdiStatus, Reading
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import NotFoundError
-from arcdock.kernel.sync_faults import SyncFaults
 
 DISMISSED = "dismissed"
 

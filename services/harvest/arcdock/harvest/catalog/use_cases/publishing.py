@@ -11,8 +11,8 @@ import msgspec
 from arcdock.dataset.catalog import FORMAT, MEDIA_TYPE, CatalogState
 from arcdock.harvest.catalog.ports import Publication, Publications, Target
 from arcdock.harvest.catalog.use_cases.catalogs import Catalog, Catalogs
-from arcdock.harvest.model.harvest import Harvest, HarvestStatus, Section
-from arcdock.harvest.ports import HarvestIndex
+from arcdock.harvest.harvests.model.harvest import Harvest, HarvestStatus, Section
+from arcdock.harvest.harvests.ports import HarvestIndex
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit

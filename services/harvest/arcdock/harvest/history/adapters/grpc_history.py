@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import grpc
 
-from arcdock.harvest.model.harvest import Harvest
-from arcdock.kernel.history import OwedErasure, RevertOutcome
+from arcdock.contracts.history import OwedErasure, RevertOutcome
+from arcdock.harvest.harvests.model.harvest import Harvest
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, message_of, to_message
 from arcdock.rpc.statuses import calling

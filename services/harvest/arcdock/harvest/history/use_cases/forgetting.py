@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from arcdock.contracts.history import JOB_LIFETIME, OwedErasure
+from arcdock.harvest.harvests.ports import HarvestIndex
 from arcdock.harvest.history.model import ErasedArcs
 from arcdock.harvest.history.ports import ArcHistory, Eraser, RenewCatalog, ReportEraser
-from arcdock.harvest.ports import HarvestIndex
 from arcdock.kernel.clock import Clock
-from arcdock.kernel.history import JOB_LIFETIME, OwedErasure
 
 
 @dataclass

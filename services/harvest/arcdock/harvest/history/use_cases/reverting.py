@@ -9,17 +9,17 @@ from itertools import batched
 from msgspec import Struct
 from msgspec.structs import replace
 
+from arcdock.contracts.actions import ActionKind, Actions
+from arcdock.contracts.history import RevertOutcome
+from arcdock.harvest.harvests.model.harvest import Harvest, RemovalState, Reversal, Section
+from arcdock.harvest.harvests.ports import HarvestIndex, HarvestStore
+from arcdock.harvest.harvests.use_cases import access
+from arcdock.harvest.harvests.use_cases.ending import Ending
+from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.harvest.history.ports import ArcHistory, RenewCatalog
-from arcdock.harvest.model.harvest import Harvest, RemovalState, Reversal, Section
-from arcdock.harvest.ports import HarvestIndex, HarvestStore
-from arcdock.harvest.use_cases import access
-from arcdock.harvest.use_cases.ending import Ending
-from arcdock.harvest.use_cases.reports import Reports
-from arcdock.kernel.actions import ActionKind, Actions
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.errors import ConflictError
-from arcdock.kernel.history import RevertOutcome
 from arcdock.kernel.ids import arc_id_of, shown_identifier
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from functools import partial
 
 from arcdock.harvest.pull.use_cases.pulling import patiently
 from arcdock.kernel.edits import DocumentStore, Edit
-from arcdock.sources.llm.ports import Kept
+from arcdock.sources.fallbacks.llm.ports import Kept
 from arcdock.store.documents import Schema, keep_highest
 
 ANSWER_DOCUMENTS = Schema(Kept, keep_highest(lambda kept: (kept.choice is not None, repr(kept))))

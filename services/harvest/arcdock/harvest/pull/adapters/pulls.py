@@ -7,9 +7,9 @@ import grpc
 
 from arcdock.harvest.pull.use_cases.pulling import patiently
 from arcdock.rpc.known_arcs import GrpcKnownArcs
-from arcdock.sources.known import KnownArc
-from arcdock.sources.llm.options import ModelSetup
-from arcdock.sources.results import Found, Summary
+from arcdock.sources.fallbacks.llm.options import ModelSetup
+from arcdock.sources.identity.known import KnownArc
+from arcdock.sources.pull.results import Found, Summary
 from arcdock.sources.site import Site
 
 
@@ -22,7 +22,7 @@ class Pulls:
     def start(
         self, rdi: str, sites: Sequence[Site], summary: Summary
     ) -> AsyncGenerator[Found | None]:
-        from arcdock.sources.pull import pulling  # Most services have no source.
+        from arcdock.sources.pull.run import pulling  # Most services have no source.
 
         arcs = GrpcKnownArcs(self.ingest, rdi, KnownArc, patiently)
         return pulling(sites, arcs, self.hours, summary, self.model)

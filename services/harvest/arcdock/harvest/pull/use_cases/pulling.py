@@ -11,16 +11,16 @@ from functools import partial
 import tenacity
 from msgspec.structs import replace
 
-from arcdock.harvest.model.harvest import HarvestStatus
-from arcdock.harvest.ports import HarvestIndex
+from arcdock.contracts.submission import Submission
+from arcdock.harvest.harvests.model.harvest import HarvestStatus
+from arcdock.harvest.harvests.ports import HarvestIndex
+from arcdock.harvest.harvests.use_cases.ending import Ending
+from arcdock.harvest.harvests.use_cases.opening import Opening
+from arcdock.harvest.harvests.use_cases.submitting import Submitting
 from arcdock.harvest.pull.ports import StartPull
-from arcdock.harvest.use_cases.ending import Ending
-from arcdock.harvest.use_cases.opening import Opening
-from arcdock.harvest.use_cases.submitting import Submitting
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import HarvestEndedError, UnavailableError
-from arcdock.kernel.submission import Submission
-from arcdock.sources.results import CLIENT_ID, Found, Summary
+from arcdock.sources.pull.results import CLIENT_ID, Found, Summary
 from arcdock.sources.site import Site
 
 log = logging.getLogger(__name__)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.harvest.model.turn import Turn
-from arcdock.harvest.ports import Turns
+from arcdock.contracts.actions import ActionKind, Actions
+from arcdock.harvest.harvests.ports import Turns
+from arcdock.harvest.jobs.model import Turn
+from arcdock.harvest.jobs.use_cases import Job
 from arcdock.harvest.pull.ports import Schedule
-from arcdock.harvest.use_cases.scheduler import Job
-from arcdock.kernel.actions import ActionKind, Actions
 from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.ingest.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, where
 

@@ -12,8 +12,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from arcdock.crate.text import HUGE_BYTES
-from arcdock.ingest.model.arc import Arc, ArcStatus
-from arcdock.ingest.ports import ArcStore
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.search.model.description import StoredCrate
 from arcdock.ingest.search.ports import Backlog, CrateReader, IndexWriter
 from arcdock.kernel.batching import chunks

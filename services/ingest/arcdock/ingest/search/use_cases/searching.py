@@ -9,7 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.dataset.summary import Expected, Summary
-from arcdock.ingest.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.use_cases.reading import ArcQuery, Reading
 from arcdock.ingest.search.model.extents import asked_box, asked_span, rectangles_of
 from arcdock.ingest.search.model.words import text_query
 from arcdock.ingest.search.ports import (
@@ -21,7 +22,6 @@ from arcdock.ingest.search.ports import (
     SearchIndex,
 )
 from arcdock.ingest.search.use_cases.indexing import BEING_BUILT, Indexing
-from arcdock.ingest.use_cases.reading import ArcQuery, Reading
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, KnownRdis
 from arcdock.kernel.errors import InvalidError, UnavailableError

@@ -11,7 +11,7 @@ import msgspec
 
 from arcdock.dataset.catalog import Entry, Page, page_of
 from arcdock.dataset.summary import Summary
-from arcdock.ingest.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.search.adapters.sqlite.tables import (
     EXTENT_BITS,
     LACK_BITS,

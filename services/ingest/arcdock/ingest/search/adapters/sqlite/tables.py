@@ -7,7 +7,7 @@ import msgspec
 
 from arcdock.dataset import catalog
 from arcdock.dataset.summary import Expected
-from arcdock.ingest.model.arc import Arc
+from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.search.model.description import Description
 from arcdock.store.index_file import Connection, IndexFile
 

@@ -1,0 +1,33 @@
+"""Finds the repositories that belong to no ARC, a page at a time. It changes none."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec import Struct
+
+from arcdock.gitsync.sync.model import ListedRepository
+from arcdock.gitsync.sync.ports import Projects, Store
+from arcdock.gitsync.sync.use_cases.backend import Backend
+from arcdock.kernel.caller import Caller
+
+_TURN = "a search for orphans"
+
+
+class OrphanPage(Struct, frozen=True):
+    checked: int
+    orphans: list[ListedRepository]
+    next_page_token: str
+
+
+@dataclass
+class Orphans:
+    _store: Store
+    _projects: Projects
+    _backend: Backend
+
+    async def page(self, caller: Caller, token: str) -> OrphanPage:
+        caller.require_operator()  # An orphan has no RDI.
+        read = partial(self._projects.page, token)
+        # In this order: an ARC is stored before its repository is made.
+        listed, token = await self._backend.run(_TURN, read, proves=False, counts=False)
+        return OrphanPage(len(listed), await self._store.orphans_among(listed), token)

@@ -1,0 +1,92 @@
+"""What the use cases need. Any method may raise UnavailableError, and may then be repeated."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from arcdock.contracts.syncs import SyncReport, SyncRetry
+from arcdock.crate.diff import Diff
+from arcdock.gitsync.sync.model import (
+    Commit,
+    Head,
+    Labels,
+    ListedRepository,
+    Project,
+    StoredArc,
+    SyncJob,
+)
+from arcdock.inputs.remarks import FileContents
+
+
+class Projects(Protocol):
+    """Where repositories are. Its methods block."""
+
+    def expecting(self, arc_id: str) -> AbstractContextManager[None]:
+        """Says that a `find` is coming, which may then share a request. It does not block."""
+
+    def find(self, arc_id: str, remembered_id: str = "", *, is_new: bool = False) -> Project | None:
+        """With `is_new`, only the ARC's own path need be tried."""
+
+    def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
+        """Writes the description, if the project is at the ARC's own path. None tells nothing."""
+
+    def create(self, labels: Labels) -> Project:
+        """Gives the existing project if another worker was faster."""
+
+    def describe(self, project: Project, labels: Labels) -> None:
+        """Writes only what differs."""
+
+    def set_archived(self, project: Project, archived: bool) -> None: ...
+
+    def remove(self, arc_id: str, remembered_id: str = "") -> None:
+        """Deletes the project with its repository, if there is one."""
+
+    def page(self, token: str) -> tuple[list[ListedRepository], str]:
+        """Some of all the repositories, whoever made them, and the token of the next page."""
+
+    def probe(self) -> None:
+        """Raises OutageError unless the backend works."""
+
+
+class Repository(Protocol):
+    """The branch `main` of a project. Its methods block."""
+
+    def head(self) -> Head | None: ...
+
+    def push(self, commit: Commit) -> str:
+        """Gives the commit's id. Its parent is the head that was last read; with none read,
+        it must replace all of its parent's files.
+
+        Raises BranchMovedError if the branch has moved since. After an UnavailableError the branch
+        is either where it was or at the whole commit.
+        """
+
+
+type OpenRepository = Callable[[Project], Repository]
+# Takes an RDI, a file's name and its bytes.
+type ReadFile = Callable[[str, str, bytes], Awaitable[FileContents]]
+
+
+class Store(Protocol):
+    """The ARCs, seen with an operator's rights."""
+
+    async def read(self, arc_ids: list[str]) -> Sequence[SyncJob]:
+        """The jobs of those ARCs that are owed a sync."""
+
+    async def record(self, reports: Sequence[SyncReport | SyncRetry]) -> None: ...
+
+    async def try_upload(self, rdi: str, crate: bytes) -> tuple[str, str]:
+        """The ARC's id and the outcome that an upload would have, or the upload's refusal."""
+
+    async def diff(self, arc_id: str, crate: bytes) -> Diff:
+        """What that upload would change."""
+
+    async def page(self, rdi: str, size: int, token: str) -> tuple[list[StoredArc], str]:
+        """ARCs of one RDI, or of all for "", and the token of the next page."""
+
+    async def get(self, arc_id: str) -> StoredArc: ...
+
+    async def orphans_among(self, listed: Sequence[ListedRepository]) -> list[ListedRepository]:
+        """Those that belong to no ARC: none has that id, or was last synced to that project."""
+
+    async def repair(self, arc_id: str) -> None: ...

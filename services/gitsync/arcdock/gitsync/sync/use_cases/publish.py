@@ -1,0 +1,182 @@
+"""Brings one repository to the revision of a job."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from msgspec.structs import replace
+
+from arcdock.contracts.syncs import SyncReport
+from arcdock.convert.blobs import Content
+from arcdock.convert.result import CONVERTER_VERSION
+from arcdock.gitsync.sync.errors import (
+    BranchMovedError,
+    DeclinedError,
+    RefusedError,
+    TransientError,
+    UnclearError,
+)
+from arcdock.gitsync.sync.model import Commit, Head, Labels, Project, SyncJob, Trailers, digest_of
+from arcdock.gitsync.sync.ports import OpenRepository, Projects
+from arcdock.gitsync.sync.use_cases.commit_message import commit_message
+from arcdock.gitsync.sync.use_cases.ownership import files_to_keep, notes_on
+from arcdock.gitsync.sync.use_cases.remote_state import recall, remember
+
+_RACES = 5
+
+
+def would_go_backwards(in_git: Trailers, revision: int, arc_hash: str) -> bool:
+    """The revision guard. Git's fast-forward rule makes sure that it saw the latest trailers."""
+    return in_git.revision > revision or (
+        in_git.revision == revision and in_git.arc_hash != arc_hash
+    )
+
+
+class _AheadError(Exception):
+    def __init__(self, trailers: Trailers) -> None:
+        self.trailers = trailers
+
+
+class Publisher:
+    """Its methods block. They report what is final, and raise UnavailableError for the rest."""
+
+    def __init__(self, projects: Projects, open_repository: OpenRepository) -> None:
+        self._projects = projects
+        self._open = open_repository
+
+    def expecting(self, job: SyncJob) -> AbstractContextManager[None]:
+        """Does not block."""
+        return self._projects.expecting(job.arc_id)
+
+    def publish(
+        self, job: SyncJob, content: Content, is_newest: Callable[[], bool] = lambda: False
+    ) -> SyncReport:
+        """`is_newest` asks the store whether the job is still the one that is owed."""
+        labels = Labels(job.arc_id, job.rdi, job.identifier, content.title, content.description)
+        project = None
+        try:
+            # Where the description is to change anyway, that request can serve as the lookup.
+            # It comes before the revision guard, so the store must vouch for the job.
+            project_id = recall(job.remote_state)[0]
+            if project_id and _changes_description(job) and is_newest():
+                project = self._projects.find_by_describing(labels, project_id)
+            project = project or self._find(job) or self._projects.create(labels)
+            head, project = self._commit(job, content, project)
+            if not (project.archived and job.archived):  # An archived project is read-only.
+                project = self._set_archived(project, False)
+                self._projects.describe(project, labels)
+                self._set_archived(project, job.archived)
+        except _AheadError as ahead:
+            return _report(
+                job,
+                project,
+                error=f"The repository holds revision {ahead.trailers.revision}, which the store "
+                "does not have, as after a restore. Upload the ARC again, or repair it.",
+                cause="git_ahead",
+                git_revision=ahead.trailers.revision,
+                git_changed_at=ahead.trailers.changed_at,
+            )
+        except RefusedError as refusal:
+            return self.give_up(job, str(refusal), "git_refused")
+        adjustments = (*notes_on(head.curated, content.files), *content.adjustments)
+        return _report(job, project, head, commit=head.own_commit, adjustments=adjustments)
+
+    def give_up(self, job: SyncJob, reason: str, cause: str = "conversion") -> SyncReport:
+        """Archiving and unarchiving are owed even where the content cannot be pushed."""
+        project = None
+        try:
+            if project := self._find(job):
+                self._set_archived(project, job.archived)
+        except RefusedError as refusal:
+            reason = reason if reason == str(refusal) else f"{reason} {refusal}"
+        return _report(job, project, error=reason, cause=cause)
+
+    def remove(self, job: SyncJob) -> SyncReport:
+        try:
+            self._projects.remove(job.arc_id, recall(job.remote_state)[0])
+        except RefusedError as refusal:
+            return _report(job, None, error=str(refusal), cause="git_refused")
+        return _report(job, None)
+
+    def _find(self, job: SyncJob) -> Project | None:
+        return self._projects.find(job.arc_id, recall(job.remote_state)[0], is_new=job.is_new)
+
+    def _commit(self, job: SyncJob, content: Content, project: Project) -> tuple[Head, Project]:
+        """The push succeeds only on the head that it names, so the first try may guess that."""
+        repository, wanted = self._open(project), content.files
+        head = None if project.is_new else _remembered_head(job, project) or repository.head()
+        for _ in range(_RACES):
+            in_git = head.trailers if head else None
+            if in_git and would_go_backwards(in_git, job.revision, job.arc_hash):
+                raise _AheadError(in_git)
+            kept = files_to_keep(head, wanted)
+            files = {path: id for path, id in wanted.items() if path not in kept}
+            if head and _holds(head, job.revision, files):
+                return head, project
+            project = self._set_archived(project, False)
+            commit = _commit_of(job, content, head, files, kept)
+            try:
+                id = repository.push(commit)
+            except BranchMovedError:
+                head = repository.head()
+                continue
+            except DeclinedError as declined:
+                if project.weak_role:
+                    raise UnclearError(f"{declined} The token's role may be too low.") from None
+                raise
+            others = bool(head and head.has_other_files)
+            return Head(id, files, commit.trailers, id, kept, has_other_files=others), project
+        raise TransientError("The branch keeps moving.")
+
+    def _set_archived(self, project: Project, archived: bool) -> Project:
+        if project.archived in (None, archived):
+            return project
+        self._projects.set_archived(project, archived)
+        return replace(project, archived=archived)
+
+
+def _changes_description(job: SyncJob) -> bool:
+    """A guess. A wrong one costs a request at most."""
+    return not job.attempts and not {"name", "description"}.isdisjoint(job.changes.split(", "))
+
+
+def _remembered_head(job: SyncJob, project: Project) -> Head | None:
+    """Only where a push is sure to come first, since the push is what checks it."""
+    project_id, head = recall(job.remote_state)
+    if project_id != project.id or project.archived or job.attempts:
+        return None
+    return head if head and head.trailers and head.trailers.revision < job.revision else None
+
+
+def _holds(head: Head, revision: int, files: dict[str, str]) -> bool:
+    """A newer revision commits even on the same files, or a stalled older one could follow."""
+    return (
+        head.trailers is not None
+        and head.trailers.revision == revision
+        and not head.edited
+        and digest_of(head.files) == digest_of(files)
+    )
+
+
+def _commit_of(
+    job: SyncJob, content: Content, head: Head | None, files: dict[str, str], kept: dict[str, str]
+) -> Commit:
+    replaced = {path: id for path, id in head.files.items() if path not in kept} if head else {}
+    revision = (job.revision, job.arc_hash, job.changed_at)
+    return Commit(
+        parent=head.commit if head else None,
+        blobs={path: content.blobs[path] for path in files},
+        message=commit_message(job, head, replaced, files),
+        trailers=Trailers(*revision, CONVERTER_VERSION, digest_of(files), tuple(sorted(kept))),
+        replaced=replaced,
+    )
+
+
+def _report(
+    job: SyncJob, project: Project | None, head: Head | None = None, **outcome: Any
+) -> SyncReport:
+    if project:
+        outcome |= {"url": project.url, "remote_state": remember(project.id, head)}
+    return SyncReport(
+        job.arc_id, job.ticket, job.revision, job.arc_hash, converter=CONVERTER_VERSION, **outcome
+    )

@@ -1,0 +1,309 @@
+"""Harvests, their rejections, their report pages and the jobs' turns, as CouchDB documents."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence, Set
+from datetime import datetime
+from functools import partial
+from itertools import batched
+
+import msgspec
+from msgspec.structs import replace
+
+from arcdock.contracts.history import ERASED
+from arcdock.harvest.harvests.model.harvest import (
+    ErrorGroup,
+    Harvest,
+    HarvestStatus,
+    Rejection,
+    Section,
+    progress,
+)
+from arcdock.harvest.harvests.ports import ReportRow
+from arcdock.harvest.history.model import ErasedArcs
+from arcdock.harvest.jobs.model import Turn
+from arcdock.kernel.edits import Edit, unless_stored
+from arcdock.kernel.ids import is_erased
+from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
+from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
+
+
+class KeyedRejection(msgspec.Struct, frozen=True):
+    id: str
+    rejection: Rejection
+    rdi: str = ""
+    # It had no identifier, and a crate with one has since come from the same location.
+    superseded: bool = False
+
+
+class Page(msgspec.Struct, frozen=True):
+    """Its rows are the attachment."""
+
+    rows: int
+    # How often an erasure has rewritten it.
+    version: int = 0
+
+
+_HARVESTS = Table(
+    "harvests",
+    key=("started_at", "id"),
+    values=("rdi", "status", "whole", "settled", "ended_at", "clean"),
+    indexes=("(rdi, started_at)", "(id) WHERE NOT settled"),
+)
+_REJECTIONS = Table(
+    "rejections",
+    key=("harvest_id", "at", "id"),
+    values=("cause", "message", "identifier", "crate"),
+    indexes=("(identifier)",),
+)
+_NAMELESS = Table("nameless", key=("rdi", "location", "id"), values=())
+_EACH_ID = "SELECT value FROM json_each(?)"
+_PAGE = 1000
+
+
+def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
+    whole = harvest.finds_missing and harvest.report is not None
+    settled = harvest.is_settled and not harvest.is_reverting
+    ended_at = harvest.completed_at and to_micros(harvest.completed_at)
+    clean = harvest.report is not None and not harvest.report.count(Section.REJECTED)
+    values = (harvest.rdi, harvest.status.value, whole, settled, ended_at, clean)
+    yield _HARVESTS, (to_micros(harvest.started_at), harvest.harvest_id, *values)
+
+
+def _rejection_rows(keyed: KeyedRejection) -> Iterator[Row]:
+    found = keyed.rejection
+    key = (found.harvest_id, to_micros(found.at), keyed.id)
+    is_over = keyed.superseded or found.cause == ERASED or is_erased(found.identifier or "")
+    crate = None if is_over else found.identifier or found.location or keyed.id
+    yield _REJECTIONS, (*key, found.cause, found.message, found.identifier, crate)
+    if found.location and not (found.identifier or keyed.superseded):
+        yield _NAMELESS, (keyed.rdi, found.location, keyed.id)
+
+
+HARVEST_DOCUMENTS = Schema(
+    Harvest,
+    keep_highest(progress),
+    (_HARVESTS,),
+    _harvest_rows,
+    format_of=lambda harvest: 2 if harvest.needs_format_2 else 1,
+)
+REJECTION_DOCUMENTS = Schema(
+    KeyedRejection,
+    keep_highest(lambda keyed: (is_erased(keyed.rejection.identifier or ""), keyed.superseded)),
+    (_REJECTIONS, _NAMELESS),
+    _rejection_rows,
+)
+PAGE_DOCUMENTS = Schema(Page, keep_highest(lambda page: page.version))
+TURN_DOCUMENTS = Schema(Turn, keep_highest(lambda turn: turn.recency))
+
+
+class MirroredHarvestIndex:
+    def __init__(self, documents: Documents[Harvest]) -> None:
+        self._documents = documents
+
+    async def newest(
+        self, rdis: frozenset[str] | None, status: HarvestStatus | None, skip: int, limit: int
+    ) -> list[Harvest]:
+        condition, values = where(rdi=rdis, status=status)
+        return await self._documents.find(
+            f"SELECT id FROM harvests WHERE {condition} ORDER BY started_at DESC LIMIT ? OFFSET ?",
+            [*values, limit, skip],
+        )
+
+    async def newest_of_each_rdi(
+        self, rdis: frozenset[str] | None, *, full_only: bool = False
+    ) -> list[Harvest]:
+        condition, values = where(rdi=rdis, whole=full_only or None)
+        return await self._documents.find(
+            "SELECT id FROM"
+            f" (SELECT id, max(started_at) FROM harvests WHERE {condition} GROUP BY rdi)",
+            values,
+        )
+
+    async def last_ended_of_each_rdi(self, rdis: frozenset[str]) -> list[Harvest]:
+        return await self._documents.find(
+            "SELECT id FROM (SELECT (SELECT id FROM harvests WHERE rdi = wanted.value"
+            " AND status != 'RUNNING' ORDER BY started_at DESC LIMIT 1) AS id"
+            " FROM json_each(?) AS wanted) WHERE id IS NOT NULL",
+            [msgspec.json.encode(rdis).decode()],
+        )
+
+    async def with_ids(self, ids: Set[str]) -> list[Harvest]:
+        return await self._documents.find(_EACH_ID, [msgspec.json.encode(ids).decode()])
+
+    async def starts(self, rdi: str, limit: int) -> list[datetime]:
+        sql = "SELECT started_at FROM harvests WHERE rdi = ? ORDER BY started_at DESC LIMIT ?"
+        rows = await self._documents.query(sql, [rdi, limit])
+        return [time for (micros,) in rows if (time := from_micros(micros))]
+
+    async def with_rejections(self, rdi: str, since: datetime | None) -> list[str]:
+        rows = await self._documents.query(
+            "SELECT id FROM harvests WHERE rdi = ? AND NOT clean"
+            " AND (ended_at IS NULL OR ended_at >= ?)",
+            [rdi, to_micros(since) if since else 0],
+        )
+        return [id for (id,) in rows]
+
+    async def overlapping(self, rdi: str, since: datetime) -> list[str]:
+        sql = "SELECT id FROM harvests WHERE rdi = ? AND (ended_at IS NULL OR ended_at >= ?)"
+        return [id for (id,) in await self._documents.query(sql, [rdi, to_micros(since)])]
+
+    async def unsettled(self) -> list[Harvest]:
+        return await self._documents.find("SELECT id FROM harvests WHERE NOT settled")
+
+
+class CouchRejections:
+    def __init__(self, documents: Documents[KeyedRejection]) -> None:
+        self._documents = documents
+
+    async def add(self, key: str, rejection: Rejection, rdi: str = "") -> None:
+        keyed = KeyedRejection(f"{rejection.harvest_id}:{key}", rejection, rdi)
+        await self._documents.change(keyed.id, unless_stored(keyed))
+
+    async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]:
+        found = await self._documents.find(
+            "SELECT id FROM rejections WHERE harvest_id = ? ORDER BY at, id LIMIT ? OFFSET ?",
+            [harvest_id, limit, skip],
+        )
+        return [keyed.rejection for keyed in found]
+
+    async def in_pages(self, harvest_id: str) -> AsyncIterator[list[Rejection]]:
+        after = (0, "")
+        while found := await self._documents.find(
+            "SELECT id FROM rejections WHERE harvest_id = ? AND (at, id) > (?, ?)"
+            " ORDER BY at, id LIMIT ?",
+            [harvest_id, *after, _PAGE],
+        ):
+            yield [keyed.rejection for keyed in found]
+            after = (to_micros(found[-1].rejection.at), found[-1].id)
+
+    async def count_identifiers(self, harvest_id: str) -> int:
+        sql = "SELECT count(DISTINCT identifier) FROM rejections WHERE harvest_id = ?"
+        [(count,)] = await self._documents.query(sql, [harvest_id])
+        return int(count)
+
+    async def among(
+        self, identifiers: Sequence[str], harvest: Harvest, others: Sequence[str] = ()
+    ) -> set[str]:
+        condition, values = where(identifier=frozenset(identifiers))
+        since = to_micros(harvest.started_at)
+        # The plus signs make SQLite look the identifiers up, and not scan whole harvests.
+        rows = await self._documents.query(
+            f"SELECT DISTINCT identifier FROM rejections WHERE {condition} AND (+harvest_id = ?"
+            " OR at >= ? AND +harvest_id IN (SELECT value FROM json_each(?)))",
+            [*values, harvest.harvest_id, since, msgspec.json.encode(others).decode()],
+        )
+        return {identifier for (identifier,) in rows}
+
+    async def groups(self, harvest_id: str) -> list[ErrorGroup]:
+        rows = await self._documents.query(
+            "SELECT cause, count(*), message, min(at) FROM rejections WHERE harvest_id = ?"
+            " GROUP BY cause ORDER BY 2 DESC, 4",
+            [harvest_id],
+        )
+        return [ErrorGroup(cause, count, message) for cause, count, message, _ in rows]
+
+    async def latest_of_each_crate(
+        self, harvest_ids: Sequence[str], since: datetime | None
+    ) -> AsyncGenerator[list[Rejection]]:
+        if not harvest_ids:
+            return
+        rows = await self._documents.query(
+            "SELECT id, max(at) FROM rejections WHERE harvest_id IN"
+            " (SELECT value FROM json_each(?)) AND at >= ? AND crate IS NOT NULL"
+            " GROUP BY crate ORDER BY 2 DESC",
+            [msgspec.json.encode(harvest_ids).decode(), to_micros(since) if since else 0],
+        )
+        for page in batched((id for id, _ in rows), _PAGE):
+            ids = msgspec.json.encode(page).decode()
+            found = await self._documents.find(_EACH_ID, [ids])
+            yield [keyed.rejection for keyed in found]
+
+    async def nameless_locations(self, rdi: str) -> set[str]:
+        sql = "SELECT DISTINCT location FROM nameless WHERE rdi = ?"
+        return {location for (location,) in await self._documents.query(sql, [rdi])}
+
+    async def supersede(self, rdi: str, locations: Set[str]) -> None:
+        def decide(keyed: KeyedRejection | None) -> Edit[KeyedRejection, None]:
+            return Edit(None, keyed and replace(keyed, superseded=True))
+
+        condition, values = where(rdi=rdi, location=frozenset(locations))
+        rows = await self._documents.query(f"SELECT id FROM nameless WHERE {condition}", values)
+        await asyncio.gather(*(self._documents.change(id, decide) for (id,) in rows))
+
+
+class CouchReportPages:
+    def __init__(self, documents: Documents[Page]) -> None:
+        self._documents = documents
+
+    async def put(self, id: str, rows: list[ReportRow]) -> None:
+        content = msgspec.json.encode(rows)
+        await self._documents.change(id, lambda _: Edit(None, Page(len(rows)), content))
+
+    async def get(self, id: str) -> list[ReportRow]:
+        for _, content in await self._documents.with_attachments([id]):
+            return msgspec.json.decode(content, type=list[Rejection | str])
+        raise UnreadableError
+
+
+class CouchReportEraser:
+    """Takes the names of erased ARCs out of harvests, their rejections and their rows."""
+
+    def __init__(
+        self,
+        harvests: Documents[Harvest],
+        rejections: Documents[KeyedRejection],
+        pages: Documents[Page],
+    ) -> None:
+        self._harvests = harvests
+        self._rejections = rejections
+        self._pages = pages
+
+    async def erase(self, erased: ErasedArcs) -> None:
+        harvests = await self._harvests.query("SELECT id FROM harvests WHERE rdi = ?", [erased.rdi])
+        await self._rejections.refresh()
+        await self._pages.refresh()
+        for (harvest_id,) in harvests:
+            # By their ids, which also finds those of a report that lost a race or was cut off.
+            sql = "SELECT id FROM documents WHERE id > ?1 || ':' AND id < ?1 || ';'"
+            for (id,) in self._pages.local(sql, [harvest_id]):
+                while not await self._erase_from_page(id, erased):
+                    pass
+            await self._erase_rejections(harvest_id, erased)
+
+    async def compact(self) -> None:
+        for documents in (self._harvests, self._rejections, self._pages):
+            await documents.compact()
+
+    async def _erase_from_page(self, id: str, erased: ErasedArcs) -> bool:
+        """False if another erasure has rewritten the page since it was read."""
+        for page, content in await self._pages.with_attachments([id]):
+            rows = msgspec.json.decode(content, type=list[Rejection | str])
+            if (left := [erased.from_row(row) for row in rows]) != rows:
+                edit = Edit(
+                    True, replace(page, version=page.version + 1), msgspec.json.encode(left)
+                )
+                return await self._pages.change(id, partial(_if_still, page, edit))
+        return True
+
+    async def _erase_rejections(self, harvest_id: str, erased: ErasedArcs) -> None:
+        """The harvest comes first: only the rejections tell which of its examples are theirs."""
+        sql = "SELECT id, identifier, message FROM rejections WHERE harvest_id = ?"
+        found = [row for row in self._rejections.local(sql, [harvest_id]) if row[1] in erased]
+        messages = {message for _, _, message in found}
+
+        def from_harvest(stored: Harvest | None) -> Edit[Harvest, None]:
+            return Edit(None, stored and erased.from_harvest(stored, messages))
+
+        def from_rejection(stored: KeyedRejection | None) -> Edit[KeyedRejection, None]:
+            left = stored and replace(stored, rejection=erased.from_rejection(stored.rejection))
+            return Edit(None, left)
+
+        if (harvest := self._harvests.mirrored(harvest_id)) and erased.from_harvest(
+            harvest, messages
+        ):
+            await self._harvests.change(harvest_id, from_harvest)
+        await asyncio.gather(*(self._rejections.change(id, from_rejection) for id, _, _ in found))
+
+
+def _if_still(page: Page, edit: Edit[Page, bool], stored: Page | None) -> Edit[Page, bool]:
+    return edit if stored == page else Edit(False)

@@ -1,0 +1,118 @@
+"""The typed gRPC methods of harvest."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from datetime import datetime
+from typing import cast
+
+from msgspec.structs import replace
+
+from arcdock.contracts.submission import Submission
+from arcdock.crate.text import MAX_BYTES, too_large
+from arcdock.harvest.attention.use_cases.listing import Listing
+from arcdock.harvest.harvests import views
+from arcdock.harvest.harvests.use_cases.ending import Ending
+from arcdock.harvest.harvests.use_cases.opening import Opening
+from arcdock.harvest.harvests.use_cases.reading import Reading
+from arcdock.harvest.harvests.use_cases.submitting import Item, Submitting
+from arcdock.kernel.errors import InvalidError
+from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
+from arcdock.rpc.imports import import_each
+from arcdock.rpc.messages import fields_of, from_message, message_of, to_message
+from arcdock.rpc.uploads import Uploads
+from arcdock.v1 import arc_pb2, ingest_pb2
+from arcdock.v1 import harvest_pb2 as pb
+
+
+@dataclass
+class HarvestRpc:
+    _opening: Opening
+    _submitting: Submitting
+    _ending: Ending
+    _reading: Reading
+    _listing: Listing
+    _uploads: Uploads
+
+    async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:
+        return views.harvest(await self._opening.open(call.caller, **fields_of(request)))
+
+    @takes_raw_requests
+    async def SubmitArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
+        async with self._uploads.request(call, requests, pb.SubmitArcRequest) as request:
+            return await self.submit_one(call, request.harvest_id, Submission(request.crate))
+
+    async def submit_one(self, call: Call, harvest_id: str, item: Item) -> arc_pb2.UploadResult:
+        [receipt] = await self._submitting.submit(
+            call.caller, harvest_id, [item], received=call.received
+        )
+        if receipt.error is None:
+            return cast(arc_pb2.UploadResult, receipt.upload)
+        error = receipt.error.as_error()
+        in_crate = isinstance(item, Submission)
+        raise error.within("arc") if isinstance(error, InvalidError) and in_crate else error
+
+    @takes_raw_requests
+    async def SubmitArcs(
+        self, call: Call, requests: RawRequests
+    ) -> AsyncIterator[pb.SubmitArcsResponse]:
+        async with aclosing(self._uploads.requests(call, requests, pb.SubmitArcsRequest)) as each:
+            async for request in each:
+                items = [from_message(item, Submission) for item in request.submissions]
+                if sum(len(item.crate) for item in items) > MAX_BYTES:
+                    raise too_large()
+                response = await self.submit_many(call, request.harvest_id, items)
+                del request, items  # They are no longer counted while the stream idles.
+                yield response
+
+    async def submit_many(
+        self, call: Call, harvest_id: str, items: Sequence[Item], received: datetime | None = None
+    ) -> pb.SubmitArcsResponse:
+        receipts = await self._submitting.submit(
+            call.caller, harvest_id, items, brief=True, received=received
+        )
+        results = [replace(receipt, upload=None) for receipt in receipts]
+        return to_message(pb.SubmitArcsResponse, {"results": results})
+
+    async def EndHarvest(self, call: Call, request: pb.EndHarvestRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.end(call.caller, **fields_of(request)))
+
+    async def GetHarvest(self, call: Call, request: pb.GetHarvestRequest) -> pb.Harvest:
+        return views.harvest(*await self._reading.harvest(call.caller, request.harvest_id))
+
+    async def ListHarvests(
+        self, call: Call, request: pb.ListHarvestsRequest
+    ) -> pb.ListHarvestsResponse:
+        found = await self._reading.newest(call.caller, **fields_of(request))
+        return pb.ListHarvestsResponse(harvests=[views.harvest(*shown) for shown in found])
+
+    async def ListHarvestArcs(
+        self, call: Call, request: pb.ListHarvestArcsRequest
+    ) -> pb.ListHarvestArcsResponse:
+        page = await self._reading.rows(call.caller, **fields_of(request))
+        return pb.ListHarvestArcsResponse(
+            arcs=[views.row(page.rdi, section, row) for section, row in page.rows],
+            next_page_token=page.next_page_token,
+        )
+
+    async def GetHarvestSync(self, call: Call, request: pb.GetHarvestRequest) -> pb.HarvestSync:
+        tally, superseded = await self._reading.sync(call.caller, request.harvest_id)
+        return message_of(pb.HarvestSync, tally, superseded=superseded)
+
+    async def ApproveRemovals(self, call: Call, request: pb.DecideRemovalsRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.approve(call.caller, **fields_of(request)))
+
+    async def DismissRemovals(self, call: Call, request: pb.DecideRemovalsRequest) -> pb.Harvest:
+        return views.harvest(await self._ending.dismiss(call.caller, **fields_of(request)))
+
+    async def GetStatus(self, call: Call, request: pb.GetStatusRequest) -> pb.Status:
+        return views.status(call.caller, await self._listing.overview(call.caller))
+
+    async def ImportHarvests(
+        self, call: Call, request: pb.ImportHarvestsRequest
+    ) -> ingest_pb2.ImportResponse:
+        return await import_each(
+            call.caller,
+            request.harvests,
+            lambda message: self._opening.take_over(call.caller, views.imported(message)),
+        )

@@ -1,0 +1,124 @@
+"""Harvests as the messages that callers get and send."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from arcdock.contracts.causes import explained
+from arcdock.contracts.sync_faults import SyncFaults
+from arcdock.harvest.attention.use_cases.listing import Overview
+from arcdock.harvest.harvests.model.harvest import (
+    ErrorGroup,
+    Harvest,
+    HarvestStatus,
+    Rejection,
+    Report,
+    Section,
+)
+from arcdock.harvest.harvests.ports import ReportRow
+from arcdock.harvest.harvests.use_cases.reading import RdiStatus
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.ids import arc_id_of, is_erased
+from arcdock.rpc.messages import from_message, message_of, picked, to_message
+from arcdock.v1 import arc_pb2
+from arcdock.v1 import harvest_pb2 as pb
+
+_STATISTICS = {
+    Section.NEW: "arcs_new",
+    Section.CHANGED: "arcs_updated",
+    Section.UNCHANGED: "arcs_unchanged",
+    Section.MISSING: "arcs_missing",
+    Section.REJECTED: "errors",
+}
+
+
+def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
+    report = progress or shown.report or Report({})
+    counts = {name: report.count(section) for section, name in _STATISTICS.items()}
+    return message_of(
+        pb.Harvest,
+        shown,
+        message=_message(shown),
+        completed_at=shown.completed_at if shown.report else None,
+        statistics=picked(pb.Statistics, shown, arcs_submitted=report.submitted, **counts),
+        losses=report.losses,
+        errors=[_error(rejection) for rejection in report.errors],
+        error_groups=[_group(group) for group in report.error_groups],
+    )
+
+
+def _message(shown: Harvest) -> str:
+    if shown.is_held and (held := shown.removals):
+        return (
+            f"Marking {held.count} ARC(s) as missing is held, because {held.reason}. "
+            "An operator can approve it."
+        )
+    return shown.note
+
+
+def _group(group: ErrorGroup) -> dict[str, object]:
+    cause, example = explained(group.cause, group.example)
+    return picked(pb.ErrorGroup, group, example=example, **cause._asdict())
+
+
+def _error(rejection: Rejection) -> dict[str, object]:
+    # The peer's client expects the identifier under the name arc_id.
+    return picked(
+        pb.HarvestError, rejection, arc_id=_named(rejection.identifier), timestamp=rejection.at
+    )
+
+
+def _named(identifier: str | None) -> str | None:
+    return None if identifier and is_erased(identifier) else identifier
+
+
+def row(rdi: str, outcome: str, found: ReportRow) -> pb.HarvestArc:
+    identifier = found if isinstance(found, str) else found.identifier
+    fields = {"identifier": _named(identifier), "arc_id": identifier and arc_id_of(identifier, rdi)}
+    error = None if isinstance(found, str) else _error(found)
+    return to_message(pb.HarvestArc, fields | {"outcome": outcome, "error": error})
+
+
+def status(caller: Caller, overview: Overview) -> pb.Status:
+    return pb.Status(
+        client_id=caller.client_id,
+        operator=caller.is_operator,
+        rdis=[_rdi(each, overview.sync_faults.get(each.arcs.rdi)) for each in overview.rdis],
+        attention=[message_of(pb.AttentionItem, item) for item in overview.items],
+    )
+
+
+def _rdi(status: RdiStatus, faults: SyncFaults | None) -> pb.RdiStatus:
+    failures = faults.by_harvest if faults else ()
+    return pb.RdiStatus(
+        rdi=status.arcs.rdi,
+        arcs=to_message(arc_pb2.ArcCounts, status.arcs),
+        last_harvest=harvest(*status.last_harvest) if status.last_harvest else None,
+        held_harvest=harvest(*status.held_harvest) if status.held_harvest else None,
+        failed_syncs=[to_message(pb.HarvestFailures, each) for each in failures],
+    )
+
+
+class _Imported(Struct):
+    harvest_id: str
+    rdi: str
+    client_id: str | None
+    status: HarvestStatus
+    started_at: datetime
+    completed_at: datetime | None
+    statistics: dict[str, int | None] | None
+
+
+def imported(message: pb.Harvest) -> Harvest:
+    sent = from_message(message, _Imported)
+    statistics = sent.statistics or {}
+    return Harvest(
+        sent.harvest_id,
+        sent.rdi,
+        sent.client_id,
+        sent.started_at,
+        statistics.get("expected_datasets"),
+        ending=sent.status,
+        completed_at=sent.completed_at,
+        report=Report({part: statistics.get(name) or 0 for part, name in _STATISTICS.items()}),
+    )

@@ -1,0 +1,99 @@
+"""What the use cases need from the world. Each call may raise UnavailableError."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from arcdock.contracts.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
+from arcdock.contracts.history import OwedErasure
+from arcdock.contracts.syncs import Backlog, Lane, Pause
+from arcdock.ingest.arcs.model.arc import Arc, Archived, ArcStatus, SyncState
+from arcdock.kernel.edits import DocumentStore
+
+type ArcStore = DocumentStore[Arc]
+type ArchiveStore = DocumentStore[Archived]
+
+
+class ArcFilter(Struct, frozen=True):
+    rdis: frozenset[str] | None = None
+    status: ArcStatus | None = None
+    sync: SyncState | None = None
+    converter_below: int = 0
+
+    @property
+    def shows_erased(self) -> bool:
+        """They are listed only when asked for, or while their removal is owed."""
+        return self.status is ArcStatus.ERASED or self.sync in (SyncState.PENDING, SyncState.FAILED)
+
+
+class Queue(NamedTuple):
+    rdi: str
+    lane: Lane
+
+
+class ArcIndex(Protocol):
+    """Each answer shows every change that was acknowledged before the call."""
+
+    async def page(self, matching: ArcFilter, after: tuple[str, str], limit: int) -> list[Arc]:
+        """In the order of RDI and identifier."""
+
+    async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]: ...
+
+    async def tally(self, harvest_id: str) -> Tally: ...
+
+    async def harvested(self, query: HarvestedQuery) -> list[str]: ...
+
+    async def unseen(self, query: UnseenQuery) -> list[str]: ...
+
+    async def active_at(self, rdi: str, time: datetime) -> int:
+        """How many ARCs were active then."""
+
+    async def missing_before(self, time: datetime, limit: int) -> list[str]:
+        """ARC ids."""
+
+    async def owed_queues(self) -> list[Queue]: ...
+
+    async def due(self, queue: Queue, by: datetime, after: str, limit: int) -> list[str]:
+        """Identifiers whose sync, or its next attempt, was due by that time, in order."""
+
+    async def to_archive(
+        self, now: datetime, pause: timedelta, limit: int
+    ) -> list[tuple[str, int]]:
+        """ARCs with crates to archive or discard, and the size of those. It may lag a little.
+
+        If one of them has changed within the pause, only those that cannot wait.
+        """
+
+    async def owed_erasures(self, limit: int) -> list[OwedErasure]:
+        """It may lag a little."""
+
+
+class Changes(Protocol):
+    async def page(
+        self, rdis: frozenset[str] | None, after: str, size: int
+    ) -> tuple[list[Arc], str]:
+        """ARCs whose content or status changed since the cursor, as they are now, and the next.
+
+        None only if every change that was acknowledged before the call has been given.
+        """
+
+
+class Announcer(Protocol):
+    """Messages may be lost: the record says what is owed, and the sweep sends it again."""
+
+    async def sync_owed(self, queue: Queue, arc_id: str) -> None:
+        """Never raises or waits."""
+
+    async def arc_changed(self, arc: Arc) -> None:
+        """Never raises or waits."""
+
+    async def arc_synced(self, arc: Arc) -> None:
+        """Never raises or waits."""
+
+    async def backlogs(self, queues: Iterable[Queue]) -> dict[Queue, Backlog]:
+        """Those of the queues that hold messages."""
+
+    def pause_of(self, rdi: str) -> Pause | None:
+        """Why none of the RDI's syncs can go on now."""

@@ -1,0 +1,179 @@
+"""The typed gRPC methods of ingest."""
+
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from arcdock.contracts.counts import HarvestedQuery, UnseenQuery
+from arcdock.contracts.submission import Receipt, Submission
+from arcdock.contracts.syncs import SyncReport, SyncRetry
+from arcdock.ingest.arcs import views
+from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
+from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
+from arcdock.ingest.arcs.use_cases.ingestion import ImportedArc, Ingestion
+from arcdock.ingest.arcs.use_cases.reading import ArcQuery, Reading
+from arcdock.ingest.history.use_cases.revisions import Revisions
+from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
+from arcdock.ingest.syncs.use_cases.syncs import Syncs
+from arcdock.kernel.compression import unpack
+from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
+from arcdock.rpc.imports import import_each
+from arcdock.rpc.messages import fields_of, from_message, to_message
+from arcdock.rpc.uploads import Uploads
+from arcdock.telemetry import metrics
+from arcdock.v1 import arc_pb2
+from arcdock.v1 import ingest_pb2 as pb
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class IngestRpc:
+    _ingestion: Ingestion
+    _reading: Reading
+    _revisions: Revisions
+    _syncs: Syncs
+    _uploads: Uploads
+    _searching: Searching
+
+    @takes_raw_requests
+    async def UploadArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
+        async with self._uploads.request(call, requests, pb.UploadArcRequest) as request:
+            return await self.upload(call, request.rdi, request.crate, request.validate_only)
+
+    async def upload(
+        self, call: Call, rdi: str, crate: bytes, validate_only: bool = False
+    ) -> arc_pb2.UploadResult:
+        accepted = await self._ingestion.upload(
+            call.caller, rdi, crate, validate_only=validate_only, received=call.received
+        )
+        if not validate_only:
+            _count(accepted)
+        return views.upload_result(accepted, call.caller.client_id)
+
+    async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
+        arc = await self._reading.arc(call.caller, request.arc_id)
+        about = await self._searching.about(call.caller, arc)
+        return views.record(self._syncs.explained(arc), about=about)
+
+    async def GetCrate(self, call: Call, request: pb.GetArcRequest) -> pb.Crate:
+        return pb.Crate(crate=await self._revisions.crate(call.caller, request.arc_id))
+
+    async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
+        arcs, token = await self._searching.page(call.caller, from_message(request, SearchQuery))
+        records = [views.record(self._syncs.explained(arc), with_events=False) for arc in arcs]
+        return pb.ListArcsResponse(arcs=records, next_page_token=token)
+
+    async def CountArcs(self, call: Call, request: pb.CountArcsRequest) -> pb.CountArcsResponse:
+        counts = await self._reading.counts(call.caller, request.rdi)
+        return to_message(pb.CountArcsResponse, {"rdis": counts})
+
+    async def GetCompleteness(
+        self, call: Call, request: pb.CountArcsRequest
+    ) -> pb.GetCompletenessResponse:
+        rdis = await self._searching.completeness(call.caller, request.rdi)
+        return to_message(pb.GetCompletenessResponse, {"rdis": rdis})
+
+    async def ResyncArc(self, call: Call, request: pb.ResyncArcRequest) -> arc_pb2.Arc:
+        arc = await self._syncs.resync(call.caller, request.arc_id, repair=request.repair)
+        return views.record(self._syncs.explained(arc))
+
+    async def ResyncArcs(self, call: Call, request: pb.ResyncArcsRequest) -> pb.ResyncArcsResponse:
+        count, token = await self._syncs.resync_page(call.caller, from_message(request, ArcQuery))
+        return pb.ResyncArcsResponse(scheduled=count, next_page_token=token)
+
+    @takes_raw_requests
+    async def ImportArcs(self, call: Call, requests: RawRequests) -> pb.ImportResponse:
+        async with self._uploads.request(call, requests, pb.ImportArcsRequest) as request:
+            return await self.import_arcs(call, request)
+
+    async def import_arcs(self, call: Call, request: pb.ImportArcsRequest) -> pb.ImportResponse:
+        async def take_over(message: pb.ImportedArc) -> bool:
+            return await self._ingestion.take_over(call.caller, from_message(message, ImportedArc))
+
+        return await import_each(call.caller, request.arcs, take_over)
+
+
+@dataclass
+class IngestInternalRpc:
+    _ingestion: Ingestion
+    _harvested: HarvestedArcs
+    _syncs: Syncs
+
+    async def SubmitHarvested(
+        self, call: Call, request: pb.SubmitHarvestedRequest
+    ) -> pb.SubmitHarvestedResponse:
+        client_id = request.client_id if request.HasField("client_id") else None
+        reported = frozenset(request.reported)
+        harvest = HarvestContext(request.harvest_id, request.retrying, reported, client_id)
+        submissions = [from_message(item, Submission) for item in request.submissions]
+        if request.packed:
+            call.caller.require_operator()
+            submissions = [replace(one, crate=unpack(one.crate)) for one in submissions]
+        received = [datetime.fromtimestamp(seconds, UTC) for seconds in request.received]
+        results = await self._ingestion.submit_harvested(
+            call.caller, request.rdi, harvest, submissions, received[: len(submissions)]
+        )
+        marks = {id for done in results if isinstance(done, Accepted) for id in done.arc.marks}
+        return pb.SubmitHarvestedResponse(
+            receipts=[_receipt(result, request) for result in results],
+            other_harvests=marks - {harvest.harvest_id},
+        )
+
+    async def TallyHarvest(self, call: Call, request: pb.TallyHarvestRequest) -> pb.Tally:
+        return to_message(pb.Tally, await self._harvested.tally(call.caller, request.harvest_id))
+
+    async def ListHarvested(self, call: Call, request: pb.ListHarvestedRequest) -> pb.Identifiers:
+        query = from_message(request, HarvestedQuery)
+        return pb.Identifiers(identifiers=await self._harvested.harvested(call.caller, query))
+
+    async def ListUnseen(self, call: Call, request: pb.ListUnseenRequest) -> pb.Identifiers:
+        query = from_message(request, UnseenQuery)
+        return pb.Identifiers(identifiers=await self._harvested.unseen(call.caller, query))
+
+    async def CountActive(self, call: Call, request: pb.CountActiveRequest) -> pb.ActiveCount:
+        count = await self._harvested.active_at(call.caller, **fields_of(request))
+        return pb.ActiveCount(count=count)
+
+    async def MarkMissing(self, call: Call, request: pb.MarkMissingRequest) -> pb.Marked:
+        count = await self._harvested.mark_missing(call.caller, **fields_of(request))
+        return pb.Marked(count=count)
+
+    async def RetireMissing(self, call: Call, request: pb.RetireMissingRequest) -> pb.Marked:
+        count = await self._harvested.retire_missing(call.caller, **fields_of(request))
+        return pb.Marked(count=count)
+
+    async def ReadSyncJobs(
+        self, call: Call, request: pb.ReadSyncJobsRequest
+    ) -> AsyncIterator[pb.SyncJob]:
+        for arc, crate in await self._syncs.jobs(call.caller, request.arc_ids):
+            yield views.sync_job(arc, crate)
+
+    async def RecordSyncs(self, call: Call, request: pb.RecordSyncsRequest) -> pb.Marked:
+        await self._syncs.postpone(
+            call.caller, [from_message(one, SyncRetry) for one in request.retries]
+        )
+        reports = [from_message(report, SyncReport) for report in request.reports]
+        return pb.Marked(count=await self._syncs.record(call.caller, reports))
+
+
+def _count(accepted: Accepted) -> None:
+    arc = accepted.arc
+    metrics.UPLOADS.labels(arc.rdi, accepted.outcome).inc()
+    if log.isEnabledFor(logging.DEBUG):
+        log.debug("The ARC is %s", accepted.outcome, extra={"arc_id": arc.arc_id, "rdi": arc.rdi})
+
+
+def _receipt(done: Accepted | Receipt, request: pb.SubmitHarvestedRequest) -> pb.Receipt:
+    if isinstance(done, Receipt):
+        if done.is_rejection:
+            metrics.UPLOADS.labels(request.rdi, "rejected").inc()
+        return to_message(pb.Receipt, {"result": done})
+    _count(done)
+    client_id = request.client_id if request.HasField("client_id") else None
+    upload = None if request.brief else views.upload_result(done, client_id)
+    result = Receipt(done.arc.arc_id, done.arc.identifier, done.outcome)
+    return pb.Receipt(result=to_message(arc_pb2.SubmissionResult, result), upload=upload)

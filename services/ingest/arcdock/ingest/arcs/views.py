@@ -1,0 +1,99 @@
+"""An ARC's record as the messages that callers get."""
+
+from arcdock.contracts.submission import Outcome
+from arcdock.dataset.summary import Summary
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Revision, SyncState
+from arcdock.ingest.arcs.model.erasing import is_complete
+from arcdock.ingest.arcs.model.uploading import Accepted
+from arcdock.ingest.search.use_cases.searching import About
+from arcdock.kernel.ids import shown_identifier
+from arcdock.rpc.messages import message_of, picked
+from arcdock.v1 import arc_pb2, dataset_pb2, events_pb2, history_pb2, ingest_pb2
+
+_UNKNOWN = About()
+_MESSAGES = {
+    Outcome.NEW: "The ARC is new. It is stored, and will be synced to git.",
+    Outcome.CHANGED: "The ARC has changed. It is stored, and will be synced to git.",
+    Outcome.UNCHANGED: "The ARC is unchanged.",
+}
+
+
+def _metadata(arc: Arc) -> dict[str, object]:
+    return picked(arc_pb2.ArcMetadata, arc, arc_hash=arc.fingerprint.hash)
+
+
+def record(arc: Arc, *, with_events: bool = True, about: About = _UNKNOWN) -> arc_pb2.Arc:
+    events, sync = arc.events if with_events else (), picked(arc_pb2.Sync, arc.sync)
+    return message_of(
+        arc_pb2.Arc,
+        arc,
+        identifier=shown_identifier(arc.identifier),
+        events=events,
+        dataset=about.dataset and _dataset(about.dataset),
+        same_as=about.same_as,
+        same_as_count=about.same_as_count,
+        metadata=_metadata(arc),
+        sync=sync,
+        erasure=_erasure(arc),
+        blocked=bool(arc.blocked or (arc.erasure and not arc.erasure.allowed)),
+    )
+
+
+def _dataset(summary: Summary) -> dict[str, object]:
+    places = [
+        {"name": one.name, "boxes": [box._asdict() for box in one.boxes]} for one in summary.places
+    ]
+    return picked(dataset_pb2.Dataset, summary, places=places)
+
+
+def _erasure(arc: Arc) -> dict[str, object] | None:
+    if arc.erasure is None:
+        return None
+    given = {"timestamp": arc.erasure.at, "operator": arc.erasure.by, "complete": is_complete(arc)}
+    return picked(arc_pb2.Erasure, arc.erasure, **given)
+
+
+def revision(one: Revision) -> history_pb2.Revision:
+    given = {"revision": one.revision, "timestamp": one.at, "arc_hash": one.hash}
+    return message_of(history_pb2.Revision, one.origin, **given)
+
+
+def state(arc: Arc) -> history_pb2.ArcState:
+    return message_of(history_pb2.ArcState, arc, identifier=shown_identifier(arc.identifier))
+
+
+def upload_result(accepted: Accepted, client_id: str | None) -> arc_pb2.UploadResult:
+    return message_of(
+        arc_pb2.UploadResult,
+        accepted.arc,
+        client_id=client_id,
+        message=_MESSAGES[accepted.outcome],
+        status="created" if accepted.outcome is Outcome.NEW else "updated",
+        outcome=accepted.outcome,
+        metadata=_metadata(accepted.arc),
+        timestamp=accepted.at,
+    )
+
+
+def notice(arc: Arc) -> events_pb2.ArcNotice:
+    sync, identifier = picked(arc_pb2.Sync, arc.sync), shown_identifier(arc.identifier)
+    return message_of(events_pb2.ArcNotice, arc, sync=sync, identifier=identifier)
+
+
+def sync_job(arc: Arc, packed_crate: bytes) -> ingest_pb2.SyncJob:
+    return message_of(
+        ingest_pb2.SyncJob,
+        arc,
+        arc_hash=arc.fingerprint.hash,
+        changed_at=arc.last_changed,
+        ticket=arc.sync.ticket,
+        crate=packed_crate,
+        packed=True,
+        archived=arc.status is ArcStatus.DELETED,
+        erased=arc.status is ArcStatus.ERASED,
+        remote_state=arc.sync.remote_state,
+        attempts=arc.sync.attempts,
+        owed_since=arc.sync.owed_since,
+        lone_tries=arc.sync.lone_tries,
+        is_new=arc.revision == 1 and arc.sync.state is SyncState.PENDING and not arc.sync.requested,
+    )

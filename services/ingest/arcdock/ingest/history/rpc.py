@@ -1,0 +1,94 @@
+"""The gRPC methods and the HTTP routes of revisions, the change feed, reverts and erasures."""
+
+from dataclasses import dataclass
+
+from arcdock.contracts.history import OwedErasure
+from arcdock.ingest.arcs import views
+from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.history.use_cases.erasure import Erasing
+from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.revisions import DiffQuery, Revisions
+from arcdock.rpc.bodies import Incoming, Pieces
+from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
+from arcdock.rpc.messages import fields_of, from_message, to_message
+from arcdock.rpc.uploads import Uploads
+from arcdock.v1 import arc_pb2, ingest_pb2
+from arcdock.v1 import history_pb2 as pb
+
+
+@dataclass
+class HistoryRpc:
+    _reading: Reading
+    _revisions: Revisions
+    _erasing: Erasing
+    _uploads: Uploads
+
+    async def ListRevisions(
+        self, call: Call, request: ingest_pb2.GetArcRequest
+    ) -> pb.ListRevisionsResponse:
+        found = await self._revisions.newest_first(call.caller, request.arc_id)
+        return pb.ListRevisionsResponse(revisions=map(views.revision, found))
+
+    async def GetRevision(
+        self, call: Call, request: ingest_pb2.GetRevisionRequest
+    ) -> ingest_pb2.Crate:
+        crate = await self._revisions.crate(call.caller, **fields_of(request))
+        return ingest_pb2.Crate(crate=crate)
+
+    async def DiffRevisions(self, call: Call, request: pb.DiffRevisionsRequest) -> pb.Diff:
+        query = from_message(request, DiffQuery)
+        return to_message(pb.Diff, await self._revisions.diff(call.caller, query))
+
+    @takes_raw_requests
+    async def DiffCrate(self, call: Call, requests: RawRequests) -> pb.Diff:
+        async with self._uploads.request(call, requests, pb.DiffCrateRequest) as request:
+            found = await self._revisions.diff_with(call.caller, request.arc_id, request.crate)
+        return to_message(pb.Diff, found)
+
+    async def ListChanges(
+        self, call: Call, request: pb.ListChangesRequest
+    ) -> pb.ListChangesResponse:
+        arcs, cursor = await self._reading.changes(call.caller, **fields_of(request))
+        return pb.ListChangesResponse(changes=map(views.state, arcs), cursor=cursor)
+
+    async def EraseArc(self, call: Call, request: pb.EraseArcRequest) -> arc_pb2.Arc:
+        return views.record(await self._erasing.erase(call.caller, **fields_of(request)))
+
+    async def AllowArc(self, call: Call, request: pb.AllowArcRequest) -> arc_pb2.Arc:
+        return views.record(await self._erasing.allow(call.caller, **fields_of(request)))
+
+
+class HistoryHttp:
+    def __init__(self, rpc: HistoryRpc) -> None:
+        self._rpc = rpc
+        self.ListRevisions = rpc.ListRevisions
+        self.DiffRevisions = rpc.DiffRevisions
+        self.ListChanges = rpc.ListChanges
+        self.EraseArc = rpc.EraseArc
+
+    async def PostArcAllowance(self, call: Call, pieces: Pieces) -> arc_pb2.Arc:
+        incoming = await Incoming.of(call, pieces)
+        request = pb.AllowArcRequest(arc_id=incoming.arc_id, reason=await incoming.reason())
+        return await self._rpc.AllowArc(call, request)
+
+
+@dataclass
+class HistoryInternalRpc:
+    _undoing: Undoing
+    _erasing: Erasing
+
+    async def RevertArcs(self, call: Call, request: pb.RevertArcsRequest) -> pb.RevertArcsResponse:
+        outcomes = await self._undoing.revert(call.caller, **fields_of(request))
+        return pb.RevertArcsResponse(outcomes=outcomes)
+
+    async def UnmarkArcs(self, call: Call, request: pb.RevertArcsRequest) -> ingest_pb2.Marked:
+        arcs = request.rdi, request.harvest_id, request.identifiers
+        return ingest_pb2.Marked(count=await self._undoing.unmark(call.caller, *arcs))
+
+    async def ListOwedErasures(self, call: Call, _: pb.ListOwedErasuresRequest) -> pb.OwedErasures:
+        return to_message(pb.OwedErasures, {"erasures": await self._erasing.owed(call.caller)})
+
+    async def ClearErasures(self, call: Call, request: pb.OwedErasures) -> ingest_pb2.Marked:
+        erasures = [from_message(one, OwedErasure) for one in request.erasures]
+        await self._erasing.cleared(call.caller, erasures)
+        return ingest_pb2.Marked(count=len(erasures))

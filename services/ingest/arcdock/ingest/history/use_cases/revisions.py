@@ -1,0 +1,110 @@
+"""Reads an ARC's revisions, and tells what differs between them."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from arcdock.crate.diff import Diff, diff
+from arcdock.crate.payload import read_crate
+from arcdock.crate.text import as_utf8
+from arcdock.ingest.arcs.model.arc import Arc, Revision
+from arcdock.ingest.arcs.model.revising import before, is_shadowed, made_by, not_kept, numbered
+from arcdock.ingest.arcs.ports import ArcStore
+from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.history.use_cases.archive import Archive
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.errors import InvalidError, NotFoundError, UnavailableError
+
+
+class DiffQuery(Struct, frozen=True):
+    arc_id: str
+    revision: int | None = None
+    base: int | None = None
+    harvest_id: str = ""
+
+
+class RevisionDiff(Diff, frozen=True):
+    revision: int = 0
+    base: int = 0
+
+
+@dataclass
+class Revisions:
+    _store: ArcStore
+    _reading: Reading
+    _archive: Archive
+    # Two parsed crates take many times their size.
+    _comparing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def newest_first(self, caller: Caller, arc_id: str) -> list[Revision]:
+        arc = await self._reading.arc(caller, arc_id)
+        return [one for one in reversed(arc.revisions) if not is_shadowed(arc, one)]
+
+    async def crate(self, caller: Caller, arc_id: str, revision: int | None = None) -> bytes:
+        _require_positive(revision=revision)
+        [(_, crate)] = await self._read(caller, arc_id, lambda arc: [numbered(arc, revision)])
+        return crate
+
+    async def diff(self, caller: Caller, query: DiffQuery) -> RevisionDiff:
+        """A first revision is compared with nothing."""
+        _require_positive(revision=query.revision, base=query.base)
+        if query.harvest_id and query.revision:
+            raise InvalidError.at("harvest_id", type="exclusive", msg="Leave out `revision`")
+        read = await self._read(caller, query.arc_id, lambda arc: _compared(arc, query))
+        (later, after), (earlier, base) = read[0], read[1] if read[1:] else (None, None)
+        found = await self._diff(base, after)
+        numbers = later.revision, earlier.revision if earlier else 0
+        return RevisionDiff(found.changes, found.omitted, *numbers)
+
+    async def diff_with(self, caller: Caller, arc_id: str, crate: bytes) -> RevisionDiff:
+        """What an upload of the crate would change."""
+        [(newest, stored)] = await self._read(caller, arc_id, lambda arc: [numbered(arc, None)])
+        found = await self._diff(stored, as_utf8(crate))
+        return RevisionDiff(found.changes, found.omitted, base=newest.revision)
+
+    async def _read(
+        self, caller: Caller, arc_id: str, choose: Callable[[Arc], list[Revision]]
+    ) -> list[tuple[Revision, bytes]]:
+        await self._reading.arc(caller, arc_id)
+        found = list(await self._store.with_named_attachments([arc_id]))
+        if not found:  # In a cluster, the first read may have shown a write that was withdrawn.
+            raise UnavailableError("The database's nodes disagree. Try again shortly.")
+        [(arc, attachment)] = found
+        chosen = choose(arc)
+        crates = await self._archive.crates([(arc, attachment, one) for one in chosen])
+        read = []
+        for one, crate in zip(chosen, crates, strict=True):
+            if crate is None:
+                raise not_kept(arc, one.revision)
+            read.append((one, crate))
+        return read
+
+    async def _diff(self, base: bytes | None, crate: bytes) -> Diff:
+        async with self._comparing:
+            return await asyncio.to_thread(
+                lambda: diff(read_crate(base) if base else None, read_crate(crate))
+            )
+
+
+def _compared(arc: Arc, query: DiffQuery) -> list[Revision]:
+    """The later revision, and its base if it has one."""
+    later: Revision | None = numbered(arc, query.revision)
+    if query.harvest_id:
+        later = made_by(arc, query.harvest_id)
+    if later is None:
+        raise NotFoundError("No revision of this ARC that is kept came with that harvest.")
+    if earlier := numbered(arc, query.base) if query.base else before(arc, later):
+        return [later, earlier]
+    if (number := later.origin.number or later.revision) > 1 + (
+        arc.erasure.revision if arc.erasure else 0
+    ):
+        raise not_kept(arc, number - 1)
+    return [later]
+
+
+def _require_positive(**numbers: int | None) -> None:
+    for name, number in numbers.items():
+        if number is not None and number < 1:
+            raise InvalidError.at(name, type="out_of_range", msg="Use 1 or more")

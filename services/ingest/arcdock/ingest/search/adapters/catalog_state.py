@@ -1,0 +1,52 @@
+"""A table in the ARCs' mirror, whose sums tell whether an RDI's catalog has changed."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
+
+from arcdock.dataset.catalog import CatalogState
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
+from arcdock.store.documents import Documents, Schema
+from arcdock.store.mirror import Row, Table
+
+_CATALOG = Table(
+    "catalog",
+    key=("rdi",),
+    values=("arcs", "active", "linked", "awaited", "high", "low"),
+    summed=True,
+)
+
+
+def with_catalog_table(schema: Schema[Arc]) -> Schema[Arc]:
+    def rows_of(arc: Arc) -> Iterator[Row]:
+        yield from schema.rows_of(arc)
+        yield _row_of(arc)
+
+    return replace(schema, tables=(*schema.tables, _CATALOG), rows_of=rows_of)
+
+
+def _row_of(arc: Arc) -> Row:
+    # With the revision and the times of going and returning, a change that was undone still
+    # shows. So a download that overlapped it is never taken for current.
+    restored = [event.timestamp for event in arc.events if event.type is EventType.ARC_RESTORED]
+    history = (arc.revision, arc.missing_since, restored[-1:])
+    shown = (arc.identifier, arc.fingerprint.hash, arc.sync.url, arc.source and arc.source.url)
+    digest = hashlib.blake2s(msgspec.json.encode((shown, history))).digest()
+    # 40 bits each: SQLite sums those of eight million ARCs without overflow.
+    halves = int.from_bytes(digest[:5]), int.from_bytes(digest[5:10])
+    active = arc.status is ArcStatus.ACTIVE
+    linked = active and bool(arc.sync.url)
+    awaited = active and not linked and arc.sync.state is SyncState.PENDING
+    return _CATALOG, (arc.rdi, 1, active, linked, awaited, *halves)
+
+
+class MirroredCatalogIndex:
+    def __init__(self, documents: Documents[Arc]) -> None:
+        self._documents = documents
+
+    async def state(self, rdi: str) -> CatalogState:
+        sql = "SELECT high, low, active, linked, awaited FROM catalog WHERE rdi = ?"
+        [(high, low, *counts)] = await self._documents.query(sql, [rdi]) or [(0,) * 5]
+        return CatalogState(f"{high:x}-{low:x}", *counts)

@@ -1,0 +1,24 @@
+"""Hands an RDI's entries to the harvest service, which makes a catalog of them."""
+
+from dataclasses import dataclass
+
+from arcdock.dataset.catalog import CatalogState, Page
+from arcdock.ingest.search.ports import CatalogIndex, KeptEntries
+from arcdock.ingest.search.use_cases.indexing import Indexing
+from arcdock.kernel.caller import Caller
+
+
+@dataclass
+class CatalogReading:
+    _index: CatalogIndex
+    _indexing: Indexing
+    _kept: KeptEntries
+
+    async def state(self, caller: Caller, rdi: str) -> CatalogState:
+        caller.require_operator()
+        return await self._index.state(rdi)
+
+    async def page(self, caller: Caller, rdi: str, after: str) -> Page:
+        """It reads the changed crates of this page alone, so a catalog never waits for all."""
+        caller.require_operator()
+        return await self._kept.entries(rdi, after, await self._indexing.step(rdi, after))

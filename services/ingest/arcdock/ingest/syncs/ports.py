@@ -1,0 +1,28 @@
+"""What telling of faults needs from the index. Each call may raise UnavailableError."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from arcdock.contracts.sync_faults import HarvestFailures, LastingLoss
+from arcdock.ingest.arcs.model.arc import Arc
+
+
+class Failures(NamedTuple):
+    total: int
+    ids: tuple[str, ...]
+    latest: Arc | None
+    by_harvest: tuple[HarvestFailures, ...]
+
+
+class FaultIndex(Protocol):
+    async def failures(self) -> dict[str, Failures]:
+        """By RDI."""
+
+    async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
+        """By RDI, how many there are and the oldest. Upgrades are left out."""
+
+    async def losses(self, above: int) -> list[LastingLoss]: ...
+
+    async def accepted_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
+        """When each stored ARC was last accepted, in seconds since 1970."""

@@ -1,0 +1,141 @@
+"""Reads all inputs before any is sent, so that a harvest can announce their exact number."""
+
+import asyncio
+import os
+import pickle
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from arcdock.cli.options import give_up
+from arcdock.cli.render.output import progress
+from arcdock.cli.sending.report import Report
+from arcdock.client.api import Client
+from arcdock.client.batches import Item
+from arcdock.convert.export.sandboxed import SandboxedExporter
+from arcdock.crate.text import as_utf8
+from arcdock.inputs.arc_folders import ArcFolder
+from arcdock.inputs.entries import Entry, OnDisk, Piped
+from arcdock.inputs.texts import is_schema_org
+from arcdock.inputs.walk import Walk
+from arcdock.kernel.batching import chunks
+from arcdock.kernel.compression import pack, unpack
+
+STDIN = "(standard input)"
+_CHUNK = {"max_items": 100, "max_bytes": 256 << 10}
+
+
+class Inputs:
+    """Items in a temporary file, compressed, so that memory stays flat at any number."""
+
+    def __init__(self, file: IO[bytes], items: Iterable[Item]) -> None:
+        self._file = file
+        self._chunks = self.count = 0
+        with progress("Reading", None) as advance:
+            for chunk in chunks(items, lambda item: len(item.crate), **_CHUNK):
+                pickle.dump(pack(pickle.dumps(chunk)), file)
+                self._chunks += 1
+                self.count += len(chunk)
+                advance(self.count)
+
+    def __iter__(self) -> Iterator[Item]:
+        self._file.seek(0)
+        for _ in range(self._chunks):
+            yield from pickle.loads(unpack(pickle.load(self._file)))
+
+
+@contextmanager
+def inputs_from(
+    paths: Sequence[str] | None,
+    files_from: Path | None,
+    *,
+    target: tuple[Client, str] | None = None,
+    full: bool = False,
+    verbose: bool = False,
+) -> Iterator[Inputs]:
+    """Names what it passes over. Ends the command if a path is mistyped or there is no dataset.
+
+    `target` is the server and the RDI that they are meant for.
+    """
+    given = list(dict.fromkeys(paths or ()))
+    if not given and not files_from:
+        give_up("Name the files or folders, or - for standard input.")
+    for path in given:
+        if path != "-" and not os.path.lexists(path):
+            give_up(f"There is no file or folder {path}")
+    with TemporaryFile() as file:
+        with ExitStack() as cleanup:
+            report = cleanup.enter_context(closing(Report(verbose=verbose)))
+            entries = chain(
+                (_entry(path, cleanup) for path in given), map(OnDisk, _listed_in(files_from))
+            )
+            found = chain.from_iterable(map(Walk(report, full).named, entries))
+            inputs = Inputs(file, _as_crates(found, report, cleanup, target, full=full))
+            report.show(aside=True)
+        if not inputs.count:
+            give_up(
+                "No crates found. In a folder, their names end in .json, .jsonld, .ndjson, .zip "
+                "or .eln, and an ARC has isa.investigation.xlsx."
+            )
+        yield inputs
+
+
+def _as_crates(
+    found: Iterable[Item],
+    report: Report,
+    cleanup: ExitStack,
+    target: tuple[Client, str] | None,
+    *,
+    full: bool,
+) -> Iterator[Item]:
+    """Those made of schema.org come last. A push of crates loads nothing for the other forms."""
+    runner = cleanup.enter_context(closing(asyncio.Runner()))
+    described = None
+
+    @cache
+    def exporter() -> SandboxedExporter:
+        from arcdock.settings.conversion import ConversionSettings
+
+        limits = ConversionSettings.load()
+        started = SandboxedExporter(limits.conversion_seconds, limits.conversion_memory_mb)
+        return cleanup.enter_context(closing(started))
+
+    for item in found:
+        if isinstance(item, ArcFolder):
+            yield runner.run(item.exported(exporter(), report))
+        elif is_schema_org(item):
+            from arcdock.inputs.schema_org import SchemaOrg
+
+            described = described or cleanup.enter_context(closing(SchemaOrg(report, full=full)))
+            yield from runner.run(described.add(item))
+        else:
+            yield item
+    if described:
+        from arcdock.cli.sending.pulling import StoredArcs
+
+        made = described.crates(StoredArcs(*target) if target else None)
+        while crate := runner.get_loop().run_until_complete(anext(made, None)):
+            yield crate
+
+
+def _entry(path: str, cleanup: ExitStack) -> Entry:
+    if path != "-" and not Path(path).is_fifo():
+        return OnDisk(path)
+    content = cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+    with sys.stdin.buffer if path == "-" else Path(path).open("rb") as pipe:
+        shutil.copyfileobj(pipe, content)
+    content.flush()
+    return Piped(STDIN if path == "-" else path, content)
+
+
+def _listed_in(file: Path | None) -> list[str]:
+    """One a line, or each ended by a NUL as by `find -print0`."""
+    text = as_utf8(file.read_bytes()) if file else b""
+    names = text.split(b"\0") if b"\0" in text else text.splitlines()
+    return [os.fsdecode(name) for name in names if name.strip()]

@@ -1,0 +1,52 @@
+"""What reading with a language model needs from the world."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from arcdock.sources.fallbacks.llm.grounding import Choice
+from arcdock.sources.fallbacks.llm.question import Question
+from arcdock.sources.records import SourceError
+
+
+class ModelDownError(SourceError):
+    """The fault is the server's, and another page would fare no better."""
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    # None if the server does not tell.
+    tokens: int | None = None
+
+
+class Model(Protocol):
+    """Each call may raise SourceError."""
+
+    async def ask(self, question: Question) -> Reply: ...
+
+    async def prepare_batch(self, questions: Sequence[Question]) -> str:
+        """Gives the batch's ticket. Nothing is computed yet."""
+
+    async def collect_batch(self, ticket: str) -> Mapping[str, Reply] | None:
+        """Starts it, unless that was done. None while it runs; then the replies that it has."""
+
+    async def discard_batch(self, ticket: str) -> None:
+        """Deletes its texts from the server."""
+
+    async def aclose(self) -> None: ...
+
+
+class Kept(Struct, frozen=True, omit_defaults=True):
+    """What became of a question: a choice, or the batch that holds it. It has no page's text."""
+
+    choice: Choice | None = None
+    ticket: str | None = None
+
+
+class KeptAnswers(Protocol):
+    """By the question's key. Both methods may raise UnavailableError."""
+
+    async def get(self, key: str) -> Kept | None: ...
+
+    async def put(self, key: str, kept: Kept) -> None: ...

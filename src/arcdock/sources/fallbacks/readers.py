@@ -1,0 +1,47 @@
+"""The readers that a source may ask for, for pages that give no dataset as they come."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from arcdock.sources.fallbacks.llm.asking import Asking
+from arcdock.sources.http.polite import PoliteWeb
+from arcdock.sources.pull.results import Summary
+from arcdock.sources.site import Site
+
+if TYPE_CHECKING:
+    from arcdock.sources.fallbacks.browser import Browser
+    from arcdock.sources.fallbacks.llm.options import ModelSetup
+
+
+@dataclass(frozen=True)
+class Fallbacks:
+    summary: Summary
+    browser: "Browser | None" = None
+    asking: Asking | None = None
+
+
+@asynccontextmanager
+async def fallbacks_for(
+    sites: Sequence[Site],
+    web: PoliteWeb,
+    model: "ModelSetup | None",
+    summary: Summary,
+    seconds: float,
+) -> AsyncIterator[Fallbacks]:
+    """Their libraries are extras, and are loaded only if a source asks for them."""
+    browser = asking = None
+    async with AsyncExitStack() as resources:
+        if any(site.browser for site in sites):
+            from arcdock.sources.fallbacks.browser import Browser, PageLimits
+
+            browser = Browser(web, PageLimits())
+            resources.push_async_callback(browser.aclose)
+        if model and any(site.model for site in sites):
+            from arcdock.sources.fallbacks.llm.openai_api import OpenAiModel
+
+            server = OpenAiModel(model.options)
+            resources.push_async_callback(server.aclose)
+            asking = Asking(server, model.options, model.answers, summary, seconds)
+        yield Fallbacks(summary, browser, asking)

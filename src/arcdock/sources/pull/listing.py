@@ -1,0 +1,60 @@
+"""Follows a protocol through a source's list, and finds out whether that list is whole."""
+
+import sqlite3
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from importlib import import_module
+
+from msgspec.structs import replace
+
+from arcdock.sources.protocols.kinds import KINDS
+from arcdock.sources.records import Lister, ListPage, Record, Session, SourceError
+
+MAX_RECORDS = 500_000
+
+
+class Listing:
+    """One for each pull. A record that several pages or sources list is given once."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")
+        self._db.execute("CREATE TABLE listed (url, source, PRIMARY KEY (url, source))")
+        self._sources = self._records = 0
+        self.close = self._db.close
+
+    async def pages(self, session: Session) -> AsyncGenerator[ListPage]:
+        """Whatever leaves the list short comes as a page's `error`."""
+        site, count, total = session.site, 0, 0
+        self._sources += 1
+        is_broken = False
+        # Its libraries are loaded only now: most services have no source of a given kind.
+        lister: Lister = import_module(f"arcdock.sources.protocols.{KINDS[site.kind]}").pages
+        try:
+            async with aclosing(lister(session)) as pages:
+                async for page in pages:
+                    listed = [record for record in page.records if self._note(record)]
+                    if page.records and not listed:
+                        raise SourceError(f"After {count:,} records its list only repeats itself")
+                    # A record that is deleted meanwhile lowers the total, and hides another.
+                    count, total = count + len(listed), max(total, page.total or 0)
+                    is_broken |= page.error is not None
+                    wanted = [r for r in listed if not site.excludes(r.url) and self._is_first(r)]
+                    room = MAX_RECORDS - self._records
+                    self._records += len(wanted[:room])
+                    yield replace(page, records=wanted[:room])
+                    if len(wanted) > room:
+                        raise SourceError(f"There are more than {MAX_RECORDS:,} records")
+            if count < total and not is_broken:
+                raise SourceError(f"Its list ends after {count:,} of {total:,} announced records")
+        except SourceError as error:
+            yield ListPage(site.url, error=str(error))
+
+    def _note(self, record: Record) -> bool:
+        """Whether this source has not listed it before."""
+        insert = "INSERT OR IGNORE INTO listed VALUES (?, ?)"
+        return self._db.execute(insert, (record.url, self._sources)).rowcount == 1
+
+    def _is_first(self, record: Record) -> bool:
+        """Whether no other source has given it."""
+        insert = "INSERT OR IGNORE INTO listed VALUES (?, 0)"
+        return self._db.execute(insert, (record.url,)).rowcount == 1
