@@ -13,9 +13,11 @@ from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
 
-@pytest.fixture(scope="module", params=range(1, FORMAT + 1))
+@pytest.fixture(
+    scope="module", params=sorted(FOLDER.glob("format-*.json")), ids=lambda file: file.stem
+)
 def recorded(request):
-    return json.loads((FOLDER / f"format-{request.param}.json").read_text())
+    return json.loads(request.param.read_text())
 
 
 @pytest.fixture(scope="module")

@@ -39,7 +39,10 @@ class BackendUnderTest:
     def job(self, revision=1, **fields):
         return samples.job(fields.pop("identifier", self.identifier), revision, **fields)
 
-    def publish(self, revision=1, content=None, is_newest=lambda: True, **fields):
+    def publish(self, revision=1, content=None, is_newest=lambda: True, after=None, **fields):
+        """`after` is the report of which the store remembers the project and its head."""
+        if after:
+            fields |= {"project_id": after.project_id, "head": after.head}
         content = content or samples.content(f"revision {revision}")
         return self.publisher.publish(self.job(revision, **fields), content, is_newest)
 

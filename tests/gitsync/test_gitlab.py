@@ -88,7 +88,7 @@ def test_a_project_is_private_and_a_sync_takes_few_requests(connect, gitlab):
     assert endings(gitlab) == ["graphql", "projects", "git-receive-pack"]
 
     gitlab.requests.clear()
-    backend.publish(2, content("two"), remote_state=first.remote_state)
+    backend.publish(2, content("two"), after=first)
     assert endings(gitlab) == ["graphql", "git-receive-pack"]
     clone = backend.clone()
     assert clone.files == {WORKBOOK: b"two", "studies/.gitkeep": b""}
@@ -97,9 +97,9 @@ def test_a_project_is_private_and_a_sync_takes_few_requests(connect, gitlab):
 
 def test_a_new_description_takes_the_place_of_the_lookup(connect, gitlab):
     backend = connect()
-    state = backend.publish(1).remote_state
+    first = backend.publish(1)
     gitlab.requests.clear()
-    report = backend.publish(2, content(title="Barley"), remote_state=state, changes="name")
+    report = backend.publish(2, content(title="Barley"), after=first, changes="name")
     assert [request.split()[0] for request in gitlab.requests] == ["PUT", "POST"]
     assert backend.project.description == "Barley\nYields"
     assert backend.head().commit == report.commit
@@ -108,9 +108,9 @@ def test_a_new_description_takes_the_place_of_the_lookup(connect, gitlab):
 @each_way_to_leave
 def test_a_project_that_has_left_gets_no_description(connect, gitlab, lose):
     backend = connect()
-    state = backend.publish(1).remote_state
+    first = backend.publish(1)
     lose(gitlab.rest, lost := gitlab.project_of(backend.arc_id))
-    report = backend.publish(2, content(title="Barley"), remote_state=state, changes="name")
+    report = backend.publish(2, content(title="Barley"), after=first, changes="name")
     assert (lost.description, backend.project.description) == ("Wheat\nYields", "Barley\nYields")
     assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == report.commit
 
@@ -139,22 +139,22 @@ def test_a_lookup_serves_no_work_that_began_after_it(connect, gitlab):
     gitlab.rest.move(moved := gitlab.project_of(backend.arc_id), namespace="elsewhere")
 
     with backend.projects.expecting(backend.arc_id):
-        assert backend.publish(2, remote_state=first.remote_state).commit
+        assert backend.publish(2, after=first).commit
     assert git(gitlab.rest.repository(moved), "rev-list", "main") == first.commit
 
 
 def test_a_remembered_head_that_is_stale_costs_nothing_but_requests(connect, gitlab):
     backend = connect()
-    state = backend.publish(1).remote_state
+    first = backend.publish(1)
     backend.clone().commit({"data.csv": b"1"}).push()
-    later = backend.publish(3, remote_state=state).remote_state
-    assert backend.publish(2, remote_state=state).git_revision == 3
-    backend.publish(4, remote_state=later)
+    later = backend.publish(3, after=first)
+    assert backend.publish(2, after=first).git_revision == 3
+    backend.publish(4, after=later)
     assert backend.clone().files["data.csv"] == b"1"
 
     git(gitlab.repository_of(backend.arc_id), "update-ref", "-d", "refs/heads/main")
     git(gitlab.repository_of(backend.arc_id), "gc", "--prune=now")
-    backend.publish(5, remote_state=state)
+    backend.publish(5, after=first)
     assert backend.clone().subjects == [f"Add {backend.identifier} from edal"]
 
 
@@ -213,11 +213,11 @@ def test_no_file_of_a_user_is_fetched(connect, gitlab):
 
 def test_a_renamed_project_is_followed(connect, gitlab):
     backend = connect()
-    id = backend.publish(1).remote_state
+    first = backend.publish(1)
     gitlab.rest.move(gitlab.project_of(backend.arc_id), path="wheat")
 
-    for revision, remembered in ((2, id), (3, "")):
-        report = backend.publish(revision, remote_state=remembered)
+    for revision, remembered in ((2, first), (3, None)):
+        report = backend.publish(revision, after=remembered)
         assert report.url == f"{gitlab.url}/{rest.GROUP}/wheat"
         assert backend.head().commit == report.commit
 
@@ -225,11 +225,11 @@ def test_a_renamed_project_is_followed(connect, gitlab):
 @each_way_to_leave
 def test_a_project_that_has_left_is_made_anew(connect, gitlab, lose):
     backend = connect()
-    id = backend.publish(1).remote_state
+    first = backend.publish(1)
     lose(gitlab.rest, lost := gitlab.project_of(backend.arc_id))
     assert backend.project is None
 
-    report = backend.publish(2, remote_state=id)
+    report = backend.publish(2, after=first)
     assert gitlab.project_of(backend.arc_id) is not lost
     assert git(gitlab.repository_of(backend.arc_id), "rev-list", "main") == report.commit
 

@@ -6,7 +6,7 @@ from tests.gitsync.gitlab_stand_in import rest
 
 
 def remove(backend, synced):
-    return backend.publisher.remove(backend.job(erased=True, remote_state=synced.remote_state))
+    return backend.publisher.remove(backend.job(erased=True, project_id=synced.project_id))
 
 
 def test_it_is_removed_and_a_repetition_finds_nothing_to_do(backend):

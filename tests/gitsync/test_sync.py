@@ -55,7 +55,7 @@ async def test_repeated_messages_give_one_conversion_and_one_report(world):
 
 @pytest.mark.parametrize("is_overtaken", [False, True])
 async def test_only_the_newest_job_describes_before_it_has_pushed(world, is_overtaken):
-    owed = job(revision=2, crate=b"slow", remote_state="7", changes="description")
+    owed = job(revision=2, crate=b"slow", project_id="7", changes="description")
     syncing = world.sync(owed)
     await eventually(lambda: asyncio.sleep(0, world.converter.started))
     if is_overtaken:

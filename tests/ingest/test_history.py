@@ -127,8 +127,11 @@ async def test_a_sync_that_reports_after_an_erasure_has_the_removal_done_again(i
         arc = await ingest.report(arc, commit=None)
         states.append(arc.sync.state)
     assert states == ["PENDING", "SYNCED"]
-    arc = await ingest.report(in_flight, url="https://git/soil", remote_state="7 studies/soil")
-    assert (arc.sync.state, arc.sync.url, arc.sync.remote_state) == ("PENDING", None, "7")
+    arc = await ingest.report(
+        in_flight, url="https://git/soil", project_id="7", head="studies/soil"
+    )
+    assert (arc.sync.state, arc.sync.url, arc.sync.project_id) == ("PENDING", None, "7")
+    assert not arc.sync.head
 
 
 async def test_an_allowed_arc_returns_only_once_its_repository_is_gone(ingest):

@@ -1,9 +1,10 @@
 from datetime import timedelta
 
+import msgspec
 import pytest
 
 from arcdock.contracts.syncs import Backlog, Lane, Pause, SyncRetry
-from arcdock.ingest.arcs.model.arc import ArcStatus
+from arcdock.ingest.arcs.model.arc import ArcStatus, Sync
 from arcdock.ingest.arcs.use_cases.ingestion import ImportedArc, ImportedMetadata
 from arcdock.ingest.arcs.use_cases.reading import ArcQuery
 from arcdock.kernel.caller import OPERATOR
@@ -185,3 +186,8 @@ async def test_an_imported_arc_is_unverified_and_never_overwrites(world):
     assert (arc.first_seen, arc.revision, arc.sync.state) == (then, 1, "UNVERIFIED")
     assert await owed(world) == []
     assert (await world.report(arc)).sync.state == "SYNCED"
+
+
+def test_the_project_and_head_of_format_2_are_read_and_stored_apart():
+    sync = msgspec.json.decode(b'{"state": "SYNCED", "remote_state": "7 c$xy"}', type=Sync)
+    assert msgspec.to_builtins(sync) == {"state": "SYNCED", "project_id": "7", "head": "c$xy"}

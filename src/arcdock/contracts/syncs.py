@@ -16,7 +16,8 @@ class SyncReport(Struct, frozen=True):
     arc_hash: str
     commit: str | None = None
     url: str | None = None
-    remote_state: str = ""
+    project_id: str = ""
+    head: str = ""
     adjustments: tuple[str, ...] = ()
     converter: int = 0
     error: str | None = None

@@ -21,15 +21,7 @@ class GrpcAccess:
 
     async def revoked(self) -> Iterable[str]:
         with calling("ingest"):
-            try:
-                reply = await self._stub.ListRevoked(
-                    pb.ListRevokedRequest(), timeout=_REVOKED_TIMEOUT
-                )
-            except grpc.aio.AioRpcError as error:
-                # During a rolling upgrade from 0.1.0, which revokes nothing.
-                if error.code() is grpc.StatusCode.UNIMPLEMENTED:
-                    return ()
-                raise
+            reply = await self._stub.ListRevoked(pb.ListRevokedRequest(), timeout=_REVOKED_TIMEOUT)
         return reply.fingerprints
 
     async def begin(self, action: Action, *, in_effect: bool) -> Action | None:

@@ -18,6 +18,7 @@ from msgspec import Raw, Struct
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.options import CouchOptions
+from arcdock.store.pauses import PauseDetector
 from arcdock.store.revisions import (
     Changes,
     Copy,
@@ -93,6 +94,7 @@ class Couch:
             timeout=_TIMEOUT,
             session=self._admin_session,
         )
+        self.pauses = PauseDetector()
         self._limiting: list[asyncio.Task[None]] = []
         self._session = aiohttp.ClientSession(
             headers={
@@ -107,6 +109,7 @@ class Couch:
         )
 
     async def aclose(self) -> None:
+        self.pauses.close()
         for task in self._limiting:
             task.cancel()
         await self._session.close()
@@ -164,6 +167,7 @@ class Database:
 
     def __init__(self, couch: Couch, name: str) -> None:
         self._couch = couch
+        self.pauses = couch.pauses
         self.name = f"{couch.prefix}_{name}"
         self._exists = False
         self._creating = asyncio.Lock()

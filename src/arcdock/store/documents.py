@@ -23,14 +23,13 @@ from arcdock.store.conflicts import ATTEMPTS, Conflicts, MinorityWrite, back_off
 from arcdock.store.couchdb import CouchDownError, Database
 from arcdock.store.feed import Follower
 from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
-from arcdock.store.pauses import PauseDetector
 from arcdock.store.revisions import STUB, Attachment, Revision, Written
 
 log = logging.getLogger(__name__)
 
-# The latest format. A document is written in the earliest that holds it, so that an earlier
-# release can go on with it. Each format only adds fields and values, so one model reads all.
-FORMAT = 2
+# Every document is written in this format, which an earlier release refuses to overwrite. Each
+# format only adds fields and values, so one model reads all.
+FORMAT = 3
 
 _INDEX_WAIT_SECONDS = 20
 _COMPRESS_IN_THREAD = 1 << 20
@@ -47,7 +46,6 @@ class Schema[D]:
     # Given a document and a version that lost a race to it, which readers may have seen: the
     # document that takes the place of both.
     supersede: Callable[[D, D], D] = lambda document, withdrawn: document
-    format_of: Callable[[D], int] = lambda document: 1
     # For documents with several attachments or none: the name of each, the main one first, by a
     # key that stands for its content. One that is no longer named is dropped.
     attachments_of: Callable[[D], Mapping[str, str]] | None = None
@@ -71,12 +69,12 @@ class Documents[D]:
         self._decode = msgspec.json.Decoder(schema.model).decode
         path = work_dir / f"{database.name}.sqlite" if work_dir else None
         self._mirror = Mirror(path, schema.tables, self._rows_of)
+        self._is_mirrored = path is not None
         self._writes = Batcher(self._commit)
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
         self._conflicts = Conflicts(database, self._merged)
         self._follower = Follower(database, self._mirror, self._conflicts.read)
-        self._pauses = PauseDetector()
 
     def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> asyncio.Future[R]:
         """Applies `decide` atomically. After UnavailableError it may or may not be stored."""
@@ -145,7 +143,6 @@ class Documents[D]:
         await self._database.compact()
 
     def close(self) -> None:
-        self._pauses.close()
         self._mirror.close()
 
     def _document(self, revision: Revision | None) -> D | None:
@@ -187,7 +184,8 @@ class Documents[D]:
         # In a cluster it would not fail on a node that lags, and would start a stale branch there.
         replicated = await self._database.is_replicated()
         for attempt in range(ATTEMPTS):
-            if attempt or replicated:
+            is_read = attempt or replicated or not self._is_mirrored
+            if is_read:
                 own = {id: commit.minority for id, commit in commits.items() if commit.minority}
                 if own:  # A node that is cut off would show its own write, and no rival.
                     await self._database.require_quorum()
@@ -201,14 +199,14 @@ class Documents[D]:
                     document, write = plan
                     write.salt = secrets.token_hex(4) if replicated else ""
                     planned.append((commit, parent, document, write))
-                elif attempt or replicated:  # With no write to prove it, only a read is trusted.
+                elif is_read:  # With no write to prove it, only a read is trusted.
                     unwritten.append(commit)
             if unwritten:
                 await self._database.require_quorum()
             for commit in unwritten:
                 # The read must follow a check too. Only then is that paid for, by reading again.
                 commit.is_done, commit.had_quorum = commit.had_quorum or not replicated, True
-            self._pauses.require_none_since(began)
+            self._database.pauses.require_none_since(began)
             rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
             for (commit, parent, document, write), row in zip(planned, rows, strict=True):
                 # A read also shows what a single node holds; only a write proves more.
@@ -319,7 +317,7 @@ class Documents[D]:
             id,
             rev=base.rev if base else None,
             attachments=dict.fromkeys(kept, STUB),
-            format=self._schema.format_of(document),
+            format=FORMAT,
             data=msgspec.Raw(msgspec.json.encode(document)),
         )
 

@@ -9,13 +9,16 @@ from arcdock.kernel.errors import UnavailableError
 _HEARTBEAT_SECONDS = 2
 # Less than the 10 s for which the gateway and the other services wait for a silent replica.
 _PAUSE_SECONDS = 7
-# By then it has read what arrived meanwhile, and has heard which callers are gone.
+# The time that the process needs after a pause to learn which of its callers have hung up.
 _RECOVERY_SECONDS = 2
 
 
 class PauseDetector:
-    """Whoever gave a request up during a pause may since have sent newer content elsewhere,
-    which the old request must not replace."""
+    """Refuses the writes that waited through a pause.
+
+    Their clients may have given up and sent newer content to another replica, which the old
+    write would replace.
+    """
 
     def __init__(self) -> None:
         self._last_seen = time.monotonic()

@@ -962,7 +962,8 @@ class SyncJob(_message.Message):
     TICKET_FIELD_NUMBER: _builtins.int
     CRATE_FIELD_NUMBER: _builtins.int
     ARCHIVED_FIELD_NUMBER: _builtins.int
-    REMOTE_STATE_FIELD_NUMBER: _builtins.int
+    PROJECT_ID_FIELD_NUMBER: _builtins.int
+    HEAD_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
@@ -987,8 +988,10 @@ class SyncJob(_message.Message):
     """The crate, as JSON text in UTF-8."""
     archived: _builtins.bool
     """The project is to be archived; otherwise it is not to be."""
-    remote_state: _builtins.str
-    """What the last report asked to be remembered."""
+    project_id: _builtins.str
+    """The id of the ARC's GitLab project, as last reported."""
+    head: _builtins.str
+    """The repository's newest commit, as last reported."""
     changes: _builtins.str
     """What this revision changed, such as "name, Person entities". Empty for the first."""
     packed: _builtins.bool
@@ -1023,7 +1026,8 @@ class SyncJob(_message.Message):
         ticket: _builtins.int = ...,
         crate: _builtins.bytes = ...,
         archived: _builtins.bool = ...,
-        remote_state: _builtins.str = ...,
+        project_id: _builtins.str = ...,
+        head: _builtins.str = ...,
         changes: _builtins.str = ...,
         packed: _builtins.bool = ...,
         size: _builtins.int = ...,
@@ -1035,7 +1039,7 @@ class SyncJob(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at", "owed_since", b"owed_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "erased", b"erased", "identifier", b"identifier", "is_new", b"is_new", "lone_tries", b"lone_tries", "owed_since", b"owed_since", "packed", b"packed", "rdi", b"rdi", "remote_state", b"remote_state", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "erased", b"erased", "head", b"head", "identifier", b"identifier", "is_new", b"is_new", "lone_tries", b"lone_tries", "owed_since", b"owed_since", "packed", b"packed", "project_id", b"project_id", "rdi", b"rdi", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1121,7 +1125,8 @@ class SyncReport(_message.Message):
     ARC_HASH_FIELD_NUMBER: _builtins.int
     COMMIT_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
-    REMOTE_STATE_FIELD_NUMBER: _builtins.int
+    PROJECT_ID_FIELD_NUMBER: _builtins.int
+    HEAD_FIELD_NUMBER: _builtins.int
     ADJUSTMENTS_FIELD_NUMBER: _builtins.int
     CONVERTER_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
@@ -1140,8 +1145,10 @@ class SyncReport(_message.Message):
     """The commit that holds the revision."""
     url: _builtins.str
     """The repository."""
-    remote_state: _builtins.str
-    """What the next job needs to know about the remote, such as a project id. Empty keeps the last."""
+    project_id: _builtins.str
+    """The id of the ARC's GitLab project. Empty keeps the last one, and its `head`."""
+    head: _builtins.str
+    """The repository's newest commit, packed by gitsync for the next job. Ingest does not read it."""
     converter: _builtins.int
     """The converter's version."""
     error: _builtins.str
@@ -1167,7 +1174,8 @@ class SyncReport(_message.Message):
         arc_hash: _builtins.str = ...,
         commit: _builtins.str | None = ...,
         url: _builtins.str | None = ...,
-        remote_state: _builtins.str = ...,
+        project_id: _builtins.str = ...,
+        head: _builtins.str = ...,
         adjustments: _abc.Iterable[_builtins.str] | None = ...,
         converter: _builtins.int = ...,
         error: _builtins.str | None = ...,
@@ -1177,7 +1185,7 @@ class SyncReport(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "commit", b"commit", "error", b"error", "git_changed_at", b"git_changed_at", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "arc_hash", b"arc_hash", "arc_id", b"arc_id", "cause", b"cause", "commit", b"commit", "converter", b"converter", "error", b"error", "git_changed_at", b"git_changed_at", "git_revision", b"git_revision", "remote_state", b"remote_state", "revision", b"revision", "ticket", b"ticket", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_commit", b"_commit", "_error", b"_error", "_url", b"_url", "adjustments", b"adjustments", "arc_hash", b"arc_hash", "arc_id", b"arc_id", "cause", b"cause", "commit", b"commit", "converter", b"converter", "error", b"error", "git_changed_at", b"git_changed_at", "git_revision", b"git_revision", "head", b"head", "project_id", b"project_id", "revision", b"revision", "ticket", b"ticket", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__commit: _TypeAlias = _typing.Literal["commit"]  # noqa: Y015
     _WhichOneofArgType__commit: _TypeAlias = _typing.Literal["_commit", b"_commit"]  # noqa: Y015

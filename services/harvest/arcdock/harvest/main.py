@@ -77,6 +77,11 @@ async def _serve(settings: HarvestSettings) -> None:
             background.append(serving.repeat(opened.refresh, every=_INDEX_SECONDS))
             return opened
 
+        def unindexed[D](name: str, schema: Schema[D]) -> Documents[D]:
+            opened = Documents(Database(couch, name), schema, None)
+            resources.callback(opened.close)
+            return opened
+
         database = Database(couch, "harvests")
         store = documents(database, couch_harvests.HARVEST_DOCUMENTS)
         index = couch_harvests.MirroredHarvestIndex(store)
@@ -84,7 +89,7 @@ async def _serve(settings: HarvestSettings) -> None:
         rows = documents(Database(couch, "reports"), couch_harvests.PAGE_DOCUMENTS)
         rejections = couch_harvests.CouchRejections(rejected)
         pages = couch_harvests.CouchReportPages(rows)
-        turns = documents(Database(couch, "jobs"), couch_harvests.TURN_DOCUMENTS)
+        turns = unindexed("jobs", couch_harvests.TURN_DOCUMENTS)
         arcs = GrpcArcs(ingest)
         access = GrpcAccess(ingest)
         actions = Actions(access, clock)
@@ -110,7 +115,7 @@ async def _serve(settings: HarvestSettings) -> None:
         period = timedelta(seconds=settings.upkeep_seconds)
         jobs = [Job("upkeep", lambda last: last + period, upkeep.run)]
 
-        model = model_setup(settings, sources, partial(documents, Database(couch, "answers")))
+        model = model_setup(settings, sources, partial(unindexed, "answers"))
         pulls = Pulls(ingest, settings.pull_hours, model)
         pulling = Pulling(pulls.start, index, opening, submitting, ending)
         timetable = Timetable(sources, pulling.run, turns, rdis, actions, clock)
@@ -119,7 +124,7 @@ async def _serve(settings: HarvestSettings) -> None:
         catalog_rpc = CatalogRpc(catalogs, timetable)
         publishing = None
         if target := target_of(settings):
-            published = documents(Database(couch, "publications"), PUBLICATION_DOCUMENTS)
+            published = unindexed("publications", PUBLICATION_DOCUMENTS)
             publishing = Publishing(catalogs, index, published, target, clock)
             pause = timedelta(seconds=settings.catalog_seconds)
             jobs.append(Job("catalogs", lambda last: last + pause, publishing.run))
@@ -136,7 +141,7 @@ async def _serve(settings: HarvestSettings) -> None:
         forgetting = Forgetting(history, index, *erasers, renew_catalog, clock)
         background.append(serving.repeat(forgetting.run, every=_ERASURE_SECONDS))
 
-        notes = documents(Database(couch, "attention"), NOTE_DOCUMENTS)
+        notes = unindexed("attention", NOTE_DOCUMENTS)
         finding = Finding(
             index,
             rejections,

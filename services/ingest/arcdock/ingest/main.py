@@ -66,7 +66,7 @@ async def _serve(settings: IngestSettings) -> None:
     access = Access(couch, settings.work_dir, clock)
 
     outbox = Outbox(store, index, NatsAnnouncer(broker), clock)
-    ingestion = Ingestion(store, outbox, rdis, clock, settings.keep_history)
+    ingestion = Ingestion(store, outbox, rdis, clock)
     reading = Reading(store, index, LoggedChanges(store, changes), rdis)
     syncs = Syncs(store, reading, outbox, clock)
     archive = Archive(store, archived, index, outbox, clock)

@@ -21,7 +21,8 @@ class SyncJob(Struct, frozen=True):
     ticket: int
     crate: bytes
     archived: bool = False
-    remote_state: str = ""
+    project_id: str = ""
+    head: str = ""
     changes: str = ""
     # The crate is compressed, and has this size when it is not.
     packed: bool = False

@@ -55,6 +55,7 @@ OLDEST_OWED = f"""
             SELECT identifier FROM owed WHERE rdi = ?1 AND lane = value ORDER BY since LIMIT 1)
         FROM json_each('["{Lane.SMALL}", "{Lane.LARGE}"]'))
     ORDER BY since LIMIT 1"""
+_PROJECTS = Table("projects", key=("project_id", "arc_id"), values=())
 _MISSING = Table("missing", key=("since", "arc_id"), values=())
 
 # Past either, crates go to the archive without waiting for a pause.
@@ -83,6 +84,8 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         yield _TO_ARCHIVE, (to_micros(arc.last_changed), arc_id, size, urgent)
     if arc.erasure and not arc.erasure.reports_cleared:
         yield _ERASURES, (to_micros(arc.erasure.at), arc_id)
+    if sync.project_id:
+        yield _PROJECTS, (sync.project_id, arc_id)
     if sync.owed_since:
         times = (sync.owed_since, sync.next_attempt or sync.owed_since)
         yield _OWED, (arc.rdi, arc.lane.value, arc.identifier, *map(to_micros, times))
@@ -99,10 +102,21 @@ def _listed(names: Iterable[str]) -> str:
 ARC_DOCUMENTS = Schema(
     Arc,
     merge,
-    (_ARCS, _COUNTS, _MARKS, _TALLIES, _OWED, _QUEUED, _MISSING, _LOSSES, _TO_ARCHIVE, _ERASURES),
+    (
+        _ARCS,
+        _COUNTS,
+        _MARKS,
+        _TALLIES,
+        _OWED,
+        _QUEUED,
+        _MISSING,
+        _LOSSES,
+        _TO_ARCHIVE,
+        _ERASURES,
+        _PROJECTS,
+    ),
     _rows_of,
     supersede,
-    format_of=lambda arc: 2 if arc.needs_format_2 else 1,
     attachments_of=lambda arc: arc.attachments,
 )
 ARCHIVE_DOCUMENTS = Schema(

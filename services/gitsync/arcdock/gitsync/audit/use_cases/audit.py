@@ -165,5 +165,5 @@ def _verification(arc: StoredArc, found: _Inspection) -> SyncReport:
         converter=found.head.trailers.converter,
         commit=found.head.own_commit,
         url=found.project.url,
-        remote_state=found.project.id,
+        project_id=found.project.id,
     )

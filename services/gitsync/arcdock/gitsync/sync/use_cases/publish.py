@@ -19,8 +19,8 @@ from arcdock.gitsync.sync.errors import (
 from arcdock.gitsync.sync.model import Commit, Head, Labels, Project, SyncJob, Trailers, digest_of
 from arcdock.gitsync.sync.ports import OpenRepository, Projects
 from arcdock.gitsync.sync.use_cases.commit_message import commit_message
+from arcdock.gitsync.sync.use_cases.heads import packed, unpacked
 from arcdock.gitsync.sync.use_cases.ownership import files_to_keep, notes_on
-from arcdock.gitsync.sync.use_cases.remote_state import recall, remember
 
 _RACES = 5
 
@@ -57,9 +57,8 @@ class Publisher:
         try:
             # Where the description is to change anyway, that request can serve as the lookup.
             # It comes before the revision guard, so the store must vouch for the job.
-            project_id = recall(job.remote_state)[0]
-            if project_id and _changes_description(job) and is_newest():
-                project = self._projects.find_by_describing(labels, project_id)
+            if job.project_id and _changes_description(job) and is_newest():
+                project = self._projects.find_by_describing(labels, job.project_id)
             project = project or self._find(job) or self._projects.create(labels)
             head, project = self._commit(job, content, project)
             if not (project.archived and job.archived):  # An archived project is read-only.
@@ -93,13 +92,13 @@ class Publisher:
 
     def remove(self, job: SyncJob) -> SyncReport:
         try:
-            self._projects.remove(job.arc_id, recall(job.remote_state)[0])
+            self._projects.remove(job.arc_id, job.project_id)
         except RefusedError as refusal:
             return _report(job, None, error=str(refusal), cause="git_refused")
         return _report(job, None)
 
     def _find(self, job: SyncJob) -> Project | None:
-        return self._projects.find(job.arc_id, recall(job.remote_state)[0], is_new=job.is_new)
+        return self._projects.find(job.arc_id, job.project_id, is_new=job.is_new)
 
     def _commit(self, job: SyncJob, content: Content, project: Project) -> tuple[Head, Project]:
         """The push succeeds only on the head that it names, so the first try may guess that."""
@@ -142,9 +141,9 @@ def _changes_description(job: SyncJob) -> bool:
 
 def _remembered_head(job: SyncJob, project: Project) -> Head | None:
     """Only where a push is sure to come first, since the push is what checks it."""
-    project_id, head = recall(job.remote_state)
-    if project_id != project.id or project.archived or job.attempts:
+    if job.project_id != project.id or project.archived or job.attempts:
         return None
+    head = unpacked(job.head)
     return head if head and head.trailers and head.trailers.revision < job.revision else None
 
 
@@ -176,7 +175,8 @@ def _report(
     job: SyncJob, project: Project | None, head: Head | None = None, **outcome: Any
 ) -> SyncReport:
     if project:
-        outcome |= {"url": project.url, "remote_state": remember(project.id, head)}
+        outcome |= {"url": project.url, "project_id": project.id}
+        outcome["head"] = packed(head) if project.id else ""
     return SyncReport(
         job.arc_id, job.ticket, job.revision, job.arc_hash, converter=CONVERTER_VERSION, **outcome
     )

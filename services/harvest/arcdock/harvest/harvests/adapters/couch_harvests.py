@@ -84,7 +84,6 @@ HARVEST_DOCUMENTS = Schema(
     keep_highest(progress),
     (_HARVESTS,),
     _harvest_rows,
-    format_of=lambda harvest: 2 if harvest.needs_format_2 else 1,
 )
 REJECTION_DOCUMENTS = Schema(
     KeyedRejection,

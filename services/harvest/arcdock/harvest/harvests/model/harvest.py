@@ -143,12 +143,6 @@ class Harvest(Struct, frozen=True):
     reversal: Reversal | None = None
 
     @property
-    def needs_format_2(self) -> bool:
-        ended_hold = (RemovalState.SETTLED, RemovalState.DISMISSED)
-        has_ended_hold = self.removals is not None and self.removals.state in ended_hold
-        return bool(has_ended_hold or self.reversal or (self.report and self.report.losses))
-
-    @property
     def is_reverting(self) -> bool:
         return self.reversal is not None and not self.reversal.done
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct, field
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from arcdock.contracts.submission import Outcome, Source
 from arcdock.contracts.syncs import LARGE_CRATE, Lane
@@ -80,12 +80,23 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     revision: int = 0
     commit: str | None = None
     url: str | None = None
-    remote_state: str = ""
+    project_id: str = ""
+    # The repository's newest commit, packed by gitsync so that its next push needs no fetch.
+    head: str = ""
     converter: int = 0
     adjustments: tuple[str, ...] = ()
     error: str | None = None
     # Names the cause of a failure for good.
     cause: str = ""
+    # Formats 1 and 2 stored the project's id and the head as one text. It is empty once read.
+    remote_state: str = ""
+
+    def __post_init__(self) -> None:
+        if self.remote_state:
+            project_id, _, head = self.remote_state.partition(" ")
+            force_setattr(self, "project_id", project_id)
+            force_setattr(self, "head", head)
+            force_setattr(self, "remote_state", "")
 
     def untried(self) -> "Sync":
         return replace(self, background=False, attempts=0, next_attempt=None, lone_tries=0)
@@ -170,7 +181,7 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     # another. The revision keeps its first hash, by which git and clients know it.
     rehash: str | None = None
     origin: Origin = Origin()
-    # The rest needs format 2.
+    # The name under which the newest crate is attached.
     attachment: str = ATTACHMENT
     # Oldest first.
     past: tuple[Revision, ...] = ()
@@ -182,10 +193,6 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     lost: dict[str, str] = field(default_factory=dict)
     # The latest. It stays when the ARC returns.
     erasure: Erasure | None = None
-
-    @property
-    def needs_format_2(self) -> bool:
-        return bool(self.past or self.erasure) or self.attachment != ATTACHMENT
 
     @property
     def revisions(self) -> tuple[Revision, ...]:

@@ -26,7 +26,7 @@ def erased(arc: Arc, by: str | None, reason: str, at: datetime) -> Arc:
         first_seen=arc.first_seen,
         last_seen=arc.last_seen,
         last_changed=at,
-        sync=Sync(SyncState.PENDING, arc.sync.ticket, remote_state=_project(arc.sync.remote_state)),
+        sync=Sync(SyncState.PENDING, arc.sync.ticket, project_id=arc.sync.project_id),
         # A running harvest still counts its upload.
         marks={id: Mark(mark.outcome, "", mark.at) for id, mark in arc.marks.items()},
         discarded=archive_keys(arc),
@@ -40,7 +40,7 @@ def archive_keys(arc: Arc) -> tuple[str, ...]:
     return (*arc.discarded, *(one.key for one in arc.past))
 
 
-def overtaken(arc: Arc, ticket: int, at: datetime, remote_state: str = "") -> Arc | None:
+def overtaken(arc: Arc, ticket: int, at: datetime, project_id: str = "") -> Arc | None:
     """None unless that work began before an erasure, or before the ARC's return from one.
 
     It may have brought back a repository or removed a new one, so the later work is done again.
@@ -48,7 +48,7 @@ def overtaken(arc: Arc, ticket: int, at: datetime, remote_state: str = "") -> Ar
     if arc.erasure is None or ticket > arc.erasure.ticket:
         return None
     if arc.status is ArcStatus.ERASED:
-        sync = replace(arc.sync, remote_state=_project(remote_state) or arc.sync.remote_state)
+        sync = replace(arc.sync, project_id=project_id or arc.sync.project_id)
         arc = replace(arc, sync=sync, erasure=replace(arc.erasure, removed=False))
     return arc.pending(at)
 
@@ -60,7 +60,7 @@ def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
         return None
     done = Sync(SyncState.SYNCED, sync.ticket, reported_ticket=sync.ticket)
     if report.error is not None:
-        failed = replace(done, state=SyncState.FAILED, remote_state=sync.remote_state)
+        failed = replace(done, state=SyncState.FAILED, project_id=sync.project_id)
         return replace(arc, sync=replace(failed, error=report.error, cause=report.cause))
     if arc.erasure.removed:
         return replace(arc, sync=done)
@@ -77,8 +77,3 @@ def reports_cleared(arc: Arc, erased_at: datetime) -> Arc | None:
 def is_complete(arc: Arc) -> bool:
     is_removed = arc.status is not ArcStatus.ERASED or arc.sync.state is SyncState.SYNCED
     return is_removed and arc.erasure is not None and arc.erasure.reports_cleared
-
-
-def _project(remote_state: str) -> str:
-    """The project's id. What follows it names files."""
-    return remote_state.partition(" ")[0]

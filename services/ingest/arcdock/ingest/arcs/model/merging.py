@@ -20,6 +20,44 @@ from arcdock.ingest.arcs.model.erasing import archive_keys
 
 _INSTANT = timedelta(microseconds=1)
 
+# A merger takes these fields as they are from the version whose crate stays.
+_FROM_THE_KEEPER = {
+    "rdi",
+    "identifier",
+    "name",
+    "fingerprint",
+    "rehash",
+    "size",
+    "last_changed",
+    "changes",
+    "first_harvest_id",
+    "last_changed_harvest_id",
+    "source",
+    "origin",
+    "attachment",
+    "blocked",
+    "lost",
+    "erasure",
+}
+# The functions below work these out from all versions.
+_JOINED = {
+    "revision",
+    "status",
+    "missing_since",
+    "first_seen",
+    "last_seen",
+    "last_received",
+    "last_harvest_id",
+    "marks",
+    "events",
+    "past",
+    "discarded",
+    "sync",
+}
+# Otherwise a new field would silently be the keeper's, and a rival's value of it be lost.
+if unruled := {*Arc.__struct_fields__} ^ (_FROM_THE_KEEPER | _JOINED):
+    raise TypeError(f"Choose how a merger treats these fields of Arc: {sorted(unruled)}")
+
 
 def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     """The version whose crate stays, and the record that holds what each version knew."""
@@ -178,8 +216,9 @@ def _events_of(versions: Sequence[Arc], keeper: Arc) -> tuple[Event, ...]:
         repeated.append({event for event in updates if event.revision == keeper.revision})
     for repeats in repeated:
         if len(repeats) > 1:
-            # Racing uploads made this change once. One that is run again knows its own event by
-            # the time, and another may have been acknowledged for it: so the time is no one's.
+            # Racing uploads each noted this one change. An upload that is run again takes an event
+            # with its own time as proof that it made the change. Only one may be told so, and a
+            # rival may have been already: so the kept event gets a time that no upload has.
             first = min(repeats, key=lambda event: (event.timestamp, event.message))
             events = events - repeats | {replace(first, timestamp=first.timestamp - _INSTANT)}
     in_order = sorted(events, key=lambda event: (event.timestamp, event.type, event.message))

@@ -51,13 +51,13 @@ class Content(Struct, frozen=True):
         return cls(utf8, arc.identifier, arc.name, replace(kept, hash=arc.content_hash))
 
 
-def revised(arc: Arc, content: Content, at: datetime, origin: Origin, *, keep: bool = True) -> Arc:
-    """With `keep`, the replaced crate stays attached under its name, so nothing is copied."""
+def revised(arc: Arc, content: Content, at: datetime, origin: Origin) -> Arc:
+    """The replaced crate stays attached under its name, so nothing is copied."""
     changes = _named(content.fingerprint.differences(arc.fingerprint))
-    if keep or arc.needs_format_2:
-        arc = replace(arc, past=arc.revisions, attachment=key_of(at))
     arc = replace(
         arc,
+        past=arc.revisions,
+        attachment=key_of(at),
         name=content.name,
         revision=arc.revision + 1,
         fingerprint=content.fingerprint,

@@ -16,7 +16,7 @@ _CLOCK_SKEW = timedelta(seconds=0.25)
 
 def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     """The ARC after a sync's report; None for a report that is repeated or late."""
-    if again := overtaken(arc, report.ticket, at, report.remote_state):
+    if again := overtaken(arc, report.ticket, at, report.project_id):
         return again
     if arc.status is ArcStatus.ERASED:
         return removal_reported(arc, report, at)
@@ -30,7 +30,8 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
         sync,
         reported_ticket=report.ticket,
         url=report.url or sync.url,
-        remote_state=report.remote_state or sync.remote_state,
+        project_id=report.project_id or sync.project_id,
+        head=report.head if report.project_id else sync.head,
         converter=report.converter,
     )
     if is_current and report.git_revision and _overrules_git(arc, report):

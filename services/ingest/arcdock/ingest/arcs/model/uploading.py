@@ -84,8 +84,6 @@ class Upload(Struct, frozen=True):
     # When it reached arcdock, if that was before `at`.
     received: datetime | None = None
     client_id: str | None = None
-    # Not while replicas that know only format 1 run.
-    keeps_history: bool = True
     # It is confirmed by a second write.
     tentative: bool = False
 
@@ -191,7 +189,7 @@ class Upload(Struct, frozen=True):
             raise SendAgainError(
                 "A later upload of this ARC was stored first. Send this one again to replace it."
             )
-        return revised(stored, content, self.at, origin, keep=self.keeps_history), Outcome.CHANGED
+        return revised(stored, content, self.at, origin), Outcome.CHANGED
 
     def _seen(self, arc: Arc, outcome: Outcome, stored: Arc | None) -> Arc:
         # A source's validators vouch for the content that came with them, and for no other.

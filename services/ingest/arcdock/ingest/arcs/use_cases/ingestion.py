@@ -72,7 +72,6 @@ class Ingestion:
     _outbox: Outbox
     _rdis: KnownRdis
     _clock: Clock
-    keeps_history: bool = True
     # A parsed crate takes several times its size, so large ones are parsed in turn.
     _parsing_large: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -196,8 +195,7 @@ class Ingestion:
 
     async def _write(self, upload: Upload) -> _Write:
         """Only starts it."""
-        tentative = await self._store.is_replicated()
-        upload = replace(upload, keeps_history=self.keeps_history, tentative=tentative)
+        upload = replace(upload, tentative=await self._store.is_replicated())
         return _Write(upload, self._change(upload, upload.apply))
 
     def _change(self, upload: Upload, decide: Decide[Arc, Accepted]) -> Awaitable[Accepted]:

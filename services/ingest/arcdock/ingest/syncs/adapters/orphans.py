@@ -8,13 +8,9 @@ from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.store.documents import Documents
 
 _IDS = "SELECT id FROM documents WHERE id IN (SELECT value FROM json_each(?))"
-# gitsync begins the state that it has us keep with the project's id.
-_PROJECT_IDS = """
-    SELECT id FROM (
-        SELECT substr(state, 1, instr(state, ' ') - 1) AS id FROM (
-            SELECT json_extract(CAST(data AS TEXT), '$.sync.remote_state') || ' ' AS state
-            FROM documents))
-    WHERE id IN (SELECT value FROM json_each(?))"""
+_PROJECT_IDS = (
+    "SELECT project_id FROM projects WHERE project_id IN (SELECT value FROM json_each(?))"
+)
 
 
 async def orphans_among(arcs: Documents[Arc], repositories: Sequence[tuple[str, str]]) -> list[int]:
@@ -26,6 +22,5 @@ async def orphans_among(arcs: Documents[Arc], repositories: Sequence[tuple[str, 
 
     named = await known(_IDS, [name for name, _ in repositories])
     others = {place: id for place, (name, id) in enumerate(repositories) if name not in named}
-    # This reads every ARC, but only for projects that may have been renamed.
     renamed = await known(_PROJECT_IDS, list(filter(None, others.values())))
     return [place for place, id in others.items() if id not in renamed]
