@@ -1,0 +1,1 @@
+from tests.sources.website import website  # noqa: F401
