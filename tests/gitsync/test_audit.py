@@ -9,8 +9,9 @@ from arcdock.gitsync.sync.errors import OutageError, TransientError, UnclearErro
 from arcdock.gitsync.sync.model import StoredArc
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.gitsync.sync.use_cases.publish import Publisher
-from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
+from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ForbiddenError, InvalidError, UnknownRdiError
+from arcdock.kernel.rdis import KnownRdis
 from tests.gitsync.fakes import FakeConverter, FakeGit, FakeStore
 from tests.gitsync.samples import WORKBOOK, content, job
 

@@ -21,8 +21,9 @@ from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
 from arcdock.ingest.history.use_cases.revisions import Revisions
 from arcdock.ingest.syncs.use_cases.syncs import Syncs
-from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.edits import ATTACHMENT
+from arcdock.kernel.rdis import KnownRdis
 from tests.support.actions import RecordedActions
 from tests.support.fakes import FakeClock, FakeDocuments
 

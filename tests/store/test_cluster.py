@@ -14,11 +14,12 @@ from arcdock.ingest.arcs.model.revising import Content
 from arcdock.ingest.arcs.model.uploading import HarvestContext, Upload
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
-from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import DuplicateArcError, UnavailableError
 from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.rdis import KnownRdis
 from arcdock.settings.shared import CouchSettings
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from arcdock.kernel.errors import ForbiddenError, UnknownRdiError
-from arcdock.kernel.ids import rdi_name
+from arcdock.kernel.errors import ForbiddenError
 
 ALL_RDIS = "*"
 # In a certificate, before an RDI's name or ALL_RDIS.
@@ -58,24 +57,3 @@ class ClientCertificate:
 
 # The services themselves, and anyone on a stack that runs without certificates.
 OPERATOR = Caller(None, frozenset({ALL_RDIS}))
-
-
-@dataclass(frozen=True, slots=True)
-class KnownRdis:
-    """The configured RDIs. With none configured, any name is allowed."""
-
-    names: frozenset[str] = frozenset()
-
-    def admit(self, caller: Caller, rdi: str) -> str:
-        """Gives the RDI's trimmed name, if it exists and is the caller's."""
-        name = rdi_name(rdi)
-        if self.names and name not in self.names:
-            raise UnknownRdiError(f"The RDI '{name}' is not among those configured.")
-        caller.require_rdi(name)
-        return name
-
-    def scope(self, caller: Caller, rdi: str) -> frozenset[str] | None:
-        """The RDIs that a list may show, given its filter. None stands for all."""
-        if rdi:
-            return frozenset({self.admit(caller, rdi)})
-        return caller.scope

@@ -50,8 +50,6 @@ class Settings(BaseSettings):
 class ServiceSettings(Settings, ServerOptions):
     mesh: bool = False
     """A service mesh provides mutual TLS, so the service may listen beyond loopback without."""
-    rdis: CommaSeparated[RdiName] = []
-    """The RDIs that exist, separated by commas. If there are none, any name is allowed."""
 
     @model_validator(mode="after")
     def _stays_private(self) -> Self:

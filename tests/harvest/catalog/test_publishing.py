@@ -19,8 +19,9 @@ from arcdock.harvest.harvests.model.harvest import (
     RemovalState,
     Report,
 )
-from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.rdis import KnownRdis
 
 
 class World:

@@ -7,7 +7,7 @@ import pytest
 
 from arcdock.harvest.pull.main import scheduled_sites
 from arcdock.harvest.settings import HarvestSettings
-from arcdock.kernel.caller import KnownRdis
+from arcdock.kernel.rdis import KnownRdis
 from tests.sources.model_server import KEY, landing_page, model  # noqa: F401
 from tests.sources.website import website  # noqa: F401
 from tests.support.processes import arcdock

@@ -12,7 +12,7 @@ import pytest
 from arcdock.harvest.pull.adapters.cron import Cron
 from arcdock.harvest.pull.main import scheduled_sites
 from arcdock.harvest.settings import HarvestSettings
-from arcdock.kernel.caller import KnownRdis
+from arcdock.kernel.rdis import KnownRdis
 from tests.sources.shapes import Repository, html, simple
 from tests.support.processes import arcdock, environment
 from tests.support.waiting import wait_until
@@ -151,7 +151,7 @@ def test_a_mistake_in_the_settings_is_named(monkeypatch, variables, complaint):
         monkeypatch.setenv(f"ARCDOCK_{name}", value)
     with pytest.raises(SystemExit, match=complaint) as raised:
         settings = HarvestSettings.load()
-        list(scheduled_sites(settings, KnownRdis(frozenset(settings.rdis))))
+        list(scheduled_sites(settings, settings.known_rdis()))
     assert "secret" not in str(raised.value)
 
 

@@ -18,9 +18,10 @@ from arcdock.ingest.search.adapters.sqlite import queries
 from arcdock.ingest.search.main import Search
 from arcdock.ingest.search.use_cases import searching
 from arcdock.ingest.search.use_cases.searching import SearchQuery
-from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
+from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import InvalidError, UnavailableError
+from arcdock.kernel.rdis import KnownRdis
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 from tests.ingest.fakes import IngestWorld

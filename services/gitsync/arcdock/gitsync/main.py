@@ -24,7 +24,6 @@ from arcdock.gitsync.sync.ports import OpenRepository, Projects
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.gitsync.sync.use_cases.publish import Publisher
 from arcdock.gitsync.sync.use_cases.sync import Syncer
-from arcdock.kernel.caller import KnownRdis
 from arcdock.queue.jetstream import HEARTBEAT_SECONDS, Broker
 from arcdock.rpc import serving
 from arcdock.rpc.access import GrpcAccess
@@ -60,7 +59,7 @@ async def serve(settings: GitsyncSettings) -> None:
         projects, open_repository, connections = git_backend(settings)
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
         ingest = Ingest(channel)
-        rdis = KnownRdis(frozenset(settings.rdis))
+        rdis = settings.known_rdis()
         uploads = Uploads(settings.work_dir)
         checker = Checker(ingest, pool, rdis, workers=workers or cores())
         typed = GitsyncService(

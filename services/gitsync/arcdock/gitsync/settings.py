@@ -15,12 +15,15 @@ from pydantic import (
 )
 
 from arcdock.settings.conversion import ConversionSettings, cores
+from arcdock.settings.rdis import RdiSettings
 from arcdock.settings.shared import PREFIX, IngestAddressSettings, NatsSettings, ServiceSettings
 
 Topic = Annotated[str, StringConstraints(pattern=r"^[ -+\--~]{1,255}$")]
 
 
-class GitsyncSettings(ServiceSettings, NatsSettings, IngestAddressSettings, ConversionSettings):
+class GitsyncSettings(
+    ServiceSettings, RdiSettings, NatsSettings, IngestAddressSettings, ConversionSettings
+):
     sync_workers: int = Field(default_factory=cores, ge=0)
     """Crates converted at once; the number of cores if unset. With 0, syncs wait."""
     sync_retry_seconds: float = Field(1, gt=0)

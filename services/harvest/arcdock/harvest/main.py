@@ -43,7 +43,6 @@ from arcdock.harvest.pull.main import model_setup, scheduled_sites
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.settings import HarvestSettings
-from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
@@ -59,7 +58,7 @@ _ERASURE_SECONDS = 3
 
 
 async def _serve(settings: HarvestSettings) -> None:
-    rdis = KnownRdis(frozenset(settings.rdis))
+    rdis = settings.known_rdis()
     sources = list(scheduled_sites(settings, rdis))
     recipients = list(recipients_of(settings))
     async with AsyncExitStack() as resources:

@@ -5,6 +5,7 @@ from pydantic import Field
 from arcdock.harvest.attention.settings import AttentionSettings
 from arcdock.harvest.catalog.settings import CatalogSettings
 from arcdock.harvest.pull.settings import PullSettings
+from arcdock.settings.rdis import RdiSettings
 from arcdock.settings.shared import (
     CouchSettings,
     IngestAddressSettings,
@@ -15,6 +16,7 @@ from arcdock.settings.shared import (
 
 class HarvestSettings(
     ServiceSettings,
+    RdiSettings,
     CouchSettings,
     NatsSettings,
     IngestAddressSettings,

@@ -35,7 +35,6 @@ from arcdock.ingest.syncs.adapters.orphans import orphans_among
 from arcdock.ingest.syncs.rpc import AttentionInternalRpc, OrphansInternalRpc
 from arcdock.ingest.syncs.use_cases.faults import Faults
 from arcdock.ingest.syncs.use_cases.syncs import Syncs
-from arcdock.kernel.caller import KnownRdis
 from arcdock.kernel.clock import SystemClock
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
@@ -61,7 +60,7 @@ async def _serve(settings: IngestSettings) -> None:
     archived = Documents(Database(couch, "revisions"), ARCHIVE_DOCUMENTS, None)
     changes = Documents(Database(couch, "changes"), CHANGE_DOCUMENTS, settings.work_dir)
     index = MirroredArcIndex(store)
-    rdis = KnownRdis(frozenset(settings.rdis))
+    rdis = settings.known_rdis()
     uploads = Uploads(settings.work_dir)
     access = Access(couch, settings.work_dir, clock)
 

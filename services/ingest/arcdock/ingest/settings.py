@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
+from arcdock.settings.rdis import RdiSettings
 from arcdock.settings.shared import CouchSettings, NatsSettings, ServiceSettings
 
 
-class IngestSettings(ServiceSettings, CouchSettings, NatsSettings):
+class IngestSettings(ServiceSettings, RdiSettings, CouchSettings, NatsSettings):
     sweep_seconds: float = Field(10, gt=0)
     """How often owed syncs whose message was lost are published again."""

@@ -5,8 +5,9 @@ from typing import Any
 
 from arcdock.harvest.pull.settings import PullSettings
 from arcdock.harvest.pull.use_cases.timetable import ScheduledSite
-from arcdock.kernel.caller import OPERATOR, KnownRdis
+from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnknownRdiError
+from arcdock.kernel.rdis import KnownRdis
 from arcdock.settings.shared import PREFIX
 from arcdock.sources.fallbacks.extras import require_readers
 from arcdock.sources.fallbacks.llm.options import ModelSetup

@@ -10,7 +10,7 @@ from arcdock.ingest.search.adapters.sqlite.queries import SqliteSearchIndex
 from arcdock.ingest.search.adapters.sqlite.tables import SqliteIndexWriter
 from arcdock.ingest.search.use_cases.indexing import Indexing
 from arcdock.ingest.search.use_cases.searching import Searching
-from arcdock.kernel.caller import KnownRdis
+from arcdock.kernel.rdis import KnownRdis
 from arcdock.store.documents import Documents
 from arcdock.store.index_file import IndexFile
 

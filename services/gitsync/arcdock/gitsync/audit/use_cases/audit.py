@@ -13,7 +13,8 @@ from arcdock.gitsync.sync.ports import OpenRepository, Projects, Store
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.gitsync.sync.use_cases.publish import would_go_backwards
 from arcdock.kernel import parameters
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.rdis import KnownRdis
 
 # Audits take their turns at the backend as if they were one more RDI.
 _TURN = "an audit"

@@ -8,8 +8,9 @@ from arcdock.convert.verdict import Converter, Verdict, try_converting
 from arcdock.crate.diff import Change, Diff
 from arcdock.gitsync.sync.ports import Store
 from arcdock.kernel.admission import FairSemaphore
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError
+from arcdock.kernel.rdis import KnownRdis
 
 PATIENCE = 20
 
@@ -36,7 +37,7 @@ class Checker:
     async def check(self, caller: Caller, rdi: str, crate: bytes) -> CheckResult:
         # The store refuses a malformed name too, together with the crate's own problems.
         with suppress(InvalidError):
-            self._rdis.admit(caller, rdi)
+            self._rdis.admit_upload(caller, rdi)
         arc_id, outcome = await self._store.try_upload(rdi, crate)
         workers = self._large if len(crate) > LARGE_CRATE else self._small
         async with workers.hold(caller.client_id, 1):

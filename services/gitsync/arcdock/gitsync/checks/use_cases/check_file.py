@@ -11,8 +11,9 @@ from arcdock.gitsync.checks.use_cases.check import PATIENCE, Checker, CheckResul
 from arcdock.gitsync.sync.ports import ReadFile
 from arcdock.inputs.remarks import Note
 from arcdock.kernel.admission import FairSemaphore
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError, Problem
+from arcdock.kernel.rdis import KnownRdis
 
 # Each may unpack to the size of a large upload.
 _FILES_AT_ONCE = 2
@@ -38,7 +39,7 @@ class FileChecker:
         self._turns = FairSemaphore(_FILES_AT_ONCE, patience=PATIENCE)
 
     async def check(self, caller: Caller, rdi: str, name: str, content: bytes) -> FileCheck:
-        rdi = self._rdis.admit(caller, rdi)
+        rdi = self._rdis.admit_upload(caller, rdi)
         async with self._turns.hold(caller.client_id, 1):
             found = await self._read(rdi, name, content)
             crates = [await self._tried(caller, rdi, *each) for each in found.crates]

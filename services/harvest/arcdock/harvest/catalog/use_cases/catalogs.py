@@ -10,8 +10,9 @@ from tempfile import TemporaryFile
 
 from arcdock.dataset.catalog import ENDING, SEPARATOR, CatalogState, beginning
 from arcdock.harvest.catalog.ports import CatalogArcs
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import ForbiddenError, NotFoundError, UnavailableError
+from arcdock.kernel.rdis import KnownRdis
 
 _PIECE = 256 << 10
 

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from arcdock.harvest.harvests.model.harvest import Harvest, HarvestStatus, new_harvest_id
 from arcdock.harvest.harvests.ports import HarvestStore
 from arcdock.harvest.harvests.use_cases.access import HARVEST_ID
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import unless_stored
 from arcdock.kernel.errors import ConflictError, InvalidError
 from arcdock.kernel.parameters import not_negative
+from arcdock.kernel.rdis import KnownRdis
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Opening:
         not_negative(expected_datasets or 0, "expected_datasets")
         wanted = Harvest(
             new_harvest_id(caller.client_id, key),
-            self._rdis.admit(caller, rdi),
+            self._rdis.admit_upload(caller, rdi),
             caller.client_id,
             self._clock(),
             expected_datasets,

@@ -14,8 +14,9 @@ from arcdock.harvest.harvests.use_cases import access
 from arcdock.harvest.harvests.use_cases.absences import Absences
 from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.kernel import parameters
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.rdis import KnownRdis
 
 type HarvestWithReport = tuple[Harvest, Report]
 

@@ -13,10 +13,11 @@ from arcdock.harvest.harvests.ports import Turns
 from arcdock.harvest.jobs.model import Turn
 from arcdock.harvest.jobs.use_cases import Job
 from arcdock.harvest.pull.ports import Schedule
-from arcdock.kernel.caller import OPERATOR, Caller, KnownRdis
+from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import NotFoundError
+from arcdock.kernel.rdis import KnownRdis
 from arcdock.sources.site import Site
 
 

@@ -30,11 +30,12 @@ from arcdock.ingest.arcs.model.uploading import (
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
 from arcdock.kernel.batching import chunks
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Decide, unless_stored
 from arcdock.kernel.errors import ArcdockError, InvalidError, Problem, UnavailableError
 from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.rdis import KnownRdis
 
 _READ_IN_THREAD = 1 << 20
 _REREAD_ITEMS = 100

@@ -8,9 +8,10 @@ from arcdock.contracts.counts import ArcCounts
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.arcs.ports import ArcFilter, ArcIndex, ArcStore, Changes
 from arcdock.kernel import parameters
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import GoneError, NotFoundError
 from arcdock.kernel.ids import ARC_ID
+from arcdock.kernel.rdis import KnownRdis
 
 
 class ArcQuery(Struct, frozen=True):

@@ -23,8 +23,9 @@ from arcdock.ingest.search.ports import (
 )
 from arcdock.ingest.search.use_cases.indexing import BEING_BUILT, Indexing
 from arcdock.kernel import parameters
-from arcdock.kernel.caller import Caller, KnownRdis
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError, UnavailableError
+from arcdock.kernel.rdis import KnownRdis
 
 _LONGEST_TEXT = 8000
 _SAME_AS_LISTED = 100

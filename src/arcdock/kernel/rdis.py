@@ -1,0 +1,74 @@
+"""The RDIs that an installation serves, and what its operator says of each."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.errors import UnknownRdiError
+from arcdock.kernel.ids import rdi_name
+
+type Visibility = Literal["private", "internal", "public"]
+
+
+class Subject(Struct, frozen=True):
+    name: str
+    url: str = ""
+
+
+class Defaults(Struct, frozen=True):
+    """Values for the datasets that have none of their own."""
+
+    about: tuple[Subject, ...] = ()
+
+
+class Rdi(Struct, frozen=True):
+    name: str
+    title: str = ""
+    description: str = ""
+    url: str = ""
+    public: bool = False
+    # Of its GitLab projects. None leaves a project as it is, and makes a new one private.
+    visibility: Visibility | None = None
+    retired: bool = False
+    defaults: Defaults = Defaults()
+
+    @property
+    def is_published(self) -> bool:
+        """Whether anyone may read its datasets, with no certificate."""
+        return self.public and not self.retired
+
+
+@dataclass(frozen=True, slots=True)
+class KnownRdis:
+    """With no name and no description configured, any name is allowed."""
+
+    names: frozenset[str] = frozenset()
+    # The RDIs file as it is now. It may be edited at any time, so ask anew for each request.
+    described: Callable[[], Mapping[str, Rdi]] = dict
+
+    def get(self, name: str) -> Rdi:
+        return self.described().get(name) or Rdi(name)
+
+    def admit(self, caller: Caller, rdi: str) -> str:
+        """Gives the RDI's trimmed name, if it exists and is the caller's."""
+        name, described = rdi_name(rdi), self.described()
+        if (self.names or described) and name not in self.names and name not in described:
+            raise UnknownRdiError(f"The RDI '{name}' is not among those configured.")
+        caller.require_rdi(name)
+        return name
+
+    def admit_upload(self, caller: Caller, rdi: str) -> str:
+        """As `admit`, and the RDI must not be retired."""
+        name = self.admit(caller, rdi)
+        if (found := self.described().get(name)) and found.retired:
+            raise UnknownRdiError(f"The RDI '{name}' is retired, and takes no upload.")
+        return name
+
+    def scope(self, caller: Caller, rdi: str) -> frozenset[str] | None:
+        """The RDIs that a list may show, given its filter. None stands for all."""
+        if rdi:
+            return frozenset({self.admit(caller, rdi)})
+        return caller.scope
