@@ -10,20 +10,22 @@ from pathlib import Path
 import psutil
 import pytest
 
-from arcdock.sandbox.pool import WorkerLostError, WorkerPool
+from arcdock.sandbox.pool import Program, WorkerLostError, WorkerPool
 from tests.support.waiting import wait_until
 
-UNRULY = str(Path(__file__).with_name("unruly_worker.py"))
+
+@pytest.fixture(autouse=True)
+def unruly_worker_can_be_imported(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
 
 
 def unruly_pool():
-    return WorkerPool(
-        [UNRULY], tuple[int, str], error=LookupError, activity="Obeying", memory_mb=300
-    )
+    program = Program("unruly_worker", tuple[int, str], LookupError, "Obeying", 1)
+    return WorkerPool(program, seconds=0.5, memory_mb=300)
 
 
 def run(pool, task, **limits):
-    return pool.run(task, seconds=0.5 if task in ("spin", "sleep 0.6") else 30, **limits)
+    return pool.run(task, size=0 if task in ("spin", "sleep 0.6") else 59, **limits)
 
 
 @pytest.fixture
@@ -107,9 +109,9 @@ async def test_a_worker_that_has_grown_gives_its_memory_back(pool):
 
 def test_busy_workers_die_with_their_parent():
     program = (
-        "import asyncio; from arcdock.sandbox.pool import WorkerPool;"
-        f"pool = WorkerPool([{UNRULY!r}], tuple, error=LookupError, activity='', memory_mb=300);"
-        "asyncio.run(pool.run('sleep 60', seconds=60))"
+        "import asyncio; from arcdock.sandbox.pool import Program, WorkerPool;"
+        "pool = WorkerPool(Program('unruly_worker', tuple, LookupError, '', 1), 60, 300);"
+        "asyncio.run(pool.run('sleep 60'))"
     )
     with subprocess.Popen([sys.executable, "-c", program]) as parent:
         family = psutil.Process(parent.pid).children

@@ -1,28 +1,27 @@
-"""Converts in worker processes, under limits. It does not load the converter itself."""
+"""Conversion and export as programs for the sandbox. This module does not load arctrl itself."""
 
 from arcdock.convert.blobs import Content
+from arcdock.convert.export.folder import Exported, Folder
 from arcdock.convert.result import ConversionError
-from arcdock.sandbox.pool import WorkerPool
+from arcdock.sandbox.pool import Program, WorkerPool
 from arcdock.telemetry import traces
 
-# A crate gets its CPU time once more for each this many bytes.
-_BYTES_PER_ALLOWANCE = 4 << 20
+_CONVERTING = Program[tuple[bytes, bool], Content](
+    "arcdock.convert.worker", Content, ConversionError, "Converting the crate", 4 << 20
+)
+# Workbooks are compressed, so fewer of their bytes take as long.
+EXPORTING = Program[Folder, Exported](
+    "arcdock.convert.export.worker", Exported, ConversionError, "Reading the ARC folder", 256 << 10
+)
+type Exporter = WorkerPool[Folder, Exported]
 
 
 class SandboxedConverter:
     def __init__(self, seconds: float, memory_mb: int) -> None:
-        self._seconds = seconds
-        self._pool = WorkerPool[tuple[bytes, bool], Content](
-            ("-m", "arcdock.convert.worker"),
-            Content,
-            error=ConversionError,
-            activity="Converting the crate",
-            memory_mb=memory_mb,
-        )
+        self._pool = WorkerPool(_CONVERTING, seconds, memory_mb)
         self.close = self._pool.close
 
     async def convert(self, crate: bytes, unpacked_size: int = 0, memory_mb: int = 0) -> Content:
-        seconds = self._seconds * (1 + (unpacked_size or len(crate)) / _BYTES_PER_ALLOWANCE)
         with traces.step("convert"):
             task = crate, bool(unpacked_size)
-            return await self._pool.run(task, seconds=seconds, memory_mb=memory_mb)
+            return await self._pool.run(task, unpacked_size or len(crate), memory_mb)

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 
 from arcdock.contracts.submission import Item
 from arcdock.convert.export.folder import PART_FOLDER, READ, WORKBOOK, Folder, is_our_workbook
-from arcdock.convert.export.sandboxed import SandboxedExporter
 from arcdock.convert.result import ConversionError
+from arcdock.convert.sandboxed import Exporter
 from arcdock.crate.text import MAX_BYTES
 from arcdock.inputs import texts
 from arcdock.inputs.entries import UNREADABLE, Entry
@@ -18,9 +18,13 @@ class ArcFolder(Item, frozen=True, kw_only=True):
 
     folder: Folder
 
-    async def exported(self, exporter: SandboxedExporter, remarks: Remarks) -> Item:
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.folder.files.values()))
+
+    async def exported(self, exporter: Exporter, remarks: Remarks) -> Item:
         try:
-            exported = await exporter.export(self.folder)
+            exported = await exporter.run(self.folder, self.size)
         except (ConversionError, UnavailableError) as error:
             return Item(failure=str(error), origin=self.origin, part=self.part)
         for text in exported.omissions:

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from arcdock.contracts.submission import Item
-from arcdock.convert.export.sandboxed import SandboxedExporter
+from arcdock.convert.sandboxed import Exporter
 from arcdock.crate.text import MAX_BYTES
 from arcdock.inputs.arc_folders import ArcFolder
 from arcdock.inputs.entries import InMemory
@@ -45,7 +45,7 @@ class _InMemory(Remarks):
 
 
 class SentFiles:
-    def __init__(self, new_exporter: Callable[[], SandboxedExporter]) -> None:
+    def __init__(self, new_exporter: Callable[[], Exporter]) -> None:
         self._new_exporter = new_exporter
         self._sandbox = Sandbox()
         self.close = self._sandbox.close
@@ -92,9 +92,7 @@ def _require_few(items: Sequence[Item]) -> None:
 
 
 def _size(item: Item) -> int:
-    return sum(
-        map(len, item.folder.files.values() if isinstance(item, ArcFolder) else [item.crate])
-    )
+    return item.size if isinstance(item, ArcFolder) else len(item.crate)
 
 
 def _validated(items: list[Item], remarks: _InMemory) -> FileContents:

@@ -62,10 +62,12 @@ class KnownRdis:
 
     def admit_upload(self, caller: Caller, rdi: str) -> str:
         """As `admit`, and the RDI must not be retired."""
-        name = self.admit(caller, rdi)
-        if (found := self.described().get(name)) and found.retired:
-            raise UnknownRdiError(f"The RDI '{name}' is retired, and takes no upload.")
+        self.require_in_service(name := self.admit(caller, rdi))
         return name
+
+    def require_in_service(self, name: str) -> None:
+        if self.get(name).retired:
+            raise UnknownRdiError(f"The RDI '{name}' is retired, and takes no upload.")
 
     def scope(self, caller: Caller, rdi: str) -> frozenset[str] | None:
         """The RDIs that a list may show, given its filter. None stands for all."""

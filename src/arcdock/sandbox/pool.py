@@ -7,8 +7,8 @@ import socket
 import struct
 import subprocess
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -23,7 +23,8 @@ _EXIT_SECONDS = 5
 _STUCK_FACTOR = 10
 # What a process does to itself. Any other signal came from outside.
 _CRASHES = {1, -signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
-# The kernel gives no reason for a SIGKILL. These many, each on a worker that had grown, are one.
+# The kernel gives no reason for a SIGKILL. After this many, each of a worker that had grown, the
+# task is taken to need more memory than there is.
 _MEMORY_KILLS = 3
 _GROWN_BYTES = 16 << 20
 
@@ -86,36 +87,39 @@ class _Worker:
         return ()
 
 
+@dataclass(frozen=True)
+class Program[Task, Result]:
+    """A kind of work for the sandbox. Its tasks and results are what msgspec can encode."""
+
+    # The module that calls `serve_forks`. Only the fork server imports it, and its libraries.
+    module: str
+    # The type of a result.
+    result: Any
+    error: type[Exception]
+    # Begins the sentence about a limit, as in "Converting the crate".
+    activity: str
+    # A task gets its CPU time once more for each this many bytes.
+    bytes_per_allowance: int
+
+
 class WorkerPool[Task, Result]:
     """Forks a worker whenever none is free; its callers bound how many they use at once."""
 
-    def __init__(
-        self,
-        server: Sequence[str],
-        result: Any,
-        *,
-        error: type[Exception],
-        activity: str,
-        memory_mb: int,
-    ) -> None:
-        """`server` is the arguments with which Python runs a program that calls `serve_forks`.
-
-        Tasks and results are what msgspec can encode, and `result` is the type of the latter.
-        `activity` begins the sentence about a limit, as in "Converting the crate".
-        """
-        self._command = [sys.executable, "-P", *server, str(memory_mb)]
-        self._results: msgspec.msgpack.Decoder[Result] = msgspec.msgpack.Decoder(result)
-        self._error = error
-        self._activity = activity
+    def __init__(self, program: Program[Task, Result], seconds: float, memory_mb: int) -> None:
+        """The limits of one task; `seconds` is CPU time."""
+        self._program = program
+        self._results: msgspec.msgpack.Decoder[Result] = msgspec.msgpack.Decoder(program.result)
+        self._seconds = seconds
         self._memory_mb = memory_mb
         self._idle: list[_Worker] = []
         self._start_server()
 
-    async def run(self, task: Task, *, seconds: float, memory_mb: int = 0) -> Result:
-        """Raises `error` if the task fails, crashes or passes a limit; `seconds` is CPU time.
+    async def run(self, task: Task, size: int = 0, memory_mb: int = 0) -> Result:
+        """Raises the program's error if the task fails, crashes or passes a limit.
 
-        `memory_mb` lowers the pool's limit for this task.
+        `size` is the task's bytes, and `memory_mb` lowers the pool's limit for it.
         """
+        seconds = self._seconds * (1 + size / self._program.bytes_per_allowance)
         crashes = kills = attempt = 0
         while attempt < 2 or attempt == kills:
             try:
@@ -137,7 +141,7 @@ class WorkerPool[Task, Result]:
             if reply.out_of_memory:
                 raise self._failure(f"needs more than {memory_mb or self._memory_mb} MiB")
             if reply.error is not None:
-                raise self._error(reply.error)
+                raise self._program.error(reply.error)
             return self._results.decode(reply.result)
         if crashes == 2:
             raise self._failure("crashes the worker")
@@ -153,7 +157,7 @@ class WorkerPool[Task, Result]:
         self._server.wait()
 
     def _failure(self, cause: str) -> Exception:
-        return self._error(f"{self._activity} {cause}.")
+        return self._program.error(f"{self._program.activity} {cause}.")
 
     async def _ask(self, task: bytes, seconds: float, memory_mb: int, *, fresh: bool) -> Reply:
         worker = self._take() if self._idle and not fresh else await self._fork()
@@ -208,7 +212,8 @@ class WorkerPool[Task, Result]:
         self._control, far_end = socket.socketpair()
         # Whatever a task does to its worker, it finds no token there.
         plain = {key: value for key, value in os.environ.items() if not key.startswith("ARCDOCK_")}
+        command = [sys.executable, "-P", "-m", self._program.module, str(self._memory_mb)]
         with far_end:
             self._server = subprocess.Popen(
-                self._command, stdin=far_end.fileno(), stdout=subprocess.DEVNULL, env=plain
+                command, stdin=far_end.fileno(), stdout=subprocess.DEVNULL, env=plain
             )

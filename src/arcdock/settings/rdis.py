@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from pydantic import AfterValidator, BaseModel, ConfigDict, HttpUrl, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, StringConstraints
 
 from arcdock.kernel.rdis import KnownRdis, Rdi, Visibility
 from arcdock.settings.files import WatchedList, each_as
@@ -59,7 +59,7 @@ def _rdis_in(listed: object) -> dict[str, Rdi]:
 
 
 class RdiSettings(Settings):
-    rdis: CommaSeparated[RdiName] = []
+    rdis: CommaSeparated[RdiName] = Field(default_factory=list)
     """The RDIs that exist, separated by commas, besides those in the RDIs file. With neither,
     any name is allowed."""
     rdis_file: Path | None = None
@@ -67,8 +67,9 @@ class RdiSettings(Settings):
 
     @cached_property
     def watched_rdis(self) -> WatchedList[dict[str, Rdi]] | None:
-        variable = f"{PREFIX}RDIS_FILE"
-        return self.rdis_file and WatchedList(variable, self.rdis_file, "rdis", _rdis_in)
+        if not self.rdis_file:
+            return None
+        return WatchedList(f"{PREFIX}RDIS_FILE", self.rdis_file, "rdis", _rdis_in)
 
     def known_rdis(self) -> KnownRdis:
         """Exits if the file cannot be used."""

@@ -3,8 +3,7 @@
 from contextlib import closing
 from functools import partial
 
-from arcdock.convert.export.sandboxed import SandboxedExporter
-from arcdock.convert.sandboxed import SandboxedConverter
+from arcdock.convert.sandboxed import EXPORTING, SandboxedConverter
 from arcdock.gitsync.audit.use_cases.audit import Auditor
 from arcdock.gitsync.audit.use_cases.orphans import Orphans
 from arcdock.gitsync.checks.adapters import Files
@@ -29,6 +28,7 @@ from arcdock.rpc import serving
 from arcdock.rpc.access import GrpcAccess
 from arcdock.rpc.channels import open_channel
 from arcdock.rpc.uploads import Uploads
+from arcdock.sandbox.pool import WorkerPool
 from arcdock.settings.conversion import cores
 
 _DISK_THREADS = 4
@@ -55,7 +55,7 @@ async def serve(settings: GitsyncSettings) -> None:
     limits = settings.conversion_seconds, settings.conversion_memory_mb
     pool = SandboxedConverter(*limits)
     channel = open_channel(settings.ingest_address, settings.internal_tls_dir)
-    with closing(pool), Files(channel, partial(SandboxedExporter, *limits)) as files:
+    with closing(pool), Files(channel, partial(WorkerPool, EXPORTING, *limits)) as files:
         projects, open_repository, connections = git_backend(settings)
         backend = Backend(projects.probe, connections=connections, retry_seconds=retry_seconds)
         ingest = Ingest(channel)

@@ -18,7 +18,7 @@ from arcdock.cli.render.output import progress
 from arcdock.cli.sending.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
-from arcdock.convert.export.sandboxed import SandboxedExporter
+from arcdock.convert.sandboxed import EXPORTING, Exporter
 from arcdock.crate.text import as_utf8
 from arcdock.inputs.arc_folders import ArcFolder
 from arcdock.inputs.entries import Entry, OnDisk, Piped
@@ -26,6 +26,7 @@ from arcdock.inputs.texts import is_schema_org
 from arcdock.inputs.walk import Walk
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.compression import pack, unpack
+from arcdock.sandbox.pool import WorkerPool
 
 STDIN = "(standard input)"
 _CHUNK = {"max_items": 100, "max_bytes": 256 << 10}
@@ -99,11 +100,11 @@ def _as_crates(
     described = None
 
     @cache
-    def exporter() -> SandboxedExporter:
+    def exporter() -> Exporter:
         from arcdock.settings.conversion import ConversionSettings
 
         limits = ConversionSettings.load()
-        started = SandboxedExporter(limits.conversion_seconds, limits.conversion_memory_mb)
+        started = WorkerPool(EXPORTING, limits.conversion_seconds, limits.conversion_memory_mb)
         return cleanup.enter_context(closing(started))
 
     for item in found:

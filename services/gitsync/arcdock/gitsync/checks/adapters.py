@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from arcdock.convert.export.sandboxed import SandboxedExporter
+from arcdock.convert.sandboxed import Exporter
 from arcdock.inputs.remarks import FileContents
 from arcdock.rpc.known_arcs import GrpcKnownArcs
 from arcdock.sources.identity.known import KnownArc
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 
 class Files(ExitStack):
-    def __init__(
-        self, ingest: grpc.aio.Channel, new_exporter: Callable[[], SandboxedExporter]
-    ) -> None:
+    def __init__(self, ingest: grpc.aio.Channel, new_exporter: Callable[[], Exporter]) -> None:
         super().__init__()
         self._ingest = ingest
         self._new_exporter = new_exporter

@@ -86,6 +86,7 @@ class Ingestion:
         received: datetime | None = None,
     ) -> Accepted:
         rdi, content = await self._admit(caller, rdi, crate)
+        self._rdis.require_in_service(rdi)
         upload = Upload(rdi, content.identifier, content, self._clock())
         if validate_only:
             return await self._rehearse(upload)
@@ -106,6 +107,7 @@ class Ingestion:
         An outage fails the whole call.
         """
         caller.require_operator()
+        self._rdis.require_in_service(rdi)
         started = [
             await self._start(rdi, harvest, *sent) for sent in zip_longest(submissions, received)
         ]

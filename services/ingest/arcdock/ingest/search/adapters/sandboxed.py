@@ -8,11 +8,18 @@ from arcdock.ingest.search.model.description import (
     UnreadCrateError,
     unread,
 )
-from arcdock.sandbox.pool import WorkerPool
+from arcdock.sandbox.pool import Program, WorkerPool
 
 log = logging.getLogger(__name__)
 
-_SECONDS, _SECONDS_PER_BYTE = 10, 2 / (1 << 20)
+_READING = Program[list[StoredCrate], list[Description]](
+    "arcdock.ingest.search.worker",
+    list[Description],
+    UnreadCrateError,
+    "Reading the crate",
+    5 << 20,
+)
+_SECONDS = 10
 _MEMORY_MB = 2048
 
 
@@ -21,16 +28,9 @@ class SandboxedReader:
         self._pool: WorkerPool[list[StoredCrate], list[Description]] | None = None
 
     async def read(self, crates: list[StoredCrate]) -> list[Description]:
-        self._pool = self._pool or WorkerPool(
-            ("-m", "arcdock.ingest.search.worker"),
-            list[Description],
-            error=UnreadCrateError,
-            activity="Reading the crate",
-            memory_mb=_MEMORY_MB,
-        )
-        seconds = _SECONDS + _SECONDS_PER_BYTE * sum(crate.size for crate in crates)
+        self._pool = self._pool or WorkerPool(_READING, _SECONDS, _MEMORY_MB)
         try:
-            return await self._pool.run(crates, seconds=seconds)
+            return await self._pool.run(crates, sum(crate.size for crate in crates))
         except UnreadCrateError as error:
             if len(crates) > 1:
                 return [one for crate in crates for one in await self.read([crate])]
