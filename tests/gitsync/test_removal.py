@@ -36,3 +36,23 @@ def test_a_project_that_cannot_be_deleted_says_why(connect, gitlab):
     gitlab.rest.move(*gitlab.rest.projects.values(), namespace="elsewhere")
     assert "moved out of the group" in remove(backend, synced).error
     assert gitlab.rest.projects
+
+
+def test_a_project_out_of_the_tokens_reach_does_not_count_as_deleted(connect, gitlab):
+    backend = connect()
+    synced = backend.publish(1)
+    [project] = gitlab.rest.projects.values()
+    gitlab.rest.move(project, namespace=rest.OUT_OF_REACH)
+    assert "--repository-gone" in remove(backend, synced).error
+    gitlab.rest.move(project, namespace=rest.GROUP)
+    assert remove(backend, synced).error is None
+    assert not gitlab.rest.projects
+
+
+@pytest.mark.parametrize("archived", [False, True])
+def test_a_project_with_the_longest_name_is_deleted(connect, gitlab, archived):
+    backend = connect()
+    backend.identifier = "w" * 300
+    synced = backend.publish(1, archived=archived)
+    assert remove(backend, synced).error is None
+    assert not gitlab.rest.projects

@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 GROUP = "research/arcs"
 GROUP_ID = 7
+# A group in which the token has no role. Its projects are answered like those that do not exist.
+OUT_OF_REACH = "another/team"
 DEVELOPER, MAINTAINER, OWNER = 30, 40, 50
 _TAKEN = ["has already been taken"]
 
@@ -88,7 +90,7 @@ class Rest:
                     return self._create(fields)
                 case _, ["projects", key, *action]:
                     project = self.projects.get(int(key)) if key.isdecimal() else self.at(key)
-                    if project is None:
+                    if project is None or project.namespace == OUT_OF_REACH:
                         return 404, {"message": "404 Project Not Found"}
                     if key.lower() not in (str(project.id), project.full_path.lower()):
                         if method == "GET":
@@ -166,6 +168,8 @@ class Rest:
         if fields.get("permanently_remove") != "true":
             if project.marked_for_deletion_at:
                 return 400, {"message": "Project has already been marked for deletion"}
+            if len(f"{project.name}-deletion_scheduled-{project.id}") > 255:
+                return 400, {"message": "Name is too long (maximum is 255 characters)"}
             self.schedule_deletion(project)
         elif not project.marked_for_deletion_at:
             return 400, {"message": "Project must be marked for deletion first."}

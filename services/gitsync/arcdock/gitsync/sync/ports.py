@@ -39,7 +39,10 @@ class Projects(Protocol):
     def set_archived(self, project: Project, archived: bool) -> None: ...
 
     def remove(self, arc_id: str, remembered_id: str = "") -> None:
-        """Deletes the project with its repository, if there is one."""
+        """Deletes the project with its repository, if there is one.
+
+        Raises RefusedError if the remembered project is not found, as it may live on elsewhere.
+        """
 
     def page(self, token: str) -> tuple[list[ListedRepository], str]:
         """Some of all the repositories, whoever made them, and the token of the next page."""

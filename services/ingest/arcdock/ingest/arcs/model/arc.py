@@ -153,6 +153,11 @@ class Erasure(Struct, frozen=True, omit_defaults=True):
     removed: bool = False
     reports_cleared: bool = False
     allowed: bool = False
+    # Digests by which the dataset is recognised under another identifier, and their key.
+    key: str = ""
+    signs: tuple[str, ...] = ()
+    # The GitLab project that gitsync has seen deleted. GitLab's 404 alone would not tell that.
+    removed_project: str = ""
 
 
 class Arc(Struct, frozen=True, omit_defaults=True):

@@ -11,7 +11,9 @@ from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Erasure, Mark, Sync, S
 from arcdock.kernel.ids import erased_identifier
 
 
-def erased(arc: Arc, by: str | None, reason: str, at: datetime) -> Arc:
+def erased(
+    arc: Arc, by: str | None, reason: str, at: datetime, key: str = "", signs: tuple[str, ...] = ()
+) -> Arc:
     """Built from nothing, so that no field is kept by oversight. A repetition keeps the first."""
     if arc.status is ArcStatus.ERASED and arc.erasure and not arc.erasure.allowed:
         return arc.pending(at) if arc.sync.state is SyncState.FAILED else replace(arc)
@@ -30,7 +32,7 @@ def erased(arc: Arc, by: str | None, reason: str, at: datetime) -> Arc:
         # A running harvest still counts its upload.
         marks={id: Mark(mark.outcome, "", mark.at) for id, mark in arc.marks.items()},
         discarded=archive_keys(arc),
-        erasure=Erasure(at, by, reason, arc.revision, arc.sync.ticket),
+        erasure=Erasure(at, by, reason, arc.revision, arc.sync.ticket, key=key, signs=signs),
     )
     return remains.pending(at)
 
@@ -48,7 +50,8 @@ def overtaken(arc: Arc, ticket: int, at: datetime, project_id: str = "") -> Arc 
     if arc.erasure is None or ticket > arc.erasure.ticket:
         return None
     if arc.status is ArcStatus.ERASED:
-        sync = replace(arc.sync, project_id=project_id or arc.sync.project_id)
+        is_another = project_id and project_id != arc.erasure.removed_project
+        sync = replace(arc.sync, project_id=project_id) if is_another else arc.sync
         arc = replace(arc, sync=sync, erasure=replace(arc.erasure, removed=False))
     return arc.pending(at)
 
@@ -64,7 +67,9 @@ def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
         return replace(arc, sync=replace(failed, error=report.error, cause=report.cause))
     if arc.erasure.removed:
         return replace(arc, sync=done)
-    again = replace(arc, sync=done, erasure=replace(arc.erasure, removed=True)).pending(at)
+    project = sync.project_id or arc.erasure.removed_project
+    erasure = replace(arc.erasure, removed=True, removed_project=project)
+    again = replace(arc, sync=done, erasure=erasure).pending(at)
     return replace(again, sync=replace(again.sync, next_attempt=at + JOB_LIFETIME))
 
 

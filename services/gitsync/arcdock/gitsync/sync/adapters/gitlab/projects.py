@@ -27,6 +27,8 @@ _LABELS = {"name", "path", "description", "topics"}
 # A wait longer than this on creation is the daily limit, which need not stop other work.
 _BRIEF_SECONDS = 60
 _PAGE = 100
+# GitLab appends "-deletion_scheduled-<id>" to a name, which must then still fit 255 characters.
+_LONGEST_NAME_TO_DELETE = 200
 
 
 class GitLabProjects:
@@ -36,6 +38,8 @@ class GitLabProjects:
         self._topics = topics
         self._no_creation_until = 0.0
         self._lookahead = Lookahead(self._look_up)
+        # The ids of projects whose deletion GitLab has accepted. Any other 404 proves nothing.
+        self._deleted: set[str] = set()
 
     def expecting(self, arc_id: str) -> AbstractContextManager[None]:
         return self._lookahead.expecting(arc_id)
@@ -116,18 +120,28 @@ class GitLabProjects:
         for key in filter(None, (remembered_id, self._path_of(arc_id))):
             if found := self._get(f"/projects/{quote(key, safe='')}"):
                 self._delete(found)
+        if remembered_id and remembered_id not in self._deleted:
+            raise RefusedError(
+                f"GitLab shows the token no project {remembered_id}, so it was deleted by hand or "
+                "moved out of the token's reach. Move it back and erase the ARC again, or make "
+                "sure that it is deleted and erase the ARC with --repository-gone."
+            )
 
     def _delete(self, found: Json) -> None:
-        """GitLab first only schedules it, and may refuse to do more."""
+        """GitLab first only schedules the deletion, and may refuse to do it at once."""
         path = f"/projects/{found['id']}"
         if not _is_scheduled_for_deletion(found):
             if not self._is_in_group(found):
                 raise RefusedError(
-                    f"The project was moved out of the group, to {found['web_url']}. "
-                    "Delete it there, then erase the ARC again."
+                    f"The project {found['id']} was moved out of the group, to {found['web_url']}. "
+                    "Delete it there, then erase the ARC with --repository-gone."
                 )
             with asking():
                 try:
+                    if len(found["name"]) > _LONGEST_NAME_TO_DELETE:
+                        if found.get("archived"):  # An archived project cannot be renamed.
+                            self._api.http_post(f"{path}/unarchive")
+                        self._api.http_put(path, post_data={"name": f"erased {found['id']}"})
                     self._api.http_delete(path)
                 except GitlabHttpError as error:
                     if error.response_code != 403:
@@ -135,6 +149,7 @@ class GitLabProjects:
                     self.probe()
                     refusal = f"{_refusal('delete', error)} That takes the role Owner."
                     raise RefusedError(refusal) from None
+        self._deleted.add(str(found["id"]))
         if scheduled := self._get(path):
             now = {"permanently_remove": "true", "full_path": scheduled["path_with_namespace"]}
             with asking():
