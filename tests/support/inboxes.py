@@ -32,10 +32,16 @@ class Inbox:
 
 
 @contextmanager
-def mailbox():
+def mailbox(unknown=()):
     inbox = Inbox()
 
     class Handler:
+        async def handle_RCPT(self, server, session, envelope, address, options):
+            if address in unknown:
+                return "550 No such user"
+            envelope.rcpt_tos.append(address)
+            return "250 OK"
+
         async def handle_DATA(self, server, session, envelope):
             mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
             text, html = (mail.get_body([kind]) for kind in ("plain", "html"))

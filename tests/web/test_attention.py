@@ -75,9 +75,12 @@ class Places:
     def __init__(self, scene, page, cli, recipients):
         self.scene, self.page, self.cli, self.recipients = scene, page, cli, recipients
 
-    def gauge(self, kind):
+    def metrics(self):
         port = self.scene.stack["harvest-2"].environment["ARCDOCK_METRICS_PORT"]
-        text = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
+        return httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
+
+    def gauge(self, kind):
+        text = self.metrics()
         series = f'arcdock_attention_items{{kind="{kind}",rdi="{self.scene.rdi}"}} '
         return sum(float(line[len(series) :]) for line in text.split("\n") if series in line)
 
@@ -104,6 +107,7 @@ class Places:
             for status in (over_grpc, client.status()):
                 assert texts in [(each.message, each.remedy) for each in status.attention]
         printed = self.cli("status", code=exit_code).stdout
+        printed = printed.replace(f" --url {self.scene.stack.url}", "")
         assert "{}: {}\n  {}\n".format(self.scene.rdi, *texts) in printed
         assert self.gauge(kind) == 1
         self.open_page()
@@ -152,6 +156,8 @@ def test_harvest_failed(places, scene):
     scene.client.delete(f"/v3/harvests/{harvest_id}")
     item = places.shows("harvest_failed", "was cancelled")
     assert item["harvest_id"] == harvest_id
+    # It has never completed a full harvest, and must still be able to become overdue.
+    assert f'completed_harvest_timestamp_seconds{{rdi="{scene.rdi}"}}' in places.metrics()
     for [message] in places.sent("harvest_failed"):
         assert item["message"] in message["body"] and item["remedy"] in message["body"]
     running_one = scene.open()
@@ -300,7 +306,7 @@ def test_fields_lost_until_they_are_reverted_or_sent_again(places, scene, cli):
     night("ab", "Renamed")
     [item] = scene.items("fields_lost")
     assert "in 4 of 6 ARCs" in item["message"]
-    night("abc", "Renamed")
+    night("abcdef", "Renamed")
     assert not scene.items("fields_lost")
 
 

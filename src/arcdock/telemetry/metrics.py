@@ -25,7 +25,7 @@ OLDEST_OWED = Gauge(
 )
 LAST_HARVEST = Gauge(
     "arcdock_last_completed_harvest_timestamp_seconds",
-    "When the newest full harvest completed",
+    "When the newest full harvest completed; with none yet, when the first harvest began",
     ["rdi"],
 )
 HELD_REMOVALS = Gauge("arcdock_held_removals", "ARCs whose marking awaits an operator", ["rdi"])

@@ -13,13 +13,16 @@ from arcdock.telemetry import metrics
 
 
 async def measure(index: HarvestIndex, absences: Absences, listing: Listing) -> None:
+    # Until its first full harvest, an RDI is overdue from its first attempt.
+    waits_since = await index.first_starts()
     for harvest in await index.newest_of_each_rdi(None, full_only=True):
-        ended = harvest.completed_at or harvest.started_at
-        metrics.LAST_HARVEST.labels(harvest.rdi).set(ended.timestamp())
+        waits_since[harvest.rdi] = harvest.completed_at or harvest.started_at
         with suppress(UnavailableError):  # While ingest is away, the stored count stands.
             harvest = await absences.current(harvest)
         held = harvest.removals.count if harvest.is_held and harvest.removals else 0
         metrics.HELD_REMOVALS.labels(harvest.rdi).set(held)
+    for rdi, time in waits_since.items():
+        metrics.LAST_HARVEST.labels(rdi).set(time.timestamp())
     with suppress(UnavailableError):
         overview = await listing.overview(OPERATOR)
         metrics.ATTENTION.clear()

@@ -1,5 +1,6 @@
 """`arcdock status`, `dismiss`, `audit` and `resync`: is all well, and putting it right."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,7 @@ from arcdock.cli.render.output import answer, counted, json_text, progress, say,
 
 if TYPE_CHECKING:
     from arcdock.v1.gitsync_pb2 import Finding
-    from arcdock.v1.harvest_pb2 import RdiStatus, Status
+    from arcdock.v1.harvest_pb2 import AttentionItem, RdiStatus, Status
 
 
 @remote
@@ -37,11 +38,17 @@ def status(server: Server, as_json: Json = False) -> None:
         say(f"{client.url}: {state}.{f' {you}.' if found.client_id else ''}", "")
         counts = ("ACTIVE", "MISSING", "IN GIT", "PENDING", "FAILED", "UNVERIFIED")
         if table(("RDI", *counts, "LAST HARVEST"), map(_row, found.rdis)):
-            say(*_next_steps(server, found))
+            say(*_paused(server), *_next_steps(server, found))
         elif readable:
             say(f"No ARCs yet. Next: {server.command('push', 'PATH', '--rdi', 'NAME')}")
     if down:
         raise typer.Exit(FOUND_FAULTS)
+
+
+def _paused(server: Server) -> Iterator[str]:
+    if rdis := sorted({source.rdi for source in server.client.sources() if source.paused}):
+        resume = server.command("sources", "resume", rdis[0])
+        yield from ("", f"Pulls are paused for {', '.join(rdis)}. To go on: {resume}")
 
 
 def _row(rdi: "RdiStatus") -> tuple[object, ...]:
@@ -52,9 +59,19 @@ def _row(rdi: "RdiStatus") -> tuple[object, ...]:
     return rdi.rdi, arcs.active, arcs.missing, *git, harvest
 
 
+def _headline(item: "AttentionItem") -> str:
+    return f"{item.rdi}: {item.message}" if item.rdi else item.message
+
+
+def _runnable(server: Server, remedy: str) -> str:
+    """Gives each command in the text the options that reach this server."""
+    options = server.command().removeprefix("arcdock")
+    return re.sub(r"`(arcdock [^`]*)`", lambda found: f"`{found[1]}{options}`", remedy)
+
+
 def _next_steps(server: Server, found: "Status") -> Iterator[str]:
     for item in found.attention:
-        yield from ("", f"{item.rdi}: {item.message}", f"  {item.remedy}")
+        yield from ("", _headline(item), f"  {_runnable(server, item.remedy)}")
         if found.operator:
             yield f"  To dismiss it: {server.command('dismiss', item.id)}"
     if not found.attention:
@@ -73,7 +90,7 @@ def dismiss(
 ) -> None:
     """Take an item off the list of what needs attention, until it has a new cause."""
     item = server.client.dismiss(item_id, reason=reason)
-    answer(item, as_json, f"Dismissed for {item.rdi}: {item.message}")
+    answer(item, as_json, f"Dismissed. {_headline(item)}")
 
 
 @remote

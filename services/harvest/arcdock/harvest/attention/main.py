@@ -14,9 +14,9 @@ NOTE_DOCUMENTS = Schema(Noted, lambda versions: (versions[0], merged(versions)))
 def recipients_of(settings: AttentionSettings) -> Iterator[Recipient]:
     urls = dict.fromkeys(url.get_secret_value() for url in settings.notify)
     for number, url in enumerate(urls, 1):
-        from arcdock.harvest.attention.adapters.apprise_recipient import AppriseRecipient
+        from arcdock.harvest.attention.adapters.apprise_recipient import recipients_at
 
         try:
-            yield AppriseRecipient(url, number)
+            yield from recipients_at(url, number)
         except ValueError as error:
             raise SystemExit(f"Invalid settings:\n{PREFIX}NOTIFY: {error}") from None

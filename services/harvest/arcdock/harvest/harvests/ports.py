@@ -24,10 +24,16 @@ class HarvestIndex(Protocol):
     ) -> list[Harvest]:
         """With `full_only`, among the completed harvests that are not partial."""
 
-    async def last_ended_of_each_rdi(self, rdis: frozenset[str]) -> list[Harvest]:
+    async def last_ended_of_each_rdi(
+        self, rdis: frozenset[str], *, opened_as_full: bool = False
+    ) -> list[Harvest]:
         """Of the harvests that have ended, the one that began last."""
 
-    async def with_ids(self, ids: Set[str]) -> list[Harvest]: ...
+    async def with_large_losses(self, ids: Set[str]) -> list[Harvest]:
+        """Those among the ids that emptied a property in many ARCs."""
+
+    async def first_starts(self) -> dict[str, datetime]:
+        """When each RDI's first harvest began."""
 
     async def starts(self, rdi: str, limit: int) -> list[datetime]:
         """When the RDI's latest harvests began, newest first."""

@@ -2,6 +2,7 @@
 
 import { address, to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
+import { words } from "../lib/format.js";
 import { approveRemovals, dismissItem, dismissRemovals } from "./actions.js";
 import { remedyOf } from "./causes.js";
 import { notice } from "./messages.js";
@@ -15,7 +16,8 @@ const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.r
 // On the report itself, what changed stands right below.
 const changes = (item) => address().id !== item.harvest_id && report("See what changed")(item);
 
-// For each kind: its tone, its heading, and the link to the details.
+// For each kind: its tone, its heading, and the link to the details. A kind that is not listed
+// is a warning under its own name.
 const KINDS = {
   removals_held: ["warn", "removals are held", report("Review", { outcome: "held" })],
   fields_lost: ["bad", "fields were lost", changes],
@@ -30,12 +32,12 @@ const KINDS = {
 /** The notices of those items of the status that match. */
 export const concerns = (status, matches = () => true) =>
   status.attention.filter(matches).map((item) => {
-    const [tone, title, details] = KINDS[item.kind];
+    const [tone, title, details] = KINDS[item.kind] ?? ["warn", words(item.kind)];
     const shown = notice(
       tone,
-      `${item.rdi}: ${title}`,
+      item.rdi ? `${item.rdi}: ${title}` : title,
       [h("p.message", item.message), remedyOf(item)],
-      details(item),
+      details?.(item),
       item.kind === "sync_failed" && retryFailed(item.rdi),
       status.operator && decisions(item, status),
     );

@@ -9,8 +9,11 @@ from msgspec import Struct, field
 
 
 class Kind(StrEnum):
-    """In the order of the list."""
+    """The list shows them in this order, the most pressing first."""
 
+    STORE_RESTORED = "store_restored"
+    ERASURE_STALLED = "erasure_stalled"
+    SETTINGS_INVALID = "settings_invalid"
     REMOVALS_HELD = "removals_held"
     FIELDS_LOST = "fields_lost"
     HARVEST_FAILED = "harvest_failed"
@@ -18,7 +21,14 @@ class Kind(StrEnum):
     SYNC_STALLED = "sync_stalled"
     HARVEST_STALLED = "harvest_stalled"
     RDI_SILENT = "rdi_silent"
+    CATALOG_STALLED = "catalog_stalled"
+    CERTIFICATE_EXPIRING = "certificate_expiring"
     REJECTED = "rejected"
+    CORRECTION_OVERTAKEN = "correction_overtaken"
+
+
+# In place of an RDI, for an item about the whole installation. Only callers who see every RDI do.
+INSTALLATION = ""
 
 
 def digest(*parts: str | None) -> str:
@@ -30,8 +40,10 @@ class Item(Struct, frozen=True):
     rdi: str
     harvest_id: str | None
     message: str
+    # Commands stand between backticks. The page and `arcdock status` add the server's address.
     remedy: str
-    # What it is about, such as each rejected crate. With none, it is about its harvest or RDI.
+    # What it is about, such as each rejected crate: a new subject brings a dismissed item back.
+    # With none, the item is about its harvest or RDI as a whole.
     subjects: Sequence[str] = ()
 
     @property
@@ -46,7 +58,7 @@ class Item(Struct, frozen=True):
 
 
 class Noted(Struct, frozen=True):
-    """What was dismissed, or was sent to one address. It is stored as it stands here."""
+    """What was dismissed, or was sent to one address. Its fields are the stored format."""
 
     causes: frozenset[str] = frozenset()
     # When each item was last noted, by its id.

@@ -26,7 +26,7 @@ def removals_held(harvest: Harvest, count: int, reason: str) -> Item:
         Kind.REMOVALS_HELD,
         harvest.rdi,
         id,
-        f"Marking {_counted(count, 'ARC')} as missing is held, because {reason}.",
+        f"Marking {counted(count, 'ARC')} as missing is held, because {reason}.",
         f"Review them with `arcdock harvests rows {id} --outcome held`. If they are really gone, "
         f"an operator runs `arcdock harvests approve {id}`.",
     )
@@ -35,39 +35,39 @@ def removals_held(harvest: Harvest, count: int, reason: str) -> Item:
 def fields_lost(harvest: Harvest, losses: Sequence[Loss]) -> Item:
     id, others = harvest.harvest_id, len(losses) - _LOSSES_NAMED
     named = ", ".join(
-        f'"{_one_line(loss.property, _NAME_LENGTH)}" in {loss.arcs:,} of {loss.had:,} ARCs'
+        f'"{one_line(loss.property, _NAME_LENGTH)}" in {loss.arcs:,} of {loss.had:,} ARCs'
         for loss in losses[:_LOSSES_NAMED]
     )
-    more = f", and {_counted(others, 'other field')}" if others > 0 else ""
+    more = f", and {counted(others, 'other field')}" if others > 0 else ""
     return Item(
         Kind.FIELDS_LOST,
         harvest.rdi,
         id,
-        f"The harvest of {_moment(harvest.started_at)} emptied {named}{more}.",
+        f"The harvest of {moment(harvest.started_at)} emptied {named}{more}.",
         f"See what changed with `arcdock harvests diff {id}`. If that was not meant, mend the "
-        f"export, or an operator runs `arcdock harvests revert {id}`.",
+        f"export, or an operator runs `arcdock harvests revert {id} --and-later`.",
     )
 
 
-def harvest_failed(harvest: Harvest, report: Report) -> Item | None:
-    """None for a harvest that went well."""
+def harvest_failed(harvest: Harvest, report: Report, *, is_last: bool) -> Item | None:
+    """None for a harvest that went well. Unless it `is_last`, partial ones have followed it."""
     accepted, errors = report.submitted, report.count(Section.REJECTED)
     announced = harvest.expected_datasets or 0
     if harvest.status is HarvestStatus.FAILED:
-        fault = f"failed after {_counted(accepted, 'ARC')}"
+        fault = f"failed after {counted(accepted, 'ARC')}"
     elif harvest.status is HarvestStatus.CANCELLED:
-        fault = f"was cancelled after {_counted(accepted, 'ARC')}"
+        fault = f"was cancelled after {counted(accepted, 'ARC')}"
     elif accepted + errors < announced:
-        fault = f"brought {accepted + errors:,} of the {_counted(announced, 'ARC')} it announced"
+        fault = f"brought {accepted + errors:,} of the {counted(announced, 'ARC')} it announced"
     elif errors > accepted:
-        fault = f"had {errors:,} of {_counted(accepted + errors, 'record')} rejected"
+        fault = f"had {errors:,} of {counted(accepted + errors, 'record')} rejected"
     else:
         return None
     return Item(
         Kind.HARVEST_FAILED,
         harvest.rdi,
         harvest.harvest_id,
-        f"The last harvest {fault}. {_sentence(harvest.note)}".strip(),
+        f"The last {'' if is_last else 'full '}harvest {fault}. {sentence(harvest.note)}".strip(),
         f"Read its report with `arcdock harvests show {harvest.harvest_id}`, mend the cause, "
         "and have the RDI harvested again.",
     )
@@ -78,8 +78,8 @@ def harvest_stalled(harvest: Harvest, limit: timedelta) -> Item:
         Kind.HARVEST_STALLED,
         harvest.rdi,
         harvest.harvest_id,
-        f"The harvest that began on {_moment(harvest.started_at)} has had no upload "
-        f"for over {_span(limit)}.",
+        f"The harvest that began on {moment(harvest.started_at)} has had no upload "
+        f"for over {duration(limit)}.",
         "See whether its client still runs. If not, end it with "
         f"`arcdock harvests cancel {harvest.harvest_id}`.",
     )
@@ -90,8 +90,8 @@ def rdi_silent(last: Harvest, usual: timedelta) -> Item:
         Kind.RDI_SILENT,
         last.rdi,
         last.harvest_id,
-        f"No harvest has begun since {_moment(last.started_at)}, "
-        f"though they are usually {_span(usual)} apart.",
+        f"No harvest has begun since {moment(last.started_at)}, "
+        f"though they are usually {duration(usual)} apart.",
         "Ask the provider whether its job still runs and its certificate is valid. "
         f"`arcdock harvests list --rdi {last.rdi}` shows its past turns.",
     )
@@ -101,15 +101,15 @@ def rejected(rdi: str, rejections: Sequence[Rejection]) -> Item:
     """Takes the latest rejection of each crate, newest first."""
     latest, shown = rejections[0], rejections[:CAUSES_TRACKED]
     cause, _ = explained(latest.cause, latest.message)
-    crates = f"{'Over ' * (len(rejections) > len(shown))}{_counted(len(shown), 'rejected crate')}"
+    crates = f"{'Over ' * (len(rejections) > len(shown))}{counted(len(shown), 'rejected crate')}"
     name = latest.identifier or latest.location
     return Item(
         Kind.REJECTED,
         rdi,
         latest.harvest_id,
-        f"{crates} {_has(len(shown))} not been accepted since. "
+        f"{crates} {has(len(shown))} not been accepted since. "
         f"{_example(len(shown), name, cause.title)}.",
-        f"{_sentence(cause.remedy)} `arcdock harvests rows {latest.harvest_id} --outcome rejected` "
+        f"{sentence(cause.remedy)} `arcdock harvests rows {latest.harvest_id} --outcome rejected` "
         "gives the details.",
         [each.identifier or each.location or each.message for each in shown],
     )
@@ -122,8 +122,8 @@ def sync_failed(faults: SyncFaults, latest: FailedSync) -> Item:
         Kind.SYNC_FAILED,
         rdi,
         None,
-        f"{_counted(faults.failed, 'ARC')} did not reach git. "
-        f"{_example(faults.failed, latest.identifier, cause.title)}. {_sentence(error)}",
+        f"{counted(faults.failed, 'ARC')} did not reach git. "
+        f"{_example(faults.failed, latest.identifier, cause.title)}. {sentence(error)}",
         f"{cause.remedy} `arcdock arcs list --rdi {rdi} --sync failed` lists them, and "
         f"`arcdock resync --rdi {rdi} --failed` tries again.",
         faults.failure_ids,
@@ -131,50 +131,51 @@ def sync_failed(faults: SyncFaults, latest: FailedSync) -> Item:
 
 
 def sync_stalled(faults: SyncFaults, limit: timedelta) -> Item:
-    reason = _sentence(faults.stalled_because)
+    reason = sentence(faults.stalled_because)
     mend = "Mend what the reason names" if reason else "If it does not shrink, add sync workers"
     return Item(
         Kind.SYNC_STALLED,
         faults.rdi,
         None,
-        f"{_counted(faults.stalled, 'ARC')} {_has(faults.stalled)} waited for git "
-        f"for over {_span(limit)}. {reason or 'There is a backlog.'}",
+        f"{counted(faults.stalled, 'ARC')} {has(faults.stalled)} waited for git "
+        f"for over {duration(limit)}. {reason or 'There is a backlog.'}",
         f"{mend}; the syncs go on by themselves. "
         f"`arcdock arcs list --rdi {faults.rdi} --sync pending` lists them.",
     )
 
 
 def _example(among: int, name: str | None, title: str) -> str:
-    quoted = f'"{_one_line(name, _NAME_LENGTH)}"' if name else "one with no identifier"
+    quoted = f'"{one_line(name, _NAME_LENGTH)}"' if name else "one with no identifier"
     return f"{'It is' if among == 1 else 'The latest is'} {quoted}: {title}"
 
 
-def _sentence(text: str) -> str:
-    line = _one_line(text, _REASON_LENGTH)
+def sentence(text: str) -> str:
+    line = one_line(text, _REASON_LENGTH)
     return line if line.endswith((".", "…")) or not line else f"{line}."
 
 
-def _one_line(text: str, limit: int) -> str:
-    """A user's text cannot then pose as a line of a notification."""
+def one_line(text: str, limit: int) -> str:
+    """Without its line ends, a user's text cannot pose as a line of a notification."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[: 2 * limit]).split())
     return line if len(line) <= limit else f"{line[:limit]}…"
 
 
-def _counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _has(number: int) -> str:
+def has(number: int) -> str:
     return "has" if number == 1 else "have"
 
 
-def _moment(time: datetime) -> str:
+def moment(time: datetime) -> str:
+    """The page looks for this form, and shows it in the reader's time zone."""
     return f"{time:%Y-%m-%d at %H:%M} UTC"
 
 
-def _span(span: timedelta) -> str:
+def duration(span: timedelta) -> str:
     seconds = span.total_seconds()
     for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
         if seconds >= 0.95 * size:
-            return _counted(round(seconds / size), unit)
-    return _counted(round(seconds), "second")
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second")

@@ -1,10 +1,11 @@
 """Works out what needs attention from how things stand, so an item goes when its cause does."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -14,13 +15,18 @@ from arcdock.harvest.attention.model.item import Item, Kind
 from arcdock.harvest.attention.model.rhythm import missed_interval
 from arcdock.harvest.attention.ports import Faults
 from arcdock.harvest.harvests.model.harvest import Harvest, Rejection
-from arcdock.harvest.harvests.model.removal_guard import FEW, are_many
 from arcdock.harvest.harvests.ports import HarvestIndex, Rejections
 from arcdock.harvest.harvests.use_cases.activity import Activity
 from arcdock.harvest.harvests.use_cases.reading import RdiStatus
+from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 
 _STARTS_CONSIDERED = 200
+
+
+# Gives the items of one kind as things stand now. It gets the caller's RDIs, to save work: items
+# of other RDIs are dropped anyway.
+type Finder = Callable[[frozenset[str]], Awaitable[Iterable[Item | None]]]
 
 
 @dataclass
@@ -34,70 +40,35 @@ class Finding:
     _clock: Clock
     harvest_stalled_after: timedelta
     sync_stalled_after: timedelta
+    # Another feature adds a kind of item by appending its finder.
+    finders: list[Finder] = field(default_factory=list)
 
     async def sync_faults(self) -> dict[str, SyncFaults]:
         found = await self._faults.of_syncs(self._clock() - self.sync_stalled_after)
         return {faults.rdi: faults for faults in found}
 
     async def items(
-        self, statuses: Sequence[RdiStatus], faults: Mapping[str, SyncFaults]
+        self, caller: Caller, statuses: Sequence[RdiStatus], faults: Mapping[str, SyncFaults]
     ) -> list[Item]:
-        """Those of the RDIs whose statuses are given, dismissed or not."""
+        """Those that the caller may see, dismissed or not."""
         rdis = frozenset(status.arcs.rdi for status in statuses)
-        ended, full, unsettled, on_schedule, lost = await asyncio.gather(
-            self._index.last_ended_of_each_rdi(rdis),
-            self._index.newest_of_each_rdi(rdis, full_only=True),
-            self._index.unsettled(),
-            self._on_schedule(),
-            self._fields_lost(rdis),
-        )
-        last_full = {harvest.rdi: harvest for harvest in full}
-        running = [harvest for harvest in unsettled if harvest.rdi in rdis and not harvest.ending]
-        newest = [status.last_harvest[0] for status in statuses if status.last_harvest]
-        found = await asyncio.gather(
-            *map(self._stalled, running),
-            *(self._silent(last) for last in newest if last.ending and last.rdi not in on_schedule),
-            *(self._rejected(last.rdi, last_full.get(last.rdi)) for last in newest),
-        )
-        found += [wording.harvest_failed(last, last.report) for last in ended if last.report]
-        found += [*map(_held, statuses), *lost]
-        for each in (faults[rdi] for rdi in rdis & faults.keys()):
-            if each.latest:
-                found.append(wording.sync_failed(each, each.latest))
-            if each.stalled:
-                found.append(wording.sync_stalled(each, self.sync_stalled_after))
+        finders = (self._failed, self._stalled, self._fields_lost, self._rejected, *self.finders)
+        found = await asyncio.gather(self._silent(statuses), *(find(rdis) for find in finders))
+        items = chain(*found, map(_held, statuses), *map(self._of_syncs, faults.values()))
         order = list(Kind).index
-        return sorted(filter(None, found), key=lambda item: (order(item.kind), item.rdi, item.id))
+        return sorted(
+            (item for item in items if item and caller.owns(item.rdi)),
+            key=lambda item: (order(item.kind), item.rdi, item.id),
+        )
 
-    async def _fields_lost(self, rdis: frozenset[str]) -> list[Item]:
-        lasting = {
-            (one.harvest_id, one.property): one.arcs for one in await self._faults.losses(FEW)
-        }
-        items = []
-        for harvest in await self._index.with_ids({harvest_id for harvest_id, _ in lasting}):
-            is_reverted = harvest.reversal is not None and harvest.reversal.done
-            if harvest.rdi in rdis and harvest.report and not is_reverted:
-                now = (
-                    replace(loss, arcs=lasting.get((harvest.harvest_id, loss.property), 0))
-                    for loss in harvest.report.losses
-                )
-                if large := [loss for loss in now if are_many(loss.arcs, loss.had)]:
-                    items.append(wording.fields_lost(harvest, large))
-        return items
+    async def rejections(self, rdi: str) -> list[Rejection]:
+        """The latest rejection of each crate that has not been accepted since, newest first.
 
-    async def _stalled(self, harvest: Harvest) -> Item | None:
-        limit = self.harvest_stalled_after
-        is_idle = await self._activity.is_idle(harvest, limit)
-        return wording.harvest_stalled(harvest, limit) if is_idle else None
-
-    async def _silent(self, last: Harvest) -> Item | None:
-        starts = await self._index.starts(last.rdi, _STARTS_CONSIDERED)
-        usual = missed_interval(starts, self._clock())
-        return wording.rdi_silent(last, usual) if usual else None
-
-    async def _rejected(self, rdi: str, last_full: Harvest | None) -> Item | None:
-        """What was rejected before the last full harvest has come again in it, or was left out."""
-        since = last_full.started_at if last_full else None
+        It stops once it has more than CAUSES_TRACKED. Those from before the last full harvest do
+        not count: their crates came again in it, or were left out.
+        """
+        full = await self._index.newest_of_each_rdi(frozenset({rdi}), full_only=True)
+        since = full[0].started_at if full else None
         harvest_ids = await self._index.with_rejections(rdi, since)
         left: list[Rejection] = []
         async with aclosing(self._rejections.latest_of_each_crate(harvest_ids, since)) as pages:
@@ -105,7 +76,65 @@ class Finding:
                 named = {each.identifier: each.at for each in page if each.identifier}
                 still = await self._faults.still_rejected(rdi, named) if named else set()
                 left += [each for each in page if not each.identifier or each.identifier in still]
-        return wording.rejected(rdi, left) if left else None
+        return left
+
+    async def _rejected(self, rdis: frozenset[str]) -> Iterable[Item]:
+        found = zip(rdis, await asyncio.gather(*map(self.rejections, rdis)), strict=True)
+        return (wording.rejected(rdi, rejections) for rdi, rejections in found if rejections)
+
+    async def _failed(self, rdis: frozenset[str]) -> Iterable[Item | None]:
+        """A partial harvest may bring a single crate, so it does not make up for a failed night."""
+        last, nights = await asyncio.gather(
+            self._index.last_ended_of_each_rdi(rdis),
+            self._index.last_ended_of_each_rdi(rdis, opened_as_full=True),
+        )
+        last_ids = {harvest.harvest_id for harvest in last}
+        return (
+            wording.harvest_failed(harvest, harvest.report, is_last=harvest.harvest_id in last_ids)
+            for harvest in (*last, *(each for each in nights if each.harvest_id not in last_ids))
+            if harvest.report
+        )
+
+    async def _fields_lost(self, _: frozenset[str]) -> Iterable[Item]:
+        """A large loss stays until the last of its ARCs has the property again."""
+        lasting = {(one.harvest_id, one.property): one.arcs for one in await self._faults.losses(0)}
+        items = []
+        for harvest in await self._index.with_large_losses({id for id, _ in lasting}):
+            left = [
+                replace(loss, arcs=arcs)
+                for loss in harvest.large_losses
+                if (arcs := lasting.get((harvest.harvest_id, loss.property)))
+            ]
+            if left:
+                items.append(wording.fields_lost(harvest, left))
+        return items
+
+    async def _stalled(self, rdis: frozenset[str]) -> Iterable[Item]:
+        limit = self.harvest_stalled_after
+        return [
+            wording.harvest_stalled(harvest, limit)
+            for harvest in await self._index.unsettled()
+            if harvest.rdi in rdis and not harvest.ending
+            if await self._activity.is_idle(harvest, limit)
+        ]
+
+    async def _silent(self, statuses: Sequence[RdiStatus]) -> Iterable[Item | None]:
+        async def silence_after(last: Harvest) -> Item | None:
+            starts = await self._index.starts(last.rdi, _STARTS_CONSIDERED)
+            usual = missed_interval(starts, self._clock())
+            return wording.rdi_silent(last, usual) if usual else None
+
+        on_schedule = await self._on_schedule()
+        newest = [status.last_harvest[0] for status in statuses if status.last_harvest]
+        return await asyncio.gather(
+            *(silence_after(last) for last in newest if last.ending and last.rdi not in on_schedule)
+        )
+
+    def _of_syncs(self, faults: SyncFaults) -> Iterator[Item]:
+        if faults.latest:
+            yield wording.sync_failed(faults, faults.latest)
+        if faults.stalled:
+            yield wording.sync_stalled(faults, self.sync_stalled_after)
 
 
 def _held(status: RdiStatus) -> Item | None:

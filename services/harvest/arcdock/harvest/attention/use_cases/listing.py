@@ -41,12 +41,12 @@ class Listing:
             self._reading.status(caller), self._finding.sync_faults(), self._notes.get(DISMISSED)
         )
         overview = Overview(statuses, faults, [], [])
-        for item in await self._finding.items(statuses, faults):
+        for item in await self._finding.items(caller, statuses, faults):
             (overview.dismissed if noted and noted.covers(item) else overview.items).append(item)
         return overview
 
     async def dismiss(self, caller: Caller, id: str, reason: str = "") -> Item:
-        """A hold is dismissed itself: hidden, it would wait for ever."""
+        """Dismissing a hold's item ends the hold, which would otherwise wait unseen for ever."""
         caller.require_operator()
         overview = await self.overview(caller)
         item = next((each for each in overview.items + overview.dismissed if each.id == id), None)
@@ -58,8 +58,8 @@ class Listing:
         async with self._actions.recording(
             caller,
             ActionKind.DISMISS,
-            subject=item.id,
-            rdi=item.rdi,
+            subject=f"{item.kind} {item.harvest_id or item.id}",
+            rdi=item.rdi or None,
             reason=reason,
             in_effect=item in overview.dismissed,
         ):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -46,7 +47,7 @@ class Notifying:
         overview = await self._listing.overview(OPERATOR)
         present = overview.items + overview.dismissed
         await self._forget_gone(DISMISSED, dismissed, present)
-        # One that is still sending must not be overtaken by the next turn.
+        # The turn waits for every recipient, even if one raises: the next would send twice.
         for outcome in await asyncio.gather(
             *(self._tell(recipient, overview.items, present) for recipient in self._recipients),
             return_exceptions=True,
@@ -62,10 +63,9 @@ class Notifying:
         failures, not_before = self._failures.get(key, (0, now))
         if now < not_before:
             return
-        for item in items:
-            last = sent.times.get(item.id)
-            if sent.covers(item) or (last and now - last < REPEAT_AFTER):
-                continue
+        due = deque(item for item in items if _is_due(item, sent, now))
+        due.rotate(-failures)  # Otherwise an item that is always refused would block the rest.
+        for item in due:
             if not await recipient.send(item):
                 pause = min(failures * _PAUSE_PER_FAILURE, _LONGEST_PAUSE)
                 self._failures[key] = failures + 1, now + pause
@@ -74,6 +74,11 @@ class Notifying:
             await amend(self._notes, name, partial(Noted.including, item=item, at=now))
 
     async def _forget_gone(self, name: str, noted: Noted, present: list[Item]) -> None:
-        """A cause that returns is then new again."""
+        """Forgets the causes that are gone, so that one that returns counts as new."""
         if gone := noted.gone_from(present):
             await amend(self._notes, name, lambda stored: stored.without(gone))
+
+
+def _is_due(item: Item, sent: Noted, now: datetime) -> bool:
+    last = sent.times.get(item.id)
+    return not sent.covers(item) and (last is None or now - last >= REPEAT_AFTER)

@@ -46,8 +46,8 @@ class Page(msgspec.Struct, frozen=True):
 _HARVESTS = Table(
     "harvests",
     key=("started_at", "id"),
-    values=("rdi", "status", "whole", "settled", "ended_at", "clean"),
-    indexes=("(rdi, started_at)", "(id) WHERE NOT settled"),
+    values=("rdi", "status", "whole", "settled", "ended_at", "clean", "night", "lossy"),
+    indexes=("(rdi, started_at)", "(id) WHERE NOT settled", "(id) WHERE lossy"),
 )
 _REJECTIONS = Table(
     "rejections",
@@ -64,8 +64,13 @@ def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
     whole = harvest.finds_missing and harvest.report is not None
     settled = harvest.is_settled and not harvest.is_reverting
     ended_at = harvest.completed_at and to_micros(harvest.completed_at)
-    clean = harvest.report is not None and not harvest.report.count(Section.REJECTED)
-    values = (harvest.rdi, harvest.status.value, whole, settled, ended_at, clean)
+    report, has_failed = harvest.report, harvest.status is HarvestStatus.FAILED
+    # A source that is down has its item as a failed harvest, and has had no crate rejected.
+    clean = report is not None and (
+        not report.count(Section.REJECTED) or (has_failed and report.read_nothing)
+    )
+    flags = (clean, harvest.opened_as_full, bool(harvest.large_losses))
+    values = (harvest.rdi, harvest.status.value, whole, settled, ended_at, *flags)
     yield _HARVESTS, (to_micros(harvest.started_at), harvest.harvest_id, *values)
 
 
@@ -118,16 +123,23 @@ class MirroredHarvestIndex:
             values,
         )
 
-    async def last_ended_of_each_rdi(self, rdis: frozenset[str]) -> list[Harvest]:
+    async def last_ended_of_each_rdi(
+        self, rdis: frozenset[str], *, opened_as_full: bool = False
+    ) -> list[Harvest]:
         return await self._documents.find(
             "SELECT id FROM (SELECT (SELECT id FROM harvests WHERE rdi = wanted.value"
-            " AND status != 'RUNNING' ORDER BY started_at DESC LIMIT 1) AS id"
+            " AND status != 'RUNNING' AND night >= ? ORDER BY started_at DESC LIMIT 1) AS id"
             " FROM json_each(?) AS wanted) WHERE id IS NOT NULL",
-            [msgspec.json.encode(rdis).decode()],
+            [opened_as_full, msgspec.json.encode(rdis).decode()],
         )
 
-    async def with_ids(self, ids: Set[str]) -> list[Harvest]:
-        return await self._documents.find(_EACH_ID, [msgspec.json.encode(ids).decode()])
+    async def with_large_losses(self, ids: Set[str]) -> list[Harvest]:
+        sql = f"SELECT id FROM harvests WHERE lossy AND id IN ({_EACH_ID})"
+        return await self._documents.find(sql, [msgspec.json.encode(ids).decode()])
+
+    async def first_starts(self) -> dict[str, datetime]:
+        rows = await self._documents.query("SELECT rdi, min(started_at) FROM harvests GROUP BY rdi")
+        return {rdi: time for rdi, micros in rows if (time := from_micros(micros))}
 
     async def starts(self, rdi: str, limit: int) -> list[datetime]:
         sql = "SELECT started_at FROM harvests WHERE rdi = ? ORDER BY started_at DESC LIMIT ?"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from arcdock.contracts.causes import cause_named
 from arcdock.contracts.history import Loss
+from arcdock.harvest.harvests.model.removal_guard import are_many
 from arcdock.kernel.errors import DuplicateArcError, Refusal
 from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
 
@@ -94,6 +95,11 @@ class Report(Struct, frozen=True):
         return self.counts.get(section, 0)
 
     @property
+    def read_nothing(self) -> bool:
+        """No crate came at all, as when a source is down."""
+        return not self.submitted and all(g.cause == "source_failed" for g in self.error_groups)
+
+    @property
     def submitted(self) -> int:
         return self.count(Section.NEW) + self.count(Section.CHANGED) + self.count(Section.UNCHANGED)
 
@@ -141,6 +147,17 @@ class Harvest(Struct, frozen=True):
     report: Report | None = None
     removals: Removals | None = None
     reversal: Reversal | None = None
+    # It was opened as a full harvest, and only its ending made it partial.
+    turned_partial: bool = False
+
+    @property
+    def opened_as_full(self) -> bool:
+        return self.turned_partial or not self.partial
+
+    @property
+    def large_losses(self) -> list[Loss]:
+        losses = self.report.losses if self.report else ()
+        return [loss for loss in losses if are_many(loss.arcs, loss.had)]
 
     @property
     def is_reverting(self) -> bool:

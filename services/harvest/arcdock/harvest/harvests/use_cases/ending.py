@@ -142,8 +142,9 @@ class Ending:
         def closed(held: Harvest) -> Harvest:
             if held.ending:
                 return held
-            is_partial = held.partial or partial
-            return replace(held, ending=ending, completed_at=now, note=note, partial=is_partial)
+            if partial and not held.partial:
+                held = replace(held, partial=True, turned_partial=True)
+            return replace(held, ending=ending, completed_at=now, note=note)
 
         return await self.change(harvest_id, closed)
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from arcdock.contracts.sync_faults import CAUSES_TRACKED, HarvestFailures, LastingLoss
 from arcdock.contracts.syncs import Lane
 from arcdock.ingest.arcs.adapters import OLDEST_OWED
-from arcdock.ingest.arcs.model.arc import Arc, EventType, SyncState
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
 from arcdock.ingest.syncs.ports import Failures
 from arcdock.kernel.ids import arc_id_of
 from arcdock.store.documents import Documents, Schema
@@ -23,7 +23,7 @@ def with_fault_tables(schema: Schema[Arc]) -> Schema[Arc]:
     def rows_of(arc: Arc) -> Iterator[Row]:
         yield from schema.rows_of(arc)
         for name, harvest_id in arc.lost.items():
-            if name not in arc.fingerprint.filled:
+            if name not in arc.fingerprint.filled and arc.status is ArcStatus.ACTIVE:
                 yield _LOST, (harvest_id, name, arc.arc_id)
         if arc.sync.state is SyncState.FAILED:
             times = (e.timestamp for e in arc.events if e.type is EventType.GIT_PUSH_FAILED)
