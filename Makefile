@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos lock bench faults upgrade k8s gitea image packages
+.PHONY: install run test lint format protos manifests lock bench faults upgrade k8s gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -39,6 +39,9 @@ protos: .venv/installed
 	$(BIN)/python protos/generate.py
 	$(BIN)/python -m protos.openapi
 	$(BIN)/python scripts/settings_page.py
+
+manifests: .venv/installed
+	$(BIN)/python -m k8s.generate
 
 # Keeps the pins that still fit. LOCK_ARGS=--upgrade takes the newest versions.
 lock: .bootstrap/installed

@@ -14,8 +14,8 @@ from tests.deployment.manifests import program
 
 
 class ApiServer:
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, helm_options):
+        self.client, self.helm_options = client, helm_options
 
     def collection(self, manifest):
         """The path of the manifest's kind, or None if the server does not know it."""
@@ -92,4 +92,9 @@ def running_api_server(path):
         )
         held.enter_context(client)
         server.wait_until(lambda: client.get("/readyz").is_success)
-        yield ApiServer(client)
+        # An empty kubeconfig, so that Helm takes nothing from the developer's own.
+        (path / "kubeconfig").touch(0o600)
+        options = [f"--kubeconfig={path}/kubeconfig", f"--kube-apiserver={client.base_url}"]
+        yield ApiServer(
+            client, [*options, f"--kube-token={token}", f"--kube-ca-file={path}/ca.crt"]
+        )

@@ -1,4 +1,4 @@
-"""`make k8s`: the overlays against a real kube-apiserver, the alerts, and the clustered stores.
+"""`make k8s`: the chart and overlays against a real kube-apiserver, the alerts, and the clusters.
 
 Custom resources are checked only if CRDS names a folder of YAML files with their definitions.
 """
@@ -11,12 +11,26 @@ from pathlib import Path
 import pytest
 import yaml
 
+from k8s.generate import CHART
 from tests.deployment.api_server import running_api_server
-from tests.deployment.manifests import OVERLAYS, ROOT, rendered
+from tests.deployment.manifests import (
+    EVERYTHING,
+    OVERLAYS,
+    PROXY,
+    REQUIRED,
+    ROOT,
+    charted,
+    pod_template,
+    rendered,
+    run_helm,
+)
 from tests.deployment.sites import PASSWORDS, RDI, crate, prepared, synced
 from tests.support.waiting import wait_until
 
-CUSTOM_GROUPS = ("cert-manager.io/", "keda.sh/", "monitoring.coreos.com/")
+CUSTOM_GROUPS = ("cert-manager.io/", "keda.sh/", "monitoring.coreos.com/", "gateway.networking")
+ROUTED = REQUIRED | {
+    "expose": {"type": "HTTPRoute", "parentRefs": [{"name": "public"}], "proxy": PROXY}
+}
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +58,7 @@ def objections(server, manifests):
 
 def pod_of(workload):
     """As its controller would make it. Pod security is enforced on pods alone."""
-    pod = {"apiVersion": "v1", "kind": "Pod", **copy.deepcopy(workload["spec"]["template"])}
+    pod = {"apiVersion": "v1", "kind": "Pod", **copy.deepcopy(pod_template(workload))}
     pod["metadata"] |= workload["metadata"]
     for claim in workload["spec"].get("volumeClaimTemplates", ()):
         name = claim["metadata"]["name"]
@@ -57,6 +71,50 @@ def test_an_overlay_and_its_pods_pass_a_dry_run(server, overlay):
     manifests = rendered(overlay)
     built_in = [manifest for manifest in manifests if not is_custom(manifest)]
     assert objections(server, [*built_in, *map(pod_of, manifests.workloads.values())]) == []
+
+
+def in_namespace(manifests):
+    return [m | {"metadata": m["metadata"] | {"namespace": "arcdock"}} for m in manifests]
+
+
+@pytest.mark.parametrize("values", [EVERYTHING, ROUTED], ids=["everything", "routed"])
+def test_the_chart_and_its_pods_pass_a_dry_run(server, values):
+    manifests = charted(values)
+    pods = map(pod_of, manifests.of_kind("Deployment", "StatefulSet", "CronJob"))
+    built_in = [manifest for manifest in manifests if not is_custom(manifest)]
+    assert objections(server, in_namespace([*built_in, *pods])) == []
+
+
+def test_helm_installs_upgrades_rolls_back_and_keeps_the_backups(tmp_path):
+    first = REQUIRED | {"certManager": {"enabled": False}, "storageClass": "fast"}
+    with running_api_server(tmp_path) as server:
+
+        def helm(*words, values=None):
+            done = run_helm(*words, *server.helm_options, values=values)
+            assert done.returncode == 0, done.stderr
+
+        def stored(group, path):
+            return server.client.get(f"{group}/namespaces/arcdock/{path}")
+
+        def state():
+            ingest = stored("/apis/apps/v1", "statefulsets/ingest").json()["spec"]
+            return (
+                ingest["replicas"],
+                ingest["template"]["spec"]["containers"][0]["image"].partition(":")[2] == "next",
+                stored("/api/v1", "services/gateway").json()["spec"]["type"],
+                stored("/apis/batch/v1", "cronjobs/backup").status_code,
+            )
+
+        helm("install", "arcdock", CHART, "--create-namespace", values=first)
+        assert state() == (1, False, "LoadBalancer", 404)
+        helm("upgrade", "arcdock", CHART, values=first | EVERYTHING | {"image": {"tag": "next"}})
+        assert state() == (2, True, "ClusterIP", 200)
+        helm("rollback", "arcdock", "1")
+        assert state() == (1, False, "LoadBalancer", 404)
+        helm("uninstall", "arcdock")
+        assert stored("/apis/apps/v1", "statefulsets").json()["items"] == []
+        claim = stored("/api/v1", "persistentvolumeclaims/backups").raise_for_status().json()
+        assert "deletionTimestamp" not in claim["metadata"]
 
 
 def test_the_server_refuses_what_is_misspelt_or_not_restricted(server):
@@ -76,10 +134,12 @@ def test_the_custom_resources_pass_a_dry_run(server):
         for found in (item for document in documents for item in document.get("items", [document])):
             if found["kind"] == "CustomResourceDefinition":
                 # Without what another server has added.
-                found["metadata"] = {"name": found["metadata"]["name"]}
+                kept = found["metadata"].keys() & {"name", "annotations"}
+                found["metadata"] = {field: found["metadata"][field] for field in kept}
                 found.pop("status", None)
                 server.apply(found, dry_run=False).raise_for_status()
     custom = [m for overlay in OVERLAYS for m in rendered(overlay) if is_custom(m)]
+    custom += in_namespace(filter(is_custom, [*charted(EVERYTHING), *charted(ROUTED)]))
     wait_until(lambda: all(map(server.collection, custom)), timeout=20)
 
     assert objections(server, custom) == []

@@ -132,14 +132,14 @@ class Pod:
 
     def write_volumes(self):
         volumes = self.spec["volumes"]
-        for mount in self.container["volumeMounts"]:
-            (self.path / mount["name"]).mkdir(parents=True, exist_ok=True)
+        for volume in (*volumes, *self.container["volumeMounts"]):
+            (self.path / volume["name"]).mkdir(parents=True, exist_ok=True)
         for volume in (volume for volume in volumes if "emptyDir" not in volume):
             _swap_in(self.path / volume["name"], self._files(volume))
 
     def _files(self, volume):
-        if "configMap" in volume:
-            files = self._config_map(volume["configMap"]["name"])
+        if source := volume.get("configMap"):
+            files = self._config_map(source["name"], source.get("optional"))
             return {name: self._on_loopback(text) for name, text in files.items()}
         if "secret" in volume:
             return self.cluster.secrets[volume["secret"]["secretName"]]
@@ -150,8 +150,9 @@ class Pod:
                 files |= {i["path"]: secret[i["key"]] for i in source.get("items", ())} or secret
         return files
 
-    def _config_map(self, name):
-        return self.cluster.manifests.named("ConfigMap", name)["data"]
+    def _config_map(self, name, optional=False):
+        found = {m["metadata"]["name"]: m for m in self.cluster.manifests.of_kind("ConfigMap")}
+        return {} if optional and name not in found else found[name]["data"]
 
     def _on_loopback(self, text):
         return self.cluster.resolve(text).replace("0.0.0.0", self.ip)

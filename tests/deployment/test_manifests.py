@@ -9,7 +9,7 @@ import pytest
 
 from arcdock.gateway.settings import GatewaySettings
 from scripts.settings_page import SERVICES
-from tests.deployment.manifests import OVERLAYS, ROOT, rendered
+from tests.deployment.manifests import OVERLAYS, ROOT, pod_template, rendered
 from tests.deployment.pods import Cluster
 from tests.deployment.sites import PASSWORDS, certificates
 
@@ -21,10 +21,12 @@ CALLS = {
     ("harvest", "ingest"),
     ("harvest", "gitsync"),
     ("gitsync", "ingest"),
+    ("ingest", "gitsync"),
     ("ingest", "couchdb"),
     ("harvest", "couchdb"),
     *((service, "nats") for service in SERVICES),
 }
+OURS = {"matchLabels": {"app.kubernetes.io/part-of": "arcdock"}}
 PORTS = {"couchdb": 5984, "nats": 4222, **dict.fromkeys(SERVICES, 50051)}
 
 
@@ -80,9 +82,10 @@ def test_every_container_is_pinned_bounded_and_read_only(manifests):
 
 
 def selects(selector, app):
-    named = [term["values"] for term in selector.get("matchExpressions", ())]
-    named += [[value] for value in selector.get("matchLabels", {}).values()]
-    return all(app in values for values in named)
+    labels = {"app": app} | ({} if app == "stranger" else OURS["matchLabels"])
+    wanted = [(term["key"], term["values"]) for term in selector.get("matchExpressions", ())]
+    wanted += [(key, [value]) for key, value in selector.get("matchLabels", {}).items()]
+    return all(labels.get(key) in values for key, values in wanted)
 
 
 def allows(manifests, direction, app, other, port):
@@ -102,12 +105,14 @@ def allows(manifests, direction, app, other, port):
 
 def test_the_network_policies_allow_just_the_calls_that_are_made(manifests):
     denial = manifests.named("NetworkPolicy", "default-deny")["spec"]
-    assert denial == {"podSelector": {}, "policyTypes": ["Ingress", "Egress"]}
+    assert denial == {"podSelector": OURS, "policyTypes": ["Ingress", "Egress"]}
+    for workload in manifests.workloads.values():
+        assert OURS["matchLabels"].items() <= pod_template(workload)["metadata"]["labels"].items()
     allowed = {
         (caller, called)
         for caller in [*manifests.workloads, "stranger"]
         for called, port in PORTS.items()
-        if allows(manifests, "egress", caller, called, port)
+        if (caller == "stranger" or allows(manifests, "egress", caller, called, port))
         and allows(manifests, "ingress", called, caller, port)
     }
     assert allowed == {call for call in CALLS if call[1] in manifests.workloads}
@@ -118,7 +123,7 @@ def test_dns_may_be_asked_at_an_address_that_is_no_pods(manifests):
     to_anywhere = [
         (port["port"], port["protocol"])
         for policy in manifests.of_kind("NetworkPolicy")
-        if policy["spec"]["podSelector"] == {}
+        if policy["spec"]["podSelector"] == OURS
         for rule in policy["spec"].get("egress", ())
         if "to" not in rule
         for port in rule["ports"]

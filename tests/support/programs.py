@@ -1,14 +1,20 @@
-"""Programs from conda-forge, installed on first use."""
+"""Programs from conda-forge and Debian, installed on first use."""
 
+import shutil
 import subprocess
-import sys
+from pathlib import Path
 
-from arcdock.local import conda
+from arcdock.local.programs import from_conda
+
+_APT_INSTALL = Path(__file__).resolve().parents[2] / "scripts/apt-install.sh"
 
 
 def installed(package, version):
-    """The folder with the package's programs."""
-    prefix = conda.prefix_of(package, version)
-    if not conda.is_installed(prefix):
-        subprocess.run([sys.executable, "-m", conda.__name__, package, version], check=True)
-    return prefix / "bin"
+    """The folder with the conda-forge package's programs."""
+    return from_conda(package, version) / "bin"
+
+
+def from_debian(program):
+    """The path of a program whose package has the same name."""
+    subprocess.run([_APT_INSTALL, program], check=True)
+    return shutil.which(program) or f"/usr/sbin/{program}"

@@ -1,16 +1,35 @@
-# Leaves out the bundled CouchDB. Set ARCDOCK_COUCHDB_URL in your overlay.
+# `make manifests` writes this file from the chart and values.yaml. Do not edit it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-
-resources:
-  - network.yaml
-
+resources: [manifests.yaml]
 patches:
-  - target:
-      name: couchdb|couchdb-nodes|to-couchdb
-    patch: |
-      $patch: delete
-      apiVersion: v1
-      kind: Any
-      metadata:
-        name: any
+- patch: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata: {name: couchdb}
+    $patch: delete
+- patch: |
+    apiVersion: networking.k8s.io/v1
+    kind: NetworkPolicy
+    metadata: {name: to-couchdb}
+    $patch: delete
+- patch: |
+    apiVersion: policy/v1
+    kind: PodDisruptionBudget
+    metadata: {name: couchdb}
+    $patch: delete
+- patch: |
+    apiVersion: v1
+    kind: Service
+    metadata: {name: couchdb}
+    $patch: delete
+- patch: |
+    apiVersion: v1
+    kind: Service
+    metadata: {name: couchdb-nodes}
+    $patch: delete
+- patch: |
+    apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: couchdb}
+    $patch: delete

@@ -1,25 +1,60 @@
-# Gives the services the ConfigMap private-ca, which you create, as /etc/arcdock/private-ca/ca.crt.
-# For each server that it vouches for, name that file in your overlay: ARCDOCK_GITLAB_CA_FILE,
-# ARCDOCK_COUCHDB_CA_FILE, ARCDOCK_NATS_CA_FILE. The others keep the public CAs, or plain TCP.
+# `make manifests` writes this file from the chart and values.yaml. Do not edit it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-
 patches:
-  - target:
-      kind: Deployment
-      name: ingest|harvest|gitsync
-    patch: |
-      apiVersion: apps/v1
-      kind: Deployment
-      metadata:
-        name: every-service
-      spec:
-        template:
-          spec:
-            containers:
-              - name: main
-                volumeMounts:
-                  - {name: private-ca, mountPath: /etc/arcdock/private-ca, readOnly: true}
-            volumes:
-              - name: private-ca
-                configMap: {name: private-ca}
+- patch: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: gateway}
+    spec:
+      template:
+        spec:
+          initContainers:
+          - name: configure
+            volumeMounts:
+            - {mountPath: /etc/arcdock/private-ca, name: private-ca, readOnly: true}
+          volumes:
+          - name: private-ca
+            configMap: {name: private-ca}
+- patch: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: gitsync}
+    spec:
+      template:
+        spec:
+          containers:
+          - name: main
+            volumeMounts:
+            - {mountPath: /etc/arcdock/private-ca, name: private-ca, readOnly: true}
+          volumes:
+          - name: private-ca
+            configMap: {name: private-ca}
+- patch: |
+    apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: harvest}
+    spec:
+      template:
+        spec:
+          containers:
+          - name: main
+            volumeMounts:
+            - {mountPath: /etc/arcdock/private-ca, name: private-ca, readOnly: true}
+          volumes:
+          - name: private-ca
+            configMap: {name: private-ca}
+- patch: |
+    apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: ingest}
+    spec:
+      template:
+        spec:
+          containers:
+          - name: main
+            volumeMounts:
+            - {mountPath: /etc/arcdock/private-ca, name: private-ca, readOnly: true}
+          volumes:
+          - name: private-ca
+            configMap: {name: private-ca}

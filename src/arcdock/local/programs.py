@@ -15,15 +15,20 @@ _COUCHDB = ("couchdb", "3.3.1")
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 
 
-def couchdb_release() -> Path:
-    """The root of CouchDB's Erlang release, installed on first use."""
-    prefix = conda.prefix_of(*_COUCHDB)
+def from_conda(package: str, version: str) -> Path:
+    """The folder of a package from conda-forge, installed on first use."""
+    prefix = conda.prefix_of(package, version)
     if not conda.is_installed(prefix):
-        _require_local_extra("rattler", "py-rattler, which installs CouchDB,")
-        command = [*PYTHON_MODULE, conda.__name__, *_COUCHDB]
+        _require_local_extra("rattler", f"py-rattler, which installs {package},")
+        command = [*PYTHON_MODULE, conda.__name__, package, version]
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
-            raise LocalError("The first start needs conda-forge, to install CouchDB.")
-    return prefix / "lib" / "couchdb"
+            raise LocalError(f"The first start needs conda-forge, to install {package}.")
+    return prefix
+
+
+def couchdb_release() -> Path:
+    """The root of CouchDB's Erlang release."""
+    return from_conda(*_COUCHDB) / "lib" / "couchdb"
 
 
 def nats_server() -> str:

@@ -20,7 +20,7 @@ _READING = Program[list[StoredCrate], list[Description]](
     5 << 20,
 )
 _SECONDS = 10
-_MEMORY_MB = 2048
+MEMORY_MB = 2048
 
 
 class SandboxedReader:
@@ -28,7 +28,7 @@ class SandboxedReader:
         self._pool: WorkerPool[list[StoredCrate], list[Description]] | None = None
 
     async def read(self, crates: list[StoredCrate]) -> list[Description]:
-        self._pool = self._pool or WorkerPool(_READING, _SECONDS, _MEMORY_MB)
+        self._pool = self._pool or WorkerPool(_READING, _SECONDS, MEMORY_MB)
         try:
             return await self._pool.run(crates, sum(crate.size for crate in crates))
         except UnreadCrateError as error:

@@ -1,3 +1,5 @@
+{{- $v := .Values }}
+{{- if $v.certManager.enabled }}
 # A CA for internal gRPC alone. Whoever has a certificate from it for arcdock.internal is an operator.
 apiVersion: cert-manager.io/v1
 kind: Issuer
@@ -38,7 +40,7 @@ spec:
   commonName: arcdock.internal
   dnsNames: [arcdock.internal]
   usages: [digital signature, server auth, client auth]
-  secretName: internal-tls
+  secretName: {{ quote $v.secrets.internalTls.name }}
   duration: 720h
   privateKey:
     algorithm: ECDSA
@@ -46,18 +48,33 @@ spec:
   issuerRef:
     name: internal
 ---
-# What clients see. Set the name and the issuer in your overlay.
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
   name: gateway
 spec:
-  dnsNames: [arcdock.example.org]
+  {{- if include "arcdock.proxied" . }}
+  # Only callers inside the cluster see it, such as the backup. It grants no rights.
+  dnsNames: [gateway]
+  issuerRef: {name: internal}
+  {{- else }}
+  dnsNames: [{{ quote $v.host }}]
+  issuerRef: {{ toJson $v.certManager.issuer }}
+  {{- end }}
   usages: [digital signature, server auth]
-  secretName: gateway-tls
-  privateKey:
-    algorithm: ECDSA
-    rotationPolicy: Always
-  issuerRef:
-    kind: ClusterIssuer
-    name: public
+  secretName: {{ quote $v.secrets.gatewayTls.name }}
+  privateKey: {algorithm: ECDSA, rotationPolicy: Always}
+{{- if eq $v.expose.type "Ingress" }}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: ingress
+spec:
+  dnsNames: [{{ quote $v.host }}]
+  issuerRef: {{ toJson $v.certManager.issuer }}
+  usages: [digital signature, server auth]
+  secretName: {{ quote $v.secrets.ingressTls.name }}
+  privateKey: {algorithm: ECDSA, rotationPolicy: Always}
+{{- end }}
+{{- end }}

@@ -1,31 +1,23 @@
+{{- $v := .Values }}
+{{- $part := list . "gateway" }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: gateway
 spec:
-  selector:
-    matchLabels:
-      app: gateway
+  {{ include "arcdock.replicas" $part }}
+  selector: {matchLabels: {app: gateway}}
   strategy:
-    rollingUpdate:
-      maxUnavailable: 0
+    rollingUpdate: {maxUnavailable: 0}
   template:
-    metadata:
-      labels:
-        app: gateway
-    spec:
+    {{- include "arcdock.pod" (include "arcdock.settings" . | append $part) | nindent 4 }}
       terminationGracePeriodSeconds: 65
-      securityContext:
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
       initContainers:
         - name: configure
-          image: arcdock
+          image: {{ include "arcdock.image" . }}
           command: [python, -m, arcdock.gateway.main, /run/envoy]
           envFrom:
-            - configMapRef:
-                name: settings
+            - configMapRef: {name: settings}
           env:
             - {name: ARCDOCK_GATEWAY_HOST, value: 0.0.0.0}
             - {name: ARCDOCK_GATEWAY_PORT, value: "8443"}
@@ -34,21 +26,24 @@ spec:
             - {name: ARCDOCK_INGEST_ENDPOINTS, value: "ingest:50051"}
             - {name: ARCDOCK_HARVEST_ENDPOINTS, value: "harvest:50051"}
             - {name: ARCDOCK_GITSYNC_ENDPOINTS, value: "gitsync:50051"}
+            {{- if $v.oidc.issuer }}
+            - name: ARCDOCK_OIDC_CLIENT_SECRET
+              valueFrom: {secretKeyRef: {{ toJson $v.secrets.oidc }}}
+            {{- end }}
           volumeMounts:
             - {name: config, mountPath: /run/envoy}
             - {name: gateway-tls, mountPath: /etc/arcdock/gateway-tls, readOnly: true}
             - {name: internal-tls, mountPath: /etc/arcdock/internal-tls, readOnly: true}
+            {{- if $v.privateCa }}
+            - {name: private-ca, mountPath: /etc/arcdock/private-ca, readOnly: true}
+            {{- end }}
           resources:
             requests: {cpu: 200m, memory: 128Mi}
             limits: {cpu: "1", memory: 256Mi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
+          {{- include "arcdock.confined" . | nindent 10 }}
       containers:
         - name: main
-          image: envoyproxy/envoy:distroless-v1.40.2
+          image: {{ $v.gateway.image }}
           args:
             - --config-path
             - /run/envoy/envoy.json
@@ -64,6 +59,9 @@ spec:
           ports:
             - {name: https, containerPort: 8443}
             - {name: metrics, containerPort: 9090}
+            {{- if include "arcdock.proxied" . }}
+            - {name: proxied, containerPort: 8080}
+            {{- end }}
           volumeMounts:
             - {name: config, mountPath: /run/envoy}
             - {name: gateway-tls, mountPath: /etc/arcdock/gateway-tls, readOnly: true}
@@ -77,13 +75,12 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           lifecycle:
-            # Envoy ends at SIGTERM. By then no new connection has come for a minute, and each old
-            # one has been asked to leave after ARCDOCK_GATEWAY_CONNECTION_SECONDS.
+            # Envoy ends at once on SIGTERM. After this wait no new connection has come for a minute,
+            # and each old one has been asked to leave (ARCDOCK_GATEWAY_CONNECTION_SECONDS).
             preStop:
               sleep: {seconds: 60}
-          resources:
-            requests: {cpu: 200m, memory: 128Mi}
-            limits: {cpu: "1", memory: 1Gi}
+          resources: {{ toJson $v.gateway.resources }}
+          {{- include "arcdock.confined" . | nindent 10 }}
       volumes:
         - name: config
           emptyDir: {medium: Memory, sizeLimit: 16Mi}
@@ -92,34 +89,17 @@ spec:
             defaultMode: 0440
             sources:
               - secret:
-                  name: gateway-tls
+                  name: {{ quote $v.secrets.gatewayTls.name }}
                   items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
-              # The clients' CA, and never the issuer of the gateway's own certificate.
+              # ca.crt must be the clients' CA, and never the issuer of the gateway's own certificate.
               - secret:
-                  name: client-ca
+                  name: {{ quote $v.secrets.clientCa.name }}
                   items: [{key: ca.crt, path: ca.crt}]
         - name: internal-tls
-          secret: {secretName: internal-tls, defaultMode: 0440}
+          secret: {secretName: {{ quote $v.secrets.internalTls.name }}, defaultMode: 0440}
+        {{- with $v.privateCa }}
+        - name: private-ca
+          configMap: {name: {{ quote . }}}
+        {{- end }}
 ---
-apiVersion: v1
-kind: Service
-metadata:
-  name: gateway
-spec:
-  # TLS must reach the gateway unopened, since it checks the clients' certificates.
-  type: LoadBalancer
-  selector:
-    app: gateway
-  ports:
-    - {name: https, port: 443, targetPort: https}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: gateway
-spec:
-  maxUnavailable: 1
-  unhealthyPodEvictionPolicy: AlwaysAllow
-  selector:
-    matchLabels:
-      app: gateway
+{{ include "arcdock.budget" "gateway" }}

@@ -1,0 +1,2 @@
+# Needs the metrics server, KEDA, and the component monitoring.
+autoscaling: {enabled: true}

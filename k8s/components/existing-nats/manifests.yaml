@@ -1,0 +1,14 @@
+# `make manifests` writes this file from the chart and values.yaml. Do not edit it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: to-existing-nats}
+spec:
+  podSelector:
+    matchExpressions:
+    - key: app
+      operator: In
+      values: [ingest, harvest, gitsync]
+  policyTypes: [Egress]
+  egress:
+  - ports:
+    - {port: 4222}

@@ -1,9 +1,0 @@
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: to-existing-nats
-spec:
-  podSelector: {matchExpressions: [{key: app, operator: In, values: [ingest, harvest, gitsync]}]}
-  policyTypes: [Egress]
-  egress:
-    - ports: [port: 4222]
