@@ -198,7 +198,7 @@ def _label(name: str, said: dict[str, list[str]]) -> str:
         if key in said:
             said[key] = [text for text in said[key] if f" {text} " not in f" {name} "]
     if not said.get("value"):
-        return name
+        return f"{name} ({said.pop('unitText')[0]})" if name and said.get("unitText") else name
     amount = " ".join([", ".join(said.pop("value")), *said.pop("unitText", ())])
     return f"{name}: {amount}" if name else amount
 

@@ -10,10 +10,10 @@ from msgspec import Struct
 from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
 from arcdock.dataset.model import Dataset, Part
 from arcdock.dataset.summary import public_contacts
-from arcdock.dataset.to_crate import plain_properties, stated
+from arcdock.dataset.to_crate import linked_properties, plain_properties, stated
 
 # Raise it when the same ARCs would give other bytes. It is part of the ETag.
-FORMAT = 2
+FORMAT = 3
 MEDIA_TYPE = "application/ld+json"
 SEPARATOR = b",\n"
 # Only this makes the text valid JSON, so a catalog that breaks off cannot pass for a whole one.
@@ -61,7 +61,7 @@ def beginning(rdi: str) -> bytes:
 
 def entry_of(dataset: Dataset) -> Entry:
     """A catalog is made to be passed on, so it tells no way to reach a person."""
-    public = public_contacts(dataset)
+    public, subjects = public_contacts(dataset), set(dataset.subjects)
     fields = {
         "@type": "Dataset",
         **plain_properties(dataset),
@@ -72,7 +72,8 @@ def entry_of(dataset: Dataset) -> Entry:
         "funder": dataset.funder,
         "license": dataset.license,
         "keywords": dataset.keywords,
-        "about": dataset.terms,
+        **linked_properties(dataset),
+        "about": [*(one for one in dataset.terms if one not in subjects), *dataset.about],
         "spatialCoverage": dataset.spatial_coverage,
         "citation": dataset.citation,
         "distribution": dataset.distribution,

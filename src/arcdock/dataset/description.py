@@ -13,10 +13,23 @@ from arcdock.dataset.people import organisations
 from arcdock.dataset.places import places_of
 from arcdock.dataset.properties import Properties, Reading
 from arcdock.dataset.readable import label_of
-from arcdock.dataset.works import citations_of, downloads_of, licences_of
+from arcdock.dataset.samples import subjects_of, variables_of
+from arcdock.dataset.schemes import further_identifiers
+from arcdock.dataset.works import (
+    catalogs_of,
+    citations_of,
+    downloads_of,
+    licences_of,
+    related_works_of,
+)
 
 _TITLES = ("name", "headline", "title", "alternateName", "alternativeHeadline")
 _IDENTIFYING = ("identifier", "@id", "sameAs")
+_ACCESS = ("conditionsOfAccess", "http://purl.org/dc/terms/accessRights")
+_RESOLUTION = [
+    f"{vocabulary}spatialResolutionInMeters"
+    for vocabulary in ("", "http://www.w3.org/ns/dcat#", "https://www.w3.org/ns/dcat#")
+]
 _IMPLIED_TYPES = ("Dataset", "CreativeWork", "Thing")
 _TRUTH = {"true": "true", "True": "true", "false": "false", "False": "false"}
 
@@ -29,25 +42,26 @@ def describe(graph: Graph, node: Node, identifier: str) -> Dataset:
 def read_dataset(node: Properties, identifier: str) -> Dataset:
     same_as = sorted({text for text in node.peek_texts("sameAs") if is_url(text)})
     url = node.peek_identifier(url_in, "url", "mainEntityOfPage")
+    page = node.peek_identifier(_page_in, "@id")
     doi = node.take_identifier(doi_in, *_IDENTIFYING) or node.peek_identifier(doi_in, "url", "doi")
     node.drop(
         "url", "mainEntityOfPage", "doi", *_IDENTIFYING, said={url, doi, *same_as}.__contains__
     )
-    node.keep("DOI", doi or "")
     node.keep("Type", *sorted(label_of(kind) for kind in node.types if kind not in _IMPLIED_TYPES))
     name = node.take_text(*_TITLES)
     description = node.take_first_language("description") or node.take_first_language("abstract")
     keywords, terms = keywords_of(node)
     free = node.take_text("isAccessibleForFree", parse=_TRUTH.get)
+    subjects = subjects_of(node)
     return Dataset(
         identifier,
         name=name,
         description="\n\n".join(description) or None,
         alternate_name=_sorted(node.take_texts(*_TITLES[1:])),
         doi=doi,
-        other_identifiers=_sorted(node.take_texts(*_IDENTIFYING)),
+        other_identifiers=_sorted(further_identifiers(node, *_IDENTIFYING)),
         same_as=tuple(same_as),
-        url=url,
+        url=url or page,
         version=node.take_text("version"),
         contacts=contacts_of(node),
         publisher=organisations(node, "publisher"),
@@ -56,7 +70,7 @@ def read_dataset(node: Properties, identifier: str) -> Dataset:
         date_published=_date(node, "datePublished", min),
         date_modified=_date(node, "dateModified", max),
         license=licences_of(node),
-        conditions_of_access=_sorted(node.take_texts("conditionsOfAccess")),
+        conditions_of_access=_sorted(node.take_texts(*_ACCESS)),
         is_accessible_for_free=free == "true" if free else None,
         in_language=_sorted(node.take_texts("inLanguage")),
         keywords=keywords,
@@ -65,9 +79,26 @@ def read_dataset(node: Properties, identifier: str) -> Dataset:
         temporal_coverage=_periods(node),
         citation=citations_of(node),
         distribution=downloads_of(node),
+        encoding_format=_sorted(node.take_texts("encodingFormat")),
+        spatial_resolution_in_meters=node.take_text(*_RESOLUTION),
+        subjects=subjects.terms,
+        organisms=subjects.organisms,
+        samples=subjects.samples,
+        processes=subjects.processes,
+        variable_measured=variables_of(node),
+        included_in_data_catalog=catalogs_of(node),
+        has_part=related_works_of(node, "hasPart"),
+        is_part_of=related_works_of(node, "isPartOf"),
+        is_based_on=related_works_of(node, "isBasedOn"),
         details=node.rest(),
         notes=tuple(sorted(node.reading.notes)),
     )
+
+
+def _page_in(id: str) -> str | None:
+    """The web page that a dataset's id names. `#dataset` only tells the dataset from its page."""
+    is_page = id.startswith(("http://", "https://")) and not doi_in(id)
+    return id.removesuffix("#dataset") if is_page else None
 
 
 def _sorted(texts: list[str]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Reads a dataset's description from an ARC RO-Crate, whoever made it."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
 from arcdock.dataset.contacts import AUTHOR
 from arcdock.dataset.description import read_dataset
+from arcdock.dataset.harvester import in_comments, in_tables
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.model import Dataset
 from arcdock.dataset.properties import Properties, Reading, Value
@@ -21,27 +21,6 @@ from arcdock.kernel.errors import TooLargeError
 
 _ALLOWANCE, _ALLOWANCE_PER_BYTE = 1 << 20, 10
 _FILE_TYPES = frozenset({"File", "DataDownload"})
-# ISA has no field for these, so ARCs carry them in comments. The names are those of the FAIRagro
-# harvester, and our own.
-_IN_COMMENTS = {
-    "access constraints": "conditionsOfAccess",
-    "alternate title": "alternateName",
-    "conditions of access": "conditionsOfAccess",
-    "distribution": "distribution",
-    "doi": "doi",
-    "edition": "version",
-    "funder": "funder",
-    "keyword": "keywords",
-    "keywords": "keywords",
-    "language": "inLanguage",
-    "licence": "license",
-    "license": "license",
-    "publisher": "publisher",
-    "spatial coverage": "spatialCoverage",
-    "temporal coverage": "temporalCoverage",
-    "url": "url",
-    "version": "version",
-}
 # ISA lists all its contacts as creators, and tells them apart by their roles.
 _BY_ROLE = {
     "contact": "maintainer",
@@ -70,26 +49,38 @@ def described(utf8: bytes) -> Dataset:
 
 def _described(graph: Graph, identifier: str) -> Dataset:
     root = graph.by_id[ROOT_ID]
-    licences = [
-        one
-        for one in graph.values(root, "license")
-        if (one if isinstance(one, str) else graph.text(one, "text")) != NO_LICENCE
+    # What the root says itself counts before its comments, and those before the tables.
+    in_rows, commented = in_tables(graph), in_comments(graph, root)
+    own = stated(root | _by_role(graph, root) | {"license": _licences(graph, root)})
+    node = stated(in_rows) | commented | own
+    for key in ("identifier", "creator", "maintainer"):
+        node[key] = [own.get(key), *commented.get(key, ())]
+    del node["@id"]  # It is `./` in every crate.
+    node["about"] = [*graph.values(root, "about"), *in_rows["about"]]
+    node["hasPart"] = [
+        part for part in graph.nodes(root, "hasPart") if graph.types(part) == ["CreativeWork"]
     ]
-    node = _from_comments(graph, root) | stated(
-        root | {"license": licences} | _by_role(graph, root)
-    )
-    if "url" not in node:  # The harvester names the landing page as a table's output.
-        pages = [one for one in graph.by_id.values() if one.get("@type") == "URI"]
-        node["url"] = graph.text(pages[0], "name") if len(pages) == 1 else None
     if "distribution" not in node:
         node["distribution"] = list(_files(graph, root))
     dataset = read_dataset(Properties(Reading(graph, of_crate=True), node), identifier)
     files = (one for one in dataset.distribution if is_url(one.content_url or ""))
     return replace(
         dataset,
+        other_identifiers=tuple(one for one in dataset.other_identifiers if one != identifier),
         doi=dataset.doi or _doi_of_own_publication(dataset),
         distribution=dataset.distribution if "distribution" in root else tuple(files),
     )
+
+
+def _licences(graph: Graph, root: Node) -> list[Value]:
+    """arctrl writes an ARC's LICENSE file as a node with nothing but its text."""
+    found: list[Value] = []
+    for one in graph.values(root, "license"):
+        text = one if isinstance(one, str) else graph.text(one, "text")
+        if text != NO_LICENCE:
+            is_link = text and is_url(text) and len(text.split()) == 1
+            found.append(text if text and is_link and "name" not in one else one)
+    return found
 
 
 def _by_role(graph: Graph, root: Node) -> dict[str, list[Value]]:
@@ -108,21 +99,6 @@ def _by_role(graph: Graph, root: Node) -> dict[str, list[Value]]:
     if creators.issuperset(map(id, listed["author"])):
         listed["author"] = []
     return listed
-
-
-def _from_comments(graph: Graph, root: Node) -> Node:
-    found: defaultdict[str, list[Value]] = defaultdict(list)
-    for comment in graph.nodes(root, "comment"):
-        if key := _IN_COMMENTS.get((graph.text(comment, "name") or "").lower()):
-            texts = graph.texts(comment, "text")
-            found[key] += map(_download, texts) if key == "distribution" else texts
-    return {key: values[0] if len(values) == 1 else values for key, values in found.items()}
-
-
-def _download(text: str) -> Node:
-    """The harvester writes `text/csv: https://…`."""
-    kind, _, url = text.rpartition(": ")
-    return {"contentUrl": url, "encodingFormat": kind}
 
 
 def _doi_of_own_publication(dataset: Dataset) -> str | None:

@@ -19,11 +19,11 @@ def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm
     for value in dataset.take("keywords"):
         if isinstance(value, str):
             text = dataset.as_text(value)
-            is_item = (is_list and text == value) or _SEMICOLON.search(text)
-            names.update((_SEMICOLON if is_item else _COMMA).split(text))
+            is_item = is_list and text == value
+            names.update(split_at_semicolons(text) if is_item else split_keywords(text))
             continue
         node = dataset.of(value)
-        if term := _term(node):
+        if term := term_in(node):
             terms.add(term)
         if node.rest():
             texts.add(dataset.as_text(value))
@@ -34,8 +34,20 @@ def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm
     return tuple(sorted(keywords)), tuple(sorted(coded, key=repr))
 
 
-def _term(node: Properties) -> DefinedTerm | None:
+def split_keywords(text: str) -> list[str]:
+    """At its semicolons, or else at its commas."""
+    return (_SEMICOLON if _SEMICOLON.search(text) else _COMMA).split(text)
+
+
+def split_at_semicolons(text: str) -> list[str]:
+    """Not at those within brackets."""
+    return [part.strip() for part in _SEMICOLON.split(text)]
+
+
+def term_in(node: Properties) -> DefinedTerm | None:
+    """A term with no name goes by its IRI or its code."""
     url = node.take_identifier(url_in, "url", "@id", "identifier", "sameAs")
     code = node.take_text("termCode")
-    name = node.take_text("name", "value") or url or code
-    return DefinedTerm(name, url, code, node.take_text("inDefinedTermSet")) if name else None
+    if not (name := node.take_text("name", "value") or url or code):
+        return None
+    return DefinedTerm(name, url or url_in(name), code, node.take_text("inDefinedTermSet"))

@@ -36,6 +36,13 @@ class Person(Thing, frozen=True):
 type Agent = Person | Organization
 
 
+class DefinedTerm(Thing, frozen=True):
+    name: str
+    url: str | None = None
+    term_code: str | None = None
+    in_defined_term_set: str | None = None
+
+
 class Part(StrEnum):
     """What someone is to a dataset, as the property that says so."""
 
@@ -59,10 +66,10 @@ class Contact(Struct, frozen=True):
 
 
 class CreativeWork(Thing, frozen=True):
-    """A licence, or something that is cited."""
+    """A licence, something that is cited, or a related work."""
 
     name: str | None = None
-    # Its DOI and its PubMed id, each as a URL.
+    # Of a work that is cited: its DOI and its PubMed id, each as a URL.
     identifier: str | None = None
     same_as: str | None = None
     url: str | None = None
@@ -79,11 +86,10 @@ class DataDownload(Thing, frozen=True):
     details: Details = ()
 
 
-class DefinedTerm(Thing, frozen=True):
-    name: str
+class DataCatalog(Thing, frozen=True):
+    name: str | None = None
+    identifier: str | None = None
     url: str | None = None
-    term_code: str | None = None
-    in_defined_term_set: str | None = None
 
 
 class GeoShape(Thing, frozen=True):
@@ -104,6 +110,56 @@ class Place(Thing, frozen=True):
     geo: tuple[GeoShape | GeoCoordinates, ...] = ()
 
 
+class PropertyValue(Thing, frozen=True):
+    """A sample's characteristic, a process's parameter, or a variable that was measured."""
+
+    name: str
+    property_id: str | None = field(name="propertyID", default=None)
+    description: str | None = None
+    value: str | tuple[str, ...] | None = None
+    min_value: str | None = None
+    max_value: str | None = None
+    unit_text: str | None = None
+    unit_code: str | None = None
+    # The value as a term of a vocabulary.
+    value_reference: DefinedTerm | None = None
+    details: Details = ()
+
+
+class Taxon(Thing, frozen=True):
+    name: str
+    iri: str | None = field(name="@id", default=None)
+    taxon_rank: str | None = None
+    alternate_name: tuple[str, ...] = ()
+
+
+class Sample(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """Something that was studied: a crop, a soil, a plot or a sensor."""
+
+    # BioSample, Sample, Place, Product or Thing.
+    type: str = field(name="@type")
+    name: str | None = None
+    additional_type: str | None = None
+    additional_property: tuple[PropertyValue, ...] = ()
+    geo: tuple[GeoShape | GeoCoordinates, ...] = ()
+    details: Details = ()
+
+
+class LabProtocol(Thing, frozen=True):
+    name: str | None = None
+    intended_use: str | None = None
+
+
+class LabProcess(Thing, frozen=True):
+    """Something that was done, such as tillage."""
+
+    name: str | None = None
+    additional_type: str | None = None
+    executes_lab_protocol: tuple[LabProtocol, ...] = ()
+    parameter_value: tuple[PropertyValue, ...] = ()
+    details: Details = ()
+
+
 class Dataset(Struct, frozen=True):
     """Contacts keep their order. Other lists are sorted, because some servers shuffle them."""
 
@@ -112,8 +168,10 @@ class Dataset(Struct, frozen=True):
     description: str | None = None
     alternate_name: tuple[str, ...] = ()
     doi: str | None = None
+    # Each bare, or as "scheme: value". `schemes.identifiers_of` takes them apart.
     other_identifiers: tuple[str, ...] = ()
     same_as: tuple[str, ...] = ()
+    # The landing page.
     url: str | None = None
     version: str | None = None
     contacts: tuple[Contact, ...] = ()
@@ -134,7 +192,24 @@ class Dataset(Struct, frozen=True):
     temporal_coverage: tuple[str, ...] = ()
     citation: tuple[CreativeWork, ...] = ()
     distribution: tuple[DataDownload, ...] = ()
-    # All else that a record said.
+    encoding_format: tuple[str, ...] = ()
+    spatial_resolution_in_meters: str | None = None
+    # These four are written under schema.org's `about`.
+    subjects: tuple[DefinedTerm, ...] = ()
+    organisms: tuple[Taxon, ...] = ()
+    samples: tuple[Sample, ...] = ()
+    processes: tuple[LabProcess, ...] = ()
+    variable_measured: tuple[PropertyValue, ...] = ()
+    included_in_data_catalog: tuple[DataCatalog, ...] = ()
+    has_part: tuple[CreativeWork, ...] = ()
+    is_part_of: tuple[CreativeWork, ...] = ()
+    is_based_on: tuple[CreativeWork, ...] = ()
+    # All else that a record said. A description that is read from a crate has none, at any
+    # level, because a crate's comments are not for the public.
     details: Details = ()
     # What was found wrong with the record, for its owner.
     notes: tuple[str, ...] = ()
+
+    @property
+    def about(self) -> tuple[DefinedTerm | Taxon | Sample | LabProcess, ...]:
+        return *self.subjects, *self.organisms, *self.samples, *self.processes

@@ -73,6 +73,25 @@ class Properties:
         self._left[key] = [value for value, found in results if not found]
         return [one for _, found in results for one in found]
 
+    def take_described[T](
+        self, key: str, read: Callable[[Self], T | None], most: int | None = None
+    ) -> list[T]:
+        """As `take_each`, for things without details: a value that says more is kept as text."""
+        found: list[T] = []
+        texts: set[str] = set()
+
+        def take(value: Value) -> list[T]:
+            if len(found) == most or (thing := read(node := self.of(value))) is None:
+                return []
+            if node.rest():
+                texts.add(self.as_text(value))
+            found.append(thing)
+            return [thing]
+
+        self.take_each(key, take)
+        self.keep(f"{label_of(key)} details", *sorted(texts))
+        return found
+
     def take_text(self, *keys: str, parse: Parse = str) -> str | None:
         """The first text that `parse` accepts, which is taken wherever it is repeated."""
         for text in self.peek_texts(*keys):

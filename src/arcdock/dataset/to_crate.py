@@ -1,20 +1,24 @@
 """Writes a dataset as an ARC RO-Crate. The same description always gives the same bytes."""
 
+import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import starmap
 
 import msgspec
+from msgspec import Struct
 
 from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.dataset.identifiers import DOI_RESOLVER, PUBMED, is_url, orcid_in
 from arcdock.dataset.model import (
+    Agent,
     Contact,
     CreativeWork,
     DataDownload,
     Dataset,
     Detail,
     Part,
-    Thing,
 )
 
 _PROFILE = "https://w3id.org/ro/crate/1.2"
@@ -22,7 +26,11 @@ _CONTEXT = [
     f"{_PROFILE}/context",
     {
         "Sample": "https://bioschemas.org/Sample",
+        "BioSample": "https://bioschemas.org/BioSample",
         "LabProcess": "https://bioschemas.org/LabProcess",
+        "LabProtocol": "https://bioschemas.org/LabProtocol",
+        "executesLabProtocol": "https://bioschemas.org/properties/executesLabProtocol",
+        "intendedUse": "https://bioschemas.org/properties/intendedUse",
         "parameterValue": "https://bioschemas.org/properties/parameterValue",
         "columnIndex": "https://w3id.org/ro/terms/arc#columnIndex",
     },
@@ -31,6 +39,12 @@ _PUBLICATION_IDS = {
     "DOI": "http://purl.obolibrary.org/obo/OBI_0002110",
     "PubMedID": "http://purl.obolibrary.org/obo/OBI_0001617",
 }
+# A node's id has the first of these that the node has.
+_NAMING = ("name", "headline", "givenName", "contentUrl", "url", "identifier")
+# Two of these are two things, even if all that is known of them is the same.
+_COUNTED = frozenset({"BioSample", "Sample", "Place", "Product", "Thing", "LabProcess"})
+_NOT_IN_ID = re.compile(r"[^\w.-]+")
+_NAME_LENGTH, _DIGEST_LENGTH = 60, 8
 
 
 def crate_of(dataset: Dataset) -> bytes:
@@ -44,9 +58,17 @@ def crate_of(dataset: Dataset) -> bytes:
     )
     contacts = [(one.parts, crate.contact(one)) for one in dataset.contacts]
     by_part = {part: [ref for parts, ref in contacts if part in parts] for part in Part}
-    others = [text for text in dataset.other_identifiers if text != dataset.identifier]
     coded = {term.name for term in dataset.terms}
     uncoded = [name for name in dataset.keywords if name not in coded]
+    things = {
+        "publisher": dataset.publisher,
+        "funder": dataset.funder,
+        "spatialCoverage": dataset.spatial_coverage,
+        **linked_properties(dataset),
+    }
+    files, parts = crate.files(dataset)
+    linked = {key: list(map(crate.thing, values)) for key, values in things.items()}
+    linked["hasPart"] += parts
     crate.add(
         "Dataset",
         ROOT_ID,
@@ -57,18 +79,26 @@ def crate_of(dataset: Dataset) -> bytes:
         author=by_part[Part.CREATOR],
         contributor=by_part[Part.CONTRIBUTOR],
         maintainer=by_part[Part.MAINTAINER],
-        publisher=list(map(crate.thing, dataset.publisher)),
-        funder=list(map(crate.thing, dataset.funder)),
         license=list(map(crate.licence, dataset.license)),
         keywords=[*uncoded, *map(crate.thing, dataset.terms)],
-        spatialCoverage=list(map(crate.thing, dataset.spatial_coverage)),
         citation=list(map(crate.article, dataset.citation)),
-        comment=crate.comments(
-            [*(Detail("Other identifiers", text) for text in others), *dataset.details]
-        ),
-        **crate.files(dataset),
+        distribution=files,
+        **linked,
+        comment=crate.comments(_in_comments(dataset)),
     )
     return msgspec.json.encode({"@context": _CONTEXT, "@graph": list(crate.nodes.values())})
+
+
+def linked_properties(dataset: Dataset) -> dict[str, tuple[Struct, ...]]:
+    """Those whose values are nodes, and which a crate and a catalog write alike."""
+    return {
+        "about": dataset.about,
+        "variableMeasured": dataset.variable_measured,
+        "includedInDataCatalog": dataset.included_in_data_catalog,
+        "hasPart": dataset.has_part,
+        "isPartOf": dataset.is_part_of,
+        "isBasedOn": dataset.is_based_on,
+    }
 
 
 def plain_properties(dataset: Dataset) -> Node:
@@ -86,6 +116,7 @@ def plain_properties(dataset: Dataset) -> Node:
         "datePublished": dataset.date_published,
         "dateModified": dataset.date_modified,
         "temporalCoverage": dataset.temporal_coverage,
+        "encodingFormat": dataset.encoding_format,
         "conditionsOfAccess": dataset.conditions_of_access,
         "isAccessibleForFree": dataset.is_accessible_for_free,
     }
@@ -99,6 +130,17 @@ def _ref(id: str) -> Node:
     return {"@id": id}
 
 
+def _in_comments(dataset: Dataset) -> list[Detail]:
+    """The root's `identifier` is the ARC's alone, and RO-Crate has no term for a resolution."""
+    others = [text for text in dataset.other_identifiers if text != dataset.identifier]
+    fields = [
+        *(Detail("Other identifiers", text) for text in others),
+        Detail("DOI", dataset.doi or ""),
+        Detail("Spatial resolution in meters", dataset.spatial_resolution_in_meters or ""),
+    ]
+    return [*(one for one in fields if one.text), *dataset.details]
+
+
 def _by_label(details: Iterable[Detail]) -> dict[str, str]:
     texts: defaultdict[str, list[str]] = defaultdict(list)
     for label, text in dict.fromkeys(details):
@@ -106,58 +148,85 @@ def _by_label(details: Iterable[Detail]) -> dict[str, str]:
     return {label: "; ".join(values) for label, values in texts.items()}
 
 
+def _name_in(properties: Node) -> str:
+    return next((text for key in _NAMING if type(text := properties.get(key)) is str), "")
+
+
 class _Crate:
+    """A node's id says what the node is, so an edit to one node renames no other."""
+
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
         self._references: dict[bytes, Node] = {}
-        self._counts: Counter[str] = Counter()
+        self._twins: Counter[str] = Counter()
 
     def add(self, kind: str, id: str | None = None, /, **properties: object) -> Node:
         """Gives a reference. What is added twice is one node."""
         content = msgspec.json.encode([kind, id, properties])
         if content not in self._references:
-            self._references[content] = self._add_new(kind, id, **properties)
+            self._references[content] = self._add_new(kind, id, properties)
         return self._references[content]
 
-    def _add_new(self, kind: str, id: str | None, /, **properties: object) -> Node:
+    def _add_new(self, kind: str, id: str | None, properties: Node) -> Node:
         if id is None or id in self.nodes:
-            self._counts[kind] += 1
-            if kind in ("Person", "Organization"):
+            if kind != "CreativeWork" and not properties.get("contentUrl"):
                 properties["sameAs"] = id
-            id = f"#{kind}-{self._counts[kind]}"
+            id = self._unused_id(kind, _name_in(properties), properties)
         self.nodes[id] = {"@id": id, "@type": kind, **stated(properties)}
         return _ref(id)
 
-    def thing(self, thing: Thing) -> Node:
+    def _unused_id(self, kind: str, name: str, properties: Node) -> str:
+        """A digest tells namesakes apart, and a number those that are alike in everything."""
+        id = f"#{kind}-{_NOT_IN_ID.sub('_', name[:_NAME_LENGTH])}"
+        if not name or len(name) > _NAME_LENGTH or id in self.nodes:
+            content = name if name and id not in self.nodes else properties
+            digest = hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:_DIGEST_LENGTH]
+            id = f"{id.removesuffix('-')}-{digest}"
+        while id in self.nodes:
+            self._twins[id] += 1
+            id = f"{id}-{self._twins[id] + 1}"
+        return id
+
+    def thing(self, thing: Struct) -> Node:
         return self._flattened(msgspec.to_builtins(thing))
 
     def _flattened(self, node: Node) -> Node:
-        for key, values in node.items():
-            if type(values) in (list, tuple):
-                node[key] = [self._flattened(one) if type(one) is dict else one for one in values]
-        return self.add(node.pop("@type"), node.pop("@id", None), **node)
+        kind, id, details = node.pop("@type"), node.pop("@id", None), node.pop("details", ())
+        for key, held in node.items():
+            if type(held) in (list, tuple):
+                node[key] = [self._flattened(one) if type(one) is dict else one for one in held]
+            elif type(held) is dict:
+                node[key] = self._flattened(held)
+        node["comment"] = self.comments(starmap(Detail, details), _name_in(node) or kind)
+        if kind in _COUNTED:
+            return self._add_new(kind, id, node)
+        return self.add(kind, id, **node)
 
-    def comments(self, details: Iterable[Detail]) -> list[Node]:
-        return [self.add("Comment", name=k, text=text) for k, text in _by_label(details).items()]
+    def comments(self, details: Iterable[Detail], owner: str = "") -> list[Node]:
+        """`owner` is the name of the node that has them, unless that is the root."""
+        found = []
+        for label, text in _by_label(details).items():
+            properties = {"name": label, "text": text}
+            id = self._unused_id("Comment", f"{owner} {label}".lstrip(), properties)
+            found.append(self._add_new("Comment", id, properties))
+        return found
 
     def contact(self, contact: Contact) -> Node:
         """Always a new node: two people may have all in common that is known of them."""
         agent = msgspec.to_builtins(contact.agent)
         if agent["name"] == contact.email or orcid_in(agent["name"]):
-            del agent["name"]  # It only stood in for one.
-        agent["affiliation"] = list(map(self._flattened, agent.get("affiliation", ())))
-        return self._add_new(
-            agent.pop("@type"),
-            agent.pop("@id", None),
-            **agent,
-            additionalName=contact.middle_name,
-            email=contact.email,
-            telephone=contact.telephone,
-            faxNumber=contact.fax,
-            address=contact.address,
-            jobTitle=[self.add("DefinedTerm", name=role) for role in contact.roles],
-            comment=self.comments(contact.details),
-        )
+            del agent["name"]  # It only stood in for a name.
+        agent |= {
+            "affiliation": list(map(self._flattened, agent.get("affiliation", ()))),
+            "additionalName": contact.middle_name,
+            "email": contact.email,
+            "telephone": contact.telephone,
+            "faxNumber": contact.fax,
+            "address": contact.address,
+            "jobTitle": [self.add("DefinedTerm", name=role) for role in contact.roles],
+            "comment": self.comments(contact.details, agent.get("name", "Contact")),
+        }
+        return self._add_new(agent.pop("@type"), agent.pop("@id", None), agent)
 
     def licence(self, licence: CreativeWork) -> Node:
         lines = (licence.name, licence.url, *(text for _, text in licence.details))
@@ -169,32 +238,52 @@ class _Crate:
             "DOI": (cited.identifier or "").removeprefix(DOI_RESOLVER),
             "PubMedID": (cited.same_as or "").removeprefix(PUBMED),
         }
-        return self.add(
-            "ScholarlyArticle",
-            headline=cited.name,
-            identifier=[
-                self.add("PropertyValue", name=kind, value=value, propertyID=_PUBLICATION_IDS[kind])
-                for kind, value in ids.items()
-                if value
-            ],
-            url=cited.url,
-            author=[self.add(type(one).__name__, name=one.name) for one in cited.author],
-            comment=self.comments(cited.details),
-        )
+        name = ids["DOI"] or cited.name or cited.url or ""
+        properties = {
+            "headline": cited.name,
+            "identifier": [self._identifier(kind, value) for kind, value in ids.items() if value],
+            "url": cited.url,
+            "author": [self._cited_author(one) for one in cited.author],
+            "comment": self.comments(cited.details, name or "Citation"),
+        }
+        return self._add_named("ScholarlyArticle", name, properties)
 
-    def files(self, dataset: Dataset) -> Node:
-        """The distributions, and an assay whose table has a row for each."""
+    def _cited_author(self, author: Agent) -> Node:
+        """Named apart from the dataset's own contacts, who may have the same names."""
+        kind, id = type(author).__name__, f"#Author-{_NOT_IN_ID.sub('_', author.name)}"
+        node = {"@id": id, "@type": kind, "name": author.name}
+        if self.nodes.setdefault(id, node) == node:
+            return _ref(id)
+        return self.add(kind, name=author.name)
+
+    def _identifier(self, kind: str, value: str) -> Node:
+        properties = {"name": kind, "value": value, "propertyID": _PUBLICATION_IDS[kind]}
+        return self._add_named("PropertyValue", f"{kind} {value}", properties)
+
+    def _add_named(self, kind: str, name: str, properties: Node) -> Node:
+        return self._add_new(kind, self._unused_id(kind, name, properties), properties)
+
+    def files(self, dataset: Dataset) -> tuple[list[Node], list[Node]]:
+        """The distributions; and a study with an assay whose table has a row for each."""
         if not dataset.distribution:
-            return {}
+            return [], []
         files = list(map(self._file, dataset.distribution))
         source = self.add("Sample", additionalType="Source", name=dataset.identifier)
         rows = [
-            self.add("LabProcess", name="Distributions", object=source, result=f) for f in files
+            self._add_named(
+                "LabProcess",
+                file["@id"].lstrip("#"),
+                {"name": "Distributions", "object": source, "result": file},
+            )
+            for file in files
         ]
-        assay = self._part("Assay", "assays", "distributions", name="Distributions", about=rows)
+        # RO-Crate demands that `hasPart` leads from the root to each file.
+        assay = self._part(
+            "Assay", "assays", "distributions", name="Distributions", about=rows, hasPart=files
+        )
         # An investigation lists its assays through its studies.
         study = self._part("Study", "studies", "dataset", name=dataset.name, hasPart=[assay])
-        return {"distribution": files, "hasPart": [study, assay]}
+        return files, [study, assay]
 
     def _part(self, kind: str, folder: str, identifier: str, **properties: object) -> Node:
         id = f"{folder}/{identifier}/"
@@ -210,7 +299,7 @@ class _Crate:
             contentUrl=url,
             encodingFormat=file.encoding_format,
             contentSize=file.content_size,
-            comment=self.comments(file.details),
+            comment=self.comments(file.details, file.name or url or "File"),
         )
         self.nodes[reference["@id"]]["@type"] = ["File", "DataDownload"]
         return reference

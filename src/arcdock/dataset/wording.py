@@ -7,6 +7,12 @@ from typing import Any
 # What arctrl writes into the crate of an ARC that has no licence.
 NO_LICENCE = "ALL RIGHTS RESERVED BY THE AUTHORS"
 
+# How arctrl writes the comments of people, processes and datamaps.
+_PACKED = re.compile(
+    r'Comment \{(?:Name = "(?P<name>.*?)"(?=, Value = "|\}$))?(?:, )?'
+    r'(?:Value = "(?P<value>.*)")?\}',
+    re.DOTALL,
+)
 _TERM = re.compile("[a-z][A-Za-z0-9]*")
 _WORD_START = re.compile("(?<=[a-z0-9])(?=[A-Z])")
 _ACRONYMS = frozenset({"doi", "id", "isbn", "issn", "url"})
@@ -20,6 +26,12 @@ def caption(key: str) -> str:
     words = (word.lower() for word in _WORD_START.split(key))
     text = " ".join(word.upper() if word in _ACRONYMS else word for word in words)
     return text[0].upper() + text[1:]
+
+
+def unpacked_comment(text: str) -> tuple[str, str] | None:
+    """The name and the text of a comment that arctrl put into a `disambiguatingDescription`."""
+    found = _PACKED.fullmatch(text)
+    return found and (found["name"] or "", found["value"] or "")
 
 
 def languages(held: Any) -> dict[str, str]:

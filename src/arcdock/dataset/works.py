@@ -11,7 +11,7 @@ from arcdock.dataset.identifiers import (
     pubmed_in,
     url_in,
 )
-from arcdock.dataset.model import CreativeWork, DataDownload, Thing
+from arcdock.dataset.model import CreativeWork, DataCatalog, DataDownload, Thing
 from arcdock.dataset.people import agents
 from arcdock.dataset.properties import Properties
 from arcdock.dataset.text import words_of
@@ -27,6 +27,14 @@ def licences_of(dataset: Properties) -> tuple[CreativeWork, ...]:
 
 def citations_of(dataset: Properties) -> tuple[CreativeWork, ...]:
     return _each(dataset, "citation", "name", _cited)
+
+
+def related_works_of(dataset: Properties, key: str) -> tuple[CreativeWork, ...]:
+    return tuple(sorted(set(dataset.take_described(key, _related)), key=repr))
+
+
+def catalogs_of(dataset: Properties) -> tuple[DataCatalog, ...]:
+    return tuple(sorted(set(dataset.take_described("includedInDataCatalog", _catalog)), key=repr))
 
 
 def downloads_of(dataset: Properties) -> tuple[DataDownload, ...]:
@@ -66,6 +74,19 @@ def _cited(node: Properties) -> CreativeWork:
     return CreativeWork(
         title, doi and DOI_RESOLVER + doi, pubmed and PUBMED + pubmed, url, authors, node.rest()
     )
+
+
+def _related(node: Properties) -> CreativeWork | None:
+    url = node.take_text("url", "@id", "name", parse=url_in)
+    identifier = node.take_identifier(doi_in, "identifier") or node.take_text("identifier")
+    work = CreativeWork(node.take_text("name", "headline"), identifier, url=url)
+    return None if work == CreativeWork() else work
+
+
+def _catalog(node: Properties) -> DataCatalog | None:
+    node.take("dataset")  # Its list of datasets says nothing of this one.
+    work = _related(node)
+    return work and DataCatalog(work.name, work.identifier, work.url)
 
 
 def _title_in(text: str) -> str | None:

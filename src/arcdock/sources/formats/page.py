@@ -11,6 +11,7 @@ from w3lib.encoding import html_to_unicode
 from arcdock.crate.graph import Graph, types_of
 from arcdock.crate.nodes import Node
 from arcdock.crate.text import as_utf8
+from arcdock.dataset.samples import with_organisms
 from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.formats import json_ld, meta_tags
 from arcdock.sources.formats.choosing import listed_datasets, own_datasets
@@ -86,7 +87,7 @@ def _datasets(top: list[Node], page: Document, is_list: bool) -> list[Linked]:
     nodes = _detached_root(graph) or (
         listed_datasets(graph, top) if is_list else own_datasets(graph, top, page)
     )
-    return [Linked(node, graph) for node in nodes]
+    return [Linked(node, graph) for node in with_organisms(nodes, top)]
 
 
 def _embedded_nodes(content: _Content) -> Iterator[list[Node]]:

@@ -12,7 +12,7 @@ from arcdock.sources.records import Document
 
 # Raise it when the same record would give another crate, or the same crate other Values.
 # The next pull then reads each anew.
-MAPPING_VERSION = 2
+MAPPING_VERSION = 3
 
 # The identifiers and the links with which a crate names its dataset.
 type Values = tuple[tuple[str, ...], tuple[str, ...]]

@@ -35,11 +35,15 @@ def read(
     source = Source(url, document.etag, document.last_modified, basis)
     if len(findings) > 1:
         source, record_id = Source(url), None
+    # A page that describes one dataset is that dataset's landing page.
+    page = url if len(findings) == 1 and _is_landing_page(document) else None
     found: list[Described | SourceError] = []
     for one in findings:
         if isinstance(one, Signpost):
             return one
-        found.append(one if isinstance(one, SourceError) else _described(one, source, record_id))
+        found.append(
+            one if isinstance(one, SourceError) else _described(one, source, record_id, page)
+        )
     if sum(isinstance(one, Described) for one in found) < 2:
         return found
     return [_as_entry(one) if isinstance(one, Described) else one for one in found]
@@ -49,8 +53,14 @@ def crate_from(content: bytes, identifier: str) -> bytes:
     return crate_of(replace(pickle.loads(content), identifier=identifier))
 
 
+def _is_landing_page(document: Document) -> bool:
+    """Whether a browser shows it, or it was linked from a page that a browser shows."""
+    is_shown = "html" in document.content_type.lower() or document.is_linked
+    return is_shown and is_url(document.listed_as) and "@" not in document.listed_as
+
+
 def _described(
-    found: Node | Linked | Crate, source: Source, record_id: str | None
+    found: Node | Linked | Crate, source: Source, record_id: str | None, page: str | None
 ) -> Described | SourceError:
     if isinstance(found, dict):
         found = Linked(found, Graph([found]))
@@ -71,6 +81,8 @@ def _described(
     identifiers = sorted(filter(None, [*stated, record_id]), key=lambda text: not doi_in(text))
     digest = digest_of(msgspec.json.encode([dataset, sorted(identifiers)]))
     source = replace(source, identifiers=_usable(identifiers), links=_usable(links), digest=digest)
+    # Only now, since the digest is the same for the copies of a dataset on several pages.
+    dataset = replace(dataset, url=dataset.url or page)
     return Described(Evidence(source, dataset.name or ""), pickle.dumps(dataset))
 
 

@@ -1,15 +1,20 @@
 """All that the index keeps of one crate. It is worked out in the sandbox."""
 
+import re
+from collections.abc import Iterator
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.dataset.catalog import Entry, entry_of
 from arcdock.dataset.from_crate import described
-from arcdock.dataset.model import Dataset
+from arcdock.dataset.model import Dataset, Person
 from arcdock.dataset.summary import Summary, summary_of
 from arcdock.ingest.search.model.extents import Rectangle, Span, rectangles_of, span_of
 from arcdock.ingest.search.model.words import Tokens, tokens_of
 from arcdock.kernel.compression import unpack
+
+_GIVEN_NAME = re.compile(r"[^\W\d]+")
 
 
 class StoredCrate(Struct, frozen=True):
@@ -48,7 +53,35 @@ def _description(crate: StoredCrate, dataset: Dataset) -> Description:
     return Description(
         summary,
         entry_of(dataset),
-        tokens_of(crate.arc_id, crate.identifier, crate.name, summary),
+        tokens_of(crate.arc_id, crate.identifier, crate.name, summary, _searchable(dataset)),
         [rectangle for box in boxes for rectangle in rectangles_of(box)],
         list(filter(None, map(span_of, summary.periods))),
     )
+
+
+def _searchable(dataset: Dataset) -> Iterator[str]:
+    """What finds a dataset besides the texts of its summary."""
+    for contact in dataset.contacts:
+        if isinstance(contact.agent, Person):
+            yield from _ways_to_name(contact.agent)
+    yield from (one.name for one in (*dataset.subjects, *dataset.variable_measured))
+    for organism in dataset.organisms:
+        yield from (organism.name, *organism.alternate_name)
+    said = [one.name for one in (*dataset.samples, *dataset.processes)]
+    for held in (
+        *(one for sample in dataset.samples for one in sample.additional_property),
+        *(one for process in dataset.processes for one in process.parameter_value),
+    ):
+        values = held.value if isinstance(held.value, tuple) else [held.value]
+        said += [held.name, *values, held.value_reference and held.value_reference.name]
+    yield from dict.fromkeys(filter(None, said))
+
+
+def _ways_to_name(person: Person) -> Iterator[str]:
+    """With the given names, or their initials, on both sides: a phrase finds either order."""
+    if person.orcid:
+        yield person.orcid.rpartition("/")[2]
+    if person.family_name and (names := _GIVEN_NAME.findall(person.given_name or "")):
+        initials = [name[0] for name in names]
+        forms = (" ".join(names), names[0], " ".join(initials), "".join(initials), initials[0])
+        yield from (f"{form} {person.family_name} {form}" for form in dict.fromkeys(forms))

@@ -43,7 +43,10 @@ class TextQuery(NamedTuple):
     anywhere: str
 
 
-def tokens_of(arc_id: str, identifier: str, name: str | None, dataset: Summary) -> Tokens:
+def tokens_of(
+    arc_id: str, identifier: str, name: str | None, dataset: Summary, more: Iterable[str] = ()
+) -> Tokens:
+    """`more` are further texts by which the dataset is found."""
     rest = (
         *dataset.other_titles,
         *(doi_in(one) or one for one in dataset.other_identifiers),
@@ -51,6 +54,7 @@ def tokens_of(arc_id: str, identifier: str, name: str | None, dataset: Summary) 
         *dataset.keywords,
         *(one.name for one in dataset.people),
         *(one.name for one in dataset.places),
+        *more,
     )
     names = _words_of((identifier, dataset.doi, dataset.title))
     parts = set(" ".join(_spellings(f"{identifier} {name or ''}")).split())

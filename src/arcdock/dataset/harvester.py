@@ -1,0 +1,147 @@
+"""Reads what ISA has no field for from where crates keep it: in comments and in parameters.
+
+The names are those of FAIRagro's harvester, and our own.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from arcdock.crate.graph import Graph
+from arcdock.crate.nodes import Node
+from arcdock.dataset.identifiers import is_url
+from arcdock.dataset.keywords import split_at_semicolons, split_keywords
+from arcdock.dataset.properties import Value
+from arcdock.dataset.wording import unpacked_comment
+
+type Read = Callable[[str], list[Value]]
+
+_TERM = re.compile(r"keyword \[(?:\w+:(?=https?://))?(.*)\]", re.IGNORECASE)
+_SIDE = re.compile(r"\b([WESN]):\s*(\S+)")
+_BOX_IN_BRACKETS = re.compile(r"\[([^,]+),([^,]+),([^,]+),([^,]+)\]")
+
+
+def _as_given(text: str) -> list[Value]:
+    return [text]
+
+
+def _listed(text: str) -> list[Value]:
+    return list(split_at_semicolons(text))
+
+
+def _keywords(text: str) -> list[Value]:
+    return list(split_keywords(text))
+
+
+def _organisation(text: str) -> list[Value]:
+    return [{"@type": "Organization", "name": text}]
+
+
+def _download(text: str) -> list[Value]:
+    """Written as `text/csv: https://…`."""
+    kind, _, url = text.rpartition(": ")
+    return [{"contentUrl": url, "encodingFormat": kind}]
+
+
+def _links(text: str) -> list[Value]:
+    """A URL may have semicolons of its own."""
+    return [{"contentUrl": url} for url in re.split(r";\s*(?=\w+://)", text) if is_url(url)]
+
+
+def _box(text: str) -> list[Value]:
+    """Written as `s w n e`, as `[w, s, e, n]`, or as `W:… E:… S:… N:…`."""
+    if found := _BOX_IN_BRACKETS.fullmatch(text):
+        text = " ".join(found[side].strip() for side in (2, 1, 4, 3))
+    elif len(sides := dict(_SIDE.findall(text))) == 4:
+        text = " ".join(sides[side] for side in "SWNE")
+    return [{"geo": {"box": text}}]
+
+
+# By the name in lower case: the schema.org property, and how its values are read from the text.
+_OF_TABLES: dict[str, tuple[str, Read]] = {
+    "bounding box": ("spatialCoverage", _box),
+    "datafile link": ("distribution", _links),
+    "geographic bounding box": ("spatialCoverage", _box),
+    "temporal extent": ("temporalCoverage", _as_given),
+}
+_OF_ROOT: dict[str, tuple[str, Read]] = _OF_TABLES | {
+    "access constraints": ("conditionsOfAccess", _as_given),
+    "alternate title": ("alternateName", _as_given),
+    "conditions of access": ("conditionsOfAccess", _as_given),
+    "contact point": ("maintainer", _as_given),
+    "creator organization": ("creator", _organisation),
+    "custodian": ("maintainer", _organisation),
+    "distribution": ("distribution", _download),
+    "doi": ("doi", _as_given),
+    "edition": ("version", _as_given),
+    "funded by": ("funder", _as_given),
+    "funder": ("funder", _as_given),
+    "keyword": ("keywords", _keywords),
+    "keywords": ("keywords", _keywords),
+    "landing page": ("url", _as_given),
+    "language": ("inLanguage", _as_given),
+    "licence": ("license", _as_given),
+    "license": ("license", _as_given),
+    "modified": ("dateModified", _as_given),
+    "other identifiers": ("identifier", _listed),
+    "point of contact": ("maintainer", _organisation),
+    "publisher": ("publisher", _as_given),
+    "source identifier": ("identifier", _as_given),
+    "source url": ("mainEntityOfPage", _as_given),
+    "spatial coverage": ("spatialCoverage", _as_given),
+    "spatial extent": ("spatialCoverage", _as_given),
+    "spatial resolution in meters": ("spatialResolutionInMeters", _as_given),
+    "temporal coverage": ("temporalCoverage", _as_given),
+    "url": ("mainEntityOfPage", _as_given),
+    "version": ("version", _as_given),
+}
+
+
+def in_comments(graph: Graph, root: Node) -> dict[str, list[Value]]:
+    """By schema.org property, what the root's comments say."""
+    found: defaultdict[str, list[Value]] = defaultdict(list)
+    # The order of comments is no content of a crate.
+    for name, text in sorted(_comments(graph, root)):
+        if known := _OF_ROOT.get(name.lower()):
+            found[known[0]] += known[1](text)
+        elif term := _TERM.fullmatch(name):
+            found["keywords"].append({"name": text, "url": term[1] if is_url(term[1]) else None})
+    return found
+
+
+def in_tables(graph: Graph) -> dict[str, list[Value]]:
+    """By schema.org property, what the rows of studies and assays say of the whole dataset."""
+    said: set[tuple[str, str]] = set()
+    organisms: dict[str, Node] = {}
+    pages: list[Value] = []
+    for node in graph.by_id.values():
+        kind = node.get("@type")
+        if kind == "PropertyValue" and type(name := node.get("name")) is str:
+            if name.lower() in _OF_TABLES:
+                said.update((name, text) for text in graph.texts(node, "value"))
+            elif name.lower() == "organism" and node.get("additionalType") == "CharacteristicValue":
+                organisms[node["@id"]] = node
+        elif kind == "LabProcess":
+            said.update(_comments(graph, node))
+        elif kind == "URI":  # The harvester names the landing page as a table's output.
+            pages += graph.texts(node, "name")
+    found: defaultdict[str, list[Value]] = defaultdict(list)
+    for name, text in sorted(said):
+        if known := _OF_TABLES.get(name.lower()):
+            found[known[0]] += known[1](text)
+    found["mainEntityOfPage"] = pages if len(pages) == 1 else []
+    found["about"] = [
+        {"@type": "Taxon", "name": name, "url": graph.links(node, "valueReference")}
+        for node in organisms.values()
+        for name in graph.texts(node, "value")
+    ]
+    return found
+
+
+def _comments(graph: Graph, node: Node) -> Iterator[tuple[str, str]]:
+    for comment in graph.nodes(node, "comment"):
+        name = graph.text(comment, "name") or ""
+        yield from ((name, text) for text in graph.texts(comment, "text"))
+    for packed in graph.texts(node, "disambiguatingDescription"):
+        if (comment_of_arctrl := unpacked_comment(packed)) and comment_of_arctrl[1]:
+            yield comment_of_arctrl
