@@ -20,6 +20,7 @@ from arcdock.sources.identity.evidence import Evidence
 from arcdock.sources.identity.known import Values, digest_of
 from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
 
+_HTML = re.compile(rb"<(?:!doctype html|html|head|script)[\s>]", re.IGNORECASE)
 _NOT_ASSIGNED = re.compile(r"in\W?press|tb[ad]|unknown|pending", re.IGNORECASE)
 # Of each kind. With a URL of 4,000 characters they still fit into what an ARC keeps of its source.
 _VALUES_BYTES = 1500
@@ -55,8 +56,10 @@ def crate_from(content: bytes, identifier: str) -> bytes:
 
 def _is_landing_page(document: Document) -> bool:
     """Whether a browser shows it, or it was linked from a page that a browser shows."""
-    is_shown = "html" in document.content_type.lower() or document.is_linked
-    return is_shown and is_url(document.listed_as) and "@" not in document.listed_as
+    is_html = "html" in document.content_type.lower() or _HTML.search(document.body[:1024])
+    # A password in the source's URL must not reach the repository.
+    is_public = is_url(url := document.listed_as) and "@" not in url.split("/")[2]
+    return bool(is_html or document.is_linked) and is_public
 
 
 def _described(
