@@ -194,10 +194,36 @@ def landing_page(solr_id: str) -> str:
     return f'<html><script type="application/ld+json">{json.dumps(dataset)}</script></html>'
 
 
+def mycore(query: Query, count: int) -> str:
+    """As MCRRestObjects.listObjects, on a server whose own limit is 100."""
+    after = int(query.get("after_id", "_0").rpartition("_")[2])
+    numbers = range(after + 1, count + 1)[: min(int(query.get("limit", 1000)), _PAGE)]
+    entries = (
+        f'<mycoreobject id="mir_mods_{number:08}" lastModified="2024-05-06T07:08:09Z"/>'
+        for number in numbers
+    )
+    return f"<mycoreobjects>{''.join(entries)}</mycoreobjects>"
+
+
+def mycore_object(id: str) -> str:
+    number = int(id.rpartition("_")[2])
+    names = "".join(
+        f'<name type="personal"><displayForm>{name}</displayForm></name>'
+        for name in ("Lind, Ada", "Berg, Ole")
+    )
+    return f"""<mycoreobject ID="{id}"><metadata><def.modsContainer><modsContainer>
+      <mods xmlns="http://www.loc.gov/mods/v3">{names}<abstract>{_ABSTRACT}</abstract>
+      <titleInfo><title>{title_of(number)}</title></titleInfo>
+      <identifier type="doi">10.5072/trial.{number}</identifier>
+      <subject>{"".join(f"<topic>{word}</topic>" for word in _WORDS)}</subject></mods>
+      </modsContainer></def.modsContainer></metadata></mycoreobject>"""
+
+
 CATALOGUES: dict[str, Callable[[Query, int], str]] = {
     "csw": csw,
     "oai-pmh": oai_pmh,
     "dcat": dcat,
     "solr": solr,
+    "mycore": mycore,
     "regal": regal,
 }

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from benchmarks.catalogues import CATALOGUES, landing_page
+from benchmarks.catalogues import CATALOGUES, landing_page, mycore_object
 from benchmarks.commands import timed_harvest
 from benchmarks.results import Result
 from benchmarks.session import Session
@@ -45,8 +45,12 @@ async def _catalogues() -> AsyncIterator[str]:
     async def page(request: web.Request) -> web.Response:
         return web.Response(text=landing_page(request.match_info["id"]), content_type="text/html")
 
+    async def mods(request: web.Request) -> web.Response:
+        return web.Response(text=mycore_object(request.match_info["id"]), content_type="text/xml")
+
     app = web.Application()
     app.add_routes([web.get("/receive/{id}", page), web.get("/{kind}/{count}", listing)])
+    app.add_routes([web.get("/mycore/{count}/{id}", mods)])
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     try:

@@ -48,8 +48,10 @@ def pull(website):
         json.dumps({"results": [A, B]}),
         html({"@type": "ItemList", "itemListElement": [{"item": A}, {"item": B}]}),
         html(A, B),
+        '<html><head><link rel="sitemap" type="application/xml" href="s.xml"></head><p>Welcome',
+        '<link rel="sitemap" href="/elsewhere.xml">' + html(A, B),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 async def test_each_kind_of_list_gives_its_datasets(pull, website, listing):
     website.pages["/s.xml"] = urlset(["a", "b"])

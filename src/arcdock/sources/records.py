@@ -16,6 +16,9 @@ from arcdock.sources.site import Site
 class SourceError(Exception):
     """A record or a list cannot be had. The message is for the harvest's report."""
 
+    # The body that came with a 4xx status, in which some protocols state their own errors.
+    reply: "Document | None" = None
+
 
 class GoneError(SourceError):
     """The source says that it was removed on purpose."""
@@ -39,8 +42,10 @@ class Document(Struct, frozen=True):
     not_modified: bool = False
     # The record's URL, before any redirect or signpost.
     listed_as: str = ""
-    # A signpost led here, so it is not to give another.
+    # It was reached by a signpost. Its own signposts are not followed, so there is no circle.
     is_linked: bool = False
+    # The header X-Total-Count.
+    total_count: int | None = None
 
 
 class Linked(Struct, frozen=True):
@@ -65,9 +70,9 @@ class Signpost(Struct, frozen=True):
     to_crate: bool
 
 
-# Runs in the sandbox, and gives each dataset of a record: none for a service, say. A dataset is
-# schema.org in nested dicts with short terms. A web page can also give the others: the error is
-# that of one dataset among several.
+# Runs in the sandbox, and gives each dataset of a record: none for a service, say. A dataset is a
+# Node: schema.org in nested dicts with short terms. Only a web page gives the other types, and an
+# error in the list stands for one dataset among several that cannot be read.
 type Format = Callable[[Document], Sequence[Node | Linked | Crate | Signpost | SourceError]]
 
 
@@ -77,11 +82,13 @@ class Record(Struct, frozen=True):
     format: Format
     # None if it has to be fetched from `url`.
     body: bytes | None = None
-    # What the protocol calls it.
+    # The record's id in its catalogue.
     id: str | None = None
     # Why it cannot be read, if the list already tells.
     error: str | None = None
     deleted: bool = False
+    # The media types to ask for at `url`, if it is no web page.
+    accept: str | None = None
 
 
 class ListPage(Struct, frozen=True):
@@ -91,7 +98,7 @@ class ListPage(Struct, frozen=True):
     total: int | None = None
     # Why records may be lacking here, although the list goes on. It makes the harvest partial.
     error: str | None = None
-    # It may show only the latest records. That is no fault, but makes the harvest partial too.
+    # The list may show only the latest records, as a feed does. It makes the harvest partial.
     is_excerpt: bool = False
 
 
@@ -101,8 +108,13 @@ class Session(Protocol):
     @property
     def site(self) -> Site: ...
 
-    async def fetch(self, url: str, *, accept: str | None = None) -> Document:
-        """Politely, within the limits, and from the site's hosts only."""
+    async def fetch(
+        self, url: str, *, accept: str | None = None, post_xml: bytes | None = None
+    ) -> Document:
+        """Politely, within the limits, and from the site's hosts only.
+
+        With `post_xml` it is a POST, which must be safe to repeat.
+        """
 
     async def parse[**P, R](
         self,

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Self
 from urllib.parse import SplitResult, unquote, urljoin, urlsplit
+from xml.etree import ElementTree
 
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.sources.protocols.kinds import KINDS
@@ -42,6 +44,21 @@ def _addresses(parts: SplitResult) -> set[Address]:
     return {(host, one) for one in usual} if port is None or port in usual else {(host, port)}
 
 
+def _filter_in(file: Path) -> bytes:
+    """Checked here, so that a broken file is refused when the source is set up."""
+    try:
+        content = file.read_bytes().lstrip()
+        root = ElementTree.fromstring(content)
+    except OSError as error:
+        raise ValueError(f"The filter {file} cannot be read: {error.strerror}") from None
+    except ElementTree.ParseError as error:
+        raise ValueError(f"The filter {file} is not well-formed XML: {error}") from None
+    filters = list(root.iter("{http://www.opengis.net/ogc}Filter"))
+    if len(filters) != 1 or not len(filters[0]):
+        raise ValueError(f"The filter {file} must hold one <ogc:Filter> with a condition")
+    return content
+
+
 @dataclass(frozen=True)
 class Site:
     url: str
@@ -56,8 +73,10 @@ class Site:
     browser: bool = False
     model: bool = False
     model_batch: bool = False
-    # For each pull.
+    # The model's budget for one pull.
     model_tokens: int = DEFAULT_MODEL_TOKENS
+    # For CSW: XML that holds one <ogc:Filter>.
+    filter: bytes | None = None
 
     @classmethod
     def of(
@@ -74,6 +93,7 @@ class Site:
         model: bool = False,
         model_batch: bool = False,
         model_tokens: int = DEFAULT_MODEL_TOKENS,
+        filter: Path | None = None,
     ) -> Self:
         """Raises ValueError, whose message does not quote the URL."""
         try:
@@ -97,12 +117,19 @@ class Site:
             raise ValueError("The batch API is for a source that asks for the model")
         if model_tokens < 0:
             raise ValueError("The model's budget must not be below 0")
+        if filter and kind != "csw":
+            raise ValueError(
+                f"A filter file is for a csw source. Narrow a {kind} source in its URL"
+            )
+        if filter and re.search(r"(?:\A|&)constraint=", parts.query, re.IGNORECASE):
+            raise ValueError("Give either a filter file or a constraint in the URL, not both")
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         if ":" in user:
             raise ValueError("The user's name in the source's URL must have no colon")
         login = (user, password) if user or password else None
         options = kind, ignore_robots, allow_private, browser, model, model_batch, model_tokens
-        return cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login, *options)
+        site = cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login, *options)
+        return replace(site, filter=_filter_in(filter)) if filter else site
 
     def allows(self, scheme: str, host: str | None, port: int | None) -> bool:
         return scheme in _USUAL_PORTS and (host, port) in self.addresses

@@ -185,17 +185,24 @@ def test_sources_may_be_kept_in_a_file(monkeypatch, tmp_path, name, text):
     assert "secret" not in str(raised.value)
 
 
-def test_the_example_has_fairagros_seven_rdis(monkeypatch):
-    sites = sites_in(monkeypatch, Path(__file__).parents[3] / "examples/fairagro-sources.yaml")
+def test_the_example_has_the_rdis_that_fairagro_harvests(monkeypatch):
+    examples = Path(__file__).parents[3] / "examples"
+    sites = sites_in(monkeypatch, examples / "fairagro-sources.yaml")
     assert {rdi: site.kind for rdi, site, _ in sites} == {
         "bonares": "csw",
         "edal": "web",
         "publisso": "regal",
         "sradi": "dcat",
         "plabipd": "web",
-        "phenoroam": "oai-pmh",
-        "openagrar": "solr",
+        "phenorob": "oai-pmh",
+        "openagrar": "mycore",
+        "thunen_atlas": "csw",
+        "dwd": "csw",
     }
+    assert [rdi for rdi, site, _ in sites if b"de.dwd." in (site.filter or b"")] == ["dwd"]
+    monkeypatch.setenv("ARCDOCK_RDIS_FILE", str(examples / "fairagro-rdis.yaml"))
+    described = HarvestSettings.load().known_rdis().described()
+    assert described.keys() == {rdi for rdi, *_ in sites} | {"edaphobase"}
 
 
 def test_a_service_without_sources_or_bucket_loads_none_of_their_libraries():

@@ -28,20 +28,22 @@ class Listing:
         sound = (one for one in self.records if not (one.error or one.deleted))
         return [found for one in sound for found in one.format(Document(one.url, one.body))]
 
-    async def fetch(self, url, *, accept=None):
-        pairs = parse_qsl(urlsplit(url).query)
+    async def fetch(self, url, *, accept=None, post_xml=None):
+        pairs = parse_qsl(urlsplit(url).query) + ([("POST", post_xml)] if post_xml else [])
         assert len({name.lower() for name, _ in pairs}) == len(pairs), url
-        assert len(self.queries) < 1000, "the list never ends"
+        assert len(self.queries) < 3000, "the list never ends"
         self.queries.append(dict(pairs))
         body = self.answer(dict(pairs))
+        if isinstance(body, Document):
+            return body
         return Document(url, body.encode() if isinstance(body, str) else body)
 
     async def parse(self, function, document, *arguments):
         return function(document, *arguments)
 
 
-async def listed(kind, answer, url="https://example.org/catalogue"):
-    listing = Listing(Site.of(url), answer)
+async def listed(kind, answer, url="https://example.org/catalogue", **options):
+    listing = Listing(Site.of(url, kind=kind, **options), answer)
     protocol = import_module(f"arcdock.sources.protocols.{kind.replace('-', '_')}")
     try:
         async for page in protocol.pages(listing):
@@ -51,3 +53,16 @@ async def listed(kind, answer, url="https://example.org/catalogue"):
     except SourceError as error:
         listing.errors.append(str(error))
     return listing
+
+
+class Routes(dict):
+    """A website's pages, from a function of a request's path and parameters."""
+
+    def __init__(self, answer):
+        self._answer = answer
+
+    def get(self, target, default):
+        parts = urlsplit(target)
+        if parts.path == "/robots.txt":
+            return default
+        return self._answer(parts.path, dict(parse_qsl(parts.query)))

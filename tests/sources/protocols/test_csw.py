@@ -1,10 +1,12 @@
 import asyncio
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arcdock.sources.records import SourceError
+from arcdock.sources.site import Site
 from benchmarks.catalogues import csw, csw_results, iso_record
 from tests.sources.protocols.listing import listed
 
@@ -58,6 +60,92 @@ def test_every_record_is_listed_once_whichever_have_no_iso_form(count, most, wit
     assert not any(record.error for record in listing.records)
     sound = [f"trial-{n}" for n in range(1, count + 1) if n not in without_iso]
     assert [dataset["identifier"] for dataset in listing.datasets] == sound
+
+
+def geonetwork(count, *, without_iso=(), window=15_000, can_sort=True):
+    """As its SearchController: a record with no ISO form is left out of the page and of
+    `nextRecord`, and the search index refuses a page that reaches past its window."""
+
+    def answer(query):
+        body = query.get("POST", b"").decode()
+        query = dict(re.findall(r'(\w+)="([^"]*)"', body)) if body else query
+        start, size = int(query["startPosition"]), int(query["maxRecords"])
+        matches = list(range(1, count + 1))
+        if can_sort and "SortBy" in body:
+            after = "".join(re.findall(r"GreaterThan>.*?Literal>([^<]+)", body))
+            matches = sorted((n for n in matches if f"trial-{n}" > after), key=str)
+        if start - 1 + size > window or start > len(matches) > 0:
+            return EXCEPTION.replace("No stylesheet for iso19110", "all shards failed")
+        numbers = matches[start - 1 :][:size]
+        if "gmd" in query["outputSchema"]:
+            records = [iso_record(n) for n in numbers if n not in without_iso]
+        else:
+            records = [brief(n, "featureCatalog") for n in numbers]
+        return csw_results(records, start, len(matches))
+
+    return answer
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(
+    count=st.integers(1, 230),
+    without_iso=st.sets(st.integers(1, 230) | st.sampled_from([1, 50, 51]), max_size=4),
+    window=st.sampled_from([100, 120, 15_000]),
+)
+def test_geonetwork_gives_every_record_once(count, without_iso, window):
+    listing = asyncio.run(listed("csw", geonetwork(count, without_iso=without_iso, window=window)))
+    assert (sorted(listing.ids), listing.errors) == (sorted(trials(count)), [])
+    assert len(listing.datasets) == len(set(range(1, count + 1)) - without_iso)
+
+
+@pytest.mark.parametrize("query", ["", "?constraint=type%3D'dataset'"])
+async def test_a_list_that_cannot_be_read_past_its_window_is_partial(query):
+    server = geonetwork(230, window=100, can_sort=False)
+    listing = await listed("csw", server, f"https://example.org/csw{query}")
+    assert listing.ids == trials(100)
+    assert re.fullmatch("It gives only 100 of 230 .* narrower filter", *listing.errors)
+
+
+FILTER = (
+    '<Filter xmlns="http://www.opengis.net/ogc"><PropertyIsNull>Böden</PropertyIsNull></Filter>'
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FILTER.encode("utf-8-sig"),
+        FILTER.encode("utf-16"),
+        f'\n<?xml version="1.0" encoding="ISO-8859-1"?>{FILTER}'.encode("latin-1"),
+        f'<GetRecords maxRecords="1"><Query><Constraint>{FILTER}</Constraint></Query></GetRecords>',
+    ],
+    ids=range(4),
+)
+async def test_a_filter_is_sent_by_post_however_it_was_saved(tmp_path, content):
+    file = tmp_path / "filter.xml"
+    file.write_bytes(content.encode() if isinstance(content, str) else content)
+    url = "https://example.org/csw?request=GetCapabilities&key=k"
+    listing = await listed("csw", geonetwork(60), url, filter=file)
+    assert listing.ids == trials(60)
+    assert [query.keys() for query in listing.queries] == [{"key", "POST"}] * 2
+    assert ">Böden</PropertyIsNull></ogc:Filter>" in listing.queries[1]["POST"].decode()
+
+
+@pytest.mark.parametrize(
+    ("content", "url", "kind", "cause"),
+    [
+        (None, "", "csw", "cannot be read"),
+        ("type = 'dataset'", "", "csw", "not well-formed"),
+        ("<GetRecords/>", "", "csw", "must hold one <ogc:Filter>"),
+        (FILTER, "?CONSTRAINT=a", "csw", "not both"),
+        (FILTER, "", "dcat", "is for a csw source"),
+    ],
+)
+def test_a_filter_that_cannot_be_used_is_refused(tmp_path, content, url, kind, cause):
+    if content:
+        (tmp_path / "filter.xml").write_text(content)
+    with pytest.raises(ValueError, match=cause):
+        Site.of(f"https://example.org/{url}", kind=kind, filter=tmp_path / "filter.xml")
 
 
 async def test_a_sound_catalogue_takes_one_request_a_page():

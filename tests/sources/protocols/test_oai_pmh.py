@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from arcdock.sources.site import Site
 from benchmarks.catalogues import (
     datacite_record,
     iso_record,
@@ -9,7 +12,11 @@ from benchmarks.catalogues import (
     oai_record,
     oai_reply,
 )
-from tests.sources.protocols.listing import listed
+from tests.sources.protocols.listing import Routes, listed
+from tests.sources.pulling import Puller
+from tests.sources.website import Answer
+
+DELETED = '<header status="deleted"'
 
 
 def dublin_core(number):
@@ -93,10 +100,10 @@ async def test_deleted_and_defective_records_are_told_apart():
     ]
     listing = await listed("oai-pmh", repository(oai_list(records)))
     assert [(record.deleted, record.error) for record in listing.records] == [
-        (True, None),
         (False, "It has no metadata"),
         (False, "It has no identifier"),
         (False, None),
+        (True, None),
     ]
 
 
@@ -125,6 +132,22 @@ async def test_each_record_comes_in_the_richest_format_that_has_it():
     first, second, third = listing.datasets
     assert first["identifier"]["value"] == "10.5072/trial.1"
     assert (second["identifier"], third["name"], listing.errors) == ("trial-2", "Poor 3", [])
+
+
+@pytest.mark.parametrize("deleted_in", ["datacite", "oai_dc"])
+async def test_a_record_is_gone_only_if_no_format_has_it(deleted_in):
+    sound = offering(
+        oai_dc={number: dublin_core(number) for number in (1, 2, 3)},
+        datacite={number: datacite_record(number) for number in (1, 2, 3)},
+    )
+
+    def server(query):
+        gone = "[23]" if query.get("metadataPrefix") == deleted_in else "3"
+        return re.sub(rf"<header(?=><identifier>[^<]*{gone}<)", DELETED, sound(query))
+
+    listing = await listed("oai-pmh", server)
+    states = sorted(zip(numbers(listing), (one.deleted for one in listing.records), strict=True))
+    assert (states, listing.errors) == ([(1, False), (2, False), (3, True)], [])
 
 
 async def test_a_poorer_format_with_nothing_more_is_not_downloaded():
@@ -160,6 +183,59 @@ async def test_a_token_is_sent_back_as_it_came():
     assert numbers(await listed("oai-pmh", server)) == [1, 2]
 
 
-async def test_a_long_list_announces_its_size():
-    listing = await listed("oai-pmh", lambda query: oai_pmh(query, 201))
-    assert (len(listing.records), set(listing.totals), listing.errors) == (201, {201}, [])
+@pytest.mark.parametrize(
+    ("announced", "identifiers", "errors"),
+    [
+        (201, 201, []),
+        (150, 201, []),
+        (210, 201, []),
+        (202, 202, ["It ended after 201 of 202 records"]),
+        (900, 201, ["It ended after 201 of 900 records"]),
+    ],
+)
+async def test_the_announced_size_may_be_an_estimate(announced, identifiers, errors):
+    def server(query):
+        verb = query["verb"]
+        reply = oai_pmh(query, identifiers if verb == "ListIdentifiers" else 201)
+        return re.sub(r'Size="\d+"', f'Size="{announced}"', reply).replace("ListRecords", verb)
+
+    listing = await listed("oai-pmh", server)
+    assert (len(listing.records), listing.errors) == (201, errors)
+    assert max(listing.totals, default=0) <= 201
+
+
+@pytest.mark.parametrize(
+    ("refused", "errors"),
+    [
+        ("datacite", []),
+        ("oai_dc", ["The repository says cannotDisseminateFormat: Sorry (metadataPrefix=oai_dc)"]),
+    ],
+)
+async def test_a_refused_format_is_reported_unless_a_poorer_one_stands_in(refused, errors):
+    sound = offering(oai_dc={1: dublin_core(1)}, datacite={1: datacite_record(1)})
+
+    def server(query):
+        is_refused = query.get("metadataPrefix") == refused
+        return refusal("cannotDisseminateFormat") if is_refused else sound(query)
+
+    listing = await listed("oai-pmh", server)
+    assert (numbers(listing), listing.errors) == ([1], errors)
+
+
+@pytest.mark.parametrize(
+    ("token", "cause"),
+    [("", None), ("expired", "says badResumptionToken"), ("other", "answered 422")],
+)
+async def test_invenio_sends_its_errors_with_422(website, token, cause):
+    def invenio(path, query):
+        if query["verb"] == "ListMetadataFormats":
+            return oai_formats("datacite", "oai_dc")
+        if query.get("metadataPrefix") == "oai_dc":
+            return page(1, token=token)
+        code = "badResumptionToken" if "resumptionToken" in query else "noRecordsMatch"
+        return Answer("Invalid" if query.get("resumptionToken") == "other" else refusal(code), 422)
+
+    website.pages = Routes(invenio)
+    pull = await Puller(website)(Site.of(website.url, kind="oai-pmh", rate=1000))
+    assert [*pull.titles().values()] == ["Poor 1"]
+    assert pull.failed(None, cause) if cause else pull.summary.is_whole

@@ -1,19 +1,26 @@
 """`arcdock pull` of each kind, against the whole stack."""
 
 import json
-from urllib.parse import parse_qsl, urlsplit
+import re
+from pathlib import Path
+from urllib.request import Request, urlopen
 
 import pytest
 
+from arcdock.sources.formats import iso19139
+from arcdock.sources.protocols.csw_search import Search
+from arcdock.sources.site import Site
 from benchmarks.catalogues import CATALOGUES, iso_record, landing_page, title_of
+from tests.sources.protocols.listing import Routes
 from tests.support.processes import arcdock
 from tests.support.pycsw import running_pycsw
 
+DWD_FILTER = Path(__file__).parents[3] / "examples/dwd-filter.xml"
 
-def pull(stack, rdi, kind, url):
-    done = arcdock(
-        "pull", url, "--kind", kind, "--rdi", rdi, "--url", stack.url, "--rate", "1000", "--json"
-    )
+
+def pull(stack, rdi, kind, url, *options):
+    options += ("--kind", kind, "--rdi", rdi, "--url", stack.url, "--rate", "1000", "--json")
+    done = arcdock("pull", url, *options)
     assert done.stdout, done.stderr
     harvest = json.loads(done.stdout)
     counts = {k.removeprefix("arcs_"): n for k, n in harvest["statistics"].items() if n}
@@ -24,19 +31,6 @@ def pull(stack, rdi, kind, url):
 def names(stack, rdi, status="ACTIVE"):
     arcs = stack.client().get("/v3/arcs", params={"rdi": rdi, "status": status}).json()["arcs"]
     return sorted(arc["name"] for arc in arcs)
-
-
-class Routes(dict):
-    """A website's pages, from a function of a request's path and parameters."""
-
-    def __init__(self, answer):
-        self._answer = answer
-
-    def get(self, target, default):
-        parts = urlsplit(target)
-        if parts.path == "/robots.txt":
-            return default
-        return self._answer(parts.path, dict(parse_qsl(parts.query)))
 
 
 def test_a_real_pycsw_over_csw_and_oai_pmh(stack, rdi, tmp_path):
@@ -50,6 +44,24 @@ def test_a_real_pycsw_over_csw_and_oai_pmh(stack, rdi, tmp_path):
         counts, harvest = pull(stack, rdi, "oai-pmh", pycsw.oai_pmh)
         assert (counts, harvest["partial"]) == ({"unchanged": 6, "missing": 1}, False)
         assert names(stack, rdi, "MISSING") == [title_of(4)]
+
+
+def test_a_real_pycsw_takes_dwds_filter_by_post(stack, rdi, tmp_path):
+    wanted = ["urn:x-wmo:md:de.dwd.cdc::", "urn:wmo:md:de-dwd", "de.dwd.geoserver."]
+    starts = [*wanted, "de.dwd.vorhersage.", "de.bkg.", "x.de.dwd.geoserver."]
+    records = [iso_record(n).replace("trial-", start) for n, start in enumerate(starts)]
+    records.append(iso_record(9, level="series").replace("trial-", wanted[0]))
+    with running_pycsw(tmp_path, [one.encode() for one in records], page_size=3) as pycsw:
+        counts, harvest = pull(stack, rdi, "csw", pycsw.csw, "--filter", str(DWD_FILTER))
+        assert (counts, harvest["partial"]) == ({"new": 4}, False)
+        assert names(stack, rdi) == sorted(map(title_of, range(4)))
+
+        # The request with which a list goes on where GeoNetwork cuts it off.
+        site = Site.of(pycsw.csw, kind="csw", filter=DWD_FILTER)
+        body = Search(site, after="de.dwd.geoserver.2").request(1, 50, iso19139.NAMESPACE).body
+        with urlopen(Request(pycsw.csw, body, {"Content-Type": "application/xml"})) as reply:
+            found = re.findall(r"fileIdentifier><[^>]*>([^<]+)", reply.read().decode())
+        assert found == ["de.dwd.vorhersage.3", f"{wanted[1]}1", f"{wanted[0]}0"]
 
 
 @pytest.mark.parametrize("kind", ["dcat", "regal", "solr"])

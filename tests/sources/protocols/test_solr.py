@@ -42,3 +42,8 @@ async def test_a_bad_entry_spoils_no_other_and_an_id_chooses_no_path():
 )
 async def test_a_failed_search_is_no_empty_list(reply, cause):
     assert cause in (await listed("solr", lambda query: json.dumps(reply), URL)).errors[0]
+
+
+async def test_files_are_not_asked_for():
+    listing = await listed("solr", lambda query: solr(query, 1), URL)
+    assert listing.queries[0]["q"] == "objectType:mods"

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -34,6 +35,10 @@ def pull(
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Leave out the URLs that match, such as '*/news/*'."),
     ] = None,
+    filter_file: Annotated[
+        Path | None,
+        typer.Option("--filter", metavar="FILE", help="For csw: XML that holds an <ogc:Filter>."),
+    ] = None,
     ignore_robots: Annotated[
         bool, typer.Option("--ignore-robots", help="Do not ask robots.txt, as the site agrees.")
     ] = False,
@@ -62,6 +67,7 @@ def pull(
     site_of = partial(
         Site.of,
         kind=kind,
+        filter=filter_file,
         ignore_robots=ignore_robots,
         allow_private=allow_private,
         browser=browser,

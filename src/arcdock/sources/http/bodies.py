@@ -34,6 +34,7 @@ def inflated(body: bytes, limit: int) -> bytes:
 def call_inflated[R](
     function: Callable[..., R], document: Document, /, *args: object, **kwargs: object
 ) -> R:
+    """Calls `function` with the document decompressed, unless it is a challenge page."""
     body = inflated(document.body, MAX_BYTES)
     if is_challenge_page(body):
         raise challenged()

@@ -27,6 +27,7 @@ from arcdock.sources.http.replies import (
     RefusedError,
     TransientError,
     document_of,
+    error_page_of,
     is_challenge,
     status_error,
 )
@@ -67,6 +68,7 @@ class _Request:
     any_type: bool
     validators: Validators | None = None
     accept: str = _ACCEPT
+    post_xml: bytes | None = None
     is_robots: bool = False
 
 
@@ -103,8 +105,11 @@ class PoliteWeb:
         *,
         accept: str | None = None,
         any_type: bool = False,
+        post_xml: bytes | None = None,
     ) -> Document:
-        request = _Request(site, self._limits.body_bytes, any_type, validators, accept or _ACCEPT)
+        """Without `any_type`, the body of a file that can describe no dataset is not read."""
+        limit = self._limits.body_bytes
+        request = _Request(site, limit, any_type, validators, accept or _ACCEPT, post_xml)
         return await self._follow(request, _parsed("", url))
 
     async def _follow(self, request: _Request, url: URL) -> Document:
@@ -139,7 +144,7 @@ class PoliteWeb:
             self._is_private.setdefault(site, all(is_private(one["host"]) for one in found))
         if site.allow_private or self._is_private[site]:
             return self._anywhere
-        refuse_private(url.raw_host or "")  # No resolver is asked for an address.
+        refuse_private(url.raw_host or "")  # A literal address never reaches the resolver.
         return self._public
 
     async def _robots_of(self, site: Site, url: URL) -> Robots:
@@ -187,8 +192,13 @@ class PoliteWeb:
         conditions = _conditions(request.validators, url)
         headers = {"Accept": request.accept} | conditions | _login(request.site, url)
         session = await self._session_for(request.site, url)
+        send = session.get
+        if request.post_xml is not None:
+            send, headers = session.post, headers | {"Content-Type": "application/xml"}
         try:
-            async with session.get(url, headers=headers, allow_redirects=False) as response:
+            async with send(
+                url, headers=headers, data=request.post_xml, allow_redirects=False
+            ) as response:
                 status = response.status
                 if status in _REDIRECTS and "Location" in response.headers:
                     return _parsed(str(url), response.headers["Location"])
@@ -198,11 +208,12 @@ class PoliteWeb:
                     return await document_of(response, request.limit, any_type=request.any_type)
                 if status == HTTPStatus.NO_CONTENT and request.is_robots:
                     return Document(str(url))
-                if not request.is_robots and await is_challenge(response):
+                body = b"" if request.is_robots else await error_page_of(response)
+                if not request.is_robots and is_challenge(response, body):
                     raise challenged()
                 if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
                     pace.retry_after(response.headers.get("Retry-After", ""))
-                raise status_error(status)
+                raise status_error(status, Document(str(url), body))
         # aiohttp's own messages quote the URL, which may hold a key.
         except TimeoutError:
             raise TransientError("It did not answer in time") from None
@@ -220,7 +231,7 @@ def _session(limits: Limits, resolver: AbstractResolver) -> aiohttp.ClientSessio
         connector=aiohttp.TCPConnector(resolver=resolver),
         headers={"User-Agent": f"{AGENT}/{version('arcdock')}", "Accept-Encoding": "gzip"},
         timeout=aiohttp.ClientTimeout(limits.request_seconds, sock_connect=10, sock_read=60),
-        # With a session of its own, a site may answer in another language or with other links.
+        # No cookies: within a session, a site may answer in another language or with other links.
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
         max_field_size=_MAX_HEADER_BYTES,
@@ -252,14 +263,14 @@ def _not_among_hosts(url: URL, *, is_redirect: bool) -> SourceError:
 def _conditions(validators: Validators | None, url: URL) -> dict[str, str]:
     if not (source := validators and validators(str(url))):
         return {}
-    # Some servers give a 304 if either fits, and the time is the weaker of the two.
+    # Only one condition is sent: some servers answer 304 if either holds, and the time is weaker.
     if source.etag:
         return {"If-None-Match": source.etag}
     return {"If-Modified-Since": source.last_modified} if source.last_modified else {}
 
 
 def _login(site: Site, url: URL) -> dict[str, str]:
-    """Only for the source's own scheme, host and port."""
+    """The source's password is sent only to its own scheme, host and port."""
     if site.login is None or url.origin() != URL(site.url).origin():
         return {}
     return {"Authorization": aiohttp.encode_basic_auth(*site.login)}

@@ -27,32 +27,36 @@ class RemovedError(RefusedError, GoneError):
     pass
 
 
-def status_error(status: int) -> SourceError:
+def status_error(status: int, reply: Document) -> SourceError:
     phrase = HTTPStatus(status).phrase if status in HTTPStatus else ""
     message = f"It answered {status} {phrase}".strip()
     if status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
         return TransientError(message)
-    if status == HTTPStatus.GONE:
-        return RemovedError(message)
-    return RefusedError(message) if status >= 400 else SourceError(message)
+    if status < 400:
+        return SourceError(message)
+    error = RemovedError(message) if status == HTTPStatus.GONE else RefusedError(message)
+    error.reply = reply
+    return error
 
 
-async def is_challenge(response: aiohttp.ClientResponse) -> bool:
-    """Of a response that is no plain success."""
-    actions = {response.headers.get(name) for name in ("cf-mitigated", "x-amzn-waf-action")}
-    if actions & {"challenge", "captcha"}:
-        return True
+async def error_page_of(response: aiohttp.ClientResponse) -> bytes:
+    """The body of a response that is no success. Empty if it is large or cannot be read."""
     try:
-        body = await _body_of(response, _ERROR_PAGE_BYTES)
-        return is_challenge_page(inflated(body, _ERROR_PAGE_BYTES))
+        return inflated(await _body_of(response, _ERROR_PAGE_BYTES), _ERROR_PAGE_BYTES)
     except SourceError:
-        return False
+        return b""
+
+
+def is_challenge(response: aiohttp.ClientResponse, error_page: bytes) -> bool:
+    actions = {response.headers.get(name) for name in ("cf-mitigated", "x-amzn-waf-action")}
+    return bool(actions & {"challenge", "captcha"}) or is_challenge_page(error_page)
 
 
 async def document_of(response: aiohttp.ClientResponse, limit: int, *, any_type: bool) -> Document:
     headers = response.headers
     content_type = _text(headers.get("Content-Type", ""))
     wanted = any_type or _MAY_DESCRIBE.search(content_type)
+    count = headers.get("X-Total-Count", "")
     return Document(
         str(response.url),
         await _body_of(response, limit) if wanted else b"",
@@ -60,6 +64,7 @@ async def document_of(response: aiohttp.ClientResponse, limit: int, *, any_type:
         _text(", ".join(headers.getall("Link", ()))),
         _validator(headers.get("ETag", "")),
         _settled(headers.get("Last-Modified", ""), headers.get("Date", "")),
+        total_count=int(count) if re.fullmatch("[0-9]{1,12}", count) else None,
     )
 
 
@@ -86,6 +91,7 @@ def _validator(header: str) -> str | None:
 
 
 def _settled(last_modified: str, date: str) -> str | None:
-    """An edit within the same second would keep this time, and hide behind every later 304."""
+    """Last-Modified, unless it is this very second: a further edit within that second would not
+    change it, and would then hide behind every later 304."""
     changed, sent = http_date(last_modified), http_date(date)
     return _validator(last_modified) if changed and sent and changed < sent else None

@@ -16,7 +16,7 @@ class Robots:
         lines = body[:_BYTES_READ].decode("utf-8-sig", "replace").splitlines()
         text = "\n".join(lines if len(body) <= _BYTES_READ else lines[:-1])
         text, ours = _OUR_GROUP.subn(f"User-agent: {AGENT}", text)
-        # Asked for our name, Protego would also take a group for any beginning of it.
+        # Protego would take the rules for an agent such as "arc" to be ours, if asked for our name.
         self._agent = AGENT if ours else "*"
         self._rules = Protego.parse(text)
 

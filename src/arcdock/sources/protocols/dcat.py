@@ -33,7 +33,7 @@ async def pages(session: Session) -> AsyncGenerator[ListPage]:
         described.update(record.url for record in page.records)
         named |= dict.fromkeys(page.named)
         yield ListPage(url, page.records, page.total)
-        # Some servers link onward for ever.
+        # Some servers give a link to the next page even on the empty pages after the last.
         is_past_the_end = not (page.records or page.named)
         if is_past_the_end and page.next and page.total is None:
             raise SourceError("A page with no dataset links to a further one")
@@ -49,9 +49,12 @@ def read_page(document: Document) -> Page:
     catalogues = triples.typed("Catalog")
     listed = {one for catalogue in catalogues for one in triples.of(catalogue, "dataset")}
     typed = set(triples.typed("Dataset", "DatasetSeries")) - set(catalogues)
-    # Another catalogue's dataset, that one of these only refers to.
+    # A dataset that is only referred to, and not listed, belongs to another catalogue.
     cited = {one for key in _RELATIONS for one in triples.objects(key)} - listed if listed else ()
     datasets = listed | typed.difference(cited)
+    if not (catalogues or datasets or _is_paged(triples)):
+        # An empty body is valid Turtle, and any JSON object is valid JSON-LD.
+        raise SourceError("It is no page of a DCAT catalogue: it has no catalogue and no dataset")
     records, named = [], []
     apart = {*datasets, *catalogues}
     for dataset in datasets:
@@ -71,6 +74,11 @@ def read_page(document: Document) -> Page:
     )
 
 
+def _is_paged(triples: rdf.Triples) -> bool:
+    views = triples.typed("PagedCollection", "PartialCollectionView")
+    return bool(views) or any(triples.objects(key) for key in ("hydra:totalItems", *_NEXT))
+
+
 def _record(triples: rdf.Triples, dataset: rdf.Term, apart: set[rdf.Term], url: str) -> Record:
     try:
         fields = triples.fields(dataset, apart)
@@ -79,5 +87,5 @@ def _record(triples: rdf.Triples, dataset: rdf.Term, apart: set[rdf.Term], url: 
     body = msgspec.json.encode(fields)
     if "@id" in fields:
         return Record(dataset.value, dcat.read, body, dataset.value)
-    # With no IRI, nothing but its content is sure to be its own.
+    # A dataset with no IRI is named by its content, since its identifier may be shared.
     return Record(f"{url.partition('?')[0]}#{digest_of(body)}", dcat.read, body)

@@ -6,5 +6,6 @@ KINDS = {
     "oai-pmh": "oai_pmh",
     "dcat": "dcat",
     "solr": "solr",
+    "mycore": "mycore",
     "regal": "regal",
 }

@@ -3,13 +3,14 @@
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from arcdock.sources.formats import datacite, dublin_core, iso19139, phenoroam, xml
 from arcdock.sources.protocols.queries import parameters_of, with_query
 from arcdock.sources.records import Document, Format, ListPage, Record, Session, SourceError
 
-# The richest first, each with what its prefix or its namespace has in it.
+# The richest first, each with a pattern that finds it by its prefix or its namespace.
 FORMATS: dict[Format, str] = {
     datacite.read: r"datacite|namespace\.openaire\.eu",
     iso19139.read: r"^iso19139$|isotc211\.org/2005/gm[di]",
@@ -17,34 +18,55 @@ FORMATS: dict[Format, str] = {
     dublin_core.read: r"\boai_dc\b",
 }
 _SELECTION = ("set", "from", "until")
-_NO_RECORDS = ("noRecordsMatch", "cannotDisseminateFormat")
 _MAX_EMPTY_PAGES = 100
+# How far `completeListSize` may be off as an estimate: by this share, or else this many records.
+_ESTIMATE_SHARE = 0.1
+_ESTIMATE_RECORDS = 10
 
 
 class Page(NamedTuple):
     url: str
     records: list[Record]
-    token: str = ""
+    # None without a <resumptionToken>. An empty one says that the list is complete.
+    token: str | None = None
     total: int | None = None
     # OAI-PMH's code for an error, and its sentence.
     refusal: tuple[str, str] | None = None
+    # Why the page is not well-formed. Its sound records are kept.
     damage: str | None = None
 
 
+class _NotInFormatError(SourceError):
+    """The repository gives no list in this format."""
+
+
 async def pages(session: Session) -> AsyncGenerator[ListPage]:
-    """A repository may offer a format that only some records have, as GeoNetwork does."""
-    seen, is_damaged = set[str](), False
-    for prefix, format in await _formats(session):
-        if seen and not await _has_others(session, prefix, format, seen):
+    """A repository may offer a format that only some records have, as GeoNetwork does. So a record
+    counts as deleted only once no format has had it."""
+    present, deleted = set[str](), dict[str, Record]()
+    formats = await _formats(session)
+    for prefix, format in formats:
+        if present and not await _has_others(session, prefix, format, present):
             continue
-        async with aclosing(_list(session, "ListRecords", prefix, format)) as listed:
-            async for page in listed:
-                records = [record for record in page.records if record.url not in seen]
-                seen.update(record.url for record in records)
-                is_damaged |= page.damage is not None
-                yield ListPage(page.url, records, page.total, page.damage)
-        if is_damaged:  # What was lost must not come back in a poorer format.
+        is_damaged = False
+        try:
+            async with aclosing(_list(session, "ListRecords", prefix, format)) as listed:
+                async for page in listed:
+                    deleted |= {one.url: one for one in page.records if one.deleted}
+                    records = _others(page, present)
+                    present.update(record.url for record in records)
+                    is_damaged |= page.damage is not None
+                    yield ListPage(page.url, records, error=page.damage)
+        except _NotInFormatError:
+            if (prefix, format) == formats[-1]:  # No poorer format is left to give its records.
+                raise
+        if is_damaged:  # The records that were lost must not come back in a poorer format.
             return
+    yield ListPage(session.site.url, [one for url, one in deleted.items() if url not in present])
+
+
+def _others(page: Page, known: set[str]) -> list[Record]:
+    return [record for record in page.records if not record.deleted and record.url not in known]
 
 
 async def _formats(session: Session) -> list[tuple[str, Format]]:
@@ -55,7 +77,7 @@ async def _formats(session: Session) -> list[tuple[str, Format]]:
     found = []
     for format, pattern in FORMATS.items():
         names = [p for p in offered if re.search(pattern, p) or re.search(pattern, offered[p])]
-        # Its own name beats a mere namespace, and datacite4 beats datacite3.
+        # Of several prefixes, prefer one that names the format, and datacite4 to datacite3.
         names.sort(key=lambda p: (bool(re.search(pattern, p)), "3" not in p, -len(p)))
         found += [(prefix, format) for prefix in names[-1:]]
     if not found:
@@ -63,39 +85,34 @@ async def _formats(session: Session) -> list[tuple[str, Format]]:
     return found
 
 
-async def _has_others(session: Session, prefix: str, format: Format, seen: set[str]) -> bool:
-    """True also where its list of identifiers cannot tell."""
+async def _has_others(session: Session, prefix: str, format: Format, known: set[str]) -> bool:
+    """Whether the format has records besides the known ones. True if that cannot be found out."""
     try:
         async with aclosing(_list(session, "ListIdentifiers", prefix, format)) as listed:
             async for page in listed:
-                if page.damage or any(record.url not in seen for record in page.records):
+                if page.damage or _others(page, known):
                     return True
-                if page.total == len(seen):
-                    break
     except SourceError:
         return True
     return False
 
 
 async def _list(session: Session, verb: str, prefix: str, format: Format) -> AsyncGenerator[Page]:
-    endpoint = session.site.url
-    given = parameters_of(endpoint)
+    """Raises SourceError unless the list is whole."""
+    given = parameters_of(session.site.url)
     arguments = {"metadataPrefix": prefix} | {k: given[k] for k in _SELECTION if k in given}
-
-    async def ask(**parameters: str) -> Page:
-        url = _request(endpoint, verb=verb, **parameters)
-        reply = await session.fetch(url, accept=xml.ACCEPT)
-        return await session.parse(read_page, reply, url, endpoint, format)
-
+    ask = partial(_page, session, format, verb=verb)
     page = await ask(**arguments)
-    if page.refusal and page.refusal[0] in _NO_RECORDS:
+    if page.refusal and page.refusal[0] == "noRecordsMatch":
         return
+    if page.refusal and page.refusal[0] == "cannotDisseminateFormat":
+        raise _NotInFormatError(f"{_said(page.refusal)} (metadataPrefix={prefix})")
     beside_token: dict[str, str] = {}
     listed, total, empty_pages = set[str](), 0, 0
     is_damaged = False
     while True:
         if page.refusal:
-            raise SourceError("The repository says {}: {}".format(*page.refusal))
+            raise SourceError(_said(page.refusal))
         urls = {record.url for record in page.records}
         empty_pages = 0 if urls else empty_pages + 1
         if (urls and urls <= listed) or empty_pages > _MAX_EMPTY_PAGES:
@@ -104,15 +121,49 @@ async def _list(session: Session, verb: str, prefix: str, format: Format) -> Asy
         total = max(total, page.total or 0)
         is_damaged |= page.damage is not None
         yield page
-        # pycsw ends with the token 0, and wants the list's arguments beside each.
-        if (token := page.token) in ("", "0"):
+        # pycsw ends with the token 0, and wants the list's arguments beside each token.
+        if not (token := page.token) or token == "0":
             break
         page = await ask(resumptionToken=token, **beside_token)
         if page.refusal and page.refusal[0] == "badArgument" and not beside_token:
             beside_token = arguments
             page = await ask(resumptionToken=token, **beside_token)
-    if len(listed) < total and not is_damaged:
+    if is_damaged or len(listed) >= total > 0:
+        return
+    if not page.records and page.token is None:
+        kind = SourceError if listed else _NotInFormatError
+        raise kind("Its list ends with a page that holds neither a record nor a token")
+    # The total may be an estimate. If so, the list of identifiers has no further record either.
+    if total and (
+        not _may_be_estimate(total, len(listed), page)
+        or (verb == "ListRecords" and await _has_others(session, prefix, format, listed))
+    ):
         raise SourceError(f"It ended after {len(listed):,} of {total:,} records")
+
+
+def _may_be_estimate(total: int, count: int, last: Page) -> bool:
+    ends_in_due_form = bool(last.records) and last.token is not None
+    return ends_in_due_form and total - count <= max(_ESTIMATE_RECORDS, total * _ESTIMATE_SHARE)
+
+
+async def _page(session: Session, format: Format, **parameters: str) -> Page:
+    endpoint = session.site.url
+    url = _request(endpoint, **parameters)
+    try:
+        reply = await session.fetch(url, accept=xml.ACCEPT)
+    except SourceError as error:
+        # Invenio sends OAI-PMH's errors with the status 422, where the specification has 200.
+        if error.reply:
+            with suppress(SourceError):
+                page = await session.parse(read_page, error.reply, url, endpoint, format)
+                if page.refusal:
+                    return page
+        raise
+    return await session.parse(read_page, reply, url, endpoint, format)
+
+
+def _said(refusal: tuple[str, str]) -> str:
+    return f"The repository says {': '.join(filter(None, refusal))}"
 
 
 def _request(endpoint: str, **parameters: str) -> str:
@@ -140,7 +191,7 @@ def read_page(document: Document, url: str, endpoint: str, format: Format) -> Pa
     listing = next(root.iterchildren("{*}ListRecords", "{*}ListIdentifiers"), None)
     if listing is None:
         raise SourceError("It holds neither a list nor an error")
-    # The same for every format, so that a record keeps its name when a richer one is offered.
+    # A record's URL is the same in every format, so it stays when a richer one is offered.
     by_id = _request(endpoint, verb="GetRecord", metadataPrefix="oai_dc")
     records = [
         _record(entry, by_id, f"{url}#{number}", format)
@@ -149,7 +200,9 @@ def read_page(document: Document, url: str, endpoint: str, format: Format) -> Pa
     # Some servers put the token after the list.
     owner = listing if root.find("{*}resumptionToken") is None else root
     token = owner.find("{*}resumptionToken")
-    total = None if token is None else xml.number_at(token, "completeListSize")
+    if token is None:
+        return Page(url, records, damage=damage)
+    total = xml.number_at(token, "completeListSize")
     return Page(url, records, xml.text_at(owner, "resumptionToken"), total, damage=damage)
 
 
@@ -161,7 +214,7 @@ def _envelope(body: bytes) -> xml.Element:
 
 
 def _salvaged(body: bytes, error: SourceError) -> xml.Element:
-    """The page with those of its records that are well-formed, each by itself."""
+    """A page that is not well-formed, cut down to those of its records that are."""
     opening = re.search(rb"<((?:[\w.-]+:)?)ListRecords\b[^>]*>", body)
     if not opening:
         raise error

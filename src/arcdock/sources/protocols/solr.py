@@ -22,12 +22,15 @@ class _Header(msgspec.Struct, rename="camel"):
 
 class _Reply(msgspec.Struct, rename="camel"):
     response: _Response
+    error: Any = None
     response_header: _Header = msgspec.field(default_factory=_Header)
 
 
 async def pages(session: Session) -> AsyncGenerator[ListPage]:
-    # Without an order, pages could overlap and leave records out.
-    query = with_defaults(session.site.url, core="main", q="*:*", sort="id asc", rows=1000)
+    # The index holds files too. Without an order, pages could overlap and leave records out.
+    query = with_defaults(
+        session.site.url, core="main", q="objectType:mods", sort="id asc", rows=1000
+    )
     application, servlets, _ = query.partition("?")[0].partition("/servlets/")
     base = f"{application}/receive/" if servlets else urljoin(query, "/receive/")
     start = 0
@@ -45,6 +48,8 @@ def read_page(document: Document, url: str, base: str) -> ListPage:
         reply = msgspec.json.decode(document.body, type=_Reply)
     except msgspec.DecodeError as error:
         raise SourceError(f"It is no Solr result: {error}") from None
+    if reply.error:
+        raise SourceError(f"Solr says: {str(reply.error)[:200]}")
     records = []
     for number, entry in enumerate(reply.response.docs, 1):
         id = entry.get("id") if isinstance(entry, dict) else None

@@ -16,12 +16,13 @@ from arcdock.sources.identity.known import digest_of
 from arcdock.sources.protocols.sitemaps import Links, read_links
 from arcdock.sources.pull.listing import MAX_RECORDS
 from arcdock.sources.records import Document, ListPage, Record, Session, SourceError
-from arcdock.sources.site import plain_url
+from arcdock.sources.site import absolute, plain_url
 
 MAX_SITEMAPS = 5_000
 MAX_DEPTH = 4
 
 _DATASET = re.compile(r"dataset\b", re.IGNORECASE)
+_OF_A_RECORD = re.compile(rb'"@(?:type|graph)"|dataset"', re.IGNORECASE)
 
 
 async def pages(session: Session) -> AsyncGenerator[ListPage]:
@@ -62,9 +63,30 @@ def _read(document: Document, url: str, is_first: bool) -> Links | list[Record]:
     if not is_first:
         raise SourceError("It is no sitemap or feed")
     if (entries := entries_of(msgspec.structs.replace(document, url=url))) is not None:
+        # An API may send its errors as an array too.
+        if entries and not any(
+            one.body is None or _OF_A_RECORD.search(one.body) for one in entries
+        ):
+            raise SourceError("It is a JSON array that holds no dataset and no URL")
         return entries
+    if (sitemaps := _sitemaps_named_by(document)) and not page.read_list(document):
+        return Links([], sitemaps, [])
     # A page is fetched again as a record, because its headers count too.
     return [Record(url, page.read_list, document.body if page.is_json(document.body) else None)]
+
+
+def _sitemaps_named_by(home: Document) -> list[str]:
+    """The targets of <link rel="sitemap">."""
+    tops = [] if page.is_json(home.body) else page.html_tops(home.body, home.content_type)
+    bases = (one.get("href", "").strip() for top in tops for one in top.iter("base"))
+    base = absolute(next(bases, ""), home.url)
+    return [
+        plain_url(absolute(target, base))
+        for top in tops
+        for link in top.iter("link")
+        if "sitemap" in link.get("rel", "").lower().split()
+        and (target := link.get("href", "").strip())
+    ]
 
 
 def entries_of(document: Document) -> list[Record] | None:

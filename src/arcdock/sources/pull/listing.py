@@ -27,7 +27,7 @@ class Listing:
         site, count, total = session.site, 0, 0
         self._sources += 1
         is_broken = False
-        # Its libraries are loaded only now: most services have no source of a given kind.
+        # A protocol's libraries are loaded only when a source of its kind is pulled.
         lister: Lister = import_module(f"arcdock.sources.protocols.{KINDS[site.kind]}").pages
         try:
             async with aclosing(lister(session)) as pages:
@@ -35,7 +35,8 @@ class Listing:
                     listed = [record for record in page.records if self._note(record)]
                     if page.records and not listed:
                         raise SourceError(f"After {count:,} records its list only repeats itself")
-                    # A record that is deleted meanwhile lowers the total, and hides another.
+                    # The largest total counts: a deletion during the pull lowers it, and shifts
+                    # another record onto a page that was read already.
                     count, total = count + len(listed), max(total, page.total or 0)
                     is_broken |= page.error is not None
                     wanted = [r for r in listed if not site.excludes(r.url) and self._is_first(r)]

@@ -18,8 +18,10 @@ class SiteSession:
     web: PoliteWeb
     sandbox: Sandbox
 
-    async def fetch(self, url: str, *, accept: str | None = None) -> Document:
-        return await self.web.fetch(self.site, url, accept=accept, any_type=True)
+    async def fetch(
+        self, url: str, *, accept: str | None = None, post_xml: bytes | None = None
+    ) -> Document:
+        return await self.web.fetch(self.site, url, accept=accept, any_type=True, post_xml=post_xml)
 
     async def parse[**P, R](
         self,

@@ -70,7 +70,10 @@ class Visitor:
 
     async def _fetch(self, url: str) -> Document:
         validators = self.arc.validators if self.arc else None
-        document = await self.session.web.fetch(self.session.site, url, validators)
+        site, accept = self.session.site, self.record.accept
+        document = await self.session.web.fetch(
+            site, url, validators, accept=accept, any_type=accept is not None
+        )
         return replace(document, listed_as=self.record.url)
 
     async def _if_changed(self, document: Document) -> Visit:

@@ -32,6 +32,8 @@ class SourceSettings(BaseModel):
     hosts: tuple[str, ...] = ()
     rate: float = DEFAULT_RATE
     exclude: tuple[str, ...] = ()
+    # A CSW filter's file. In a sources file, the path is relative to that file.
+    filter: Path | None = None
     ignore_robots: bool = False
     allow_private: bool = False
     browser: bool = False
@@ -46,7 +48,7 @@ class SourceSettings(BaseModel):
 _NOT_OF_A_SITE = {"rdi", "url", "schedule"}
 
 
-def _sources_in(value: object) -> tuple[SourceSettings, ...]:
+def _sources_in(value: object, folder: Path = Path()) -> tuple[SourceSettings, ...]:
     """Says which source is at fault, and quotes nothing: a URL may hold a password."""
     listed = json.loads(value) if isinstance(value, str) else value
     if not isinstance(listed, list | tuple):
@@ -54,8 +56,11 @@ def _sources_in(value: object) -> tuple[SourceSettings, ...]:
     sources = []
     for number, source in enumerate(listed, 1):
         try:
-            sources.append(SourceSettings.model_validate(source))
-            sources[-1].site()
+            valid = SourceSettings.model_validate(source)
+            if valid.filter:
+                valid = valid.model_copy(update={"filter": folder / valid.filter})
+            valid.site()
+            sources.append(valid)
         except ValidationError as error:
             faults = (": ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
             raise ValueError(f"source {number}: {'; '.join(faults)}") from None
@@ -79,7 +84,7 @@ def _sources_in_file(path: Path) -> tuple[SourceSettings, ...]:
         content = content["sources"]
     if not isinstance(content, list):
         raise ValueError("Expected a list under the one key `sources`")
-    return _sources_in(content)
+    return _sources_in(content, path.parent)
 
 
 class PullSettings(ModelSettings):
