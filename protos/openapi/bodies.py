@@ -7,10 +7,10 @@ import msgspec
 from arcdock.crate.payload import ROOT_ID, RoCratePayload
 from arcdock.crate.text import MAX_BYTES, MAX_DEPTH
 from arcdock.harvest.harvests import lines
-from arcdock.ingest.arcs import http as ingest_http
+from arcdock.ingest.arcs import rpc as arcs_rpc
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.rpc.bodies import Envelope
-from arcdock.v1 import arc_pb2, ingest_pb2
+from arcdock.v1 import arc_pb2, harvest_pb2, ingest_pb2
 from protos.openapi.schemas import array, comment, record, reference
 
 EXAMPLE_CRATE = {
@@ -56,8 +56,8 @@ def file(schemas):
 
 def arc_imports(schemas):
     fields = schemas.input(ingest_pb2.ImportedArc.DESCRIPTOR, without=["crate"])["properties"]
-    arcs = array(_struct(ingest_http._Record, fields | {"arc": CRATE}))
-    return _struct(ingest_http._Records, {"arcs": arcs}, "arcs")
+    arcs = array(_struct(arcs_rpc._Record, fields | {"arc": CRATE}))
+    return _struct(arcs_rpc._Records, {"arcs": arcs}, "arcs")
 
 
 def batch(schemas):
@@ -71,3 +71,18 @@ def batch(schemas):
         "description": "On each line an RoCrate or a BatchLine. One bad line spoils no other.",
         "examples": [f'{json.dumps(EXAMPLE_CRATE)}\n{{"seen": "soil-carbon"}}\n'],
     }
+
+
+def harvest_imports(schemas):
+    return schemas.input(harvest_pb2.ImportHarvestsRequest.DESCRIPTOR)
+
+
+# By the hand-written method that reads the body. Any other such body is a file.
+BY_HANDLER = {
+    "PostArc": upload,
+    "PostCheck": upload,
+    "PostHarvestArc": upload_into_harvest,
+    "PostHarvestBatch": batch,
+    "PostArcImports": arc_imports,
+    "PostHarvestImports": harvest_imports,
+}

@@ -89,6 +89,8 @@ class Schemas:
     def message(self, descriptor):
         if descriptor.full_name == "google.protobuf.Timestamp":
             return {"type": "string", "format": "date-time"}
+        if descriptor.file.package == "google.protobuf":
+            return {}  # Any JSON value.
         if descriptor.name not in self.by_name:
             fields = {field.name: self.field(field) for field in descriptor.fields}
             schema = record(fields, *fields)
@@ -123,14 +125,15 @@ class Schemas:
             fields[field.name] = schema | {"description": comment(field)}
         return record(fields)
 
-    def command(self, model, request):
-        """The pydantic model that parses a body, with the words of the request that it fills."""
-        schema = model.model_json_schema()
-        del schema["title"]
-        for name, fields in schema["properties"].items():
-            del fields["title"]
-            found = constraints(request.DESCRIPTOR.fields_by_name[name])
-            fields["description"] = found["description"]
-            if "enum" in found:
-                fields.get("anyOf", [fields])[0]["enum"] = found["enum"]
-        return schema
+    def body(self, route):
+        """The JSON object that fills the request of a route."""
+        fields = route.method.input_type.fields_by_name
+        required = route.declared.required
+        properties = {}
+        for name in route.body_parameters:
+            schema = self.field(fields[name], may_be_null=False)
+            description = {"description": schema.pop("description")}
+            if schema.get("type") == "integer":
+                schema.setdefault("minimum", 0)
+            properties[name] = (schema if name in required else nullable(schema)) | description
+        return record(properties, *required)

@@ -3,7 +3,7 @@ from google.protobuf.json_format import ParseDict
 
 from arcdock.client.replies import reply_of
 from arcdock.v1.harvest_pb2 import Harvest
-from arcdock.v1.http_pb2 import Health
+from arcdock.v1.health_pb2 import Health
 from arcdock.v1.ingest_pb2 import ListArcsResponse
 
 ARC = {

@@ -1,8 +1,6 @@
 """Every route and every method, as the owner, a colleague, another RDI, nobody, a reader and
 one whose certificate is revoked."""
 
-import importlib
-import pkgutil
 import uuid
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -10,12 +8,12 @@ from urllib.parse import quote
 import grpc
 import httpx
 import pytest
+from google.api.httpbody_pb2 import HttpBody
 from google.protobuf.message_factory import GetMessageClass
 
-import arcdock.v1
-from arcdock.gateway.routes import PUBLIC_SERVICES, public_routes
 from arcdock.local.certificates import Authority, Pair
-from arcdock.v1 import http_pb2_grpc, ingest_pb2
+from arcdock.rpc.operations import process_of, public_routes, services
+from arcdock.v1 import ingest_pb2
 from tests.crate.samples import crate, crate_bytes
 from tests.e2e.api import NDJSON, ok, open_harvest, submit, upload
 from tests.support.waiting import wait_until
@@ -80,7 +78,9 @@ ROUTES = {
     "GET /v3/liveness": ANYONE,
     "GET /v3/readiness": ANYONE,
     "GET /v3/health": ANYONE,
+    "GET /v3/version": ANYONE,
 }
+PROBES = ("GetLiveness", "GetReadiness", "GetHealth", "GetVersion")
 METHODS = {
     **dict.fromkeys(["GetStatus", "GetConverter"], CERTIFIED),
     **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArcs"], RDI_ONLY),
@@ -97,7 +97,9 @@ METHODS = {
     **dict.fromkeys(["ListChanges"], RDI_ONLY),
     **dict.fromkeys(["EraseArc", "AllowArc", "RevertHarvest", "DismissItem"], OPERATOR_ONLY),
     **dict.fromkeys(["RevokeCertificate", "ListActions", "ListOrphans"], OPERATOR_ONLY),
-    **dict.fromkeys(["GetRights", "ListCauses"], CERTIFIED),
+    **dict.fromkeys(["GetRights", "ListCauses", "GetOpenApi", "GetPage"], CERTIFIED),
+    "GetAsset": (404, 404, 404, 401),
+    **dict.fromkeys(PROBES, CERTIFIED),
 }
 # A read-only certificate gets what a colleague gets from these, and 403 from every other.
 READING_METHODS = {
@@ -105,6 +107,7 @@ READING_METHODS = {
     *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc", "CheckFile", "GetCompleteness"),
     *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync"),
     *("ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate", "ListChanges"),
+    *("GetOpenApi", "GetPage", "GetAsset", *PROBES),
 }
 READERS = ("reader", "reader of all")
 # Without a certificate, TLS itself turns a gRPC caller away.
@@ -115,20 +118,6 @@ STATUS_OF_CODE = {
     "NOT_FOUND": 404,
     "UNAVAILABLE": 401,
 }
-
-
-def typed_methods():
-    for module in pkgutil.iter_modules(arcdock.v1.__path__):
-        if module.name.endswith("_pb2"):
-            file = importlib.import_module(f"arcdock.v1.{module.name}").DESCRIPTOR
-            for service in set(file.services_by_name.values()) - PUBLIC_SERVICES.keys():
-                yield from service.methods
-
-
-def process_of(service):
-    if service.name.startswith(("Ingest", "History", "Access")) or "Internal" in service.name:
-        return "ingest"
-    return "gitsync" if "Gitsync" in service.name else "harvest"
 
 
 @pytest.fixture(scope="module")
@@ -185,7 +174,7 @@ def test_route(cast, route):
 
 
 @pytest.mark.parametrize(
-    "method", sorted(typed_methods(), key=lambda m: m.full_name), ids=lambda m: m.name
+    "method", [one for service in services() for one in service.methods], ids=lambda m: m.name
 )
 def test_method(tls_stack, cast, method):
     service = method.containing_service
@@ -210,7 +199,7 @@ def test_method(tls_stack, cast, method):
     expected = OPERATOR_ONLY if "Internal" in service.name else METHODS[method.name]
     for role in READERS:
         assert status_for(role) == (expected[1] if method.name in READING_METHODS else 403), role
-    assert status_for("revoked") == "revoked"
+    assert status_for("revoked") == (200 if method.name in PROBES else "revoked")
     assert tuple([status_for(role) for role in ROLES[::-1]][::-1]) == expected
 
 
@@ -274,8 +263,9 @@ def test_a_header_is_never_an_identity(tls_stack, cast):
     def forwarded_by(certificate):
         with tls_stack.channel("ingest", certificate) as channel:
             request = ingest_pb2.GetArcRequest(arc_id=cast.arc_id)
-            stub = http_pb2_grpc.IngestHttpServiceStub(channel)
-            return stub.GetArc(request, metadata=[(names[0], quoted)]).data
+            twin = channel.unary_unary("/arcdock.v1.IngestHttpService/GetArc")
+            reply = twin(request.SerializeToString(), metadata=[(names[0], quoted)])
+            return HttpBody.FromString(reply).data
 
     assert cast.arc_id.encode() in forwarded_by(tls_stack.service_certificate)
     assert forwarded_by(cast.internal["stranger"]) == b'{"detail":"Only an operator may do this."}'

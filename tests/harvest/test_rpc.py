@@ -1,17 +1,11 @@
-import json
-
 import grpc
 import pytest
 
-from arcdock.harvest.harvests.http import HarvestHttp
 from arcdock.harvest.harvests.rpc import HarvestRpc
 from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import harvest_pb2 as pb
-from arcdock.v1 import http_pb2
 from tests.harvest.fakes import World
 from tests.support.servicers import unary_caller
-
-ROUTES = http_pb2.DESCRIPTOR.services_by_name["HarvestHttpService"]
 
 
 @pytest.fixture
@@ -38,18 +32,3 @@ def test_a_harvest_is_opened_ended_and_listed(call):
     ]
     late = pb.SubmitArcRequest(harvest_id=opened.harvest_id, crate=b"{}")
     assert call("SubmitArc", late)[2] == grpc.StatusCode.FAILED_PRECONDITION
-
-
-def test_the_gateways_twin_prints_nulls_and_zeros(rpc, call):
-    opened, _, _ = call("OpenHarvest", pb.OpenHarvestRequest(rdi="edal"))
-    routed = unary_caller(ROUTES, HarvestHttp(rpc, None))
-    body, _, _ = routed("GetHarvest", pb.GetHarvestRequest(harvest_id=opened.harvest_id))
-    shown = json.loads(body.data)
-    assert (shown["completed_at"], shown["client_id"], shown["errors"]) == (None, None, [])
-    assert (shown["statistics"]["expected_datasets"], shown["statistics"]["errors"]) == (None, 0)
-
-
-def test_the_gateways_twin_wants_a_certificate(rpc):
-    routed = unary_caller(ROUTES, HarvestHttp(rpc, None), require_certificates=True)
-    body, _, _ = routed("GetHarvests", pb.ListHarvestsRequest())
-    assert json.loads(body.data) == {"detail": "A client certificate is required."}

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import grpc_testing
 
-from arcdock.rpc.calls import bind
+from arcdock.rpc.binding import Binder
 from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.revocations import Revocations
 
@@ -23,9 +23,6 @@ class _Context:
     async def read(self):
         return self._request.SerializeToString()
 
-    async def send_initial_metadata(self, metadata):
-        self._context.send_initial_metadata(metadata)
-
     async def abort(self, code, details, trailers):
         self._context.set_code(code)
         self._context.set_details(details)
@@ -33,7 +30,7 @@ class _Context:
         raise _Aborted
 
 
-def unary_caller(service, servicer, *, require_certificates=False):
+def unary_caller(service, servicer):
     """Gives `call(method, request)`, which gives the reply, the trailers and the code."""
 
     def synchronous(handler):
@@ -46,8 +43,12 @@ def unary_caller(service, servicer, *, require_certificates=False):
 
         return answer
 
-    options = ServerOptions(require_certificates=require_certificates)
-    handlers = bind(service, servicer, options, Revocations(read=None))
+    binder = Binder(ServerOptions(), Revocations(read=None))
+    handlers = {
+        method.name: binder.typed(method, getattr(servicer, method.name))
+        for method in service.methods
+        if hasattr(servicer, method.name)
+    }
     methods = SimpleNamespace(**{name: synchronous(found) for name, found in handlers.items()})
     server = grpc_testing.server_from_dictionary(
         {service: methods}, grpc_testing.strict_real_time()

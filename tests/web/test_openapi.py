@@ -9,11 +9,9 @@ import schemathesis
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from arcdock.gateway.routes import public_routes
 from arcdock.local.certificates import Authority, Pair
 from arcdock.rpc.bodies import FILE
 from protos.openapi import document
-from protos.openapi.operations import OPERATIONS
 from tests.web.scenes import crate
 
 EXAMPLES = int(os.environ.get("OPENAPI_EXAMPLES", 15))
@@ -24,8 +22,8 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-ROUTES = [route for route in public_routes() if OPERATIONS.get(route.method.name)]
-each_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.method.name)
+ROUTES = document.listed_routes()
+each_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.name)
 
 
 @schemathesis.serializer("application/x-ndjson")
@@ -39,10 +37,6 @@ def api(web_stack):
         schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
     schema.config.update(base_url=web_stack.url)
     return schema
-
-
-def test_each_route_has_its_entry_and_no_entry_is_left_over():
-    assert sorted(route.method.name for route in public_routes()) == sorted(OPERATIONS)
 
 
 def test_the_committed_description_is_current():
@@ -77,20 +71,20 @@ def test_replies_conform(api, scene, route, tmp_path):
     operation = api[route.path][route.verb]
     known = _stock(scene, route) if route.path_parameters else {}
     upload = {"rdi": scene.rdi, "arc": crate("d"), "status": "FAILED", "arcs": []}
-    if route.method.name == "PostItemDismissal":
+    if route.method.name == "DismissItem":
         scene.harvest([crate("")])
         upload["id"] = scene.items("rejected")[0]["id"]
     if route.path == "/v3/revocations":
         files = Authority(tmp_path).issue_client(Pair.at(tmp_path, "client"), "client", ["edal"])
         upload["certificate"] = files.certificate.read_text()
-    entry = OPERATIONS[route.method.name]
-    body = {"body": upload, "media_type": entry.media_type} if entry.body else {}
-    if entry.media_type == FILE:
+    media_type = route.declared.takes or (route.body_parameters and "application/json")
+    body = {"body": upload, "media_type": media_type} if media_type else {}
+    if media_type == FILE:
         body["body"] = json.dumps(crate("d")).encode()
-    query = dict.fromkeys(entry.required_in_query, "On request")
+    query = dict.fromkeys(set(route.declared.required) & set(route.query_parameters), "On request")
     sound = operation.Case(path_parameters=known, query=query, **body)
     assert sound.call_and_validate(checks=CHECKS).status_code in (200, 204)
-    if not (entry.body or route.path_parameters or route.query_parameters):
+    if not (body or route.path_parameters or route.query_parameters):
         return
 
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]

@@ -2,13 +2,12 @@
 
 import base64
 import json
-import re
 from importlib.resources import files
 from pathlib import Path
 
 from arcdock.gateway import telemetry
 from arcdock.gateway.fragments import HTTP2, WINDOW, Config, address, extension, http_manager, typed
-from arcdock.gateway.routes import PUBLIC_SERVICES, descriptor_set, public_routes
+from arcdock.gateway.routes import descriptor_set, lua_routes, twin_services
 from arcdock.gateway.settings import GatewaySettings
 from arcdock.gateway.transport import clients_tls, service_clusters
 
@@ -50,7 +49,7 @@ def _listener(settings: GatewaySettings, folder: Path) -> Config:
     transcoder = extension(
         "filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder",
         proto_descriptor_bin=base64.b64encode(descriptor_set()).decode(),
-        services=[service.full_name for service in PUBLIC_SERVICES],
+        services=list(twin_services()),
         print_options={"preserve_proto_field_names": True, "always_print_primitive_fields": True},
         query_param_unescape_plus=True,
         request_validation_options={
@@ -101,7 +100,7 @@ def _routes() -> Config:
     # The filter lets only the public paths reach the transcoder, which rewrites them to these.
     routes: list[Config] = [
         {
-            "match": {"prefix": f"/{service.full_name}/"},
+            "match": {"prefix": f"/{service}/"},
             # Or each body would be kept whole for a retry, up to the transcoder's limit on replies.
             "request_body_buffer_limit": WINDOW,
             "route": {
@@ -111,7 +110,7 @@ def _routes() -> Config:
                 "retry_policy": retry,
             },
         }
-        for service, cluster in PUBLIC_SERVICES.items()
+        for service, cluster in twin_services().items()
     ]
     nosniff = {"header": {"key": "x-content-type-options", "value": "nosniff"}}
     return {
@@ -148,14 +147,4 @@ def _local_replies() -> Config:
 
 
 def _lua() -> str:
-    entries = []
-    for route in public_routes():
-        pattern = re.sub(r"\{\w+\}", "[^/]+", route.path.replace(".", "%."))
-        query = ", ".join(f"{name} = true" for name in route.query_parameters)
-        health = str(route.method.output_type.name == "Health").lower()
-        entries.append(
-            f'  {{ verb = "{route.verb}", pattern = "^{pattern}$", query = {{ {query} }},'
-            f" health = {health} }},\n"
-        )
-    source = files("arcdock.gateway").joinpath("filter.lua").read_text()
-    return f"local ROUTES = {{\n{''.join(entries)}}}\n{source}"
+    return lua_routes() + files("arcdock.gateway").joinpath("filter.lua").read_text()

@@ -87,11 +87,13 @@ function envoy_on_request(handle)
     return handle:respond({ [":status"] = "302", ["location"] = "/ui/" }, "")
   end
   path = path:gsub("/$", "")
-  local route, allow = find_route(headers:get(":method"), path)
+  local is_head = headers:get(":method") == "HEAD"
+  local route, allow = find_route(is_head and "GET" or headers:get(":method"), path)
   if not route then
     if allow == "" then return refuse(handle, "404", "There is no such route.") end
     return refuse(handle, "405", "This route does not take that method.", allow)
   end
+  local form = route.form and printable(query)
   query = own_query(route, query)
   if not is_utf8(path .. query) then return refuse(handle, "422", "The URL is not valid UTF-8") end
   if (headers:get("content-type") or ""):lower():match("^application/grpc") then
@@ -103,6 +105,12 @@ function envoy_on_request(handle)
   headers:replace(":path", path .. query)
   -- Services order the uploads of an ARC by this, however long each takes to reach them.
   headers:add("x-arcdock-received", handle:timestampString(EnvoyTimestampResolution.MICROSECOND))
+  if form then headers:add("x-arcdock-query", form) end
+  if is_head then -- The service answers it as a GET, and leaves the body out.
+    headers:replace(":method", "GET")
+    headers:add("x-arcdock-head", "1")
+    handle:streamInfo():dynamicMetadata():set("arcdock.head", "head", true)
+  end
   if length then headers:add("x-arcdock-length", length) end
   if encoding then headers:add("x-arcdock-encoding", printable(encoding)) end
   if tls and tls:peerCertificateValidated() then
@@ -111,12 +119,16 @@ function envoy_on_request(handle)
   if route.health then handle:streamInfo():dynamicMetadata():set("arcdock", "health", true) end
 end
 
+local function answers_head(handle)
+  return handle:streamInfo():dynamicMetadata():get("arcdock.head")
+end
+
 local function replace_body(handle, status, body)
   local headers = handle:headers()
   headers:replace(":status", status)
   headers:replace("content-type", "application/json")
   headers:replace("content-length", tostring(#body))
-  handle:body(true):setBytes(body)
+  handle:body(true):setBytes(answers_head(handle) and "" or body)
 end
 
 function envoy_on_response(handle)
@@ -125,6 +137,7 @@ function envoy_on_response(handle)
   for _, name in ipairs({ "x-arcdock-status", "grpc-status", "grpc-message", "grpc-accept-encoding" }) do
     headers:remove(name)
   end
+  if answers_head(handle) then headers:remove("content-length") end -- It is 0, not that of a GET.
   if status then
     headers:replace(":status", status)
     if status == "204" or status == "304" then headers:remove("content-type") end

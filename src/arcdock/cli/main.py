@@ -1,6 +1,7 @@
 """The `arcdock` command. It must start quickly: commands import heavy things when they run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -51,6 +52,23 @@ app.add_typer(arcs.app, name="arcs")
 app.add_typer(harvests.app, name="harvests")
 app.add_typer(sources.app, name="sources")
 app.add_typer(certs.app, name="certs")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"arcdock {version('arcdock')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -22,8 +22,8 @@ from arcdock.v1 import (
     arc_pb2,
     gitsync_pb2,
     harvest_pb2,
+    health_pb2,
     history_pb2,
-    http_pb2,
     ingest_pb2,
 )
 from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
@@ -259,10 +259,10 @@ class Client:
         for page in _pages(self._get, access_pb2.ListActionsResponse, "/v3/actions", **query):
             yield from page.actions
 
-    def health(self, *, uploads_only: bool = False) -> http_pb2.Health:
+    def health(self, *, uploads_only: bool = False) -> health_pb2.Health:
         """Which parts work: all, or those that an upload needs. It is never retried."""
         path = "/v3/readiness" if uploads_only else "/v3/health"
-        return self._call(http_pb2.Health, "GET", path, once=True, accept=503)
+        return self._call(health_pb2.Health, "GET", path, once=True, accept=503)
 
     def converter_version(self) -> int:
         return self._get(gitsync_pb2.Converter, "/v3/converter").version

@@ -5,114 +5,89 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 import msgspec
-from pydantic import BaseModel, ValidationError
+from google.protobuf.message import Message
 
-from arcdock.crate.payload import problems_in
-from arcdock.crate.text import MAX_BYTES, as_utf8, decode, too_large
+from arcdock.crate.text import MAX_BYTES, decode, too_large
 from arcdock.kernel.errors import (
     InvalidError,
     TooLargeError,
     UnavailableError,
     UnsupportedMediaError,
 )
-from arcdock.rpc.calls import Call
-from arcdock.telemetry.logs import about
-from arcdock.v1.http_pb2 import HttpRequest
-
-type Pieces = AsyncIterator[HttpRequest]
+from arcdock.rpc.calls import Call, Requests
+from arcdock.v1.operation_pb2 import BodyPiece
 
 JSON = "application/json"
 FILE = "application/octet-stream"
+FORM = "application/x-www-form-urlencoded"
 NDJSON = "application/x-ndjson"
-# The gateway copies Content-Length here; the transcoder drops the original.
+# The gateway copies Content-Length and Content-Encoding here, as its transcoder drops them.
 LENGTH_HEADER = "x-arcdock-length"
 ENCODING_HEADER = "x-arcdock-encoding"
 
 _INFLATED_AT_ONCE = 1 << 20
-_MAX_COMMAND_BYTES = 64 << 10
+_MAX_SMALL_BYTES = 64 << 10
 _GZIP = 16 + zlib.MAX_WBITS
 
 
-class ReasonBody(BaseModel):
-    reason: str | None = None
-
-
-class Incoming:
+class Incoming[M: Message]:
     """A request whose path parameters have arrived, and whose body is still to be read."""
 
-    def __init__(self, call: Call, first: HttpRequest, rest: Pieces) -> None:
+    def __init__(self, call: Call, request: M, first: BodyPiece) -> None:
         self.call = call
-        self.caller = call.caller
-        self.harvest_id = first.harvest_id
-        self.arc_id = first.arc_id
-        self.rdi = first.rdi
-        self.name = first.name
+        self.request = request
         self._first = first
-        self._rest = rest
+        self._rest = Requests(call)
 
     @classmethod
-    async def of(cls, call: Call, pieces: Pieces) -> "Incoming":
-        first = await anext(pieces, None)
+    async def of(cls, call: Call, kind: type[M]) -> "Incoming[M]":
+        first = await anext(Requests(call), None)
         if first is None:
             raise _cut_off()
-        about(harvest_id=first.harvest_id, arc_id=first.arc_id)
-        return cls(call, first, pieces)
+        request = kind.FromString(first.request)
+        call.log_subject(request)
+        return cls(call, request, first)
 
     def require_type(self, expected: str) -> None:
         if self._first.body.content_type.partition(";")[0].strip().lower() != expected:
             raise UnsupportedMediaError(f"The Content-Type must be {expected}.")
 
-    async def data(self) -> AsyncIterator[bytes]:
+    async def data(self, *, limited: bool = True) -> AsyncIterator[bytes]:
         """The body in pieces, inflated."""
         encoding = self.call.headers.get(ENCODING_HEADER, "identity").strip().lower()
         if encoding not in ("identity", "gzip", "x-gzip"):
             raise UnsupportedMediaError("The Content-Encoding must be gzip, or absent.")
         announced = int(self.call.headers.get(LENGTH_HEADER, -1))
-        if announced > MAX_BYTES:
+        if limited and announced > MAX_BYTES:
             raise too_large()
         inflater = None if encoding == "identity" else _Inflater()
         received = 0
-        piece: HttpRequest | None = self._first
+        piece: BodyPiece | None = self._first
         while piece is not None:
             data = piece.body.data
             received += len(data)
-            if received > MAX_BYTES:
+            if limited and received > MAX_BYTES:
                 raise too_large()
             for part in inflater.feed(data) if inflater else (data,):
                 yield part
             piece = None if received == announced else await anext(self._rest, None)
         if announced < 0:
-            # A vanished client looks like the end, but its cancellation arrives within one read.
+            # A client that went away looks like the end of the body. One more read raises its
+            # cancellation.
             await anext(self._rest, None)
         if received < announced:
             raise _cut_off()
         if inflater:
             inflater.finish()
 
-    async def command[M: BaseModel](self, model: type[M], *, optional: bool = False) -> M:
-        """A small JSON body. It is never refused for overload: clients do not send it again."""
+    async def small_body(self) -> bytes:
+        """Never refused for overload, because the peer's client does not send these again."""
         body = b""
         async for part in self.data():
             body += part
-            if len(body) > _MAX_COMMAND_BYTES:
-                raise TooLargeError(f"This request's limit is {_MAX_COMMAND_BYTES >> 10} KiB.")
-        if optional and not body:
-            return model()
-        self.require_type(JSON)
-        return validated(model, decode(as_utf8(body), msgspec.json.decode))
-
-    async def reason(self) -> str:
-        """Why an operator acts. The body may be absent."""
-        return (await self.command(ReasonBody, optional=True)).reason or ""
-
-
-def validated[M: BaseModel](model: type[M], fields: Any) -> M:
-    if not isinstance(fields, dict):
-        raise InvalidError.at(type="json_type", msg="Expected a JSON object")
-    try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        raise InvalidError.of(problems_in(error)) from None
+            if len(body) > _MAX_SMALL_BYTES:
+                raise TooLargeError(f"This request's limit is {_MAX_SMALL_BYTES >> 10} KiB.")
+        return body
 
 
 def _cut_off() -> UnavailableError:

@@ -3,14 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 
-from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.rpc.messages import to_message
 from arcdock.v1.ingest_pb2 import ImportResponse, ImportResult
 
 
 async def import_each[R](
-    caller: Caller, records: Iterable[R], take_over: Callable[[R], Awaitable[bool]]
+    records: Iterable[R], take_over: Callable[[R], Awaitable[bool]]
 ) -> ImportResponse:
     async def attempt(record: R) -> ImportResult:
         try:
@@ -20,5 +19,4 @@ async def import_each[R](
         except ArcdockError as error:
             return to_message(ImportResult, {"error": error.refusal})
 
-    caller.require_operator()
     return ImportResponse(results=await asyncio.gather(*map(attempt, records)))

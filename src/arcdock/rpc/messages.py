@@ -70,6 +70,8 @@ def _reader(field: FieldDescriptor) -> _Reader:
         if field.has_presence:
             return lambda message: getattr(message, name) if message.HasField(name) else None
         return lambda message: getattr(message, name)
+    if field.message_type.GetOptions().map_entry:
+        return lambda message: dict(sorted(getattr(message, name).items()))
     is_time = field.message_type.full_name == "google.protobuf.Timestamp"
     convert: _Reader = _datetime_of if is_time else fields_of
     if field.is_repeated:

@@ -10,14 +10,15 @@ from typing import Any, NoReturn, Protocol
 
 import grpc
 import uvloop
-from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.memory import use_one_heap
-from arcdock.rpc.calls import Context, bind
+from arcdock.rpc.binding import Binder
+from arcdock.rpc.calls import Context
 from arcdock.rpc.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
+from arcdock.rpc.operations import services
 from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.revocations import ReadRevoked, Revocations
 from arcdock.rpc.tls import server_credentials
@@ -59,8 +60,9 @@ def run[S: ServerOptions](
 
 
 async def serve(
+    process: str,
     options: ServerOptions,
-    servicers: Mapping[ServiceDescriptor, object],
+    servicers: Sequence[object],
     *,
     revoked: ReadRevoked,
     probes: Mapping[str, Probe],
@@ -73,14 +75,13 @@ async def serve(
     "ready" passes once `measure` has, which it cannot while the index is being built.
     """
     server = grpc.aio.server(options=_SERVER_OPTIONS)
-    revocations = Revocations(revoked)
-    for service, servicer in servicers.items():
-        handlers = bind(service, servicer, options, revocations)
-        generic = grpc.method_handlers_generic_handler(service.full_name, handlers)
-        server.add_generic_rpc_handlers([generic])
+    bound = Binder(options, Revocations(revoked)).services_of(process, servicers)
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler(*service) for service in bound.items()]
+    )
     checks = _Health({**probes, "ready": _has_passed(measure)})
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    names = [service.full_name for service in servicers]
+    names = [service.full_name for service in services() if service.full_name in bound]
     reflection.enable_server_reflection(
         [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from google.protobuf.message import DecodeError, Message
 
@@ -38,20 +38,22 @@ class Uploads:
         self._receiving = FairSemaphore(_RECEIVED_AT_ONCE, patience=_WAIT_SECONDS)
 
     @asynccontextmanager
-    async def body(self, incoming: Incoming, content_type: str) -> AsyncIterator[bytes]:
+    async def body(self, incoming: Incoming[Any], content_type: str) -> AsyncIterator[bytes]:
         """The whole body as UTF-8, counted against the bounds until the block ends."""
         incoming.require_type(content_type)
         async with AsyncExitStack() as held:
-            client = incoming.caller.client_id
-            # Only the caller holds it, and can let it go.
+            client = incoming.call.caller.client_id
+            # The body gets no name here, so that the caller can free it by dropping its own.
             yield as_utf8(await self._admit(held, client, incoming.data(), MAX_BYTES))
 
     @asynccontextmanager
-    async def file(self, incoming: Incoming) -> AsyncIterator[bytes]:
-        """Likewise a body that need not be text."""
+    async def file(self, incoming: Incoming[Any]) -> AsyncIterator[bytes]:
+        """Like `body`, for one that need not be text."""
         incoming.require_type(FILE)
         async with AsyncExitStack() as held:
-            yield await self._admit(held, incoming.caller.client_id, incoming.data(), MAX_BYTES)
+            yield await self._admit(
+                held, incoming.call.caller.client_id, incoming.data(), MAX_BYTES
+            )
 
     @asynccontextmanager
     async def request[M: Message](
@@ -65,8 +67,8 @@ class Uploads:
     async def requests[M: Message](
         self, call: Call, requests: RawRequests, kind: type[M]
     ) -> AsyncGenerator[M]:
-        """Those of a stream, each counted until the next is asked for. As a stream may idle, it
-        takes no turn to receive."""
+        """The requests of a stream, each counted until the next is asked for. A stream may be
+        idle for long, so it does not take one of the few places for receiving."""
         client = call.caller.client_id
         while (arrived := [await anext(requests, None)]) != [None]:
             async with AsyncExitStack() as held:
@@ -98,7 +100,7 @@ class Uploads:
                 spool.writelines(parts)
                 spool.flush()
                 parts.clear()
-                del part  # It may be a whole message.
+                del part  # The part may be a whole message, and is on disk now.
                 await asyncio.sleep(0)  # Inflating must not starve the other requests.
             if spool is None:
                 return b"".join(parts)

@@ -4,8 +4,6 @@ import grpc
 import warnings
 
 from arcdock.v1 import access_pb2 as arcdock_dot_v1_dot_access__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -28,7 +26,7 @@ if _version_not_supported:
 
 
 class AccessServiceStub:
-    """Who may do what, and what operators have done. Served by ingest.
+    """Who may do what, and what operators have done.
     """
 
     def __init__(self, channel):
@@ -55,7 +53,7 @@ class AccessServiceStub:
 
 
 class AccessServiceServicer:
-    """Who may do what, and what operators have done. Served by ingest.
+    """Who may do what, and what operators have done.
     """
 
     def GetRights(self, request, context):
@@ -66,14 +64,14 @@ class AccessServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokeCertificate(self, request, context):
-        """Refuses a client's certificate from now on, for good. Operators only, and not their own.
+        """Refuses a client's certificate from now on, for good. 409 for the caller's own.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListActions(self, request, context):
-        """Lists what operators have done, newest first. Operators only.
+        """Lists what operators have done, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -106,7 +104,7 @@ def add_AccessServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AccessService:
-    """Who may do what, and what operators have done. Served by ingest.
+    """Who may do what, and what operators have done.
     """
 
     @staticmethod
@@ -180,170 +178,6 @@ class AccessService:
             '/arcdock.v1.AccessService/ListActions',
             arcdock_dot_v1_dot_access__pb2.ListActionsRequest.SerializeToString,
             arcdock_dot_v1_dot_access__pb2.ListActionsResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-
-class AccessHttpServiceStub:
-    """The public routes of access.
-    """
-
-    def __init__(self, channel):
-        """Constructor.
-
-        Args:
-            channel: A grpc.Channel.
-        """
-        self.GetRights = channel.unary_unary(
-                '/arcdock.v1.AccessHttpService/GetRights',
-                request_serializer=arcdock_dot_v1_dot_access__pb2.GetRightsRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.PostRevocation = channel.stream_unary(
-                '/arcdock.v1.AccessHttpService/PostRevocation',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.ListActions = channel.unary_unary(
-                '/arcdock.v1.AccessHttpService/ListActions',
-                request_serializer=arcdock_dot_v1_dot_access__pb2.ListActionsRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-
-
-class AccessHttpServiceServicer:
-    """The public routes of access.
-    """
-
-    def GetRights(self, request, context):
-        """Tells what the caller's certificate allows.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def PostRevocation(self, request_iterator, context):
-        """Refuses a client's certificate from now on, for good. Operators only, and not their own.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListActions(self, request, context):
-        """Lists what operators have done, newest first. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-
-def add_AccessHttpServiceServicer_to_server(servicer, server):
-    rpc_method_handlers = {
-            'GetRights': grpc.unary_unary_rpc_method_handler(
-                    servicer.GetRights,
-                    request_deserializer=arcdock_dot_v1_dot_access__pb2.GetRightsRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'PostRevocation': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostRevocation,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'ListActions': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListActions,
-                    request_deserializer=arcdock_dot_v1_dot_access__pb2.ListActionsRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-    }
-    generic_handler = grpc.method_handlers_generic_handler(
-            'arcdock.v1.AccessHttpService', rpc_method_handlers)
-    server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('arcdock.v1.AccessHttpService', rpc_method_handlers)
-
-
- # This class is part of an EXPERIMENTAL API.
-class AccessHttpService:
-    """The public routes of access.
-    """
-
-    @staticmethod
-    def GetRights(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.AccessHttpService/GetRights',
-            arcdock_dot_v1_dot_access__pb2.GetRightsRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def PostRevocation(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.AccessHttpService/PostRevocation',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListActions(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.AccessHttpService/ListActions',
-            arcdock_dot_v1_dot_access__pb2.ListActionsRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,9 +4,7 @@ isort:skip_file
 """
 
 from arcdock.v1 import access_pb2 as _access_pb2
-from arcdock.v1 import http_pb2 as _http_pb2
 from collections import abc as _abc
-from google.api import httpbody_pb2 as _httpbody_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -29,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AccessServiceStub:
-    """Who may do what, and what operators have done. Served by ingest."""
+    """Who may do what, and what operators have done."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,24 +36,24 @@ class AccessServiceStub:
     GetRights: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetRightsRequest, _access_pb2.Rights]
     """Tells what the caller's certificate allows."""
     RevokeCertificate: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeCertificateRequest, _access_pb2.Revocation]
-    """Refuses a client's certificate from now on, for good. Operators only, and not their own."""
+    """Refuses a client's certificate from now on, for good. 409 for the caller's own."""
     ListActions: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListActionsRequest, _access_pb2.ListActionsResponse]
-    """Lists what operators have done, newest first. Operators only."""
+    """Lists what operators have done, newest first."""
 
 @_typing.type_check_only
 class AccessServiceAsyncStub(AccessServiceStub):
-    """Who may do what, and what operators have done. Served by ingest."""
+    """Who may do what, and what operators have done."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetRights: _aio.UnaryUnaryMultiCallable[_access_pb2.GetRightsRequest, _access_pb2.Rights]  # type: ignore[assignment]
     """Tells what the caller's certificate allows."""
     RevokeCertificate: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeCertificateRequest, _access_pb2.Revocation]  # type: ignore[assignment]
-    """Refuses a client's certificate from now on, for good. Operators only, and not their own."""
+    """Refuses a client's certificate from now on, for good. 409 for the caller's own."""
     ListActions: _aio.UnaryUnaryMultiCallable[_access_pb2.ListActionsRequest, _access_pb2.ListActionsResponse]  # type: ignore[assignment]
-    """Lists what operators have done, newest first. Operators only."""
+    """Lists what operators have done, newest first."""
 
 class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Who may do what, and what operators have done. Served by ingest."""
+    """Who may do what, and what operators have done."""
 
     @_abc_1.abstractmethod
     def GetRights(
@@ -71,7 +69,7 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.RevokeCertificateRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.Revocation, _abc.Awaitable[_access_pb2.Revocation]]:
-        """Refuses a client's certificate from now on, for good. Operators only, and not their own."""
+        """Refuses a client's certificate from now on, for good. 409 for the caller's own."""
 
     @_abc_1.abstractmethod
     def ListActions(
@@ -79,64 +77,9 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _access_pb2.ListActionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.ListActionsResponse, _abc.Awaitable[_access_pb2.ListActionsResponse]]:
-        """Lists what operators have done, newest first. Operators only."""
+        """Lists what operators have done, newest first."""
 
 def add_AccessServiceServicer_to_server(servicer: AccessServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
-
-class AccessHttpServiceStub:
-    """The public routes of access."""
-
-    @_typing.overload
-    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
-    @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> AccessHttpServiceAsyncStub: ...
-    GetRights: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetRightsRequest, _httpbody_pb2.HttpBody]
-    """Tells what the caller's certificate allows."""
-    PostRevocation: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Refuses a client's certificate from now on, for good. Operators only, and not their own."""
-    ListActions: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListActionsRequest, _httpbody_pb2.HttpBody]
-    """Lists what operators have done, newest first. Operators only."""
-
-@_typing.type_check_only
-class AccessHttpServiceAsyncStub(AccessHttpServiceStub):
-    """The public routes of access."""
-
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    GetRights: _aio.UnaryUnaryMultiCallable[_access_pb2.GetRightsRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Tells what the caller's certificate allows."""
-    PostRevocation: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Refuses a client's certificate from now on, for good. Operators only, and not their own."""
-    ListActions: _aio.UnaryUnaryMultiCallable[_access_pb2.ListActionsRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Lists what operators have done, newest first. Operators only."""
-
-class AccessHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public routes of access."""
-
-    @_abc_1.abstractmethod
-    def GetRights(
-        self,
-        request: _access_pb2.GetRightsRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Tells what the caller's certificate allows."""
-
-    @_abc_1.abstractmethod
-    def PostRevocation(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Refuses a client's certificate from now on, for good. Operators only, and not their own."""
-
-    @_abc_1.abstractmethod
-    def ListActions(
-        self,
-        request: _access_pb2.ListActionsRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Lists what operators have done, newest first. Operators only."""
-
-def add_AccessHttpServiceServicer_to_server(servicer: AccessHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class AccessInternalServiceStub:
     """What the other services need of ingest for access. Not for other callers."""

@@ -23,53 +23,59 @@ _sym_db = _symbol_database.Default()
 
 
 from arcdock.v1 import harvest_pb2 as arcdock_dot_v1_dot_harvest__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
-from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
+from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rcdock/v1/attention.proto\x12\narcdock.v1\x1a\x18\x61rcdock/v1/harvest.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"0\n\x12\x44ismissItemRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x13\n\x11ListCausesRequest\"7\n\x12ListCausesResponse\x12!\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x11.arcdock.v1.Cause\"4\n\x05\x43\x61use\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\"K\n\x15ListSyncFaultsRequest\x12\x32\n\x0estalled_before\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\">\n\x16ListSyncFaultsResponse\x12$\n\x04rdis\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.SyncFaults\"\xc1\x01\n\nSyncFaults\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x02 \x01(\x05\x12\x13\n\x0b\x66\x61ilure_ids\x18\x03 \x03(\t\x12&\n\x06latest\x18\x04 \x01(\x0b\x32\x16.arcdock.v1.FailedSync\x12/\n\nby_harvest\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\x12\x0f\n\x07stalled\x18\x06 \x01(\x05\x12\x17\n\x0fstalled_because\x18\x07 \x01(\t\">\n\nFailedSync\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"N\n\x15\x46ilterRejectedRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x13\n\x0bidentifiers\x18\x02 \x03(\t\x12\x13\n\x0brejected_at\x18\x03 \x03(\x01\"-\n\x16\x46ilterRejectedResponse\x12\x13\n\x0bidentifiers\x18\x01 \x03(\t\"#\n\x12\x43ountLossesRequest\x12\r\n\x05\x61\x62ove\x18\x01 \x01(\x05\">\n\x13\x43ountLossesResponse\x12\'\n\x06losses\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.LastingLoss\"A\n\x0bLastingLoss\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0c\n\x04\x61rcs\x18\x03 \x01(\x05\x32\xa9\x01\n\x10\x41ttentionService\x12H\n\x0b\x44ismissItem\x12\x1e.arcdock.v1.DismissItemRequest\x1a\x19.arcdock.v1.AttentionItem\x12K\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x1e.arcdock.v1.ListCausesResponse2\xd8\x01\n\x14\x41ttentionHttpService\x12i\n\x11PostItemDismissal\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/attention/dismiss:\x04\x62ody(\x01\x12U\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x14.google.api.HttpBody\"\x12\x82\xd3\xe4\x93\x02\x0c\x12\n/v3/causes2\x9c\x02\n\x18\x41ttentionInternalService\x12W\n\x0eListSyncFaults\x12!.arcdock.v1.ListSyncFaultsRequest\x1a\".arcdock.v1.ListSyncFaultsResponse\x12W\n\x0e\x46ilterRejected\x12!.arcdock.v1.FilterRejectedRequest\x1a\".arcdock.v1.FilterRejectedResponse\x12N\n\x0b\x43ountLosses\x12\x1e.arcdock.v1.CountLossesRequest\x1a\x1f.arcdock.v1.CountLossesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rcdock/v1/attention.proto\x12\narcdock.v1\x1a\x18\x61rcdock/v1/harvest.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"0\n\x12\x44ismissItemRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x13\n\x11ListCausesRequest\"7\n\x12ListCausesResponse\x12!\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x11.arcdock.v1.Cause\"4\n\x05\x43\x61use\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\"K\n\x15ListSyncFaultsRequest\x12\x32\n\x0estalled_before\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\">\n\x16ListSyncFaultsResponse\x12$\n\x04rdis\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.SyncFaults\"\xc1\x01\n\nSyncFaults\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x02 \x01(\x05\x12\x13\n\x0b\x66\x61ilure_ids\x18\x03 \x03(\t\x12&\n\x06latest\x18\x04 \x01(\x0b\x32\x16.arcdock.v1.FailedSync\x12/\n\nby_harvest\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\x12\x0f\n\x07stalled\x18\x06 \x01(\x05\x12\x17\n\x0fstalled_because\x18\x07 \x01(\t\">\n\nFailedSync\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"N\n\x15\x46ilterRejectedRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x13\n\x0bidentifiers\x18\x02 \x03(\t\x12\x13\n\x0brejected_at\x18\x03 \x03(\x01\"-\n\x16\x46ilterRejectedResponse\x12\x13\n\x0bidentifiers\x18\x01 \x03(\t\"#\n\x12\x43ountLossesRequest\x12\r\n\x05\x61\x62ove\x18\x01 \x01(\x05\">\n\x13\x43ountLossesResponse\x12\'\n\x06losses\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.LastingLoss\"A\n\x0bLastingLoss\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0c\n\x04\x61rcs\x18\x03 \x01(\x05\x32\xf7\x01\n\x10\x41ttentionService\x12s\n\x0b\x44ismissItem\x12\x1e.arcdock.v1.DismissItemRequest\x1a\x19.arcdock.v1.AttentionItem\")\x88\xb5\x18\x05\x92\xb5\x18!\x12\x15/v3/attention/dismiss2\x04\x94\x03\x99\x03:\x02id\x12\x61\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x1e.arcdock.v1.ListCausesResponse\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/causes\x1a\x0b\x8a\xb5\x18\x07harvest2\xba\x02\n\x18\x41ttentionInternalService\x12]\n\x0eListSyncFaults\x12!.arcdock.v1.ListSyncFaultsRequest\x1a\".arcdock.v1.ListSyncFaultsResponse\"\x04\x88\xb5\x18\x05\x12]\n\x0e\x46ilterRejected\x12!.arcdock.v1.FilterRejectedRequest\x1a\".arcdock.v1.FilterRejectedResponse\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x43ountLosses\x12\x1e.arcdock.v1.CountLossesRequest\x1a\x1f.arcdock.v1.CountLossesResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.attention_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ATTENTIONHTTPSERVICE'].methods_by_name['PostItemDismissal']._loaded_options = None
-  _globals['_ATTENTIONHTTPSERVICE'].methods_by_name['PostItemDismissal']._serialized_options = b'\202\323\344\223\002\035\"\025/v3/attention/dismiss:\004body'
-  _globals['_ATTENTIONHTTPSERVICE'].methods_by_name['ListCauses']._loaded_options = None
-  _globals['_ATTENTIONHTTPSERVICE'].methods_by_name['ListCauses']._serialized_options = b'\202\323\344\223\002\014\022\n/v3/causes'
-  _globals['_DISMISSITEMREQUEST']._serialized_start=181
-  _globals['_DISMISSITEMREQUEST']._serialized_end=229
-  _globals['_LISTCAUSESREQUEST']._serialized_start=231
-  _globals['_LISTCAUSESREQUEST']._serialized_end=250
-  _globals['_LISTCAUSESRESPONSE']._serialized_start=252
-  _globals['_LISTCAUSESRESPONSE']._serialized_end=307
-  _globals['_CAUSE']._serialized_start=309
-  _globals['_CAUSE']._serialized_end=361
-  _globals['_LISTSYNCFAULTSREQUEST']._serialized_start=363
-  _globals['_LISTSYNCFAULTSREQUEST']._serialized_end=438
-  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_start=440
-  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_end=502
-  _globals['_SYNCFAULTS']._serialized_start=505
-  _globals['_SYNCFAULTS']._serialized_end=698
-  _globals['_FAILEDSYNC']._serialized_start=700
-  _globals['_FAILEDSYNC']._serialized_end=762
-  _globals['_FILTERREJECTEDREQUEST']._serialized_start=764
-  _globals['_FILTERREJECTEDREQUEST']._serialized_end=842
-  _globals['_FILTERREJECTEDRESPONSE']._serialized_start=844
-  _globals['_FILTERREJECTEDRESPONSE']._serialized_end=889
-  _globals['_COUNTLOSSESREQUEST']._serialized_start=891
-  _globals['_COUNTLOSSESREQUEST']._serialized_end=926
-  _globals['_COUNTLOSSESRESPONSE']._serialized_start=928
-  _globals['_COUNTLOSSESRESPONSE']._serialized_end=990
-  _globals['_LASTINGLOSS']._serialized_start=992
-  _globals['_LASTINGLOSS']._serialized_end=1057
-  _globals['_ATTENTIONSERVICE']._serialized_start=1060
-  _globals['_ATTENTIONSERVICE']._serialized_end=1229
-  _globals['_ATTENTIONHTTPSERVICE']._serialized_start=1232
-  _globals['_ATTENTIONHTTPSERVICE']._serialized_end=1448
-  _globals['_ATTENTIONINTERNALSERVICE']._serialized_start=1451
-  _globals['_ATTENTIONINTERNALSERVICE']._serialized_end=1735
+  _globals['_ATTENTIONSERVICE']._loaded_options = None
+  _globals['_ATTENTIONSERVICE']._serialized_options = b'\212\265\030\007harvest'
+  _globals['_ATTENTIONSERVICE'].methods_by_name['DismissItem']._loaded_options = None
+  _globals['_ATTENTIONSERVICE'].methods_by_name['DismissItem']._serialized_options = b'\210\265\030\005\222\265\030!\022\025/v3/attention/dismiss2\004\224\003\231\003:\002id'
+  _globals['_ATTENTIONSERVICE'].methods_by_name['ListCauses']._loaded_options = None
+  _globals['_ATTENTIONSERVICE'].methods_by_name['ListCauses']._serialized_options = b'\210\265\030\003\222\265\030\014\n\n/v3/causes'
+  _globals['_ATTENTIONINTERNALSERVICE']._loaded_options = None
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['ListSyncFaults']._loaded_options = None
+  _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['ListSyncFaults']._serialized_options = b'\210\265\030\005'
+  _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['FilterRejected']._loaded_options = None
+  _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['FilterRejected']._serialized_options = b'\210\265\030\005'
+  _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['CountLosses']._loaded_options = None
+  _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['CountLosses']._serialized_options = b'\210\265\030\005'
+  _globals['_DISMISSITEMREQUEST']._serialized_start=129
+  _globals['_DISMISSITEMREQUEST']._serialized_end=177
+  _globals['_LISTCAUSESREQUEST']._serialized_start=179
+  _globals['_LISTCAUSESREQUEST']._serialized_end=198
+  _globals['_LISTCAUSESRESPONSE']._serialized_start=200
+  _globals['_LISTCAUSESRESPONSE']._serialized_end=255
+  _globals['_CAUSE']._serialized_start=257
+  _globals['_CAUSE']._serialized_end=309
+  _globals['_LISTSYNCFAULTSREQUEST']._serialized_start=311
+  _globals['_LISTSYNCFAULTSREQUEST']._serialized_end=386
+  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_start=388
+  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_end=450
+  _globals['_SYNCFAULTS']._serialized_start=453
+  _globals['_SYNCFAULTS']._serialized_end=646
+  _globals['_FAILEDSYNC']._serialized_start=648
+  _globals['_FAILEDSYNC']._serialized_end=710
+  _globals['_FILTERREJECTEDREQUEST']._serialized_start=712
+  _globals['_FILTERREJECTEDREQUEST']._serialized_end=790
+  _globals['_FILTERREJECTEDRESPONSE']._serialized_start=792
+  _globals['_FILTERREJECTEDRESPONSE']._serialized_end=837
+  _globals['_COUNTLOSSESREQUEST']._serialized_start=839
+  _globals['_COUNTLOSSESREQUEST']._serialized_end=874
+  _globals['_COUNTLOSSESRESPONSE']._serialized_start=876
+  _globals['_COUNTLOSSESRESPONSE']._serialized_end=938
+  _globals['_LASTINGLOSS']._serialized_start=940
+  _globals['_LASTINGLOSS']._serialized_end=1005
+  _globals['_ATTENTIONSERVICE']._serialized_start=1008
+  _globals['_ATTENTIONSERVICE']._serialized_end=1255
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_start=1258
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_end=1572
 # @@protoc_insertion_point(module_scope)

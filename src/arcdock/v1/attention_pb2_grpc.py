@@ -5,8 +5,6 @@ import warnings
 
 from arcdock.v1 import attention_pb2 as arcdock_dot_v1_dot_attention__pb2
 from arcdock.v1 import harvest_pb2 as arcdock_dot_v1_dot_harvest__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -29,7 +27,7 @@ if _version_not_supported:
 
 
 class AttentionServiceStub:
-    """Goes with the list of what needs attention, which is part of the status. Served by harvest.
+    """Goes with the list of what needs attention, which is part of the status.
     """
 
     def __init__(self, channel):
@@ -51,11 +49,11 @@ class AttentionServiceStub:
 
 
 class AttentionServiceServicer:
-    """Goes with the list of what needs attention, which is part of the status. Served by harvest.
+    """Goes with the list of what needs attention, which is part of the status.
     """
 
     def DismissItem(self, request, context):
-        """Takes an item off the list until it has a new cause. Operators only.
+        """Takes an item off the list until it has a new cause.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -90,7 +88,7 @@ def add_AttentionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AttentionService:
-    """Goes with the list of what needs attention, which is part of the status. Served by harvest.
+    """Goes with the list of what needs attention, which is part of the status.
     """
 
     @staticmethod
@@ -137,126 +135,6 @@ class AttentionService:
             '/arcdock.v1.AttentionService/ListCauses',
             arcdock_dot_v1_dot_attention__pb2.ListCausesRequest.SerializeToString,
             arcdock_dot_v1_dot_attention__pb2.ListCausesResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-
-class AttentionHttpServiceStub:
-    """The public routes of attention, served by harvest.
-    """
-
-    def __init__(self, channel):
-        """Constructor.
-
-        Args:
-            channel: A grpc.Channel.
-        """
-        self.PostItemDismissal = channel.stream_unary(
-                '/arcdock.v1.AttentionHttpService/PostItemDismissal',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.ListCauses = channel.unary_unary(
-                '/arcdock.v1.AttentionHttpService/ListCauses',
-                request_serializer=arcdock_dot_v1_dot_attention__pb2.ListCausesRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-
-
-class AttentionHttpServiceServicer:
-    """The public routes of attention, served by harvest.
-    """
-
-    def PostItemDismissal(self, request_iterator, context):
-        """Takes an item off the list until it has a new cause. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListCauses(self, request, context):
-        """Gives the words and the remedy for each cause of a rejection or a failed sync.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-
-def add_AttentionHttpServiceServicer_to_server(servicer, server):
-    rpc_method_handlers = {
-            'PostItemDismissal': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostItemDismissal,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'ListCauses': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListCauses,
-                    request_deserializer=arcdock_dot_v1_dot_attention__pb2.ListCausesRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-    }
-    generic_handler = grpc.method_handlers_generic_handler(
-            'arcdock.v1.AttentionHttpService', rpc_method_handlers)
-    server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('arcdock.v1.AttentionHttpService', rpc_method_handlers)
-
-
- # This class is part of an EXPERIMENTAL API.
-class AttentionHttpService:
-    """The public routes of attention, served by harvest.
-    """
-
-    @staticmethod
-    def PostItemDismissal(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.AttentionHttpService/PostItemDismissal',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListCauses(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.AttentionHttpService/ListCauses',
-            arcdock_dot_v1_dot_attention__pb2.ListCausesRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,
             insecure,

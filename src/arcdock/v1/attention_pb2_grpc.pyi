@@ -5,9 +5,7 @@ isort:skip_file
 
 from arcdock.v1 import attention_pb2 as _attention_pb2
 from arcdock.v1 import harvest_pb2 as _harvest_pb2
-from arcdock.v1 import http_pb2 as _http_pb2
 from collections import abc as _abc
-from google.api import httpbody_pb2 as _httpbody_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -30,29 +28,29 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AttentionServiceStub:
-    """Goes with the list of what needs attention, which is part of the status. Served by harvest."""
+    """Goes with the list of what needs attention, which is part of the status."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AttentionServiceAsyncStub: ...
     DismissItem: _grpc.UnaryUnaryMultiCallable[_attention_pb2.DismissItemRequest, _harvest_pb2.AttentionItem]
-    """Takes an item off the list until it has a new cause. Operators only."""
+    """Takes an item off the list until it has a new cause."""
     ListCauses: _grpc.UnaryUnaryMultiCallable[_attention_pb2.ListCausesRequest, _attention_pb2.ListCausesResponse]
     """Gives the words and the remedy for each cause of a rejection or a failed sync."""
 
 @_typing.type_check_only
 class AttentionServiceAsyncStub(AttentionServiceStub):
-    """Goes with the list of what needs attention, which is part of the status. Served by harvest."""
+    """Goes with the list of what needs attention, which is part of the status."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     DismissItem: _aio.UnaryUnaryMultiCallable[_attention_pb2.DismissItemRequest, _harvest_pb2.AttentionItem]  # type: ignore[assignment]
-    """Takes an item off the list until it has a new cause. Operators only."""
+    """Takes an item off the list until it has a new cause."""
     ListCauses: _aio.UnaryUnaryMultiCallable[_attention_pb2.ListCausesRequest, _attention_pb2.ListCausesResponse]  # type: ignore[assignment]
     """Gives the words and the remedy for each cause of a rejection or a failed sync."""
 
 class AttentionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Goes with the list of what needs attention, which is part of the status. Served by harvest."""
+    """Goes with the list of what needs attention, which is part of the status."""
 
     @_abc_1.abstractmethod
     def DismissItem(
@@ -60,7 +58,7 @@ class AttentionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _attention_pb2.DismissItemRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.AttentionItem, _abc.Awaitable[_harvest_pb2.AttentionItem]]:
-        """Takes an item off the list until it has a new cause. Operators only."""
+        """Takes an item off the list until it has a new cause."""
 
     @_abc_1.abstractmethod
     def ListCauses(
@@ -71,49 +69,6 @@ class AttentionServiceServicer(metaclass=_abc_1.ABCMeta):
         """Gives the words and the remedy for each cause of a rejection or a failed sync."""
 
 def add_AttentionServiceServicer_to_server(servicer: AttentionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
-
-class AttentionHttpServiceStub:
-    """The public routes of attention, served by harvest."""
-
-    @_typing.overload
-    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
-    @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> AttentionHttpServiceAsyncStub: ...
-    PostItemDismissal: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Takes an item off the list until it has a new cause. Operators only."""
-    ListCauses: _grpc.UnaryUnaryMultiCallable[_attention_pb2.ListCausesRequest, _httpbody_pb2.HttpBody]
-    """Gives the words and the remedy for each cause of a rejection or a failed sync."""
-
-@_typing.type_check_only
-class AttentionHttpServiceAsyncStub(AttentionHttpServiceStub):
-    """The public routes of attention, served by harvest."""
-
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    PostItemDismissal: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Takes an item off the list until it has a new cause. Operators only."""
-    ListCauses: _aio.UnaryUnaryMultiCallable[_attention_pb2.ListCausesRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Gives the words and the remedy for each cause of a rejection or a failed sync."""
-
-class AttentionHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public routes of attention, served by harvest."""
-
-    @_abc_1.abstractmethod
-    def PostItemDismissal(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Takes an item off the list until it has a new cause. Operators only."""
-
-    @_abc_1.abstractmethod
-    def ListCauses(
-        self,
-        request: _attention_pb2.ListCausesRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Gives the words and the remedy for each cause of a rejection or a failed sync."""
-
-def add_AttentionHttpServiceServicer_to_server(servicer: AttentionHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class AttentionInternalServiceStub:
     """What the harvest service needs of ingest for the list. Not for other callers."""

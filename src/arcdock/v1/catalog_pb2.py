@@ -22,55 +22,57 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
-from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
+from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"$\n\x15GetCatalogFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"-\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"5\n\x17ListCatalogLinesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"^\n\x18ListCatalogLinesResponse\x12\x0c\n\x04text\x18\x01 \x01(\x0c\x12\x12\n\nnext_after\x18\x02 \x01(\t\x12\x10\n\x08\x64\x61tasets\x18\x03 \x01(\x05\x12\x0e\n\x06linked\x18\x04 \x01(\x05\x32\x8f\x03\n\x0e\x43\x61talogService\x12G\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece0\x01\x12N\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12I\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12K\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\x12L\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse2\x99\x04\n\x12\x43\x61talogHttpService\x12g\n\x0eGetCatalogFile\x12!.arcdock.v1.GetCatalogFileRequest\x1a\x14.google.api.HttpBody\"\x1a\x82\xd3\xe4\x93\x02\x14\x12\x12/v3/catalogs/{rdi}0\x01\x12X\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/sources\x12\x66\n\x0ePostSourcesRun\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\"\x15/v3/sources/{rdi}/run:\x04\x62ody(\x01\x12j\n\x10PostSourcesPause\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/sources/{rdi}/pause:\x04\x62ody(\x01\x12l\n\x11PostSourcesResume\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"&\x82\xd3\xe4\x93\x02 \"\x18/v3/sources/{rdi}/resume:\x04\x62ody(\x01\x32\xc8\x01\n\x16\x43\x61talogInternalService\x12O\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\x12]\n\x10ListCatalogLines\x12#.arcdock.v1.ListCatalogLinesRequest\x1a$.arcdock.v1.ListCatalogLinesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"-\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"5\n\x17ListCatalogLinesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"^\n\x18ListCatalogLinesResponse\x12\x0c\n\x04text\x18\x01 \x01(\x0c\x12\x12\n\nnext_after\x18\x02 \x01(\t\x12\x10\n\x08\x64\x61tasets\x18\x03 \x01(\x05\x12\x0e\n\x06linked\x18\x04 \x01(\x05\x32\xe8\x04\n\x0e\x43\x61talogService\x12\x93\x01\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece\"J\x88\xb5\x18\x03\x92\xb5\x18\x42\n\x12/v3/catalogs/{rdi}2\x02\xb0\x02\x42\rif_none_matchb\x04\x64\x61taj\x13\x61pplication/ld+json0\x01\x12\x65\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\x15\x88\xb5\x18\x03\x92\xb5\x18\r\n\x0b/v3/sources\x12j\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\x1f\x88\xb5\x18\x05\x92\xb5\x18\x17\x12\x15/v3/sources/{rdi}/run\x12n\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"!\x88\xb5\x18\x05\x92\xb5\x18\x19\x12\x17/v3/sources/{rdi}/pause\x12p\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\"\x88\xb5\x18\x05\x92\xb5\x18\x1a\x12\x18/v3/sources/{rdi}/resume\x1a\x0b\x8a\xb5\x18\x07harvest2\xe0\x01\n\x16\x43\x61talogInternalService\x12U\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\"\x04\x88\xb5\x18\x05\x12\x63\n\x10ListCatalogLines\x12#.arcdock.v1.ListCatalogLinesRequest\x1a$.arcdock.v1.ListCatalogLinesResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.catalog_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['GetCatalogFile']._loaded_options = None
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['GetCatalogFile']._serialized_options = b'\202\323\344\223\002\024\022\022/v3/catalogs/{rdi}'
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['ListSources']._loaded_options = None
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['ListSources']._serialized_options = b'\202\323\344\223\002\r\022\013/v3/sources'
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesRun']._loaded_options = None
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesRun']._serialized_options = b'\202\323\344\223\002\035\"\025/v3/sources/{rdi}/run:\004body'
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesPause']._loaded_options = None
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesPause']._serialized_options = b'\202\323\344\223\002\037\"\027/v3/sources/{rdi}/pause:\004body'
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesResume']._loaded_options = None
-  _globals['_CATALOGHTTPSERVICE'].methods_by_name['PostSourcesResume']._serialized_options = b'\202\323\344\223\002 \"\030/v3/sources/{rdi}/resume:\004body'
-  _globals['_GETCATALOGREQUEST']._serialized_start=153
-  _globals['_GETCATALOGREQUEST']._serialized_end=208
-  _globals['_GETCATALOGFILEREQUEST']._serialized_start=210
-  _globals['_GETCATALOGFILEREQUEST']._serialized_end=246
-  _globals['_CATALOGPIECE']._serialized_start=248
-  _globals['_CATALOGPIECE']._serialized_end=312
-  _globals['_LISTSOURCESREQUEST']._serialized_start=314
-  _globals['_LISTSOURCESREQUEST']._serialized_end=347
-  _globals['_SOURCESREQUEST']._serialized_start=349
-  _globals['_SOURCESREQUEST']._serialized_end=394
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=396
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=458
-  _globals['_PULLSOURCE']._serialized_start=461
-  _globals['_PULLSOURCE']._serialized_end=694
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=696
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=733
-  _globals['_CATALOGSTATE']._serialized_start=735
-  _globals['_CATALOGSTATE']._serialized_end=815
-  _globals['_LISTCATALOGLINESREQUEST']._serialized_start=817
-  _globals['_LISTCATALOGLINESREQUEST']._serialized_end=870
-  _globals['_LISTCATALOGLINESRESPONSE']._serialized_start=872
-  _globals['_LISTCATALOGLINESRESPONSE']._serialized_end=966
-  _globals['_CATALOGSERVICE']._serialized_start=969
-  _globals['_CATALOGSERVICE']._serialized_end=1368
-  _globals['_CATALOGHTTPSERVICE']._serialized_start=1371
-  _globals['_CATALOGHTTPSERVICE']._serialized_end=1908
-  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1911
-  _globals['_CATALOGINTERNALSERVICE']._serialized_end=2111
+  _globals['_CATALOGSERVICE']._loaded_options = None
+  _globals['_CATALOGSERVICE']._serialized_options = b'\212\265\030\007harvest'
+  _globals['_CATALOGSERVICE'].methods_by_name['GetCatalog']._loaded_options = None
+  _globals['_CATALOGSERVICE'].methods_by_name['GetCatalog']._serialized_options = b'\210\265\030\003\222\265\030B\n\022/v3/catalogs/{rdi}2\002\260\002B\rif_none_matchb\004dataj\023application/ld+json'
+  _globals['_CATALOGSERVICE'].methods_by_name['ListSources']._loaded_options = None
+  _globals['_CATALOGSERVICE'].methods_by_name['ListSources']._serialized_options = b'\210\265\030\003\222\265\030\r\n\013/v3/sources'
+  _globals['_CATALOGSERVICE'].methods_by_name['RunSources']._loaded_options = None
+  _globals['_CATALOGSERVICE'].methods_by_name['RunSources']._serialized_options = b'\210\265\030\005\222\265\030\027\022\025/v3/sources/{rdi}/run'
+  _globals['_CATALOGSERVICE'].methods_by_name['PauseSources']._loaded_options = None
+  _globals['_CATALOGSERVICE'].methods_by_name['PauseSources']._serialized_options = b'\210\265\030\005\222\265\030\031\022\027/v3/sources/{rdi}/pause'
+  _globals['_CATALOGSERVICE'].methods_by_name['ResumeSources']._loaded_options = None
+  _globals['_CATALOGSERVICE'].methods_by_name['ResumeSources']._serialized_options = b'\210\265\030\005\222\265\030\032\022\030/v3/sources/{rdi}/resume'
+  _globals['_CATALOGINTERNALSERVICE']._loaded_options = None
+  _globals['_CATALOGINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_CATALOGINTERNALSERVICE'].methods_by_name['GetCatalogState']._loaded_options = None
+  _globals['_CATALOGINTERNALSERVICE'].methods_by_name['GetCatalogState']._serialized_options = b'\210\265\030\005'
+  _globals['_CATALOGINTERNALSERVICE'].methods_by_name['ListCatalogLines']._loaded_options = None
+  _globals['_CATALOGINTERNALSERVICE'].methods_by_name['ListCatalogLines']._serialized_options = b'\210\265\030\005'
+  _globals['_GETCATALOGREQUEST']._serialized_start=101
+  _globals['_GETCATALOGREQUEST']._serialized_end=156
+  _globals['_CATALOGPIECE']._serialized_start=158
+  _globals['_CATALOGPIECE']._serialized_end=222
+  _globals['_LISTSOURCESREQUEST']._serialized_start=224
+  _globals['_LISTSOURCESREQUEST']._serialized_end=257
+  _globals['_SOURCESREQUEST']._serialized_start=259
+  _globals['_SOURCESREQUEST']._serialized_end=304
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=306
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=368
+  _globals['_PULLSOURCE']._serialized_start=371
+  _globals['_PULLSOURCE']._serialized_end=604
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=606
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=643
+  _globals['_CATALOGSTATE']._serialized_start=645
+  _globals['_CATALOGSTATE']._serialized_end=725
+  _globals['_LISTCATALOGLINESREQUEST']._serialized_start=727
+  _globals['_LISTCATALOGLINESREQUEST']._serialized_end=780
+  _globals['_LISTCATALOGLINESRESPONSE']._serialized_start=782
+  _globals['_LISTCATALOGLINESRESPONSE']._serialized_end=876
+  _globals['_CATALOGSERVICE']._serialized_start=879
+  _globals['_CATALOGSERVICE']._serialized_end=1495
+  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1498
+  _globals['_CATALOGINTERNALSERVICE']._serialized_end=1722
 # @@protoc_insertion_point(module_scope)

@@ -46,28 +46,6 @@ class GetCatalogRequest(_message.Message):
 Global___GetCatalogRequest: _TypeAlias = GetCatalogRequest  # noqa: Y015
 
 @_typing.final
-class GetCatalogFileRequest(_message.Message):
-    """Names a catalog."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    RDI_FIELD_NUMBER: _builtins.int
-    rdi: _builtins.str
-    """The RDI."""
-    def __init__(
-        self,
-        *,
-        rdi: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___GetCatalogFileRequest: _TypeAlias = GetCatalogFileRequest  # noqa: Y015
-
-@_typing.final
 class CatalogPiece(_message.Message):
     """A part of a catalog. The catalog is whole once the call has ended with OK."""
 

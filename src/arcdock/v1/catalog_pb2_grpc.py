@@ -4,8 +4,6 @@ import grpc
 import warnings
 
 from arcdock.v1 import catalog_pb2 as arcdock_dot_v1_dot_catalog__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -28,7 +26,7 @@ if _version_not_supported:
 
 
 class CatalogServiceStub:
-    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest.
+    """Gives each RDI's catalog, and works on the sources that are pulled.
     """
 
     def __init__(self, channel):
@@ -65,7 +63,7 @@ class CatalogServiceStub:
 
 
 class CatalogServiceServicer:
-    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest.
+    """Gives each RDI's catalog, and works on the sources that are pulled.
     """
 
     def GetCatalog(self, request, context):
@@ -83,21 +81,21 @@ class CatalogServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RunSources(self, request, context):
-        """Asks for a turn of an RDI's sources now, even while they are paused. Operators only.
+        """Asks for a turn of an RDI's sources now, even while they are paused.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PauseSources(self, request, context):
-        """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only.
+        """Stops the scheduled turns of an RDI's sources. A running one goes on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ResumeSources(self, request, context):
-        """Lets an RDI's sources follow their schedule again. Operators only.
+        """Lets an RDI's sources follow their schedule again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -140,7 +138,7 @@ def add_CatalogServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CatalogService:
-    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest.
+    """Gives each RDI's catalog, and works on the sources that are pulled.
     """
 
     @staticmethod
@@ -268,258 +266,6 @@ class CatalogService:
             '/arcdock.v1.CatalogService/ResumeSources',
             arcdock_dot_v1_dot_catalog__pb2.SourcesRequest.SerializeToString,
             arcdock_dot_v1_dot_catalog__pb2.ListSourcesResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-
-class CatalogHttpServiceStub:
-    """The public routes of catalogs and sources, served by harvest.
-    """
-
-    def __init__(self, channel):
-        """Constructor.
-
-        Args:
-            channel: A grpc.Channel.
-        """
-        self.GetCatalogFile = channel.unary_stream(
-                '/arcdock.v1.CatalogHttpService/GetCatalogFile',
-                request_serializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogFileRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.ListSources = channel.unary_unary(
-                '/arcdock.v1.CatalogHttpService/ListSources',
-                request_serializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.PostSourcesRun = channel.stream_unary(
-                '/arcdock.v1.CatalogHttpService/PostSourcesRun',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.PostSourcesPause = channel.stream_unary(
-                '/arcdock.v1.CatalogHttpService/PostSourcesPause',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.PostSourcesResume = channel.stream_unary(
-                '/arcdock.v1.CatalogHttpService/PostSourcesResume',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-
-
-class CatalogHttpServiceServicer:
-    """The public routes of catalogs and sources, served by harvest.
-    """
-
-    def GetCatalogFile(self, request, context):
-        """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListSources(self, request, context):
-        """Lists the sources from which the caller's RDIs are pulled.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def PostSourcesRun(self, request_iterator, context):
-        """Asks for a turn of an RDI's sources now, even while they are paused. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def PostSourcesPause(self, request_iterator, context):
-        """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def PostSourcesResume(self, request_iterator, context):
-        """Lets an RDI's sources follow their schedule again. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-
-def add_CatalogHttpServiceServicer_to_server(servicer, server):
-    rpc_method_handlers = {
-            'GetCatalogFile': grpc.unary_stream_rpc_method_handler(
-                    servicer.GetCatalogFile,
-                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.GetCatalogFileRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'ListSources': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListSources,
-                    request_deserializer=arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'PostSourcesRun': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostSourcesRun,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'PostSourcesPause': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostSourcesPause,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'PostSourcesResume': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostSourcesResume,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-    }
-    generic_handler = grpc.method_handlers_generic_handler(
-            'arcdock.v1.CatalogHttpService', rpc_method_handlers)
-    server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('arcdock.v1.CatalogHttpService', rpc_method_handlers)
-
-
- # This class is part of an EXPERIMENTAL API.
-class CatalogHttpService:
-    """The public routes of catalogs and sources, served by harvest.
-    """
-
-    @staticmethod
-    def GetCatalogFile(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_stream(
-            request,
-            target,
-            '/arcdock.v1.CatalogHttpService/GetCatalogFile',
-            arcdock_dot_v1_dot_catalog__pb2.GetCatalogFileRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListSources(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.CatalogHttpService/ListSources',
-            arcdock_dot_v1_dot_catalog__pb2.ListSourcesRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def PostSourcesRun(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.CatalogHttpService/PostSourcesRun',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def PostSourcesPause(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.CatalogHttpService/PostSourcesPause',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def PostSourcesResume(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.CatalogHttpService/PostSourcesResume',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,9 +4,7 @@ isort:skip_file
 """
 
 from arcdock.v1 import catalog_pb2 as _catalog_pb2
-from arcdock.v1 import http_pb2 as _http_pb2
 from collections import abc as _abc
-from google.api import httpbody_pb2 as _httpbody_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -29,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CatalogServiceStub:
-    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest."""
+    """Gives each RDI's catalog, and works on the sources that are pulled."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -40,15 +38,15 @@ class CatalogServiceStub:
     ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]
     """Lists the sources from which the caller's RDIs are pulled."""
     RunSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
-    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+    """Asks for a turn of an RDI's sources now, even while they are paused."""
     PauseSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
-    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+    """Stops the scheduled turns of an RDI's sources. A running one goes on."""
     ResumeSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
-    """Lets an RDI's sources follow their schedule again. Operators only."""
+    """Lets an RDI's sources follow their schedule again."""
 
 @_typing.type_check_only
 class CatalogServiceAsyncStub(CatalogServiceStub):
-    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest."""
+    """Gives each RDI's catalog, and works on the sources that are pulled."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetCatalog: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]  # type: ignore[assignment]
@@ -56,14 +54,14 @@ class CatalogServiceAsyncStub(CatalogServiceStub):
     ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
     """Lists the sources from which the caller's RDIs are pulled."""
     RunSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
-    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+    """Asks for a turn of an RDI's sources now, even while they are paused."""
     PauseSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
-    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+    """Stops the scheduled turns of an RDI's sources. A running one goes on."""
     ResumeSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
-    """Lets an RDI's sources follow their schedule again. Operators only."""
+    """Lets an RDI's sources follow their schedule again."""
 
 class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Gives each RDI's catalog, and works on the sources that are pulled. Served by harvest."""
+    """Gives each RDI's catalog, and works on the sources that are pulled."""
 
     @_abc_1.abstractmethod
     def GetCatalog(
@@ -87,7 +85,7 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _catalog_pb2.SourcesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
-        """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
+        """Asks for a turn of an RDI's sources now, even while they are paused."""
 
     @_abc_1.abstractmethod
     def PauseSources(
@@ -95,7 +93,7 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _catalog_pb2.SourcesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
-        """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
+        """Stops the scheduled turns of an RDI's sources. A running one goes on."""
 
     @_abc_1.abstractmethod
     def ResumeSources(
@@ -103,88 +101,9 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _catalog_pb2.SourcesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_catalog_pb2.ListSourcesResponse, _abc.Awaitable[_catalog_pb2.ListSourcesResponse]]:
-        """Lets an RDI's sources follow their schedule again. Operators only."""
+        """Lets an RDI's sources follow their schedule again."""
 
 def add_CatalogServiceServicer_to_server(servicer: CatalogServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
-
-class CatalogHttpServiceStub:
-    """The public routes of catalogs and sources, served by harvest."""
-
-    @_typing.overload
-    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
-    @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> CatalogHttpServiceAsyncStub: ...
-    GetCatalogFile: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogFileRequest, _httpbody_pb2.HttpBody]
-    """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
-    ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _httpbody_pb2.HttpBody]
-    """Lists the sources from which the caller's RDIs are pulled."""
-    PostSourcesRun: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
-    PostSourcesPause: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
-    PostSourcesResume: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Lets an RDI's sources follow their schedule again. Operators only."""
-
-@_typing.type_check_only
-class CatalogHttpServiceAsyncStub(CatalogHttpServiceStub):
-    """The public routes of catalogs and sources, served by harvest."""
-
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    GetCatalogFile: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
-    ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Lists the sources from which the caller's RDIs are pulled."""
-    PostSourcesRun: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
-    PostSourcesPause: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
-    PostSourcesResume: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Lets an RDI's sources follow their schedule again. Operators only."""
-
-class CatalogHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public routes of catalogs and sources, served by harvest."""
-
-    @_abc_1.abstractmethod
-    def GetCatalogFile(
-        self,
-        request: _catalog_pb2.GetCatalogFileRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_abc.Iterator[_httpbody_pb2.HttpBody], _abc.AsyncIterator[_httpbody_pb2.HttpBody]]:
-        """Streams an RDI's active ARCs as one schema.org DataCatalog. Takes If-None-Match."""
-
-    @_abc_1.abstractmethod
-    def ListSources(
-        self,
-        request: _catalog_pb2.ListSourcesRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Lists the sources from which the caller's RDIs are pulled."""
-
-    @_abc_1.abstractmethod
-    def PostSourcesRun(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Asks for a turn of an RDI's sources now, even while they are paused. Operators only."""
-
-    @_abc_1.abstractmethod
-    def PostSourcesPause(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Stops the scheduled turns of an RDI's sources. A running one goes on. Operators only."""
-
-    @_abc_1.abstractmethod
-    def PostSourcesResume(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Lets an RDI's sources follow their schedule again. Operators only."""
-
-def add_CatalogHttpServiceServicer_to_server(servicer: CatalogHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class CatalogInternalServiceStub:
     """What the harvest service needs of ingest for a catalog. Not for other callers."""

@@ -24,62 +24,64 @@ _sym_db = _symbol_database.Default()
 
 from arcdock.v1 import arc_pb2 as arcdock_dot_v1_dot_arc__pb2
 from arcdock.v1 import history_pb2 as arcdock_dot_v1_dot_history__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
-from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
+from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/gitsync.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x18\x61rcdock/v1/history.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\"-\n\x0f\x43heckArcRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\xaf\x01\n\x0b\x43heckResult\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12%\n\x08problems\x18\x03 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\x13\n\x0b\x61\x64justments\x18\x04 \x03(\t\x12\r\n\x05\x66iles\x18\x05 \x03(\t\x12#\n\x07\x63hanges\x18\x06 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\">\n\x10\x43heckFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"q\n\tFileCheck\x12(\n\x06\x63rates\x18\x01 \x03(\x0b\x32\x18.arcdock.v1.CheckedCrate\x12#\n\x05notes\x18\x02 \x03(\x0b\x32\x14.arcdock.v1.FileNote\x12\x15\n\romitted_notes\x18\x03 \x01(\x05\"l\n\x0c\x43heckedCrate\x12\r\n\x05place\x18\x01 \x01(\t\x12$\n\x07refusal\x18\x02 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\'\n\x06result\x18\x03 \x01(\x0b\x32\x17.arcdock.v1.CheckResult\"8\n\x08\x46ileNote\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\r\n\x05place\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"i\n\x10\x41uditArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06repair\x18\x02 \x01(\x08\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"\x87\x01\n\x11\x41uditArcsResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\x0f\n\x07pending\x18\x02 \x01(\x05\x12\x10\n\x08verified\x18\x03 \x01(\x05\x12%\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.Finding\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\"\x8d\x01\n\x07\x46inding\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\x10\n\x03url\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10repair_scheduled\x18\x07 \x01(\x08\x42\x06\n\x04_url\"(\n\x12ListOrphansRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"h\n\x13ListOrphansResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\'\n\x07orphans\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Repository\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"<\n\x0cRepositories\x12,\n\x0crepositories\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.Repository\";\n\nRepository\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\"\x15\n\x13GetConverterRequest\"\x1c\n\tConverter\x12\x0f\n\x07version\x18\x01 \x01(\x05\x32\xf6\x02\n\x0eGitsyncService\x12@\n\x08\x43heckArc\x12\x1b.arcdock.v1.CheckArcRequest\x1a\x17.arcdock.v1.CheckResult\x12@\n\tCheckFile\x12\x1c.arcdock.v1.CheckFileRequest\x1a\x15.arcdock.v1.FileCheck\x12H\n\tAuditArcs\x12\x1c.arcdock.v1.AuditArcsRequest\x1a\x1d.arcdock.v1.AuditArcsResponse\x12N\n\x0bListOrphans\x12\x1e.arcdock.v1.ListOrphansRequest\x1a\x1f.arcdock.v1.ListOrphansResponse\x12\x46\n\x0cGetConverter\x12\x1f.arcdock.v1.GetConverterRequest\x1a\x15.arcdock.v1.Converter2\xe5\x03\n\x12GitsyncHttpService\x12V\n\tPostCheck\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"\x18\x82\xd3\xe4\x93\x02\x12\"\n/v3/checks:\x04\x62ody(\x01\x12g\n\rPostFileCheck\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/checks/{rdi}/{name}:\x04\x62ody(\x01\x12V\n\tPostAudit\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"\x18\x82\xd3\xe4\x93\x02\x12\"\n/v3/audits:\x04\x62ody(\x01\x12X\n\x0bListOrphans\x12\x1e.arcdock.v1.ListOrphansRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/orphans\x12\\\n\x0cGetConverter\x12\x1f.arcdock.v1.GetConverterRequest\x1a\x14.google.api.HttpBody\"\x15\x82\xd3\xe4\x93\x02\x0f\x12\r/v3/converter2]\n\x16OrphansInternalService\x12\x43\n\rFilterOrphans\x12\x18.arcdock.v1.Repositories\x1a\x18.arcdock.v1.Repositoriesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/gitsync.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x18\x61rcdock/v1/history.proto\x1a\x1a\x61rcdock/v1/operation.proto\"-\n\x0f\x43heckArcRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\xaf\x01\n\x0b\x43heckResult\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12%\n\x08problems\x18\x03 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\x13\n\x0b\x61\x64justments\x18\x04 \x03(\t\x12\r\n\x05\x66iles\x18\x05 \x03(\t\x12#\n\x07\x63hanges\x18\x06 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\">\n\x10\x43heckFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"q\n\tFileCheck\x12(\n\x06\x63rates\x18\x01 \x03(\x0b\x32\x18.arcdock.v1.CheckedCrate\x12#\n\x05notes\x18\x02 \x03(\x0b\x32\x14.arcdock.v1.FileNote\x12\x15\n\romitted_notes\x18\x03 \x01(\x05\"l\n\x0c\x43heckedCrate\x12\r\n\x05place\x18\x01 \x01(\t\x12$\n\x07refusal\x18\x02 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\'\n\x06result\x18\x03 \x01(\x0b\x32\x17.arcdock.v1.CheckResult\"8\n\x08\x46ileNote\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\r\n\x05place\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"i\n\x10\x41uditArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06repair\x18\x02 \x01(\x08\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"\x87\x01\n\x11\x41uditArcsResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\x0f\n\x07pending\x18\x02 \x01(\x05\x12\x10\n\x08verified\x18\x03 \x01(\x05\x12%\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.Finding\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\"\x8d\x01\n\x07\x46inding\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\x10\n\x03url\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10repair_scheduled\x18\x07 \x01(\x08\x42\x06\n\x04_url\"(\n\x12ListOrphansRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"h\n\x13ListOrphansResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\'\n\x07orphans\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Repository\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"<\n\x0cRepositories\x12,\n\x0crepositories\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.Repository\";\n\nRepository\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\"\x15\n\x13GetConverterRequest\"\x1c\n\tConverter\x12\x0f\n\x07version\x18\x01 \x01(\x05\x32\xcd\x04\n\x0eGitsyncService\x12w\n\x08\x43heckArc\x12\x1b.arcdock.v1.CheckArcRequest\x1a\x17.arcdock.v1.CheckResult\"5\x88\xb5\x18\x03\x92\xb5\x18-\x12\n/v3/checks2\x02\x90\x03Z\x10\x61pplication/jsonr\tPostCheck\x12\x8c\x01\n\tCheckFile\x12\x1c.arcdock.v1.CheckFileRequest\x1a\x15.arcdock.v1.FileCheck\"J\x88\xb5\x18\x03\x92\xb5\x18\x42\x12\x17/v3/checks/{rdi}/{name}Z\x18\x61pplication/octet-streamr\rPostFileCheck\x12^\n\tAuditArcs\x12\x1c.arcdock.v1.AuditArcsRequest\x1a\x1d.arcdock.v1.AuditArcsResponse\"\x14\x88\xb5\x18\x04\x92\xb5\x18\x0c\x12\n/v3/audits\x12\x65\n\x0bListOrphans\x12\x1e.arcdock.v1.ListOrphansRequest\x1a\x1f.arcdock.v1.ListOrphansResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/orphans\x12_\n\x0cGetConverter\x12\x1f.arcdock.v1.GetConverterRequest\x1a\x15.arcdock.v1.Converter\"\x17\x88\xb5\x18\x03\x92\xb5\x18\x0f\n\r/v3/converter\x1a\x0b\x8a\xb5\x18\x07gitsync2o\n\x16OrphansInternalService\x12I\n\rFilterOrphans\x12\x18.arcdock.v1.Repositories\x1a\x18.arcdock.v1.Repositories\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.gitsync_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['PostCheck']._loaded_options = None
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['PostCheck']._serialized_options = b'\202\323\344\223\002\022\"\n/v3/checks:\004body'
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['PostFileCheck']._loaded_options = None
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['PostFileCheck']._serialized_options = b'\202\323\344\223\002\037\"\027/v3/checks/{rdi}/{name}:\004body'
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['PostAudit']._loaded_options = None
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['PostAudit']._serialized_options = b'\202\323\344\223\002\022\"\n/v3/audits:\004body'
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['ListOrphans']._loaded_options = None
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['ListOrphans']._serialized_options = b'\202\323\344\223\002\r\022\013/v3/orphans'
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['GetConverter']._loaded_options = None
-  _globals['_GITSYNCHTTPSERVICE'].methods_by_name['GetConverter']._serialized_options = b'\202\323\344\223\002\017\022\r/v3/converter'
-  _globals['_CHECKARCREQUEST']._serialized_start=168
-  _globals['_CHECKARCREQUEST']._serialized_end=213
-  _globals['_CHECKRESULT']._serialized_start=216
-  _globals['_CHECKRESULT']._serialized_end=391
-  _globals['_CHECKFILEREQUEST']._serialized_start=393
-  _globals['_CHECKFILEREQUEST']._serialized_end=455
-  _globals['_FILECHECK']._serialized_start=457
-  _globals['_FILECHECK']._serialized_end=570
-  _globals['_CHECKEDCRATE']._serialized_start=572
-  _globals['_CHECKEDCRATE']._serialized_end=680
-  _globals['_FILENOTE']._serialized_start=682
-  _globals['_FILENOTE']._serialized_end=738
-  _globals['_AUDITARCSREQUEST']._serialized_start=740
-  _globals['_AUDITARCSREQUEST']._serialized_end=845
-  _globals['_AUDITARCSRESPONSE']._serialized_start=848
-  _globals['_AUDITARCSRESPONSE']._serialized_end=983
-  _globals['_FINDING']._serialized_start=986
-  _globals['_FINDING']._serialized_end=1127
-  _globals['_LISTORPHANSREQUEST']._serialized_start=1129
-  _globals['_LISTORPHANSREQUEST']._serialized_end=1169
-  _globals['_LISTORPHANSRESPONSE']._serialized_start=1171
-  _globals['_LISTORPHANSRESPONSE']._serialized_end=1275
-  _globals['_REPOSITORIES']._serialized_start=1277
-  _globals['_REPOSITORIES']._serialized_end=1337
-  _globals['_REPOSITORY']._serialized_start=1339
-  _globals['_REPOSITORY']._serialized_end=1398
-  _globals['_GETCONVERTERREQUEST']._serialized_start=1400
-  _globals['_GETCONVERTERREQUEST']._serialized_end=1421
-  _globals['_CONVERTER']._serialized_start=1423
-  _globals['_CONVERTER']._serialized_end=1451
-  _globals['_GITSYNCSERVICE']._serialized_start=1454
-  _globals['_GITSYNCSERVICE']._serialized_end=1828
-  _globals['_GITSYNCHTTPSERVICE']._serialized_start=1831
-  _globals['_GITSYNCHTTPSERVICE']._serialized_end=2316
-  _globals['_ORPHANSINTERNALSERVICE']._serialized_start=2318
-  _globals['_ORPHANSINTERNALSERVICE']._serialized_end=2411
+  _globals['_GITSYNCSERVICE']._loaded_options = None
+  _globals['_GITSYNCSERVICE']._serialized_options = b'\212\265\030\007gitsync'
+  _globals['_GITSYNCSERVICE'].methods_by_name['CheckArc']._loaded_options = None
+  _globals['_GITSYNCSERVICE'].methods_by_name['CheckArc']._serialized_options = b'\210\265\030\003\222\265\030-\022\n/v3/checks2\002\220\003Z\020application/jsonr\tPostCheck'
+  _globals['_GITSYNCSERVICE'].methods_by_name['CheckFile']._loaded_options = None
+  _globals['_GITSYNCSERVICE'].methods_by_name['CheckFile']._serialized_options = b'\210\265\030\003\222\265\030B\022\027/v3/checks/{rdi}/{name}Z\030application/octet-streamr\rPostFileCheck'
+  _globals['_GITSYNCSERVICE'].methods_by_name['AuditArcs']._loaded_options = None
+  _globals['_GITSYNCSERVICE'].methods_by_name['AuditArcs']._serialized_options = b'\210\265\030\004\222\265\030\014\022\n/v3/audits'
+  _globals['_GITSYNCSERVICE'].methods_by_name['ListOrphans']._loaded_options = None
+  _globals['_GITSYNCSERVICE'].methods_by_name['ListOrphans']._serialized_options = b'\210\265\030\005\222\265\030\r\n\013/v3/orphans'
+  _globals['_GITSYNCSERVICE'].methods_by_name['GetConverter']._loaded_options = None
+  _globals['_GITSYNCSERVICE'].methods_by_name['GetConverter']._serialized_options = b'\210\265\030\003\222\265\030\017\n\r/v3/converter'
+  _globals['_ORPHANSINTERNALSERVICE']._loaded_options = None
+  _globals['_ORPHANSINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_ORPHANSINTERNALSERVICE'].methods_by_name['FilterOrphans']._loaded_options = None
+  _globals['_ORPHANSINTERNALSERVICE'].methods_by_name['FilterOrphans']._serialized_options = b'\210\265\030\005'
+  _globals['_CHECKARCREQUEST']._serialized_start=116
+  _globals['_CHECKARCREQUEST']._serialized_end=161
+  _globals['_CHECKRESULT']._serialized_start=164
+  _globals['_CHECKRESULT']._serialized_end=339
+  _globals['_CHECKFILEREQUEST']._serialized_start=341
+  _globals['_CHECKFILEREQUEST']._serialized_end=403
+  _globals['_FILECHECK']._serialized_start=405
+  _globals['_FILECHECK']._serialized_end=518
+  _globals['_CHECKEDCRATE']._serialized_start=520
+  _globals['_CHECKEDCRATE']._serialized_end=628
+  _globals['_FILENOTE']._serialized_start=630
+  _globals['_FILENOTE']._serialized_end=686
+  _globals['_AUDITARCSREQUEST']._serialized_start=688
+  _globals['_AUDITARCSREQUEST']._serialized_end=793
+  _globals['_AUDITARCSRESPONSE']._serialized_start=796
+  _globals['_AUDITARCSRESPONSE']._serialized_end=931
+  _globals['_FINDING']._serialized_start=934
+  _globals['_FINDING']._serialized_end=1075
+  _globals['_LISTORPHANSREQUEST']._serialized_start=1077
+  _globals['_LISTORPHANSREQUEST']._serialized_end=1117
+  _globals['_LISTORPHANSRESPONSE']._serialized_start=1119
+  _globals['_LISTORPHANSRESPONSE']._serialized_end=1223
+  _globals['_REPOSITORIES']._serialized_start=1225
+  _globals['_REPOSITORIES']._serialized_end=1285
+  _globals['_REPOSITORY']._serialized_start=1287
+  _globals['_REPOSITORY']._serialized_end=1346
+  _globals['_GETCONVERTERREQUEST']._serialized_start=1348
+  _globals['_GETCONVERTERREQUEST']._serialized_end=1369
+  _globals['_CONVERTER']._serialized_start=1371
+  _globals['_CONVERTER']._serialized_end=1399
+  _globals['_GITSYNCSERVICE']._serialized_start=1402
+  _globals['_GITSYNCSERVICE']._serialized_end=1991
+  _globals['_ORPHANSINTERNALSERVICE']._serialized_start=1993
+  _globals['_ORPHANSINTERNALSERVICE']._serialized_end=2104
 # @@protoc_insertion_point(module_scope)

@@ -4,9 +4,7 @@ isort:skip_file
 """
 
 from arcdock.v1 import gitsync_pb2 as _gitsync_pb2
-from arcdock.v1 import http_pb2 as _http_pb2
 from collections import abc as _abc
-from google.api import httpbody_pb2 as _httpbody_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -42,7 +40,7 @@ class GitsyncServiceStub:
     AuditArcs: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.AuditArcsRequest, _gitsync_pb2.AuditArcsResponse]
     """Compares one page of the caller's ARCs with their repositories."""
     ListOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _gitsync_pb2.ListOrphansResponse]
-    """Tells which of one page of the repositories belong to no ARC. Operators only."""
+    """Tells which of one page of the repositories belong to no ARC."""
     GetConverter: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _gitsync_pb2.Converter]
     """Tells which converter writes the workbooks."""
 
@@ -58,7 +56,7 @@ class GitsyncServiceAsyncStub(GitsyncServiceStub):
     AuditArcs: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.AuditArcsRequest, _gitsync_pb2.AuditArcsResponse]  # type: ignore[assignment]
     """Compares one page of the caller's ARCs with their repositories."""
     ListOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _gitsync_pb2.ListOrphansResponse]  # type: ignore[assignment]
-    """Tells which of one page of the repositories belong to no ARC. Operators only."""
+    """Tells which of one page of the repositories belong to no ARC."""
     GetConverter: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _gitsync_pb2.Converter]  # type: ignore[assignment]
     """Tells which converter writes the workbooks."""
 
@@ -95,7 +93,7 @@ class GitsyncServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gitsync_pb2.ListOrphansRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_gitsync_pb2.ListOrphansResponse, _abc.Awaitable[_gitsync_pb2.ListOrphansResponse]]:
-        """Tells which of one page of the repositories belong to no ARC. Operators only."""
+        """Tells which of one page of the repositories belong to no ARC."""
 
     @_abc_1.abstractmethod
     def GetConverter(
@@ -106,85 +104,6 @@ class GitsyncServiceServicer(metaclass=_abc_1.ABCMeta):
         """Tells which converter writes the workbooks."""
 
 def add_GitsyncServiceServicer_to_server(servicer: GitsyncServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
-
-class GitsyncHttpServiceStub:
-    """The public routes of gitsync."""
-
-    @_typing.overload
-    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
-    @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> GitsyncHttpServiceAsyncStub: ...
-    PostCheck: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
-    PostFileCheck: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Tries out each crate in a file of any form that `arcdock check` reads."""
-    PostAudit: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Compares one page of the caller's ARCs with their repositories."""
-    ListOrphans: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _httpbody_pb2.HttpBody]
-    """Tells which of one page of the repositories belong to no ARC. Operators only."""
-    GetConverter: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _httpbody_pb2.HttpBody]
-    """Tells which converter writes the workbooks."""
-
-@_typing.type_check_only
-class GitsyncHttpServiceAsyncStub(GitsyncHttpServiceStub):
-    """The public routes of gitsync."""
-
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    PostCheck: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
-    PostFileCheck: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Tries out each crate in a file of any form that `arcdock check` reads."""
-    PostAudit: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Compares one page of the caller's ARCs with their repositories."""
-    ListOrphans: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListOrphansRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Tells which of one page of the repositories belong to no ARC. Operators only."""
-    GetConverter: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.GetConverterRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Tells which converter writes the workbooks."""
-
-class GitsyncHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public routes of gitsync."""
-
-    @_abc_1.abstractmethod
-    def PostCheck(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Validates and converts a crate as a real upload and its sync would, and writes nothing."""
-
-    @_abc_1.abstractmethod
-    def PostFileCheck(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Tries out each crate in a file of any form that `arcdock check` reads."""
-
-    @_abc_1.abstractmethod
-    def PostAudit(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Compares one page of the caller's ARCs with their repositories."""
-
-    @_abc_1.abstractmethod
-    def ListOrphans(
-        self,
-        request: _gitsync_pb2.ListOrphansRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Tells which of one page of the repositories belong to no ARC. Operators only."""
-
-    @_abc_1.abstractmethod
-    def GetConverter(
-        self,
-        request: _gitsync_pb2.GetConverterRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Tells which converter writes the workbooks."""
-
-def add_GitsyncHttpServiceServicer_to_server(servicer: GitsyncHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class OrphansInternalServiceStub:
     """What gitsync needs of ingest to find orphans. Not for other callers."""

@@ -24,66 +24,93 @@ _sym_db = _symbol_database.Default()
 
 from arcdock.v1 import arc_pb2 as arcdock_dot_v1_dot_arc__pb2
 from arcdock.v1 import ingest_pb2 as arcdock_dot_v1_dot_ingest__pb2
+from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/harvest.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x03\n\x07Harvest\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\nharvest_id\x18\x03 \x01(\t\x12\x0b\n\x03rdi\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12.\n\nstarted_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nstatistics\x18\x08 \x01(\x0b\x32\x16.arcdock.v1.Statistics\x12(\n\x06\x65rrors\x18\t \x03(\x0b\x32\x18.arcdock.v1.HarvestError\x12\x0f\n\x07partial\x18\n \x01(\x08\x12,\n\x0c\x65rror_groups\x18\x0b \x03(\x0b\x32\x16.arcdock.v1.ErrorGroup\x12&\n\x08removals\x18\x0c \x01(\x0b\x32\x14.arcdock.v1.Removals\x12\x10\n\x08imported\x18\r \x01(\x08\x12 \n\x06losses\x18\x0e \x03(\x0b\x32\x10.arcdock.v1.Loss\x12&\n\x08reversal\x18\x0f \x01(\x0b\x32\x14.arcdock.v1.ReversalB\x0c\n\n_client_id\"\x9d\x01\n\x08Reversal\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x08operator\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\x12\x10\n\x08reverted\x18\x04 \x01(\x05\x12\x10\n\x08restored\x18\x05 \x01(\x05\x12\x0c\n\x04kept\x18\x06 \x01(\x05\x42\x0b\n\t_operator\"\xc0\x01\n\nStatistics\x12\x1e\n\x11\x65xpected_datasets\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\x0e\x61rcs_submitted\x18\x02 \x01(\x05\x12\x10\n\x08\x61rcs_new\x18\x03 \x01(\x05\x12\x14\n\x0c\x61rcs_updated\x18\x04 \x01(\x05\x12\x16\n\x0e\x61rcs_unchanged\x18\x05 \x01(\x05\x12\x14\n\x0c\x61rcs_missing\x18\x06 \x01(\x05\x12\x0e\n\x06\x65rrors\x18\x07 \x01(\x05\x42\x14\n\x12_expected_datasets\"\xb5\x01\n\x0cHarvestError\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nerror_type\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x15\n\x08location\x18\x06 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_arc_idB\x0b\n\t_location\"Z\n\nErrorGroup\x12\r\n\x05\x63\x61use\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07\x65xample\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\"\x9e\x01\n\x08Removals\x12\r\n\x05state\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x13\n\x06reason\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x61pproved_by\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0c\x64ismissed_by\x18\x05 \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_reasonB\x0e\n\x0c_approved_byB\x0f\n\r_dismissed_by\"\x81\x01\n\x12OpenHarvestRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x1e\n\x11\x65xpected_datasets\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x17\n\x0fidempotency_key\x18\x04 \x01(\tB\x14\n\x12_expected_datasets\"5\n\x10SubmitArcRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"T\n\x11SubmitArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12+\n\x0bsubmissions\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Submission\"C\n\x12SubmitArcsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.arcdock.v1.SubmissionResult\"Y\n\x11\x45ndHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x0f\n\x07message\x18\x04 \x01(\t\"\'\n\x11GetHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\";\n\x15\x44\x65\x63ideRemovalsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"^\n\x13ListHarvestsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0c\n\x04skip\x18\x03 \x01(\x05\x12\x12\n\x05limit\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_limit\"=\n\x14ListHarvestsResponse\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest\"w\n\x16ListHarvestArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"X\n\x17ListHarvestArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.HarvestArc\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8e\x01\n\nHarvestArc\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nidentifier\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0f\n\x07outcome\x18\x03 \x01(\t\x12\'\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x18.arcdock.v1.HarvestErrorB\t\n\x07_arc_idB\r\n\x0b_identifier\"f\n\x0bHarvestSync\x12\x0f\n\x07pending\x18\x01 \x01(\x05\x12\x0e\n\x06synced\x18\x02 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x05\x12\x12\n\nunverified\x18\x04 \x01(\x05\x12\x12\n\nsuperseded\x18\x05 \x01(\x05\"\x12\n\x10GetStatusRequest\"\x93\x01\n\x06Status\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12#\n\x04rdis\x18\x03 \x03(\x0b\x32\x15.arcdock.v1.RdiStatus\x12,\n\tattention\x18\x04 \x03(\x0b\x32\x19.arcdock.v1.AttentionItemB\x0c\n\n_client_id\"\x7f\n\rAttentionItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\x12\n\n\x02id\x18\x06 \x01(\tB\r\n\x0b_harvest_id\"\xc6\x01\n\tRdiStatus\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12#\n\x04\x61rcs\x18\x02 \x01(\x0b\x32\x15.arcdock.v1.ArcCounts\x12)\n\x0clast_harvest\x18\x03 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12)\n\x0cheld_harvest\x18\x04 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12\x31\n\x0c\x66\x61iled_syncs\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\"4\n\x0fHarvestFailures\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\">\n\x15ImportHarvestsRequest\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest2\x8d\x07\n\x0eHarvestService\x12\x42\n\x0bOpenHarvest\x12\x1e.arcdock.v1.OpenHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12\x43\n\tSubmitArc\x12\x1c.arcdock.v1.SubmitArcRequest\x1a\x18.arcdock.v1.UploadResult\x12O\n\nSubmitArcs\x12\x1d.arcdock.v1.SubmitArcsRequest\x1a\x1e.arcdock.v1.SubmitArcsResponse(\x01\x30\x01\x12@\n\nEndHarvest\x12\x1d.arcdock.v1.EndHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12@\n\nGetHarvest\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\x12Q\n\x0cListHarvests\x12\x1f.arcdock.v1.ListHarvestsRequest\x1a .arcdock.v1.ListHarvestsResponse\x12Z\n\x0fListHarvestArcs\x12\".arcdock.v1.ListHarvestArcsRequest\x1a#.arcdock.v1.ListHarvestArcsResponse\x12H\n\x0eGetHarvestSync\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x17.arcdock.v1.HarvestSync\x12I\n\x0f\x41pproveRemovals\x12!.arcdock.v1.DecideRemovalsRequest\x1a\x13.arcdock.v1.Harvest\x12I\n\x0f\x44ismissRemovals\x12!.arcdock.v1.DecideRemovalsRequest\x1a\x13.arcdock.v1.Harvest\x12=\n\tGetStatus\x12\x1c.arcdock.v1.GetStatusRequest\x1a\x12.arcdock.v1.Status\x12O\n\x0eImportHarvests\x12!.arcdock.v1.ImportHarvestsRequest\x1a\x1a.arcdock.v1.ImportResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/harvest.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x03\n\x07Harvest\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\nharvest_id\x18\x03 \x01(\t\x12\x0b\n\x03rdi\x18\x04 \x01(\t\x12\x0e\n\x06status\x18\x05 \x01(\t\x12.\n\nstarted_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nstatistics\x18\x08 \x01(\x0b\x32\x16.arcdock.v1.Statistics\x12(\n\x06\x65rrors\x18\t \x03(\x0b\x32\x18.arcdock.v1.HarvestError\x12\x0f\n\x07partial\x18\n \x01(\x08\x12,\n\x0c\x65rror_groups\x18\x0b \x03(\x0b\x32\x16.arcdock.v1.ErrorGroup\x12&\n\x08removals\x18\x0c \x01(\x0b\x32\x14.arcdock.v1.Removals\x12\x10\n\x08imported\x18\r \x01(\x08\x12 \n\x06losses\x18\x0e \x03(\x0b\x32\x10.arcdock.v1.Loss\x12&\n\x08reversal\x18\x0f \x01(\x0b\x32\x14.arcdock.v1.ReversalB\x0c\n\n_client_id\"\x9d\x01\n\x08Reversal\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x08operator\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\x12\x10\n\x08reverted\x18\x04 \x01(\x05\x12\x10\n\x08restored\x18\x05 \x01(\x05\x12\x0c\n\x04kept\x18\x06 \x01(\x05\x42\x0b\n\t_operator\"\xc0\x01\n\nStatistics\x12\x1e\n\x11\x65xpected_datasets\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\x0e\x61rcs_submitted\x18\x02 \x01(\x05\x12\x10\n\x08\x61rcs_new\x18\x03 \x01(\x05\x12\x14\n\x0c\x61rcs_updated\x18\x04 \x01(\x05\x12\x16\n\x0e\x61rcs_unchanged\x18\x05 \x01(\x05\x12\x14\n\x0c\x61rcs_missing\x18\x06 \x01(\x05\x12\x0e\n\x06\x65rrors\x18\x07 \x01(\x05\x42\x14\n\x12_expected_datasets\"\xb5\x01\n\x0cHarvestError\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x12\n\nerror_type\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x15\n\x08location\x18\x06 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_arc_idB\x0b\n\t_location\"Z\n\nErrorGroup\x12\r\n\x05\x63\x61use\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x0f\n\x07\x65xample\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\"\x9e\x01\n\x08Removals\x12\r\n\x05state\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x12\x13\n\x06reason\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x61pproved_by\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0c\x64ismissed_by\x18\x05 \x01(\tH\x02\x88\x01\x01\x42\t\n\x07_reasonB\x0e\n\x0c_approved_byB\x0f\n\r_dismissed_by\"\x81\x01\n\x12OpenHarvestRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x1e\n\x11\x65xpected_datasets\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x17\n\x0fidempotency_key\x18\x04 \x01(\tB\x14\n\x12_expected_datasets\"5\n\x10SubmitArcRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"T\n\x11SubmitArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12+\n\x0bsubmissions\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Submission\"C\n\x12SubmitArcsResponse\x12-\n\x07results\x18\x01 \x03(\x0b\x32\x1c.arcdock.v1.SubmissionResult\"Y\n\x11\x45ndHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12\x0f\n\x07message\x18\x04 \x01(\t\"\'\n\x11GetHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\";\n\x15\x44\x65\x63ideRemovalsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"^\n\x13ListHarvestsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0c\n\x04skip\x18\x03 \x01(\x05\x12\x12\n\x05limit\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_limit\"=\n\x14ListHarvestsResponse\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest\"w\n\x16ListHarvestArcsRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"X\n\x17ListHarvestArcsResponse\x12$\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.HarvestArc\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x8e\x01\n\nHarvestArc\x12\x13\n\x06\x61rc_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nidentifier\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0f\n\x07outcome\x18\x03 \x01(\t\x12\'\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x18.arcdock.v1.HarvestErrorB\t\n\x07_arc_idB\r\n\x0b_identifier\"f\n\x0bHarvestSync\x12\x0f\n\x07pending\x18\x01 \x01(\x05\x12\x0e\n\x06synced\x18\x02 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x03 \x01(\x05\x12\x12\n\nunverified\x18\x04 \x01(\x05\x12\x12\n\nsuperseded\x18\x05 \x01(\x05\"\x12\n\x10GetStatusRequest\"\x93\x01\n\x06Status\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12#\n\x04rdis\x18\x03 \x03(\x0b\x32\x15.arcdock.v1.RdiStatus\x12,\n\tattention\x18\x04 \x03(\x0b\x32\x19.arcdock.v1.AttentionItemB\x0c\n\n_client_id\"\x7f\n\rAttentionItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x0e\n\x06remedy\x18\x05 \x01(\t\x12\n\n\x02id\x18\x06 \x01(\tB\r\n\x0b_harvest_id\"\xc6\x01\n\tRdiStatus\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12#\n\x04\x61rcs\x18\x02 \x01(\x0b\x32\x15.arcdock.v1.ArcCounts\x12)\n\x0clast_harvest\x18\x03 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12)\n\x0cheld_harvest\x18\x04 \x01(\x0b\x32\x13.arcdock.v1.Harvest\x12\x31\n\x0c\x66\x61iled_syncs\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\"4\n\x0fHarvestFailures\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\">\n\x15ImportHarvestsRequest\x12%\n\x08harvests\x18\x01 \x03(\x0b\x32\x13.arcdock.v1.Harvest2\x95\x0e\n\x0eHarvestService\x12t\n\x0bOpenHarvest\x12\x1e.arcdock.v1.OpenHarvestRequest\x1a\x13.arcdock.v1.Harvest\"0\x88\xb5\x18\x04\x92\xb5\x18(\x12\x0c/v3/harvests2\x02\x99\x03:\x03rdiB\x0fidempotency_key\x12\x93\x01\n\tSubmitArc\x12\x1c.arcdock.v1.SubmitArcRequest\x1a\x18.arcdock.v1.UploadResult\"N\x88\xb5\x18\x04\x92\xb5\x18\x46\x12\x1e/v3/harvests/{harvest_id}/arcs2\x02\x99\x03Z\x10\x61pplication/jsonr\x0ePostHarvestArc\x12\xe3\x01\n\nSubmitArcs\x12\x1d.arcdock.v1.SubmitArcsRequest\x1a\x1e.arcdock.v1.SubmitArcsResponse\"\x91\x01\x88\xb5\x18\x04\x92\xb5\x18\x88\x01\x12\x1f/v3/harvests/{harvest_id}/batch2\x02\x99\x03Z\x14\x61pplication/x-ndjsonr\x10PostHarvestBatchz9Stores many crates, one a line, within a running harvest.(\x01\x30\x01\x12\xc7\x02\n\nEndHarvest\x12\x1d.arcdock.v1.EndHarvestRequest\x1a\x13.arcdock.v1.Harvest\"\x84\x02\x88\xb5\x18\x04\x92\xb5\x18\'\"\x19/v3/harvests/{harvest_id}2\x02\x99\x03:\x06status\x92\xb5\x18\x7f\x12\"/v3/harvests/{harvest_id}/complete2\x02\x99\x03r\x13PostHarvestCompletez@Ends a harvest as COMPLETED. Repeating it gives the same answer.\x92\xb5\x18N*\x19/v3/harvests/{harvest_id}2\x04\xcc\x01\x99\x03r\rDeleteHarvestz\x1c\x45nds a harvest as CANCELLED.\x12\x65\n\nGetHarvest\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x13.arcdock.v1.Harvest\"#\x88\xb5\x18\x03\x92\xb5\x18\x1b\n\x19/v3/harvests/{harvest_id}\x12s\n\x0cListHarvests\x12\x1f.arcdock.v1.ListHarvestsRequest\x1a .arcdock.v1.ListHarvestsResponse\" \x88\xb5\x18\x03\x92\xb5\x18\x18\n\x0c/v3/harvestsb\x08harvests\x12\x84\x01\n\x0fListHarvestArcs\x12\".arcdock.v1.ListHarvestArcsRequest\x1a#.arcdock.v1.ListHarvestArcsResponse\"(\x88\xb5\x18\x03\x92\xb5\x18 \n\x1e/v3/harvests/{harvest_id}/arcs\x12r\n\x0eGetHarvestSync\x12\x1d.arcdock.v1.GetHarvestRequest\x1a\x17.arcdock.v1.HarvestSync\"(\x88\xb5\x18\x03\x92\xb5\x18 \n\x1e/v3/harvests/{harvest_id}/sync\x12z\n\x0f\x41pproveRemovals\x12!.arcdock.v1.DecideRemovalsRequest\x1a\x13.arcdock.v1.Harvest\"/\x88\xb5\x18\x05\x92\xb5\x18\'\x12!/v3/harvests/{harvest_id}/approve2\x02\x99\x03\x12z\n\x0f\x44ismissRemovals\x12!.arcdock.v1.DecideRemovalsRequest\x1a\x13.arcdock.v1.Harvest\"/\x88\xb5\x18\x05\x92\xb5\x18\'\x12!/v3/harvests/{harvest_id}/dismiss2\x02\x99\x03\x12S\n\tGetStatus\x12\x1c.arcdock.v1.GetStatusRequest\x1a\x12.arcdock.v1.Status\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/status\x12\x95\x01\n\x0eImportHarvests\x12!.arcdock.v1.ImportHarvestsRequest\x1a\x1a.arcdock.v1.ImportResponse\"D\x88\xb5\x18\x05\x92\xb5\x18<\x12\x14/v3/imports/harvestsZ\x10\x61pplication/jsonr\x12PostHarvestImports\x1a\x0b\x8a\xb5\x18\x07harvestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.harvest_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_HARVEST']._serialized_start=121
-  _globals['_HARVEST']._serialized_end=613
-  _globals['_REVERSAL']._serialized_start=616
-  _globals['_REVERSAL']._serialized_end=773
-  _globals['_STATISTICS']._serialized_start=776
-  _globals['_STATISTICS']._serialized_end=968
-  _globals['_HARVESTERROR']._serialized_start=971
-  _globals['_HARVESTERROR']._serialized_end=1152
-  _globals['_ERRORGROUP']._serialized_start=1154
-  _globals['_ERRORGROUP']._serialized_end=1244
-  _globals['_REMOVALS']._serialized_start=1247
-  _globals['_REMOVALS']._serialized_end=1405
-  _globals['_OPENHARVESTREQUEST']._serialized_start=1408
-  _globals['_OPENHARVESTREQUEST']._serialized_end=1537
-  _globals['_SUBMITARCREQUEST']._serialized_start=1539
-  _globals['_SUBMITARCREQUEST']._serialized_end=1592
-  _globals['_SUBMITARCSREQUEST']._serialized_start=1594
-  _globals['_SUBMITARCSREQUEST']._serialized_end=1678
-  _globals['_SUBMITARCSRESPONSE']._serialized_start=1680
-  _globals['_SUBMITARCSRESPONSE']._serialized_end=1747
-  _globals['_ENDHARVESTREQUEST']._serialized_start=1749
-  _globals['_ENDHARVESTREQUEST']._serialized_end=1838
-  _globals['_GETHARVESTREQUEST']._serialized_start=1840
-  _globals['_GETHARVESTREQUEST']._serialized_end=1879
-  _globals['_DECIDEREMOVALSREQUEST']._serialized_start=1881
-  _globals['_DECIDEREMOVALSREQUEST']._serialized_end=1940
-  _globals['_LISTHARVESTSREQUEST']._serialized_start=1942
-  _globals['_LISTHARVESTSREQUEST']._serialized_end=2036
-  _globals['_LISTHARVESTSRESPONSE']._serialized_start=2038
-  _globals['_LISTHARVESTSRESPONSE']._serialized_end=2099
-  _globals['_LISTHARVESTARCSREQUEST']._serialized_start=2101
-  _globals['_LISTHARVESTARCSREQUEST']._serialized_end=2220
-  _globals['_LISTHARVESTARCSRESPONSE']._serialized_start=2222
-  _globals['_LISTHARVESTARCSRESPONSE']._serialized_end=2310
-  _globals['_HARVESTARC']._serialized_start=2313
-  _globals['_HARVESTARC']._serialized_end=2455
-  _globals['_HARVESTSYNC']._serialized_start=2457
-  _globals['_HARVESTSYNC']._serialized_end=2559
-  _globals['_GETSTATUSREQUEST']._serialized_start=2561
-  _globals['_GETSTATUSREQUEST']._serialized_end=2579
-  _globals['_STATUS']._serialized_start=2582
-  _globals['_STATUS']._serialized_end=2729
-  _globals['_ATTENTIONITEM']._serialized_start=2731
-  _globals['_ATTENTIONITEM']._serialized_end=2858
-  _globals['_RDISTATUS']._serialized_start=2861
-  _globals['_RDISTATUS']._serialized_end=3059
-  _globals['_HARVESTFAILURES']._serialized_start=3061
-  _globals['_HARVESTFAILURES']._serialized_end=3113
-  _globals['_IMPORTHARVESTSREQUEST']._serialized_start=3115
-  _globals['_IMPORTHARVESTSREQUEST']._serialized_end=3177
-  _globals['_HARVESTSERVICE']._serialized_start=3180
-  _globals['_HARVESTSERVICE']._serialized_end=4089
+  _globals['_HARVESTSERVICE']._loaded_options = None
+  _globals['_HARVESTSERVICE']._serialized_options = b'\212\265\030\007harvest'
+  _globals['_HARVESTSERVICE'].methods_by_name['OpenHarvest']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['OpenHarvest']._serialized_options = b'\210\265\030\004\222\265\030(\022\014/v3/harvests2\002\231\003:\003rdiB\017idempotency_key'
+  _globals['_HARVESTSERVICE'].methods_by_name['SubmitArc']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['SubmitArc']._serialized_options = b'\210\265\030\004\222\265\030F\022\036/v3/harvests/{harvest_id}/arcs2\002\231\003Z\020application/jsonr\016PostHarvestArc'
+  _globals['_HARVESTSERVICE'].methods_by_name['SubmitArcs']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['SubmitArcs']._serialized_options = b'\210\265\030\004\222\265\030\210\001\022\037/v3/harvests/{harvest_id}/batch2\002\231\003Z\024application/x-ndjsonr\020PostHarvestBatchz9Stores many crates, one a line, within a running harvest.'
+  _globals['_HARVESTSERVICE'].methods_by_name['EndHarvest']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['EndHarvest']._serialized_options = b'\210\265\030\004\222\265\030\'\"\031/v3/harvests/{harvest_id}2\002\231\003:\006status\222\265\030\177\022\"/v3/harvests/{harvest_id}/complete2\002\231\003r\023PostHarvestCompletez@Ends a harvest as COMPLETED. Repeating it gives the same answer.\222\265\030N*\031/v3/harvests/{harvest_id}2\004\314\001\231\003r\rDeleteHarvestz\034Ends a harvest as CANCELLED.'
+  _globals['_HARVESTSERVICE'].methods_by_name['GetHarvest']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['GetHarvest']._serialized_options = b'\210\265\030\003\222\265\030\033\n\031/v3/harvests/{harvest_id}'
+  _globals['_HARVESTSERVICE'].methods_by_name['ListHarvests']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['ListHarvests']._serialized_options = b'\210\265\030\003\222\265\030\030\n\014/v3/harvestsb\010harvests'
+  _globals['_HARVESTSERVICE'].methods_by_name['ListHarvestArcs']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['ListHarvestArcs']._serialized_options = b'\210\265\030\003\222\265\030 \n\036/v3/harvests/{harvest_id}/arcs'
+  _globals['_HARVESTSERVICE'].methods_by_name['GetHarvestSync']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['GetHarvestSync']._serialized_options = b'\210\265\030\003\222\265\030 \n\036/v3/harvests/{harvest_id}/sync'
+  _globals['_HARVESTSERVICE'].methods_by_name['ApproveRemovals']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['ApproveRemovals']._serialized_options = b'\210\265\030\005\222\265\030\'\022!/v3/harvests/{harvest_id}/approve2\002\231\003'
+  _globals['_HARVESTSERVICE'].methods_by_name['DismissRemovals']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['DismissRemovals']._serialized_options = b'\210\265\030\005\222\265\030\'\022!/v3/harvests/{harvest_id}/dismiss2\002\231\003'
+  _globals['_HARVESTSERVICE'].methods_by_name['GetStatus']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['GetStatus']._serialized_options = b'\210\265\030\003\222\265\030\014\n\n/v3/status'
+  _globals['_HARVESTSERVICE'].methods_by_name['ImportHarvests']._loaded_options = None
+  _globals['_HARVESTSERVICE'].methods_by_name['ImportHarvests']._serialized_options = b'\210\265\030\005\222\265\030<\022\024/v3/imports/harvestsZ\020application/jsonr\022PostHarvestImports'
+  _globals['_HARVEST']._serialized_start=149
+  _globals['_HARVEST']._serialized_end=641
+  _globals['_REVERSAL']._serialized_start=644
+  _globals['_REVERSAL']._serialized_end=801
+  _globals['_STATISTICS']._serialized_start=804
+  _globals['_STATISTICS']._serialized_end=996
+  _globals['_HARVESTERROR']._serialized_start=999
+  _globals['_HARVESTERROR']._serialized_end=1180
+  _globals['_ERRORGROUP']._serialized_start=1182
+  _globals['_ERRORGROUP']._serialized_end=1272
+  _globals['_REMOVALS']._serialized_start=1275
+  _globals['_REMOVALS']._serialized_end=1433
+  _globals['_OPENHARVESTREQUEST']._serialized_start=1436
+  _globals['_OPENHARVESTREQUEST']._serialized_end=1565
+  _globals['_SUBMITARCREQUEST']._serialized_start=1567
+  _globals['_SUBMITARCREQUEST']._serialized_end=1620
+  _globals['_SUBMITARCSREQUEST']._serialized_start=1622
+  _globals['_SUBMITARCSREQUEST']._serialized_end=1706
+  _globals['_SUBMITARCSRESPONSE']._serialized_start=1708
+  _globals['_SUBMITARCSRESPONSE']._serialized_end=1775
+  _globals['_ENDHARVESTREQUEST']._serialized_start=1777
+  _globals['_ENDHARVESTREQUEST']._serialized_end=1866
+  _globals['_GETHARVESTREQUEST']._serialized_start=1868
+  _globals['_GETHARVESTREQUEST']._serialized_end=1907
+  _globals['_DECIDEREMOVALSREQUEST']._serialized_start=1909
+  _globals['_DECIDEREMOVALSREQUEST']._serialized_end=1968
+  _globals['_LISTHARVESTSREQUEST']._serialized_start=1970
+  _globals['_LISTHARVESTSREQUEST']._serialized_end=2064
+  _globals['_LISTHARVESTSRESPONSE']._serialized_start=2066
+  _globals['_LISTHARVESTSRESPONSE']._serialized_end=2127
+  _globals['_LISTHARVESTARCSREQUEST']._serialized_start=2129
+  _globals['_LISTHARVESTARCSREQUEST']._serialized_end=2248
+  _globals['_LISTHARVESTARCSRESPONSE']._serialized_start=2250
+  _globals['_LISTHARVESTARCSRESPONSE']._serialized_end=2338
+  _globals['_HARVESTARC']._serialized_start=2341
+  _globals['_HARVESTARC']._serialized_end=2483
+  _globals['_HARVESTSYNC']._serialized_start=2485
+  _globals['_HARVESTSYNC']._serialized_end=2587
+  _globals['_GETSTATUSREQUEST']._serialized_start=2589
+  _globals['_GETSTATUSREQUEST']._serialized_end=2607
+  _globals['_STATUS']._serialized_start=2610
+  _globals['_STATUS']._serialized_end=2757
+  _globals['_ATTENTIONITEM']._serialized_start=2759
+  _globals['_ATTENTIONITEM']._serialized_end=2886
+  _globals['_RDISTATUS']._serialized_start=2889
+  _globals['_RDISTATUS']._serialized_end=3087
+  _globals['_HARVESTFAILURES']._serialized_start=3089
+  _globals['_HARVESTFAILURES']._serialized_end=3141
+  _globals['_IMPORTHARVESTSREQUEST']._serialized_start=3143
+  _globals['_IMPORTHARVESTSREQUEST']._serialized_end=3205
+  _globals['_HARVESTSERVICE']._serialized_start=3208
+  _globals['_HARVESTSERVICE']._serialized_end=5021
 # @@protoc_insertion_point(module_scope)

@@ -147,7 +147,7 @@ class HarvestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListHarvestArcs(self, request, context):
-        """Lists what became of each ARC in a harvest.
+        """Lists what became of each ARC in a harvest. Pages shift while it runs.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -161,14 +161,15 @@ class HarvestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ApproveRemovals(self, request, context):
-        """Marks as missing the ARCs whose removal a harvest holds. Operators only.
+        """Marks as missing the ARCs whose removal a harvest holds. 409 if the hold is settled or
+        dismissed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DismissRemovals(self, request, context):
-        """Ends a harvest's hold, and marks nothing. Operators only.
+        """Ends a harvest's hold, and marks nothing. 409 if it was approved.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -182,7 +183,7 @@ class HarvestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ImportHarvests(self, request, context):
-        """Takes over harvests from another system. Operators only.
+        """Takes over harvests from another system.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -50,17 +50,19 @@ class HarvestServiceStub:
     ListHarvests: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.ListHarvestsRequest, _harvest_pb2.ListHarvestsResponse]
     """Lists the harvests of the caller's RDIs, newest first."""
     ListHarvestArcs: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.ListHarvestArcsRequest, _harvest_pb2.ListHarvestArcsResponse]
-    """Lists what became of each ARC in a harvest."""
+    """Lists what became of each ARC in a harvest. Pages shift while it runs."""
     GetHarvestSync: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.HarvestSync]
     """Tells how many of a harvest's ARCs are in git by now."""
     ApproveRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]
-    """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+    """Marks as missing the ARCs whose removal a harvest holds. 409 if the hold is settled or
+    dismissed.
+    """
     DismissRemovals: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]
-    """Ends a harvest's hold, and marks nothing. Operators only."""
+    """Ends a harvest's hold, and marks nothing. 409 if it was approved."""
     GetStatus: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]
     """Tells how each of the caller's RDIs stands, and what needs attention."""
     ImportHarvests: _grpc.UnaryUnaryMultiCallable[_harvest_pb2.ImportHarvestsRequest, _ingest_pb2.ImportResponse]
-    """Takes over harvests from another system. Operators only."""
+    """Takes over harvests from another system."""
 
 @_typing.type_check_only
 class HarvestServiceAsyncStub(HarvestServiceStub):
@@ -82,17 +84,19 @@ class HarvestServiceAsyncStub(HarvestServiceStub):
     ListHarvests: _aio.UnaryUnaryMultiCallable[_harvest_pb2.ListHarvestsRequest, _harvest_pb2.ListHarvestsResponse]  # type: ignore[assignment]
     """Lists the harvests of the caller's RDIs, newest first."""
     ListHarvestArcs: _aio.UnaryUnaryMultiCallable[_harvest_pb2.ListHarvestArcsRequest, _harvest_pb2.ListHarvestArcsResponse]  # type: ignore[assignment]
-    """Lists what became of each ARC in a harvest."""
+    """Lists what became of each ARC in a harvest. Pages shift while it runs."""
     GetHarvestSync: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetHarvestRequest, _harvest_pb2.HarvestSync]  # type: ignore[assignment]
     """Tells how many of a harvest's ARCs are in git by now."""
     ApproveRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
-    """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+    """Marks as missing the ARCs whose removal a harvest holds. 409 if the hold is settled or
+    dismissed.
+    """
     DismissRemovals: _aio.UnaryUnaryMultiCallable[_harvest_pb2.DecideRemovalsRequest, _harvest_pb2.Harvest]  # type: ignore[assignment]
-    """Ends a harvest's hold, and marks nothing. Operators only."""
+    """Ends a harvest's hold, and marks nothing. 409 if it was approved."""
     GetStatus: _aio.UnaryUnaryMultiCallable[_harvest_pb2.GetStatusRequest, _harvest_pb2.Status]  # type: ignore[assignment]
     """Tells how each of the caller's RDIs stands, and what needs attention."""
     ImportHarvests: _aio.UnaryUnaryMultiCallable[_harvest_pb2.ImportHarvestsRequest, _ingest_pb2.ImportResponse]  # type: ignore[assignment]
-    """Takes over harvests from another system. Operators only."""
+    """Takes over harvests from another system."""
 
 class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs harvests and reports on them."""
@@ -153,7 +157,7 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _harvest_pb2.ListHarvestArcsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.ListHarvestArcsResponse, _abc.Awaitable[_harvest_pb2.ListHarvestArcsResponse]]:
-        """Lists what became of each ARC in a harvest."""
+        """Lists what became of each ARC in a harvest. Pages shift while it runs."""
 
     @_abc_1.abstractmethod
     def GetHarvestSync(
@@ -169,7 +173,9 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _harvest_pb2.DecideRemovalsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.Harvest, _abc.Awaitable[_harvest_pb2.Harvest]]:
-        """Marks as missing the ARCs whose removal a harvest holds. Operators only."""
+        """Marks as missing the ARCs whose removal a harvest holds. 409 if the hold is settled or
+        dismissed.
+        """
 
     @_abc_1.abstractmethod
     def DismissRemovals(
@@ -177,7 +183,7 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _harvest_pb2.DecideRemovalsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.Harvest, _abc.Awaitable[_harvest_pb2.Harvest]]:
-        """Ends a harvest's hold, and marks nothing. Operators only."""
+        """Ends a harvest's hold, and marks nothing. 409 if it was approved."""
 
     @_abc_1.abstractmethod
     def GetStatus(
@@ -193,6 +199,6 @@ class HarvestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _harvest_pb2.ImportHarvestsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.ImportResponse, _abc.Awaitable[_ingest_pb2.ImportResponse]]:
-        """Takes over harvests from another system. Operators only."""
+        """Takes over harvests from another system."""
 
 def add_HarvestServiceServicer_to_server(servicer: HarvestServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -23,78 +23,90 @@ _sym_db = _symbol_database.Default()
 
 
 from arcdock.v1 import arc_pb2 as arcdock_dot_v1_dot_arc__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
 from arcdock.v1 import ingest_pb2 as arcdock_dot_v1_dot_ingest__pb2
-from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
+from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/history.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x15\x61rcdock/v1/http.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x14RevertHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"}\n\x0cRevertResult\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08reverted\x18\x02 \x01(\x05\x12\x10\n\x08restored\x18\x03 \x01(\x05\x12!\n\x04kept\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.KeptArc\x12\x12\n\nkept_count\x18\x05 \x01(\x05\"=\n\x07KeptArc\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x12\n\nidentifier\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"@\n\x15ListRevisionsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.Revision\"\xcd\x01\n\x08Revision\x12\x10\n\x08revision\x18\x01 \x01(\x05\x12-\n\ttimestamp\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x10\n\x08\x61rc_hash\x18\x05 \x01(\t\x12\x14\n\x07reverts\x18\x06 \x01(\tH\x02\x88\x01\x01\x42\r\n\x0b_harvest_idB\x0c\n\n_client_idB\n\n\x08_reverts\"z\n\x14\x44iffRevisionsRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x15\n\x08revision\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\x04\x62\x61se\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\nharvest_id\x18\x04 \x01(\tB\x0b\n\t_revisionB\x07\n\x05_base\"1\n\x10\x44iffCrateRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\\\n\x04\x44iff\x12#\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x02 \x01(\x05\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04\x62\x61se\x18\x04 \x01(\x05\"h\n\x06\x43hange\x12\x0e\n\x06\x65ntity\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x13\n\x06\x62\x65\x66ore\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_beforeB\x08\n\x06_after\"V\n\x12ListChangesRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x0c\n\n_page_size\"L\n\x13ListChangesResponse\x12%\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.ArcState\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"]\n\x08\x41rcState\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x10\n\x08revision\x18\x05 \x01(\x05\"1\n\x0f\x45raseArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"1\n\x0f\x41llowArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"a\n\x11RevertArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x12\n\nharvest_id\x18\x02 \x01(\t\x12\x0f\n\x02\x62y\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x0bidentifiers\x18\x04 \x03(\tB\x05\n\x03_by\"&\n\x12RevertArcsResponse\x12\x10\n\x08outcomes\x18\x01 \x03(\t\"\x19\n\x17ListOwedErasuresRequest\"9\n\x0cOwedErasures\x12)\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.OwedErasure\"R\n\x0bOwedErasure\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xe7\x03\n\x0eHistoryService\x12M\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a!.arcdock.v1.ListRevisionsResponse\x12@\n\x0bGetRevision\x12\x1e.arcdock.v1.GetRevisionRequest\x1a\x11.arcdock.v1.Crate\x12\x43\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x10.arcdock.v1.Diff\x12;\n\tDiffCrate\x12\x1c.arcdock.v1.DiffCrateRequest\x1a\x10.arcdock.v1.Diff\x12N\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x1f.arcdock.v1.ListChangesResponse\x12\x38\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x0f.arcdock.v1.Arc\x12\x38\n\x08\x41llowArc\x12\x1b.arcdock.v1.AllowArcRequest\x1a\x0f.arcdock.v1.Arc2\x84\x04\n\x12HistoryHttpService\x12\x65\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a\x14.google.api.HttpBody\"#\x82\xd3\xe4\x93\x02\x1d\x12\x1b/v3/arcs/{arc_id}/revisions\x12g\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x14.google.api.HttpBody\"\x1e\x82\xd3\xe4\x93\x02\x18\x12\x16/v3/arcs/{arc_id}/diff\x12X\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x14.google.api.HttpBody\"\x13\x82\xd3\xe4\x93\x02\r\x12\x0b/v3/changes\x12X\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x14.google.api.HttpBody\"\x19\x82\xd3\xe4\x93\x02\x13*\x11/v3/arcs/{arc_id}\x12j\n\x10PostArcAllowance\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\"%\x82\xd3\xe4\x93\x02\x1f\"\x17/v3/arcs/{arc_id}/allow:\x04\x62ody(\x01\x32\\\n\rRevertService\x12K\n\rRevertHarvest\x12 .arcdock.v1.RevertHarvestRequest\x1a\x18.arcdock.v1.RevertResult2\x89\x01\n\x11RevertHttpService\x12t\n\x11PostHarvestRevert\x12\x17.arcdock.v1.HttpRequest\x1a\x14.google.api.HttpBody\".\x82\xd3\xe4\x93\x02(\" /v3/harvests/{harvest_id}/revert:\x04\x62ody(\x01\x32\xb8\x02\n\x16HistoryInternalService\x12K\n\nRevertArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x1e.arcdock.v1.RevertArcsResponse\x12?\n\nUnmarkArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x12.arcdock.v1.Marked\x12Q\n\x10ListOwedErasures\x12#.arcdock.v1.ListOwedErasuresRequest\x1a\x18.arcdock.v1.OwedErasures\x12=\n\rClearErasures\x12\x18.arcdock.v1.OwedErasures\x1a\x12.arcdock.v1.Markedb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/history.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x17\x61rcdock/v1/ingest.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x14RevertHarvestRequest\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"}\n\x0cRevertResult\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08reverted\x18\x02 \x01(\x05\x12\x10\n\x08restored\x18\x03 \x01(\x05\x12!\n\x04kept\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.KeptArc\x12\x12\n\nkept_count\x18\x05 \x01(\x05\"=\n\x07KeptArc\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x12\n\nidentifier\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"@\n\x15ListRevisionsResponse\x12\'\n\trevisions\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.Revision\"\xcd\x01\n\x08Revision\x12\x10\n\x08revision\x18\x01 \x01(\x05\x12-\n\ttimestamp\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\nharvest_id\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x10\n\x08\x61rc_hash\x18\x05 \x01(\t\x12\x14\n\x07reverts\x18\x06 \x01(\tH\x02\x88\x01\x01\x42\r\n\x0b_harvest_idB\x0c\n\n_client_idB\n\n\x08_reverts\"z\n\x14\x44iffRevisionsRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x15\n\x08revision\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\x04\x62\x61se\x18\x03 \x01(\x05H\x01\x88\x01\x01\x12\x12\n\nharvest_id\x18\x04 \x01(\tB\x0b\n\t_revisionB\x07\n\x05_base\"1\n\x10\x44iffCrateRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\\\n\x04\x44iff\x12#\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x02 \x01(\x05\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04\x62\x61se\x18\x04 \x01(\x05\"h\n\x06\x43hange\x12\x0e\n\x06\x65ntity\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x13\n\x06\x62\x65\x66ore\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\t\n\x07_beforeB\x08\n\x06_after\"V\n\x12ListChangesRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x0c\n\n_page_size\"L\n\x13ListChangesResponse\x12%\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.ArcState\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"]\n\x08\x41rcState\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x10\n\x08revision\x18\x05 \x01(\x05\"1\n\x0f\x45raseArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"1\n\x0f\x41llowArcRequest\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"a\n\x11RevertArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x12\n\nharvest_id\x18\x02 \x01(\t\x12\x0f\n\x02\x62y\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x0bidentifiers\x18\x04 \x03(\tB\x05\n\x03_by\"&\n\x12RevertArcsResponse\x12\x10\n\x08outcomes\x18\x01 \x03(\t\"\x19\n\x17ListOwedErasuresRequest\"9\n\x0cOwedErasures\x12)\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.OwedErasure\"R\n\x0bOwedErasure\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xcf\x05\n\x0eHistoryService\x12t\n\rListRevisions\x12\x19.arcdock.v1.GetArcRequest\x1a!.arcdock.v1.ListRevisionsResponse\"%\x88\xb5\x18\x03\x92\xb5\x18\x1d\n\x1b/v3/arcs/{arc_id}/revisions\x12j\n\x0bGetRevision\x12\x1e.arcdock.v1.GetRevisionRequest\x1a\x11.arcdock.v1.Crate\"(\x88\xb5\x18\x03\x92\xb5\x18 \n\x17/v3/arcs/{arc_id}/crateb\x05\x63rate\x12\x65\n\rDiffRevisions\x12 .arcdock.v1.DiffRevisionsRequest\x1a\x10.arcdock.v1.Diff\" \x88\xb5\x18\x03\x92\xb5\x18\x18\n\x16/v3/arcs/{arc_id}/diff\x12\x41\n\tDiffCrate\x12\x1c.arcdock.v1.DiffCrateRequest\x1a\x10.arcdock.v1.Diff\"\x04\x88\xb5\x18\x03\x12i\n\x0bListChanges\x12\x1e.arcdock.v1.ListChangesRequest\x1a\x1f.arcdock.v1.ListChangesResponse\"\x19\x88\xb5\x18\x03\x92\xb5\x18\x11\n\x0b/v3/changes2\x02\x9a\x03\x12]\n\x08\x45raseArc\x12\x1b.arcdock.v1.EraseArcRequest\x1a\x0f.arcdock.v1.Arc\"#\x88\xb5\x18\x05\x92\xb5\x18\x1b*\x11/v3/arcs/{arc_id}:\x06reason\x12[\n\x08\x41llowArc\x12\x1b.arcdock.v1.AllowArcRequest\x1a\x0f.arcdock.v1.Arc\"!\x88\xb5\x18\x05\x92\xb5\x18\x19\x12\x17/v3/arcs/{arc_id}/allow\x1a\n\x8a\xb5\x18\x06ingest2\x99\x01\n\rRevertService\x12{\n\rRevertHarvest\x12 .arcdock.v1.RevertHarvestRequest\x1a\x18.arcdock.v1.RevertResult\".\x88\xb5\x18\x05\x92\xb5\x18&\x12 /v3/harvests/{harvest_id}/revert2\x02\x99\x03\x1a\x0b\x8a\xb5\x18\x07harvest2\xdc\x02\n\x16HistoryInternalService\x12Q\n\nRevertArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x1e.arcdock.v1.RevertArcsResponse\"\x04\x88\xb5\x18\x05\x12\x45\n\nUnmarkArcs\x12\x1d.arcdock.v1.RevertArcsRequest\x1a\x12.arcdock.v1.Marked\"\x04\x88\xb5\x18\x05\x12W\n\x10ListOwedErasures\x12#.arcdock.v1.ListOwedErasuresRequest\x1a\x18.arcdock.v1.OwedErasures\"\x04\x88\xb5\x18\x05\x12\x43\n\rClearErasures\x12\x18.arcdock.v1.OwedErasures\x1a\x12.arcdock.v1.Marked\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.history_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['ListRevisions']._loaded_options = None
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['ListRevisions']._serialized_options = b'\202\323\344\223\002\035\022\033/v3/arcs/{arc_id}/revisions'
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['DiffRevisions']._loaded_options = None
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['DiffRevisions']._serialized_options = b'\202\323\344\223\002\030\022\026/v3/arcs/{arc_id}/diff'
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['ListChanges']._loaded_options = None
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['ListChanges']._serialized_options = b'\202\323\344\223\002\r\022\013/v3/changes'
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['EraseArc']._loaded_options = None
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['EraseArc']._serialized_options = b'\202\323\344\223\002\023*\021/v3/arcs/{arc_id}'
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['PostArcAllowance']._loaded_options = None
-  _globals['_HISTORYHTTPSERVICE'].methods_by_name['PostArcAllowance']._serialized_options = b'\202\323\344\223\002\037\"\027/v3/arcs/{arc_id}/allow:\004body'
-  _globals['_REVERTHTTPSERVICE'].methods_by_name['PostHarvestRevert']._loaded_options = None
-  _globals['_REVERTHTTPSERVICE'].methods_by_name['PostHarvestRevert']._serialized_options = b'\202\323\344\223\002(\" /v3/harvests/{harvest_id}/revert:\004body'
-  _globals['_REVERTHARVESTREQUEST']._serialized_start=200
-  _globals['_REVERTHARVESTREQUEST']._serialized_end=258
-  _globals['_REVERTRESULT']._serialized_start=260
-  _globals['_REVERTRESULT']._serialized_end=385
-  _globals['_KEPTARC']._serialized_start=387
-  _globals['_KEPTARC']._serialized_end=448
-  _globals['_LISTREVISIONSRESPONSE']._serialized_start=450
-  _globals['_LISTREVISIONSRESPONSE']._serialized_end=514
-  _globals['_REVISION']._serialized_start=517
-  _globals['_REVISION']._serialized_end=722
-  _globals['_DIFFREVISIONSREQUEST']._serialized_start=724
-  _globals['_DIFFREVISIONSREQUEST']._serialized_end=846
-  _globals['_DIFFCRATEREQUEST']._serialized_start=848
-  _globals['_DIFFCRATEREQUEST']._serialized_end=897
-  _globals['_DIFF']._serialized_start=899
-  _globals['_DIFF']._serialized_end=991
-  _globals['_CHANGE']._serialized_start=993
-  _globals['_CHANGE']._serialized_end=1097
-  _globals['_LISTCHANGESREQUEST']._serialized_start=1099
-  _globals['_LISTCHANGESREQUEST']._serialized_end=1185
-  _globals['_LISTCHANGESRESPONSE']._serialized_start=1187
-  _globals['_LISTCHANGESRESPONSE']._serialized_end=1263
-  _globals['_ARCSTATE']._serialized_start=1265
-  _globals['_ARCSTATE']._serialized_end=1358
-  _globals['_ERASEARCREQUEST']._serialized_start=1360
-  _globals['_ERASEARCREQUEST']._serialized_end=1409
-  _globals['_ALLOWARCREQUEST']._serialized_start=1411
-  _globals['_ALLOWARCREQUEST']._serialized_end=1460
-  _globals['_REVERTARCSREQUEST']._serialized_start=1462
-  _globals['_REVERTARCSREQUEST']._serialized_end=1559
-  _globals['_REVERTARCSRESPONSE']._serialized_start=1561
-  _globals['_REVERTARCSRESPONSE']._serialized_end=1599
-  _globals['_LISTOWEDERASURESREQUEST']._serialized_start=1601
-  _globals['_LISTOWEDERASURESREQUEST']._serialized_end=1626
-  _globals['_OWEDERASURES']._serialized_start=1628
-  _globals['_OWEDERASURES']._serialized_end=1685
-  _globals['_OWEDERASURE']._serialized_start=1687
-  _globals['_OWEDERASURE']._serialized_end=1769
-  _globals['_HISTORYSERVICE']._serialized_start=1772
-  _globals['_HISTORYSERVICE']._serialized_end=2259
-  _globals['_HISTORYHTTPSERVICE']._serialized_start=2262
-  _globals['_HISTORYHTTPSERVICE']._serialized_end=2778
-  _globals['_REVERTSERVICE']._serialized_start=2780
-  _globals['_REVERTSERVICE']._serialized_end=2872
-  _globals['_REVERTHTTPSERVICE']._serialized_start=2875
-  _globals['_REVERTHTTPSERVICE']._serialized_end=3012
-  _globals['_HISTORYINTERNALSERVICE']._serialized_start=3015
-  _globals['_HISTORYINTERNALSERVICE']._serialized_end=3327
+  _globals['_HISTORYSERVICE']._loaded_options = None
+  _globals['_HISTORYSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_HISTORYSERVICE'].methods_by_name['ListRevisions']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['ListRevisions']._serialized_options = b'\210\265\030\003\222\265\030\035\n\033/v3/arcs/{arc_id}/revisions'
+  _globals['_HISTORYSERVICE'].methods_by_name['GetRevision']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['GetRevision']._serialized_options = b'\210\265\030\003\222\265\030 \n\027/v3/arcs/{arc_id}/crateb\005crate'
+  _globals['_HISTORYSERVICE'].methods_by_name['DiffRevisions']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['DiffRevisions']._serialized_options = b'\210\265\030\003\222\265\030\030\n\026/v3/arcs/{arc_id}/diff'
+  _globals['_HISTORYSERVICE'].methods_by_name['DiffCrate']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['DiffCrate']._serialized_options = b'\210\265\030\003'
+  _globals['_HISTORYSERVICE'].methods_by_name['ListChanges']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['ListChanges']._serialized_options = b'\210\265\030\003\222\265\030\021\n\013/v3/changes2\002\232\003'
+  _globals['_HISTORYSERVICE'].methods_by_name['EraseArc']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['EraseArc']._serialized_options = b'\210\265\030\005\222\265\030\033*\021/v3/arcs/{arc_id}:\006reason'
+  _globals['_HISTORYSERVICE'].methods_by_name['AllowArc']._loaded_options = None
+  _globals['_HISTORYSERVICE'].methods_by_name['AllowArc']._serialized_options = b'\210\265\030\005\222\265\030\031\022\027/v3/arcs/{arc_id}/allow'
+  _globals['_REVERTSERVICE']._loaded_options = None
+  _globals['_REVERTSERVICE']._serialized_options = b'\212\265\030\007harvest'
+  _globals['_REVERTSERVICE'].methods_by_name['RevertHarvest']._loaded_options = None
+  _globals['_REVERTSERVICE'].methods_by_name['RevertHarvest']._serialized_options = b'\210\265\030\005\222\265\030&\022 /v3/harvests/{harvest_id}/revert2\002\231\003'
+  _globals['_HISTORYINTERNALSERVICE']._loaded_options = None
+  _globals['_HISTORYINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['RevertArcs']._loaded_options = None
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['RevertArcs']._serialized_options = b'\210\265\030\005'
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['UnmarkArcs']._loaded_options = None
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['UnmarkArcs']._serialized_options = b'\210\265\030\005'
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['ListOwedErasures']._loaded_options = None
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['ListOwedErasures']._serialized_options = b'\210\265\030\005'
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['ClearErasures']._loaded_options = None
+  _globals['_HISTORYINTERNALSERVICE'].methods_by_name['ClearErasures']._serialized_options = b'\210\265\030\005'
+  _globals['_REVERTHARVESTREQUEST']._serialized_start=148
+  _globals['_REVERTHARVESTREQUEST']._serialized_end=206
+  _globals['_REVERTRESULT']._serialized_start=208
+  _globals['_REVERTRESULT']._serialized_end=333
+  _globals['_KEPTARC']._serialized_start=335
+  _globals['_KEPTARC']._serialized_end=396
+  _globals['_LISTREVISIONSRESPONSE']._serialized_start=398
+  _globals['_LISTREVISIONSRESPONSE']._serialized_end=462
+  _globals['_REVISION']._serialized_start=465
+  _globals['_REVISION']._serialized_end=670
+  _globals['_DIFFREVISIONSREQUEST']._serialized_start=672
+  _globals['_DIFFREVISIONSREQUEST']._serialized_end=794
+  _globals['_DIFFCRATEREQUEST']._serialized_start=796
+  _globals['_DIFFCRATEREQUEST']._serialized_end=845
+  _globals['_DIFF']._serialized_start=847
+  _globals['_DIFF']._serialized_end=939
+  _globals['_CHANGE']._serialized_start=941
+  _globals['_CHANGE']._serialized_end=1045
+  _globals['_LISTCHANGESREQUEST']._serialized_start=1047
+  _globals['_LISTCHANGESREQUEST']._serialized_end=1133
+  _globals['_LISTCHANGESRESPONSE']._serialized_start=1135
+  _globals['_LISTCHANGESRESPONSE']._serialized_end=1211
+  _globals['_ARCSTATE']._serialized_start=1213
+  _globals['_ARCSTATE']._serialized_end=1306
+  _globals['_ERASEARCREQUEST']._serialized_start=1308
+  _globals['_ERASEARCREQUEST']._serialized_end=1357
+  _globals['_ALLOWARCREQUEST']._serialized_start=1359
+  _globals['_ALLOWARCREQUEST']._serialized_end=1408
+  _globals['_REVERTARCSREQUEST']._serialized_start=1410
+  _globals['_REVERTARCSREQUEST']._serialized_end=1507
+  _globals['_REVERTARCSRESPONSE']._serialized_start=1509
+  _globals['_REVERTARCSRESPONSE']._serialized_end=1547
+  _globals['_LISTOWEDERASURESREQUEST']._serialized_start=1549
+  _globals['_LISTOWEDERASURESREQUEST']._serialized_end=1574
+  _globals['_OWEDERASURES']._serialized_start=1576
+  _globals['_OWEDERASURES']._serialized_end=1633
+  _globals['_OWEDERASURE']._serialized_start=1635
+  _globals['_OWEDERASURE']._serialized_end=1717
+  _globals['_HISTORYSERVICE']._serialized_start=1720
+  _globals['_HISTORYSERVICE']._serialized_end=2439
+  _globals['_REVERTSERVICE']._serialized_start=2442
+  _globals['_REVERTSERVICE']._serialized_end=2595
+  _globals['_HISTORYINTERNALSERVICE']._serialized_start=2598
+  _globals['_HISTORYINTERNALSERVICE']._serialized_end=2946
 # @@protoc_insertion_point(module_scope)

@@ -5,9 +5,7 @@ import warnings
 
 from arcdock.v1 import arc_pb2 as arcdock_dot_v1_dot_arc__pb2
 from arcdock.v1 import history_pb2 as arcdock_dot_v1_dot_history__pb2
-from arcdock.v1 import http_pb2 as arcdock_dot_v1_dot_http__pb2
 from arcdock.v1 import ingest_pb2 as arcdock_dot_v1_dot_ingest__pb2
-from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -30,7 +28,7 @@ if _version_not_supported:
 
 
 class HistoryServiceStub:
-    """What ARCs were, what has changed, and their erasure. Served by ingest.
+    """What ARCs were, what has changed, and their erasure.
     """
 
     def __init__(self, channel):
@@ -77,7 +75,7 @@ class HistoryServiceStub:
 
 
 class HistoryServiceServicer:
-    """What ARCs were, what has changed, and their erasure. Served by ingest.
+    """What ARCs were, what has changed, and their erasure.
     """
 
     def ListRevisions(self, request, context):
@@ -88,7 +86,7 @@ class HistoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetRevision(self, request, context):
-        """Gives the crate of a revision, byte for byte.
+        """Gives the stored crate, or that of an earlier revision, byte for byte.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -116,14 +114,14 @@ class HistoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EraseArc(self, request, context):
-        """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only.
+        """Erases an ARC with its revisions and its repository, and refuses its uploads.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def AllowArc(self, request, context):
-        """Takes reverted content again, and any upload of an erased ARC. Operators only.
+        """Takes reverted content again, and any upload of an erased ARC.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -176,7 +174,7 @@ def add_HistoryServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class HistoryService:
-    """What ARCs were, what has changed, and their erasure. Served by ingest.
+    """What ARCs were, what has changed, and their erasure.
     """
 
     @staticmethod
@@ -369,260 +367,8 @@ class HistoryService:
             _registered_method=True)
 
 
-class HistoryHttpServiceStub:
-    """The public routes of the history.
-    """
-
-    def __init__(self, channel):
-        """Constructor.
-
-        Args:
-            channel: A grpc.Channel.
-        """
-        self.ListRevisions = channel.unary_unary(
-                '/arcdock.v1.HistoryHttpService/ListRevisions',
-                request_serializer=arcdock_dot_v1_dot_ingest__pb2.GetArcRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.DiffRevisions = channel.unary_unary(
-                '/arcdock.v1.HistoryHttpService/DiffRevisions',
-                request_serializer=arcdock_dot_v1_dot_history__pb2.DiffRevisionsRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.ListChanges = channel.unary_unary(
-                '/arcdock.v1.HistoryHttpService/ListChanges',
-                request_serializer=arcdock_dot_v1_dot_history__pb2.ListChangesRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.EraseArc = channel.unary_unary(
-                '/arcdock.v1.HistoryHttpService/EraseArc',
-                request_serializer=arcdock_dot_v1_dot_history__pb2.EraseArcRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-        self.PostArcAllowance = channel.stream_unary(
-                '/arcdock.v1.HistoryHttpService/PostArcAllowance',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-
-
-class HistoryHttpServiceServicer:
-    """The public routes of the history.
-    """
-
-    def ListRevisions(self, request, context):
-        """Lists the revisions that are kept of an ARC, newest first.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def DiffRevisions(self, request, context):
-        """Tells what differs between two revisions.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def ListChanges(self, request, context):
-        """Gives the newest state of each ARC whose content or status has changed since a cursor.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def EraseArc(self, request, context):
-        """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def PostArcAllowance(self, request_iterator, context):
-        """Takes reverted content again, and any upload of an erased ARC. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-
-def add_HistoryHttpServiceServicer_to_server(servicer, server):
-    rpc_method_handlers = {
-            'ListRevisions': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListRevisions,
-                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.GetArcRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'DiffRevisions': grpc.unary_unary_rpc_method_handler(
-                    servicer.DiffRevisions,
-                    request_deserializer=arcdock_dot_v1_dot_history__pb2.DiffRevisionsRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'ListChanges': grpc.unary_unary_rpc_method_handler(
-                    servicer.ListChanges,
-                    request_deserializer=arcdock_dot_v1_dot_history__pb2.ListChangesRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'EraseArc': grpc.unary_unary_rpc_method_handler(
-                    servicer.EraseArc,
-                    request_deserializer=arcdock_dot_v1_dot_history__pb2.EraseArcRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-            'PostArcAllowance': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostArcAllowance,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-    }
-    generic_handler = grpc.method_handlers_generic_handler(
-            'arcdock.v1.HistoryHttpService', rpc_method_handlers)
-    server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('arcdock.v1.HistoryHttpService', rpc_method_handlers)
-
-
- # This class is part of an EXPERIMENTAL API.
-class HistoryHttpService:
-    """The public routes of the history.
-    """
-
-    @staticmethod
-    def ListRevisions(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.HistoryHttpService/ListRevisions',
-            arcdock_dot_v1_dot_ingest__pb2.GetArcRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def DiffRevisions(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.HistoryHttpService/DiffRevisions',
-            arcdock_dot_v1_dot_history__pb2.DiffRevisionsRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def ListChanges(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.HistoryHttpService/ListChanges',
-            arcdock_dot_v1_dot_history__pb2.ListChangesRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def EraseArc(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/arcdock.v1.HistoryHttpService/EraseArc',
-            arcdock_dot_v1_dot_history__pb2.EraseArcRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def PostArcAllowance(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.HistoryHttpService/PostArcAllowance',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-
 class RevertServiceStub:
-    """Takes back what a harvest did. Served by harvest.
+    """Takes back what a harvest did.
     """
 
     def __init__(self, channel):
@@ -639,12 +385,12 @@ class RevertServiceStub:
 
 
 class RevertServiceServicer:
-    """Takes back what a harvest did. Served by harvest.
+    """Takes back what a harvest did.
     """
 
     def RevertHarvest(self, request, context):
         """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-        active again those that it marked. Repeating it changes nothing more. Operators only.
+        active again those that it marked. Repeating it changes nothing more.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -667,7 +413,7 @@ def add_RevertServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class RevertService:
-    """Takes back what a harvest did. Served by harvest.
+    """Takes back what a harvest did.
     """
 
     @staticmethod
@@ -687,82 +433,6 @@ class RevertService:
             '/arcdock.v1.RevertService/RevertHarvest',
             arcdock_dot_v1_dot_history__pb2.RevertHarvestRequest.SerializeToString,
             arcdock_dot_v1_dot_history__pb2.RevertResult.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-
-class RevertHttpServiceStub:
-    """The public route of reverts.
-    """
-
-    def __init__(self, channel):
-        """Constructor.
-
-        Args:
-            channel: A grpc.Channel.
-        """
-        self.PostHarvestRevert = channel.stream_unary(
-                '/arcdock.v1.RevertHttpService/PostHarvestRevert',
-                request_serializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-                response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
-                _registered_method=True)
-
-
-class RevertHttpServiceServicer:
-    """The public route of reverts.
-    """
-
-    def PostHarvestRevert(self, request_iterator, context):
-        """Takes back what an ended harvest did. Repeating it changes nothing more. Operators only.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-
-def add_RevertHttpServiceServicer_to_server(servicer, server):
-    rpc_method_handlers = {
-            'PostHarvestRevert': grpc.stream_unary_rpc_method_handler(
-                    servicer.PostHarvestRevert,
-                    request_deserializer=arcdock_dot_v1_dot_http__pb2.HttpRequest.FromString,
-                    response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
-            ),
-    }
-    generic_handler = grpc.method_handlers_generic_handler(
-            'arcdock.v1.RevertHttpService', rpc_method_handlers)
-    server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('arcdock.v1.RevertHttpService', rpc_method_handlers)
-
-
- # This class is part of an EXPERIMENTAL API.
-class RevertHttpService:
-    """The public route of reverts.
-    """
-
-    @staticmethod
-    def PostHarvestRevert(request_iterator,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
-            target,
-            '/arcdock.v1.RevertHttpService/PostHarvestRevert',
-            arcdock_dot_v1_dot_http__pb2.HttpRequest.SerializeToString,
-            google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,
             insecure,

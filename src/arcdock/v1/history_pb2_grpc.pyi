@@ -5,10 +5,8 @@ isort:skip_file
 
 from arcdock.v1 import arc_pb2 as _arc_pb2
 from arcdock.v1 import history_pb2 as _history_pb2
-from arcdock.v1 import http_pb2 as _http_pb2
 from arcdock.v1 import ingest_pb2 as _ingest_pb2
 from collections import abc as _abc
-from google.api import httpbody_pb2 as _httpbody_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -31,7 +29,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class HistoryServiceStub:
-    """What ARCs were, what has changed, and their erasure. Served by ingest."""
+    """What ARCs were, what has changed, and their erasure."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -40,7 +38,7 @@ class HistoryServiceStub:
     ListRevisions: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _history_pb2.ListRevisionsResponse]
     """Lists the revisions that are kept of an ARC, newest first."""
     GetRevision: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetRevisionRequest, _ingest_pb2.Crate]
-    """Gives the crate of a revision, byte for byte."""
+    """Gives the stored crate, or that of an earlier revision, byte for byte."""
     DiffRevisions: _grpc.UnaryUnaryMultiCallable[_history_pb2.DiffRevisionsRequest, _history_pb2.Diff]
     """Tells what differs between two revisions."""
     DiffCrate: _grpc.UnaryUnaryMultiCallable[_history_pb2.DiffCrateRequest, _history_pb2.Diff]
@@ -48,19 +46,19 @@ class HistoryServiceStub:
     ListChanges: _grpc.UnaryUnaryMultiCallable[_history_pb2.ListChangesRequest, _history_pb2.ListChangesResponse]
     """Gives the newest state of each ARC whose content or status has changed since a cursor."""
     EraseArc: _grpc.UnaryUnaryMultiCallable[_history_pb2.EraseArcRequest, _arc_pb2.Arc]
-    """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only."""
+    """Erases an ARC with its revisions and its repository, and refuses its uploads."""
     AllowArc: _grpc.UnaryUnaryMultiCallable[_history_pb2.AllowArcRequest, _arc_pb2.Arc]
-    """Takes reverted content again, and any upload of an erased ARC. Operators only."""
+    """Takes reverted content again, and any upload of an erased ARC."""
 
 @_typing.type_check_only
 class HistoryServiceAsyncStub(HistoryServiceStub):
-    """What ARCs were, what has changed, and their erasure. Served by ingest."""
+    """What ARCs were, what has changed, and their erasure."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListRevisions: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _history_pb2.ListRevisionsResponse]  # type: ignore[assignment]
     """Lists the revisions that are kept of an ARC, newest first."""
     GetRevision: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetRevisionRequest, _ingest_pb2.Crate]  # type: ignore[assignment]
-    """Gives the crate of a revision, byte for byte."""
+    """Gives the stored crate, or that of an earlier revision, byte for byte."""
     DiffRevisions: _aio.UnaryUnaryMultiCallable[_history_pb2.DiffRevisionsRequest, _history_pb2.Diff]  # type: ignore[assignment]
     """Tells what differs between two revisions."""
     DiffCrate: _aio.UnaryUnaryMultiCallable[_history_pb2.DiffCrateRequest, _history_pb2.Diff]  # type: ignore[assignment]
@@ -68,12 +66,12 @@ class HistoryServiceAsyncStub(HistoryServiceStub):
     ListChanges: _aio.UnaryUnaryMultiCallable[_history_pb2.ListChangesRequest, _history_pb2.ListChangesResponse]  # type: ignore[assignment]
     """Gives the newest state of each ARC whose content or status has changed since a cursor."""
     EraseArc: _aio.UnaryUnaryMultiCallable[_history_pb2.EraseArcRequest, _arc_pb2.Arc]  # type: ignore[assignment]
-    """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only."""
+    """Erases an ARC with its revisions and its repository, and refuses its uploads."""
     AllowArc: _aio.UnaryUnaryMultiCallable[_history_pb2.AllowArcRequest, _arc_pb2.Arc]  # type: ignore[assignment]
-    """Takes reverted content again, and any upload of an erased ARC. Operators only."""
+    """Takes reverted content again, and any upload of an erased ARC."""
 
 class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
-    """What ARCs were, what has changed, and their erasure. Served by ingest."""
+    """What ARCs were, what has changed, and their erasure."""
 
     @_abc_1.abstractmethod
     def ListRevisions(
@@ -89,7 +87,7 @@ class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.GetRevisionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.Crate, _abc.Awaitable[_ingest_pb2.Crate]]:
-        """Gives the crate of a revision, byte for byte."""
+        """Gives the stored crate, or that of an earlier revision, byte for byte."""
 
     @_abc_1.abstractmethod
     def DiffRevisions(
@@ -121,7 +119,7 @@ class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _history_pb2.EraseArcRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_arc_pb2.Arc, _abc.Awaitable[_arc_pb2.Arc]]:
-        """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only."""
+        """Erases an ARC with its revisions and its repository, and refuses its uploads."""
 
     @_abc_1.abstractmethod
     def AllowArc(
@@ -129,91 +127,12 @@ class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _history_pb2.AllowArcRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_arc_pb2.Arc, _abc.Awaitable[_arc_pb2.Arc]]:
-        """Takes reverted content again, and any upload of an erased ARC. Operators only."""
+        """Takes reverted content again, and any upload of an erased ARC."""
 
 def add_HistoryServiceServicer_to_server(servicer: HistoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
-class HistoryHttpServiceStub:
-    """The public routes of the history."""
-
-    @_typing.overload
-    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
-    @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> HistoryHttpServiceAsyncStub: ...
-    ListRevisions: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _httpbody_pb2.HttpBody]
-    """Lists the revisions that are kept of an ARC, newest first."""
-    DiffRevisions: _grpc.UnaryUnaryMultiCallable[_history_pb2.DiffRevisionsRequest, _httpbody_pb2.HttpBody]
-    """Tells what differs between two revisions."""
-    ListChanges: _grpc.UnaryUnaryMultiCallable[_history_pb2.ListChangesRequest, _httpbody_pb2.HttpBody]
-    """Gives the newest state of each ARC whose content or status has changed since a cursor."""
-    EraseArc: _grpc.UnaryUnaryMultiCallable[_history_pb2.EraseArcRequest, _httpbody_pb2.HttpBody]
-    """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only."""
-    PostArcAllowance: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Takes reverted content again, and any upload of an erased ARC. Operators only."""
-
-@_typing.type_check_only
-class HistoryHttpServiceAsyncStub(HistoryHttpServiceStub):
-    """The public routes of the history."""
-
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    ListRevisions: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Lists the revisions that are kept of an ARC, newest first."""
-    DiffRevisions: _aio.UnaryUnaryMultiCallable[_history_pb2.DiffRevisionsRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Tells what differs between two revisions."""
-    ListChanges: _aio.UnaryUnaryMultiCallable[_history_pb2.ListChangesRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Gives the newest state of each ARC whose content or status has changed since a cursor."""
-    EraseArc: _aio.UnaryUnaryMultiCallable[_history_pb2.EraseArcRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only."""
-    PostArcAllowance: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Takes reverted content again, and any upload of an erased ARC. Operators only."""
-
-class HistoryHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public routes of the history."""
-
-    @_abc_1.abstractmethod
-    def ListRevisions(
-        self,
-        request: _ingest_pb2.GetArcRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Lists the revisions that are kept of an ARC, newest first."""
-
-    @_abc_1.abstractmethod
-    def DiffRevisions(
-        self,
-        request: _history_pb2.DiffRevisionsRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Tells what differs between two revisions."""
-
-    @_abc_1.abstractmethod
-    def ListChanges(
-        self,
-        request: _history_pb2.ListChangesRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Gives the newest state of each ARC whose content or status has changed since a cursor."""
-
-    @_abc_1.abstractmethod
-    def EraseArc(
-        self,
-        request: _history_pb2.EraseArcRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Erases an ARC with its revisions and its repository, and refuses its uploads. Operators only."""
-
-    @_abc_1.abstractmethod
-    def PostArcAllowance(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Takes reverted content again, and any upload of an erased ARC. Operators only."""
-
-def add_HistoryHttpServiceServicer_to_server(servicer: HistoryHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
-
 class RevertServiceStub:
-    """Takes back what a harvest did. Served by harvest."""
+    """Takes back what a harvest did."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -221,21 +140,21 @@ class RevertServiceStub:
     def __new__(cls, channel: _aio.Channel) -> RevertServiceAsyncStub: ...
     RevertHarvest: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertHarvestRequest, _history_pb2.RevertResult]
     """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-    active again those that it marked. Repeating it changes nothing more. Operators only.
+    active again those that it marked. Repeating it changes nothing more.
     """
 
 @_typing.type_check_only
 class RevertServiceAsyncStub(RevertServiceStub):
-    """Takes back what a harvest did. Served by harvest."""
+    """Takes back what a harvest did."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RevertHarvest: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertHarvestRequest, _history_pb2.RevertResult]  # type: ignore[assignment]
     """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-    active again those that it marked. Repeating it changes nothing more. Operators only.
+    active again those that it marked. Repeating it changes nothing more.
     """
 
 class RevertServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Takes back what a harvest did. Served by harvest."""
+    """Takes back what a harvest did."""
 
     @_abc_1.abstractmethod
     def RevertHarvest(
@@ -244,41 +163,10 @@ class RevertServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_history_pb2.RevertResult, _abc.Awaitable[_history_pb2.RevertResult]]:
         """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-        active again those that it marked. Repeating it changes nothing more. Operators only.
+        active again those that it marked. Repeating it changes nothing more.
         """
 
 def add_RevertServiceServicer_to_server(servicer: RevertServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
-
-class RevertHttpServiceStub:
-    """The public route of reverts."""
-
-    @_typing.overload
-    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
-    @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> RevertHttpServiceAsyncStub: ...
-    PostHarvestRevert: _grpc.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]
-    """Takes back what an ended harvest did. Repeating it changes nothing more. Operators only."""
-
-@_typing.type_check_only
-class RevertHttpServiceAsyncStub(RevertHttpServiceStub):
-    """The public route of reverts."""
-
-    def __init__(self, channel: _aio.Channel) -> None: ...
-    PostHarvestRevert: _aio.StreamUnaryMultiCallable[_http_pb2.HttpRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
-    """Takes back what an ended harvest did. Repeating it changes nothing more. Operators only."""
-
-class RevertHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The public route of reverts."""
-
-    @_abc_1.abstractmethod
-    def PostHarvestRevert(
-        self,
-        request_iterator: _MaybeAsyncIterator[_http_pb2.HttpRequest],
-        context: _ServicerContext,
-    ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
-        """Takes back what an ended harvest did. Repeating it changes nothing more. Operators only."""
-
-def add_RevertHttpServiceServicer_to_server(servicer: RevertHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class HistoryInternalServiceStub:
     """What the harvest service needs of the history. Not for other callers."""

@@ -95,7 +95,7 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetArc(self, request, context):
-        """Gives an ARC's record.
+        """Gives an ARC's record, with its dataset and its newest 100 events.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -145,7 +145,7 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ImportArcs(self, request, context):
-        """Takes over ARCs from another system. Operators only.
+        """Takes over ARCs from another system.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -37,7 +37,7 @@ class IngestServiceStub:
     UploadArc: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.UploadArcRequest, _arc_pb2.UploadResult]
     """Stores a crate outside any harvest, and schedules a sync if it is new or changed."""
     GetArc: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _arc_pb2.Arc]
-    """Gives an ARC's record."""
+    """Gives an ARC's record, with its dataset and its newest 100 events."""
     GetCrate: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _ingest_pb2.Crate]
     """Gives the stored crate, byte for byte."""
     ListArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _ingest_pb2.ListArcsResponse]
@@ -53,7 +53,7 @@ class IngestServiceStub:
     ResyncArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcsRequest, _ingest_pb2.ResyncArcsResponse]
     """Syncs the matching ARCs again, 1000 a call."""
     ImportArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ImportArcsRequest, _ingest_pb2.ImportResponse]
-    """Takes over ARCs from another system. Operators only."""
+    """Takes over ARCs from another system."""
 
 @_typing.type_check_only
 class IngestServiceAsyncStub(IngestServiceStub):
@@ -63,7 +63,7 @@ class IngestServiceAsyncStub(IngestServiceStub):
     UploadArc: _aio.UnaryUnaryMultiCallable[_ingest_pb2.UploadArcRequest, _arc_pb2.UploadResult]  # type: ignore[assignment]
     """Stores a crate outside any harvest, and schedules a sync if it is new or changed."""
     GetArc: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _arc_pb2.Arc]  # type: ignore[assignment]
-    """Gives an ARC's record."""
+    """Gives an ARC's record, with its dataset and its newest 100 events."""
     GetCrate: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetArcRequest, _ingest_pb2.Crate]  # type: ignore[assignment]
     """Gives the stored crate, byte for byte."""
     ListArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListArcsRequest, _ingest_pb2.ListArcsResponse]  # type: ignore[assignment]
@@ -79,7 +79,7 @@ class IngestServiceAsyncStub(IngestServiceStub):
     ResyncArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcsRequest, _ingest_pb2.ResyncArcsResponse]  # type: ignore[assignment]
     """Syncs the matching ARCs again, 1000 a call."""
     ImportArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ImportArcsRequest, _ingest_pb2.ImportResponse]  # type: ignore[assignment]
-    """Takes over ARCs from another system. Operators only."""
+    """Takes over ARCs from another system."""
 
 class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
     """Stores ARCs and tells new from changed from unchanged."""
@@ -98,7 +98,7 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.GetArcRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_arc_pb2.Arc, _abc.Awaitable[_arc_pb2.Arc]]:
-        """Gives an ARC's record."""
+        """Gives an ARC's record, with its dataset and its newest 100 events."""
 
     @_abc_1.abstractmethod
     def GetCrate(
@@ -156,7 +156,7 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.ImportArcsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.ImportResponse, _abc.Awaitable[_ingest_pb2.ImportResponse]]:
-        """Takes over ARCs from another system. Operators only."""
+        """Takes over ARCs from another system."""
 
 def add_IngestServiceServicer_to_server(servicer: IngestServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 

@@ -22,25 +22,29 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
-from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
+from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.api import httpbody_pb2 as google_dot_api_dot_httpbody__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rcdock/v1/web.proto\x12\narcdock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x19google/api/httpbody.proto\".\n\x0eGetFileRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66older\x18\x02 \x01(\t2\x8c\x02\n\x0eWebHttpService\x12U\n\nGetOpenApi\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x15\x82\xd3\xe4\x93\x02\x0f\x12\r/openapi.json\x12H\n\x07GetPage\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x0b\x82\xd3\xe4\x93\x02\x05\x12\x03/ui\x12Y\n\x08GetAsset\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"\x1b\x82\xd3\xe4\x93\x02\x15\x12\x13/ui/{folder}/{name}b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x61rcdock/v1/web.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x19google/api/httpbody.proto\"\x10\n\x0eGetPageRequest\".\n\x0eGetFileRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66older\x18\x02 \x01(\t2\xac\x02\n\nWebService\x12[\n\nGetOpenApi\x12\x1a.arcdock.v1.GetPageRequest\x1a\x14.google.api.HttpBody\"\x1b\x88\xb5\x18\x02\x92\xb5\x18\x13\n\r/openapi.json2\x02\xb0\x02\x12Q\n\x07GetPage\x12\x1a.arcdock.v1.GetPageRequest\x1a\x14.google.api.HttpBody\"\x14\x88\xb5\x18\x02\x92\xb5\x18\x0c\n\x03/ui2\x02\xb0\x02\x80\x01\x01\x12\x62\n\x08GetAsset\x12\x1a.arcdock.v1.GetFileRequest\x1a\x14.google.api.HttpBody\"$\x88\xb5\x18\x02\x92\xb5\x18\x1c\n\x13/ui/{folder}/{name}2\x02\xb0\x02\x80\x01\x01\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arcdock.v1.web_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetOpenApi']._loaded_options = None
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetOpenApi']._serialized_options = b'\202\323\344\223\002\017\022\r/openapi.json'
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetPage']._loaded_options = None
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetPage']._serialized_options = b'\202\323\344\223\002\005\022\003/ui'
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetAsset']._loaded_options = None
-  _globals['_WEBHTTPSERVICE'].methods_by_name['GetAsset']._serialized_options = b'\202\323\344\223\002\025\022\023/ui/{folder}/{name}'
-  _globals['_GETFILEREQUEST']._serialized_start=93
-  _globals['_GETFILEREQUEST']._serialized_end=139
-  _globals['_WEBHTTPSERVICE']._serialized_start=142
-  _globals['_WEBHTTPSERVICE']._serialized_end=410
+  _globals['_WEBSERVICE']._loaded_options = None
+  _globals['_WEBSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_WEBSERVICE'].methods_by_name['GetOpenApi']._loaded_options = None
+  _globals['_WEBSERVICE'].methods_by_name['GetOpenApi']._serialized_options = b'\210\265\030\002\222\265\030\023\n\r/openapi.json2\002\260\002'
+  _globals['_WEBSERVICE'].methods_by_name['GetPage']._loaded_options = None
+  _globals['_WEBSERVICE'].methods_by_name['GetPage']._serialized_options = b'\210\265\030\002\222\265\030\014\n\003/ui2\002\260\002\200\001\001'
+  _globals['_WEBSERVICE'].methods_by_name['GetAsset']._loaded_options = None
+  _globals['_WEBSERVICE'].methods_by_name['GetAsset']._serialized_options = b'\210\265\030\002\222\265\030\034\n\023/ui/{folder}/{name}2\002\260\002\200\001\001'
+  _globals['_GETPAGEREQUEST']._serialized_start=91
+  _globals['_GETPAGEREQUEST']._serialized_end=107
+  _globals['_GETFILEREQUEST']._serialized_start=109
+  _globals['_GETFILEREQUEST']._serialized_end=155
+  _globals['_WEBSERVICE']._serialized_start=158
+  _globals['_WEBSERVICE']._serialized_end=458
 # @@protoc_insertion_point(module_scope)

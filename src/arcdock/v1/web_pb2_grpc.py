@@ -26,8 +26,8 @@ if _version_not_supported:
     )
 
 
-class WebHttpServiceStub:
-    """The web page and the API's description, served by ingest.
+class WebServiceStub:
+    """The web page and the API's description.
     """
 
     def __init__(self, channel):
@@ -37,24 +37,24 @@ class WebHttpServiceStub:
             channel: A grpc.Channel.
         """
         self.GetOpenApi = channel.unary_unary(
-                '/arcdock.v1.WebHttpService/GetOpenApi',
-                request_serializer=arcdock_dot_v1_dot_web__pb2.GetFileRequest.SerializeToString,
+                '/arcdock.v1.WebService/GetOpenApi',
+                request_serializer=arcdock_dot_v1_dot_web__pb2.GetPageRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
         self.GetPage = channel.unary_unary(
-                '/arcdock.v1.WebHttpService/GetPage',
-                request_serializer=arcdock_dot_v1_dot_web__pb2.GetFileRequest.SerializeToString,
+                '/arcdock.v1.WebService/GetPage',
+                request_serializer=arcdock_dot_v1_dot_web__pb2.GetPageRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
         self.GetAsset = channel.unary_unary(
-                '/arcdock.v1.WebHttpService/GetAsset',
+                '/arcdock.v1.WebService/GetAsset',
                 request_serializer=arcdock_dot_v1_dot_web__pb2.GetFileRequest.SerializeToString,
                 response_deserializer=google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
                 _registered_method=True)
 
 
-class WebHttpServiceServicer:
-    """The web page and the API's description, served by ingest.
+class WebServiceServicer:
+    """The web page and the API's description.
     """
 
     def GetOpenApi(self, request, context):
@@ -79,16 +79,16 @@ class WebHttpServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
 
-def add_WebHttpServiceServicer_to_server(servicer, server):
+def add_WebServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'GetOpenApi': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOpenApi,
-                    request_deserializer=arcdock_dot_v1_dot_web__pb2.GetFileRequest.FromString,
+                    request_deserializer=arcdock_dot_v1_dot_web__pb2.GetPageRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
             'GetPage': grpc.unary_unary_rpc_method_handler(
                     servicer.GetPage,
-                    request_deserializer=arcdock_dot_v1_dot_web__pb2.GetFileRequest.FromString,
+                    request_deserializer=arcdock_dot_v1_dot_web__pb2.GetPageRequest.FromString,
                     response_serializer=google_dot_api_dot_httpbody__pb2.HttpBody.SerializeToString,
             ),
             'GetAsset': grpc.unary_unary_rpc_method_handler(
@@ -98,14 +98,14 @@ def add_WebHttpServiceServicer_to_server(servicer, server):
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
-            'arcdock.v1.WebHttpService', rpc_method_handlers)
+            'arcdock.v1.WebService', rpc_method_handlers)
     server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('arcdock.v1.WebHttpService', rpc_method_handlers)
+    server.add_registered_method_handlers('arcdock.v1.WebService', rpc_method_handlers)
 
 
  # This class is part of an EXPERIMENTAL API.
-class WebHttpService:
-    """The web page and the API's description, served by ingest.
+class WebService:
+    """The web page and the API's description.
     """
 
     @staticmethod
@@ -122,8 +122,8 @@ class WebHttpService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.WebHttpService/GetOpenApi',
-            arcdock_dot_v1_dot_web__pb2.GetFileRequest.SerializeToString,
+            '/arcdock.v1.WebService/GetOpenApi',
+            arcdock_dot_v1_dot_web__pb2.GetPageRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,
@@ -149,8 +149,8 @@ class WebHttpService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.WebHttpService/GetPage',
-            arcdock_dot_v1_dot_web__pb2.GetFileRequest.SerializeToString,
+            '/arcdock.v1.WebService/GetPage',
+            arcdock_dot_v1_dot_web__pb2.GetPageRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,
             channel_credentials,
@@ -176,7 +176,7 @@ class WebHttpService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.WebHttpService/GetAsset',
+            '/arcdock.v1.WebService/GetAsset',
             arcdock_dot_v1_dot_web__pb2.GetFileRequest.SerializeToString,
             google_dot_api_dot_httpbody__pb2.HttpBody.FromString,
             options,

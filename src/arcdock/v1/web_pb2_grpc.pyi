@@ -27,39 +27,39 @@ class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ig
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
-class WebHttpServiceStub:
-    """The web page and the API's description, served by ingest."""
+class WebServiceStub:
+    """The web page and the API's description."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
-    def __new__(cls, channel: _aio.Channel) -> WebHttpServiceAsyncStub: ...
-    GetOpenApi: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
+    def __new__(cls, channel: _aio.Channel) -> WebServiceAsyncStub: ...
+    GetOpenApi: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetPageRequest, _httpbody_pb2.HttpBody]
     """Gives the OpenAPI description of the HTTP API."""
-    GetPage: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
+    GetPage: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetPageRequest, _httpbody_pb2.HttpBody]
     """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
     GetAsset: _grpc.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]
     """Gives a script, a style sheet or an image of the web page."""
 
 @_typing.type_check_only
-class WebHttpServiceAsyncStub(WebHttpServiceStub):
-    """The web page and the API's description, served by ingest."""
+class WebServiceAsyncStub(WebServiceStub):
+    """The web page and the API's description."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
-    GetOpenApi: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    GetOpenApi: _aio.UnaryUnaryMultiCallable[_web_pb2.GetPageRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives the OpenAPI description of the HTTP API."""
-    GetPage: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
+    GetPage: _aio.UnaryUnaryMultiCallable[_web_pb2.GetPageRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
     GetAsset: _aio.UnaryUnaryMultiCallable[_web_pb2.GetFileRequest, _httpbody_pb2.HttpBody]  # type: ignore[assignment]
     """Gives a script, a style sheet or an image of the web page."""
 
-class WebHttpServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The web page and the API's description, served by ingest."""
+class WebServiceServicer(metaclass=_abc_1.ABCMeta):
+    """The web page and the API's description."""
 
     @_abc_1.abstractmethod
     def GetOpenApi(
         self,
-        request: _web_pb2.GetFileRequest,
+        request: _web_pb2.GetPageRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
         """Gives the OpenAPI description of the HTTP API."""
@@ -67,7 +67,7 @@ class WebHttpServiceServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
     def GetPage(
         self,
-        request: _web_pb2.GetFileRequest,
+        request: _web_pb2.GetPageRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
         """Gives the web page. Browsers ask for /ui/: the gateway drops a final slash."""
@@ -80,4 +80,4 @@ class WebHttpServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_httpbody_pb2.HttpBody, _abc.Awaitable[_httpbody_pb2.HttpBody]]:
         """Gives a script, a style sheet or an image of the web page."""
 
-def add_WebHttpServiceServicer_to_server(servicer: WebHttpServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+def add_WebServiceServicer_to_server(servicer: WebServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,12 +1,10 @@
 """Serves the web page and the API's description, to any caller that may use the API."""
 
-import hashlib
-from contextlib import suppress
 from pathlib import Path
 
 from google.api.httpbody_pb2 import HttpBody
 
-from arcdock.kernel.errors import NotFoundError, UnavailableError
+from arcdock.kernel.errors import NotFoundError
 from arcdock.rpc.calls import Call
 from arcdock.v1 import web_pb2 as pb
 
@@ -33,9 +31,7 @@ _HEADERS = {
 }
 
 
-class WebHttp:
-    DESCRIPTOR = pb.DESCRIPTOR.services_by_name["WebHttpService"]
-
+class WebRpc:
     def __init__(self) -> None:
         # Read once, so that no request's text ever becomes a path.
         self._files = {
@@ -46,22 +42,18 @@ class WebHttp:
             if path.suffix in _TYPES
         }
 
-    async def GetOpenApi(self, call: Call, request: pb.GetFileRequest) -> HttpBody:
-        return await self._send(call, "openapi.json")
+    async def GetOpenApi(self, call: Call, request: pb.GetPageRequest) -> HttpBody:
+        return self._file(call, "openapi.json")
 
-    async def GetPage(self, call: Call, request: pb.GetFileRequest) -> HttpBody:
-        return await self._send(call, "page/index.html")
+    async def GetPage(self, call: Call, request: pb.GetPageRequest) -> HttpBody:
+        return self._file(call, "page/index.html")
 
     async def GetAsset(self, call: Call, request: pb.GetFileRequest) -> HttpBody:
-        return await self._send(call, f"page/{request.folder}/{request.name}")
+        return self._file(call, f"page/{request.folder}/{request.name}")
 
-    async def _send(self, call: Call, name: str) -> HttpBody:
-        with suppress(UnavailableError):  # The page holds no data, and tells of the outage.
-            await call.admit()
+    def _file(self, call: Call, name: str) -> HttpBody:
         file = self._files.get(name)
         if file is None:
             raise NotFoundError("There is no such file.")
-        etag = f'"{hashlib.sha256(file.data).hexdigest()[:32]}"'
-        is_cached = etag in call.headers.get("if-none-match", "")
-        await call.reply_with(304 if is_cached else 200, {**_HEADERS, "etag": etag})
-        return HttpBody() if is_cached else file
+        call.reply_headers |= _HEADERS
+        return file

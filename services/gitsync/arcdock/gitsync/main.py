@@ -4,13 +4,13 @@ from contextlib import closing
 from functools import partial
 
 from arcdock.convert.sandboxed import EXPORTING, SandboxedConverter
+from arcdock.gitsync.audit.rpc import AuditRpc
 from arcdock.gitsync.audit.use_cases.audit import Auditor
 from arcdock.gitsync.audit.use_cases.orphans import Orphans
 from arcdock.gitsync.checks.adapters import Files
+from arcdock.gitsync.checks.rpc import ChecksRpc
 from arcdock.gitsync.checks.use_cases.check import Checker
 from arcdock.gitsync.checks.use_cases.check_file import FileChecker
-from arcdock.gitsync.http import GitsyncHttpService
-from arcdock.gitsync.rpc import GitsyncService
 from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.sync.adapters.git.https import HttpsRepository, git_client
 from arcdock.gitsync.sync.adapters.git.local import LocalProjects, LocalRepository
@@ -62,14 +62,9 @@ async def serve(settings: GitsyncSettings) -> None:
         rdis = settings.known_rdis()
         uploads = Uploads(settings.work_dir)
         checker = Checker(ingest, pool, rdis, workers=workers or cores())
-        typed = GitsyncService(
-            checker,
-            FileChecker(files.read, checker, rdis),
-            Auditor(ingest, projects, open_repository, backend, rdis),
-            Orphans(ingest, projects, backend),
-            uploads,
-        )
-        routes = GitsyncHttpService(typed, uploads)
+        checks = ChecksRpc(checker, FileChecker(files.read, checker, rdis), uploads)
+        auditor = Auditor(ingest, projects, open_repository, backend, rdis)
+        audit = AuditRpc(auditor, Orphans(ingest, projects, backend))
         broker = Broker(settings)
         background = [broker.run()]
         if workers:
@@ -92,8 +87,9 @@ async def serve(settings: GitsyncSettings) -> None:
                 serving.repeat(heartbeats.send, every=HEARTBEAT_SECONDS),
             ]
         await serving.serve(
+            "gitsync",
             settings,
-            {typed.DESCRIPTOR: typed, routes.DESCRIPTOR: routes},
+            [checks, audit],
             revoked=GrpcAccess(channel).revoked,
             probes={"nats": broker.is_up, "git": backend.is_up},
             background=background,

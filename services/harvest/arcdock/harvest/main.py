@@ -21,7 +21,6 @@ from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.harvests.adapters import couch_harvests
 from arcdock.harvest.harvests.adapters.grpc_arcs import GrpcArcs
 from arcdock.harvest.harvests.adapters.nats_announcer import NatsAnnouncer
-from arcdock.harvest.harvests.http import HarvestHttp
 from arcdock.harvest.harvests.rpc import HarvestRpc
 from arcdock.harvest.harvests.use_cases.absences import Absences
 from arcdock.harvest.harvests.use_cases.activity import Activity
@@ -31,7 +30,7 @@ from arcdock.harvest.harvests.use_cases.reading import Reading
 from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.harvest.harvests.use_cases.submitting import Submitting
 from arcdock.harvest.harvests.use_cases.upkeep import Upkeep
-from arcdock.harvest.health import HealthHttp
+from arcdock.harvest.health import HealthRpc
 from arcdock.harvest.history.adapters.grpc_history import GrpcHistory
 from arcdock.harvest.history.adapters.nats_events import NatsEventEraser
 from arcdock.harvest.history.rpc import RevertRpc
@@ -40,6 +39,7 @@ from arcdock.harvest.history.use_cases.reverting import Reverting
 from arcdock.harvest.jobs.use_cases import Job, Scheduler
 from arcdock.harvest.pull.adapters.pulls import Pulls
 from arcdock.harvest.pull.main import model_setup, scheduled_sites
+from arcdock.harvest.pull.rpc import SourcesRpc
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import Timetable
 from arcdock.harvest.settings import HarvestSettings
@@ -51,7 +51,6 @@ from arcdock.rpc.channels import is_serving, open_channel
 from arcdock.rpc.uploads import Uploads
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents, Schema
-from arcdock.v1 import catalog_pb2, harvest_pb2, http_pb2
 
 _INDEX_SECONDS = 30
 _ERASURE_SECONDS = 3
@@ -120,7 +119,6 @@ async def _serve(settings: HarvestSettings) -> None:
         timetable = Timetable(sources, pulling.run, turns, rdis, actions, clock)
         jobs += timetable.jobs.values()
         catalogs = Catalogs(GrpcCatalogArcs(ingest), settings.work_dir, rdis)
-        catalog_rpc = CatalogRpc(catalogs, timetable)
         publishing = None
         if target := target_of(settings):
             published = unindexed("publications", PUBLICATION_DOCUMENTS)
@@ -158,7 +156,7 @@ async def _serve(settings: HarvestSettings) -> None:
         rpc = HarvestRpc(opening, submitting, ending, reading, listing, uploads)
         background += map(Scheduler(turns, clock).keep_running, jobs)
 
-        health = HealthHttp(
+        health = HealthRpc(
             for_uploads={
                 "couchdb": database.is_up,
                 "ingest": partial(is_serving, ingest, "couchdb"),
@@ -169,19 +167,17 @@ async def _serve(settings: HarvestSettings) -> None:
                 "git": partial(is_serving, gitsync, "git"),
             },
         )
-        routed = http_pb2.DESCRIPTOR.services_by_name
-        of_catalogs = catalog_pb2.DESCRIPTOR.services_by_name
         await serving.serve(
+            "harvest",
             settings,
-            {
-                harvest_pb2.DESCRIPTOR.services_by_name["HarvestService"]: rpc,
-                routed["HarvestHttpService"]: HarvestHttp(rpc, uploads),
-                **dict.fromkeys(RevertRpc.DESCRIPTORS, RevertRpc(reverting)),
-                routed["HealthHttpService"]: health,
-                of_catalogs["CatalogService"]: catalog_rpc,
-                of_catalogs["CatalogHttpService"]: catalog_rpc,
-                **dict.fromkeys(AttentionRpc.DESCRIPTORS, AttentionRpc(listing)),
-            },
+            [
+                rpc,
+                RevertRpc(reverting),
+                health,
+                CatalogRpc(catalogs),
+                SourcesRpc(timetable),
+                AttentionRpc(listing),
+            ],
             revoked=access.revoked,
             probes={"couchdb": database.is_up, "nats": broker.is_up},
             background=background,

@@ -6,7 +6,6 @@ from functools import partial
 from arcdock.ingest import gauges
 from arcdock.ingest.access.main import Access
 from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, ARCHIVE_DOCUMENTS, MirroredArcIndex
-from arcdock.ingest.arcs.http import IngestHttp
 from arcdock.ingest.arcs.rpc import IngestInternalRpc, IngestRpc
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
@@ -17,7 +16,7 @@ from arcdock.ingest.history.adapters.changes import (
     LoggedChanges,
     with_state_table,
 )
-from arcdock.ingest.history.rpc import HistoryHttp, HistoryInternalRpc, HistoryRpc
+from arcdock.ingest.history.rpc import HistoryInternalRpc, HistoryRpc
 from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
@@ -41,8 +40,7 @@ from arcdock.rpc import serving
 from arcdock.rpc.uploads import Uploads
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
-from arcdock.v1 import catalog_pb2, history_pb2, http_pb2, ingest_pb2
-from arcdock.web.files import WebHttp
+from arcdock.web.files import WebRpc
 
 _INDEX_SECONDS = 10
 _BUSY_INDEX_SECONDS = 0.5
@@ -81,29 +79,13 @@ async def _serve(settings: IngestSettings) -> None:
     )
     faults = AttentionInternalRpc(Faults(MirroredFaultIndex(store), syncs.explained))
 
-    typed = ingest_pb2.DESCRIPTOR.services_by_name
-    of_history = history_pb2.DESCRIPTOR.services_by_name
+    orphans = OrphansInternalRpc(partial(orphans_among, store))
     async with aclosing(couch):
         with closing(store), closing(archived), closing(changes), closing(access), closing(search):
             await serving.serve(
+                "ingest",
                 settings,
-                {
-                    typed["IngestService"]: rpc,
-                    typed["IngestInternalService"]: internal,
-                    http_pb2.DESCRIPTOR.services_by_name["IngestHttpService"]: IngestHttp(
-                        rpc, history, uploads
-                    ),
-                    catalog_pb2.DESCRIPTOR.services_by_name["CatalogInternalService"]: catalog,
-                    faults.DESCRIPTOR: faults,
-                    of_history["HistoryService"]: history,
-                    of_history["HistoryHttpService"]: HistoryHttp(history),
-                    of_history["HistoryInternalService"]: undoing,
-                    **dict.fromkeys(access.rpc.DESCRIPTORS, access.rpc),
-                    OrphansInternalRpc.DESCRIPTOR: OrphansInternalRpc(
-                        partial(orphans_among, store)
-                    ),
-                    WebHttp.DESCRIPTOR: WebHttp(),
-                },
+                [rpc, internal, catalog, faults, history, undoing, access.rpc, orphans, WebRpc()],
                 revoked=access.revoking.fingerprints,
                 probes={"couchdb": database.is_up, "nats": broker.is_up},
                 measure=partial(gauges.measure, index, clock),

@@ -8,8 +8,8 @@ from arcdock.cli.render.output import counted, when
 
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest
+    from arcdock.v1.health_pb2 import Health
     from arcdock.v1.history_pb2 import Change
-    from arcdock.v1.http_pb2 import Health
 
 _VALUE_SHOWN = 100
 

@@ -1,34 +1,20 @@
-"""The gRPC methods and HTTP routes that go with the list of what needs attention."""
+"""The methods that go with the list of what needs attention."""
 
 from arcdock.contracts.causes import CAUSES
 from arcdock.harvest.attention.use_cases.listing import Listing
-from arcdock.rpc.bodies import Incoming, Pieces, ReasonBody
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import message_of
 from arcdock.v1 import attention_pb2 as pb
 from arcdock.v1.harvest_pb2 import AttentionItem
 
 
-class DismissBody(ReasonBody):
-    id: str
-
-
 class AttentionRpc:
-    DESCRIPTORS = (
-        pb.DESCRIPTOR.services_by_name["AttentionService"],
-        pb.DESCRIPTOR.services_by_name["AttentionHttpService"],
-    )
-
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
 
     async def DismissItem(self, call: Call, request: pb.DismissItemRequest) -> AttentionItem:
         item = await self._listing.dismiss(call.caller, request.id, request.reason)
         return message_of(AttentionItem, item)
-
-    async def PostItemDismissal(self, call: Call, pieces: Pieces) -> AttentionItem:
-        command = await (await Incoming.of(call, pieces)).command(DismissBody)
-        return await self.DismissItem(call, pb.DismissItemRequest(**command.model_dump()))
 
     async def ListCauses(self, call: Call, request: pb.ListCausesRequest) -> pb.ListCausesResponse:
         causes = [message_of(pb.Cause, cause, name=name) for name, cause in CAUSES.items()]

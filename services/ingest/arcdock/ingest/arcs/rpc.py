@@ -1,15 +1,18 @@
-"""The typed gRPC methods of ingest."""
+"""The methods that store and read ARCs."""
 
 import logging
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from arcdock.contracts.counts import HarvestedQuery, UnseenQuery
 from arcdock.contracts.submission import Receipt, Submission
 from arcdock.contracts.syncs import SyncReport, SyncRetry
+from arcdock.crate.text import decode
 from arcdock.ingest.arcs import views
 from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
@@ -19,15 +22,25 @@ from arcdock.ingest.history.use_cases.revisions import Revisions
 from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
 from arcdock.ingest.syncs.use_cases.syncs import Syncs
 from arcdock.kernel.compression import unpack
+from arcdock.rpc.bodies import JSON, Envelope, Incoming, envelope_of
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.imports import import_each
-from arcdock.rpc.messages import fields_of, from_message, to_message
+from arcdock.rpc.messages import fields_of, from_json, from_message, to_message
 from arcdock.rpc.uploads import Uploads
 from arcdock.telemetry import metrics
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
 
 log = logging.getLogger(__name__)
+
+
+class _Record(Envelope):
+    metadata: Any = None
+    events: Any = None
+
+
+class _Records(msgspec.Struct):
+    arcs: list[_Record]
 
 
 @dataclass
@@ -42,9 +55,18 @@ class IngestRpc:
     @takes_raw_requests
     async def UploadArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
         async with self._uploads.request(call, requests, pb.UploadArcRequest) as request:
-            return await self.upload(call, request.rdi, request.crate, request.validate_only)
+            return await self._upload(call, request.rdi, request.crate, request.validate_only)
 
-    async def upload(
+    async def PostArc(
+        self, call: Call, incoming: Incoming[pb.UploadArcRequest]
+    ) -> arc_pb2.UploadResult:
+        async with self._uploads.body(incoming, JSON) as body:
+            envelope = envelope_of(body)
+            rdi, crate = envelope.rdi_text, bytes(envelope.arc)
+            del body, envelope  # The crate is a copy, and may be large.
+            return await self._upload(call, rdi, crate)
+
+    async def _upload(
         self, call: Call, rdi: str, crate: bytes, validate_only: bool = False
     ) -> arc_pb2.UploadResult:
         accepted = await self._ingestion.upload(
@@ -88,13 +110,25 @@ class IngestRpc:
     @takes_raw_requests
     async def ImportArcs(self, call: Call, requests: RawRequests) -> pb.ImportResponse:
         async with self._uploads.request(call, requests, pb.ImportArcsRequest) as request:
-            return await self.import_arcs(call, request)
+            return await self._import(call, request)
 
-    async def import_arcs(self, call: Call, request: pb.ImportArcsRequest) -> pb.ImportResponse:
+    async def PostArcImports(
+        self, call: Call, incoming: Incoming[pb.ImportArcsRequest]
+    ) -> pb.ImportResponse:
+        async with self._uploads.body(incoming, JSON) as body:
+            request = pb.ImportArcsRequest()
+            for record in decode(body, msgspec.json.Decoder(_Records).decode).arcs:
+                fields = {"rdi": record.rdi, "metadata": record.metadata, "events": record.events}
+                arc = from_json(pb.ImportedArc, fields)
+                arc.crate = bytes(record.arc)
+                request.arcs.append(arc)
+            return await self._import(call, request)
+
+    async def _import(self, call: Call, request: pb.ImportArcsRequest) -> pb.ImportResponse:
         async def take_over(message: pb.ImportedArc) -> bool:
             return await self._ingestion.take_over(call.caller, from_message(message, ImportedArc))
 
-        return await import_each(call.caller, request.arcs, take_over)
+        return await import_each(request.arcs, take_over)
 
 
 @dataclass
@@ -111,7 +145,6 @@ class IngestInternalRpc:
         harvest = HarvestContext(request.harvest_id, request.retrying, reported, client_id)
         submissions = [from_message(item, Submission) for item in request.submissions]
         if request.packed:
-            call.caller.require_operator()
             submissions = [replace(one, crate=unpack(one.crate)) for one in submissions]
         received = [datetime.fromtimestamp(seconds, UTC) for seconds in request.received]
         results = await self._ingestion.submit_harvested(

@@ -1,4 +1,4 @@
-"""The gRPC methods and the HTTP routes of revisions, the change feed, reverts and erasures."""
+"""The methods on revisions, the change feed, reverts and erasures."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,6 @@ from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
 from arcdock.ingest.history.use_cases.revisions import DiffQuery, Revisions
-from arcdock.rpc.bodies import Incoming, Pieces
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import fields_of, from_message, to_message
 from arcdock.rpc.uploads import Uploads
@@ -56,20 +55,6 @@ class HistoryRpc:
 
     async def AllowArc(self, call: Call, request: pb.AllowArcRequest) -> arc_pb2.Arc:
         return views.record(await self._erasing.allow(call.caller, **fields_of(request)))
-
-
-class HistoryHttp:
-    def __init__(self, rpc: HistoryRpc) -> None:
-        self._rpc = rpc
-        self.ListRevisions = rpc.ListRevisions
-        self.DiffRevisions = rpc.DiffRevisions
-        self.ListChanges = rpc.ListChanges
-        self.EraseArc = rpc.EraseArc
-
-    async def PostArcAllowance(self, call: Call, pieces: Pieces) -> arc_pb2.Arc:
-        incoming = await Incoming.of(call, pieces)
-        request = pb.AllowArcRequest(arc_id=incoming.arc_id, reason=await incoming.reason())
-        return await self._rpc.AllowArc(call, request)
 
 
 @dataclass

@@ -12,8 +12,6 @@ from arcdock.v1 import gitsync_pb2
 
 
 class AttentionInternalRpc:
-    DESCRIPTOR = pb.DESCRIPTOR.services_by_name["AttentionInternalService"]
-
     def __init__(self, faults: Faults) -> None:
         self._faults = faults
 
@@ -39,14 +37,11 @@ class AttentionInternalRpc:
 
 @dataclass
 class OrphansInternalRpc:
-    DESCRIPTOR = gitsync_pb2.DESCRIPTOR.services_by_name["OrphansInternalService"]
-
     _orphans_among: Callable[[Sequence[tuple[str, str]]], Awaitable[list[int]]]
 
     async def FilterOrphans(
         self, call: Call, request: gitsync_pb2.Repositories
     ) -> gitsync_pb2.Repositories:
-        call.caller.require_operator()
         found = request.repositories
         places = await self._orphans_among([(one.name, one.project_id) for one in found])
         return gitsync_pb2.Repositories(repositories=[found[place] for place in places])
