@@ -9,6 +9,7 @@ from arcdock.client.batches import Item
 from arcdock.contracts.submission import Source
 from arcdock.kernel import errors
 from tests.cli.samples import crate
+from tests.crate.samples import arctrl_bytes
 
 
 @pytest.fixture
@@ -99,7 +100,7 @@ def test_each_kind_of_item_arrives_and_lists_page(client, rdi, monkeypatch):
 def test_a_second_night_sends_only_the_edit_and_counts_every_arc(client, rdi, monkeypatch):
     def night(day, *named):
         stamp = f"2030-01-0{day}T03:04:05.678"
-        items = [Item(crate(key, name, sdDatePublished=stamp)) for key, name in named]
+        items = [Item(arctrl_bytes(key, name=name, sdDatePublished=stamp)) for key, name in named]
         with client.harvesting(rdi, full=True) as harvest_id:
             results = [result for _, result in client.send(harvest_id, items)]
         return [r.outcome or r.error.reason for r in results], client.harvest(harvest_id).statistics

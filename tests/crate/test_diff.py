@@ -59,3 +59,10 @@ def test_it_finds_a_change_just_where_an_upload_would(shared, extra, random):
     found = diff(before, after).changes
     assert bool(found) == (fingerprint(before).hash != fingerprint(after).hash)
     assert all(change.before != change.after for change in found)
+
+
+def test_a_long_id_or_name_is_not_repeated_in_full():
+    node = {"@id": "i" * 95_000, "p" * 5000: 1} | {f"k{n}": n for n in range(1000)}
+    found = diff(None, read_crate(crate_bytes("x", node)))
+    assert len(found.changes) == 1000
+    assert sum(len(one.entity + one.property) for one in found.changes) < 300_000

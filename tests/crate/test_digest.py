@@ -7,7 +7,7 @@ import pytest
 from arcdock.crate.digest import digest_to_keep, plain_identifier, text_digest
 from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import read_crate
-from tests.crate.samples import crate, crate_bytes
+from tests.crate.samples import CONTEXT, arctrl_bytes, arctrl_crate
 
 FIELDS = ("sdDatePublished", "datePublished", "dateModified", "dateCreated")
 NIGHT = datetime.fromisoformat("2030-01-02T03:04:05.678")
@@ -32,7 +32,7 @@ def serialised(night, name="Soil", study_lead=1, **root):
     modified = stamp(night - timedelta(seconds=study_lead))
     study = {"@id": "#s", "additionalType": "Study", "dateModified": modified}
     dates = {"sdDatePublished": stamp(night), "datePublished": stamp(night), **root}
-    return crate_bytes("soil", study, name=name, **{k: v for k, v in dates.items() if v})
+    return arctrl_bytes("soil", study, name=name, **{k: v for k, v in dates.items() if v})
 
 
 @pytest.mark.parametrize("root", [{}, {"sdDatePublished": None}, {"datePublished": stamp(NIGHT)}])
@@ -45,9 +45,9 @@ def test_new_stamps_are_passed_over_and_an_edit_is_not(root):
 
 
 def test_a_stamp_that_is_real_is_recognised_only_as_it_is():
-    first = crate_bytes(datePublished=stamp(NIGHT))
+    first = arctrl_bytes(datePublished=stamp(NIGHT))
     assert is_recognised(first, first)
-    assert not is_recognised(first, crate_bytes(datePublished=stamp(NIGHT + timedelta(days=1))))
+    assert not is_recognised(first, arctrl_bytes(datePublished=stamp(NIGHT + timedelta(days=1))))
 
 
 def test_an_escape_cannot_pass_a_real_date_off_as_a_stamp():
@@ -55,7 +55,7 @@ def test_an_escape_cannot_pass_a_real_date_off_as_a_stamp():
         modified = stamp(NIGHT - timedelta(seconds=assay_lead))
         study = {"@id": "#s", "additionalType": "Study", "HIDDEN": stamp(NIGHT)}
         assay = {"@id": "#a", "additionalType": "Assay", "dateModified": modified}
-        plain = crate_bytes("soil", study, assay, sdDatePublished=stamp(NIGHT))
+        plain = arctrl_bytes("soil", study, assay, sdDatePublished=stamp(NIGHT))
         return plain.replace(b"HIDDEN", rb"d\u0061teModified")
 
     assert not is_recognised(text(0), text(1))
@@ -72,7 +72,9 @@ def template(random):
         {**kind, **dates(["dateCreated" if "sdPublisher" in kind else "dateModified"])}
         for kind in random.choices(KINDS, k=random.randint(0, 2))
     ]
-    document = crate("soil", *nodes, **dates(FIELDS[:2]))
+    document = arctrl_crate("soil", *nodes, **dates(FIELDS[:2]))
+    if random.random() < 0.1:
+        document["@context"] = CONTEXT
     random.shuffle(document["@graph"])
     text = json.dumps(document)
     field = random.choice(FIELDS)
@@ -83,7 +85,7 @@ def template(random):
 def test_no_dates_in_any_place_hide_an_edit():
     random, recognised = Random(1), 0
     leads = (0, 0, 0, 0.001, 1, 1, 1, 5.678, 600, 600.001, -0.001, 86_400)
-    for _ in range(1500):
+    for _ in range(1700):
         text = template(random)
         versions = []
         for day in (0, 0, 1, 2):
@@ -108,8 +110,8 @@ def test_no_changed_byte_outside_a_stamp_is_passed_over():
 
 
 def test_only_a_plain_identifier_is_read():
-    assert plain_identifier(crate_bytes(" soil ")) == "soil"
+    assert plain_identifier(arctrl_bytes(" soil ")) == "soil"
     for other in (7, ["a"], {"@value": "a"}, " ", "a" * 5000):
-        assert plain_identifier(crate_bytes(other)) is None
+        assert plain_identifier(arctrl_bytes(other)) is None
     assert plain_identifier(b'{"@graph": [1]}') is None
     assert plain_identifier(b"\xff") is None

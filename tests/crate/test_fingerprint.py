@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arcdock.crate.diff import diff
 from arcdock.crate.fingerprint import fingerprint
 from arcdock.crate.payload import read_crate
-from tests.crate.samples import crate, crate_bytes
+from tests.crate.samples import CONTEXT, arctrl_crate, crate_bytes
 
 
 def hash_of(data):
@@ -38,6 +39,8 @@ def stamp(minute, second="00.123"):
         ("12345678901234567890123", "1.2345678901234567890123e22"),
         ('"ä/"', '"\\u00e4\\/"'),
         ('{"a":1,"b":2}', '{ "b": 2,\r\n "a": 1 }'),
+        ('{"comment":[{"@id":"a"},"b"]}', '{"comment":["b",{"@id":"a"}]}'),
+        ('[{"keywords":["a","b"]}]', '[{"keywords":["b","a"]}]'),
         ('{"hasPart":[{"@id":"a"},"b"]}', '{"hasPart":["b",{"@id":"a"}]}'),
     ],
 )
@@ -64,33 +67,39 @@ def test_any_other_difference_counts(one, other):
 @pytest.mark.parametrize(
     "serialised_at",
     [
-        lambda m: crate(
+        lambda m: arctrl_crate(
             "x", study(stamp(m)), datePublished=stamp(m), sdDatePublished=stamp(m + 10)
         ),
-        lambda m: crate("x", study(stamp(m)), datePublished=stamp(m + 1, "00.1234567Z")),
-        lambda m: crate("x", datePublished="2020-05-01", sdDatePublished=stamp(m)),
-        lambda m: crate("x", workflow(stamp(m), sdPublisher={"@id": "#o"})),
+        lambda m: arctrl_crate("x", study(stamp(m)), datePublished=stamp(m + 1, "00.1234567Z")),
+        lambda m: arctrl_crate("x", datePublished="2020-05-01", sdDatePublished=stamp(m)),
+        lambda m: arctrl_crate("x", workflow(stamp(m), sdPublisher={"@id": "#o"})),
     ],
 )
-def test_made_up_dates_do_not_count(serialised_at):
+def test_made_up_dates_do_not_count_if_arctrl_wrote_them(serialised_at):
+    by_others = (serialised_at(minute) | {"@context": CONTEXT} for minute in (1, 30))
+    assert len({hash_of(json.dumps(one).encode()) for one in by_others}) == 2
     assert len({hash_of(json.dumps(serialised_at(minute)).encode()) for minute in (1, 30)}) == 1
 
 
 @pytest.mark.parametrize(
     "edited_to",
     [
-        lambda m: crate("x", datePublished=stamp(m)),
-        lambda m: crate("x", datePublished=stamp(m), sdDatePublished=stamp(12, "00.124")),
-        lambda m: crate("x", datePublished=stamp(m + 20), sdDatePublished=stamp(10)),
-        lambda m: crate("x", datePublished=stamp(m, "00"), sdDatePublished=stamp(5)),
-        lambda m: crate("x", study(stamp(m)), datePublished=stamp(40)),
-        lambda m: crate("x", study(stamp(m)), datePublished=stamp(5), sdDatePublished="2030"),
-        lambda m: crate("x", {"@id": "a", "dateModified": stamp(m)}, sdDatePublished=stamp(5)),
-        lambda m: crate("x", workflow(stamp(m))),
-        lambda m: crate("x", sdDatePublished=stamp(m, "00.000Z")),
-        lambda m: crate("x", datePublished=stamp(m, "00.0000000"), sdDatePublished=stamp(5)),
-        lambda m: crate("x", workflow(stamp(m, "00.000"), sdPublisher={"@id": "#o"})),
-        lambda m: crate("x", study(stamp(m)), datePublished=stamp(m)),
+        lambda m: arctrl_crate("x", datePublished=stamp(m)),
+        lambda m: arctrl_crate("x", datePublished=stamp(m), sdDatePublished=stamp(12, "00.124")),
+        lambda m: arctrl_crate("x", datePublished=stamp(m + 20), sdDatePublished=stamp(10)),
+        lambda m: arctrl_crate("x", datePublished=stamp(m, "00"), sdDatePublished=stamp(5)),
+        lambda m: arctrl_crate("x", study(stamp(m)), datePublished=stamp(40)),
+        lambda m: arctrl_crate(
+            "x", study(stamp(m)), datePublished=stamp(5), sdDatePublished="2030"
+        ),
+        lambda m: arctrl_crate(
+            "x", {"@id": "a", "dateModified": stamp(m)}, sdDatePublished=stamp(5)
+        ),
+        lambda m: arctrl_crate("x", workflow(stamp(m))),
+        lambda m: arctrl_crate("x", sdDatePublished=stamp(m, "00.000Z")),
+        lambda m: arctrl_crate("x", datePublished=stamp(m, "00.0000000"), sdDatePublished=stamp(5)),
+        lambda m: arctrl_crate("x", workflow(stamp(m, "00.000"), sdPublisher={"@id": "#o"})),
+        lambda m: arctrl_crate("x", study(stamp(m)), datePublished=stamp(m)),
     ],
 )
 def test_real_dates_count(edited_to):
@@ -126,6 +135,47 @@ def shuffled(value, random, key=None):
 @given(st.lists(st.dictionaries(keys, values), max_size=4), st.randoms(use_true_random=False))
 def test_order_never_counts_and_an_added_node_always_does(nodes, random):
     original = hash_of(crate_bytes("x", *nodes))
-    other = json.dumps(shuffled(crate("x", *nodes), random), indent=2, ensure_ascii=False)
+    other = json.dumps(
+        shuffled(json.loads(crate_bytes("x", *nodes)), random), indent=2, ensure_ascii=False
+    )
     assert hash_of(other.encode()) == original
     assert hash_of(crate_bytes("x", *nodes, {})) != original
+
+
+def comment(name, text):
+    return {
+        "@id": f"#Comment_{name}".replace(" ", "_"),
+        "@type": "Comment",
+        "name": name,
+        "text": text,
+    }
+
+
+def links(*nodes):
+    return [{"@id": node["@id"]} for node in nodes]
+
+
+def test_the_roots_comments_on_its_rdi_do_not_count():
+    added = [comment(name, "edal") for name in ("RDI", "RDI Description", "RDI URL")]
+    own = comment("Licence", "CC0")
+    for sent, stored in (
+        (crate_bytes("x"), crate_bytes("x", *added, comment=links(*added))),
+        (crate_bytes("x", comment=[]), crate_bytes("x", comment=added[0])),
+        (
+            crate_bytes("x", own, comment=links(own)[0]),
+            crate_bytes("x", own, *added, comment=links(own, *added)),
+        ),
+    ):
+        one, other = read_crate(sent), read_crate(stored)
+        assert fingerprint(one) == fingerprint(other)
+        assert not diff(one, other).changes
+
+
+def test_a_studys_comment_of_that_name_counts():
+    def with_text(text):
+        shared = comment("RDI", text)
+        return crate_bytes(
+            "x", shared, {"@id": "s", "comment": links(shared)}, comment=links(shared)
+        )
+
+    assert hash_of(with_text("a")) != hash_of(with_text("b"))

@@ -35,7 +35,8 @@ def test_an_entry_has_what_a_portal_needs_and_nothing_that_is_private_or_made_up
             dateCreated="2020-01-01",
             datePublished=stamp,
             sdDatePublished=stamp,
-        )
+            additionalType="Investigation",
+        ) | {"@context": ARCTRL_CONTEXT}
         page = "https://user:secret@rdi.example/1"
         return entry(json.dumps(crate).encode(), "https://git.example/1", page)
 

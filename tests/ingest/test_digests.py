@@ -14,12 +14,12 @@ from arcdock.ingest.arcs.model.erasing import erased
 from arcdock.ingest.arcs.model.revising import Content
 from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.kernel.caller import OPERATOR
-from tests.crate.samples import crate_bytes
+from tests.crate.samples import arctrl_bytes
 from tests.ingest.fakes import IngestWorld
 
 
 def serialised(name, day):
-    return crate_bytes("soil", name=name, sdDatePublished=f"2030-01-{day:02}T03:04:05.678")
+    return arctrl_bytes("soil", name=name, sdDatePublished=f"2030-01-{day:02}T03:04:05.678")
 
 
 def offer(crate):

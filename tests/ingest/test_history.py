@@ -3,6 +3,7 @@
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 from arcdock.ingest.arcs.model.merging import merge
 from arcdock.ingest.arcs.model.revising import Content
@@ -11,9 +12,11 @@ from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from arcdock.kernel.ids import arc_id_of
 from benchmarks.crates import generate
+from tests.crate.samples import crate_bytes
 from tests.harvest.fakes import World
 
 ID = arc_id_of("soil", "edal")
+HASH_BY_RULE_2 = "06466198ffd4f96c5b317c60cab1550d0ffb409057773d23221712bdc05c9b52"
 
 
 @cache
@@ -153,3 +156,11 @@ async def test_an_erasure_wins_over_a_rival_upload_in_a_cluster(ingest):
         _, merged = merge(versions)
         assert (merged.status, merged.name, merged.attachments) == ("ERASED", None, {})
         assert merged.sync.ticket > rival.sync.ticket
+
+
+async def test_content_that_was_reverted_under_the_earlier_rule_stays_refused(ingest):
+    bad = crate_bytes("soil", keywords=["b", "a"], sdDatePublished="2030-01-02T03:04:05.678")
+    arc = await send(ingest, 0)
+    ingest.store.documents[ID] = replace(arc, blocked=(HASH_BY_RULE_2,))
+    with pytest.raises(InvalidError, match="reverted"):
+        await ingest.ingestion.upload(OPERATOR, "edal", bad)

@@ -1,4 +1,4 @@
-"""Tells what differs between two crates. It finds nothing just where their fingerprints agree."""
+"""Tells what differs between two crates. Nothing does exactly if their fingerprints agree."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,15 +7,17 @@ from operator import eq
 
 from msgspec import Struct
 
+from arcdock.crate.content import content_of
 from arcdock.crate.graph import canonical
 from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.crate.payload import RoCratePayload
-from arcdock.crate.stamps import without_made_up_dates
 
 CHANGES_LISTED = 1000
 
 _VALUE_LENGTH = 10_000
 _CONTEXT_LENGTH = 100
+# An entity's id stands in each of its changes.
+_NAME_LENGTH = 250
 
 
 class Change(Struct, frozen=True):
@@ -43,15 +45,17 @@ def _changes(before: RoCratePayload | None, after: RoCratePayload) -> Iterator[C
     old, new = _by_id(before), _by_id(after)
     for entity in sorted(old.keys() | new.keys(), key=lambda id: (id != ROOT_ID, id)):
         for gone, come in zip_longest(*_unmatched(old[entity], new[entity])):
-            found = list(_between(entity, gone or {}, come or {}))
+            found = list(_between(_short(entity), gone or {}, come or {}))
             # Only an empty node has no property to show.
-            yield from found or [Change(entity, "", *(_braces(one) for one in (gone, come)))]
+            yield from found or [
+                Change(_short(entity), "", *(_braces(one) for one in (gone, come)))
+            ]
     yield from _between("", _envelope(before), _envelope(after))
 
 
 def _by_id(crate: RoCratePayload | None) -> defaultdict[str, list[Node]]:
     nodes = defaultdict(list)
-    for node in without_made_up_dates(crate) if crate else ():
+    for node in content_of(crate) if crate else ():
         id = node.get("@id")
         nodes[id if type(id) is str else ""].append(node)
     return nodes
@@ -84,8 +88,8 @@ def _between(entity: str, old: Node, new: Node) -> Iterator[Change]:
             value if type(value := node.get(key)) is str else text
             for node, text in zip((old, new), texts, strict=True)
         ]
-        # Otherwise the number 1 and the text "1" would look alike.
-        yield Change(entity, key, *_cut(*(texts if plain[0] == plain[1] else plain)))
+        # Where plain texts are alike, as for 1 and "1", only JSON shows the difference.
+        yield Change(entity, _short(key), *_cut(*(texts if plain[0] == plain[1] else plain)))
 
 
 def _json_of(node: Node, key: str) -> str | None:
@@ -107,6 +111,11 @@ def _cut(before: str | None, after: str | None) -> tuple[str | None, str | None]
         return text and "…" * bool(start) + text[start:end] + "…" * (len(text) > end)
 
     return part(before), part(after)
+
+
+def _short(name: str) -> str:
+    half = _NAME_LENGTH // 2
+    return name if len(name) <= _NAME_LENGTH else f"{name[:half]}…{name[1 - half :]}"
 
 
 def _braces(node: Node | None) -> str | None:

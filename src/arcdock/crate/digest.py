@@ -22,7 +22,7 @@ _TEXT_PART = 22
 _STAMPS_PART = 8
 _LONGEST_PLAIN_IDENTIFIER = 1000
 _FIELDS = (b"sdDatePublished", b"datePublished", b"dateModified", b"dateCreated")
-# It starts in the middle of a name, since a search for a quote would stop at every string.
+# The pattern starts within a field's name, since a search for a quote would stop at every string.
 _DATE = re.compile(rb'ate(Published|Modified|Created)"\s*:\s*"([-.:0-9TZ]{23,28})"')
 # An escape for a character of such a name or stamp would hide a date from that search.
 _NEEDLESS_ESCAPE = re.compile(rb"\\u00(?:2[dDeE]|3[0-9aA]|[4-7])")

@@ -8,20 +8,20 @@ from typing import Any
 
 import msgspec
 
+from arcdock.crate.content import content_of
 from arcdock.crate.graph import unwrapped
-from arcdock.crate.nodes import ROOT_ID, Node
+from arcdock.crate.nodes import ROOT_ID, UNORDERED, Node
 from arcdock.crate.payload import RoCratePayload, text_of
-from arcdock.crate.stamps import without_made_up_dates
+from arcdock.crate.stamps import stamped_dates, without
 from arcdock.crate.terms import term_of
 
 # Raise it with any change to what counts as the same content. Ingest then fingerprints a stored
 # crate again before it compares, so that no ARC looks changed.
-RULE_VERSION = 2
+RULE_VERSION = 3
 
 _MAX_PARTS = 40
 _MAX_PART_NAME = 60
 _MAX_FILLED = 100
-_has_parts = re.compile(rb'hasPart":\[').search
 _encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 
 
@@ -41,21 +41,34 @@ class Fingerprint(msgspec.Struct, frozen=True):
 
 
 def fingerprint(crate: RoCratePayload) -> Fingerprint:
+    return _fingerprint(crate, content_of(crate), _ORDER)
+
+
+def hash_by_rule_2(crate: RoCratePayload) -> str:
+    """Stored ARCs name the content that was reverted under that rule by this hash alone."""
+    return _fingerprint(crate, without(crate, stamped_dates(crate)), _Order(("hasPart",))).hash
+
+
+def _fingerprint(crate: RoCratePayload, content: list[Node], order: "_Order") -> Fingerprint:
     by_type: defaultdict[str, list[Node]] = defaultdict(list)
     roots = []
-    for node in without_made_up_dates(crate):
+    for node in content:
         kind = node.get("@type")
         if node.get("@id") == ROOT_ID:
             roots.append(node)
         else:
             by_type[kind if type(kind) is str else text_of(kind) or "untyped"].append(node)
-    parts = [(f"{kind} entities", _digest(nodes)) for kind, nodes in by_type.items()]
-    parts.append(("@context", _digest([{"@context": crate.context, **(crate.model_extra or {})}])))
-    whole = hashlib.sha256(_digest(roots))
+    parts = [(f"{kind} entities", order.digest(nodes)) for kind, nodes in by_type.items()]
+    parts.append(
+        ("@context", order.digest([{"@context": crate.context, **(crate.model_extra or {})}]))
+    )
+    whole = hashlib.sha256(order.digest(roots))
     for _, digest in sorted(parts):
         whole.update(digest)
     for root in roots:
-        parts += [(key, _digest([{key: value}])) for key, value in root.items() if key != "@id"]
+        parts += [
+            (key, order.digest([{key: value}])) for key, value in root.items() if key != "@id"
+        ]
     return Fingerprint(whole.hexdigest(), RULE_VERSION, _checksums(parts), _filled(roots))
 
 
@@ -73,30 +86,42 @@ def _is_value(value: Any) -> bool:
     return bool(value.strip()) if type(value) is str else value != {}
 
 
-def _digest(nodes: list[Node]) -> bytes:
-    """Does not depend on the order of the nodes, of their keys, or of any `hasPart`."""
-    texts = list(map(_encode, nodes))
-    for index in compress(count(), map(_has_parts, texts)):
-        texts[index] = _encode(_sorted_parts(nodes[index]))
-    texts.sort()
-    digest = hashlib.sha256()
-    for some in batched(texts, 1000):
-        digest.update(b"".join(some))
-    return digest.digest()
+class _Order:
+    """Digests nodes, blind to the order of them, of their keys and of the `unordered` arrays."""
+
+    def __init__(self, unordered: tuple[str, ...]) -> None:
+        self._unordered = unordered
+        # It looks back from each bracket, since brackets are rare and so are found fast.
+        keys = "|".join(rf'(?<="{key}":\[)' for key in unordered)
+        self._has_unordered = re.compile(rf"\[(?:{keys})".encode()).search
+
+    def digest(self, nodes: list[Node]) -> bytes:
+        texts = list(map(_encode, nodes))
+        for index in compress(count(), map(self._has_unordered, texts)):
+            texts[index] = _encode(self._sorted(nodes[index]))
+        texts.sort()
+        digest = hashlib.sha256()
+        for some in batched(texts, 1000):
+            digest.update(b"".join(some))
+        return digest.digest()
+
+    def _sorted(self, value: Any) -> Any:
+        """A copy with those arrays in order. It descends only where there is one."""
+
+        def within(item: Any) -> Any:
+            is_plain = type(item) is str or not self._has_unordered(_encode(item))
+            return item if is_plain else self._sorted(item)
+
+        if type(value) is list:
+            return [within(item) for item in value]
+        copy = {key: within(item) for key, item in value.items()}
+        for key in self._unordered:
+            if type(copy.get(key)) is list:
+                copy[key] = sorted(copy[key], key=_encode)
+        return copy
 
 
-def _sorted_parts(value: Any) -> Any:
-    """A copy with each `hasPart` in order. It descends only where there is one."""
-
-    def within(item: Any) -> Any:
-        return _sorted_parts(item) if type(item) is not str and _has_parts(_encode(item)) else item
-
-    if type(value) is list:
-        return [within(item) for item in value]
-    copy = {key: within(item) for key, item in value.items()}
-    if type(copy.get("hasPart")) is list:
-        copy["hasPart"] = sorted(copy["hasPart"], key=_encode)
-    return copy
+_ORDER = _Order(UNORDERED)
 
 
 def _checksums(parts: list[tuple[str, bytes]]) -> dict[str, int]:

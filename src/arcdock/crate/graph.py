@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from arcdock.crate.nodes import Node
+from arcdock.crate.nodes import UNORDERED, Node
 from arcdock.crate.terms import Terms
 from arcdock.kernel.errors import TooLargeError
 
@@ -75,8 +75,9 @@ def _with_sorted_parts(value: Any) -> Any:
     if type(value) is not dict:
         return value
     copy = {key: _with_sorted_parts(item) for key, item in value.items()}
-    if type(copy.get("hasPart")) is list:
-        copy["hasPart"].sort(key=_encode)
+    for key in UNORDERED:
+        if type(copy.get(key)) is list:
+            copy[key].sort(key=_encode)
     return copy
 
 

@@ -6,3 +6,5 @@ type Node = dict[str, Any]
 
 ROOT_ID = "./"
 MAX_IDENTIFIER_LENGTH = 4000
+# The properties whose arrays are the same content in any order.
+UNORDERED = ("hasPart", "comment", "keywords")

@@ -13,10 +13,20 @@ if TYPE_CHECKING:  # A client that only sends starts faster without the model.
 # A time on a whole minute was set by a person, or is a date that a program spelt as a time.
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:(?!00\.0+Z?$)\d\d\.(\d{3}|\d{7})Z?", re.ASCII)
 _WINDOW = timedelta(seconds=600)
+# Each version of arctrl defines these in the `@context` of the crates that it writes.
+_ARCTRL_TERMS = frozenset(
+    {"Sample", "LabProtocol", "LabProcess", "executesLabProtocol", "parameterValue"}
+    | {"computationalTool", "labEquipment", "reagent", "intendedUse"}
+)
 
 
 def made_up_dates(crate: RoCratePayload) -> list[tuple[Node, str]]:
-    """Each as a node and the name of its field."""
+    """Each as a node and the name of its field. Another program's dates are all real."""
+    return stamped_dates(crate) if _is_by_arctrl(crate) else []
+
+
+def stamped_dates(crate: RoCratePayload) -> list[tuple[Node, str]]:
+    """The dates that are made up if arctrl wrote the crate."""
     root = crate.root
     studies = [n for n in crate.graph if "dateModified" in n and _is_a(n, "Study")]
     made_up = [
@@ -35,9 +45,13 @@ def made_up_dates(crate: RoCratePayload) -> list[tuple[Node, str]]:
 
 
 def without_made_up_dates(crate: RoCratePayload) -> list[Node]:
+    return without(crate, made_up_dates(crate))
+
+
+def without(crate: RoCratePayload, dates: list[tuple[Node, str]]) -> list[Node]:
     """The graph with those dates left out. Nodes that had one are copies."""
     made_up: dict[int, set[str]] = {}
-    for node, field in made_up_dates(crate):
+    for node, field in dates:
         made_up.setdefault(id(node), set()).add(field)
     if not made_up:
         return crate.graph
@@ -47,6 +61,12 @@ def without_made_up_dates(crate: RoCratePayload) -> list[Node]:
         else node
         for node in crate.graph
     ]
+
+
+def _is_by_arctrl(crate: RoCratePayload) -> bool:
+    parts = crate.context if isinstance(crate.context, list) else [crate.context]
+    has_its_terms = any(isinstance(part, dict) and part.keys() >= _ARCTRL_TERMS for part in parts)
+    return has_its_terms and _is_a(crate.root, "Investigation")
 
 
 def _anchor(root: Node, studies: list[Node]) -> datetime | None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.crate.digest import digest_to_keep
-from arcdock.crate.fingerprint import RULE_VERSION, Fingerprint, fingerprint
+from arcdock.crate.fingerprint import RULE_VERSION, Fingerprint, fingerprint, hash_by_rule_2
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import as_utf8
 from arcdock.ingest.arcs.model.arc import Arc, EventType, Origin, Revision, key_of
@@ -49,6 +49,12 @@ class Content(Struct, frozen=True):
         if not (kept.text and kept.rule == RULE_VERSION and digest.startswith(kept.text)):
             return None
         return cls(utf8, arc.identifier, arc.name, replace(kept, hash=arc.content_hash))
+
+    def is_among(self, hashes: Collection[str]) -> bool:
+        """They may have been made by today's rule or by the one before."""
+        if self.fingerprint.hash in hashes:
+            return True
+        return bool(hashes and self.utf8) and hash_by_rule_2(read_crate(self.utf8)) in hashes
 
 
 def revised(arc: Arc, content: Content, at: datetime, origin: Origin) -> Arc:

@@ -180,7 +180,7 @@ class Upload(Struct, frozen=True):
         if content.fingerprint.hash == stored.content_hash:
             known_by = replace(stored.fingerprint, text=content.fingerprint.text)
             return replace(stored, fingerprint=known_by), Outcome.UNCHANGED
-        if content.fingerprint.hash in stored.blocked:
+        if content.is_among(stored.blocked):
             raise InvalidError.at(
                 type="reverted",
                 msg="An operator has reverted this very content. Correct it, or have it allowed",
