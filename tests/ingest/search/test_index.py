@@ -16,6 +16,7 @@ from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.search.adapters.backlog import with_backlog_table
 from arcdock.ingest.search.adapters.sqlite import queries
 from arcdock.ingest.search.main import Search
+from arcdock.ingest.search.model.words import text_query
 from arcdock.ingest.search.use_cases import searching
 from arcdock.ingest.search.use_cases.searching import SearchQuery
 from arcdock.kernel.caller import OPERATOR, Caller
@@ -306,3 +307,24 @@ async def test_the_index_waits_while_the_store_is_busy(replica):
     assert await replica.search.index.summary(arc) is None
     await replica.search.indexing.tend()
     assert await replica.search.index.summary(arc) is not None
+
+
+async def test_a_costly_text_is_cut_short_and_others_do_not_wait_for_its_senders(
+    replica, monkeypatch
+):
+    await replica.put(*(crate(f"{n:030}", name="0 " * 50) for n in range(300)))
+    assert len(await replica.find("0" * 20)) == 300
+    assert "§" not in text_query("0" * 8000).anywhere
+    monkeypatch.setattr(queries, "_LONG_QUERY_SECONDS", 0)
+    for text in (" ".join("0" * n for n in range(3, 100)), "0-" * 4000):
+        with pytest.raises(InvalidError, match="too long to search"):
+            await replica.find(text)
+
+    ended = []
+
+    async def search(caller):
+        await replica.searching.page(caller, SearchQuery(q="000"))
+        ended.append(caller)
+
+    await asyncio.gather(*map(search, [*[OPERATOR] * 10, EDAL]))
+    assert ended.index(EDAL) < 5

@@ -20,12 +20,14 @@ _SIGNS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_SIGNS}]|[^\W_{_SIGNS}]+")
 _TERM = re.compile(r'(?<!\S)["“„«»]([^"“”«»]*)["“”«»]|(\S+)')
 _DOI_LABEL = re.compile(r"(?<!\S)doi:?\s+(?=(?:\S*doi\.org/)?10\.\d{4})", re.IGNORECASE)
-# No word has these. The first keeps a phrase from running from one value into the next.
+# No word has these signs. The gap keeps a phrase from running from one value into the next.
 _GAP, _PIECE, _ID = " ¶ ", "§", "¤"
-# SQLite would split a piece at any ASCII sign.
+# SQLite would split a piece at any ASCII sign, so each becomes a private-use character.
 _AS_LETTERS = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
 _PIECE_LENGTH = 3
 _SHORTEST_PREFIX = 3
+# Each character of a part costs a pass through the index. A longer term is looked for as words.
+_LONGEST_PART = 100
 
 
 class Tokens(NamedTuple):
@@ -80,6 +82,7 @@ def _term_query(quoted: str, bare: str) -> TextQuery | None:
     if ARC_ID.fullmatch(text):
         words.append(_phrase([_ID + text]))
     parts = [one.split() for one in _spellings(text)] if bare or not words else []
+    parts = [one for one in parts if sum(map(len, one)) <= _LONGEST_PART or not words]
     pieces = [f"({' AND '.join(map(_phrase, map(_pieces, one)))})" for one in parts if one]
     if not words and not pieces:
         return None

@@ -1,9 +1,11 @@
 """Finds ARCs by their datasets. An answer is whole, or says that it is not."""
 
 import asyncio
+import time
 from collections.abc import Awaitable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -58,6 +60,10 @@ class Searching:
     _backlog: Backlog
     _index: SearchIndex
     _rdis: KnownRdis
+    # Callers with the same RDIs search one at a time, so that others wait for one search at most.
+    _turns: WeakValueDictionary[frozenset[str] | None, asyncio.Lock] = field(
+        default_factory=WeakValueDictionary
+    )
 
     async def page(self, caller: Caller, query: SearchQuery) -> tuple[list[Arc], str]:
         """The ARCs, and the token of the next page."""
@@ -78,13 +84,15 @@ class Searching:
         if query.page_token:
             arc_id, is_by_name = parameters.position_in(query.page_token, tuple[str, bool])
             after = Position(is_by_name, *await self._reading.position_of(arc_id, criteria.arcs))
-        await self._require_current(criteria.arcs.rdis)
-        hits = await self._index.find(criteria, after, size + 1)
+        deadline = time.monotonic() + _SEARCH_WAIT_SECONDS
+        async with self._turns.setdefault(caller.scope, asyncio.Lock()):
+            await self._require_current(criteria.arcs.rdis, deadline)
+            hits = await self._index.find(criteria, after, size + 1)
         arcs = self._backlog.arcs([hit.arc_id for hit in hits[:size]])
         return arcs, parameters.page_token(hits[size - 1]) if hits[size:] else ""
 
     async def about(self, caller: Caller, arc: Arc) -> About:
-        """It never fails or waits long: an ARC's record must be readable without the index."""
+        """Never fails or waits long: an ARC's record must be readable without the index."""
         if arc.status is ArcStatus.ERASED:
             return About(None, [], 0)
         about = About()
@@ -124,8 +132,8 @@ class Searching:
         catching_up = self._indexing.catch_up(rdis, most=_OTHERS_WAITED_FOR)
         return await _within(_OTHERS_WAIT_SECONDS, catching_up)
 
-    async def _require_current(self, rdis: frozenset[str] | None) -> None:
-        if not await _within(_SEARCH_WAIT_SECONDS, self._indexing.catch_up(rdis)):
+    async def _require_current(self, rdis: frozenset[str] | None, deadline: float) -> None:
+        if not await _within(deadline - time.monotonic(), self._indexing.catch_up(rdis)):
             self._indexing.hurry()
             owed = sum(self._backlog.counts(rdis).values())
             raise UnavailableError(

@@ -1,10 +1,12 @@
 """The questions that the search index answers.
 
-No order and no figure depends on other ARCs, as a rank by the rarity of words would.
+Matches are not ranked by how rare their words are: that order would tell of other RDIs' ARCs.
 """
 
+import sqlite3
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 import msgspec
@@ -20,7 +22,7 @@ from arcdock.ingest.search.adapters.sqlite.tables import (
     token_in,
 )
 from arcdock.ingest.search.ports import ArcName, Completeness, Criteria, Hit, Position
-from arcdock.kernel.errors import ArcdockError
+from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.store.index_file import Connection, IndexFile
 from arcdock.store.mirror import where
 
@@ -28,6 +30,9 @@ from arcdock.store.mirror import where
 _FEW = 5000
 _PAGES_AHEAD = 5
 _PAGE_BYTES = 2 << 20
+# In characters of FTS5's syntax, which a dozen words stay within.
+_SHORT_QUERY = 1000
+_LONG_QUERY_SECONDS = 0.5
 
 
 class SqliteSearchIndex:
@@ -35,7 +40,7 @@ class SqliteSearchIndex:
         self._file = file
 
     async def find(self, criteria: Criteria, after: Position, limit: int) -> list[Hit]:
-        return await self._file.run(_find, criteria, after, limit)
+        return await self._file.run(_within_budget, _find, criteria, after, limit)
 
     async def summary(self, arc: Arc) -> Summary | None:
         return await self._file.run(_summary, arc)
@@ -50,6 +55,25 @@ class SqliteSearchIndex:
 
     async def entries(self, rdi: str, after: str, last: str | None) -> Page:
         return await self._file.run(_entries, rdi, after, last)
+
+
+def _within_budget[R](
+    db: Connection, search: Callable[..., R], criteria: Criteria, *arguments: object
+) -> R:
+    """All searches share one thread, so a long text may not keep it for long."""
+    if not criteria.text or len(criteria.text.anywhere) <= _SHORT_QUERY:
+        return search(db, criteria, *arguments)
+    deadline = time.thread_time() + _LONG_QUERY_SECONDS
+    db.set_progress_handler(lambda: time.thread_time() > deadline, 100)
+    try:
+        return search(db, criteria, *arguments)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+            raise
+        msg = "This text takes too long to search for. Use fewer or shorter terms"
+        raise InvalidError.at("q", type="too_costly", msg=msg) from None
+    finally:
+        db.set_progress_handler(None, 0)
 
 
 def _find(db: Connection, criteria: Criteria, after: Position, limit: int) -> list[Hit]:
