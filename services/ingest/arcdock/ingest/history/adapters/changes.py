@@ -3,24 +3,33 @@
 CouchDB's own feed would show each ARC of an unchanged night, and has no order in a cluster. Here
 each replica knows from its index which states the log lacks, and appends them as a batch. Only
 one writer gets a batch's number, so all replicas see one order. The log holds no text of an ARC.
+
+An entry that a later one of its ARC replaces is never given out, and so is pruned. A cursor names
+the last entry of the follower's own RDIs and holds no number, so it tells nothing of other RDIs.
 """
 
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
 
 from arcdock.ingest.arcs.model.arc import Arc
-from arcdock.kernel.edits import unless_stored
+from arcdock.kernel.edits import Edit, unless_stored
 from arcdock.kernel.errors import GoneError, InvalidError
 from arcdock.kernel.parameters import page_token, position_in
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros, where
 
-# The most entries of a batch. An entry's position counts as if each batch were full.
+# The most entries of a batch.
 _BATCH = 1000
+_TOKEN_LENGTH = 12
+# With each new batch, this many are tried for pruning. So pruning outpaces the log's growth.
+_PRUNED_PER_BATCH = 4
+# It sorts after each ARC's id.
+_END_OF_BATCH = "~"
 
 # The index writes a row only when it differs, so `logged` stays set until the state changes.
 _STATES = Table(
@@ -32,34 +41,45 @@ _STATES = Table(
 # The end of the log that `logged` speaks of.
 _CHECKED = Table("checked", key=("id",), values=("cursor",))
 _BATCHES = Table(
-    "batches", key=("number",), values=("token", "contested"), indexes=("(number) WHERE contested",)
+    "batches",
+    key=("number",),
+    values=("token", "contested", "entries", "pruned"),
+    indexes=("(token)", "(number) WHERE contested", "(number) WHERE entries"),
 )
 _ENTRIES = Table(
     "entries",
-    key=("position",),
-    values=("arc_id", "rdi", "state"),
-    indexes=("(arc_id, position)", "(rdi, position)"),
+    key=("number", "arc_id"),
+    values=("rdi", "state"),
+    indexes=("(arc_id, number)", "(rdi, number, arc_id)"),
+)
+_REPLACED = (
+    "SELECT arc_id FROM entries AS own WHERE number = ? AND EXISTS"
+    " (SELECT 1 FROM entries WHERE arc_id = own.arc_id AND number > own.number)"
 )
 
 
 class Batch(msgspec.Struct, frozen=True):
     number: int
-    # Tells it from a batch that had its number before a restore.
+    # Random, so that it differs from that of a batch that had this number before a restore.
     token: str
     # Each an ARC's id, its RDI and its state.
     entries: list[tuple[str, str, str]]
     # A cluster stored a rival beside it, which a follower may have read in its place.
     contested: bool = False
+    # How many entries were taken out.
+    pruned: int = 0
 
 
 class _Cursor(NamedTuple):
-    position: int = -1
-    # The token of the position's batch, and how many batches up to it are contested.
+    """The last entry that a follower has passed. Within a batch, entries go by their ARC's id."""
+
+    arc_id: str = ""
+    # The token of the entry's batch, and how many batches up to that one are contested.
     seal: str = ""
 
 
 def _state_of(arc: Arc) -> str:
-    """It never comes back, even where a status does."""
+    """It includes a time, so that an ARC that returns to an earlier status has a new state."""
     since = max(arc.last_changed, arc.missing_since or arc.active_since)
     return f"{arc.revision}{arc.status[0]}{to_micros(since):x}"
 
@@ -73,21 +93,31 @@ def with_state_table(schema: Schema[Arc]) -> Schema[Arc]:
 
 
 def _batch_rows(batch: Batch) -> Iterator[Row]:
-    yield _BATCHES, (batch.number, batch.token, batch.contested)
-    for position, entry in enumerate(batch.entries, batch.number * _BATCH):
-        yield _ENTRIES, (position, *entry)
+    yield _BATCHES, (batch.number, batch.token, batch.contested, len(batch.entries), batch.pruned)
+    for entry in batch.entries:
+        yield _ENTRIES, (batch.number, *entry)
 
 
-def _contested(batch: Batch, _: object = None) -> Batch:
-    return msgspec.structs.replace(batch, contested=True)
+def _beside(kept: Batch, *rivals: Batch) -> Batch:
+    """Versions with the same token are one batch, which was pruned by two replicas at once."""
+    contested = any(one.contested or one.token != kept.token for one in (kept, *rivals))
+    return msgspec.structs.replace(kept, contested=contested)
 
 
 def _merge(versions: Sequence[Batch]) -> tuple[Batch, Batch]:
-    kept = max(versions, key=lambda batch: (batch.token, batch.contested))
-    return kept, _contested(kept)
+    kept = max(versions, key=lambda batch: (batch.token, batch.contested, batch.pruned))
+    return kept, _beside(kept, *versions)
 
 
-CHANGE_DOCUMENTS = Schema(Batch, _merge, (_BATCHES, _ENTRIES), _batch_rows, _contested)
+def _without(token: str, arc_ids: set[str], stored: Batch | None) -> Edit[Batch, None]:
+    if stored is None or stored.token != token:
+        return Edit(None)
+    left = [entry for entry in stored.entries if entry[0] not in arc_ids]
+    pruned = stored.pruned + len(stored.entries) - len(left)
+    return Edit(None, msgspec.structs.replace(stored, entries=left, pruned=pruned))
+
+
+CHANGE_DOCUMENTS = Schema(Batch, _merge, (_BATCHES, _ENTRIES), _batch_rows, _beside)
 
 
 class LoggedChanges:
@@ -98,19 +128,18 @@ class LoggedChanges:
     async def page(
         self, rdis: frozenset[str] | None, after: str, size: int
     ) -> tuple[list[Arc], str]:
-        cursor, found, is_logged = _parsed(after), dict[str, Arc](), False
+        given, cursor, found, is_logged = _parsed(after), None, dict[str, Arc](), False
         while True:
             # In this order, the ARCs are no older than what the log says of them.
             await self._log.refresh()
             await self._arcs.refresh()
-            if self._cursor_at(cursor.position) != cursor:
-                raise GoneError("The store was restored since this cursor. Start again without it.")
-            cursor = self._read(rdis, cursor, found, size)
+            cursor = self._read(rdis, cursor or self._cursor_for(*given), found, size)
             if len(found) == size or (found and is_logged):
                 return list(found.values()), page_token(cursor)
             batch, has_more = self._next_batch(rdis)
             if batch:
-                await self._log.change(f"{batch.number:012}", unless_stored(batch))
+                await self._log.change(_id_of(batch.number), unless_stored(batch))
+                await self._prune()
             elif not has_more:
                 return list(found.values()), page_token(cursor)
             is_logged = not has_more
@@ -119,61 +148,86 @@ class LoggedChanges:
         self, rdis: frozenset[str] | None, cursor: _Cursor, found: dict[str, Arc], size: int
     ) -> _Cursor:
         """Fills `found`. An entry of a state that has passed is left out: a later one follows."""
-        (condition, values), position = where(rdi=rdis), cursor.position
-        while len(found) < size:
-            entries = self._log.local(
-                f"SELECT position, arc_id, state FROM entries WHERE {condition} AND position > ?"
-                " ORDER BY position LIMIT ?",
-                [*values, position, size - len(found)],
+        number, arc_id = self._number_of(cursor.seal), cursor.arc_id
+        if number is None:
+            raise GoneError("The store was restored since this cursor. Start again without it.")
+        condition, values = where(rdi=rdis)
+        while len(found) < size and (
+            entries := self._log.local(
+                f"SELECT number, arc_id, state FROM entries WHERE {condition}"
+                " AND (number, arc_id) > (?, ?) ORDER BY number, arc_id LIMIT ?",
+                [*values, number, arc_id, size - len(found)],
             )
-            if not entries:
-                return self._end()
-            for _, arc_id, state in entries:
-                if (arc := self._arcs.mirrored(arc_id)) and _state_of(arc) == state:
-                    found[arc_id] = arc
-            position = entries[-1][0]
-        return self._cursor_at(position)
+        ):
+            for _, id, state in entries:
+                if (arc := self._arcs.mirrored(id)) and _state_of(arc) == state:
+                    found[id] = arc
+            number, arc_id, _ = entries[-1]
+        return _Cursor(arc_id, self._seal_of(number))
 
     def _next_batch(self, rdis: frozenset[str] | None) -> tuple[Batch | None, bool]:
         """States that the log lacks, and whether more may follow. Notes those that it has."""
-        end = self._end()
-        for (token,) in self._arcs.local("SELECT cursor FROM checked"):
-            if self._cursor_at((checked := _parsed(token)).position) != checked:
+        [(last,)] = self._log.local("SELECT coalesce(max(number), -1) FROM batches")
+        for (seal,) in self._arcs.local("SELECT cursor FROM checked"):
+            if self._number_of(seal) is None:
                 self._arcs.local("UPDATE states SET logged = 0")
-        self._arcs.local("REPLACE INTO checked VALUES (0, ?)", [page_token(end)])
+        self._arcs.local("REPLACE INTO checked VALUES (0, ?)", [self._seal_of(last)])
         condition, values = where(rdi=rdis)
         states = self._arcs.local(
             f"SELECT arc_id, rdi, state FROM states WHERE NOT logged AND {condition} LIMIT ?",
             [*values, _BATCH],
         )
-        newest = "SELECT state FROM entries WHERE arc_id = ? ORDER BY position DESC LIMIT 1"
+        newest = "SELECT state FROM entries WHERE arc_id = ? ORDER BY number DESC LIMIT 1"
         lacking = [row for row in states if self._log.local(newest, row[:1]) != [row[2:]]]
         self._arcs.local(
             "UPDATE states SET logged = 1 WHERE arc_id IN (SELECT value FROM json_each(?))",
             [msgspec.json.encode([row[0] for row in set(states) - set(lacking)]).decode()],
         )
-        batch = Batch(end.position // _BATCH + 1, uuid.uuid4().hex[:12], lacking)
+        batch = Batch(last + 1, uuid.uuid4().hex[:_TOKEN_LENGTH], lacking)
         return batch if lacking else None, len(states) == _BATCH
 
-    def _end(self) -> _Cursor:
-        [(position,)] = self._log.local("SELECT coalesce(max(position), -1) FROM entries")
-        return self._cursor_at(position)
+    async def _prune(self) -> None:
+        """Rewrites a batch once half of it is replaced. An empty one stays for its cursors."""
+        sql = "SELECT number, token, entries FROM batches WHERE entries ORDER BY random() LIMIT ?"
+        for number, token, entries in self._log.local(sql, [_PRUNED_PER_BATCH]):
+            replaced = {arc_id for (arc_id,) in self._log.local(_REPLACED, [number])}
+            if 2 * len(replaced) >= entries:
+                await self._log.change(_id_of(number), partial(_without, token, replaced))
 
-    def _cursor_at(self, position: int) -> _Cursor:
+    def _seal_of(self, number: int) -> str:
+        """Empty for the start of the log."""
         seals = self._log.local(
             "SELECT token || (SELECT count(*) FROM batches WHERE contested AND number <= ?1)"
             " FROM batches WHERE number = ?1",
-            [position // _BATCH],
+            [number],
         )
-        return _Cursor(position, *(seals[0] if seals else ()))
+        return str(seals[0][0]) if seals else ""
+
+    def _number_of(self, seal: str) -> int | None:
+        """None unless the log up to the seal's batch is as it was when the seal was given."""
+        sql = "SELECT number FROM batches WHERE token = ?"
+        [(number,)] = self._log.local(sql, [seal[:_TOKEN_LENGTH]]) or [(-1,)]
+        return number if self._seal_of(number) == seal else None
+
+    def _cursor_for(self, place: str | int, seal: str) -> _Cursor:
+        """Format 2 gave cursors with a number. One from inside a batch repeats that batch."""
+        if isinstance(place, str):
+            return _Cursor(place, seal)
+        sql = "SELECT 1 FROM batches WHERE number = ? AND entries + pruned <= ? + 1"
+        is_last = place >= 0 and self._log.local(sql, divmod(place, _BATCH))
+        return _Cursor(_END_OF_BATCH if is_last else "", seal)
 
 
-def _parsed(token: str) -> _Cursor:
+def _id_of(number: int) -> str:
+    return f"{number:012}"
+
+
+def _parsed(token: str) -> tuple[str | int, str]:
     invalid = InvalidError.at("after", type="cursor", msg="Use the cursor of the page before")
     try:
-        cursor = position_in(token, _Cursor) if token else _Cursor()
+        place, seal = position_in(token, tuple[str | int, str]) if token else _Cursor()
     except InvalidError:
         raise invalid from None
-    if cursor != _Cursor() and not (cursor.seal and 0 <= cursor.position < 2**62):
+    if (isinstance(place, int) and place >= 2**62) or not (seal or place in ("", -1)):
         raise invalid
-    return cursor
+    return place, seal
