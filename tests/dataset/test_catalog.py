@@ -2,6 +2,7 @@
 
 import json
 
+from tests.crate.samples import ARCTRL_CONTEXT
 from tests.support.catalogs import entry
 
 LICENCE = "https://creativecommons.org/licenses/by/4.0/"
