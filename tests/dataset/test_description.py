@@ -145,7 +145,7 @@ def test_the_title_is_english_if_possible_and_the_others_are_kept():
     names = [{"@value": "Boden", "@language": "de"}, {"@value": "Soil", "@language": "en"}]
     mapped = Mapped(name=names, description=names)
     assert mapped.row("Title") == mapped.row("Description") == ["Soil"]
-    assert mapped.row("Comment[Name (de)]") == mapped.row("Comment[Description (de)]") == ["Boden"]
+    assert mapped.entry["alternateName"] == mapped.row("Comment[Description (de)]") == ["Boden"]
 
 
 def test_variables_and_funders_are_kept():

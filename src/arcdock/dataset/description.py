@@ -5,11 +5,15 @@ from collections.abc import Callable
 from arcdock.crate.graph import Graph
 from arcdock.crate.nodes import Node
 from arcdock.dataset.contacts import contacts_of
-from arcdock.dataset.dates import iso_date, period
+from arcdock.dataset.dates import iso_date
 from arcdock.dataset.identifiers import doi_in, is_url, url_in
 from arcdock.dataset.keywords import keywords_of
+from arcdock.dataset.languages import languages_of
+from arcdock.dataset.licences import licences_of
 from arcdock.dataset.model import Dataset
+from arcdock.dataset.own_doi import take_own_doi
 from arcdock.dataset.people import organisations
+from arcdock.dataset.periods import periods_of
 from arcdock.dataset.places import places_of
 from arcdock.dataset.properties import Properties, Reading
 from arcdock.dataset.readable import label_of
@@ -19,7 +23,6 @@ from arcdock.dataset.works import (
     catalogs_of,
     citations_of,
     downloads_of,
-    licences_of,
     related_works_of,
 )
 
@@ -35,15 +38,15 @@ _TRUTH = {"true": "true", "True": "true", "false": "false", "False": "false"}
 
 
 def describe(graph: Graph, node: Node, identifier: str) -> Dataset:
-    """Of a record from any source."""
+    """Reads the dataset of a record from any source."""
     return read_dataset(Properties(Reading(graph), node), identifier)
 
 
 def read_dataset(node: Properties, identifier: str) -> Dataset:
+    doi = take_own_doi(node)
     same_as = sorted({text for text in node.peek_texts("sameAs") if is_url(text)})
     url = node.peek_identifier(url_in, "url", "mainEntityOfPage")
     page = node.peek_identifier(_page_in, "@id")
-    doi = node.take_identifier(doi_in, *_IDENTIFYING) or node.peek_identifier(doi_in, "url", "doi")
     node.drop(
         "url", "mainEntityOfPage", "doi", *_IDENTIFYING, said={url, doi, *same_as}.__contains__
     )
@@ -53,11 +56,12 @@ def read_dataset(node: Properties, identifier: str) -> Dataset:
     keywords, terms = keywords_of(node)
     free = node.take_text("isAccessibleForFree", parse=_TRUTH.get)
     subjects = subjects_of(node)
+    licences, conditions = licences_of(node)
     return Dataset(
         identifier,
         name=name,
         description="\n\n".join(description) or None,
-        alternate_name=_sorted(node.take_texts(*_TITLES[1:])),
+        alternate_name=_sorted(node.take_texts(*_TITLES)),
         doi=doi,
         other_identifiers=_sorted(further_identifiers(node, *_IDENTIFYING)),
         same_as=tuple(same_as),
@@ -69,14 +73,14 @@ def read_dataset(node: Properties, identifier: str) -> Dataset:
         date_created=_date(node, "dateCreated", min),
         date_published=_date(node, "datePublished", min),
         date_modified=_date(node, "dateModified", max),
-        license=licences_of(node),
-        conditions_of_access=_sorted(node.take_texts(*_ACCESS)),
+        license=licences,
+        conditions_of_access=_sorted(node.take_texts(*_ACCESS) + conditions),
         is_accessible_for_free=free == "true" if free else None,
-        in_language=_sorted(node.take_texts("inLanguage")),
+        in_language=languages_of(node),
         keywords=keywords,
         terms=terms,
         spatial_coverage=places_of(node),
-        temporal_coverage=_periods(node),
+        temporal_coverage=periods_of(node),
         citation=citations_of(node),
         distribution=downloads_of(node),
         encoding_format=_sorted(node.take_texts("encodingFormat")),
@@ -114,16 +118,3 @@ def _date(node: Properties, key: str, choose: Callable[[list[str]], str]) -> str
         if not date:
             node.reading.notes.add(f'The {key} "{texts[0]}" is no clear date; a comment holds it.')
     return date
-
-
-def _periods(dataset: Properties) -> tuple[str, ...]:
-    periods, given = [], []
-    for value in dataset.take("temporalCoverage", "temporal"):
-        text, node = dataset.as_text(value), dataset.of(value)
-        start, end = (node.take_text(key, parse=iso_date) for key in ("startDate", "endDate"))
-        span = f"{start or '..'}/{end or '..'}" if start or end else period(text) or text
-        periods.append(span)
-        if span != text and (node.rest() or not (start or end)):
-            given.append(text)
-    dataset.keep("Temporal coverage, as given", *sorted(given))
-    return _sorted(list(filter(None, periods)))

@@ -1,49 +1,63 @@
-"""Where a dataset's data is from: names, boxes, points, and outlines in GeoJSON or WKT."""
+"""Where a dataset's data is from: names, boxes, points and outlines, in degrees of WGS 84."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
 
+from arcdock.dataset.coordinates import (
+    Box,
+    coordinates_in,
+    decimal_degrees,
+    fault_of,
+    numbers_in,
+    on_the_map,
+    spelled,
+)
+from arcdock.dataset.identifiers import url_in
 from arcdock.dataset.model import GeoCoordinates, GeoShape, Place
+from arcdock.dataset.outlines import OutlineError, Ring, rings_of
 from arcdock.dataset.properties import Properties, Value
-from arcdock.dataset.readable import embedded_json
+from arcdock.dataset.text import says_unknown
+
+__all__ = ["Box", "Geo", "box_of", "places_of"]
 
 type Geo = GeoShape | GeoCoordinates
-type Point = tuple[str, str]
 
-_NUMBER = re.compile(r"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?+")
-_SEPARATOR = re.compile(r"[\s,;]+")
-_WKT = re.compile(r"(?:<\S*CRS84> )?(?:MULTI)?(?:POLYGON|POINT|LINESTRING) ?Z? ?\(", re.IGNORECASE)
-_WKT_RING = re.compile(r"\(([^()]*+)\)")
-_SHAPES = ("box", "polygon", "line")
-
-
-class Box(NamedTuple):
-    """It crosses the 180th meridian where west is greater than east."""
-
-    south: float
-    west: float
-    north: float
-    east: float
+# Of DCMI's Box and Point.
+_NAME = re.compile(r"\bname\s*=\s*([^;]+)")
+_QUOTED_LENGTH = 80
 
 
 def box_of(geo: Geo) -> Box | None:
     """None for a shape that no map can show."""
     text = (geo.box or "") if isinstance(geo, GeoShape) else f"{geo.latitude} {geo.longitude} " * 2
-    return None if _fault_of(text) else Box(*map(float, _numbers(text)))
+    box = _box_in(text)
+    return on_the_map(box)[0] if box and not fault_of(box) else None
 
 
 def places_of(dataset: Properties) -> tuple[Place, ...]:
     found: set[Place] = set()
     facts: set[str] = set()
-    for key in ("spatialCoverage", "spatial"):
-        for value in dataset.take(key):
-            is_outline = isinstance(value, str) and _outline(value)
-            node = dataset.of(value, "geo" if is_outline else "name")
-            found.add(Place(node.take_text("name", "address"), tuple(sorted(_geo(node), key=repr))))
-            facts.update(f"{label}: {text}" for label, text in node.rest())
+    for value in dataset.take("spatialCoverage", "spatial"):
+        node = dataset.of(value)
+        if isinstance(value, str) and (shapes := _geo_in_text(node, value)):
+            name = _NAME.search(value)
+            found.add(Place(name and name[1].strip(), _sorted(shapes)))
+            node.take("name")
+        else:
+            shapes = _geo(node)
+            found.add(Place(_name_of(node, is_needed=not shapes), _sorted(shapes)))
+        facts.update(f"{label}: {text}" for label, text in node.rest())
     dataset.keep("Spatial coverage details", *sorted(facts))
     return tuple(sorted(found - {Place()}, key=repr))
+
+
+def _sorted(shapes: list[Geo]) -> tuple[Geo, ...]:
+    return tuple(sorted(set(shapes), key=repr))
+
+
+def _name_of(place: Properties, *, is_needed: bool) -> str | None:
+    """A place with neither a name nor a shape is known by its address in a gazetteer."""
+    name = place.take_text("name", "address", parse=lambda one: None if says_unknown(one) else one)
+    return name or (place.take_text("@id", "url", "sameAs", parse=url_in) if is_needed else None)
 
 
 def _geo(place: Properties) -> list[Geo]:
@@ -51,7 +65,7 @@ def _geo(place: Properties) -> list[Geo]:
 
     def nested(value: Value) -> list[Geo]:
         if isinstance(value, str):
-            return _outline(value)
+            return _geo_in_text(place, value)
         node = place.of(value)
         if shapes := _own_geo(node):
             for detail in node.rest():
@@ -61,95 +75,102 @@ def _geo(place: Properties) -> list[Geo]:
     return found + place.take_each("geo", nested)
 
 
+def _geo_in_text(node: Properties, text: str) -> list[Geo]:
+    if outline := _outline(node, text):
+        return outline
+    numbers = coordinates_in(text)
+    if numbers and numbers != text.split():
+        node.keep("As given", text)
+    if len(numbers) == 2:
+        return _point(node, *numbers)
+    return _box(node, " ".join(numbers))
+
+
 def _own_geo(node: Properties) -> list[Geo]:
     found: list[Geo] = []
-    for kind in _SHAPES:
+    for value in node.take("box"):
+        found += _outline(node, value) or _box(node, node.as_text(value))
+    for kind in ("polygon", "line"):
         for value in node.take(kind):
-            found += _outline(value) or _shape(node, kind, node.as_text(value))
-    if "coordinates" in node.node and (outline := _outline(node.node)):
+            found += _outline(node, value) or _path(node, kind, node.as_text(value))
+    for centre in node.peek_texts("circle"):  # The circle itself stays among the details.
+        found += _point(node, *numbers[:2]) if len(numbers := numbers_in(centre)) == 3 else []
+    if "coordinates" in node.node and (outline := _outline(node, node.node)):
         node.take("coordinates", "type")
         found += outline
     if node.peek("latitude") and node.peek("longitude"):
-        found.append(GeoCoordinates(*(node.take_text(k) or "" for k in ("latitude", "longitude"))))
+        found += _point(node, *(node.take_text(key) or "" for key in ("latitude", "longitude")))
     outlines = (one for one in found if isinstance(one, GeoShape) and (one.polygon or one.line))
     implied = {GeoShape(one.box) for one in outlines}
     return [one for one in found if one not in implied]
 
 
-def _shape(node: Properties, kind: str, text: str) -> list[Geo]:
-    numbers = _numbers(text)
-    if kind != "box":
-        points = list(zip(numbers[::2], numbers[1::2], strict=False))
-        box = None if len(numbers) % 2 else _box_around(points)
-        return [GeoShape(box, **{kind: text})]
-    if fault := _fault_of(text):
-        node.reading.notes.add(f"The box {text} is kept as written, but {fault}.")
-    return [GeoShape(text if fault else " ".join(numbers))] if text else []
+def _box_in(text: str) -> Box | None:
+    return Box(*map(float, numbers)) if len(numbers := numbers_in(text)) == 4 else None
 
 
-def _numbers(text: str) -> list[str]:
-    """None of them, if there is anything else."""
-    words = _SEPARATOR.split(text.strip())
-    return words if all(map(_NUMBER.fullmatch, words)) else []
-
-
-def _fault_of(box: str) -> str | None:
-    if len(numbers := _numbers(box)) != 4:
-        return "it is not four numbers: south, west, north and east"
-    south, west, north, east = map(float, numbers)
-    if max(abs(south), abs(north)) > 90 or max(abs(west), abs(east)) > 180:
-        return "its numbers are not degrees of latitude and longitude"
-    return "its south lies above its north" if south > north else None
-
-
-def _box_around(points: list[Point]) -> str | None:
-    if not points:
-        return None
-    axes = list(zip(*points, strict=True))
-    box = " ".join(end(axis, key=float) for end in (min, max) for axis in axes)
-    return None if _fault_of(box) else box
-
-
-def _outline(value: Value) -> list[Geo]:
-    """GeoJSON and WKT give the longitude first."""
-    if isinstance(value, str) and _WKT.match(value):
-        rings = [[_numbers(one) for one in ring.split(",")] for ring in _WKT_RING.findall(value)]
-        if "MULTIPOINT" in value.upper():
-            rings = [[position] for ring in rings for position in ring]
-    else:
-        rings = list(_rings(value))
-    if not all(len(position) >= 2 for ring in rings for position in ring):
+def _box(node: Properties, text: str) -> list[Geo]:
+    if not text:
         return []
-    return [_ring_as_geo([(position[1], position[0]) for position in ring]) for ring in rings]
+    box = _box_in(text)
+    fault = fault_of(box) if box else "it is not four numbers: south, west, north and east"
+    if fault or not box:
+        _note(node, "box", text, fault)
+        return [GeoShape(text)]
+    if (boxes := on_the_map(box)) == [box]:
+        return [GeoShape(" ".join(numbers_in(text)))]
+    node.keep("Box, as given", text)
+    return [GeoShape(spelled(*one)) for one in boxes]
 
 
-def _rings(geojson: Any) -> Iterator[list[list[str]]]:
-    if type(geojson) is str:
-        yield from _rings(embedded_json(geojson))
-    elif type(geojson) is dict:
-        is_points = "MultiPoint" in str(geojson.get("type") or geojson.get("@type"))
-        for key in ("features", "geometry", "geometries", "coordinates"):
-            for ring in _rings(geojson.get(key)):
-                yield from ([position] for position in ring) if is_points else [ring]
-    elif type(geojson) is list and geojson:
-        if numbers := _position(geojson):
-            # JSON-LD flattens nested lists.
-            size = 2 if len(numbers) % 2 == 0 else 3
-            yield [numbers[at : at + size] for at in range(0, len(numbers), size)]
-        elif all(positions := list(map(_position, geojson))):
-            yield positions
+def _point(node: Properties, *given: str) -> list[Geo]:
+    latitude, longitude = map(decimal_degrees, given)
+    box = _box_in(f"{latitude} {longitude} " * 2)
+    if fault := fault_of(box) if box else "it is not two numbers":
+        _note(node, "point", " ".join(given), fault)
+        return [GeoCoordinates(*given)]
+    if box and abs(box.west) > 180:
+        longitude = spelled(on_the_map(box)[0].west)
+    if (latitude, longitude) != given:
+        node.keep("Point, as given", " ".join(given))
+    return [GeoCoordinates(latitude, longitude)]
+
+
+def _path(node: Properties, kind: str, text: str) -> list[Geo]:
+    """A polygon or a line as schema.org has it: latitudes and longitudes in turn."""
+    numbers = list(map(float, numbers_in(text)))
+    if not numbers or len(numbers) % 2:
+        _note(node, kind, text, "it is not pairs of latitude and longitude")
+        return [GeoShape(**{kind: text})] if text else []
+    return _with_box(node, kind, text, list(zip(numbers[::2], numbers[1::2], strict=True)))
+
+
+def _outline(node: Properties, value: Value) -> list[Geo]:
+    try:
+        rings = rings_of(value)
+    except OutlineError as error:
+        _note(node, "outline", text := node.as_text(value), str(error))
+        return [GeoShape(polygon=text)]
+    shapes: list[Geo] = []
+    for ring in rings:
+        if len(set(ring)) == 1:
+            shapes += _point(node, *map(spelled, ring[0]))
         else:
-            for part in geojson:
-                yield from _rings(part)
+            kind = "polygon" if ring[0] == ring[-1] else "line"
+            shapes += _with_box(node, kind, " ".join(spelled(*point) for point in ring), ring)
+    return shapes
 
 
-def _position(value: Any) -> list[str]:
-    is_flat = type(value) is list and not any(type(one) in (list, dict) for one in value)
-    return _numbers(" ".join(map(str, value))) if is_flat else []
+def _with_box(node: Properties, kind: str, text: str, ring: Ring) -> list[Geo]:
+    """Search knows a polygon or a line by the box around it."""
+    latitudes, longitudes = zip(*ring, strict=True)
+    box = Box(min(latitudes), min(longitudes), max(latitudes), max(longitudes))
+    if fault := fault_of(box):
+        _note(node, kind, text, fault)
+        return [GeoShape(**{kind: text})]
+    return [GeoShape(spelled(*one), **{kind: text}) for one in on_the_map(box)]
 
 
-def _ring_as_geo(points: list[Point]) -> Geo:
-    if len(points) == 1:
-        return GeoCoordinates(*points[0])
-    kind = "polygon" if points[0] == points[-1] else "line"
-    return GeoShape(_box_around(points), **{kind: " ".join(map(" ".join, points))})
+def _note(node: Properties, kind: str, text: str, fault: str | None) -> None:
+    quoted = text if len(text) <= _QUOTED_LENGTH else f"{text[:_QUOTED_LENGTH]}…"
+    node.reading.notes.add(f"The {kind} {quoted} is kept as written, but {fault}.")

@@ -18,7 +18,7 @@ _ATTRIBUTES = rf"""(?:\s++(?:[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++
 _TAG = re.compile(
     rf"<(/?)(?:jats:)?(?:({_BLOCKS})|({_INLINE}))({_ATTRIBUTES})\s*+/?>", re.IGNORECASE
 )
-# Word puts its settings into comments.
+# Comments, scripts and styles. Microsoft Word puts its settings into comments.
 _UNSEEN = re.compile(
     r"<!--(?:(?!<!--|-->).)*+-->|<!\[(?:if [^<>]*+|endif\])>|<(script|style)\b[^<>]*+>[^<]*+</\1>",
     re.IGNORECASE | re.DOTALL,
@@ -26,17 +26,22 @@ _UNSEEN = re.compile(
 _SUPERSCRIPT = re.compile(r"<(?:jats:)?sup>([^<]*+)</(?:jats:)?sup>", re.IGNORECASE)
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LINK = re.compile(r"""\b(?:href|src)\s*=\s*["']?((?:https?|ftp|mailto):[^\s"']+)""", re.IGNORECASE)
-# With its semicolon only: "&copy=1" is part of a URL.
+# An entity needs its semicolon, because "&copy=1" may be part of a URL.
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,32};)")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _BREAK = "\x00"
 _TIMES_ESCAPED = 3
 
-# Case counts: Nan and Null are names, and Na is sodium. (:unav) and its kin are DataCite's.
+# Case counts, since Nan and Null are names and Na is sodium. (:unav) and the like are DataCite's.
 _PLACEHOLDER = re.compile(
     r"[Nn]one|NONE|null|NULL|undefined|NaN|[Nn]/[Aa]|(?i:no information provided\.?)"
     r"|\[object Object\]|\$!?[A-Za-z_][\w.]*(?:\(\))?|[$#]!?\{[^{}]*\}|\{\{[^{}]*\}\}|<%[^%]*%>|%s"
     r"|\(?:(?:un(?:av|kn|as|ap|ac|al)|none|null|tba)\)?|[-–—|,;.?\s]*"
+)
+_UNKNOWN = re.compile(
+    r"unknown|unbekannt|unspecified|inapplicable|missing|withheld|undetermined|n\.? ?[ad]\.?|tb[ad]"
+    r"|not[ _-]?(?:specified|applicable|available|known|provided|set)|keine angaben?|k\. ?a\.",
+    re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W_]+")
 
@@ -49,6 +54,11 @@ def plain(text: str) -> str:
 
 def is_placeholder(text: str) -> bool:
     return _PLACEHOLDER.fullmatch(text) is not None
+
+
+def says_unknown(text: str) -> bool:
+    """For a place, a date, a language or a licence. Elsewhere "unknown" may be a real value."""
+    return is_placeholder(text) or _UNKNOWN.fullmatch(text) is not None
 
 
 def without_markup(text: str) -> str:
@@ -66,7 +76,7 @@ def without_markup(text: str) -> str:
 
 
 def links_in(text: str) -> list[str]:
-    """The targets that are lost with the markup."""
+    """The addresses of links and images, which would be lost with the markup."""
     if "href" not in text and "src" not in text:
         return []
     tags = _TAG.findall(text) or _TAG.findall(_unescaped(text))
@@ -96,7 +106,7 @@ def _without_tags(text: str) -> str:
 
 
 def _raised(superscript: re.Match[str]) -> str:
-    """10<sup>3</sup> is not 103."""
+    """Keeps a superscript raised, so that 10<sup>3</sup> does not become 103."""
     text = _unescaped(superscript[1])
     if not any(map(str.isdigit, text)):
         return text

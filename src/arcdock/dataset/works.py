@@ -1,4 +1,4 @@
-"""What a dataset points to: its licences, the works that it cites, and its files."""
+"""What a dataset points to: the works that it cites, and its files."""
 
 from collections.abc import Callable
 
@@ -18,11 +18,6 @@ from arcdock.dataset.text import words_of
 
 _TITLES = ("headline", "name", "text", "description")
 _IDENTIFYING = ("identifier", "@id", "sameAs", "url", "headline", "name")
-_LICENCE_NAME_LENGTH = 200
-
-
-def licences_of(dataset: Properties) -> tuple[CreativeWork, ...]:
-    return _each(dataset, "license", "name", _licence)
 
 
 def citations_of(dataset: Properties) -> tuple[CreativeWork, ...]:
@@ -46,16 +41,6 @@ def _each[T: Thing](
 ) -> tuple[T, ...]:
     things = {read(dataset.of(value, text_as)) for value in dataset.take(key)}
     return tuple(sorted((thing for thing in things if thing != type(thing)()), key=repr))
-
-
-def _licence(node: Properties) -> CreativeWork:
-    url = node.take_text("url", "@id", "name", parse=url_in)
-    name = node.take_text("name")
-    if not (name or url):  # An ARC's licence may be its whole text, which starts with its name.
-        text = next(iter(node.peek_texts("text", "identifier")), "")
-        name = text.partition("\n")[0].strip()[:_LICENCE_NAME_LENGTH]
-        node.drop("text", "identifier", said=name.__eq__)
-    return CreativeWork(name or None, url=url, details=node.rest())
 
 
 def _cited(node: Properties) -> CreativeWork:

@@ -113,6 +113,8 @@ def _answer[Task](
 
 def _confine(memory_mb: int) -> None:
     os.nice(_NICENESS)
+    # shapely loads numpy, which would reserve memory for a thread on each core.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if _IS_LINUX:
         limit = _own_memory()[0] + (memory_mb << 20)

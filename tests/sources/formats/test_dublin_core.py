@@ -25,7 +25,7 @@ def test_a_record_becomes_schema_org():
             "datePublished": "2021",
             "license": "CC BY 4.0",
             "usageInfo": "Ask first",
-            "coverage": "Saxony",
+            "spatialCoverage": "Saxony",
         }
     ]
 

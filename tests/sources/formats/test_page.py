@@ -49,7 +49,7 @@ def test_links_follow_the_base_and_a_placeholder_is_no_path():
 
 def test_texts_by_language_need_no_context():
     mapped = Mapped(name={"de": "Boden", "en": "Soil"})
-    assert (mapped.row("Title"), mapped.row("Comment[Name (de)]")) == (["Soil"], ["Boden"])
+    assert (mapped.row("Title"), mapped.entry["alternateName"]) == (["Soil"], ["Boden"])
 
 
 @pytest.mark.parametrize(

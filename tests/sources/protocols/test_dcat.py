@@ -131,7 +131,6 @@ async def test_dcat_ap_becomes_schema_org():
         "spatialCoverage": {"@type": "Place", "geo": "POINT (11 51)"},
         "keywords": {"@type": "DefinedTerm", "name": f"{at}agri"},
         "accrualPeriodicity": "daily",
-        "license": f"{at}cc",
         "distribution": {
             "@type": "DataDownload",
             "contentUrl": f"{at}file",

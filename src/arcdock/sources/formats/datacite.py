@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from arcdock.crate.nodes import Node
+from arcdock.dataset.coordinates import numbers_in
+from arcdock.dataset.dates import iso_date
 from arcdock.dataset.identifiers import doi_in, is_url, orcid_in, ror_in
 from arcdock.sources.formats import xml
 from arcdock.sources.formats.fields import (
@@ -26,13 +28,13 @@ _TERMS = {
     "formats/format": "encodingFormat",
 }
 _DATES = {
-    "Issued": "datePublished",
     "Created": "dateCreated",
     "Updated": "dateModified",
     "Coverage": "temporalCoverage",
     "Collected": "temporalCoverage",
 }
-# Any other keeps DataCite's name. None may pass for the record's own identifier.
+# Any other relation keeps DataCite's name. None becomes sameAs, which would pass for the record's
+# own identifier.
 _RELATIONS = {
     "Cites": "citation",
     "References": "citation",
@@ -57,16 +59,18 @@ def read(document: Document) -> list[Node]:
     ]
     if are_no_data(types):
         return []
-    identifiers = [
-        *map(_identifier, take_nodes(fields, "identifier")),
-        *map(_identifier, take_nodes(fields, "alternateIdentifiers/alternateIdentifier")),
-    ]
+    own = list(map(_identifier, take_nodes(fields, "identifier")))
+    others = take_nodes(fields, "alternateIdentifiers/alternateIdentifier")
+    identifiers = [*own, *map(_identifier, others)]
+    # An alternate DOI is that of an earlier version or of a copy.
+    has_several_dois = len(set(filter(None, map(doi_in, texts(identifiers))))) > 1
     values = joined([*_texts(fields), *_dates(fields), *_rights(fields), *_relations(fields)])
     dataset = thing(
         "Dataset",
         fields,
         _TERMS,
         identifier=identifiers,
+        doi=list(filter(doi_in, texts(own))) if has_several_dois else [],
         url=[text for text in texts(identifiers) if is_url(text) and not doi_in(text)][:1],
         additionalType=types,
         creator=[_agent(one) for one in take_nodes(fields, "creators/creator")],
@@ -100,9 +104,12 @@ def _texts(fields: Node) -> Iterator[tuple[str, Any]]:
 def _dates(fields: Node) -> Iterator[tuple[str, Any]]:
     issued = ""
     for date in take_nodes(fields, "dates/date"):
-        kind, text = take_text(date, "dateType"), take_text(date, "value")
-        issued = text if kind == "Issued" else issued
-        yield _DATES.get(kind, f"date{kind}"), text
+        kind, text = take_text(date, "dateType").capitalize(), take_text(date, "value")
+        if kind == "Issued" and iso_date(text):  # It may also be a range.
+            issued = text
+            yield "datePublished", text
+        else:
+            yield _DATES.get(kind, f"date{kind}"), text
         yield "dateInformation", [f"{text}: {note}" for note in texts(date.get("dateInformation"))]
     year = take_text(fields, "publicationYear")
     if not issued.startswith(year):
@@ -189,16 +196,17 @@ def _place(fields: Node) -> Node:
     shapes = []
     for point in take_nodes(fields, "geoLocationPoint"):
         # Kernel 3 has "latitude longitude" in one text.
-        if len(pair := take_text(point, "value").split()) == 2:
+        if len(pair := numbers_in(take_text(point, "value"))) == 2:
             point = {"pointLatitude": pair[:1], "pointLongitude": pair[1:]}
         shapes.append(thing("GeoCoordinates", point, _POINT))
     for sides in take_nodes(fields, "geoLocationBox", text_as="box"):
         shapes.append(box(sides) or thing("GeoShape", sides))
-    for polygon in take_nodes(fields, "geoLocationPolygon"):
+    polygons = take_nodes(fields, "geoLocationPolygons/geoLocationPolygon")
+    for polygon in polygons + take_nodes(fields, "geoLocationPolygon"):
         corners = take_nodes(polygon, "polygonPoint")
         ring = " ".join(take_text(corner, key) for corner in corners for key in _POINT)
         shapes.append(thing("GeoShape", polygon, polygon=ring))
-    return thing("Place", fields, {"geoLocationPlace": "name"}, geo=shapes)
+    return thing("Place", fields, {"geoLocationPlace": "name", "value": "name"}, geo=shapes)
 
 
 def _grant(fields: Node) -> Node:

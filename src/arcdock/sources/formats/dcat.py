@@ -7,7 +7,9 @@ from typing import Any
 import msgspec
 
 from arcdock.crate.nodes import Node
+from arcdock.sources.formats import gml, xml
 from arcdock.sources.formats.fields import (
+    are_no_data,
     finished,
     joined,
     period,
@@ -18,9 +20,9 @@ from arcdock.sources.formats.fields import (
     thing,
 )
 from arcdock.sources.formats.rdf import local_name
-from arcdock.sources.records import Document
+from arcdock.sources.records import Document, SourceError
 
-# In any node.
+# These terms mean the same in any node.
 _COMMON = {
     "title": "name",
     "prefLabel": "name",
@@ -69,10 +71,13 @@ _KINDS = {
     "Organization": "Organization",
     "Organisation": "Organization",
 }
+_GML = re.compile(r"<(?:gml:)?[A-Z]\w+[\s>]")
 
 
 def read(document: Document) -> list[Node]:
     fields = msgspec.json.decode(document.body, type=dict[str, Any])
+    if are_no_data(_names_of(fields.get("type", []))):
+        return []
     agents = [
         (term, agent)
         for key, term in _ROLES.items()
@@ -84,10 +89,6 @@ def read(document: Document) -> list[Node]:
         for given in take_nodes(attribution, "agent", text_as="name"):
             agents += [("contributor", a | {"roleName": roles}) for a in _agents(given)]
     downloads = [_download(one) for one in take_nodes(fields, "distribution", text_as="accessURL")]
-    # DCAT-AP has licences on distributions only. The one that all have is the dataset's.
-    licences = [download.get("license") for download in downloads]
-    if "license" not in fields and licences and all(one == licences[0] for one in licences):
-        fields["license"] = licences[0] or []
     themes = take_nodes(fields, "theme", text_as="name") + take_nodes(fields, "subject", "name")
     dataset = thing(
         None,
@@ -100,6 +101,12 @@ def read(document: Document) -> list[Node]:
         temporalCoverage=[_period(one) for one in take_nodes(fields, "temporal")],
     )
     return finished(_with_common_terms(dataset))
+
+
+def _names_of(concepts: list[Any]) -> list[Any]:
+    """A concept is known by its address and its labels."""
+    keys = ("@id", "prefLabel", "label")
+    return [[one, *map(one.get, keys)] if isinstance(one, dict) else one for one in concepts]
 
 
 def _with_common_terms(value: Any) -> Any:
@@ -168,10 +175,12 @@ def _theme(fields: Node) -> Node:
 
 def _period(fields: Node) -> str:
     start, end = (
-        take_text(fields, key) or _instant(take_nodes(fields, other))
-        for key, other in (("startDate", "hasBeginning"), ("endDate", "hasEnd"))
+        take_text(fields, f"{key}Date")
+        or take_text(fields, key)
+        or _instant(take_nodes(fields, other))
+        for key, other in (("start", "hasBeginning"), ("end", "hasEnd"))
     )
-    return period(start, end) or next(iter(texts(fields)), "")
+    return period(start, end) or next(iter(texts([fields.get("label"), fields])), "")
 
 
 def _instant(instants: list[Node]) -> str:
@@ -181,5 +190,14 @@ def _instant(instants: list[Node]) -> str:
 
 def _place(fields: Node) -> Node:
     shapes = [one for key in ("bbox", "geometry", "centroid") for one in take_nodes(fields, key)]
-    outlines = texts([shape.get("asWKT", shape) for shape in shapes])
-    return thing("Place", fields, geo=outlines)
+    outlines = texts([shape.get("asWKT") or shape.get("asGML", shape) for shape in shapes])
+    # Catalogues give one shape in several notations, of which GML is the least sure.
+    plain = [one for one in outlines if not _GML.match(one)]
+    return thing("Place", fields, geo=plain or list(map(_as_wkt, outlines)))
+
+
+def _as_wkt(literal: str) -> str:
+    """A literal of GML seldom declares its prefix."""
+    with suppress(SourceError):
+        return gml.wkt_of(xml.parsed(f'<g xmlns:gml="gml">{literal}</g>'.encode())) or literal
+    return literal

@@ -1,12 +1,20 @@
 """Dublin Core in XML: OAI-PMH's oai_dc and CSW's csw:Record."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from arcdock.crate.nodes import Node
+from arcdock.dataset.dates import iso_date
 from arcdock.dataset.identifiers import doi_in, is_url
-from arcdock.sources.formats import xml
+from arcdock.sources.formats import gml, xml
 from arcdock.sources.formats.fields import (
     are_no_data,
+    coverage,
     finished,
+    identifiers,
     is_licence,
+    is_own_doi,
+    joined,
     take,
     texts,
     thing,
@@ -33,20 +41,55 @@ _TERMS = {
 
 
 def read(document: Document) -> list[Node]:
-    fields = xml.fields_of(xml.parsed(document.body), prose=("title", "description", "abstract"))
-    if are_no_data(texts(fields.get("type"))):
+    root = xml.parsed(document.body)
+    boxes = list(_take_boxes(root))
+    fields = xml.fields_of(root, prose=("title", "description", "abstract"))
+    if are_no_data(fields.get("type")):
         return []
-    # Several dates do not say which is which.
-    is_one_date = "issued" not in fields and len(set(texts(fields.get("date")))) == 1
-    pages = [text for text in texts(fields.get("identifier")) if is_url(text) and not doi_in(text)]
+    values = joined([*_identifiers(fields), *coverage(take(fields, "coverage"))])
+    pages = [text for text in texts(values.get("identifier")) if is_url(text) and not doi_in(text)]
     rights = take(fields, "rights")
     dataset = thing(
         "Dataset",
         fields,
         _TERMS,
         url=pages[:1],
-        datePublished=take(fields, "date") if is_one_date else [],
+        datePublished=_take_publication_date(fields),
         license=[one for one in rights if is_licence(one)],
         usageInfo=[one for one in rights if not is_licence(one)],
+        spatialCoverage=boxes,
     )
-    return finished(dataset)
+    return finished(joined([*dataset.items(), *values.items()]))
+
+
+def _take_boxes(root: xml.Element) -> Iterator[Node]:
+    for element in list(root.iterchildren("{*}BoundingBox", "{*}WGS84BoundingBox")):
+        if box := gml.box_of_ows(element):
+            yield thing("Place", {}, geo=thing("GeoShape", {}, box=box))
+        elif outline := gml.wkt_of(element):
+            yield thing("Place", {}, geo=outline)
+        else:
+            continue
+        root.remove(element)
+
+
+def _identifiers(fields: Node) -> Iterator[tuple[str, Any]]:
+    titles = texts(fields.get("title"))
+    yield from identifiers(take(fields, "identifier"), titles)
+    for link in fields.get("URI", ()):  # A catalogue's links.
+        if isinstance(link, dict):
+            addresses = texts(link.get("value"))
+            yield "sameAs", [one for one in addresses if is_own_doi(one, link, titles)]
+
+
+def _take_publication_date(fields: Node) -> list[str]:
+    """Several dates do not say which is which, but DSpace gives only the deposit's with a time."""
+    if "issued" in fields:
+        return []
+    key = "date" if "date" in fields else "available"
+    given = set(texts(fields.get(key)))
+    if len(given) == 1:
+        return texts(take(fields, key))[:1]
+    days = sorted(text for text in given if iso_date(text) and ":" not in text)
+    is_one = days and all(days[-1].startswith(day) for day in days)
+    return days[-1:] if is_one else []

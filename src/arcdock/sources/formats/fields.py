@@ -5,24 +5,32 @@ for, and what is left keeps its own name.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from arcdock.crate.graph import values_of
 from arcdock.crate.nodes import Node
+from arcdock.dataset.coordinates import coordinates_in, decimal_degrees
+from arcdock.dataset.dates import period as period_in
+from arcdock.dataset.identifiers import doi_cited_in, doi_in
+from arcdock.dataset.kinds import is_other_work
+from arcdock.dataset.licences import grants_licence
+from arcdock.dataset.own_doi import names_another_work
+from arcdock.dataset.text import words_of
 from arcdock.sources.records import SourceError
 
-_LICENCE = re.compile(
-    r"licen[cstz]|lizenz|creative ?commons|\bCC[ -]?(BY|0|zero)\b|opendatacommons|\bodbl\b"
-    r"|public ?domain|\bdl-de\b|opensource\.org|(?-i:\b(?:MIT|[AL]?GPL|BSD)\b)",
+SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
+_YEAR = re.compile(r"(?<![\d.])(?:1[5-9]|2[01])\d\d")
+_ERA = re.compile(
+    r"\b(?:centur(?:y|ies)|jahrhundert|BCE?|BP|[nv]\. ?Chr|(?:stone|bronze|iron|middle) ages?"
+    r"|\w+(?:[oi]cene|ozän|lithi(?:c|[ck]um)|zoic))\b",
     re.IGNORECASE,
 )
-_SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
-# As DataCite, DRIVER, DINI and CSW spell them, less case, punctuation and any prefix.
-_NOT_DATA = re.compile(
-    r"service|application|featurecatalog(ue)?|(journal)?article|journal|book(chapter|part)?"
-    r"|conference(object|paper|proceeding)|dissertation|(bachelor|master|doctoral)?thesis"
-    r"|preprint|workingpaper|(peer)?review"
+# A link whose name has no other words than these, or those of the title, is to the dataset itself.
+_WORDS_OF_OWN_LINK = words_of(
+    "doi digital object identifier persistent of for to this the dataset data set product resource"
+    " series collection record landing page link access download citation https org"
+    " des dieses zum datensatz datensatzes daten du de jeu données"
 )
 
 
@@ -94,22 +102,66 @@ def pruned(value: Any) -> Any:
 
 
 def period(start: str, end: str) -> str:
+    """The ends stay as they are written. The description reads them as dates."""
     return f"{start or '..'}/{end or '..'}" if start != end else start
 
 
-def box(fields: Node, sides: tuple[str, ...] = _SIDES) -> Node:
+def box(fields: Node, sides: tuple[str, ...] = SIDES) -> Node:
     """Takes the fields for south, west, north and east, but only if all are there."""
     if not all(texts(fields.get(key)) for key in sides):
         return {}
-    return thing("GeoShape", {}, box=" ".join(take_text(fields, k) for k in sides))
+    return thing("GeoShape", {}, box=" ".join(decimal_degrees(take_text(fields, k)) for k in sides))
+
+
+def coverage(values: Any) -> Iterator[tuple[str, str]]:
+    """Dublin Core has one field for places and periods. Gives each text with its property."""
+    for text in texts(values):
+        parts = [part.strip() for part in re.split("[,;]", text)]
+        periods = [text] if _is_period(text) else list(filter(_is_period, parts))
+        yield from (("temporalCoverage", one) for one in periods)
+        if coordinates_in(text):
+            yield "spatialCoverage", text
+        elif not periods:
+            yield "temporalCoverage" if _ERA.search(text) else "spatialCoverage", text
+        elif periods != [text]:
+            yield "spatialCoverage", ", ".join(part for part in parts if part not in periods)
+
+
+def _is_period(text: str) -> bool:
+    return bool(_YEAR.search(text) and period_in(text))
+
+
+def identifiers(values: list[Any], titles: list[str]) -> Iterator[tuple[str, Any]]:
+    """Dublin Core's identifier may be a line of a bibliography. Gives each with its property."""
+    for value in values:
+        text = next(iter(texts(value)), "")
+        if len(text.split()) < 5 or not _YEAR.search(text):
+            yield "identifier", value
+            continue
+        yield "bibliographicCitation", value
+        # The line may as well cite the paper that the data belong to.
+        if any(words_of(title) <= words_of(text) for title in titles[:1]):
+            yield "sameAs", [f"https://doi.org/{doi}"] if (doi := doi_cited_in(text)) else []
+
+
+def is_own_doi(address: str, link: Node, titles: list[str]) -> bool:
+    """Whether a link with a name, description and protocol says that its DOI is the dataset's."""
+    if not doi_in(address):
+        return False
+    title = words_of(" ".join(titles))
+    name, description = (" ".join(texts(link.get(key))) for key in ("name", "description"))
+    said = words_of(f"{name} {description}")
+    if names_another_work(f"{name} {description}") and said - title:
+        return False
+    label = words_of(name or description)
+    is_minted = "doi" in words_of(" ".join(texts(link.get("protocol"))))
+    return bool(label or is_minted) and label <= _WORDS_OF_OWN_LINK | title | words_of(address)
 
 
 def is_licence(value: Any) -> bool:
     """Most formats have one field for licences and for all other conditions."""
-    return any(map(_LICENCE.search, texts(value)))
+    return grants_licence(texts(value))
 
 
-def are_no_data(types: Iterable[str]) -> bool:
-    """Whether a record says that it is a service or a publication, and never that it is data."""
-    names = [re.sub(r".*[/:#]|[\W_]", "", name.lower()) for name in types]
-    return any(map(_NOT_DATA.fullmatch, names)) and not any("data" in name for name in names)
+def are_no_data(types: Any) -> bool:
+    return is_other_work(texts(types))

@@ -1,4 +1,7 @@
-"""ISO 19115 in the XML of ISO 19139, as INSPIRE has it. Nothing is checked against the schema."""
+"""ISO 19115 in XML: ISO 19139 as INSPIRE has it, its national profiles, and ISO 19115-3.
+
+Nothing is checked against a schema.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,14 +12,15 @@ import msgspec
 
 from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.dataset.own_doi import names_another_work
 from arcdock.dataset.text import plain
-from arcdock.sources.formats import xml
+from arcdock.sources.formats import iso_extents, iso_profiles, xml
 from arcdock.sources.formats.fields import (
-    box,
+    are_no_data,
     finished,
     is_licence,
+    is_own_doi,
     joined,
-    period,
     pruned,
     take,
     take_nodes,
@@ -29,9 +33,8 @@ from arcdock.sources.records import Document, SourceError
 NAMESPACE = "http://www.isotc211.org/2005/gmd"
 
 _LINK = "{http://www.w3.org/1999/xlink}href"
-_LOCALE = re.compile(r"#?(?:locale[-_])?([a-z]{2,3})")
-_NOT_DATA = {"service", "application", "software"}
-# First, so that what is said of the record is not taken for the dataset's.
+_LOCALE = re.compile(r"#?(?:locale[-_]?)?([a-z]{2,3})(?:[-_][a-z]{2})?")
+# These are renamed so that what is said of the record is not taken for the dataset's.
 _OF_RECORD = {
     "language": "metadataLanguage",
     "characterSet": "metadataCharacterSet",
@@ -40,6 +43,7 @@ _OF_RECORD = {
     "hierarchyLevelName": "additionalType",
     "parentIdentifier": "isPartOf",
     "referenceSystemInfo/referenceSystemIdentifier": "referenceSystem",
+    "lineage/statement": "lineage",
     "dataQualityInfo/lineage/statement": "lineage",
 }
 _OF_DATASET = {
@@ -52,6 +56,15 @@ _OF_DATASET = {
     "language": "inLanguage",
 }
 _DATES = {"creation": "dateCreated", "publication": "datePublished", "revision": "dateModified"}
+# Types of later editions and of profiles. Each counts only where the usual one is lacking.
+_OTHER_DATES = {
+    "created": "creation",
+    "issued": "publication",
+    "published": "publication",
+    "released": "publication",
+    "lastupdate": "revision",
+    "lastrevision": "revision",
+}
 _ROLES = {
     "author": "creator",
     "coAuthor": "creator",
@@ -81,35 +94,42 @@ def read(document: Document) -> list[Node]:
     root = xml.parsed(document.body)
     if xml.name_of(root) == "FC_FeatureCatalogue":
         return []
-    if xml.name_of(root) not in ("MD_Metadata", "MI_Metadata") or "/19115/-3/" in str(root.tag):
+    if not iso_profiles.is_record(root):
         raise SourceError(f"It is no ISO 19139 record, but {str(root.tag)[:100]}")
+    iso_profiles.rewrite_as_19139(root)
+    iso_extents.rewrite_polygons(root)
     # A dataset may also describe the services that give it out.
-    services = root.findall("{*}identificationInfo[{*}SV_ServiceIdentification]")
+    services = [one for one in root.iterfind("{*}identificationInfo") if _is_of_a_service(one)]
     for service in services:
         service.tag = "service"
     record: Node = next(iter(_values(root)), {})
-    levels = {level.lower() for level in texts(record.get("hierarchyLevel"))}
     about, *others = take_nodes(record, "identificationInfo") or [{}]
-    if (levels and levels <= _NOT_DATA) or (services and not about):
+    if are_no_data(record.get("hierarchyLevel")) or (services and not about):
         return []
     if not about:
         raise SourceError("It has no identificationInfo")
     record["identificationInfo"] = others
+    identifiers = list(_identifiers(record, about))
+    has_doi = any(map(doi_in, texts([value for _, value in identifiers])))
     values = joined(
         [
-            *_identifiers(record, about),
+            *identifiers,
             *_parties(record, about),
             *_dates(about),
+            *iso_extents.extents(about),
             *_keywords(about),
             *_constraints(about),
-            *_extents(about),
-            *_links(record, about),
+            *_links(record, about, has_doi=has_doi),
         ]
     )
     parts = (thing(None, about, _OF_DATASET), values, thing(None, record, _OF_RECORD))
     # What is left of its citation is no citation of another work.
     parts[0]["citationDetails"] = take(parts[0], "citation")
     return finished(thing("Dataset", joined(pair for part in parts for pair in part.items())))
+
+
+def _is_of_a_service(identification: xml.Element) -> bool:
+    return any(xml.name_of(one).endswith("ServiceIdentification") for one in identification)
 
 
 def _values(element: xml.Element) -> list[Any]:
@@ -125,7 +145,13 @@ def _values(element: xml.Element) -> list[Any]:
             values += found
         else:
             fields.setdefault(name, []).extend(found)
+    if len(values) > 1:  # A translation that only repeats the text says nothing.
+        values = [one for one in values if not (_is_translation(one) and one["@value"] in values)]
     return [*values, fields] if fields else values
+
+
+def _is_translation(value: Any) -> bool:
+    return isinstance(value, dict) and "@value" in value
 
 
 def _leaf(element: xml.Element) -> list[Any]:
@@ -172,6 +198,8 @@ def _agent(party: Node, role: str) -> Node:
         for key in ("individualName", "organisationName")
     )
     agent = thing(None, party, _CONTACT)
+    if not person and (parts := texts(agent.get("givenName")) + texts(agent.get("familyName"))):
+        person = {"name": [" ".join(parts)]}
     if "@" in "".join(texts(person.get("name"))):
         agent["email"] += take(person, "name")
     agent["address"] = [
@@ -195,9 +223,13 @@ def _named(names: list[Node]) -> Node:
 
 
 def _dates(about: Node) -> Iterator[tuple[str, Any]]:
-    for date in take_nodes(about, "citation/date", text_as="date"):
-        kind = take_text(date, "dateType")
-        yield _DATES.get(kind.lower(), f"date{kind[:1].upper()}{kind[1:]}"), take(date, "date")
+    dates = take_nodes(about, "citation/date", text_as="date")
+    kinds = [take_text(date, "dateType") for date in dates]
+    stated = {kind.lower() for kind in kinds}
+    for kind, date in zip(kinds, dates, strict=True):
+        usual = _OTHER_DATES.get(kind.lower())
+        term = _DATES.get(usual if usual and usual not in stated else kind.lower())
+        yield term or f"date{kind[:1].upper()}{kind[1:]}", take(date, "date")
 
 
 def _keywords(about: Node) -> Iterator[tuple[str, Any]]:
@@ -215,7 +247,7 @@ def _keywords(about: Node) -> Iterator[tuple[str, Any]]:
 def _constraints(about: Node) -> Iterator[tuple[str, Any]]:
     for group in take_nodes(about, "resourceConstraints", text_as="useLimitation"):
         access, use = take(group, "accessConstraints"), take(group, "useConstraints")
-        others = take(group, "otherConstraints")
+        others = take(group, "otherConstraints") + list(map(_cited, take_nodes(group, "reference")))
         # These codes only point to the texts beside them.
         pointers = ["otherRestrictions"] if others else []
         yield "conditionsOfAccess", [code for code in access if code not in pointers]
@@ -224,10 +256,18 @@ def _constraints(about: Node) -> Iterator[tuple[str, Any]]:
             (others, "conditionsOfAccess" if access and not use else "usageInfo"),
             (take(group, "useLimitation"), "usageInfo"),
         ):
+            has_original = not all(map(_is_translation, statements))
             for statement in map(_unpacked, statements):
                 is_named = isinstance(statement, dict) and "identifier" in statement
-                yield "license" if is_named or is_licence(statement) else key, statement
+                is_repeated = has_original and _is_translation(statement)
+                is_granted = (is_named or is_licence(statement)) and not is_repeated
+                yield "license" if is_granted else key, statement
         yield "resourceConstraints", group
+
+
+def _cited(citation: Node) -> Node:
+    """ISO 19115-3 may cite the licence."""
+    return thing("CreativeWork", citation, {"title": "name", "onlineResource/linkage": "url"})
 
 
 def _unpacked(statement: Any) -> Any:
@@ -239,25 +279,10 @@ def _unpacked(statement: Any) -> Any:
     return statement
 
 
-def _extents(about: Node) -> Iterator[tuple[str, Any]]:
-    for extent in take_nodes(about, "extent", text_as="description"):
-        for area in take_nodes(extent, "geographicElement", text_as="name"):
-            if take_text(area, "extentTypeCode").lower() in ("0", "false"):
-                yield "excludedArea", area
-            else:
-                terms = {"geographicIdentifier/code": "name"}
-                yield "spatialCoverage", thing("Place", area, terms, geo=box(area))
-        for time in take_nodes(extent, "temporalElement/extent"):
-            start, end = (
-                take_text(time, f"{side}Position") or take_text(time, f"{side}/timePosition")
-                for side in ("begin", "end")
-            )
-            yield "temporalCoverage", period(start, end) or take_text(time, "timePosition")
-            yield "extent", time
-        yield "extent", extent
-
-
-def _links(record: Node, about: Node) -> Iterator[tuple[str, Any]]:
+def _links(record: Node, about: Node, *, has_doi: bool) -> Iterator[tuple[str, Any]]:
+    """With `has_doi`, the record has stated the dataset's DOI, so no link gives it another."""
+    titles = texts([one.get("title") for one in about.get("citation", ()) if isinstance(one, dict)])
+    links = take_nodes(about, "citation/onlineResource", text_as="linkage")
     image = {"fileName": "contentUrl", "fileDescription": "caption", "fileType": "encodingFormat"}
     for overview in take_nodes(about, "graphicOverview", text_as="fileName"):
         yield "image", thing("ImageObject", overview, image)
@@ -269,15 +294,22 @@ def _links(record: Node, about: Node) -> Iterator[tuple[str, Any]]:
                 yield "encodingFormat", [f"{name} {version}".strip(), *links]
                 yield "formatDetails", format
         for path in ("transferOptions", "distributor/distributorTransferOptions"):
-            for link in take_nodes(info, f"{path}/onLine", text_as="linkage"):
-                yield _link(link)
+            links += take_nodes(info, f"{path}/onLine", text_as="linkage")
         yield "distributionInfo", info
+    for link in links:
+        address = next(iter(texts(link.get("linkage"))), "")
+        if not has_doi and is_own_doi(address, link, titles):
+            yield "identifier", texts(take(link, "linkage"))
+            yield "doiLink", link
+        else:
+            yield _link(link)
 
 
 def _link(link: Node) -> tuple[str, Any]:
     address = take(link, "linkage")
-    if texts(link.get("protocol")) == ["DOI"]:  # As GeoNetwork records the DOI that it minted.
-        return "identifier", texts(address)
-    if set(texts(link.get("function"))) & {"information", "search", "order"}:
+    is_doi = any(map(doi_in, texts(address)))
+    if is_doi and names_another_work(" ".join(texts([link.get("name"), link.get("description")]))):
+        return "citation", thing("CreativeWork", link, url=address)
+    if is_doi or set(texts(link.get("function"))) & {"information", "search", "order"}:
         return "relatedLink", thing("WebPage", link, url=address)
     return "distribution", thing("DataDownload", link, contentUrl=address)

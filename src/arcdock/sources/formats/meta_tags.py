@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in
+from arcdock.dataset.kinds import is_other_work
 from arcdock.dataset.text import words_of
-from arcdock.sources.formats.fields import texts
+from arcdock.sources.formats.fields import coverage, identifiers, is_licence, texts
 
 _DUBLIN_CORE = re.compile(r"\A(?:dc|dcterms|dct)[.:]")
 _DATA = re.compile(r"data.?set|research.?data|forschungsdaten|datensatz|\bdata\b", re.IGNORECASE)
@@ -38,7 +39,7 @@ _TAGS = {
     "dateModified": ("dc.modified", "dc.date.modified"),
     "keywords": ("dc.subject", "citation_keywords"),
     "inLanguage": ("dc.language", "citation_language"),
-    "license": ("dc.license", "dc.rights.uri", "dc.rights"),
+    "license": ("dc.license", "dc.rights.license"),
     "conditionsOfAccess": ("dc.accessrights",),
     "encodingFormat": ("dc.format",),
     "spatialCoverage": ("dc.spatial", "dc.coverage.spatial"),
@@ -70,7 +71,19 @@ def dataset_in(tags: Iterable[tuple[str, str]], *, needs_type: bool) -> Node | N
             authors[-1].setdefault(_OF_AN_AUTHOR[name], []).append(content)
 
     dataset: Node = {"@type": "Dataset"}
-    dataset["identifier"] = [text for tag in _IDENTIFIERS for text in values.get(tag, ())]
+    titles = [text for tag in _TAGS["name"] for text in values.get(tag, ())]
+    stated = [text for tag in _IDENTIFIERS for text in values.get(tag, ())]
+    dataset["identifier"] = []
+    for term, value in identifiers(stated, titles):
+        dataset.setdefault(term, []).extend(texts(value))
+    for term, text in coverage(values.pop("dc.coverage", [])):
+        values[_TAGS[term][0]].append(text)
+    for tag in ("dc.rights.uri", "dc.rights"):
+        if "dc.license" not in values and (
+            granted := list(filter(is_licence, values.get(tag, ())))
+        ):
+            values["dc.license"] = granted
+            values[tag] = [text for text in values[tag] if text not in granted]
     creators = values.get("dc.creator", [])
     dataset["creator"], others = authors, creators
     if len(creators) > len(authors):
@@ -92,6 +105,7 @@ def dataset_in(tags: Iterable[tuple[str, str]], *, needs_type: bool) -> Node | N
 def _is_dataset(values: dict[str, list[str]], dataset: Node, needs_type: bool) -> bool:
     """Content management systems give every page a title and an author in Dublin Core."""
     if "dc.type" in values or needs_type:
-        return any(map(_DATA.search, values.get("dc.type", ())))
+        types = values.get("dc.type", [])
+        return any(map(_DATA.search, types)) and not is_other_work(types)
     is_citable = any(map(doi_in, dataset["identifier"])) or "citation_title" in values
     return is_citable and not any(map(_OF_A_TEXT.match, values))

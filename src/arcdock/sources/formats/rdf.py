@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
+from lxml import etree
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from arcdock.crate.graph import canonical
@@ -19,8 +20,11 @@ type Term = NamedNode | BlankNode | Literal
 # Servers give any content type, so the first characters decide.
 _JSON = re.compile(rb"\{|\[\s*(\{|\]\s*\Z)")
 _XML = re.compile(rb"<[?!]|<[\w:.-]+\s|<html>|\xff\xfe|\xfe\xff")
+_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+_RDFS_LABEL = "{http://www.w3.org/2000/01/rdf-schema#}label"
 _LABELS = ("title", "name", "label", "prefLabel", "fn")
-# Further away, a node with an address is given by its labels alone: it may lead to everything.
+# A node with an address that is more links away than this is given by its labels alone, since its
+# own links may lead through the whole catalogue.
 _NEAR = 2
 _MAX_DEPTH = 8
 _MAX_VALUES = 200_000
@@ -38,6 +42,25 @@ def _key_of(iri: str) -> str:
     return ("hydra:" if "/ns/hydra/" in iri else "") + (local_name(iri) or iri)
 
 
+def _mended(root: xml.Element) -> xml.Element:
+    """GeoNetwork gives a link content, which RDF/XML forbids. A text becomes the target's label."""
+    for link in root.findall(f".//*[@{_RDF}resource]"):
+        label = (link.text or "").strip()
+        if not (label or len(link)):
+            continue
+        address, link.text = link.attrib.pop(f"{_RDF}resource"), None
+        if len(link) == 1 and xml.name_of(link[0])[0].isupper():  # It describes its target.
+            if f"{_RDF}about" not in link[0].attrib and f"{_RDF}nodeID" not in link[0].attrib:
+                link[0].set(f"{_RDF}about", address)
+            continue
+        properties = list(link)
+        target = etree.SubElement(link, f"{_RDF}Description", {f"{_RDF}about": address})
+        target.extend(properties)
+        if label and label != address:
+            etree.SubElement(target, _RDFS_LABEL).text = label
+    return root
+
+
 class Triples:
     def __init__(self, document: Document) -> None:
         self._nodes: defaultdict[Any, dict[str, list[Any]]] = defaultdict(dict)
@@ -45,7 +68,7 @@ class Triples:
         body = document.body.removeprefix(b"\xef\xbb\xbf").lstrip()
         syntax = RdfFormat.JSON_LD if _JSON.match(body) else RdfFormat.TURTLE
         if _XML.match(body):
-            syntax, body = RdfFormat.RDF_XML, xml.serialised(xml.parsed(body))
+            syntax, body = RdfFormat.RDF_XML, xml.serialised(_mended(xml.parsed(body)))
         try:
             # Lenient, so that an IRI with a space in it does not cost the whole page.
             for quad in parse(body, syntax, base_iri=document.url, lenient=True):

@@ -10,6 +10,7 @@ from arcdock.crate.graph import unwrapped
 from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import is_url
 from arcdock.sources.formats.fields import (
+    are_no_data,
     finished,
     take,
     take_nodes,
@@ -60,6 +61,8 @@ _MAP_LINK = re.compile(r"mlat=(-?[\d.]+)&mlon=(-?[\d.]+)")
 def read(document: Document) -> list[Node]:
     record = msgspec.json.decode(document.body, type=dict[str, Any])
     fields = {key: _values(value) for key, value in record.items()}
+    if are_no_data([fields.get("contentType"), fields.get("rdftype")]):
+        return []
     for path in _BOOKKEEPING:
         take(fields, path)
     grants = [thing("Grant", one, _GRANT) for one in take_nodes(fields, "joinedFunding")]

@@ -1,5 +1,9 @@
-"""Parses XML from outside: no entities, no DTD and no network. Namespaces are not held against it,
-since servers get them wrong."""
+"""Parses XML from outside, with no entities, no DTD and no network.
+
+Elements are known by their local names, since servers get namespaces wrong.
+"""
+
+import re
 
 from lxml import etree
 
@@ -11,7 +15,7 @@ type Element = etree._Element
 
 ACCEPT = "application/xml, text/xml"
 
-# Not collect_ids=False: with that, libxml2 loads a DTD after all.
+# collect_ids must stay on: without it, libxml2 loads a DTD after all.
 _PARSER = etree.XMLParser(
     resolve_entities=False,
     no_network=True,
@@ -22,6 +26,8 @@ _PARSER = etree.XMLParser(
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _SCHEMA_ATTRIBUTE = "{http://www.w3.org/2001/XMLSchema-instance}"
 _LINE_BREAKS = ("{*}br", "{*}p", "{*}li", "{*}div")
+# .NET declares UTF-16 in texts that are then saved as UTF-8. Real UTF-16 does not match this.
+_FALSE_UTF16 = re.compile(rb"""\A<\?xml[^>]*["']utf-16["'][^>]*>""", re.IGNORECASE)
 
 
 class MalformedError(SourceError):
@@ -30,7 +36,7 @@ class MalformedError(SourceError):
 
 def parsed(body: bytes) -> Element:
     # Templates put blank lines before the declaration.
-    trimmed = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    trimmed = _FALSE_UTF16.sub(b"", body.removeprefix(b"\xef\xbb\xbf").lstrip())
     try:
         root = etree.fromstring(trimmed, _PARSER)
     except etree.XMLSyntaxError as error:
@@ -49,10 +55,19 @@ def name_of(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def text_at(element: Element, path: str) -> str:
+def elements_at(element: Element, path: str) -> list[Element]:
     """The path has local names, such as "header/identifier"."""
-    found = element.find("{*}" + path.replace("/", "/{*}"))
+    return element.findall(_in_any_namespace(path))
+
+
+def text_at(element: Element, path: str) -> str:
+    """The text of the first of `elements_at`."""
+    found = element.find(_in_any_namespace(path))
     return "" if found is None else "".join(found.itertext()).strip()
+
+
+def _in_any_namespace(path: str) -> str:
+    return "/".join(name and f"{{*}}{name}" for name in path.split("/"))
 
 
 def number_at(element: Element, attribute: str) -> int | None:

@@ -1,0 +1,181 @@
+"""The licences that a source grants for the data.
+
+A restriction, a denial, or the licence of the metadata is none. It is kept as a condition.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from arcdock.dataset.identifiers import is_url, url_in
+from arcdock.dataset.model import CreativeWork
+from arcdock.dataset.properties import Properties, Value
+from arcdock.dataset.text import says_unknown
+
+_WELL_KNOWN = re.compile(
+    r"creative ?commons|\bCC[ _-]?(?:BY|0|zero)(?:\b|_|NC|SA|ND)|open ?data ?commons|\bODC[ -]BY\b"
+    r"|\b(?:odbl|pddl|dbcl|cdla|dl-de|dl-(?:by|zero)|geonutzv|etalab|opendata (?:by|open))\b"
+    r"|public ?domain|gemeinfrei|datenlizenz|licence ouverte|open government licen[cs]e"
+    r"|opensource\.org/lic|spdx\.org/lic|\AMIT\Z|\bApache[ -]2"
+    r"|(?-i:\b(?:[AL]?GPL|BSD|EUPL|OGL|NLOD|IODL)(?:\b|v\d))",
+    re.IGNORECASE,
+)
+# A licence that has a name or an address of its own. The bare word names none.
+_OTHERWISE_NAMED = re.compile(
+    r"https?://\S*(?:licen[cstz]|lizenz)|\b(?:licensed|released|provided|available) under\b.*licen"
+    r"|\b(?:licensed under|lizenziert unter)\b|\A(?:licen[cs]e|lizenz): ?\w"
+    r"|\b(?!(?:an?|the|this|no|any|see|other|custom|special|commercial|site|user|separate|without"
+    r"|unknown|data|individual|die|diese|eine|keine|ohne|andere)[ -])"
+    r"(?-i:[A-Z][\w.-]*+(?: Data)?[ -](?:Licen[cs]e|Lizenz)\b)",
+    re.IGNORECASE,
+)
+_WITHHOLDING = re.compile(
+    r"rights? reserved|rechte vorbehalten|droits réservés|copyright|urheberrecht|©|\(c\)"
+    r"|restrict|closed|embargo|confidential|proprietary|on request|upon request|auf anfrage"
+    r"|\bask\b|\bcontact\b|permission (?:is )?(?:required|needed)|(?:prior|written) permission"
+    r"|licen[cs](?:e|ing) (?:\w+ )?(?:agreement|required|needed|constraints|fee|must)"
+    r"|\b(?:no|without|unknown|keine|ohne|andere) (?:\w+ )?(?:licen[cs]e|lizenz)|unlicensed"
+    r"|not[ _-]?(?:specified|available|open|public|permitted|allowed|licensed|for|be)\b"
+    r"|prohibited|forbidden|nicht (?:gestattet|erlaubt|öffentlich)|eingeschränkt"
+    r"|open[ _-]?access|\bother(?:\Z|[ -]*(?:\(|open|nc|pd|at|commercial|freeware))"
+    r"|\A(?:licen[cs]e|public|private|free|open|custom)\Z|terms (?:and conditions )?apply"
+    r"|no (?:conditions|limitations)|rightsstatements\.org|eu-repo/semantics|access[_-]right"
+    r"|inspire\.ec\.europa\.eu/metadata-codelist",
+    re.IGNORECASE,
+)
+# The wording of a licence's full text, which also has a copyright line and some restrictions.
+_PERMITTING = re.compile(
+    r"\bis (?:hereby )?granted|hereby grants?|(?:are|is) permitted|you (?:may|are free)\b(?! not)"
+    r"|may be (?:freely )?used|free (?:to use|for)",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(
+    r"(?:\b(?:not|never|cannot|no longer|neither|nicht)\b|n't\b)[^,(]{0,60}\Z|\b(?:no|keine?) \Z",
+    re.IGNORECASE,
+)
+_NEGATION_AFTER = re.compile(
+    r"[^,:(]{0,60}\b(?:(?:does|do) not apply|not (?:applicable|granted)|gilt nicht|withdrawn)",
+    re.IGNORECASE,
+)
+_OTHER_SUBJECT = re.compile(
+    r"meta-?dat(?:a|en|os|i)|métadonnées|\b(?:this|the|our) (?:web ?site|web ?page|logos?)\b"
+    r"|\bcatalog(?:ue)? (?:records?|entr(?:y|ies))\b"
+    r"|\bthe (?:accompanying |related |associated )?(?:article|paper|source code|code|software)\b",
+    re.IGNORECASE,
+)
+_DATA = re.compile(r"\b(?:data(?:sets?)?|daten|données)\b", re.IGNORECASE)
+_DATA_TOO = re.compile(
+    r"\b(?:data(?:sets?)?|daten) (?:and|und|&) (?:\w+ ){0,2}meta"
+    r"|meta-?dat\w+ (?:and|und|&) (?:\w+ )?(?:data|daten)",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-ZÄÖÜ])|;\s|\n|\s\|\s")
+_CLAUSE_END = re.compile(r",\s|\s(?:while|whereas|but|and the|während)\s")
+_URL = re.compile(r"https?://[^\s<>\"()]*[^\s<>\"().,;]")
+_STATING = ("name", "text", "identifier", "url", "@id")
+_NAME_LENGTH = 200
+# What a text says of a licence stands at its start. The rest may be the licence's full text.
+_JUDGED_LENGTH = 4000
+
+
+def licences_of(dataset: Properties) -> tuple[tuple[CreativeWork, ...], list[str]]:
+    """The licences, and the texts that stood in their place and are none."""
+    licences, conditions = set(), []
+    for value in dataset.take("license") or _stated_elsewhere(dataset):
+        node = dataset.of(value)
+        texts = node.peek_texts(*_STATING)
+        granted = list(_granting(texts))
+        if granted and any(map(_is_misleading, _sentences(texts))):
+            licences.add(_with_url(CreativeWork(" ".join(granted))))
+            conditions.append(dataset.as_text(value))
+        elif granted or not _grants_none(texts):
+            licences.add(_with_url(_licence(node)))
+        else:
+            conditions.append(dataset.as_text(value))
+    return tuple(sorted(licences - {CreativeWork()}, key=repr)), conditions
+
+
+def grants_licence(texts: Iterable[str]) -> bool:
+    """For one statement in a field that may hold any kind of rights: its name, address and code."""
+    return any(_granting(list(texts)))
+
+
+def _stated_elsewhere(dataset: Properties) -> list[Value]:
+    """The licence that all distributions have, or one that is among the terms of use."""
+    own = [dataset.of(one).peek("license") for one in dataset.peek("distribution")]
+    if own and own[0] and all(one == own[0] for one in own):
+        return own[0]
+    terms = dataset.peek("usageInfo", "conditionsOfAccess", "copyrightNotice")
+    return [one for one in terms if grants_licence(dataset.of(one).peek_texts(*_STATING))]
+
+
+def _granting(texts: list[str]) -> Iterator[str]:
+    """The sentences that grant a named licence for the data."""
+    sentences = _sentences(texts)
+    # An address or a code beside such a sentence belongs to the licence that is not granted.
+    has_misleading = any(map(_is_misleading, sentences))
+    for sentence in sentences:
+        if not _is_misleading(sentence):
+            if _licence_named_in(sentence) and not (has_misleading and " " not in sentence):
+                yield sentence
+            continue
+        for clause in _CLAUSE_END.split(sentence):
+            if _DATA.search(clause) and _licence_named_in(clause) and not _is_misleading(clause):
+                yield clause
+
+
+def _sentences(texts: list[str]) -> list[str]:
+    parts = (part for text in texts for part in _SENTENCE_END.split(text[:_JUDGED_LENGTH]))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _licence_named_in(sentence: str) -> re.Match[str] | None:
+    if found := _WELL_KNOWN.search(sentence):
+        return found
+    return None if _WITHHOLDING.search(sentence) else _OTHERWISE_NAMED.search(sentence)
+
+
+def _is_misleading(sentence: str) -> bool:
+    """It speaks of a licence, but denies it or grants it for something else than the data."""
+    if is_url(sentence) and " " not in sentence:
+        return False
+    named = _licence_named_in(sentence)
+    prose = _URL.sub("", sentence)
+    if _OTHER_SUBJECT.search(prose) and not _DATA_TOO.search(prose):
+        return bool(named) or (len(prose) < 40 and "licen" in prose.lower())
+    if not named:
+        return False
+    return bool(
+        _NEGATION.search(sentence, 0, named.start()) or _NEGATION_AFTER.match(sentence, named.end())
+    )
+
+
+def _grants_none(texts: list[str]) -> bool:
+    """For a field that is meant for a licence, where one that has no known name counts too."""
+    text = "\n".join(texts)[:_JUDGED_LENGTH]
+    if _PERMITTING.search(text) and len(text) > _NAME_LENGTH:
+        return False
+    if any(map(says_unknown, texts)) or any(map(_is_misleading, _sentences(texts))):
+        return True
+    return any(_WITHHOLDING.search(one[:_JUDGED_LENGTH]) for one in texts)
+
+
+def _licence(node: Properties) -> CreativeWork:
+    url = node.take_text("url", "@id", "name", parse=_bare_url_in)
+    name = node.take_text("name")
+    if not (name or url):  # An ARC's licence may be its whole text, which starts with its name.
+        text = next(iter(node.peek_texts("text", "identifier")), "")
+        name = text.partition("\n")[0].strip()[:_NAME_LENGTH]
+        node.drop("text", "identifier", said=name.__eq__)
+    return CreativeWork(name or None, url=url, details=node.rest())
+
+
+def _with_url(licence: CreativeWork) -> CreativeWork:
+    """A licence that is given as one text may have its address in there."""
+    urls = {url for url in _URL.findall(licence.name or "") if _licence_named_in(url)}
+    return replace(licence, url=urls.pop()) if len(urls) == 1 and not licence.url else licence
+
+
+def _bare_url_in(text: str) -> str | None:
+    return None if " " in text else url_in(text)
