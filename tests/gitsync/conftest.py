@@ -9,8 +9,8 @@ import uuid
 
 import pytest
 
-from arcdock.gitsync.main import git_backend
 from arcdock.gitsync.settings import GitsyncSettings
+from arcdock.gitsync.sync.main import git_backend
 from arcdock.gitsync.sync.use_cases.publish import Publisher
 from tests.gitsync import samples
 from tests.gitsync.clones import Clone, login

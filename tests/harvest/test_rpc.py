@@ -12,7 +12,7 @@ from tests.support.servicers import unary_caller
 def rpc(tmp_path):
     world = World()
     return HarvestRpc(
-        world.opening, world.submitting, world.ending, world.reading, None, Uploads(tmp_path)
+        world.opening, world.submitting, world.ending, world.reading, Uploads(tmp_path)
     )
 
 

@@ -180,7 +180,7 @@ class IngestWorld:
         self.rdis = KnownRdis(frozenset(rdis))
         self.outbox = Outbox(self.store, self.index, self.announcer, self.clock)
         self.ingestion = Ingestion(self.store, self.outbox, self.rdis, self.clock)
-        self.reading = Reading(self.store, self.index, None, self.rdis)
+        self.reading = Reading(self.store, self.index, self.rdis)
         self.syncs = Syncs(self.store, self.reading, self.outbox, self.clock)
         self.harvested = HarvestedArcs(self.index, self.outbox, self.clock)
         self.archive = Archive(self.store, self.archived, self.index, self.outbox, self.clock)

@@ -2,8 +2,11 @@ import grpc
 import pytest
 from google.rpc import error_details_pb2, status_pb2
 
-from arcdock.ingest.arcs.rpc import IngestRpc
+from arcdock.ingest.arcs.rpc import ArcsRpc
+from arcdock.ingest.history.rpc import HistoryRpc
+from arcdock.ingest.search.rpc import SearchRpc
 from arcdock.ingest.search.use_cases.searching import About
+from arcdock.ingest.syncs.rpc import SyncsRpc
 from arcdock.rpc.uploads import Uploads
 from arcdock.v1 import arc_pb2
 from arcdock.v1 import ingest_pb2 as pb
@@ -27,15 +30,13 @@ def world():
 
 @pytest.fixture
 def call(world, tmp_path):
-    servicer = IngestRpc(
-        world.ingestion,
-        world.reading,
-        world.revisions,
-        world.syncs,
-        Uploads(tmp_path),
-        NoIndex(world.reading),
+    return unary_caller(
+        pb.DESCRIPTOR.services_by_name["IngestService"],
+        ArcsRpc(world.ingestion, world.reading, Uploads(tmp_path)),
+        HistoryRpc(None, world.revisions, None, None),
+        SearchRpc(world.reading, NoIndex(world.reading), world.syncs),
+        SyncsRpc(world.syncs),
     )
-    return unary_caller(pb.DESCRIPTOR.services_by_name["IngestService"], servicer)
 
 
 def details_of(trailers):

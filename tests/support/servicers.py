@@ -30,7 +30,7 @@ class _Context:
         raise _Aborted
 
 
-def unary_caller(service, servicer):
+def unary_caller(service, *servicers):
     """Gives `call(method, request)`, which gives the reply, the trailers and the code."""
 
     def synchronous(handler):
@@ -47,6 +47,7 @@ def unary_caller(service, servicer):
     handlers = {
         method.name: binder.typed(method, getattr(servicer, method.name))
         for method in service.methods
+        for servicer in servicers
         if hasattr(servicer, method.name)
     }
     methods = SimpleNamespace(**{name: synchronous(found) for name, found in handlers.items()})

@@ -29,6 +29,7 @@ from arcdock.telemetry.traces import export_traces
 log = logging.getLogger(__name__)
 
 type Probe = Callable[[], Awaitable[bool]]
+type Work = Callable[[], Coroutine[Any, Any, object]]
 
 _FINISH_SECONDS = 25
 _SERVER_OPTIONS = [
@@ -66,8 +67,8 @@ async def serve(
     *,
     revoked: ReadRevoked,
     probes: Mapping[str, Probe],
-    background: Sequence[Coroutine[Any, Any, object]] = (),
-    measure: Measure | None = None,
+    background: Sequence[Work],
+    measure: Measure,
 ) -> None:
     """Serves until SIGTERM or SIGINT, lets running calls finish, then cancels `background`.
 
@@ -96,7 +97,7 @@ async def serve(
     await server.start()
     log.info("Listening on port %d", options.port)
     async with _side_ports(options, checks, measure), asyncio.TaskGroup() as group:
-        tasks = [group.create_task(work) for work in background]
+        tasks = [group.create_task(work()) for work in background]
         try:
             await checks.stopping.wait()
             await asyncio.sleep(options.drain_seconds)
@@ -119,14 +120,15 @@ async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoRe
         await asyncio.sleep(every)
 
 
-def _has_passed(measure: Measure | None) -> Probe:
+def _has_passed(measure: Measure) -> Probe:
     """Stays true afterwards: an outage of the store must not take every replica out of DNS."""
+    passed = False
 
     async def probe() -> bool:
-        nonlocal measure
-        if measure:
+        nonlocal passed
+        if not passed:
             await measure()
-        measure = None
+        passed = True
         return True
 
     return probe
@@ -134,7 +136,7 @@ def _has_passed(measure: Measure | None) -> Probe:
 
 @asynccontextmanager
 async def _side_ports(
-    options: ServerOptions, checks: "_Health", measure: Measure | None
+    options: ServerOptions, checks: "_Health", measure: Measure
 ) -> AsyncIterator[None]:
     async with AsyncExitStack() as ports:
         if options.probe_port:

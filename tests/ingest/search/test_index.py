@@ -41,7 +41,7 @@ class Replica:
     def open(self):
         schema = with_backlog_table(ARC_DOCUMENTS)
         self.store = Documents(Database(self.couch, "arcs"), schema, self.folder)
-        reading = Reading(self.store, MirroredArcIndex(self.store), None, KnownRdis())
+        reading = Reading(self.store, MirroredArcIndex(self.store), KnownRdis())
         self.search = Search(self.store, reading, KnownRdis(), self.folder)
         self.searching = self.search.searching
 

@@ -1,14 +1,61 @@
-"""The stored notes, and the recipients from the settings. Apprise is loaded only for those."""
+"""Wires the list of what needs attention. Apprise is loaded only if there is a recipient."""
 
 from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
 
+import grpc
+
+from arcdock.harvest.attention import gauges
+from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
 from arcdock.harvest.attention.model.item import Noted, merged
 from arcdock.harvest.attention.ports import Recipient
+from arcdock.harvest.attention.rpc import AttentionRpc
 from arcdock.harvest.attention.settings import AttentionSettings
+from arcdock.harvest.attention.use_cases.finding import Finding
+from arcdock.harvest.attention.use_cases.listing import Listing
+from arcdock.harvest.attention.use_cases.notifying import Notifying
+from arcdock.harvest.harvests.main import HarvestsFeature
+from arcdock.harvest.jobs.main import JobsFeature
+from arcdock.harvest.pull.main import PullFeature
+from arcdock.harvest.settings import HarvestSettings
 from arcdock.settings.shared import PREFIX
 from arcdock.store.documents import Schema
+from arcdock.wiring.service import Service
+from arcdock.wiring.storage import Storage
 
 NOTE_DOCUMENTS = Schema(Noted, lambda versions: (versions[0], merged(versions)))
+
+
+class AttentionFeature:
+    def __init__(
+        self,
+        service: Service[HarvestSettings],
+        storage: Storage,
+        ingest: grpc.aio.Channel,
+        jobs: JobsFeature,
+        harvests: HarvestsFeature,
+        pull: PullFeature,
+    ) -> None:
+        settings, clock = service.settings, service.clock
+        notes = storage.by_id("attention", NOTE_DOCUMENTS)
+        self.finding = Finding(
+            harvests.index,
+            harvests.rejections,
+            harvests.activity,
+            GrpcFaults(ingest),
+            pull.timetable.on_schedule,
+            clock,
+            harvest_stalled_after=timedelta(minutes=settings.harvest_stalled_minutes),
+            sync_stalled_after=timedelta(minutes=settings.sync_stalled_minutes),
+        )
+        listing = Listing(
+            harvests.reading, self.finding, harvests.ending, notes, harvests.actions, clock
+        )
+        notifying = Notifying(listing, notes, list(recipients_of(settings)), clock)
+        jobs.every(settings.notify_seconds, "notifications", notifying.run)
+        service.servicers.append(AttentionRpc(listing))
+        service.measures.append(partial(gauges.measure, listing))
 
 
 def recipients_of(settings: AttentionSettings) -> Iterator[Recipient]:

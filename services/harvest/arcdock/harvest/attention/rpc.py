@@ -1,21 +1,52 @@
-"""The methods that go with the list of what needs attention."""
+"""The methods on the status, and on what needs attention."""
 
 from arcdock.contracts.causes import CAUSES
-from arcdock.harvest.attention.use_cases.listing import Listing
+from arcdock.contracts.sync_faults import SyncFaults
+from arcdock.harvest.attention.use_cases.listing import Listing, Overview
+from arcdock.harvest.harvests import views
+from arcdock.harvest.harvests.use_cases.reading import RdiStatus
+from arcdock.kernel.caller import Caller
 from arcdock.rpc.calls import Call
-from arcdock.rpc.messages import message_of
+from arcdock.rpc.messages import message_of, to_message
+from arcdock.v1 import arc_pb2, harvest_pb2
 from arcdock.v1 import attention_pb2 as pb
-from arcdock.v1.harvest_pb2 import AttentionItem
 
 
 class AttentionRpc:
     def __init__(self, listing: Listing) -> None:
         self._listing = listing
 
-    async def DismissItem(self, call: Call, request: pb.DismissItemRequest) -> AttentionItem:
+    async def GetStatus(
+        self, call: Call, request: harvest_pb2.GetStatusRequest
+    ) -> harvest_pb2.Status:
+        return _status(call.caller, await self._listing.overview(call.caller))
+
+    async def DismissItem(
+        self, call: Call, request: pb.DismissItemRequest
+    ) -> harvest_pb2.AttentionItem:
         item = await self._listing.dismiss(call.caller, request.id, request.reason)
-        return message_of(AttentionItem, item)
+        return message_of(harvest_pb2.AttentionItem, item)
 
     async def ListCauses(self, call: Call, request: pb.ListCausesRequest) -> pb.ListCausesResponse:
         causes = [message_of(pb.Cause, cause, name=name) for name, cause in CAUSES.items()]
         return pb.ListCausesResponse(causes=causes)
+
+
+def _status(caller: Caller, overview: Overview) -> harvest_pb2.Status:
+    return harvest_pb2.Status(
+        client_id=caller.client_id,
+        operator=caller.is_operator,
+        rdis=[_rdi(each, overview.sync_faults.get(each.arcs.rdi)) for each in overview.rdis],
+        attention=[message_of(harvest_pb2.AttentionItem, item) for item in overview.items],
+    )
+
+
+def _rdi(status: RdiStatus, faults: SyncFaults | None) -> harvest_pb2.RdiStatus:
+    failures = faults.by_harvest if faults else ()
+    return harvest_pb2.RdiStatus(
+        rdi=status.arcs.rdi,
+        arcs=to_message(arc_pb2.ArcCounts, status.arcs),
+        last_harvest=views.harvest(*status.last_harvest) if status.last_harvest else None,
+        held_harvest=views.harvest(*status.held_harvest) if status.held_harvest else None,
+        failed_syncs=[to_message(harvest_pb2.HarvestFailures, each) for each in failures],
+    )

@@ -7,11 +7,9 @@ from typing import Protocol
 from arcdock.contracts.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
 from arcdock.contracts.submission import Receipt, Submission
 from arcdock.harvest.harvests.model.harvest import ErrorGroup, Harvest, HarvestStatus, Rejection
-from arcdock.harvest.jobs.model import Turn
 from arcdock.kernel.edits import DocumentStore
 
 type HarvestStore = DocumentStore[Harvest]
-type Turns = DocumentStore[Turn]
 
 
 class HarvestIndex(Protocol):

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from arcdock.contracts.submission import Submission
 from arcdock.crate.text import MAX_BYTES, decode, too_large
-from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.harvests import views
 from arcdock.harvest.harvests.lines import items_in
 from arcdock.harvest.harvests.model.harvest import HarvestStatus
@@ -35,7 +34,6 @@ class HarvestRpc:
     _submitting: Submitting
     _ending: Ending
     _reading: Reading
-    _listing: Listing
     _uploads: Uploads
 
     async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:
@@ -138,9 +136,6 @@ class HarvestRpc:
 
     async def DismissRemovals(self, call: Call, request: pb.DecideRemovalsRequest) -> pb.Harvest:
         return views.harvest(await self._ending.dismiss(call.caller, **fields_of(request)))
-
-    async def GetStatus(self, call: Call, request: pb.GetStatusRequest) -> pb.Status:
-        return views.status(call.caller, await self._listing.overview(call.caller))
 
     async def ImportHarvests(
         self, call: Call, request: pb.ImportHarvestsRequest

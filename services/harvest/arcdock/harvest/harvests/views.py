@@ -5,8 +5,6 @@ from datetime import datetime
 from msgspec import Struct
 
 from arcdock.contracts.causes import explained
-from arcdock.contracts.sync_faults import SyncFaults
-from arcdock.harvest.attention.use_cases.listing import Overview
 from arcdock.harvest.harvests.model.harvest import (
     ErrorGroup,
     Harvest,
@@ -16,11 +14,8 @@ from arcdock.harvest.harvests.model.harvest import (
     Section,
 )
 from arcdock.harvest.harvests.ports import ReportRow
-from arcdock.harvest.harvests.use_cases.reading import RdiStatus
-from arcdock.kernel.caller import Caller
 from arcdock.kernel.ids import arc_id_of, is_erased
 from arcdock.rpc.messages import from_message, message_of, picked, to_message
-from arcdock.v1 import arc_pb2
 from arcdock.v1 import harvest_pb2 as pb
 
 _STATISTICS = {
@@ -77,26 +72,6 @@ def row(rdi: str, outcome: str, found: ReportRow) -> pb.HarvestArc:
     fields = {"identifier": _named(identifier), "arc_id": identifier and arc_id_of(identifier, rdi)}
     error = None if isinstance(found, str) else _error(found)
     return to_message(pb.HarvestArc, fields | {"outcome": outcome, "error": error})
-
-
-def status(caller: Caller, overview: Overview) -> pb.Status:
-    return pb.Status(
-        client_id=caller.client_id,
-        operator=caller.is_operator,
-        rdis=[_rdi(each, overview.sync_faults.get(each.arcs.rdi)) for each in overview.rdis],
-        attention=[message_of(pb.AttentionItem, item) for item in overview.items],
-    )
-
-
-def _rdi(status: RdiStatus, faults: SyncFaults | None) -> pb.RdiStatus:
-    failures = faults.by_harvest if faults else ()
-    return pb.RdiStatus(
-        rdi=status.arcs.rdi,
-        arcs=to_message(arc_pb2.ArcCounts, status.arcs),
-        last_harvest=harvest(*status.last_harvest) if status.last_harvest else None,
-        held_harvest=harvest(*status.held_harvest) if status.held_harvest else None,
-        failed_syncs=[to_message(pb.HarvestFailures, each) for each in failures],
-    )
 
 
 class _Imported(Struct):

@@ -12,8 +12,8 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from arcdock.harvest.harvests.ports import Turns
 from arcdock.harvest.jobs.model import Turn
+from arcdock.harvest.jobs.ports import Turns
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import UnavailableError

@@ -1,10 +1,19 @@
-"""Makes the schedule from the settings. croniter is loaded only if there is a source."""
+"""Wires the scheduled pulls. croniter is loaded only if there is a source."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
+import grpc
+
+from arcdock.harvest.harvests.main import HarvestsFeature
+from arcdock.harvest.jobs.main import JobsFeature
+from arcdock.harvest.pull.adapters.pulls import Pulls
+from arcdock.harvest.pull.rpc import SourcesRpc
 from arcdock.harvest.pull.settings import PullSettings
-from arcdock.harvest.pull.use_cases.timetable import ScheduledSite
+from arcdock.harvest.pull.use_cases.pulling import Pulling
+from arcdock.harvest.pull.use_cases.timetable import ScheduledSite, Timetable
+from arcdock.harvest.settings import HarvestSettings
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnknownRdiError
 from arcdock.kernel.rdis import KnownRdis
@@ -12,6 +21,32 @@ from arcdock.settings.shared import PREFIX
 from arcdock.sources.fallbacks.extras import require_readers
 from arcdock.sources.fallbacks.llm.options import ModelSetup
 from arcdock.store.documents import Documents, Schema
+from arcdock.wiring.service import Service
+from arcdock.wiring.storage import Storage
+
+
+class PullFeature:
+    def __init__(
+        self,
+        service: Service[HarvestSettings],
+        storage: Storage,
+        ingest: grpc.aio.Channel,
+        jobs: JobsFeature,
+        harvests: HarvestsFeature,
+    ) -> None:
+        settings, rdis = service.settings, service.rdis
+        sources = list(scheduled_sites(settings, rdis))
+        model = model_setup(settings, sources, partial(storage.by_id, "answers"))
+        pulls = Pulls(ingest, settings.pull_hours, model)
+        pulling = Pulling(
+            pulls.start, harvests.index, harvests.opening, harvests.submitting, harvests.ending
+        )
+        self.timetable = Timetable(
+            sources, pulling.run, jobs.turns, rdis, harvests.actions, service.clock
+        )
+        for job in self.timetable.jobs.values():
+            jobs.add(job)
+        service.servicers.append(SourcesRpc(self.timetable))
 
 
 def scheduled_sites(settings: PullSettings, rdis: KnownRdis) -> Iterator[ScheduledSite]:

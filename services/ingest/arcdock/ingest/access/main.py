@@ -1,25 +1,18 @@
 """Wires the record of actions and the revocations."""
 
-from pathlib import Path
-
 from arcdock.contracts.actions import Actions
 from arcdock.ingest.access.adapters import ACTION_DOCUMENTS, REVOKED_DOCUMENTS, MirroredActionIndex
 from arcdock.ingest.access.rpc import AccessRpc
 from arcdock.ingest.access.use_cases import Revoking, StoredActionLog
-from arcdock.kernel.clock import Clock
-from arcdock.store.couchdb import Couch, Database
-from arcdock.store.documents import Documents
+from arcdock.ingest.settings import IngestSettings
+from arcdock.wiring.service import Service
+from arcdock.wiring.storage import Storage
 
 
-class Access:
-    def __init__(self, couch: Couch, work_dir: Path, clock: Clock) -> None:
-        self._recorded = Documents(Database(couch, "actions"), ACTION_DOCUMENTS, work_dir)
-        self._revoked = Documents(Database(couch, "revocations"), REVOKED_DOCUMENTS, None)
-        log = StoredActionLog(self._recorded, MirroredActionIndex(self._recorded))
-        self.actions = Actions(log, clock)
-        self.revoking = Revoking(self._revoked, self.actions)
-        self.rpc = AccessRpc(log, self.revoking)
-
-    def close(self) -> None:
-        self._recorded.close()
-        self._revoked.close()
+class AccessFeature:
+    def __init__(self, service: Service[IngestSettings], storage: Storage) -> None:
+        recorded = storage.indexed("actions", ACTION_DOCUMENTS)
+        log = StoredActionLog(recorded, MirroredActionIndex(recorded))
+        self.actions = Actions(log, service.clock)
+        self.revoking = Revoking(storage.by_id("revocations", REVOKED_DOCUMENTS), self.actions)
+        service.servicers.append(AccessRpc(log, self.revoking))

@@ -1,7 +1,6 @@
-"""The methods that store and read ARCs."""
+"""The methods that store and count ARCs."""
 
 import logging
-from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,16 +10,12 @@ from msgspec.structs import replace
 
 from arcdock.contracts.counts import HarvestedQuery, UnseenQuery
 from arcdock.contracts.submission import Receipt, Submission
-from arcdock.contracts.syncs import SyncReport, SyncRetry
 from arcdock.crate.text import decode
 from arcdock.ingest.arcs import views
 from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.arcs.use_cases.ingestion import ImportedArc, Ingestion
-from arcdock.ingest.arcs.use_cases.reading import ArcQuery, Reading
-from arcdock.ingest.history.use_cases.revisions import Revisions
-from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
-from arcdock.ingest.syncs.use_cases.syncs import Syncs
+from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.kernel.compression import unpack
 from arcdock.rpc.bodies import JSON, Envelope, Incoming, envelope_of
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
@@ -44,13 +39,10 @@ class _Records(msgspec.Struct):
 
 
 @dataclass
-class IngestRpc:
+class ArcsRpc:
     _ingestion: Ingestion
     _reading: Reading
-    _revisions: Revisions
-    _syncs: Syncs
     _uploads: Uploads
-    _searching: Searching
 
     @takes_raw_requests
     async def UploadArc(self, call: Call, requests: RawRequests) -> arc_pb2.UploadResult:
@@ -76,36 +68,9 @@ class IngestRpc:
             _count(accepted)
         return views.upload_result(accepted, call.caller.client_id)
 
-    async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
-        arc = await self._reading.arc(call.caller, request.arc_id)
-        about = await self._searching.about(call.caller, arc)
-        return views.record(self._syncs.explained(arc), about=about)
-
-    async def GetCrate(self, call: Call, request: pb.GetArcRequest) -> pb.Crate:
-        return pb.Crate(crate=await self._revisions.crate(call.caller, request.arc_id))
-
-    async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
-        arcs, token = await self._searching.page(call.caller, from_message(request, SearchQuery))
-        records = [views.record(self._syncs.explained(arc), with_events=False) for arc in arcs]
-        return pb.ListArcsResponse(arcs=records, next_page_token=token)
-
     async def CountArcs(self, call: Call, request: pb.CountArcsRequest) -> pb.CountArcsResponse:
         counts = await self._reading.counts(call.caller, request.rdi)
         return to_message(pb.CountArcsResponse, {"rdis": counts})
-
-    async def GetCompleteness(
-        self, call: Call, request: pb.CountArcsRequest
-    ) -> pb.GetCompletenessResponse:
-        rdis = await self._searching.completeness(call.caller, request.rdi)
-        return to_message(pb.GetCompletenessResponse, {"rdis": rdis})
-
-    async def ResyncArc(self, call: Call, request: pb.ResyncArcRequest) -> arc_pb2.Arc:
-        arc = await self._syncs.resync(call.caller, request.arc_id, repair=request.repair)
-        return views.record(self._syncs.explained(arc))
-
-    async def ResyncArcs(self, call: Call, request: pb.ResyncArcsRequest) -> pb.ResyncArcsResponse:
-        count, token = await self._syncs.resync_page(call.caller, from_message(request, ArcQuery))
-        return pb.ResyncArcsResponse(scheduled=count, next_page_token=token)
 
     @takes_raw_requests
     async def ImportArcs(self, call: Call, requests: RawRequests) -> pb.ImportResponse:
@@ -132,10 +97,11 @@ class IngestRpc:
 
 
 @dataclass
-class IngestInternalRpc:
+class HarvestedRpc:
+    """For the harvest service."""
+
     _ingestion: Ingestion
     _harvested: HarvestedArcs
-    _syncs: Syncs
 
     async def SubmitHarvested(
         self, call: Call, request: pb.SubmitHarvestedRequest
@@ -178,19 +144,6 @@ class IngestInternalRpc:
     async def RetireMissing(self, call: Call, request: pb.RetireMissingRequest) -> pb.Marked:
         count = await self._harvested.retire_missing(call.caller, **fields_of(request))
         return pb.Marked(count=count)
-
-    async def ReadSyncJobs(
-        self, call: Call, request: pb.ReadSyncJobsRequest
-    ) -> AsyncIterator[pb.SyncJob]:
-        for arc, crate in await self._syncs.jobs(call.caller, request.arc_ids):
-            yield views.sync_job(arc, crate)
-
-    async def RecordSyncs(self, call: Call, request: pb.RecordSyncsRequest) -> pb.Marked:
-        await self._syncs.postpone(
-            call.caller, [from_message(one, SyncRetry) for one in request.retries]
-        )
-        reports = [from_message(report, SyncReport) for report in request.reports]
-        return pb.Marked(count=await self._syncs.record(call.caller, reports))
 
 
 def _count(accepted: Accepted) -> None:

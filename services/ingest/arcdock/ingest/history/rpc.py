@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from arcdock.contracts.history import OwedErasure
 from arcdock.ingest.arcs import views
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.history.use_cases.changes import ChangeFeed
 from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
 from arcdock.ingest.history.use_cases.revisions import DiffQuery, Revisions
@@ -17,7 +17,7 @@ from arcdock.v1 import history_pb2 as pb
 
 @dataclass
 class HistoryRpc:
-    _reading: Reading
+    _feed: ChangeFeed
     _revisions: Revisions
     _erasing: Erasing
     _uploads: Uploads
@@ -27,6 +27,9 @@ class HistoryRpc:
     ) -> pb.ListRevisionsResponse:
         found = await self._revisions.newest_first(call.caller, request.arc_id)
         return pb.ListRevisionsResponse(revisions=map(views.revision, found))
+
+    async def GetCrate(self, call: Call, request: ingest_pb2.GetArcRequest) -> ingest_pb2.Crate:
+        return ingest_pb2.Crate(crate=await self._revisions.crate(call.caller, request.arc_id))
 
     async def GetRevision(
         self, call: Call, request: ingest_pb2.GetRevisionRequest
@@ -47,7 +50,7 @@ class HistoryRpc:
     async def ListChanges(
         self, call: Call, request: pb.ListChangesRequest
     ) -> pb.ListChangesResponse:
-        arcs, cursor = await self._reading.changes(call.caller, **fields_of(request))
+        arcs, cursor = await self._feed.page(call.caller, **fields_of(request))
         return pb.ListChangesResponse(changes=map(views.state, arcs), cursor=cursor)
 
     async def EraseArc(self, call: Call, request: pb.EraseArcRequest) -> arc_pb2.Arc:

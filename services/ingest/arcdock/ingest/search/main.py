@@ -1,18 +1,42 @@
-"""Wires search into the ingest service."""
+"""Wires search, and the lines of catalogs, which come from its index."""
 
 from pathlib import Path
 
+from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.arcs.use_cases.reading import Reading
-from arcdock.ingest.search.adapters.backlog import MirroredBacklog
+from arcdock.ingest.search.adapters.backlog import MirroredBacklog, with_backlog_table
+from arcdock.ingest.search.adapters.catalog_state import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.search.adapters.sandboxed import SandboxedReader
 from arcdock.ingest.search.adapters.sqlite.queries import SqliteSearchIndex
 from arcdock.ingest.search.adapters.sqlite.tables import SqliteIndexWriter
-from arcdock.ingest.search.use_cases.indexing import Indexing
+from arcdock.ingest.search.rpc import CatalogLinesRpc, SearchRpc
+from arcdock.ingest.search.use_cases.catalog import CatalogReading
+from arcdock.ingest.search.use_cases.indexing import TICK_SECONDS, Indexing
 from arcdock.ingest.search.use_cases.searching import Searching
+from arcdock.ingest.settings import IngestSettings
+from arcdock.ingest.syncs.main import SyncsFeature
 from arcdock.kernel.rdis import KnownRdis
 from arcdock.store.documents import Documents
 from arcdock.store.index_file import IndexFile
+from arcdock.wiring.service import Service
+
+
+class SearchFeature:
+    TABLES = (with_backlog_table, with_catalog_table)
+
+    def __init__(
+        self, service: Service[IngestSettings], arcs: ArcsFeature, syncs: SyncsFeature
+    ) -> None:
+        search = service.closing(
+            Search(arcs.store, arcs.reading, service.rdis, service.settings.work_dir)
+        )
+        lines = CatalogReading(MirroredCatalogIndex(arcs.store), search.indexing, search.index)
+        service.servicers += [
+            SearchRpc(arcs.reading, search.searching, syncs.syncs),
+            CatalogLinesRpc(lines),
+        ]
+        service.every(TICK_SECONDS, search.indexing.tend)
 
 
 class Search:

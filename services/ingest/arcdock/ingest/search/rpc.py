@@ -1,22 +1,54 @@
-"""The gRPC methods by which the harvest service reads a catalog's ARCs."""
+"""The methods that read ARCs with what the search index knows of them."""
 
+from dataclasses import dataclass
+
+from arcdock.ingest.arcs import views
+from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.search.use_cases.catalog import CatalogReading
+from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
+from arcdock.ingest.syncs.use_cases.syncs import Syncs
 from arcdock.rpc.calls import Call
-from arcdock.rpc.messages import to_message
-from arcdock.v1 import catalog_pb2 as pb
+from arcdock.rpc.messages import from_message, to_message
+from arcdock.v1 import arc_pb2, catalog_pb2
+from arcdock.v1 import ingest_pb2 as pb
 
 
-class CatalogInternalRpc:
+@dataclass
+class SearchRpc:
+    _reading: Reading
+    _searching: Searching
+    _syncs: Syncs
+
+    async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
+        arc = await self._reading.arc(call.caller, request.arc_id)
+        about = await self._searching.about(call.caller, arc)
+        return views.record(self._syncs.explained(arc), about=about)
+
+    async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
+        arcs, token = await self._searching.page(call.caller, from_message(request, SearchQuery))
+        records = [views.record(self._syncs.explained(arc), with_events=False) for arc in arcs]
+        return pb.ListArcsResponse(arcs=records, next_page_token=token)
+
+    async def GetCompleteness(
+        self, call: Call, request: pb.CountArcsRequest
+    ) -> pb.GetCompletenessResponse:
+        rdis = await self._searching.completeness(call.caller, request.rdi)
+        return to_message(pb.GetCompletenessResponse, {"rdis": rdis})
+
+
+class CatalogLinesRpc:
     def __init__(self, reading: CatalogReading) -> None:
         self._reading = reading
 
     async def GetCatalogState(
-        self, call: Call, request: pb.GetCatalogStateRequest
-    ) -> pb.CatalogState:
-        return to_message(pb.CatalogState, await self._reading.state(call.caller, request.rdi))
+        self, call: Call, request: catalog_pb2.GetCatalogStateRequest
+    ) -> catalog_pb2.CatalogState:
+        return to_message(
+            catalog_pb2.CatalogState, await self._reading.state(call.caller, request.rdi)
+        )
 
     async def ListCatalogLines(
-        self, call: Call, request: pb.ListCatalogLinesRequest
-    ) -> pb.ListCatalogLinesResponse:
+        self, call: Call, request: catalog_pb2.ListCatalogLinesRequest
+    ) -> catalog_pb2.ListCatalogLinesResponse:
         page = await self._reading.page(call.caller, request.rdi, request.after)
-        return to_message(pb.ListCatalogLinesResponse, page)
+        return to_message(catalog_pb2.ListCatalogLinesResponse, page)

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.contracts.actions import ActionKind, Actions
-from arcdock.harvest.harvests.ports import Turns
 from arcdock.harvest.jobs.model import Turn
+from arcdock.harvest.jobs.ports import Turns
 from arcdock.harvest.jobs.use_cases import Job
 from arcdock.harvest.pull.ports import Schedule
 from arcdock.kernel.caller import OPERATOR, Caller

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from arcdock.contracts.counts import ArcCounts
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, SyncState
-from arcdock.ingest.arcs.ports import ArcFilter, ArcIndex, ArcStore, Changes
+from arcdock.ingest.arcs.ports import ArcFilter, ArcIndex, ArcStore
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import GoneError, NotFoundError
@@ -27,7 +27,6 @@ class ArcQuery(Struct, frozen=True):
 class Reading:
     _store: ArcStore
     _index: ArcIndex
-    _changes: Changes
     _rdis: KnownRdis
 
     async def arc(self, caller: Caller, arc_id: str) -> Arc:
@@ -65,10 +64,3 @@ class Reading:
 
     async def counts(self, caller: Caller, rdi: str) -> list[ArcCounts]:
         return await self._index.counts(self._rdis.scope(caller, rdi))
-
-    async def changes(
-        self, caller: Caller, after: str, rdi: str, page_size: int | None
-    ) -> tuple[list[Arc], str]:
-        """The ARCs, and the cursor from which to go on."""
-        scope = self._rdis.scope(caller, rdi)
-        return await self._changes.page(scope, after, parameters.page_size(page_size))

@@ -1,18 +1,14 @@
 """How each RDI's harvests stand, for Prometheus. Every replica gives the same values."""
 
 from contextlib import suppress
-from itertools import product
 
-from arcdock.harvest.attention.model.item import Kind
-from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.harvests.ports import HarvestIndex
 from arcdock.harvest.harvests.use_cases.absences import Absences
-from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.telemetry import metrics
 
 
-async def measure(index: HarvestIndex, absences: Absences, listing: Listing) -> None:
+async def measure(index: HarvestIndex, absences: Absences) -> None:
     # Until its first full harvest, an RDI is overdue from its first attempt.
     waits_since = await index.first_starts()
     for harvest in await index.newest_of_each_rdi(None, full_only=True):
@@ -23,10 +19,3 @@ async def measure(index: HarvestIndex, absences: Absences, listing: Listing) -> 
         metrics.HELD_REMOVALS.labels(harvest.rdi).set(held)
     for rdi, time in waits_since.items():
         metrics.LAST_HARVEST.labels(rdi).set(time.timestamp())
-    with suppress(UnavailableError):
-        overview = await listing.overview(OPERATOR)
-        metrics.ATTENTION.clear()
-        for status, kind in product(overview.rdis, Kind):
-            metrics.ATTENTION.labels(status.arcs.rdi, kind).set(0)
-        for item in overview.items:
-            metrics.ATTENTION.labels(item.rdi, item.kind).inc()

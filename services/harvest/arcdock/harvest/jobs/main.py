@@ -1,0 +1,27 @@
+"""Wires the jobs that run on one replica at a time."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from functools import partial
+
+from arcdock.harvest.jobs.model import Turn
+from arcdock.harvest.jobs.use_cases import Job, Scheduler
+from arcdock.harvest.settings import HarvestSettings
+from arcdock.store.documents import Schema, keep_highest
+from arcdock.wiring.service import Service
+from arcdock.wiring.storage import Storage
+
+TURN_DOCUMENTS = Schema(Turn, keep_highest(lambda turn: turn.recency))
+
+
+class JobsFeature:
+    def __init__(self, service: Service[HarvestSettings], storage: Storage) -> None:
+        self.turns = storage.by_id("jobs", TURN_DOCUMENTS)
+        self._scheduler = Scheduler(self.turns, service.clock)
+        self._service = service
+
+    def add(self, job: Job) -> None:
+        self._service.background.append(partial(self._scheduler.keep_running, job))
+
+    def every(self, seconds: float, name: str, run: Callable[[], Awaitable[object]]) -> None:
+        self.add(Job(name, lambda last: last + timedelta(seconds=seconds), run))

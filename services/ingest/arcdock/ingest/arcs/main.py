@@ -1,0 +1,51 @@
+"""Wires the storing and reading of ARCs."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from arcdock.ingest.arcs import gauges
+from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.arcs.ports import Announcer
+from arcdock.ingest.arcs.rpc import ArcsRpc, HarvestedRpc
+from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
+from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
+from arcdock.ingest.arcs.use_cases.outbox import Outbox
+from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.settings import IngestSettings
+from arcdock.store.documents import Schema
+from arcdock.wiring.service import Service
+from arcdock.wiring.storage import Storage
+
+_INDEX_SECONDS = 10
+_BUSY_INDEX_SECONDS = 0.5
+
+type AddTables = Callable[[Schema[Arc]], Schema[Arc]]
+
+
+class ArcsFeature:
+    def __init__(
+        self,
+        service: Service[IngestSettings],
+        storage: Storage,
+        announcer: Announcer,
+        tables: Iterable[AddTables],
+    ) -> None:
+        """`tables` are what other features keep of each ARC in the same index."""
+        schema, clock = ARC_DOCUMENTS, service.clock
+        for add_tables in tables:
+            schema = add_tables(schema)
+        self.store = storage.indexed("arcs", schema)
+        self.index = MirroredArcIndex(self.store)
+        self.outbox = Outbox(self.store, self.index, announcer, clock)
+        self.reading = Reading(self.store, self.index, service.rdis)
+        ingestion = Ingestion(self.store, self.outbox, service.rdis, clock)
+        storage.probe("arcs")
+        service.servicers += [
+            ArcsRpc(ingestion, self.reading, service.uploads),
+            HarvestedRpc(ingestion, HarvestedArcs(self.index, self.outbox, clock)),
+        ]
+        service.measures.append(partial(gauges.measure, self.index, clock))
+        service.every(_INDEX_SECONDS, self.store.refresh)
+        service.every(_BUSY_INDEX_SECONDS, self.store.refresh_if_busy)
+        service.every(service.settings.sweep_seconds, self.outbox.sweep)

@@ -1,0 +1,46 @@
+"""Wires revisions, the change feed, reverts and erasures."""
+
+from arcdock.ingest.access.main import AccessFeature
+from arcdock.ingest.arcs.adapters import ARCHIVE_DOCUMENTS
+from arcdock.ingest.arcs.main import ArcsFeature
+from arcdock.ingest.history.adapters.changes import (
+    CHANGE_DOCUMENTS,
+    LoggedChanges,
+    with_state_table,
+)
+from arcdock.ingest.history.rpc import HistoryInternalRpc, HistoryRpc
+from arcdock.ingest.history.use_cases.archive import Archive
+from arcdock.ingest.history.use_cases.changes import ChangeFeed
+from arcdock.ingest.history.use_cases.erasure import Erasing
+from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.revisions import Revisions
+from arcdock.ingest.settings import IngestSettings
+from arcdock.wiring.service import Service
+from arcdock.wiring.storage import Storage
+
+_ARCHIVE_SECONDS = 1
+
+
+class HistoryFeature:
+    TABLES = (with_state_table,)
+
+    def __init__(
+        self,
+        service: Service[IngestSettings],
+        storage: Storage,
+        arcs: ArcsFeature,
+        access: AccessFeature,
+    ) -> None:
+        store, outbox, clock = arcs.store, arcs.outbox, service.clock
+        archived = storage.by_id("revisions", ARCHIVE_DOCUMENTS)
+        archive = Archive(store, archived, arcs.index, outbox, clock)
+        revisions = Revisions(store, arcs.reading, archive)
+        changes = LoggedChanges(store, storage.indexed("changes", CHANGE_DOCUMENTS))
+        erasing = Erasing(
+            arcs.reading, arcs.index, archive, outbox, (store, archived), access.actions, clock
+        )
+        service.servicers += [
+            HistoryRpc(ChangeFeed(changes, service.rdis), revisions, erasing, service.uploads),
+            HistoryInternalRpc(Undoing(store, archive, outbox, clock), erasing),
+        ]
+        service.every(_ARCHIVE_SECONDS, archive.run)
