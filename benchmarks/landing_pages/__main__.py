@@ -33,6 +33,7 @@ from benchmarks.landing_pages.models import NothingKept, Recorded, Rules
 from benchmarks.landing_pages.pages import Facts, Page, pages_from
 
 _DAY = 86_400
+_DATASETS = 105
 
 
 class _NoArcs:
@@ -131,8 +132,7 @@ def _share(part: int, whole: int) -> str:
 
 
 async def _measure(arguments: argparse.Namespace) -> int:
-    sizes = (8, 2) if arguments.tuning else (100, 20)
-    pages = pages_from(arguments.records, *sizes, tuning=arguments.tuning)[: arguments.first]
+    pages = pages_from(arguments.records, _DATASETS, tuning=arguments.tuning)[: arguments.first]
     options, columns, absent = ModelSettings.load(), {}, 0
     models: dict[str, Rules | Recorded] = {"rules": Rules()}
     if options.model_url and options.model_name:
@@ -158,8 +158,8 @@ def main() -> int:
     add = parser.add_argument
     add("records", nargs="+", type=Path, help="JSON arrays of schema.org datasets")
     add("--replies", type=Path, default=Path("build/bench/replies.jsonl"), help="kept, and reused")
-    add("--first", type=int, metavar="N", help="only so many of the 120 pages")
-    add("--tuning", action="store_true", help="10 other pages, for work on the prompt")
+    add("--first", type=int, metavar="N", help="only so many of the pages")
+    add("--tuning", action="store_true", help="other pages, for work on prompt and checks")
     return asyncio.run(_measure(parser.parse_args()))
 
 

@@ -37,11 +37,12 @@ class Recorded(OpenAiModel):
                 print(json.dumps(self._rows[key]), file=file)
         row = self._rows[key]
         self.seconds += row["seconds"]
-        return Reply(row["text"], row["tokens"])
+        return Reply(row["text"], row["tokens"], row.get("is_cut", False))
 
 
 class Rules:
-    """The baseline: labels, the first heading, and the first value of each kind."""
+    """The worst case: it calls every page a dataset, and takes labels, the first heading and the
+    first value of each kind."""
 
     seconds = 0.0
 
@@ -60,8 +61,8 @@ class Rules:
         heading = next((line.text for line in lines if line.is_heading), "")
         answer = Answer(
             "dataset",
-            after("tit(le|el)") or heading,
-            [after("author|creator|autor")],
+            after("tit(le|el)") or heading or first("title"),
+            [after("author|creator|autor") or first("creators")],
             first("doi"),
             first("published"),
             first("license"),

@@ -5,8 +5,9 @@ import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
-from itertools import chain, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,20 @@ from benchmarks.fidelity.records import as_read
 
 # The values of each field, as the page shows them.
 type Facts = dict[str, list[str]]
+# Gives a page's body, and those of a record's values that it shows.
+type Layout = Callable[[Facts], tuple[str, Facts]]
 
+_TEMPLATES = Path(__file__).with_name("templates.txt")
+_PLACEHOLDERS = {
+    "title": "title",
+    "authors": "creators",
+    "name": "creators",
+    "date": "published",
+    "doi": "doi",
+    "licence": "license",
+    "description": "description",
+}
+_CC_BY = "https://creativecommons.org/licenses/by/4.0"
 _DOI = re.compile(r"(?:https://(?:dx\.)?doi\.org/)?(10\.\d+/\S+)")
 _LICENCE = re.compile(r"https?://creativecommons\.org/licenses/([a-z-]+)/(\d\.\d)")
 _MOST_KEYWORDS = 8
@@ -32,21 +46,48 @@ class Page:
     facts: Facts = field(default_factory=dict)
 
 
-def pages_from(files: Sequence[Path], datasets: int, others: int, *, tuning: bool) -> list[Page]:
-    """Mixed, so that any start of the list is a fair sample. Those for tuning share no record."""
+def pages_from(files: Sequence[Path], datasets: int, *, tuning: bool) -> list[Page]:
+    """Mixed, so that any start of the list is a fair sample. The pages for tuning share no record
+    and no template with the others."""
     pools = [_records(file)[:20] if tuning else _records(file)[20:] for file in files]
-    records = filter(None, chain.from_iterable(zip_longest(*pools)))
+    records = cycle(filter(None, chain.from_iterable(zip_longest(*pools))))
+    layouts = {one.__name__.strip("_"): one for one in _LAYOUTS}
+    layouts |= _templates("dataset", tuning=tuning)
     pages = []
-    for number in range(datasets):
-        layout = _LAYOUTS[number % len(_LAYOUTS)]
-        body, facts = layout(next(records))
-        pages.append(Page(layout.__name__.strip("_"), _framed(body), facts))
-    for number in range(others):
-        kinds = list(_others(next(records)).items())
-        kind, body = kinds[number % len(kinds)]
-        pages.append(Page(kind, _framed(body)))
+    for name in islice(cycle(layouts), datasets):
+        body, facts = layouts[name](next(records))
+        pages.append(Page(name, _framed(body), facts))
+    for name, layout in _templates("other", tuning=tuning).items():
+        pages.append(Page(name, _framed(layout(next(records))[0])))
     random.Random(1).shuffle(pages)
     return pages
+
+
+def _templates(kind: str, *, tuning: bool) -> dict[str, Layout]:
+    """One half of those of a kind, drawn at random."""
+    found = re.findall(rf"^== ({kind}.*)\n(.*)", _TEMPLATES.read_text(), re.MULTILINE)
+    random.Random(1).shuffle(found)
+    return {name: partial(_filled, template) for name, template in found[int(tuning) :: 2]}
+
+
+def _filled(template: str, facts: Facts) -> tuple[str, Facts]:
+    if "{authors}" not in template:
+        facts = facts | {"creators": facts["creators"][:1]}
+    facts = facts | {"doi": facts["doi"] or ["10.5072/made.1"]}
+    facts = _with_licence_named(facts | {"license": facts["license"] or [_CC_BY]})
+    values = {name: _each("{}", facts[field], "; ") for name, field in _PLACEHOLDERS.items()}
+    values["name"] = escape(facts["creators"][0])
+    shown = {field for name, field in _PLACEHOLDERS.items() if f"{{{name}}}" in template}
+    body = "".join(map(_element, template.split(" | "))).format(**values)
+    return body, {field: texts if field in shown else [] for field, texts in facts.items()}
+
+
+def _element(line: str) -> str:
+    marks, _, heading = line.partition(" ")
+    if set(marks) == {"#"}:
+        return f"<h{len(marks)}>{heading}</h{len(marks)}>"
+    label, is_labelled, value = line.partition(" ::")
+    return f"<dl><dt>{label}</dt><dd>{value}</dd></dl>" if is_labelled else f"<div>{line}</div>"
 
 
 def _records(file: Path) -> list[Facts]:
@@ -182,29 +223,4 @@ def _plain(facts: Facts) -> tuple[str, Facts]:
     return f"<div>{'<br>'.join(filter(None, lines))}</div>", facts | {"keywords": []}
 
 
-_LAYOUTS: list[Callable[[Facts], tuple[str, Facts]]] = [
-    _table,
-    _sidebar,
-    _german,
-    _sections,
-    _plain,
-]
-
-
-def _others(facts: Facts) -> dict[str, str]:
-    """Most have names, a date or a DOI, as a dataset has."""
-    title, name = escape(facts["title"][0]), escape(facts["creators"][0])
-    authors, date = _each("{}", facts["creators"], "; "), _each("{}", facts["published"])
-    return {
-        "news": f"<h1>New results from our field trials</h1><p>By {name}</p><p>{date}</p>"
-        f"<p>At this year's annual meeting our group presented its work on “{title}”.</p>",
-        "person": f"<h1>{name}</h1><p>Senior scientist</p><p>Room 214, phone 0123 4567</p>"
-        f"<h2>Selected work</h2><ul><li>{title}</li><li>{_RELATED}</li></ul>",
-        "search": f"<h1>Search results</h1><p>3 datasets found</p><h3>{title}</h3><p>{authors}</p>"
-        "<h3>Rainfall at Hohenau</h3><p>Jan Meier</p><h3>Weed counts 2018</h3><p>Ole Brandt</p>",
-        "article": f"<p>Journal article</p><h1>{title}</h1><p>{authors}</p><p>Journal of Field "
-        f"Research 12(3), pages 45-67, {date}</p><p>DOI: 10.5072/jfr.12.45</p>"
-        + _each("<h2>Abstract</h2><p>{}</p>", facts["description"]),
-        "policy": "<h1>Terms of use</h1><p>Unless a record says otherwise, the data in this "
-        f"repository may be used under CC BY 4.0.</p><p>Responsible: {name}</p>",
-    }
+_LAYOUTS: list[Layout] = [_table, _sidebar, _german, _sections, _plain]

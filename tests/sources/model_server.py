@@ -55,6 +55,8 @@ class ModelServer:
         self.script, self.answers = honest, Answers()
         self.requests, self.keys, self.files, self.batches = [], set(), {}, {}
         self.finishes_batches = True
+        # As a reasoning model: the tokens that it needs before it answers.
+        self.thinking, self.refuses_max_tokens = 0, False
         self.released = asyncio.Event()
         self.app = web.Application()
         self.app.add_routes(
@@ -74,7 +76,13 @@ class ModelServer:
         return ModelSetup(options, self.answers)
 
     def _answer(self, body):
+        if self.refuses_max_tokens and (refused := {"max_tokens", "temperature"} & body.keys()):
+            message = f"Unsupported parameter: '{min(refused)}' is not supported with this model."
+            return web.json_response({"error": {"message": message}}, status=400)
         self.requests.append(body)
+        if self.thinking > (body.get("max_tokens") or body["max_completion_tokens"]):
+            choice = {"message": {"content": ""}, "finish_reason": "length"}
+            return {"choices": [choice], "usage": {"total_tokens": TOKENS}}
         answer = self.script(body["messages"][-1]["content"])
         if not isinstance(answer, dict | str):
             return answer

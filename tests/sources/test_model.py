@@ -61,8 +61,8 @@ async def test_only_pages_that_give_nothing_else_are_sent_and_only_if_asked(pull
     website.pages["/about"] = "<h1>About us</h1>"
     pulled = await pull()
     assert sorted(pulled.titles().values()) == ["Moths of Lake 0", "Tagged"]
-    assert [one["response_format"]["type"] for one in model.requests] == ["json_schema"] * 2
-    assert pulled.summary.ending() == ("COMPLETED", False, "The model used 1,400 tokens.")
+    assert [one["response_format"]["type"] for one in model.requests] == ["json_schema"]
+    assert pulled.summary.ending() == ("COMPLETED", False, "The model used 700 tokens.")
 
 
 async def test_the_crate_has_the_pages_values_and_names_the_model(pull, model):
@@ -134,7 +134,7 @@ async def test_an_unchanged_night_makes_no_call(pull, website, model):
     pulled.arcs.clear()  # The kept answer gives the same crate.
     assert ((await pull()).stored, model.requests) == (first, [])
     model.answers.clear()  # The ARC alone vouches for its page.
-    assert ((await pull()).seen, len(model.requests)) == (list(first), 1)
+    assert ((await pull()).seen, len(model.requests)) == (list(first), 0)
 
     assert (await pull(more="<p>Version 2</p>")).crates == list(first)
     await pull(more="<p>Version 2</p>", setup=model.setup("other"))
@@ -197,6 +197,39 @@ async def test_an_answer_that_breaks_the_schema_costs_its_page_once(pull, model,
     assert pulled.failed(None, "/1: The model's answer does not follow the schema")
     model.script = honest
     assert (await pull(2)).crates == ["10.5072/moths.1"]
+
+
+@pytest.mark.parametrize("start", ["<title>Archive</title><main>", "<meta charset=utf-8><article>"])
+async def test_a_page_needs_no_body_tag(pull, website, start):
+    website.pages["/a"] = landing_page(0).replace("<html><body>", f"<!doctype html>{start}")
+    assert fields(await pull(0)) == WHOLE
+
+
+@pytest.mark.parametrize("refuses", [True, False])
+async def test_a_reasoning_model_gets_tokens_to_think_with(pull, model, refuses):
+    model.thinking, model.refuses_max_tokens = 3000, refuses
+    pulled = await pull(8)
+    assert (len(pulled.crates), pulled.failures) == (8, [])
+    # Only the questions that were already under way are asked twice.
+    assert len(model.requests) <= 8 + 4
+    assert pulled.summary.model_tokens == TOKENS * len(model.requests)
+
+
+async def test_a_model_that_thinks_too_long_is_named_as_the_cause(pull, model):
+    model.thinking = 9000
+    assert (await pull()).failed(None, "8,500 tokens before it had answered. Remedy: Raise")
+    assert fields(await pull(setup=model.setup(model_thinking_tokens=9000))) == WHOLE
+
+
+async def test_thinking_stays_within_the_budget(pull, model):
+    model.thinking = 3000
+    assert (await pull(model_tokens=4000)).failed(None, "budget of 4,000 tokens is spent")
+
+
+async def test_a_batch_that_was_cut_off_is_sent_again_with_more_tokens(pull, model):
+    model.thinking, model.refuses_max_tokens = 3000, True
+    assert (await pull(model_batch=True)).failed(None, "The next pull gives it more")
+    assert fields(await pull(model_batch=True)) == WHOLE
 
 
 async def test_a_batch_outlives_its_pull_and_is_sent_once(pull, model):

@@ -131,6 +131,11 @@ class Site:
         site = cls(plain_url(url), frozenset(addresses), rate, tuple(exclude), login, *options)
         return replace(site, filter=_filter_in(filter)) if filter else site
 
+    @property
+    def has_pages(self) -> bool:
+        """Whether its records are web pages, which a browser or a model could read."""
+        return self.kind in _KINDS_WITH_PAGES
+
     def allows(self, scheme: str, host: str | None, port: int | None) -> bool:
         return scheme in _USUAL_PORTS and (host, port) in self.addresses
 

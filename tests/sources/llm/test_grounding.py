@@ -10,6 +10,7 @@ PEOPLE = ["Ida Berg", "Tom van Dijk"]
 
 
 def values(html, title, **answer):
+    html += "<p>Resource type: Dataset</p>"
     question = question_about(Document("", html.encode(), "text/html; charset=utf-8"), "tiny", 4096)
     choice = ground(Answer("dataset", title, **answer), question)
     return {key: [span.text_in(question.lines) for span in spans] for key, spans in choice.items()}

@@ -45,3 +45,18 @@ async def fallbacks_for(
             resources.push_async_callback(server.aclose)
             asking = Asking(server, model.options, model.answers, summary, seconds)
         yield Fallbacks(summary, browser, asking)
+
+
+def why_no_dataset(site: Site) -> str:
+    """For a page that gave none. It advises only the readers that the source has not tried."""
+    causes = ["the site turns crawlers away"]
+    if site.has_pages and not site.browser:
+        causes.append("a script writes its metadata (try --browser)")
+    if site.model:
+        causes.append("its text does not show it to be a dataset, or the model found none there")
+    elif site.has_pages:
+        causes.append("it has only text (try --model)")
+    return (
+        f"Nothing there describes a dataset. Likely causes: {', '.join(causes)}, or the source's "
+        "URL or kind is wrong"
+    )

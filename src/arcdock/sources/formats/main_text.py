@@ -23,8 +23,9 @@ _INLINE = re.compile(
     "a|abbr|b|bd[io]|big|cite|code|data|dfn|em|font|i|img|ins|kbd|mark|nobr|q|small|span|strong"
     "|sub|sup|time|tt|u|var|wbr"
 )
+# Not <head>: on a page with no <body> tag, libxml2 leaves elements such as <main> in there.
 _NO_TEXT = re.compile(
-    "head|script|style|template|noscript|svg|iframe|object|button|select|textarea|dialog|del"
+    "title|script|style|template|noscript|svg|iframe|object|button|select|textarea|dialog|del"
 )
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _FRAME = re.compile(
@@ -59,7 +60,7 @@ class Line(Struct, frozen=True):
     text: str
     # Where its value begins, after a label or what may be one.
     start: int = 0
-    # The markup sets its label apart. Otherwise the colon may be the text's own.
+    # Its label is an element of its own. Otherwise the colon may belong to the text.
     is_labelled: bool = False
     is_heading: bool = False
     # It is the next paragraph of the same element as the line before.
@@ -127,7 +128,7 @@ def _is_left_out(element: etree._Element, tag: str) -> bool:
     names = [tag, element.get("id", ""), element.get("role", ""), *element.get("class", "").split()]
     if not any(map(_FRAME.fullmatch, names)):
         return False
-    # A record may have a header of its own.
+    # A header within <main> or <article> is the record's own, and not the site's frame.
     is_inner = any(name.endswith("header") for name in names) and any(
         True for _ in element.iterancestors("main", "article")
     )

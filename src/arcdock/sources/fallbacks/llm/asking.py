@@ -5,11 +5,12 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from itertools import batched
+from itertools import batched, starmap
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import msgspec
+from msgspec.structs import replace
 
 from arcdock.sources.fallbacks.llm.grounding import Choice, ground
 from arcdock.sources.fallbacks.llm.ports import Kept, KeptAnswers, Model, ModelDownError, Reply
@@ -44,9 +45,11 @@ class Asking:
         self._answers = answers
         self._summary = summary
         self._deadline = time.monotonic() + seconds
-        # With the most that the open questions can cost.
+        # Tokens used, plus the most that the unanswered questions can cost.
         self._spent: Counter[Site] = Counter()
         self._open = 0
+        # An answer was cut off, so from then on each question has tokens for thinking.
+        self._thinks = False
         self._settled = asyncio.Condition()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._outage: list[str] = []
@@ -61,6 +64,8 @@ class Asking:
             kept = await self._answers.get(key) or Kept()
             if kept.choice is not None:
                 return kept.choice
+            if self._thinks or kept.needs_thinking:
+                question = self._with_thinking(question)
             if not site.model_batch:
                 return await self._ask(site, question)
             if kept.ticket:
@@ -78,10 +83,9 @@ class Asking:
             except SourceError as error:
                 self._batched |= {question.key: str(error) for question in questions}
                 continue
-            # They are noted before the batch starts, so that no restart loses or repeats it.
-            await asyncio.gather(
-                *(self._answers.put(q.key, Kept(ticket=ticket)) for q in questions)
-            )
+            # The ticket is kept before the batch starts, so that no restart loses or repeats it.
+            kept = {q.key: Kept(None, ticket, q.thinking_tokens > 0) for q in questions}
+            await asyncio.gather(*starmap(self._answers.put, kept.items()))
             self._sent[ticket] = {question.key: question for question in questions}
         pause = 0.5
         while self._sent:
@@ -119,7 +123,14 @@ class Asking:
             self._open -= 1
             async with self._settled:
                 self._settled.notify_all()
+        if reply.is_cut and not question.thinking_tokens:
+            self._summary.note_tokens(_cost(question, reply))
+            self._thinks = True
+            return await self._ask(site, self._with_thinking(question))
         return await self._take(question, reply)
+
+    def _with_thinking(self, question: Question) -> Question:
+        return replace(question, thinking_tokens=self.options.model_thinking_tokens)
 
     async def _reserve(self, site: Site, question: Question) -> None:
         def fits() -> bool:
@@ -136,7 +147,7 @@ class Asking:
         try:
             answer = msgspec.json.decode(reply.text, type=Answer)
         except (msgspec.DecodeError, RecursionError):
-            raise SourceError("The model's answer does not follow the schema") from None
+            raise SourceError(_why_unreadable(question, reply)) from None
         choice = ground(answer, question)
         await self._answers.put(question.key, Kept(choice))
         return choice
@@ -157,8 +168,9 @@ class Asking:
                 self._batched[key] = await self._take(question, replies[key])
             except SourceError as error:
                 self._batched[key] = str(error)
-                await self._answers.put(key, Kept())
-        with suppress(SourceError):  # The answers are safe.
+                is_cut = key in replies and replies[key].is_cut
+                await self._answers.put(key, Kept(needs_thinking=is_cut))
+        with suppress(SourceError):  # The answers are kept, so only tidying has failed.
             await self._model.discard_batch(ticket)
 
     def _is_down(self) -> bool:
@@ -167,6 +179,15 @@ class Asking:
     def _unread(self, cause: str) -> SourceError:
         self._summary.note_unread(cause)
         return SourceError(cause)
+
+
+def _why_unreadable(question: Question, reply: Reply) -> str:
+    if not reply.is_cut:
+        return "The model's answer does not follow the schema"
+    cause = f"The model used its {question.reply_tokens:,} tokens before it had answered"
+    if question.thinking_tokens:
+        return f"{cause}. Remedy: Raise ARCDOCK_MODEL_THINKING_TOKENS"
+    return f"{cause}. The next pull gives it more, to think with"
 
 
 def _cost(question: Question, reply: Reply) -> int:

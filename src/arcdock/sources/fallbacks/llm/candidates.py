@@ -48,7 +48,7 @@ _OF_ANOTHER_ROLE = re.compile(
 _NOT_IN_A_NAME = re.compile(r"[\d:?!@]")
 _BYLINE = re.compile(r"\A(?:(?:created |data )?by|von) ", re.IGNORECASE)
 _AFTER_A_NAME = re.compile(r"\s*\([^()]*\)|[⁰¹²³⁴⁵⁶⁷⁸⁹*†]+|\^\w+(?:,\w\b)*")
-# "Reference genome" and "Supplementary data" are titles.
+# Captions over other works. Narrow, since "Reference genome" or "Supplementary data" is a title.
 _OF_ANOTHER_WORK = re.compile(
     r"\b(?:references?|referenzen|literature?|bibliography|publications|articles?|papers?)\W*\Z"
     r"|\A(?:is )?(?:related|similar|cited by|see also|part of|supplement to|based on|verwandte"
@@ -84,7 +84,7 @@ def candidates_in(lines: Sequence[Line]) -> dict[str, list[Span]]:
         "description": _descriptions,
         "keywords": _keywords,
     }
-    own = list(_own_lines(lines))
+    own = list(own_lines(lines))
     return {
         field: list(
             islice((Span(n, *at) for n, caption in own for at in find(lines[n], caption)), _MOST)
@@ -93,7 +93,7 @@ def candidates_in(lines: Sequence[Line]) -> dict[str, list[Span]]:
     }
 
 
-def _own_lines(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
+def own_lines(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
     """The number and the caption of each line, but for those that are about another work."""
     heading = ""
     for number, line in enumerate(lines):
@@ -116,7 +116,8 @@ def _titles(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 
 
 def _first_names(line: Line, caption: str) -> Iterator[tuple[int, int]]:
-    """Of a list. An organisation with no caption is mostly the site's own, or an affiliation."""
+    """The first name of each list of names. An organisation counts only under a caption such as
+    "Authors": elsewhere it is mostly the site's own, or an affiliation."""
     if line.is_heading or _OF_ANOTHER_ROLE.search(caption) or _OF_KEYWORDS.search(caption):
         return
     for names in readings_of(line):
@@ -140,7 +141,7 @@ def _is_licence_notice(line: Line) -> bool:
 
 
 def _keywords(line: Line, caption: str) -> Iterator[tuple[int, int]]:
-    """Only the page's caption tells them from any other list."""
+    """Only a caption tells keywords from any other list."""
     first = re.split("[,;]", line.text[line.start :])[0]
     is_list = not line.is_heading and len(first.split()) <= _MOST_WORDS_OF_A_KEYWORD
     if is_list and _OF_KEYWORDS.search(caption):
@@ -148,7 +149,7 @@ def _keywords(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 
 
 def _dois(line: Line, caption: str) -> Iterator[tuple[int, int]]:
-    """A description cites other works."""
+    """A DOI within a description is mostly another work's, so it is no candidate."""
     is_description = is_prose(line) and (
         len(line.text) > PROSE_LENGTH or _OF_A_DESCRIPTION.search(caption)
     )
@@ -162,7 +163,7 @@ def _dois(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 
 
 def _dates(line: Line, caption: str) -> Iterator[tuple[int, int]]:
-    """A year in a title or in prose is what the data is about."""
+    """A year in a title or in prose is what the data is about, and no date of publication."""
     if line.is_heading or len(line.text) > PROSE_LENGTH or _OF_ANOTHER_EVENT.search(caption):
         return
     for found in _DATE.finditer(line.text):

@@ -16,7 +16,7 @@ from arcdock.sources.fallbacks.llm.question import Answer, Question
 from arcdock.sources.formats.main_text import Line
 from arcdock.sources.records import Document, Linked
 
-# By schema.org's term. It holds no text, and is empty for a page that is no dataset.
+# Where each field is, by schema.org's term. It is empty for a page that is no dataset.
 type Choice = dict[str, list[Span]]
 
 _MOST_POINTERS = 100
@@ -43,7 +43,7 @@ def ground(answer: Answer, question: Question) -> Choice:
 
 
 def chosen(choice: Choice, lines: Sequence[Line], model: str, page: Document) -> list[Linked]:
-    """A format. Each text is cut out of the page: none is the model's."""
+    """The dataset that a choice describes. Each text is cut out of the page, never the model's."""
     texts = {term: [span.text_in(lines) for span in spans] for term, spans in choice.items()}
     values = {term: one if term == "creator" else "\n\n".join(one) for term, one in texts.items()}
     label = {"name": "Fields chosen by", "value": f"the language model {model}"}
@@ -75,7 +75,7 @@ def _letters(text: str) -> str:
 
 
 def _description(question: Question, pointer: str | None, title: Span) -> list[Span]:
-    """With the paragraphs that follow it."""
+    """The description, with the paragraphs that follow it."""
     spans = [one for one in _beginning(question, "description", pointer) if one.line != title.line][
         :1
     ]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from http import HTTPStatus
@@ -13,7 +14,7 @@ from openai.types import Batch
 
 from arcdock.sources.fallbacks.llm.options import ModelOptions
 from arcdock.sources.fallbacks.llm.ports import ModelDownError, Reply
-from arcdock.sources.fallbacks.llm.question import ANSWER_TOKENS, Question
+from arcdock.sources.fallbacks.llm.question import Question
 from arcdock.sources.records import SourceError
 
 _ENDPOINT: Final = "/v1/chat/completions"
@@ -24,9 +25,10 @@ _HINTS = {
     401: ": check ARCDOCK_MODEL_KEY",
     404: ": check ARCDOCK_MODEL_URL, which mostly ends in /v1, and ARCDOCK_MODEL_NAME",
 }
+_REFUSED_BY_REASONING = re.compile("max_tokens|temperature")
 _ATTEMPTS = 2
 
-# Its debug messages quote each request.
+# The library's debug messages quote each request, and so each page.
 logging.getLogger("openai").setLevel(logging.WARNING)
 
 
@@ -36,6 +38,7 @@ class _Message(msgspec.Struct):
 
 class _Choice(msgspec.Struct):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Usage(msgspec.Struct):
@@ -47,8 +50,11 @@ class _Completion(msgspec.Struct):
     usage: _Usage | None = None
 
     def reply(self) -> Reply:
-        text = self.choices[0].message.content if self.choices else None
-        return Reply(text or "", self.usage.total_tokens if self.usage else None)
+        choice = self.choices[0] if self.choices else _Choice(_Message())
+        # Some servers leave a model's thinking in front of its answer.
+        text = (choice.message.content or "").rpartition("</think>")[2]
+        tokens = self.usage.total_tokens if self.usage else None
+        return Reply(text, tokens, is_cut=choice.finish_reason == "length")
 
 
 class _Response(msgspec.Struct):
@@ -67,9 +73,10 @@ class OpenAiModel:
         self._name = options.model_name
         self._seconds = options.model_seconds
         self._batches: dict[str, Batch] = {}
+        self._is_reasoning = False
         self._client = openai.AsyncOpenAI(
             base_url=str(options.model_url),
-            # Without one, the library would send OPENAI_API_KEY to this server.
+            # Without a key, the library would send OPENAI_API_KEY to this server.
             api_key=options.model_key.get_secret_value() if options.model_key else "none",
             timeout=options.model_seconds,
             max_retries=_ATTEMPTS - 1,
@@ -79,15 +86,23 @@ class OpenAiModel:
         await self._client.close()
 
     async def ask(self, question: Question) -> Reply:
+        create = self._client.chat.completions.with_raw_response.create
         async with self._calling():
-            completions = self._client.chat.completions.with_raw_response
-            response = await completions.create(**self._request(question))
+            try:
+                response = await create(**self._request(question, reasoning=self._is_reasoning))
+            except openai.BadRequestError as error:
+                if not _REFUSED_BY_REASONING.search(error.message):
+                    raise
+                response = await create(**self._request(question, reasoning=True))
+                self._is_reasoning = True
             return msgspec.json.decode(response.content, type=_Completion).reply()
 
     async def prepare_batch(self, questions: Sequence[Question]) -> str:
+        # A batch has no second try, and any server with batches takes the form for reasoning.
+        bodies = {one.key: self._request(one, reasoning=True) for one in questions}
         content = msgspec.json.Encoder().encode_lines(
-            {"custom_id": one.key, "method": "POST", "url": _ENDPOINT, "body": self._request(one)}
-            for one in questions
+            {"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}
+            for key, body in bodies.items()
         )
         async with self._calling():
             return (
@@ -97,8 +112,8 @@ class OpenAiModel:
     async def collect_batch(self, ticket: str) -> Mapping[str, Reply] | None:
         async with self._calling():
             batch = await self._batch_of(ticket)
-            with suppress(openai.NotFoundError, openai.BadRequestError):  # Its files are gone.
-                # A second attempt could start it twice.
+            with suppress(openai.NotFoundError, openai.BadRequestError):  # Files are gone.
+                # No retries: a second attempt could start the batch twice.
                 batches = self._client.with_options(max_retries=0).batches
                 batch = self._batches[ticket] = batch or await batches.create(
                     input_file_id=ticket, endpoint=_ENDPOINT, completion_window="24h"
@@ -127,15 +142,18 @@ class OpenAiModel:
                 return batch
         return None
 
-    def _request(self, question: Question) -> dict[str, Any]:
+    def _request(self, question: Question, *, reasoning: bool = False) -> dict[str, Any]:
+        """OpenAI's reasoning models refuse `max_tokens` and a temperature. Other servers may not
+        know `max_completion_tokens`, and would then write without a limit."""
         schema = {"name": "page", "strict": True, "schema": question.schema}
-        return {
+        request: dict[str, Any] = {
             "model": self._name,
             "messages": question.messages,
             "response_format": {"type": "json_schema", "json_schema": schema},
-            "temperature": 0,
-            "max_tokens": ANSWER_TOKENS,
         }
+        if reasoning:
+            return request | {"max_completion_tokens": question.reply_tokens}
+        return request | {"temperature": 0, "max_tokens": question.reply_tokens}
 
     @asynccontextmanager
     async def _calling(self) -> AsyncIterator[None]:

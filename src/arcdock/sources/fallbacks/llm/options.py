@@ -18,6 +18,8 @@ class ModelOptions(BaseModel, frozen=True, use_attribute_docstrings=True):
     """That server's key, if it needs one."""
     model_window: int = Field(4096, ge=2048)
     """The tokens that the model takes at once. A page's text is cut to fit."""
+    model_thinking_tokens: int = Field(8000, gt=0)
+    """The tokens that a reasoning model may think with, for each page."""
     model_seconds: float = Field(300, gt=0)
     """How long one answer of the model may take."""
 

@@ -18,6 +18,8 @@ class Reply(Struct, frozen=True):
     text: str
     # None if the server does not tell.
     tokens: int | None = None
+    # The model reached its limit of tokens before it had finished.
+    is_cut: bool = False
 
 
 class Model(Protocol):
@@ -29,7 +31,7 @@ class Model(Protocol):
         """Gives the batch's ticket. Nothing is computed yet."""
 
     async def collect_batch(self, ticket: str) -> Mapping[str, Reply] | None:
-        """Starts it, unless that was done. None while it runs; then the replies that it has."""
+        """Starts the batch if need be. None while it runs; then its replies, by question key."""
 
     async def discard_batch(self, ticket: str) -> None:
         """Deletes its texts from the server."""
@@ -42,6 +44,8 @@ class Kept(Struct, frozen=True, omit_defaults=True):
 
     choice: Choice | None = None
     ticket: str | None = None
+    # A batch's answer was cut off, so the question needs tokens for thinking.
+    needs_thinking: bool = False
 
 
 class KeptAnswers(Protocol):

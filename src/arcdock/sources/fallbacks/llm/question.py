@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from arcdock.sources.fallbacks.llm.candidates import Span, candidates_in
+from arcdock.sources.fallbacks.llm.evidence import shows_a_dataset
 from arcdock.sources.formats.main_text import Line, main_text
 from arcdock.sources.records import Document
 
@@ -17,7 +18,7 @@ _GROUNDING_VERSION = 1
 # The model points at a long value by its start, so it need not read or write the rest.
 _SHOWN_LENGTH = 140
 _POINTER_WORDS = 6
-# Few tokenizers need more.
+# A low estimate, so that a page fits the window with nearly any tokenizer.
 _BYTES_PER_TOKEN = 2
 _SHOWN_WHOLE = ("creators", "doi", "published", "license")
 _KINDS = ["dataset", "article", "news", "person", "list", "other"]
@@ -58,7 +59,7 @@ _EXAMPLES = {
         "moths, traps",
     ),
 }
-# It is the same for all pages, so a server can keep it computed.
+# The same for all pages, so that a server can cache it.
 _PREFIX = [
     {"role": "system", "content": _INSTRUCTION},
     *(
@@ -76,6 +77,12 @@ class Question(msgspec.Struct, frozen=True):
     lines: list[Line]
     candidates: dict[str, list[Span]]
     shown: str
+    # The tokens that a reasoning model may use before it answers.
+    thinking_tokens: int = 0
+
+    @property
+    def reply_tokens(self) -> int:
+        return ANSWER_TOKENS + self.thinking_tokens
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -83,9 +90,9 @@ class Question(msgspec.Struct, frozen=True):
 
     @property
     def most_tokens(self) -> int:
-        """Hosted models count the schema too."""
+        """The most that the question can cost. Hosted models count the schema too."""
         size = _PREFIX_BYTES + len(msgspec.json.encode([self.shown, self.schema]))
-        return size // _BYTES_PER_TOKEN + ANSWER_TOKENS
+        return size // _BYTES_PER_TOKEN + self.reply_tokens
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -114,11 +121,15 @@ def _pointer(field: str, text: str) -> str:
 
 
 def question_about(page: Document, model: str, window: int) -> Question | None:
-    """Runs in the sandbox. `window` is the model's, in tokens. None if the page has no text."""
+    """Runs in the sandbox. `window` is the model's, in tokens. None if the page does not show
+    that it is a dataset's, so that it costs no call."""
     lines = main_text(page)
+    candidates = candidates_in(lines)
+    if not shows_a_dataset(lines, candidates):
+        return None
     room = (window - ANSWER_TOKENS) * _BYTES_PER_TOKEN - _PREFIX_BYTES
     shown = []
-    for text in _shortened(lines, candidates_in(lines)):
+    for text in _shortened(lines, candidates):
         if (room := room - len(text.encode()) - 1) < 0:
             break
         shown.append(text)
