@@ -77,7 +77,11 @@ def test_a_mycore_object_becomes_schema_org():
         "institution": f"{CODES}/institutes#G",
         "publisher": "Archive",
         "datePublished": "2025-03-04",
-        "license": {"@type": "CreativeWork", "name": "CC BY-SA 4.0"},
+        "license": {
+            "@type": "CreativeWork",
+            "name": "CC BY-SA 4.0",
+            "url": "https://creativecommons.org/licenses/by-sa/4.0/",
+        },
         "conditionsOfAccess": {"@type": "CreativeWork", "name": "unlimited"},
         "inLanguage": "en",
         "keywords": ["moths", "light traps"],

@@ -41,7 +41,7 @@ _DESCRIBED = re.compile(r'"@type"\s*:\s*"[^"]*Dataset"|type(?:of)?="[^"]*Dataset
 
 @dataclass(frozen=True)
 class PageLimits:
-    # Without the time that its requests wait and take.
+    # The time that the page's requests wait and take does not count.
     seconds: float = 30
     quiet_seconds: float = 1.5
     memory_mb: int = 1024
@@ -94,7 +94,7 @@ class Browser:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 url, html = done.pop().result()
             except (playwright.Error, TimeoutError, SourceError) as error:
-                await self.aclose()  # It may be stuck, or hold the page's memory.
+                await self.aclose()  # The browser may be stuck, or hold the page's memory.
                 crash = SourceError(_CRASH)
                 raise rendering.failure or (
                     error if isinstance(error, SourceError) else crash
@@ -118,7 +118,7 @@ class Browser:
                 browser = await driver.chromium.launch(
                     executable_path=chromium(),
                     args=_ARGUMENTS,
-                    chromium_sandbox=os.geteuid() != 0,  # It does not start as root.
+                    chromium_sandbox=os.geteuid() != 0,  # As root, the sandbox cannot start.
                     env={k: v for k, v in os.environ.items() if not k.startswith("ARCDOCK_")},
                 )
                 self._running.push_async_callback(browser.close)
@@ -170,7 +170,7 @@ class Browser:
     async def _answer(self, route: playwright.Route, rendering: _Rendering) -> None:
         request = route.request
         with suppress(playwright.Error):  # The page may be closed by now.
-            if request.resource_type == "stylesheet":  # Some scripts wait for theirs.
+            if request.resource_type == "stylesheet":  # Some scripts wait for their styles.
                 await route.fulfill(content_type="text/css", body="")
             elif request.resource_type not in _FETCHED or rendering.failure:
                 await route.abort()

@@ -49,6 +49,8 @@ _ROLES = {"aut": "author", "cre": "creator", "ctb": "contributor", "edt": "edito
 _AGENTS = {"personal": "Person", "corporate": "Organization", "conference": "Organization"}
 # Attributes that only say how a value is written or linked.
 _MARKUP = ("{http://www.w3.org/1999/xlink}type", "altRepGroup", "encoding", "keyDate", "ID")
+# Earlier versions have national forms, so their codes do not tell the URL.
+_CC_4 = re.compile(r"cc_(by(?:-nc)?(?:-sa|-nd)?)_4\.0")
 _OBJECT_URL = re.compile(r"(.*)/api/v2/objects/([^/?#]+)")
 
 
@@ -182,8 +184,10 @@ def _rights(fields: Node) -> Iterator[tuple[str, Any]]:
         kind, link = take_text(condition, "type").lower(), take_text(condition, "href")
         text = _text(condition)
         if "/classifications/" in link:  # A code of MyCoRe's, such as mir_licenses#cc_by-sa_4.0.
-            code, link = link.rpartition("#")[2].replace("_", " "), ""
-            text = text or (code.upper() if code.startswith("cc") else code)
+            code = link.rpartition("#")[2]
+            text = text or (code.upper() if code.startswith("cc") else code).replace("_", " ")
+            found = _CC_4.fullmatch(code)
+            link = f"https://creativecommons.org/licenses/{found[1]}/4.0/" if found else ""
         work = thing("CreativeWork", {}, name=text, url=link)
         if "restriction" in kind or kind == "embargo":
             yield "conditionsOfAccess", work

@@ -17,7 +17,7 @@ class _Named(msgspec.Struct):
 
 
 async def pages(session: Session) -> AsyncGenerator[ListPage]:
-    """Goes on to an empty page: a short one may only show the server's own limit."""
+    """Asks until a page is empty: a short page may only show the server's own limit."""
     query = with_defaults(session.site.url, q="contentType:researchData")
     start, seen = 0, set[str]()
     while True:

@@ -30,8 +30,9 @@ _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 class Links(NamedTuple):
     pages: list[str]
-    # Further sitemaps, and the next page of a feed.
+    # Further sitemaps.
     lists: list[str]
+    # The next pages of a feed.
     continued_at: list[str]
     total: int | None = None
     is_excerpt: bool = False
