@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos manifests lock bench faults upgrade k8s gitea image packages
+.PHONY: install run test lint format protos manifests lock bench faults restores upgrade k8s gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -54,6 +54,9 @@ bench: install
 
 faults: install
 	$(BIN)/python -m tests.faults $(FAULT_ARGS)
+
+restores: install
+	$(BIN)/pytest -rs tests/restores/check_restores.py $(TEST_ARGS)
 
 upgrade: install
 	$(BIN)/pytest -rs tests/formats/check_upgrade.py $(TEST_ARGS)

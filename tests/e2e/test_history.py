@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from arcdock.kernel.ids import arc_id_of
-from arcdock.v1 import history_pb2_grpc, ingest_pb2
+from arcdock.v1 import harvest_pb2, harvest_pb2_grpc, history_pb2_grpc, ingest_pb2
 from benchmarks.crates import generate
 from tests.crate.samples import crate_bytes
 from tests.e2e.api import batch, git, ok, open_harvest, rows, settled, submit, upload
+from tests.support.files import files_with
 from tests.support.waiting import wait_until
 
 FOLLOWER = Path(__file__).parents[2] / "examples/follow_changes.py"
@@ -120,15 +121,6 @@ def own_stack(make_stack, tmp_path):
     return make_stack(settings={f"ARCDOCK_{name}": value for name, value in settings.items()})
 
 
-def files_with(text, *folders):
-    """Crates are compressed, but their identifier and name also stand as plain text."""
-    files = (file for folder in folders for file in folder.rglob("*") if file.is_file())
-    try:
-        return [file for file in files if text in file.read_bytes()]
-    except FileNotFoundError:  # A compaction has just ended.
-        return files_with(text, *folders)
-
-
 def test_an_erased_arc_is_in_no_store_and_stays_out(own_stack, tmp_path, tmp_path_factory):
     secret, rdi, copy = "Erika-Mustermann", "edal", tmp_path_factory.mktemp("copy")
     arc_id, other = arc_id_of(secret, rdi), crate_bytes("other")
@@ -155,6 +147,7 @@ def test_an_erased_arc_is_in_no_store_and_stays_out(own_stack, tmp_path, tmp_pat
         }
         assert {"couchdb", "nats"} < places
 
+        assert len(list(rows(client, "/v3/arcs", q=secret))) == 1
         assert client.delete(path).status_code == 422
         erased = ok(client.delete(path, params={"reason": "Consent withdrawn"}))
         assert (erased["metadata"]["status"], erased["identifier"]) == ("ERASED", "")
@@ -165,12 +158,21 @@ def test_an_erased_arc_is_in_no_store_and_stays_out(own_stack, tmp_path, tmp_pat
         next_night = ok(client.get(night(client, rdi, [crate(4), other], expected_datasets=2)))
         assert [group["cause"] for group in next_night["error_groups"]] == ["erased"]
 
-        wait_until(lambda: ok(client.get(path))["erasure"]["complete"])
+        wait_until(lambda: ok(client.get(path))["erasure"]["complete"], timeout=120)
+        assert not files_with(secret.encode(), own_stack.path, tmp_path)
         assert ok(client.get(path))["erasure"]["reason"] == "Consent withdrawn"
         invalid = json.dumps({"@graph": json.loads(crate(4))["@graph"]}).encode()
         [error] = ok(client.get(night(client, rdi, [invalid, other])))["errors"]
         assert (error["arc_id"], "was erased" in error["message"]) == (None, True)
-        wait_until(lambda: not files_with(secret.encode(), own_stack.path, tmp_path))
+        failing = open_harvest(client, rdi)
+        failure = {"identifier": secret, "failure": f"{secret} is gone", "location": secret}
+        request = harvest_pb2.SubmitArcsRequest(
+            harvest_id=failing.rpartition("/")[2], submissions=[failure]
+        )
+        with own_stack.channel("harvest") as channel:
+            list(harvest_pb2_grpc.HarvestServiceStub(channel).SubmitArcs(iter([request])))
+        assert ok(client.post(f"{failing}/complete"))["statistics"]["errors"] == 1
+        assert not files_with(secret.encode(), own_stack.path, tmp_path)
         assert not (own_stack.git_dir / f"{arc_id}.git").exists()
         for name in ("revisions", "arcs"):
             listed = couch.get(f"/arcdock_{name}/_all_docs?include_docs=true").json()["rows"]

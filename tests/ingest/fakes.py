@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from msgspec.structs import astuple
 
 from arcdock.contracts.counts import ArcCounts, Tally
-from arcdock.contracts.history import Loss, OwedErasure
+from arcdock.contracts.history import Loss
 from arcdock.contracts.submission import Outcome
 from arcdock.contracts.syncs import Backlog, SyncReport
 from arcdock.ingest.arcs.model.arc import ArcStatus, SyncState
@@ -95,10 +95,6 @@ class FakeArcIndex:
             ),
         )
 
-    async def owed_erasures(self, limit):
-        arcs = self._arcs(lambda arc: arc.erasure and not arc.erasure.reports_cleared)
-        return [OwedErasure(arc.arc_id, arc.rdi, arc.erasure.at) for arc in arcs[:limit]]
-
     async def harvested(self, query):
         harvest_id, outcome, after, skip, limit = astuple(query)
         return self._identifiers(
@@ -170,6 +166,10 @@ class FakeAnnouncer:
         return self.pause
 
 
+async def no_ledger():
+    pass
+
+
 class IngestWorld:
     def __init__(self, rdis=()):
         self.clock = FakeClock()
@@ -187,9 +187,7 @@ class IngestWorld:
         self.revisions = Revisions(self.store, self.reading, self.archive)
         self.undoing = Undoing(self.store, self.archive, self.outbox, self.clock)
         self.actions = RecordedActions(self.clock)
-        self.erasing = Erasing(
-            self.reading, self.index, self.archive, self.outbox, (), self.actions, self.clock
-        )
+        self.erasing = Erasing(self.reading, self.outbox, no_ledger, self.actions, self.clock)
 
     def arc(self, identifier):
         [arc] = (arc for arc in self.store.documents.values() if arc.identifier == identifier)

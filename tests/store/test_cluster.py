@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from arcdock.contracts.submission import Submission
 from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.model.erasing import erased
 from arcdock.ingest.arcs.model.revising import Content
 from arcdock.ingest.arcs.model.uploading import HarvestContext, Upload
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
@@ -27,6 +28,7 @@ from tests.faults.clusters import CouchCluster
 from tests.faults.history import version_in
 from tests.faults.traffic import crate_of
 from tests.ingest.fakes import FakeAnnouncer
+from tests.support.files import files_with
 from tests.support.waiting import eventually, wait_until
 
 PASSWORD = uuid.uuid4().hex
@@ -290,3 +292,20 @@ async def test_one_node_alone_acknowledges_nothing_and_says_so(cluster, replicas
     lone.database.read = read_and_rejoin
     with pytest.raises(UnavailableError):
         await lone.store.get(arc.arc_id)
+
+
+async def test_a_compaction_waits_for_a_node_that_is_down(cluster, replicas):
+    store, away, secret = replicas[0].store, cluster.nodes[2], f"Erika-{uuid.uuid4().hex}"
+    arc_id = (await replicas[0].upload(secret, 0)).arc.arc_id
+    folders = [folder.path / "couchdb/data/shards" for folder in cluster._folders]
+    await eventually(lambda: asyncio.to_thread(files_with, secret.encode(), folders[2]))
+    away.kill()
+    try:
+        await store.change(arc_id, lambda arc: Edit(None, erased(arc, None, "Why", clock())))
+        with pytest.raises(UnavailableError, match=r"node .* cannot be reached"):
+            await store.compact()
+    finally:
+        await asyncio.to_thread(away.start)
+        cluster.wait_until_joined()
+    await store.compact()
+    assert not files_with(secret.encode(), *folders)

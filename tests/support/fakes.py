@@ -77,9 +77,6 @@ class FakeDocuments:
         ids = [id for id in ids if id in self.documents]
         return [(self.documents[id], self.attachments[id].__getitem__) for id in ids]
 
-    async def compact(self):
-        self._require_up()
-
     def _require_up(self):
         if self.down:
             raise UnavailableError("The database cannot be reached.")

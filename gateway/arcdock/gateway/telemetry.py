@@ -16,9 +16,10 @@ _LOG_LINE = {
     "timestamp": "%START_TIME%",
     "service": "gateway",
     "request_id": "%STREAM_ID%",
-    # The transcoder has rewritten both by then.
+    # The transcoder has rewritten the method and the path by the time they are logged.
     "method": "%REQ(X-ENVOY-ORIGINAL-METHOD?:METHOD)%",
-    "path": "%REQ(X-ENVOY-ORIGINAL-PATH?:PATH):300%",
+    # Without the query, where a search would keep the name of a dataset that is erased later.
+    "path": "%PATH(NQ:ORIG_OR_PATH):300%",
     "status": "%RESPONSE_CODE%",
     "cause": "%RESPONSE_CODE_DETAILS%",
     "milliseconds": "%DURATION%",

@@ -93,9 +93,10 @@ class Client:
         query = {"after": after, "rdi": rdi, "page_size": page_size}
         return self._get(history_pb2.ListChangesResponse, "/v3/changes", **query)
 
-    def erase(self, arc_id: str, reason: str) -> arc_pb2.Arc:
+    def erase(self, arc_id: str, reason: str, *, repository_gone: bool = False) -> arc_pb2.Arc:
         """It cannot be undone. `erasure.complete` tells when nothing more is owed."""
-        return self._call(arc_pb2.Arc, "DELETE", _arc(arc_id), query={"reason": reason})
+        query = {"reason": reason, "repository_gone": "true" if repository_gone else ""}
+        return self._call(arc_pb2.Arc, "DELETE", _arc(arc_id), query=query)
 
     def allow(self, arc_id: str, *, reason: str = "") -> arc_pb2.Arc:
         """Has reverted content taken again, and any upload of an erased ARC."""

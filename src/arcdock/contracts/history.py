@@ -31,8 +31,9 @@ class RevertOutcome(StrEnum):
 
 
 class OwedErasure(Struct, frozen=True):
-    """An erased ARC that reports, catalogs and events may still name."""
+    """An erased ARC whose text a replica has yet to see gone from its service's stores."""
 
     arc_id: str
     rdi: str
+    # When it was erased or, after a restore, erased again.
     at: datetime

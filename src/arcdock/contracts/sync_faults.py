@@ -4,6 +4,8 @@ from msgspec import Struct
 
 # Of an item's causes, no more than these are told apart.
 CAUSES_TRACKED = 1000
+# The cause of a failed sync whose repository holds a revision that the store has lost.
+GIT_AHEAD = "git_ahead"
 
 
 class FailedSync(Struct, frozen=True):
@@ -37,3 +39,10 @@ class SyncFaults(Struct, frozen=True):
     stalled: int = 0
     # Empty if they only stand in line.
     stalled_because: str = ""
+    # Of the failed ones, those whose repository is ahead of the store.
+    ahead: int = 0
+    # The ids of ARCs whose erasure is stalled, and what the first of them waits for.
+    erasures_stalled: tuple[str, ...] = ()
+    erasure_waits_for: tuple[str, ...] = ()
+    # The ids of ARCs that a restore has lost. Nothing tells their RDI, so `rdi` is then empty.
+    lost: tuple[str, ...] = ()

@@ -35,9 +35,10 @@ def object_id(kind: bytes, data: bytes) -> str:
     return digest.hexdigest()
 
 
+def blob_of(data: bytes) -> Blob:
+    return Blob(object_id(b"blob", data), len(data), zlib.compress(data, 1))
+
+
 def content_of(arc: ConvertedArc) -> Content:
-    blobs = {
-        path: Blob(object_id(b"blob", data), len(data), zlib.compress(data, 1))
-        for path, data in arc.files.items()
-    }
+    blobs = {path: blob_of(data) for path, data in arc.files.items()}
     return Content(arc.title, arc.description, blobs, arc.adjustments)

@@ -51,9 +51,6 @@ class DocumentStore[D](Protocol):
     ) -> Iterable[tuple[D, Callable[[str], bytes]]]:
         """Likewise, each with a function that gives any of its attachments."""
 
-    async def compact(self) -> None:
-        """Starts to clear what was overwritten from the disk."""
-
 
 def unless_stored[D](new: D, attachment: bytes | None = None) -> Decide[D, D]:
     """Gives the document that is stored afterwards."""

@@ -170,9 +170,14 @@ class Broker:
 
     async def delete_events(self, is_wanted: Callable[[bytes], bool]) -> None:
         """Reads every event so far. NATS overwrites those that it deletes."""
-        await self.ensure_streams()
+        if not self.client.is_connected:
+            raise UnavailableError(_UNREACHABLE)
         config = ConsumerConfig(ack_policy=AckPolicy.ALL, inactive_threshold=60)
         with reaching_nats():
+            try:
+                await self.jetstream.stream_info(EVENT_STREAM)
+            except NotFoundError:  # NATS has refused to create the stream, so it holds no event.
+                return
             events = await self.jetstream.pull_subscribe(
                 _EVENTS, stream=EVENT_STREAM, config=config
             )

@@ -1,5 +1,7 @@
 """How a process listens, and what it tells of itself."""
 
+import hashlib
+import socket
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
@@ -34,6 +36,11 @@ class ServerOptions(ProcessOptions, frozen=True):
     """A folder of this replica's own for indexes and large uploads. It may be lost at any time."""
     drain_seconds: float = Field(0, ge=0)
     """How long to go on serving after SIGTERM, while callers learn to go elsewhere."""
+
+    def replica_name(self, service: str) -> str:
+        """The same after a restart, as long as the work folder is."""
+        place = f"{socket.gethostname()}:{self.work_dir.absolute()}"
+        return f"{service} {hashlib.sha256(place.encode()).hexdigest()[:8]}"
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if self.host.version == 6 else f"{self.host}:{port}"

@@ -78,6 +78,11 @@ class NatsSettings(Settings, NatsOptions):
     """The NATS servers, separated by commas."""
 
 
+class GitsyncAddressSettings(Settings):
+    gitsync_address: str = "127.0.0.1:50053"
+    """The gitsync service as a gRPC target, for /v3/health and for the ledger in git."""
+
+
 class IngestAddressSettings(Settings):
     ingest_address: str = "127.0.0.1:50051"
     """The ingest service as a gRPC target, such as dns:///ingest:50051. Calls go round robin."""

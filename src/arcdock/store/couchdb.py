@@ -5,7 +5,8 @@ import contextlib
 import logging
 import ssl
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ import msgspec
 from couchdb3.aio import AsyncServer
 from msgspec import Raw, Struct
 
+from arcdock.contracts.restores import Server
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.options import CouchOptions
 from arcdock.store.pauses import PauseDetector
@@ -31,6 +33,9 @@ from arcdock.store.revisions import (
 )
 
 log = logging.getLogger(__name__)
+
+# Is entered around each request, and may hold it up or fail it.
+type Guard = Callable[[], AbstractAsyncContextManager[object]]
 
 _TIMEOUT = 10
 _RETRY_LIMIT_SECONDS = 30
@@ -65,6 +70,13 @@ class _ShardMap(Struct):
 
 class _Membership(Struct):
     all_nodes: list[str]
+
+
+class NodeState(Struct):
+    # In whole seconds.
+    uptime: int
+    # Shards that it has yet to bring up to date on other nodes.
+    internal_replication_jobs: int = 0
 
 
 class CouchDownError(UnavailableError):
@@ -140,6 +152,10 @@ class Couch:
                 log.info("The revision limit of %s will be set later: %r", name, error.__cause__)
                 await asyncio.sleep(_RETRY_LIMIT_SECONDS)
 
+    async def node_state(self, node: str = "_local") -> NodeState:
+        state = await self.request("GET", f"_node/{node}/_system")
+        return msgspec.json.decode(state, type=NodeState)
+
     async def request(
         self, method: str, path: str, body: object = None, *, quorum: bool = False, **query: str
     ) -> bytes:
@@ -163,10 +179,15 @@ class Couch:
 
 
 class Database:
-    """Is created on first use. If it vanishes later, requests fail: no ARC may look new."""
+    """Is created on first use, and again if it vanishes, as in a restore that lacks it."""
 
-    def __init__(self, couch: Couch, name: str) -> None:
-        self._couch = couch
+    def __init__(
+        self, couch: Couch, name: str, *, guard: Guard = nullcontext, recreates: bool = True
+    ) -> None:
+        """Without `recreates`, requests fail once it has vanished: no ARC may then look new."""
+        self.couch = couch
+        self._guard = guard
+        self._recreates = recreates
         self.pauses = couch.pauses
         self.name = f"{couch.prefix}_{name}"
         self._exists = False
@@ -174,11 +195,21 @@ class Database:
         self._ranges: dict[str, list[str]] = {}
         self._copies: list[Copy] = []
 
-    async def _ask[T](self, reply: type[T], path: str, body: object = None, **query: str) -> T:
+    async def ask[T](self, reply: type[T], path: str, body: object = None, **query: str) -> T:
+        try:
+            return await self._ask_once(reply, path, body, **query)
+        except _AbsentError:
+            if not self._recreates:
+                raise
+            self._exists = False
+            return await self._ask_once(reply, path, body, **query)
+
+    async def _ask_once[T](self, reply: type[T], path: str, body: object, **query: str) -> T:
         if not self._exists:
             await self._create()
         method = "GET" if body is None else "POST"
-        content = await self._couch.request(method, path, body, quorum=False, **query)
+        async with self._guard():
+            content = await self.couch.request(method, path, body, quorum=False, **query)
         try:
             return msgspec.json.decode(content, type=reply)
         except msgspec.DecodeError as error:  # An error in the middle of a streamed reply.
@@ -188,7 +219,7 @@ class Database:
         try:
             async with asyncio.timeout(_TIMEOUT), self._creating:
                 if not self._exists:
-                    await self._couch.create(self.name)
+                    await self.couch.create(self.name)
                     self._exists = True
         except TimeoutError as error:
             raise CouchDownError from error
@@ -198,11 +229,14 @@ class Database:
         await self.require_quorum()
         return True
 
+    async def is_empty(self) -> bool:
+        return not await self.has_news(Copy(self.name), None)
+
     async def require_quorum(self) -> None:
         """Around a read: a node that has lost the others answers from its own, stale copy."""
         if await self.is_replicated():
             copies = await self.copies()
-            reachable = (await self._ask(_Membership, "_membership")).all_nodes
+            reachable = (await self.ask(_Membership, "_membership")).all_nodes
             if not is_quorum((copy for copy in copies if copy.node in reachable), copies):
                 raise CouchDownError("Most of the database's nodes are away. Try again shortly.")
 
@@ -215,19 +249,30 @@ class Database:
 
     async def read_shard_map(self) -> list[Copy]:
         """A copy that was moved away still answers, but gets no more writes."""
-        ranges = (await self._ask(_Shards, f"{self.name}/_shards")).shards
+        ranges = (await self.ask(_Shards, f"{self.name}/_shards")).shards
         if all(len(nodes) == 1 for nodes in ranges.values()):
             self._copies = [Copy(self.name)]
         elif ranges != self._ranges or not self._copies:
-            shard_map = await self._ask(_ShardMap, f"_node/_local/_dbs/{self.name}")
-            file = self.name + bytes(shard_map.shard_suffix).decode()
-            self._copies = [
-                Copy(f"_node/{node}/{quote(f'shards/{range}/{file}', safe='')}", range, node)
-                for range, nodes in ranges.items()
-                for node in nodes
-            ]
+            self._copies = await self._files_in(ranges)
         self._ranges = ranges
         return self._copies
+
+    async def files(self) -> list[Copy]:
+        """Each node's file of each range, also where there is only one."""
+        return await self._files_in((await self.ask(_Shards, f"{self.name}/_shards")).shards)
+
+    async def _files_in(self, ranges: Mapping[str, Sequence[str]]) -> list[Copy]:
+        file = await self.file_name()
+        return [
+            Copy(f"_node/{node}/{quote(f'shards/{range}/{file}', safe='')}", range, node)
+            for range, nodes in ranges.items()
+            for node in nodes
+        ]
+
+    async def file_name(self) -> str:
+        """It ends in the time of creation, so a database that is made again has another."""
+        shard_map = await self.ask(_ShardMap, f"_node/_local/_dbs/{self.name}")
+        return self.name + bytes(shard_map.shard_suffix).decode()
 
     async def read(
         self, ids: Sequence[str], *, attachments: bool = False, history: bool = False
@@ -237,7 +282,7 @@ class Database:
         path = f"{self.name}/_bulk_get"
         wanted = {"attachments": str(attachments).lower(), "revs": str(history).lower()}
         for _ in range(_READ_TRIES):
-            reply = await self._ask(_BulkGet, path, body, **wanted)
+            reply = await self.ask(_BulkGet, path, body, **wanted)
             errors = (leaf.error for result in reply.results for leaf in result.docs if leaf.error)
             fault = next((error for error in errors if error.get("error") != "not_found"), None)
             if fault is None:
@@ -250,21 +295,17 @@ class Database:
     async def repair(self, id: str) -> None:
         """Unlike a bulk read, this one makes the nodes hand each other the leaves they lack. Until
         then a leaf that few hold cannot be built on, and by themselves they take seconds."""
-        await self._ask(Raw, f"{self.name}/{quote(id, safe='')}", open_revs="all")
+        await self.ask(Raw, f"{self.name}/{quote(id, safe='')}", open_revs="all")
 
     async def write(self, revisions: Sequence[Revision]) -> list[Written]:
-        return await self._ask(list[Written], f"{self.name}/_bulk_docs", {"docs": revisions})
-
-    async def compact(self) -> None:
-        """Only starts it. Until it ends, the file keeps what was overwritten."""
-        await self._ask(Raw, f"{self.name}/_compact", {})
+        return await self.ask(list[Written], f"{self.name}/_bulk_docs", {"docs": revisions})
 
     async def end_branch(self, id: str, rev: str) -> None:
         """Deletes a leaf on whichever nodes hold it, or get it later."""
         history = History(generation(rev) + 1, [uuid.uuid4().hex, rev.partition("-")[2]])
         end = Revision(id, f"{history.start}-{history.ids[0]}", deleted=True, history=history)
         body = {"docs": [end], "new_edits": False}
-        await self._couch.request("POST", f"{self.name}/_bulk_docs", body, quorum=True)
+        await self.couch.request("POST", f"{self.name}/_bulk_docs", body, quorum=True)
 
     async def changes(self, copy: Copy, position: Position | None) -> Changes | None:
         """The next page of a copy's feed. None if the copy has lost what it once showed there."""
@@ -278,7 +319,7 @@ class Database:
     async def has_news(self, copy: Copy, position: Position | None) -> bool:
         since = str(position.seq if position else 0)
         return bool(
-            (await self._ask(Changes, f"{copy.path}/_changes", since=since, limit="1")).results
+            (await self.ask(Changes, f"{copy.path}/_changes", since=since, limit="1")).results
         )
 
     async def _page(self, copy: Copy, since: int | str) -> Changes | None:
@@ -287,7 +328,7 @@ class Database:
         overlaps = isinstance(since, int) and since > 0
         start, size = str(int(since) - 1 if overlaps else since), str(_FEED_PAGE)
         path = f"{copy.path}/_changes"
-        page = await self._ask(
+        page = await self.ask(
             Changes, path, since=start, limit=size, seq_interval=size, style="all_docs"
         )
         if overlaps and not page.results:
@@ -295,11 +336,38 @@ class Database:
         news = [change for change in page.results if change.seq != since]
         return Changes(news, page.last_seq, is_last=len(page.results) < _FEED_PAGE)
 
+    async def has_lost(self, seen: Mapping[str, Position]) -> bool:
+        """Whether no copy still has what a mirror last saw in it, as after a restore.
+
+        One node that was filled anew does not count, and one that is down is not waited for.
+        """
+        copies = [copy for copy in await self.read_shard_map() if copy.path in seen]
+        asked = [asyncio.create_task(self._has(copy, seen[copy.path])) for copy in copies]
+        failures = []
+        try:
+            for answer in asyncio.as_completed(asked):
+                try:
+                    if await answer:
+                        return False
+                except CouchDownError as error:
+                    failures.append(error)
+        finally:
+            for task in asked:
+                task.cancel()
+        if 2 * len(failures) > len(asked):
+            raise failures[0]
+        return bool(seen)
+
     async def _has(self, copy: Copy, seen: Position) -> bool:
-        if not await self._ask(dict[str, Any], f"{copy.path}/_revs_diff", {seen.id: [seen.rev]}):
+        if not await self.ask(dict[str, Any], f"{copy.path}/_revs_diff", {seen.id: [seen.rev]}):
             return True
         # After that many later writes, CouchDB forgets a revision by itself.
         leaves = (await self.read([seen.id]))[seen.id]
         return any(
             generation(leaf.rev) - generation(seen.rev) >= _REVISIONS_KEPT for leaf in leaves
         )
+
+
+async def server_of(*databases: Database) -> Server:
+    files = await asyncio.gather(*(database.file_name() for database in databases))
+    return Server((await databases[0].couch.node_state()).uptime, " ".join(files))

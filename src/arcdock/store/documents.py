@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import secrets
 import time
 from collections import defaultdict
@@ -19,11 +20,12 @@ from arcdock.kernel.compression import pack, unpack
 from arcdock.kernel.edits import ATTACHMENT, Decide
 from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.store.commit import Commit
+from arcdock.store.compaction import compact
 from arcdock.store.conflicts import ATTEMPTS, Conflicts, MinorityWrite, back_off
 from arcdock.store.couchdb import CouchDownError, Database
 from arcdock.store.feed import Follower
 from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
-from arcdock.store.revisions import STUB, Attachment, Revision, Written
+from arcdock.store.revisions import STUB, Attachment, Position, Revision, Written
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +75,9 @@ class Documents[D]:
         self._writes = Batcher(self._commit)
         self._reads = Batcher(self._read_for_callers)
         self._catch_ups = Batcher(self._catch_up, max_items=10_000)
+        self._compactions = Batcher(self._compact, max_items=10_000)
+        self._mirror_in_use = asyncio.Lock()
+        self._purged_at = -math.inf
         self._conflicts = Conflicts(database, self._merged)
         self._follower = Follower(database, self._mirror, self._conflicts.read)
 
@@ -140,7 +145,21 @@ class Documents[D]:
             raise UnavailableError(BEING_BUILT) from None
 
     async def compact(self) -> None:
-        await self._database.compact()
+        """Returns once CouchDB's files lack what was overwritten before the call."""
+        await self._compactions.submit(None)
+
+    async def purge_index(self, since: float) -> None:
+        """Likewise for the mirror's file and what was overwritten before that monotonic time."""
+        async with self._mirror_in_use:
+            if self._purged_at < since and self._is_mirrored:
+                began = time.monotonic()
+                await self._follower.catch_up()
+                await self._mirror.rewrite()
+                self._purged_at = began
+
+    def positions(self) -> dict[str, Position]:
+        """How far the mirror has followed each copy of the database."""
+        return self._mirror.positions()
 
     def close(self) -> None:
         self._mirror.close()
@@ -322,8 +341,13 @@ class Documents[D]:
         )
 
     async def _catch_up(self, waiting: list[None]) -> list[None]:
-        await self._follower.catch_up()
-        self._mirror.trim_log()
+        async with self._mirror_in_use:
+            await self._follower.catch_up()
+            self._mirror.trim_log()
+        return waiting
+
+    async def _compact(self, waiting: list[None]) -> list[None]:
+        await compact(self._database)
         return waiting
 
 

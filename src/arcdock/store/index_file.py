@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.mirror import BEING_BUILT
+from arcdock.store.rewriting import Rewriter
 
 type Connection = sqlite3.Connection
 
@@ -17,6 +18,7 @@ class IndexFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.rewriter = Rewriter(path)
         self._thread = ThreadPoolExecutor(1, path.stem)
         self._db: Connection | None = None
 
@@ -39,17 +41,11 @@ class IndexFile:
     async def rewrite(self) -> None:
         """Leaves no byte of what has been deleted."""
 
-        def copy_and_swap() -> None:
-            copy = self._beside("-copy")
-            try:
-                copy.unlink(missing_ok=True)
-                self._connection().execute("VACUUM INTO ?", (str(copy),))
-                self._disconnect()
-                copy.replace(self._path)
-            finally:
-                copy.unlink(missing_ok=True)
+        def rewrite() -> None:
+            db, self._db = self._connection(), None
+            self.rewriter.rewrite(db)
 
-        await self._in_thread(copy_and_swap)
+        await self._in_thread(rewrite)
 
     def close(self) -> None:
         self._thread.submit(self._disconnect)

@@ -3,6 +3,7 @@
 It is never the truth: it can be deleted at any time, and is rebuilt from the changes feed.
 """
 
+import asyncio
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,9 +19,11 @@ import msgspec
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.revisions import Attachment, Position, Revision, generation
+from arcdock.store.rewriting import Rewriter
 
 BEING_BUILT = "The index is being built. Try again shortly."
 _TRIM_SECONDS = 5
+_LOGGING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -106,6 +109,8 @@ class Mirror:
         # This replica's own writes, until the feed brings them.
         self._recent: dict[str, Revision] = {}
         self._trim_at = 0.0
+        self._rewriter = Rewriter(path) if path else None
+        self._is_being_rewritten = False
         self._db: sqlite3.Connection | None = None
         try:
             self._db = self._connect()
@@ -119,7 +124,7 @@ class Mirror:
             self.reset()
 
     def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self._path or ":memory:", timeout=2)
+        db = sqlite3.connect(self._path or ":memory:", timeout=2, check_same_thread=False)
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
         db.execute("PRAGMA secure_delete = ON")  # An erased text must not stay in free pages.
         return db
@@ -138,6 +143,8 @@ class Mirror:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
+        if self._is_being_rewritten:
+            raise UnavailableError(BEING_BUILT)
         try:
             self._db = self._db or self._created()
             yield self._db
@@ -152,7 +159,7 @@ class Mirror:
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         db = self._connect()
         try:
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            db.executescript(_LOGGING)
             db.executescript(self._schema)
             with db:
                 db.execute("INSERT INTO progress VALUES (?, '{}')", (self._schema,))
@@ -174,6 +181,26 @@ class Mirror:
         if monotonic() >= self._trim_at:
             self._trim_at = monotonic() + _TRIM_SECONDS
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    async def rewrite(self) -> None:
+        """Leaves no byte of what has been deleted. A large file answers no query meanwhile."""
+        if self._rewriter is None or self._db is None:
+            return
+        self._rewriter.require_due()
+        db, self._db, self._is_being_rewritten = self._db, None, True
+        try:
+            if self._rewriter.is_small:
+                self._rewriter.rewrite(db)
+            else:  # Uploads need no index, and must not wait for it.
+                await asyncio.to_thread(self._rewriter.rewrite, db)
+        except (sqlite3.Error, OSError) as error:
+            raise UnavailableError("The index cannot be rewritten. Is its disk full?") from error
+        finally:
+            self._is_being_rewritten = False
+            with suppress(sqlite3.Error):  # Without a connection, the mirror is built anew.
+                db = self._connect()
+                db.executescript(_LOGGING)
+                self._db = db
 
     def positions(self) -> dict[str, Position]:
         """For each copy of the database."""

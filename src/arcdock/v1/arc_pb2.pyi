@@ -127,15 +127,20 @@ class Erasure(_message.Message):
     OPERATOR_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     COMPLETE_FIELD_NUMBER: _builtins.int
+    WAITS_FOR_FIELD_NUMBER: _builtins.int
     operator: _builtins.str
     """Who erased it."""
     reason: _builtins.str
     """Why."""
     complete: _builtins.bool
-    """The repository is removed, and reports, catalogs and events no longer name the ARC."""
+    """arcdock has seen the text gone from each of its stores, and a restore cannot bring it back."""
     @_builtins.property
     def timestamp(self) -> _timestamp_pb2.Timestamp:
         """When the ARC was erased."""
+
+    @_builtins.property
+    def waits_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Until then: each thing that it waits for, in words."""
 
     def __init__(
         self,
@@ -144,10 +149,11 @@ class Erasure(_message.Message):
         operator: _builtins.str | None = ...,
         reason: _builtins.str = ...,
         complete: _builtins.bool = ...,
+        waits_for: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "operator", b"operator", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "complete", b"complete", "operator", b"operator", "reason", b"reason", "timestamp", b"timestamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "complete", b"complete", "operator", b"operator", "reason", b"reason", "timestamp", b"timestamp", "waits_for", b"waits_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__operator: _TypeAlias = _typing.Literal["operator"]  # noqa: Y015
     _WhichOneofArgType__operator: _TypeAlias = _typing.Literal["_operator", b"_operator"]  # noqa: Y015

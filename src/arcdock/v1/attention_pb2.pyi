@@ -178,6 +178,10 @@ class SyncFaults(_message.Message):
     BY_HARVEST_FIELD_NUMBER: _builtins.int
     STALLED_FIELD_NUMBER: _builtins.int
     STALLED_BECAUSE_FIELD_NUMBER: _builtins.int
+    AHEAD_FIELD_NUMBER: _builtins.int
+    ERASURES_STALLED_FIELD_NUMBER: _builtins.int
+    ERASURE_WAITS_FOR_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
     failed: _builtins.int
@@ -186,6 +190,8 @@ class SyncFaults(_message.Message):
     """ARCs whose sync is stalled."""
     stalled_because: _builtins.str
     """Why the oldest of them waits. Empty if it only stands in line."""
+    ahead: _builtins.int
+    """Of the failed syncs, those whose repository is ahead of the store."""
     @_builtins.property
     def failure_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """One for each of the latest 1000 failures. A sync that fails anew has another."""
@@ -198,6 +204,18 @@ class SyncFaults(_message.Message):
     def by_harvest(self) -> _containers.RepeatedCompositeFieldContainer[_harvest_pb2.HarvestFailures]:
         """The failed syncs, by the harvest that counts them."""
 
+    @_builtins.property
+    def erasures_stalled(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the first 1000 ARCs whose erasure is stalled."""
+
+    @_builtins.property
+    def erasure_waits_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the first of those waits for."""
+
+    @_builtins.property
+    def lost(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the first 1000 ARCs that a restore has lost. Only where `rdi` is empty."""
+
     def __init__(
         self,
         *,
@@ -208,10 +226,14 @@ class SyncFaults(_message.Message):
         by_harvest: _abc.Iterable[_harvest_pb2.HarvestFailures] | None = ...,
         stalled: _builtins.int = ...,
         stalled_because: _builtins.str = ...,
+        ahead: _builtins.int = ...,
+        erasures_stalled: _abc.Iterable[_builtins.str] | None = ...,
+        erasure_waits_for: _abc.Iterable[_builtins.str] | None = ...,
+        lost: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["latest", b"latest"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_harvest", b"by_harvest", "failed", b"failed", "failure_ids", b"failure_ids", "latest", b"latest", "rdi", b"rdi", "stalled", b"stalled", "stalled_because", b"stalled_because"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ahead", b"ahead", "by_harvest", b"by_harvest", "erasure_waits_for", b"erasure_waits_for", "erasures_stalled", b"erasures_stalled", "failed", b"failed", "failure_ids", b"failure_ids", "latest", b"latest", "lost", b"lost", "rdi", b"rdi", "stalled", b"stalled", "stalled_because", b"stalled_because"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -351,3 +351,79 @@ class OrphansInternalService:
             timeout,
             metadata,
             _registered_method=True)
+
+
+class LedgerInternalServiceStub:
+    """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.ExtendLedger = channel.unary_unary(
+                '/arcdock.v1.LedgerInternalService/ExtendLedger',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.Ledger.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.Ledger.FromString,
+                _registered_method=True)
+
+
+class LedgerInternalServiceServicer:
+    """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers.
+    """
+
+    def ExtendLedger(self, request, context):
+        """Adds the lines that the ledger in git lacks, and gives all of its lines.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_LedgerInternalServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'ExtendLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExtendLedger,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.Ledger.FromString,
+                    response_serializer=arcdock_dot_v1_dot_gitsync__pb2.Ledger.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcdock.v1.LedgerInternalService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcdock.v1.LedgerInternalService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class LedgerInternalService:
+    """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers.
+    """
+
+    @staticmethod
+    def ExtendLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.LedgerInternalService/ExtendLedger',
+            arcdock_dot_v1_dot_gitsync__pb2.Ledger.SerializeToString,
+            arcdock_dot_v1_dot_gitsync__pb2.Ledger.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

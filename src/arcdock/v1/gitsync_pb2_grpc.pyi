@@ -135,3 +135,34 @@ class OrphansInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         """Gives those of the repositories that belong to no ARC."""
 
 def add_OrphansInternalServiceServicer_to_server(servicer: OrphansInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class LedgerInternalServiceStub:
+    """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> LedgerInternalServiceAsyncStub: ...
+    ExtendLedger: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.Ledger, _gitsync_pb2.Ledger]
+    """Adds the lines that the ledger in git lacks, and gives all of its lines."""
+
+@_typing.type_check_only
+class LedgerInternalServiceAsyncStub(LedgerInternalServiceStub):
+    """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    ExtendLedger: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.Ledger, _gitsync_pb2.Ledger]  # type: ignore[assignment]
+    """Adds the lines that the ledger in git lacks, and gives all of its lines."""
+
+class LedgerInternalServiceServicer(metaclass=_abc_1.ABCMeta):
+    """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers."""
+
+    @_abc_1.abstractmethod
+    def ExtendLedger(
+        self,
+        request: _gitsync_pb2.Ledger,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gitsync_pb2.Ledger, _abc.Awaitable[_gitsync_pb2.Ledger]]:
+        """Adds the lines that the ledger in git lacks, and gives all of its lines."""
+
+def add_LedgerInternalServiceServicer_to_server(servicer: LedgerInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

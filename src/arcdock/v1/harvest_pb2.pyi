@@ -820,7 +820,7 @@ class AttentionItem(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """One of: removals_held, fields_lost, harvest_failed, sync_failed, sync_stalled,
-    harvest_stalled, rdi_silent, rejected.
+    store_restored, erasure_stalled, harvest_stalled, rdi_silent, rejected.
     """
     rdi: _builtins.str
     """Its RDI."""

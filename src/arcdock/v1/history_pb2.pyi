@@ -446,19 +446,23 @@ class EraseArcRequest(_message.Message):
 
     ARC_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    REPOSITORY_GONE_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     reason: _builtins.str
     """Why, in up to 1000 characters. It is kept, so it should not repeat what is erased."""
+    repository_gone: _builtins.bool
+    """Vouches that the erased ARC's GitLab project, which the token can no longer see, is deleted."""
     def __init__(
         self,
         *,
         arc_id: _builtins.str = ...,
         reason: _builtins.str = ...,
+        repository_gone: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "reason", b"reason", "repository_gone", b"repository_gone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -558,16 +562,57 @@ class ListOwedErasuresRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    REPLICA_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
+    replica: _builtins.str
+    """The replica that asks: its service's name, a space, and what tells it from the others."""
+    exact: _builtins.bool
+    """Gives all, and first catches up with the store. Otherwise the latest may be left out."""
     def __init__(
         self,
+        *,
+        replica: _builtins.str = ...,
+        exact: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "replica", b"replica"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListOwedErasuresRequest: _TypeAlias = ListOwedErasuresRequest  # noqa: Y015
+
+@_typing.final
+class ErasureProgress(_message.Message):
+    """How far a replica has got with some erasures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REPLICA_FIELD_NUMBER: _builtins.int
+    ERASURES_FIELD_NUMBER: _builtins.int
+    WAITS_FOR_FIELD_NUMBER: _builtins.int
+    replica: _builtins.str
+    """The replica."""
+    waits_for: _builtins.str
+    """What it waits for. Empty once it has done its part."""
+    @_builtins.property
+    def erasures(self) -> _containers.RepeatedCompositeFieldContainer[Global___OwedErasure]:
+        """The erasures."""
+
+    def __init__(
+        self,
+        *,
+        replica: _builtins.str = ...,
+        erasures: _abc.Iterable[Global___OwedErasure] | None = ...,
+        waits_for: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasures", b"erasures", "replica", b"replica", "waits_for", b"waits_for"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ErasureProgress: _TypeAlias = ErasureProgress  # noqa: Y015
 
 @_typing.final
 class OwedErasures(_message.Message):
@@ -578,7 +623,7 @@ class OwedErasures(_message.Message):
     ERASURES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasures(self) -> _containers.RepeatedCompositeFieldContainer[Global___OwedErasure]:
-        """At most 1000."""
+        """At most 1000, unless all were asked for."""
 
     def __init__(
         self,
@@ -608,7 +653,7 @@ class OwedErasure(_message.Message):
     """Its RDI."""
     @_builtins.property
     def at(self) -> _timestamp_pb2.Timestamp:
-        """When it was erased."""
+        """When it was erased or, after a restore, erased again."""
 
     def __init__(
         self,

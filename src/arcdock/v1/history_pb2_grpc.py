@@ -469,9 +469,9 @@ class HistoryInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_history__pb2.ListOwedErasuresRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_history__pb2.OwedErasures.FromString,
                 _registered_method=True)
-        self.ClearErasures = channel.unary_unary(
-                '/arcdock.v1.HistoryInternalService/ClearErasures',
-                request_serializer=arcdock_dot_v1_dot_history__pb2.OwedErasures.SerializeToString,
+        self.NoteErasures = channel.unary_unary(
+                '/arcdock.v1.HistoryInternalService/NoteErasures',
+                request_serializer=arcdock_dot_v1_dot_history__pb2.ErasureProgress.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_ingest__pb2.Marked.FromString,
                 _registered_method=True)
 
@@ -495,14 +495,14 @@ class HistoryInternalServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListOwedErasures(self, request, context):
-        """Lists erased ARCs that reports, catalogs and events may still name.
+        """Lists the erasures of which a replica has not yet done its part.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def ClearErasures(self, request, context):
-        """Records that they no longer do.
+    def NoteErasures(self, request, context):
+        """Records what a replica waits for, or that it has done its part.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -526,9 +526,9 @@ def add_HistoryInternalServiceServicer_to_server(servicer, server):
                     request_deserializer=arcdock_dot_v1_dot_history__pb2.ListOwedErasuresRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_history__pb2.OwedErasures.SerializeToString,
             ),
-            'ClearErasures': grpc.unary_unary_rpc_method_handler(
-                    servicer.ClearErasures,
-                    request_deserializer=arcdock_dot_v1_dot_history__pb2.OwedErasures.FromString,
+            'NoteErasures': grpc.unary_unary_rpc_method_handler(
+                    servicer.NoteErasures,
+                    request_deserializer=arcdock_dot_v1_dot_history__pb2.ErasureProgress.FromString,
                     response_serializer=arcdock_dot_v1_dot_ingest__pb2.Marked.SerializeToString,
             ),
     }
@@ -625,7 +625,7 @@ class HistoryInternalService:
             _registered_method=True)
 
     @staticmethod
-    def ClearErasures(request,
+    def NoteErasures(request,
             target,
             options=(),
             channel_credentials=None,
@@ -638,8 +638,8 @@ class HistoryInternalService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.HistoryInternalService/ClearErasures',
-            arcdock_dot_v1_dot_history__pb2.OwedErasures.SerializeToString,
+            '/arcdock.v1.HistoryInternalService/NoteErasures',
+            arcdock_dot_v1_dot_history__pb2.ErasureProgress.SerializeToString,
             arcdock_dot_v1_dot_ingest__pb2.Marked.FromString,
             options,
             channel_credentials,

@@ -180,9 +180,9 @@ class HistoryInternalServiceStub:
     UnmarkArcs: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _ingest_pb2.Marked]
     """Makes active again the ARCs that a harvest marked. Repeating it gives the same count."""
     ListOwedErasures: _grpc.UnaryUnaryMultiCallable[_history_pb2.ListOwedErasuresRequest, _history_pb2.OwedErasures]
-    """Lists erased ARCs that reports, catalogs and events may still name."""
-    ClearErasures: _grpc.UnaryUnaryMultiCallable[_history_pb2.OwedErasures, _ingest_pb2.Marked]
-    """Records that they no longer do."""
+    """Lists the erasures of which a replica has not yet done its part."""
+    NoteErasures: _grpc.UnaryUnaryMultiCallable[_history_pb2.ErasureProgress, _ingest_pb2.Marked]
+    """Records what a replica waits for, or that it has done its part."""
 
 @_typing.type_check_only
 class HistoryInternalServiceAsyncStub(HistoryInternalServiceStub):
@@ -194,9 +194,9 @@ class HistoryInternalServiceAsyncStub(HistoryInternalServiceStub):
     UnmarkArcs: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _ingest_pb2.Marked]  # type: ignore[assignment]
     """Makes active again the ARCs that a harvest marked. Repeating it gives the same count."""
     ListOwedErasures: _aio.UnaryUnaryMultiCallable[_history_pb2.ListOwedErasuresRequest, _history_pb2.OwedErasures]  # type: ignore[assignment]
-    """Lists erased ARCs that reports, catalogs and events may still name."""
-    ClearErasures: _aio.UnaryUnaryMultiCallable[_history_pb2.OwedErasures, _ingest_pb2.Marked]  # type: ignore[assignment]
-    """Records that they no longer do."""
+    """Lists the erasures of which a replica has not yet done its part."""
+    NoteErasures: _aio.UnaryUnaryMultiCallable[_history_pb2.ErasureProgress, _ingest_pb2.Marked]  # type: ignore[assignment]
+    """Records what a replica waits for, or that it has done its part."""
 
 class HistoryInternalServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the harvest service needs of the history. Not for other callers."""
@@ -223,14 +223,14 @@ class HistoryInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _history_pb2.ListOwedErasuresRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_history_pb2.OwedErasures, _abc.Awaitable[_history_pb2.OwedErasures]]:
-        """Lists erased ARCs that reports, catalogs and events may still name."""
+        """Lists the erasures of which a replica has not yet done its part."""
 
     @_abc_1.abstractmethod
-    def ClearErasures(
+    def NoteErasures(
         self,
-        request: _history_pb2.OwedErasures,
+        request: _history_pb2.ErasureProgress,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.Marked, _abc.Awaitable[_ingest_pb2.Marked]]:
-        """Records that they no longer do."""
+        """Records what a replica waits for, or that it has done its part."""
 
 def add_HistoryInternalServiceServicer_to_server(servicer: HistoryInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -2,6 +2,7 @@
 
 from arcdock.gitsync.audit.main import AuditFeature
 from arcdock.gitsync.checks.main import ChecksFeature
+from arcdock.gitsync.ledger.main import LedgerFeature
 from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.sync.main import SyncFeature
 from arcdock.queue.jetstream import Broker
@@ -17,6 +18,7 @@ async def _serve(settings: GitsyncSettings) -> None:
         sync = SyncFeature(service, ingest)
         ChecksFeature(service, ingest, sync)
         AuditFeature(service, sync)
+        LedgerFeature(service, sync)
         await service.serve(GrpcAccess(ingest).revoked)
 
 

@@ -23,7 +23,7 @@ async def _serve(settings: HarvestSettings) -> None:
         harvests = HarvestsFeature(service, storage, ingest, jobs)
         pull = PullFeature(service, storage, ingest, jobs, harvests)
         catalog = CatalogFeature(service, storage, ingest, jobs, harvests)
-        HistoryFeature(service, ingest, jobs, harvests, catalog)
+        HistoryFeature(service, storage, ingest, jobs, harvests, catalog)
         AttentionFeature(service, storage, ingest, jobs, harvests, pull)
         HealthFeature(service, ingest)
         await service.serve(GrpcAccess(ingest).revoked)

@@ -8,6 +8,7 @@ from arcdock.harvest.pull.settings import PullSettings
 from arcdock.settings.rdis import RdiSettings
 from arcdock.settings.shared import (
     CouchSettings,
+    GitsyncAddressSettings,
     IngestAddressSettings,
     NatsSettings,
     ServiceSettings,
@@ -20,12 +21,11 @@ class HarvestSettings(
     CouchSettings,
     NatsSettings,
     IngestAddressSettings,
+    GitsyncAddressSettings,
     PullSettings,
     CatalogSettings,
     AttentionSettings,
 ):
-    gitsync_address: str = "127.0.0.1:50053"
-    """The gitsync service as a gRPC target, for /v3/health."""
     harvest_idle_hours: float = Field(24, gt=0)
     """A harvest with no upload for this long becomes FAILED."""
     delete_missing: bool = False

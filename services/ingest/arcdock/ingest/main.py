@@ -3,6 +3,7 @@
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.history.main import HistoryFeature
+from arcdock.ingest.restores.main import GuardFeature, RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
 from arcdock.ingest.syncs.adapters.announcer import NatsAnnouncer
@@ -19,11 +20,14 @@ async def _serve(settings: IngestSettings) -> None:
     async with service.resources:
         storage = Storage(service, settings)
         tables = [*SearchFeature.TABLES, *HistoryFeature.TABLES, *SyncsFeature.TABLES]
-        access = AccessFeature(service, storage)
-        arcs = ArcsFeature(service, storage, NatsAnnouncer(service.broker), tables)
-        syncs = SyncsFeature(service, arcs)
-        HistoryFeature(service, storage, arcs, access)
-        SearchFeature(service, arcs, syncs)
+        announcer = NatsAnnouncer(service.broker)
+        guard = GuardFeature(service, storage, announcer)
+        arcs = ArcsFeature(service, guard.open_arcs, announcer, tables)
+        restores = RestoresFeature(service, guard, arcs)
+        access = AccessFeature(service, storage, restores.revoked, restores.record)
+        syncs = SyncsFeature(service, arcs, restores)
+        search = SearchFeature(service, arcs, syncs)
+        HistoryFeature(service, storage, arcs, access, restores, search)
         service.servicers.append(WebRpc())
         await service.serve(access.revoking.fingerprints)
 

@@ -112,6 +112,7 @@ def show(server: Server, name: Named, rdi: Rdi = "", as_json: Json = False) -> N
         ("Id", arc.arc_id),
         ("Status", metadata.status),
         ("Erased", _erasure(arc)),
+        ("Waits for", " ".join(arc.erasure.waits_for)),
         ("Blocked", f"Lift it with {server.command('arcs', 'allow', arc.arc_id)}" * arc.blocked),
         ("Revision", arc.revision),
         ("First seen", when(metadata.first_seen)),

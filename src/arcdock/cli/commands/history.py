@@ -131,6 +131,13 @@ def erase(
     ],
     rdi: Rdi = "",
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    repository_gone: Annotated[
+        bool,
+        typer.Option(
+            "--repository-gone",
+            help="Vouch that an erased ARC's project, which GitLab no longer shows, is deleted.",
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Erase an ARC for good: every revision, its name and its repository. Operators only."""
@@ -144,7 +151,7 @@ def erase(
             agreed = False
         if not agreed:
             give_up("Nothing was erased. To erase without being asked, add --yes.")
-    erased = server.client.erase(arc.arc_id, reason)
+    erased = server.client.erase(arc.arc_id, reason, repository_gone=repository_gone)
     answer(
         erased,
         as_json,

@@ -9,6 +9,8 @@ from msgspec import Struct
 from arcdock.convert.blobs import Blob
 
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+# The name of the one repository that is no ARC's: the ledger of erasures and revocations.
+LEDGER = "arcdock-ledger"
 
 
 class SyncJob(Struct, frozen=True):

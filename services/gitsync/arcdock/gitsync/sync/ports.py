@@ -56,6 +56,9 @@ class Repository(Protocol):
 
     def head(self) -> Head | None: ...
 
+    def read(self, commit: str, name: str) -> bytes:
+        """A file at the top of the head that was last read. Empty if there is none."""
+
     def push(self, commit: Commit) -> str:
         """Gives the commit's id. Its parent is the head that was last read; with none read,
         it must replace all of its parent's files.

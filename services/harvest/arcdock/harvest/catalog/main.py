@@ -45,6 +45,10 @@ class CatalogFeature:
         if self._publishing:
             await self._publishing.owe(rdi)
 
+    async def is_owed(self, rdi: str) -> bool:
+        """Whether the RDI's catalog has yet to be published since `renew`."""
+        return self._publishing is not None and await self._publishing.is_owed(rdi)
+
 
 def target_of(settings: CatalogSettings) -> Target | None:
     if not settings.catalog_s3_url:

@@ -1,10 +1,12 @@
 """What a harvest's records keep of erased ARCs: their ids, and that they were counted."""
 
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from arcdock.contracts.history import OwedErasure
 from arcdock.harvest.harvests.model.harvest import Harvest, Rejection, without_text
 from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
 
@@ -41,3 +43,10 @@ class ErasedArcs:
         errors = tuple(map(self.from_rejection, report.errors))
         left = replace(report, errors=errors, error_groups=groups)
         return None if left == report else replace(harvest, report=left)
+
+
+def by_rdi(erasures: Iterable[OwedErasure]) -> list[ErasedArcs]:
+    grouped = defaultdict(set)
+    for erasure in erasures:
+        grouped[erasure.rdi].add(erasure.arc_id)
+    return [ErasedArcs(rdi, frozenset(arc_ids)) for rdi, arc_ids in grouped.items()]

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
-from arcdock.contracts.history import OwedErasure, RevertOutcome
+from arcdock.contracts.history import RevertOutcome
 from arcdock.harvest.harvests.model.harvest import Harvest
 from arcdock.harvest.history.model import ErasedArcs
 
@@ -18,15 +18,6 @@ class ArcHistory(Protocol):
 
     async def unmark(self, harvest: Harvest, identifiers: Sequence[str]) -> int: ...
 
-    async def owed_erasures(self) -> list[OwedErasure]: ...
-
-    async def cleared(self, erasures: Sequence[OwedErasure]) -> None: ...
-
 
 class Eraser(Protocol):
     async def erase(self, erased: ErasedArcs) -> None: ...
-
-
-class ReportEraser(Eraser, Protocol):
-    async def compact(self) -> None:
-        """Starts to clear what was overwritten from the disk."""

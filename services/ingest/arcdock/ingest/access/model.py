@@ -1,6 +1,6 @@
 """The actions on one subject, and the revoked certificates. They are stored as they stand here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from msgspec import Struct
 
@@ -40,14 +40,14 @@ def ended(stored: SubjectActions | None, action: Action) -> Edit[SubjectActions,
     return Edit(None, merged([*(stored.actions if stored else ()), action]))
 
 
-def revoked(stored: Revoked | None, fingerprint: str, by: str | None) -> Edit[Revoked, None]:
+def revoked(stored: Revoked | None, fingerprints: Set[str], by: str | None) -> Edit[Revoked, None]:
     """Whoever revokes keeps a valid certificate, even if two revoke each other at once."""
     held = (stored or Revoked()).fingerprints
-    if by == fingerprint:
+    if by in fingerprints:
         raise ConflictError(
             "This is your own certificate. Make another operator's certificate, and revoke "
             "this one with it."
         )
     if by in held:
         raise ConflictError("Your own certificate has just been revoked.")
-    return Edit(None, Revoked(held | {fingerprint}))
+    return Edit(None, Revoked(held | fingerprints))

@@ -1,5 +1,6 @@
 """Keeps the record of actions, and revokes certificates."""
 
+from collections.abc import Awaitable, Callable, Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +10,7 @@ from arcdock.ingest.access.ports import ActionIndex, Position
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller, ClientCertificate
 from arcdock.kernel.edits import DocumentStore
+from arcdock.kernel.errors import UnavailableError
 
 # One document holds them all, so that revocations are made one after another.
 _REVOKED = "certificates"
@@ -57,14 +59,28 @@ def _id_for(action: Action) -> str:
 
 
 @dataclass
-class Revoking:
+class RevokedList:
     _store: DocumentStore[Revoked]
-    _actions: Actions
 
     async def fingerprints(self) -> frozenset[str]:
         return (await self._store.get(_REVOKED) or Revoked()).fingerprints
 
+    async def add(self, fingerprints: Set[str], by: str | None = None) -> None:
+        await self._store.change(_REVOKED, partial(revoked, fingerprints=fingerprints, by=by))
+
+
+@dataclass
+class Revoking:
+    _list: RevokedList
+    # Brings the ledger in git up to date.
+    _record: Callable[[], Awaitable[None]]
+    _actions: Actions
+
+    async def fingerprints(self) -> frozenset[str]:
+        return await self._list.fingerprints()
+
     async def revoke(self, caller: Caller, certificate: ClientCertificate, reason: str) -> None:
+        """It is acknowledged only once the ledger has it, but is in force without."""
         async with self._actions.recording(
             caller,
             ActionKind.REVOKE,
@@ -73,5 +89,11 @@ class Revoking:
             reason=reason,
             in_effect=certificate.fingerprint in await self.fingerprints(),
         ):
-            decide = partial(revoked, fingerprint=certificate.fingerprint, by=caller.fingerprint)
-            await self._store.change(_REVOKED, decide)
+            await self._list.add({certificate.fingerprint}, by=caller.fingerprint)
+        try:
+            await self._record()
+        except UnavailableError as error:
+            raise UnavailableError(
+                "The certificate is revoked, but a restore would undo that until the ledger in "
+                f"git has it too. {error} arcdock keeps trying: ask again to see when it is safe."
+            ) from error

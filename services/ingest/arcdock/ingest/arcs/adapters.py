@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from arcdock.contracts.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
-from arcdock.contracts.history import Loss, OwedErasure
+from arcdock.contracts.history import Loss
 from arcdock.contracts.submission import Outcome
 from arcdock.contracts.syncs import Lane
 from arcdock.ingest.arcs.model.arc import Arc, Archived, ArcStatus, SyncState
+from arcdock.ingest.arcs.model.erasing import waits_for
 from arcdock.ingest.arcs.model.merging import merge, supersede
 from arcdock.ingest.arcs.model.revising import attached, is_worth_archiving
 from arcdock.ingest.arcs.ports import ArcFilter, Queue
@@ -40,7 +41,7 @@ _TALLIES = Table(
 )
 _LOSSES = Table("losses", key=("harvest_id", "property", "identifier"), values=())
 _TO_ARCHIVE = Table("to_archive", key=("changed", "arc_id"), values=("size", "urgent"))
-_ERASURES = Table("erasures", key=("at", "arc_id"), values=())
+_ERASURES = Table("erasures", key=("arc_id",), values=("open",), indexes=("(open) WHERE open",))
 _OWED = Table(
     "owed",
     key=("rdi", "lane", "identifier"),
@@ -82,8 +83,8 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         size = arc.size + sum(one.size for one in waiting)
         urgent = bool(arc.discarded) or len(waiting) > _MOST_ATTACHED
         yield _TO_ARCHIVE, (to_micros(arc.last_changed), arc_id, size, urgent)
-    if arc.erasure and not arc.erasure.reports_cleared:
-        yield _ERASURES, (to_micros(arc.erasure.at), arc_id)
+    if arc.erasure:
+        yield _ERASURES, (arc_id, bool(waits_for(arc)))
     if sync.project_id:
         yield _PROJECTS, (sync.project_id, arc_id)
     if sync.owed_since:
@@ -250,11 +251,12 @@ class MirroredArcIndex:
             [to_micros(now - _LONGEST_WAIT), to_micros(now - pause), limit],
         )
 
-    async def owed_erasures(self, limit: int) -> list[OwedErasure]:
-        if not self._documents.local("SELECT 1 FROM erasures LIMIT 1"):
-            return []
-        arcs = await self._documents.find("SELECT arc_id FROM erasures LIMIT ?", [limit])
-        return [OwedErasure(arc.arc_id, arc.rdi, arc.erasure.at) for arc in arcs if arc.erasure]
+    async def open_erasures(self) -> list[Arc]:
+        sql = "SELECT arc_id FROM erasures WHERE open"
+        return await self._documents.find(sql) if self._documents.local(f"{sql} LIMIT 1") else []
+
+    async def ever_erased(self) -> list[Arc]:
+        return await self._documents.find("SELECT arc_id FROM erasures")
 
     async def _column(self, sql: str, *values: object) -> list[str]:
         return [value for (value,) in await self._documents.query(sql, values)]

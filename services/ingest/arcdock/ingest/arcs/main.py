@@ -13,9 +13,8 @@ from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
 from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.settings import IngestSettings
-from arcdock.store.documents import Schema
+from arcdock.store.documents import Documents, Schema
 from arcdock.wiring.service import Service
-from arcdock.wiring.storage import Storage
 
 _INDEX_SECONDS = 10
 _BUSY_INDEX_SECONDS = 0.5
@@ -27,7 +26,7 @@ class ArcsFeature:
     def __init__(
         self,
         service: Service[IngestSettings],
-        storage: Storage,
+        open_arcs: Callable[[Schema[Arc]], Documents[Arc]],
         announcer: Announcer,
         tables: Iterable[AddTables],
     ) -> None:
@@ -35,12 +34,11 @@ class ArcsFeature:
         schema, clock = ARC_DOCUMENTS, service.clock
         for add_tables in tables:
             schema = add_tables(schema)
-        self.store = storage.indexed("arcs", schema)
+        self.store = open_arcs(schema)
         self.index = MirroredArcIndex(self.store)
         self.outbox = Outbox(self.store, self.index, announcer, clock)
         self.reading = Reading(self.store, self.index, service.rdis)
         ingestion = Ingestion(self.store, self.outbox, service.rdis, clock)
-        storage.probe("arcs")
         service.servicers += [
             ArcsRpc(ingestion, self.reading, service.uploads),
             HarvestedRpc(ingestion, HarvestedArcs(self.index, self.outbox, clock)),

@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from arcdock.contracts.counts import ArcCounts, HarvestedQuery, Tally, UnseenQuery
-from arcdock.contracts.history import OwedErasure
 from arcdock.contracts.syncs import Backlog, Lane, Pause
 from arcdock.ingest.arcs.model.arc import Arc, Archived, ArcStatus, SyncState
 from arcdock.kernel.edits import DocumentStore
@@ -66,8 +65,11 @@ class ArcIndex(Protocol):
         If one of them has changed within the pause, only those that cannot wait.
         """
 
-    async def owed_erasures(self, limit: int) -> list[OwedErasure]:
-        """It may lag a little."""
+    async def open_erasures(self) -> list[Arc]:
+        """ARCs whose erasure is not complete. It may lag a little."""
+
+    async def ever_erased(self) -> list[Arc]:
+        """Also those that have returned since."""
 
 
 class Changes(Protocol):

@@ -3,7 +3,7 @@
 from arcdock.contracts.submission import Outcome
 from arcdock.dataset.summary import Summary
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Revision, SyncState
-from arcdock.ingest.arcs.model.erasing import is_complete
+from arcdock.ingest.arcs.model.erasing import waits_for
 from arcdock.ingest.arcs.model.uploading import Accepted
 from arcdock.ingest.search.use_cases.searching import About
 from arcdock.kernel.ids import shown_identifier
@@ -49,8 +49,9 @@ def _dataset(summary: Summary) -> dict[str, object]:
 def _erasure(arc: Arc) -> dict[str, object] | None:
     if arc.erasure is None:
         return None
-    given = {"timestamp": arc.erasure.at, "operator": arc.erasure.by, "complete": is_complete(arc)}
-    return picked(arc_pb2.Erasure, arc.erasure, **given)
+    waits = waits_for(arc)
+    given = {"timestamp": arc.erasure.at, "operator": arc.erasure.by, "complete": not waits}
+    return picked(arc_pb2.Erasure, arc.erasure, waits_for=waits, **given)
 
 
 def revision(one: Revision) -> history_pb2.Revision:

@@ -1,5 +1,6 @@
 """Wires revisions, the change feed, reverts and erasures."""
 
+from arcdock.contracts.purging import TICK_SECONDS, Purging
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.adapters import ARCHIVE_DOCUMENTS
 from arcdock.ingest.arcs.main import ArcsFeature
@@ -11,9 +12,12 @@ from arcdock.ingest.history.adapters.changes import (
 from arcdock.ingest.history.rpc import HistoryInternalRpc, HistoryRpc
 from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.ingest.history.use_cases.changes import ChangeFeed
+from arcdock.ingest.history.use_cases.completing import Completing, purging_steps
 from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
 from arcdock.ingest.history.use_cases.revisions import Revisions
+from arcdock.ingest.restores.main import RestoresFeature
+from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
 from arcdock.wiring.service import Service
 from arcdock.wiring.storage import Storage
@@ -30,17 +34,22 @@ class HistoryFeature:
         storage: Storage,
         arcs: ArcsFeature,
         access: AccessFeature,
+        restores: RestoresFeature,
+        search: SearchFeature,
     ) -> None:
         store, outbox, clock = arcs.store, arcs.outbox, service.clock
         archived = storage.by_id("revisions", ARCHIVE_DOCUMENTS)
         archive = Archive(store, archived, arcs.index, outbox, clock)
         revisions = Revisions(store, arcs.reading, archive)
         changes = LoggedChanges(store, storage.indexed("changes", CHANGE_DOCUMENTS))
-        erasing = Erasing(
-            arcs.reading, arcs.index, archive, outbox, (store, archived), access.actions, clock
-        )
+        erasing = Erasing(arcs.reading, outbox, restores.record, access.actions, clock)
+        completing = Completing(arcs.index, outbox, clock)
+        steps = purging_steps(archive, (store, archived), search.purge)
+        purging = Purging(service.settings.replica_name("ingest"), completing, steps)
         service.servicers += [
             HistoryRpc(ChangeFeed(changes, service.rdis), revisions, erasing, service.uploads),
-            HistoryInternalRpc(Undoing(store, archive, outbox, clock), erasing),
+            HistoryInternalRpc(Undoing(store, archive, outbox, clock), completing),
         ]
         service.every(_ARCHIVE_SECONDS, archive.run)
+        service.every(TICK_SECONDS, purging.tend)
+        service.every(TICK_SECONDS, completing.unblock)

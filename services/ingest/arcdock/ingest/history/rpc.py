@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from arcdock.contracts.history import OwedErasure
+from arcdock.contracts.purging import Progress
 from arcdock.ingest.arcs import views
 from arcdock.ingest.history.use_cases.changes import ChangeFeed
+from arcdock.ingest.history.use_cases.completing import Completing
 from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
 from arcdock.ingest.history.use_cases.revisions import DiffQuery, Revisions
@@ -63,7 +64,7 @@ class HistoryRpc:
 @dataclass
 class HistoryInternalRpc:
     _undoing: Undoing
-    _erasing: Erasing
+    _completing: Completing
 
     async def RevertArcs(self, call: Call, request: pb.RevertArcsRequest) -> pb.RevertArcsResponse:
         outcomes = await self._undoing.revert(call.caller, **fields_of(request))
@@ -73,10 +74,12 @@ class HistoryInternalRpc:
         arcs = request.rdi, request.harvest_id, request.identifiers
         return ingest_pb2.Marked(count=await self._undoing.unmark(call.caller, *arcs))
 
-    async def ListOwedErasures(self, call: Call, _: pb.ListOwedErasuresRequest) -> pb.OwedErasures:
-        return to_message(pb.OwedErasures, {"erasures": await self._erasing.owed(call.caller)})
+    async def ListOwedErasures(
+        self, call: Call, request: pb.ListOwedErasuresRequest
+    ) -> pb.OwedErasures:
+        erasures = await self._completing.owed(request.replica, exact=request.exact)
+        return to_message(pb.OwedErasures, {"erasures": erasures})
 
-    async def ClearErasures(self, call: Call, request: pb.OwedErasures) -> ingest_pb2.Marked:
-        erasures = [from_message(one, OwedErasure) for one in request.erasures]
-        await self._erasing.cleared(call.caller, erasures)
-        return ingest_pb2.Marked(count=len(erasures))
+    async def NoteErasures(self, call: Call, request: pb.ErasureProgress) -> ingest_pb2.Marked:
+        await self._completing.note(from_message(request, Progress))
+        return ingest_pb2.Marked(count=len(request.erasures))

@@ -31,6 +31,7 @@ class SearchFeature:
         search = service.closing(
             Search(arcs.store, arcs.reading, service.rdis, service.settings.work_dir)
         )
+        self.purge = search.indexing.purge
         lines = CatalogReading(MirroredCatalogIndex(arcs.store), search.indexing, search.index)
         service.servicers += [
             SearchRpc(arcs.reading, search.searching, syncs.syncs),

@@ -96,7 +96,13 @@ class IndexWriter(Protocol):
         """An ARC that has no new description keeps its old one."""
 
     async def erase(self, arcs: Sequence[Arc]) -> None:
-        """Leaves nothing of them in its file."""
+        """No query finds them afterwards, but their text stays in the file until `purge`."""
+
+    async def purge(self) -> None:
+        """Raises UnavailableError while a large file may not be rewritten again."""
+
+    @property
+    def is_purge_due(self) -> bool: ...
 
 
 class SearchIndex(Protocol):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from arcdock.ingest.arcs.main import ArcsFeature
+from arcdock.ingest.restores.main import RestoresFeature
 from arcdock.ingest.settings import IngestSettings
 from arcdock.ingest.syncs.adapters.faults import MirroredFaultIndex, with_fault_tables
 from arcdock.ingest.syncs.adapters.orphans import orphans_among
@@ -15,10 +16,25 @@ from arcdock.wiring.service import Service
 class SyncsFeature:
     TABLES = (with_fault_tables,)
 
-    def __init__(self, service: Service[IngestSettings], arcs: ArcsFeature) -> None:
-        self.syncs = Syncs(arcs.store, arcs.reading, arcs.outbox, service.clock)
+    def __init__(
+        self, service: Service[IngestSettings], arcs: ArcsFeature, restores: RestoresFeature
+    ) -> None:
+        self.syncs = Syncs(
+            arcs.store,
+            arcs.reading,
+            arcs.outbox,
+            service.clock,
+            lambda: restores.guarding.owes_audit,
+        )
+        faults = Faults(
+            MirroredFaultIndex(arcs.store),
+            self.syncs.explained,
+            arcs.index.open_erasures,
+            restores.auditing.lost_arcs,
+            service.clock,
+        )
         service.servicers += [
             SyncsRpc(self.syncs),
-            FaultsRpc(Faults(MirroredFaultIndex(arcs.store), self.syncs.explained)),
+            FaultsRpc(faults),
             OrphansRpc(partial(orphans_among, arcs.store)),
         ]

@@ -13,6 +13,7 @@ class Failures(NamedTuple):
     ids: tuple[str, ...]
     latest: Arc | None
     by_harvest: tuple[HarvestFailures, ...]
+    ahead: int
 
 
 class FaultIndex(Protocol):

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from arcdock.gitsync.sync.model import ListedRepository
+from arcdock.gitsync.sync.model import LEDGER, ListedRepository
 from arcdock.gitsync.sync.ports import Projects, Store
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.kernel.caller import Caller
@@ -30,4 +30,5 @@ class Orphans:
         read = partial(self._projects.page, token)
         # In this order: an ARC is stored before its repository is made.
         listed, token = await self._backend.run(_TURN, read, proves=False, counts=False)
+        listed = [one for one in listed if one.name != LEDGER]
         return OrphanPage(len(listed), await self._store.orphans_among(listed), token)

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from arcdock.contracts.sync_faults import GIT_AHEAD
 from arcdock.contracts.syncs import SyncReport
 from arcdock.convert.blobs import Content
 from arcdock.convert.result import CONVERTER_VERSION
@@ -71,7 +72,7 @@ class Publisher:
                 project,
                 error=f"The repository holds revision {ahead.trailers.revision}, which the store "
                 "does not have, as after a restore. Upload the ARC again, or repair it.",
-                cause="git_ahead",
+                cause=GIT_AHEAD,
                 git_revision=ahead.trailers.revision,
                 git_changed_at=ahead.trailers.changed_at,
             )

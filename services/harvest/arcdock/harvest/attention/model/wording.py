@@ -130,6 +130,36 @@ def sync_failed(faults: SyncFaults, latest: FailedSync) -> Item:
     )
 
 
+def store_restored(faults: SyncFaults) -> Item:
+    if faults.lost:
+        lacking = f"lacks {counted(len(faults.lost), 'ARC')} that git has"
+        remedy = "Have the RDIs send their ARCs again. `arcdock audit` lists the repositories."
+    else:
+        lacking = f"lacks later revisions of {counted(faults.ahead, 'ARC')} that git has"
+        remedy = (
+            "Have the RDI send its ARCs again. For those that stay ahead, "
+            f"`arcdock audit --rdi {faults.rdi} --repair` commits the store's older content."
+        )
+    message = f"The store has gone back in time, as in a restore, and {lacking}."
+    subjects = faults.lost or faults.failure_ids
+    return Item(Kind.STORE_RESTORED, faults.rdi, None, message, remedy, subjects)
+
+
+def erasure_stalled(faults: SyncFaults, limit: timedelta) -> Item:
+    stalled = faults.erasures_stalled
+    return Item(
+        Kind.ERASURE_STALLED,
+        faults.rdi,
+        None,
+        f"{counted(len(stalled), 'erasure')} {has(len(stalled))} been incomplete for over "
+        f"{duration(limit)}. That of {stalled[0][:12]} waits for: "
+        f"{' '.join(map(sentence, faults.erasure_waits_for))}",
+        f"Mend what it waits for, and it goes on by itself. `arcdock arcs show {stalled[0]}` "
+        "tells how it stands.",
+        stalled,
+    )
+
+
 def sync_stalled(faults: SyncFaults, limit: timedelta) -> Item:
     reason = sentence(faults.stalled_because)
     mend = "Mend what the reason names" if reason else "If it does not shrink, add sync workers"

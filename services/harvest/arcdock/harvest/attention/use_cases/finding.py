@@ -131,7 +131,11 @@ class Finding:
         )
 
     def _of_syncs(self, faults: SyncFaults) -> Iterator[Item]:
-        if faults.latest:
+        if faults.ahead or faults.lost:
+            yield wording.store_restored(faults)
+        if faults.erasures_stalled:
+            yield wording.erasure_stalled(faults, self.sync_stalled_after)
+        if faults.latest and faults.failed > faults.ahead:
             yield wording.sync_failed(faults, faults.latest)
         if faults.stalled:
             yield wording.sync_stalled(faults, self.sync_stalled_after)

@@ -56,12 +56,19 @@ class Publishing:
         owed = Publication("", self._clock(), "", None, 0, 0)
         await self._publications.change(_key(rdi), lambda _: Edit(None, owed))
 
-    async def _publish_if_owed(self, rdi: str) -> None:
+    async def is_owed(self, rdi: str) -> bool:
+        """Whether it has not been published since the last call of `owe`."""
+        last = await self._publications.get(_key(rdi))
+        return bool(last and not last.occasion and await self._settled(rdi))
+
+    async def _settled(self, rdi: str) -> list[Harvest]:
         completed = await self._harvests.newest(
             frozenset({rdi}), HarvestStatus.COMPLETED, 0, _HARVESTS_WATCHED
         )
-        settled = [harvest for harvest in completed if harvest.is_settled]
-        if not settled:
+        return [harvest for harvest in completed if harvest.is_settled]
+
+    async def _publish_if_owed(self, rdi: str) -> None:
+        if not (settled := await self._settled(rdi)):
             return
         occasion = self._occasion(settled)
         key = _key(rdi)

@@ -281,10 +281,6 @@ class CouchReportEraser:
                     pass
             await self._erase_rejections(harvest_id, erased)
 
-    async def compact(self) -> None:
-        for documents in (self._harvests, self._rejections, self._pages):
-            await documents.compact()
-
     async def _erase_from_page(self, id: str, erased: ErasedArcs) -> bool:
         """False if another erasure has rewritten the page since it was read."""
         for page, content in await self._pages.with_attachments([id]):

@@ -1,6 +1,7 @@
 """Reads harvests back: their progress, their rows, and how each RDI stands."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -39,6 +40,10 @@ class RdiStatus(Struct, frozen=True):
     held_harvest: HarvestWithReport | None
 
 
+async def _at_once() -> None:
+    pass
+
+
 @dataclass
 class Reading:
     _store: HarvestStore
@@ -47,16 +52,21 @@ class Reading:
     _absences: Absences
     _arcs: Arcs
     _rdis: KnownRdis
+    # Set by the history feature. It returns once no report names an erased ARC
+    # that a restore has brought back.
+    require_forgotten: Callable[[], Awaitable[None]] = _at_once
 
     async def show(self, harvest: Harvest) -> HarvestWithReport:
         return await self._absences.current(harvest), await self._reports.progress(harvest)
 
     async def harvest(self, caller: Caller, harvest_id: str) -> HarvestWithReport:
+        await self.require_forgotten()
         return await self.show(await access.visible(self._store, caller, harvest_id))
 
     async def newest(
         self, caller: Caller, rdi: str, status: str, skip: int, limit: int | None
     ) -> list[HarvestWithReport]:
+        await self.require_forgotten()
         harvests = await self._index.newest(
             self._rdis.scope(caller, rdi),
             parameters.filter_by(HarvestStatus, status, "status"),
@@ -68,6 +78,7 @@ class Reading:
     async def rows(
         self, caller: Caller, harvest_id: str, outcome: str, page_size: int | None, page_token: str
     ) -> RowPage:
+        await self.require_forgotten()
         harvest = await access.visible(self._store, caller, harvest_id)
         only = parameters.filter_by([*Section, *_Held], outcome, "outcome")
         size = parameters.page_size(page_size)
@@ -113,6 +124,7 @@ class Reading:
         return tally, max(harvest.report.submitted - marked, 0) if harvest.report else 0
 
     async def status(self, caller: Caller) -> list[RdiStatus]:
+        await self.require_forgotten()
         scope = self._rdis.scope(caller, "")
         counts = {found.rdi: found for found in await self._arcs.counts() if caller.owns(found.rdi)}
         newest = await self._index.newest_of_each_rdi(scope)

@@ -155,11 +155,8 @@ class Submitting:
     ) -> list[Receipt]:
         harvest = writer.harvest
         refusals = [_refusal_of(item, harvest.rdi) for item in items]
-        sound = [
-            item
-            for item, refusal in zip(items, refusals, strict=True)
-            if refusal is None and isinstance(item, Submission)
-        ]
+        questions = list(map(_question_for_ingest, items, refusals))
+        sound = list(filter(None, questions))
         size = sum(map(_weight, sound))
         # A traced upload travels alone, so that its trace shows no other's work.
         answers = (
@@ -168,7 +165,10 @@ class Submitting:
             else []
         )
         remaining = iter(answers)
-        receipts = [refusal or next(remaining) for refusal in refusals]
+        receipts = [
+            _verdict(refusal, next(remaining) if question else None)
+            for refusal, question in zip(refusals, questions, strict=True)
+        ]
         if keeping := [
             self._keep(harvest, item, receipt.identifier, receipt.error)
             for item, receipt in zip(items, receipts, strict=True)
@@ -252,6 +252,20 @@ def _location_of(item: Item) -> str | None:
         return None
     location = item.location or (item.source.url if item.source else "")
     return location[:_LOCATION_LENGTH] or None
+
+
+def _question_for_ingest(item: Item, refusal: Receipt | None) -> Submission | None:
+    """Of a refused item, ingest is asked whether its ARC was erased: then no text may be kept."""
+    if refusal is None:
+        return item if isinstance(item, Submission) else None
+    return Submission(failure="", identifier=refusal.identifier) if refusal.identifier else None
+
+
+def _verdict(refusal: Receipt | None, answer: Receipt | None) -> Receipt:
+    problems = answer.error.problems if answer and answer.error else ()
+    verdict = answer if refusal is None or any(one.type == ERASED for one in problems) else refusal
+    assert verdict
+    return verdict
 
 
 def _refusal_of(item: Item, rdi: str) -> Receipt | None:

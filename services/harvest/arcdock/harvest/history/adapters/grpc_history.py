@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import grpc
 
 from arcdock.contracts.history import OwedErasure, RevertOutcome
+from arcdock.contracts.purging import Progress
 from arcdock.harvest.harvests.model.harvest import Harvest
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, message_of, to_message
@@ -27,16 +28,16 @@ class GrpcHistory:
             reply = await self._ingest.UnmarkArcs(_arcs(harvest, identifiers), timeout=CALL_TIMEOUT)
         return reply.count
 
-    async def owed_erasures(self) -> list[OwedErasure]:
-        request = pb.ListOwedErasuresRequest()
+    async def owed(self, replica: str, *, exact: bool = False) -> list[OwedErasure]:
+        request = pb.ListOwedErasuresRequest(replica=replica, exact=exact)
         with calling("ingest"):
             reply = await self._ingest.ListOwedErasures(request, timeout=CALL_TIMEOUT)
         return [from_message(erasure, OwedErasure) for erasure in reply.erasures]
 
-    async def cleared(self, erasures: Sequence[OwedErasure]) -> None:
-        request = to_message(pb.OwedErasures, {"erasures": erasures})
+    async def note(self, progress: Progress) -> None:
+        request = to_message(pb.ErasureProgress, progress)
         with calling("ingest"):
-            await self._ingest.ClearErasures(request, timeout=CALL_TIMEOUT)
+            await self._ingest.NoteErasures(request, timeout=CALL_TIMEOUT)
 
 
 def _arcs(harvest: Harvest, identifiers: Sequence[str]) -> pb.RevertArcsRequest:

@@ -1,68 +1,60 @@
-"""The harvest service's part of each erasure: reports, catalogs and events."""
+"""What each replica of harvest does for an erasure: reports, catalogs and events."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
-from arcdock.contracts.history import JOB_LIFETIME, OwedErasure
+from arcdock.contracts.purging import Batch, Files, Step, clearing, outlasting_work
 from arcdock.harvest.harvests.ports import HarvestIndex
-from arcdock.harvest.history.model import ErasedArcs
-from arcdock.harvest.history.ports import ArcHistory, Eraser, RenewCatalog, ReportEraser
-from arcdock.kernel.clock import Clock
+from arcdock.harvest.history.model import by_rdi
+from arcdock.harvest.history.ports import Eraser, RenewCatalog
+from arcdock.kernel.errors import UnavailableError
 
 
 @dataclass
 class Forgetting:
-    """Each replica does it, since each keeps a catalog. It is done at once, and again when what
-    was under way at the erasure has been stored. Only then does ingest stop asking for it."""
-
-    _arcs: ArcHistory
     _index: HarvestIndex
-    _reports: ReportEraser
+    _reports: Eraser
     _events: Eraser
     _renew_catalog: RenewCatalog
-    _clock: Clock
-    _begun: set[OwedErasure] = field(default_factory=set)
+    # Whether an RDI's catalog has yet to be published anew.
+    _is_catalog_owed: Callable[[str], Awaitable[bool]]
 
-    async def run(self) -> None:
-        owed = await self._arcs.owed_erasures()
-        self._begun &= set(owed)
-        begun = _by_rdi(erasure for erasure in owed if erasure not in self._begun)
-        for erased, erasures in begun:
-            await self._erase_stored(erased)
-            self._begun.update(erasures)
-        # After those, so that an outage of NATS holds up no report, and has none read again.
-        for erased, _ in begun:
-            await self._events.erase(erased)
-        for erased, erasures in _by_rdi(owed):
-            if last := await self._due_for_the_last_time(erased.rdi, erasures):
-                await self._events.erase(erased)
-                await self._erase_stored(erased)
-                await self._reports.compact()
-                await self._arcs.cleared(last)
-
-    async def _erase_stored(self, erased: ErasedArcs) -> None:
-        await self._renew_catalog(erased.rdi)
-        await self._reports.erase(erased)
-
-    async def _due_for_the_last_time(
-        self, rdi: str, erasures: list[OwedErasure]
-    ) -> list[OwedErasure]:
-        """A report that is being derived may hold names that it read before."""
-        closing = [
-            harvest.completed_at
-            for harvest in await self._index.unsettled()
-            if harvest.rdi == rdi and harvest.completed_at and not harvest.report
+    def steps(self, databases: Sequence[Files]) -> list[Step]:
+        """The text goes at once, and again when what was under way has been stored."""
+        reports = Step("Its name to be taken out of reports", self._erase_stored)
+        return [
+            reports,
+            Step("Its events to be deleted from NATS", self._try_to_erase_events),
+            outlasting_work(),
+            Step("A harvest's report to be stored", self._require_reports),
+            reports,
+            *clearing(databases),
+            Step("Its events to be deleted from NATS", self._erase_events),
+            Step("The catalog to be published without it", self._require_catalogs),
         ]
-        before = min([self._clock(), *closing]) - JOB_LIFETIME
-        return [erasure for erasure in erasures if erasure.at < before]
 
+    async def _erase_stored(self, batch: Batch) -> None:
+        for erased in by_rdi(batch.erasures):
+            await self._renew_catalog(erased.rdi)
+            await self._reports.erase(erased)
 
-def _by_rdi(owed: Iterable[OwedErasure]) -> list[tuple[ErasedArcs, list[OwedErasure]]]:
-    grouped = defaultdict(list)
-    for erasure in owed:
-        grouped[erasure.rdi].append(erasure)
-    return [
-        (ErasedArcs(rdi, frozenset(erasure.arc_id for erasure in erasures)), erasures)
-        for rdi, erasures in grouped.items()
-    ]
+    async def _try_to_erase_events(self, batch: Batch) -> None:
+        with suppress(UnavailableError):  # An outage of NATS must not keep the text elsewhere.
+            await self._erase_events(batch)
+
+    async def _erase_events(self, batch: Batch) -> None:
+        for erased in by_rdi(batch.erasures):
+            await self._events.erase(erased)
+
+    async def _require_reports(self, batch: Batch) -> None:
+        """A report that is being derived may hold names that it read before the erasure."""
+        rdis = {one.rdi for one in batch.erasures}
+        for harvest in await self._index.unsettled():
+            if harvest.rdi in rdis and harvest.completed_at and not harvest.report:
+                raise UnavailableError(f"It is that of {harvest.harvest_id}.")
+
+    async def _require_catalogs(self, batch: Batch) -> None:
+        for erased in by_rdi(batch.erasures):
+            if await self._is_catalog_owed(erased.rdi):
+                raise UnavailableError("If that fails, harvest's log tells why.")

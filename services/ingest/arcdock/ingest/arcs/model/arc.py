@@ -142,6 +142,13 @@ class Archived(Struct, frozen=True, omit_defaults=True):
     emptied: bool = False
 
 
+class Wait(Struct, frozen=True, array_like=True):
+    """What one part of an erasure last said that it waits for. Empty once that part is done."""
+
+    cause: str
+    at: datetime
+
+
 class Erasure(Struct, frozen=True, omit_defaults=True):
     at: datetime
     by: str | None
@@ -150,14 +157,24 @@ class Erasure(Struct, frozen=True, omit_defaults=True):
     revision: int
     # The last ticket from before the erasure or, once the ARC has returned, from before that.
     ticket: int
+    # The repository has been removed once.
     removed: bool = False
-    reports_cleared: bool = False
+    # The text is gone from every store but git, and the erasure is in the ledger.
+    purged: bool = field(default=False, name="reports_cleared")
     allowed: bool = False
     # Digests by which the dataset is recognised under another identifier, and their key.
     key: str = ""
     signs: tuple[str, ...] = ()
     # The GitLab project that gitsync has seen deleted. GitLab's 404 alone would not tell that.
     removed_project: str = ""
+    # When it was done again, because a restore had undone it.
+    redone: datetime | None = None
+    # By replica, and for the ledger. It is emptied once all are done.
+    waits: dict[str, Wait] = field(default_factory=dict)
+
+    @property
+    def began(self) -> datetime:
+        return self.redone or self.at
 
 
 class Arc(Struct, frozen=True, omit_defaults=True):

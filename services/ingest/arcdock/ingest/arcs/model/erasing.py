@@ -1,40 +1,73 @@
 """What is left of an erased ARC, and the work that its erasure still owes."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from arcdock.contracts.history import JOB_LIFETIME
+from arcdock.contracts.purging import SILENCE
 from arcdock.contracts.syncs import SyncReport
 from arcdock.crate.fingerprint import RULE_VERSION, Fingerprint
-from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Erasure, Mark, Sync, SyncState
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Erasure, Mark, Sync, SyncState, Wait
 from arcdock.kernel.ids import erased_identifier
+
+LEDGER = "ledger"
+LEDGER_WAIT = "The ledger in git to record it, so that no restore undoes it."
+# The parts of which at least one must have said that it is done, and their wait until then.
+_PARTS = {
+    LEDGER: LEDGER_WAIT,
+    "ingest": "A replica of ingest to begin.",
+    "harvest": "A replica of harvest to begin.",
+}
+# No removal is put off for longer, so a later time comes from a clock that had jumped ahead.
+_LONGEST_DELAY = timedelta(minutes=2)
 
 
 def erased(
     arc: Arc, by: str | None, reason: str, at: datetime, key: str = "", signs: tuple[str, ...] = ()
 ) -> Arc:
-    """Built from nothing, so that no field is kept by oversight. A repetition keeps the first."""
-    if arc.status is ArcStatus.ERASED and arc.erasure and not arc.erasure.allowed:
-        return arc.pending(at) if arc.sync.state is SyncState.FAILED else replace(arc)
-    remains = Arc(
-        rdi=arc.rdi,
-        identifier=erased_identifier(arc.arc_id),
+    """A repetition keeps the first erasure, and tries a failed removal again."""
+    if earlier := arc.erasure:
+        if arc.status is ArcStatus.ERASED and not earlier.allowed:
+            return arc.pending(at) if arc.sync.state is SyncState.FAILED else replace(arc)
+        if arc.status is ArcStatus.ERASED:  # It has no crate left to give the signs.
+            key, signs = earlier.key, earlier.signs
+        # Mergers and the ledger tell the later erasure by its time, whatever the clock did.
+        at = max(at, earlier.at + timedelta(microseconds=1))
+    erasure = Erasure(at, by, reason, arc.revision, arc.sync.ticket, key=key, signs=signs)
+    return remains(arc.arc_id, arc.rdi, erasure, arc)
+
+
+def remains(arc_id: str, rdi: str, erasure: Erasure, arc: Arc | None) -> Arc:
+    """Built from nothing, so that no field is kept by oversight."""
+    project_id = arc.sync.project_id if arc else ""
+    marks = arc.marks if arc else {}
+    return Arc(
+        rdi=rdi,
+        identifier=erased_identifier(arc_id),
         name=None,
-        revision=arc.revision,
+        revision=erasure.revision,
         fingerprint=Fingerprint("", RULE_VERSION, {}),
         size=0,
         status=ArcStatus.ERASED,
-        first_seen=arc.first_seen,
-        last_seen=arc.last_seen,
-        last_changed=at,
-        sync=Sync(SyncState.PENDING, arc.sync.ticket, project_id=arc.sync.project_id),
+        first_seen=arc.first_seen if arc else erasure.at,
+        last_seen=arc.last_seen if arc else erasure.at,
+        last_changed=erasure.began,
+        sync=Sync(SyncState.PENDING, erasure.ticket, project_id=project_id),
         # A running harvest still counts its upload.
-        marks={id: Mark(mark.outcome, "", mark.at) for id, mark in arc.marks.items()},
-        discarded=archive_keys(arc),
-        erasure=Erasure(at, by, reason, arc.revision, arc.sync.ticket, key=key, signs=signs),
-    )
-    return remains.pending(at)
+        marks={id: Mark(mark.outcome, "", mark.at) for id, mark in marks.items()},
+        discarded=archive_keys(arc) if arc else (),
+        erasure=erasure,
+    ).pending(erasure.began)
+
+
+def without_project(arc: Arc) -> Arc:
+    """For a project that is known to be deleted, though GitLab's 404 does not prove it."""
+    if arc.erasure is None or not arc.sync.project_id:
+        return arc
+    erasure = replace(arc.erasure, removed_project=arc.sync.project_id)
+    return replace(arc, erasure=erasure, sync=replace(arc.sync, project_id=""))
 
 
 def archive_keys(arc: Arc) -> tuple[str, ...]:
@@ -73,12 +106,50 @@ def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     return replace(again, sync=replace(again.sync, next_attempt=at + JOB_LIFETIME))
 
 
-def reports_cleared(arc: Arc, erased_at: datetime) -> Arc | None:
-    if arc.erasure is None or arc.erasure.at != erased_at or arc.erasure.reports_cleared:
+def progressed(arc: Arc, began: datetime, part: str, wait: Wait) -> Arc | None:
+    """None if the part speaks of another erasure, or of one from before a restore."""
+    if arc.erasure is None or arc.erasure.began != began or arc.erasure.purged:
         return None
-    return replace(arc, erasure=replace(arc.erasure, reports_cleared=True))
+    return _with_waits(arc, arc.erasure, arc.erasure.waits | {part: wait})
 
 
-def is_complete(arc: Arc) -> bool:
-    is_removed = arc.status is not ArcStatus.ERASED or arc.sync.state is SyncState.SYNCED
-    return is_removed and arc.erasure is not None and arc.erasure.reports_cleared
+def unblocked(arc: Arc, now: datetime) -> Arc | None:
+    """Stops waiting for a replica that is gone, and for a time that a wrong clock has set."""
+    if arc.erasure is None:
+        return None
+    due = arc.sync.next_attempt or arc.sync.owed_since
+    if arc.status is ArcStatus.ERASED and due and due > now + _LONGEST_DELAY:
+        return replace(arc, sync=replace(arc.sync, owed_since=now, next_attempt=None))
+    waits = {
+        part: wait
+        for part, wait in arc.erasure.waits.items()
+        if part == LEDGER or not wait.cause or abs(now - wait.at) < SILENCE
+    }
+    return None if waits == arc.erasure.waits else _with_waits(arc, arc.erasure, waits)
+
+
+def _with_waits(arc: Arc, erasure: Erasure, waits: dict[str, Wait]) -> Arc:
+    is_purged = not _causes(waits)
+    return replace(
+        arc, erasure=replace(erasure, purged=is_purged, waits={} if is_purged else waits)
+    )
+
+
+def _causes(waits: Mapping[str, Wait]) -> list[str]:
+    heard = {part.partition(" ")[0] for part in waits}
+    causes = [cause for part, cause in _PARTS.items() if part not in heard]
+    return list(dict.fromkeys(causes + [wait.cause for wait in waits.values() if wait.cause]))
+
+
+def is_done_by(erasure: Erasure, part: str) -> bool:
+    return erasure.purged or (part in erasure.waits and not erasure.waits[part].cause)
+
+
+def waits_for(arc: Arc) -> list[str]:
+    """What the ARC's erasure still waits for, in words. With nothing, it is complete."""
+    if arc.erasure is None:
+        return []
+    causes = [] if arc.erasure.purged else _causes(arc.erasure.waits)
+    if arc.status is ArcStatus.ERASED and arc.sync.state is not SyncState.SYNCED:
+        causes.insert(0, f"The repository to be removed. {arc.sync.error or ''}".strip())
+    return causes

@@ -134,6 +134,9 @@ class Ingestion:
         self, rdi: str, harvest: HarvestContext, sent: Submission, received: datetime | None
     ) -> Receipt | _Write:
         content: Content | None = None
+        if sent.failure is not None and sent.identifier:
+            failure = InvalidError.at(type="source_failed", msg=sent.failure)
+            return self._refuse(Upload(rdi, sent.identifier, None, self._clock(), harvest), failure)
         try:
             if sent.digest and (named := (sent.identifier or "").strip()) and not sent.crate:
                 arc = self._store.guess(arc_id := arc_id_of(named, rdi))
@@ -146,12 +149,14 @@ class Ingestion:
             readable = error.identifier if isinstance(error, InvalidCrateError) else None
             if not readable:
                 return Receipt.refusing(error)
-            # It goes to the store only to be refused as erased, so that no report keeps its text.
-            upload = Upload(rdi, readable, None, self._clock(), harvest)
-            return _Write(upload, self._store.change(upload.arc_id, partial(upload.refuse, error)))
+            return self._refuse(Upload(rdi, readable, None, self._clock(), harvest), error)
         identifier = content.identifier if content else (sent.seen or "").strip()
         upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
         return await self._write(replace(upload, client_id=harvest.client_id))
+
+    def _refuse(self, upload: Upload, fault: ArcdockError) -> _Write:
+        """It goes to the store only to be refused as erased, so that no report keeps its text."""
+        return _Write(upload, self._store.change(upload.arc_id, partial(upload.refuse, fault)))
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
         """Stores an ARC as UNVERIFIED, unless it is already held. Tells whether it stored it."""

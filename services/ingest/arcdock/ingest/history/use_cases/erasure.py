@@ -1,44 +1,45 @@
 """Erases an ARC, and lifts the blocks that an erasure or a revert has set."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from arcdock.contracts.actions import REASON_LENGTH, ActionKind, Actions
-from arcdock.contracts.history import OwedErasure
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
-from arcdock.ingest.arcs.model.erasing import erased, reports_cleared
+from arcdock.ingest.arcs.model.erasing import erased, without_project
 from arcdock.ingest.arcs.model.reverting import allowed
-from arcdock.ingest.arcs.ports import ArcIndex
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
 from arcdock.ingest.arcs.use_cases.reading import Reading
-from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
-from arcdock.kernel.edits import DocumentStore
-from arcdock.kernel.errors import InvalidError
-
-_OWED_AT_ONCE = 1000
+from arcdock.kernel.errors import ConflictError, InvalidError, UnavailableError
 
 
 @dataclass
 class Erasing:
     _reading: Reading
-    _index: ArcIndex
-    _archive: Archive
     _outbox: Outbox
-    _stores: Sequence[DocumentStore[Any]]
+    # Brings the ledger in git up to date.
+    _record: Callable[[], Awaitable[None]]
     _actions: Actions
     _clock: Clock
 
-    async def erase(self, caller: Caller, arc_id: str, reason: str) -> Arc:
+    async def erase(
+        self, caller: Caller, arc_id: str, reason: str, repository_gone: bool = False
+    ) -> Arc:
         """One write takes every crate out of reach, and records all that is still owed."""
         caller.require_operator()
         if not 0 < len(reason := reason.strip()) <= REASON_LENGTH:
             text = f"Say why, in 1 to {REASON_LENGTH} characters"
             raise InvalidError.at("reason", type="reason_invalid", msg=text)
         arc = await self._reading.arc(caller, arc_id)
+        if repository_gone:
+            if arc.status is not ArcStatus.ERASED:
+                raise ConflictError(
+                    "Erase the ARC first, so that arcdock tries to delete its project."
+                )
+            await self._outbox.apply([(arc_id, without_project)])
         erase = partial(erased, by=caller.client_id, reason=reason, at=self._clock())
         async with self._actions.recording(
             caller,
@@ -48,8 +49,9 @@ class Erasing:
             reason=reason,
             in_effect=arc.status is ArcStatus.ERASED and allowed(arc) != arc,
         ):
-            [arc] = await self._outbox.announce([(arc_id, erase)])
-        return arc
+            await self._outbox.announce([(arc_id, erase)])
+        await self._try_to_record()
+        return await self._reading.arc(caller, arc_id)
 
     async def allow(self, caller: Caller, arc_id: str, reason: str = "") -> Arc:
         caller.require_operator()
@@ -65,18 +67,11 @@ class Erasing:
         ):
             if not is_allowed:
                 [arc] = await self._outbox.apply([(arc_id, allowed)])
+        if arc.erasure:
+            await self._try_to_record()
         return arc
 
-    async def owed(self, caller: Caller) -> list[OwedErasure]:
-        """Those that the harvest service has yet to clear from what it stores."""
-        caller.require_operator()
-        return await self._index.owed_erasures(_OWED_AT_ONCE)
-
-    async def cleared(self, caller: Caller, erasures: Sequence[OwedErasure]) -> None:
-        caller.require_operator()
-        await self._archive.tidy([one.arc_id for one in erasures])
-        for store in self._stores:
-            await store.compact()
-        await self._outbox.apply(
-            (one.arc_id, partial(reports_cleared, erased_at=one.at)) for one in erasures
-        )
+    async def _try_to_record(self) -> None:
+        """An erasure must not fail with git. It is recorded later, and is incomplete until then."""
+        with suppress(UnavailableError):
+            await self._record()

@@ -71,6 +71,10 @@ class Indexing:
         """Ahead of all others."""
         await self._in_turn(self._describe(arc.arc_id))
 
+    async def purge(self) -> None:
+        """Returns once the index's file has no text of any ARC that was erased before the call."""
+        await self._in_turn(self._purge())
+
     def hurry(self) -> None:
         """A reader has given up waiting, and is likely to come back."""
         self._hurry_until = time.monotonic() + _HURRY_SECONDS
@@ -79,6 +83,8 @@ class Indexing:
         """To be called at each tick. It costs nothing while nothing is owed."""
         if self._backlog.erased(1):
             await self._in_turn(self._prepare())
+        if self._index.is_purge_due:
+            await self.purge()
         if not self._may_step():
             return
         for rdi in self._backlog.counts(None):
@@ -125,6 +131,10 @@ class Indexing:
             await self._index.erase(erased)
             self._backlog.settle(erased)
         return token
+
+    async def _purge(self) -> None:
+        await self._prepare()
+        await self._index.purge()
 
     async def _step(self, rdi: str, after: str) -> str | None:
         await self._prepare()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from arcdock.contracts.sync_faults import CAUSES_TRACKED, HarvestFailures, LastingLoss
+from arcdock.contracts.sync_faults import CAUSES_TRACKED, GIT_AHEAD, HarvestFailures, LastingLoss
 from arcdock.contracts.syncs import Lane
 from arcdock.ingest.arcs.adapters import OLDEST_OWED
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
@@ -14,7 +14,7 @@ from arcdock.kernel.ids import arc_id_of
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros, to_seconds, where
 
-_FAILED = Table("failed", key=("rdi", "at", "arc_id"), values=("ticket",))
+_FAILED = Table("failed", key=("rdi", "at", "arc_id"), values=("ticket", "cause"))
 _FAILED_MARKS = Table("failed_marks", key=("rdi", "harvest_id", "arc_id"), values=())
 _LOST = Table("lost", key=("harvest_id", "property", "arc_id"), values=())
 
@@ -28,7 +28,7 @@ def with_fault_tables(schema: Schema[Arc]) -> Schema[Arc]:
         if arc.sync.state is SyncState.FAILED:
             times = (e.timestamp for e in arc.events if e.type is EventType.GIT_PUSH_FAILED)
             at = to_micros(max(times, default=arc.last_changed))
-            yield _FAILED, (arc.rdi, at, arc.arc_id, arc.sync.reported_ticket)
+            yield _FAILED, (arc.rdi, at, arc.arc_id, arc.sync.reported_ticket, arc.sync.cause)
             for harvest_id in arc.marks:
                 yield _FAILED_MARKS, (arc.rdi, harvest_id, arc.arc_id)
 
@@ -56,7 +56,9 @@ class MirroredFaultIndex:
             ),
         )
         counts = tuple(HarvestFailures(*row) for row in by_harvest)
-        return Failures(total, tuple(id for (id,) in ids), next(iter(latest), None), counts)
+        sql = "SELECT count(*) FROM failed WHERE rdi = ? AND cause = ?"
+        [(ahead,)] = self._documents.local(sql, [rdi, GIT_AHEAD])
+        return Failures(total, tuple(id for (id,) in ids), next(iter(latest), None), counts, ahead)
 
     async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
         totals = await self._documents.query(

@@ -1,16 +1,19 @@
 """Tells the harvest service which syncs, lost fields and rejected crates still need attention."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from arcdock.contracts.sync_faults import FailedSync, LastingLoss, SyncFaults
+from arcdock.contracts.sync_faults import CAUSES_TRACKED, FailedSync, LastingLoss, SyncFaults
 from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.arcs.model.erasing import waits_for
 from arcdock.ingest.syncs.ports import FaultIndex
 from arcdock.kernel.caller import Caller
+from arcdock.kernel.clock import Clock
 
 
 @dataclass
@@ -18,6 +21,9 @@ class Faults:
     _index: FaultIndex
     # Adds to an ARC why it waits with all others.
     _explained: Callable[[Arc], Arc]
+    _open_erasures: Callable[[], Awaitable[list[Arc]]]
+    _lost_arcs: Callable[[], Awaitable[list[str]]]
+    _clock: Clock
 
     async def of_syncs(self, caller: Caller, stalled_before: datetime) -> list[SyncFaults]:
         caller.require_operator()
@@ -25,14 +31,30 @@ class Faults:
             self._index.failures(), self._index.owed_since_before(stalled_before)
         )
         faults = {rdi: SyncFaults(rdi) for rdi in stalled}
-        for rdi, (total, ids, arc, by_harvest) in failures.items():
+        for rdi, (total, ids, arc, by_harvest, ahead) in failures.items():
             if arc:
                 latest = FailedSync(arc.identifier, arc.sync.cause or "sync", arc.sync.error or "")
-                faults[rdi] = SyncFaults(rdi, total, ids, latest, by_harvest)
+                faults[rdi] = SyncFaults(rdi, total, ids, latest, by_harvest, ahead=ahead)
         for rdi, (total, oldest) in stalled.items():
             reason = self._explained(oldest).sync.error or ""
             faults[rdi] = replace(faults[rdi], stalled=total, stalled_because=reason)
+        for rdi, arcs in (await self._stalled_erasures(stalled_before)).items():
+            faults[rdi] = replace(
+                faults.get(rdi, SyncFaults(rdi)),
+                erasures_stalled=tuple(arc.arc_id for arc in arcs[:CAUSES_TRACKED]),
+                erasure_waits_for=tuple(waits_for(self._explained(arcs[0]))),
+            )
+        if lost := await self._lost_arcs():
+            faults[""] = SyncFaults("", lost=tuple(lost))
         return list(faults.values())
+
+    async def _stalled_erasures(self, before: datetime) -> dict[str, list[Arc]]:
+        """A beginning that lies as far ahead was set by a wrong clock, and may be long past."""
+        now, found = self._clock(), defaultdict(list)
+        for arc in await self._open_erasures():
+            if arc.erasure and abs(now - arc.erasure.began) > now - before:
+                found[arc.rdi].append(arc)
+        return found
 
     async def losses(self, caller: Caller, above: int) -> list[LastingLoss]:
         caller.require_operator()

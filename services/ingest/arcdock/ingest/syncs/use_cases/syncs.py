@@ -1,13 +1,13 @@
 """Hands owed syncs to gitsync, records how they ended, and owes them again on request."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from arcdock.contracts.syncs import SyncReport, SyncRetry
-from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.arcs.model.syncing import is_due, paused, postponed, reported, requested
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
@@ -21,7 +21,15 @@ log = logging.getLogger(__name__)
 
 
 class Syncs:
-    def __init__(self, store: ArcStore, reading: Reading, outbox: Outbox, clock: Clock) -> None:
+    def __init__(
+        self,
+        store: ArcStore,
+        reading: Reading,
+        outbox: Outbox,
+        clock: Clock,
+        owes_audit: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._owes_audit = owes_audit
         self._store = store
         self._reading = reading
         self._outbox = outbox
@@ -45,6 +53,9 @@ class Syncs:
 
     def explained(self, arc: Arc) -> Arc:
         """An ARC that waits with all others says why, though it has not been tried itself."""
+        is_synced = arc.sync.state is SyncState.SYNCED and arc.status is not ArcStatus.ERASED
+        if is_synced and self._owes_audit():  # That state is from a backup, and git may differ.
+            return replace(arc, sync=replace(arc.sync, state=SyncState.UNVERIFIED))
         pause = self._outbox.announcer.pause_of(arc.rdi) if arc.sync.owed_since else None
         return paused(arc, pause) if pause else arc
 

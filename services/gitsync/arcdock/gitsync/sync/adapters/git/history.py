@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable
 from typing import cast
 
-from dulwich.objects import Commit, ShaFile, Tree
+from dulwich.objects import Commit, ObjectID, ShaFile, Tree
 
 from arcdock.convert.result import is_managed
 from arcdock.gitsync.sync.adapters.git.trailers import trailers_in
@@ -62,6 +62,11 @@ def read_tip(commit: str, read: ReadObject) -> tuple[Head, dict[bytes, Tree]]:
         has_other_files=tip.has_other_files,
     )
     return head, tip.trees
+
+
+def file_in(trees: dict[bytes, Tree], name: str) -> ObjectID | None:
+    """The id of a file at the top of a snapshot."""
+    return trees[b""][name.encode()][1] if name.encode() in trees[b""] else None
 
 
 def _syncs_beneath(tip: str, read: ReadObject) -> tuple[dict[str, Trailers], dict[str, int]]:

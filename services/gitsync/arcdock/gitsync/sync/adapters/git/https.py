@@ -1,4 +1,4 @@
-"""Repositories behind git's smart HTTP protocol, with no clone: no file's content is fetched."""
+"""Repositories behind git's smart HTTP protocol, with no clone: no ARC's file is fetched."""
 
 import io
 import re
@@ -16,7 +16,7 @@ from dulwich.objects import ObjectID, ShaFile, Tree
 from dulwich.pack import MemoryPackIndex, Pack, PackData
 from dulwich.protocol import Protocol, pkt_line
 
-from arcdock.gitsync.sync.adapters.git.history import BRANCH, read_tip
+from arcdock.gitsync.sync.adapters.git.history import BRANCH, file_in, read_tip
 from arcdock.gitsync.sync.adapters.git.packs import CommitPack
 from arcdock.gitsync.sync.errors import (
     BranchMovedError,
@@ -69,6 +69,12 @@ class HttpsRepository:
         commit = self._branch()
         head, self._trees = self._read(commit) if commit else (None, {})
         return head
+
+    def read(self, commit: str, name: str) -> bytes:
+        if (id := file_in(self._trees, name)) is None:
+            return b""
+        with ExitStack() as opened:
+            return self._fetch(opened, commit, "deepen 1")[id].as_raw_string()
 
     def push(self, commit: Commit) -> str:
         pack = CommitPack(commit, self._trees, self._identity)

@@ -28,7 +28,7 @@ from dulwich.objects import ObjectID, ShaFile, Tree
 from dulwich.pack import Pack
 from dulwich.refs import DiskRefsContainer, Ref
 
-from arcdock.gitsync.sync.adapters.git.history import BRANCH, read_tip
+from arcdock.gitsync.sync.adapters.git.history import BRANCH, ReadObject, file_in, read_tip
 from arcdock.gitsync.sync.adapters.git.packs import CommitPack
 from arcdock.gitsync.sync.errors import (
     BranchMovedError,
@@ -152,6 +152,15 @@ class LocalRepository:
                 ) from error
         return self._head
 
+    def read(self, commit: str, name: str) -> bytes:
+        if (id := file_in(self._trees, name)) is None:
+            return b""
+        with _on_disk(), self._objects(commit) as read:
+            try:
+                return read(id.decode(), None).as_raw_string()
+            except _DAMAGE as error:
+                raise RefusedError("The repository is damaged.") from error
+
     def push(self, commit: Commit) -> str:
         pack = CommitPack(commit, self._trees, self._identity)
         with traces.step("push"), _on_disk():
@@ -166,6 +175,11 @@ class LocalRepository:
         return found.decode() if found else None
 
     def _read(self, commit: str) -> tuple[Head, dict[bytes, Tree]]:
+        with self._objects(commit) as read:
+            return read_tip(commit, read)
+
+    @contextmanager
+    def _objects(self, commit: str) -> Iterator[ReadObject]:
         """Each pack is named after its commit, so a long history's other packs stay shut."""
         with ExitStack() as opened:
             name = self._path / f"objects/pack/pack-{commit}"
@@ -177,7 +191,7 @@ class LocalRepository:
                 sha = ObjectID(id.encode())
                 return own[sha] if has_own and sha in own else store[sha]
 
-            return read_tip(commit, read)
+            yield read
 
     def _create(self, pack: CommitPack) -> None:
         """Made aside and renamed, so that a repository is there whole or not at all."""

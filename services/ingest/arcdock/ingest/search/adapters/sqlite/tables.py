@@ -46,6 +46,7 @@ def extents_of(id: str) -> str:
 class SqliteIndexWriter:
     def __init__(self, file: IndexFile) -> None:
         self._file = file
+        self._may_hold_erased = True
 
     async def token(self) -> str | None:
         return await self._file.run(token_in)
@@ -64,11 +65,20 @@ class SqliteIndexWriter:
 
     async def erase(self, arcs: Sequence[Arc]) -> None:
         await self._file.run(_erase, arcs)
-        if await self._run("SELECT 1 FROM state WHERE holds_erased"):
+        self._may_hold_erased = True
+
+    async def purge(self) -> None:
+        if self._may_hold_erased and await self._run("SELECT 1 FROM state WHERE holds_erased"):
+            self._file.rewriter.require_due()
             # FTS5 only notes a deletion. The words go when all its segments are merged.
             await self._run("INSERT INTO texts (texts) VALUES ('optimize')")
             await self._file.rewrite()
             await self._run("UPDATE state SET holds_erased = 0")
+        self._may_hold_erased = False
+
+    @property
+    def is_purge_due(self) -> bool:
+        return self._may_hold_erased and self._file.rewriter.is_due
 
     async def _run(self, sql: str, *values: object) -> list[tuple[str, str]]:
         return await self._file.run(_rows, sql, values)

@@ -1,0 +1,61 @@
+"""Keeps track of what each erasure still waits for, until it is complete."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from arcdock.contracts.history import OwedErasure
+from arcdock.contracts.purging import Batch, Files, Progress, Step, clearing, outlasting_work
+from arcdock.ingest.arcs.model.arc import Wait
+from arcdock.ingest.arcs.model.erasing import is_done_by, progressed, unblocked
+from arcdock.ingest.arcs.ports import ArcIndex
+from arcdock.ingest.arcs.use_cases.outbox import Outbox
+from arcdock.ingest.history.use_cases.archive import Archive
+from arcdock.kernel.clock import Clock
+
+_OWED_AT_ONCE = 1000
+
+
+@dataclass
+class Completing:
+    _index: ArcIndex
+    _outbox: Outbox
+    _clock: Clock
+
+    async def owed(self, replica: str, *, exact: bool = False) -> list[OwedErasure]:
+        """The erasures of which that replica has not yet done its part."""
+        arcs = await (self._index.ever_erased() if exact else self._index.open_erasures())
+        return [
+            OwedErasure(arc.arc_id, arc.rdi, arc.erasure.began)
+            for arc in arcs
+            if arc.erasure and not is_done_by(arc.erasure, replica)
+        ][: None if exact else _OWED_AT_ONCE]
+
+    async def note(self, progress: Progress) -> None:
+        wait = Wait(progress.waits_for, self._clock())
+        await self._outbox.apply(
+            (one.arc_id, partial(progressed, began=one.at, part=progress.replica, wait=wait))
+            for one in progress.erasures
+        )
+
+    async def unblock(self) -> None:
+        """To be called at each tick."""
+        step = partial(unblocked, now=self._clock())
+        arcs = await self._index.open_erasures()
+        await self._outbox.apply((arc.arc_id, step) for arc in arcs if step(arc))
+
+
+def purging_steps(
+    archive: Archive, databases: Sequence[Files], purge_search: Callable[[], Awaitable[None]]
+) -> list[Step]:
+    """What each replica of ingest does for an erasure."""
+
+    async def empty_archive(batch: Batch) -> None:
+        await archive.tidy([one.arc_id for one in batch.erasures])
+
+    return [
+        outlasting_work(),
+        Step("The earlier revisions to be emptied", empty_archive),
+        *clearing(databases),
+        Step("A replica to rewrite its search index", lambda _: purge_search()),
+    ]
