@@ -1,5 +1,6 @@
-"""Writes src/arcdock/web/openapi.json: python -m protos.openapi"""
+"""Writes openapi.json and the manual's tables of operations: python -m protos.openapi"""
 
-from protos.openapi.document import FILE, text
+from protos.openapi import document, manual
 
-FILE.write_text(text(), encoding="utf-8")
+for path, text in {document.FILE: document.text(), **manual.pages()}.items():
+    path.write_text(text, encoding="utf-8")

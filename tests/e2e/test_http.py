@@ -1,8 +1,12 @@
 import gzip
 import json
+import tomllib
+from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from arcdock.cli.main import app
 from tests.crate.samples import crate, crate_bytes
 from tests.e2e.api import JSON, batch, envelope, ok, open_harvest, rows, submit, upload
 
@@ -12,6 +16,17 @@ def test_the_health_routes(client):
         health = ok(client.get(f"/v3/{route}"))
         assert (health["status"], set(health["services"].values())) == ("ok", {True})
     assert set(health["services"]) == {"harvest", "ingest", "couchdb", "nats", "gitsync", "git"}
+
+
+def test_the_version_is_the_projects_and_the_probes_answer_head(client):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert ok(client.get("/v3/version")) == {"version": project["version"]}
+    assert ok(client.get("/v3/health"))["version"] == project["version"]
+    assert ok(client.get("/v3/liveness")).keys() == {"status", "services"}
+    printed = CliRunner().invoke(app, ["--version"])
+    assert (printed.exit_code, printed.output) == (0, f"arcdock {project['version']}\n")
+    for route in ("version", "liveness", "readiness", "health"):
+        assert client.head(f"/v3/{route}").status_code == 200
 
 
 def test_replies_have_the_peers_shapes(client, rdi):
@@ -78,6 +93,9 @@ def test_an_idempotency_key_is_bound_to_its_request(client, rdi):
         ("POST", "/v3/arcs", {"json": []}, 422),
         ("POST", "/v3/harvests", {"json": {"rdi": "x", "expected_datasets": -1}}, 422),
         ("POST", "/v3/harvests", {"json": {"rdi": "../x"}}, 422),
+        ("POST", "/v3/harvests", {"json": {"rdi": "x", "partial": "yes"}}, 422),
+        ("POST", f"/v3/arcs/{'0' * 64}/sync", {"json": {"repair": "yes"}}, 422),
+        ("POST", "/v3/audits", {"json": {"repair": "yes"}}, 422),
         ("POST", "/v3/harvests/harvest-0/arcs", {"json": {}}, 404),
         ("GET", "/v3/harvests?limit=1001", {}, 422),
         ("GET", "/v3/harvests?limit=many", {}, 422),

@@ -11,7 +11,7 @@ from schemathesis.specs.openapi import checks
 
 from arcdock.local.certificates import Authority, Pair
 from arcdock.rpc.bodies import FILE
-from protos.openapi import document
+from protos.openapi import document, manual
 from tests.web.scenes import crate
 
 EXAMPLES = int(os.environ.get("OPENAPI_EXAMPLES", 15))
@@ -42,6 +42,11 @@ def api(web_stack):
 def test_the_committed_description_is_current():
     is_current = document.FILE.read_text(encoding="utf-8") == document.text()
     assert is_current, "Run: make protos"
+
+
+def test_the_manuals_tables_are_current():
+    stale = [path.name for path, text in manual.pages().items() if path.read_text() != text]
+    assert not stale, "Run: make protos"
 
 
 def test_it_is_valid_openapi_with_the_words_of_the_protos(api):

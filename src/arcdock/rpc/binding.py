@@ -5,7 +5,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,12 +98,14 @@ class Binder:
             try:
                 with observed(request, context) as call:
                     await call.admit()
-                    async for reply in handler(call, await twin.request(call, request)):
+                    replies = handler(call, await twin.request(call, request))
+                    async with aclosing(replies):
                         # The status waits for the first piece, so that an outage is still a 503.
-                        yield twin.body(reply) if begun else await twin.begin_reply(call, reply)
+                        yield await twin.begin_reply(call, await anext(replies))
                         begun = True
-                        if call.is_head:
-                            break
+                        if not call.is_head:
+                            async for reply in replies:
+                                yield twin.body(reply)
             except ArcdockError as error:
                 if begun:
                     # The gateway would end a failed call as a clean 200. An idle one it breaks off.

@@ -131,7 +131,7 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ResyncArc(self, request, context):
-        """Syncs one ARC again.
+        """Syncs one ARC again. `repair` commits it even where git is ahead.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -49,7 +49,7 @@ class IngestServiceStub:
     GetCompleteness: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _ingest_pb2.GetCompletenessResponse]
     """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
     ResyncArc: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcRequest, _arc_pb2.Arc]
-    """Syncs one ARC again."""
+    """Syncs one ARC again. `repair` commits it even where git is ahead."""
     ResyncArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcsRequest, _ingest_pb2.ResyncArcsResponse]
     """Syncs the matching ARCs again, 1000 a call."""
     ImportArcs: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ImportArcsRequest, _ingest_pb2.ImportResponse]
@@ -75,7 +75,7 @@ class IngestServiceAsyncStub(IngestServiceStub):
     GetCompleteness: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountArcsRequest, _ingest_pb2.GetCompletenessResponse]  # type: ignore[assignment]
     """Tells how many of each RDI's active ARCs lack a licence, a DOI and so on."""
     ResyncArc: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcRequest, _arc_pb2.Arc]  # type: ignore[assignment]
-    """Syncs one ARC again."""
+    """Syncs one ARC again. `repair` commits it even where git is ahead."""
     ResyncArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ResyncArcsRequest, _ingest_pb2.ResyncArcsResponse]  # type: ignore[assignment]
     """Syncs the matching ARCs again, 1000 a call."""
     ImportArcs: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ImportArcsRequest, _ingest_pb2.ImportResponse]  # type: ignore[assignment]
@@ -140,7 +140,7 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.ResyncArcRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_arc_pb2.Arc, _abc.Awaitable[_arc_pb2.Arc]]:
-        """Syncs one ARC again."""
+        """Syncs one ARC again. `repair` commits it even where git is ahead."""
 
     @_abc_1.abstractmethod
     def ResyncArcs(

@@ -103,7 +103,7 @@ class Route(_message.Message):
     """The media type of a body that goes to `body_field` or to the `handler`."""
     reply_field: _builtins.str
     """The reply is this field alone: a list as a bare array, or bytes as they are. For a method
-    that gives a stream, it holds the pieces of the body.
+    that gives a stream, it holds the pieces of the body, of which there is at least one.
     """
     gives: _builtins.str
     """The reply's media type, if that is not application/json."""
