@@ -6,20 +6,22 @@ from typing import Any
 from urllib.parse import unquote
 
 from arcdock.convert import isa, names
-from arcdock.convert.comments import Comment, Comments, as_isa
+from arcdock.convert.comments import Comment, Comments, as_isa, in_comments
 from arcdock.convert.layout import FOLDERS, PROCESS_KEYS, Layout
 from arcdock.convert.licence import read_licence
 from arcdock.convert.losses import report_losses
-from arcdock.convert.people import contacts
+from arcdock.convert.people import person
 from arcdock.convert.processes import Processes
 from arcdock.convert.publications import publication
 from arcdock.convert.reading import Reader, label_of
 from arcdock.convert.result import CRATE_PATH, LICENSE_PATH
+from arcdock.convert.spelling import CrateSpeller
 from arcdock.convert.terms import linked_term, read_term
 from arcdock.convert.values import data_context, is_fragment, read_date
 from arcdock.convert.workflows import Workflows
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
+from arcdock.dataset.contacts import CONTACT_KEYS, contacts_of
 
 _PROFILE = re.compile(r"https?://w3id\.org/(ro|workflowhub)/.*")
 # Text in comments, and cells in tables, that a crate may give: a fixed part and one by its size.
@@ -43,7 +45,8 @@ class Parts:
         self._reader = reader
         self._layout = layout = Layout(reader)
         characters = _CHARACTERS + _CHARACTERS_PER_BYTE * crate_size
-        self._comments = comments = Comments(reader, layout.has_place, characters)
+        self._speller = CrateSpeller(reader, layout.has_place, characters)
+        self._comments = comments = Comments(reader, self._speller)
         cells = _CELLS + crate_size // _BYTES_PER_CELL
         self._processes = Processes(reader, comments, layout, cells)
         self._workflows = Workflows(reader, comments, layout, self._processes)
@@ -65,7 +68,9 @@ class Parts:
                 parts.append(self._part(kind, reader.entities[key], originals[key], name))
                 models[kind, key] = parts[-1].isa
         self._register(parts[0].isa, models)
-        report_losses(reader, self._comments)
+        for note in sorted(self._comments.reading.notes):
+            reader.adjustments.add_verbatim(note)
+        report_losses(reader, self._speller)
         return parts
 
     def _read_descriptor(self) -> None:
@@ -101,9 +106,10 @@ class Parts:
         title = reader.text(entity, "name", "headline")
         model = isa.PARTS[kind](identifier, title, reader.text(entity, "description", "abstract"))
         part = Part(kind, id_of(entity), model)
-        people = contacts(reader, self._comments, entity)
+        listed = self._comments.handed_over(entity, *CONTACT_KEYS)
+        people = list(map(person, contacts_of(listed)))
         setattr(model, "Performers" if kind in ("Assay", "Run") else "Contacts", people)
-        notes: list[Comment] = []
+        notes = in_comments(listed.rest())
         if identifier != original:
             reader.adjustments.add("The identifier {} became {}.", original, identifier)
             notes.append(("Original identifier", original))
@@ -127,9 +133,9 @@ class Parts:
         reader = self._reader
         model.SubmissionDate = read_date(reader, entity, "dateCreated")
         model.PublicReleaseDate = read_date(reader, entity, "datePublished")
-        cited = reader.linked(entity, "citation")
-        model.Publications = [publication(reader, self._comments, one) for one in cited]
-        # arctrl's name for it.
+        citing = self._comments.handed_over(entity, "citation")
+        model.Publications = [publication(citing.of(one)) for one in citing.take("citation")]
+        # ISA has no row for this date, and arctrl reads it from a comment of this name.
         return [("dateModified", date)] if (date := reader.text(entity, "dateModified")) else []
 
     def _add_technology(self, entity: Node, model: Any) -> None:

@@ -8,15 +8,15 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from arcdock.convert import names
-from arcdock.convert.comments import Comment, Comments
+from arcdock.convert.comments import Comment, Comments, in_comments
 from arcdock.convert.layout import Layout
-from arcdock.convert.people import agents, full_name
 from arcdock.convert.reading import Reader, label_of
 from arcdock.convert.tables import PROTOCOL_TEXTS, PROTOCOL_TYPE, Cell, Cells, Header, Table
 from arcdock.convert.terms import Term, linked_term, read_term
 from arcdock.convert.values import file_cell, header_name, property_value, read_date
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
+from arcdock.dataset.people import credited
 from arcdock.dataset.wording import caption
 
 _NUMBERED = re.compile(r"(.+)_([0-9]{1,9})", re.DOTALL)
@@ -99,8 +99,10 @@ class Processes:
         )
         head = []
         if "agent" in process:
-            people = (full_name(reader, one) for one, _ in agents(reader, process, "agent"))
-            head.append((Header("Performer"), Cell("; ".join(filter(None, people)))))
+            performed = self._comments.handed_over(process, "agent")
+            people = credited(performed, "agent", people=True)
+            head.append((Header("Performer"), Cell("; ".join(one.name for one in people))))
+            notes = notes + in_comments(performed.rest())
         if date := read_date(reader, process, "endTime"):
             head.append((Header("Date"), Cell(date)))
         rest = self._values(reader.linked(process, "parameterValue"), "Parameter")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from arcdock.convert.reading import Reader, iri_of
 from arcdock.crate.graph import is_local
 from arcdock.crate.payload import Node
+from arcdock.dataset.model import DefinedTerm, Detail
+from arcdock.dataset.wording import described
 
 # arctrl's patterns for accessions take time that grows with the square of the length.
 _MAX_ACCESSION = 500
@@ -68,6 +70,18 @@ def read_term(reader: Reader, entity: Node) -> Term:
     if code and not term.TermSourceREF:
         return term_with(name, code, reader.text(entity, "inDefinedTermSet"))
     return term
+
+
+def as_term(term: DefinedTerm, details: list[Detail], label: str) -> Term:
+    """What the term's three cells cannot hold is added to `details`, under the label."""
+    accession = as_accession(term.term_code or term.url or "") or ""
+    found = term_with("" if term.name == accession else term.name, accession)
+    if accession and not found.TermSourceREF:
+        found = found._replace(TermSourceREF=term.in_defined_term_set or "")
+    given = {"ID": term.url, "Term code": term.term_code, "Term set": term.in_defined_term_set}
+    if rest := [(key, [text]) for key, text in given.items() if text and text not in found]:
+        details.append(Detail(label, described(term.name, rest)))
+    return found
 
 
 def linked_term(reader: Reader, owner: Node, key: str) -> Term | None:

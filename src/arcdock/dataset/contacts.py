@@ -1,14 +1,14 @@
 """A dataset's people as one list, in which each stands once, with all of their roles."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
 
 from arcdock.dataset.identifiers import orcid_in
-from arcdock.dataset.model import Agent, Contact, Detail, Organization, Part, Person
+from arcdock.dataset.model import Agent, Contact, DefinedTerm, Detail, Organization, Part, Person
 from arcdock.dataset.people import contacts_in, with_name_parts
 from arcdock.dataset.properties import Properties
 from arcdock.dataset.text import words_of
@@ -27,12 +27,23 @@ _PROPERTIES = {
     "contactPoint": (Part.MAINTAINER, "contact"),
     "accountablePerson": (Part.MAINTAINER, "accountable person"),
 }
+CONTACT_KEYS = tuple(_PROPERTIES)
+_ROLES = {Part.CREATOR: AUTHOR, Part.CONTRIBUTOR: "contributor", Part.MAINTAINER: "contact"}
+# The part that goes with an ISA role. One that is not here is a creator's.
+_PARTS = {
+    **dict.fromkeys(("contributor", "distributor"), Part.CONTRIBUTOR),
+    **dict.fromkeys(
+        ("contact", "custodian", "metadata contact", "point of contact"), Part.MAINTAINER
+    ),
+    **dict.fromkeys(("funder", "publisher"), None),
+}
 _REACHED_BY = ("middle_name", "email", "telephone", "fax", "address")
 # Keeps the cost linear where thousands have one name.
 _NAMESAKES_TRIED = 50
 
 
 def contacts_of(dataset: Properties) -> tuple[Contact, ...]:
+    """A crate's contact whose only role is publisher or funder has no part."""
     listed = {
         key: dataset.take_each(key, partial(contacts_in, dataset, key))
         for key in _PROPERTIES
@@ -41,13 +52,40 @@ def contacts_of(dataset: Properties) -> tuple[Contact, ...]:
     # Where both are given, the fuller list has the authors' order.
     if len(listed.get("author", ())) > len(listed.get("creator", ())):
         listed = {"author": listed["author"]} | listed
+    elsewhere = {one.entity for key in listed.keys() - {"creator"} for one in listed[key]} - {None}
     roster = _Roster()
     for key, contacts in listed.items():
-        part, role = _PROPERTIES[key]
         for contact in contacts:
-            roles = (role, *contact.roles) if role == AUTHOR else contact.roles or (role,)
-            roster.add(key, replace(contact, parts=(part,), roles=tuple(dict.fromkeys(roles))))
-    return tuple(map(with_name_parts, roster.contacts))
+            if key == "creator" and dataset.reading.of_crate:
+                roster.add(key, _by_its_roles(contact, contact.entity in elsewhere))
+            else:
+                roster.add(key, _by_property(contact, key))
+    return tuple(with_name_parts(replace(one, entity=None)) for one in roster.contacts)
+
+
+def has_role(contact: Contact, name: str) -> bool:
+    return any(role.name.lower() == name for role in contact.roles)
+
+
+def _by_property(contact: Contact, key: str) -> Contact:
+    part, own = _PROPERTIES[key]
+    parts = tuple(dict.fromkeys((part, *contact.parts)))
+    names = dict.fromkeys([own, *(_ROLES[one] for one in parts)])
+    implied = tuple(DefinedTerm(name) for name in names if not has_role(contact, name))
+    roles = implied + contact.roles if part is Part.CREATOR else contact.roles + implied
+    return replace(contact, parts=parts, roles=tuple(dict.fromkeys(roles)))
+
+
+def _by_its_roles(contact: Contact, is_listed_elsewhere: bool) -> Contact:
+    """ISA lists all its contacts as creators, and tells them apart by their roles."""
+    parts: Iterable[Part | None]
+    if not contact.roles:
+        parts = [Part.CREATOR]
+    elif is_listed_elsewhere:
+        parts = [Part.CREATOR] if has_role(contact, AUTHOR) else []
+    else:
+        parts = (_PARTS.get(role.name.lower(), Part.CREATOR) for role in contact.roles)
+    return replace(contact, parts=tuple(dict.fromkeys(filter(None, (*parts, *contact.parts)))))
 
 
 class _Roster:
@@ -57,9 +95,20 @@ class _Roster:
         self.contacts: list[Contact] = []
         self._by_orcid: dict[str | None, int] = {}
         self._by_name: defaultdict[frozenset[str], list[int]] = defaultdict(list)
-        self._listings: set[tuple[int, str, tuple[str, ...]]] = set()
+        self._listings: set[tuple[int, str, tuple[DefinedTerm, ...]]] = set()
+        self._by_entity: dict[str, int] = {}
 
     def add(self, key: str, contact: Contact) -> None:
+        if contact.entity is None:
+            self._add_by_name(key, contact)
+        elif (at := self._by_entity.get(contact.entity)) is None:
+            # A crate's ids say who is who.
+            self._by_entity[contact.entity] = len(self.contacts)
+            self.contacts.append(contact)
+        else:
+            self.contacts[at] = _with_listing(self.contacts[at], contact)
+
+    def _add_by_name(self, key: str, contact: Contact) -> None:
         namesakes = self._by_name[frozenset(words_of(contact.agent.name))]
         fitting = (at for at in islice(namesakes, _NAMESAKES_TRIED) if self._fits(at, key, contact))
         orcid = _orcid_of(contact.agent)
@@ -124,7 +173,7 @@ def _marks(contact: Contact) -> list[set[str]]:
 
 
 def _joined(one: Contact, other: Contact) -> Contact:
-    details = [*one.details, *other.details]
+    details = list(other.details)
     if words_of(one.agent.name) != words_of(other.agent.name):
         details.append(Detail("Other name", other.agent.name))
     fields = {}
@@ -133,12 +182,17 @@ def _joined(one: Contact, other: Contact) -> Contact:
         fields[name] = mine or theirs
         if mine and theirs and words_of(mine) != words_of(theirs):
             details.append(Detail(f"Other {name.replace('_', ' ')}", theirs))
-    return Contact(
-        _joined_agent(one.agent, other.agent),
-        tuple(dict.fromkeys(one.parts + other.parts)),
-        tuple(dict.fromkeys(one.roles + other.roles)),
-        details=tuple(dict.fromkeys(details)),
-        **fields,
+    joined = replace(one, agent=_joined_agent(one.agent, other.agent), **fields)
+    return _with_listing(joined, replace(other, details=tuple(details)))
+
+
+def _with_listing(one: Contact, other: Contact) -> Contact:
+    """With the parts, roles and details that a further listing gives."""
+    return replace(
+        one,
+        parts=tuple(dict.fromkeys(one.parts + other.parts)),
+        roles=tuple(dict.fromkeys(one.roles + other.roles)),
+        details=tuple(dict.fromkeys(one.details + other.details)),
     )
 
 

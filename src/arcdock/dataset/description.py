@@ -12,7 +12,7 @@ from arcdock.dataset.languages import languages_of
 from arcdock.dataset.licences import licences_of
 from arcdock.dataset.model import Dataset
 from arcdock.dataset.own_doi import take_own_doi
-from arcdock.dataset.people import organisations
+from arcdock.dataset.people import credited
 from arcdock.dataset.periods import periods_of
 from arcdock.dataset.places import places_of
 from arcdock.dataset.properties import Properties, Reading
@@ -68,8 +68,8 @@ def read_dataset(node: Properties, identifier: str) -> Dataset:
         url=url or page,
         version=node.take_text("version"),
         contacts=contacts_of(node),
-        publisher=organisations(node, "publisher"),
-        funder=organisations(node, "funder"),
+        publisher=credited(node, "publisher"),
+        funder=credited(node, "funder"),
         date_created=_date(node, "dateCreated", min),
         date_published=_date(node, "datePublished", min),
         date_modified=_date(node, "dateModified", max),

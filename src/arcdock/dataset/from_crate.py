@@ -9,11 +9,11 @@ from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.crate.payload import RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
-from arcdock.dataset.contacts import AUTHOR
+from arcdock.dataset.contacts import has_role
 from arcdock.dataset.description import read_dataset
 from arcdock.dataset.harvester import in_comments, in_tables
 from arcdock.dataset.identifiers import doi_in, is_url
-from arcdock.dataset.model import Dataset
+from arcdock.dataset.model import Agent, Dataset
 from arcdock.dataset.properties import Properties, Reading, Value
 from arcdock.dataset.to_crate import stated
 from arcdock.dataset.wording import NO_LICENCE
@@ -21,17 +21,6 @@ from arcdock.kernel.errors import TooLargeError
 
 _ALLOWANCE, _ALLOWANCE_PER_BYTE = 1 << 20, 10
 _FILE_TYPES = frozenset({"File", "DataDownload"})
-# ISA lists all its contacts as creators, and tells them apart by their roles.
-_BY_ROLE = {
-    "contact": "maintainer",
-    "contributor": "contributor",
-    "custodian": "maintainer",
-    "distributor": "contributor",
-    "funder": "funder",
-    "metadata contact": "maintainer",
-    "point of contact": "maintainer",
-    "publisher": "publisher",
-}
 
 
 def described(utf8: bytes) -> Dataset:
@@ -51,7 +40,7 @@ def _described(graph: Graph, identifier: str) -> Dataset:
     root = graph.by_id[ROOT_ID]
     # What the root says itself counts before its comments, and those before the tables.
     in_rows, commented = in_tables(graph), in_comments(graph, root)
-    own = stated(root | _by_role(graph, root) | {"license": _licences(graph, root)})
+    own = stated(root | {"license": _licences(graph, root)})
     node = stated(in_rows) | commented | own
     for key in ("identifier", "creator", "maintainer"):
         node[key] = [own.get(key), *commented.get(key, ())]
@@ -68,6 +57,9 @@ def _described(graph: Graph, identifier: str) -> Dataset:
         dataset,
         other_identifiers=tuple(one for one in dataset.other_identifiers if one != identifier),
         doi=dataset.doi or _doi_of_own_publication(dataset),
+        contacts=tuple(one for one in dataset.contacts if one.parts),
+        publisher=dataset.publisher or _in_role(dataset, "publisher"),
+        funder=dataset.funder or _in_role(dataset, "funder"),
         distribution=dataset.distribution if "distribution" in root else tuple(files),
     )
 
@@ -83,22 +75,9 @@ def _licences(graph: Graph, root: Node) -> list[Value]:
     return found
 
 
-def _by_role(graph: Graph, root: Node) -> dict[str, list[Value]]:
-    listed = {key: graph.values(root, key) for key in ("author", *_BY_ROLE.values())}
-    elsewhere = {id(one) for key in ("contributor", "maintainer") for one in listed[key]}
-    anywhere = {id(one) for values in listed.values() for one in values}
-    listed["creator"] = []
-    for one in graph.values(root, "creator"):
-        roles = [] if isinstance(one, str) else graph.texts(one, "jobTitle")
-        if roles and id(one) in elsewhere and AUTHOR not in roles:
-            continue
-        keys = {_BY_ROLE.get(role.lower(), "creator") for role in roles if id(one) not in anywhere}
-        for key in keys or ["creator"]:
-            listed[key].append(one)
-    creators = set(map(id, listed["creator"]))
-    if creators.issuperset(map(id, listed["author"])):
-        listed["author"] = []
-    return listed
+def _in_role(dataset: Dataset, role: str) -> tuple[Agent, ...]:
+    """ISA has publishers and funders only as contacts."""
+    return tuple(one.agent for one in dataset.contacts if has_role(one, role))
 
 
 def _doi_of_own_publication(dataset: Dataset) -> str | None:

@@ -13,6 +13,12 @@ class Detail(NamedTuple):
     text: str
 
 
+class OwnComment(Detail):
+    """A comment that a crate has itself, under the name that it gave."""
+
+    __slots__ = ()
+
+
 type Details = tuple[Detail, ...]
 
 
@@ -56,13 +62,15 @@ class Contact(Struct, frozen=True):
 
     agent: Agent
     parts: tuple[Part, ...] = ()
-    roles: tuple[str, ...] = ()
+    roles: tuple[DefinedTerm, ...] = ()
     middle_name: str | None = None
     email: str | None = None
     telephone: str | None = None
     fax: str | None = None
     address: str | None = None
     details: Details = ()
+    # While a crate is read: the same for each mention of one of its entities.
+    entity: str | None = None
 
 
 class CreativeWork(Thing, frozen=True):

@@ -1,20 +1,10 @@
-"""What a name that is given as one text says: whose it is, and what its parts are."""
+"""What a name that is given as one text says: whom it lists, and what its parts are."""
 
 import re
 
-_ORGANISATION_TYPE = re.compile("Organi[sz]ation|Corporation|Consortium|University|Project|NGO")
-_ORGANISATION = re.compile(
-    r"institut|universit|hochschule|zentrum|anstalt|gesellschaft|konsortium|ministerium"
-    r"|(?:bundes|landes)amt|\B(?:kammer|dienst)\b|behörde|verband|verein\b|stiftung|\be\. ?V\."
-    r"|\b(?:cent(?:er|re)|consortium|college|academy|agency|association|society|foundation|council"
-    r"|ministry|department|office|laborator(?:y|ies)|museum|library|archive|repository|station"
-    r"|team|group|workgroup|network|project|initiative|collaboration|committee|commission|survey"
-    r"|organi[sz]ation|union|authority|federation|corporation|company|für|for|of"
-    r"|world|global|international|national|european|federal|nations|programme|observatory"
-    r"|alliance|partnership|facility|gene ?bank|genbank"
-    r"|research|data|services?|support|(?:help)?desk|contact|gmbh|ltd|inc)\b",
-    re.IGNORECASE,
-)
+from arcdock.dataset.identifiers import email_in, orcid_in
+from arcdock.dataset.organisations import reads_like_organisation
+
 _TITLES = re.compile(
     r"(?:(?:Prof|Dr|Mr|Mrs|Ms|PD)\b\.?(?:-Ing\.)? "
     r"|\b(?:Priv\.-Doz|Dipl\.-\w+|habil|rer|nat|agr|sc|med|vet|phil|apl|h\. ?c)\. )+"
@@ -34,27 +24,72 @@ _PARTICLES = frozenset(
     | {"la", "le", "ten", "ter"}
 )
 _MOST_WORDS = 6
-
-
-def is_organisation(types: list[str]) -> bool:
-    return any(map(_ORGANISATION_TYPE.search, types))
-
-
-def reads_like_organisation(name: str) -> bool:
-    return _ORGANISATION.search(name) is not None
+_MAY_LIST = re.compile(r"[;,|&\n]| and | und ")
+_SEMICOLON = re.compile(r";|\n| \| ")
+_AND = re.compile(r",? (?:and|und|&) ")
+_AND_OR_COMMA = re.compile(f"{_AND.pattern}|,")
+_BRACKETS = re.compile(r" ?(?:\((?:[^()]|\([^()]*+\))*+\)|<[^<>]*+>|\[[^\[\]]*+\])")
+_AT = re.compile(r" ?[(\[]at[)\]] ?")
+_ACRONYM = re.compile(r"[A-ZÄÖÜ][a-z]?[A-ZÄÖÜ]")
 
 
 def names_in(text: str) -> list[str]:
-    """One text may list several people."""
+    """One text may list several people, each perhaps with a remark in brackets."""
+    if not _MAY_LIST.search(text):
+        return [text]
     if len(names := _cited_names(text)) > 1:
         return names
-    for separator in (";", r" and | und | & |,"):
-        names = [name.strip() for name in re.split(separator, text) if name.strip()]
-        # "Soto Gómez, Diego Luis" may be one person.
-        is_list = separator == ";" or len(names) > 2 or "," not in text
-        if len(names) > 1 and is_list and all(all(name_parts(name)) for name in names):
-            return names
-    return [text]
+    if len(names := _split(text, _SEMICOLON)) > 1:
+        # Organisations may stand among the people. With none, the parts may be one body's units.
+        return names if any(map(is_persons, names)) else [text]
+    names = _split(text, _AND_OR_COMMA)
+    # "Soto Gómez, Diego Luis" may be one person.
+    is_list = len(names) > 2 or (len(names) == 2 and _BRACKETS.search(names[0]))
+    if is_list and all(map(is_persons, names)):
+        return names
+    names = _split(text, _AND)  # As in "Lindqvist, Mara and Brandt, Ole".
+    return names if len(names) > 1 and all(map(is_persons, names)) else [text]
+
+
+def is_persons(name: str) -> bool:
+    """Whether it reads like a person's full name, perhaps with remarks in brackets."""
+    return all(name_parts(_BRACKETS.sub("", name)))
+
+
+def without_remarks(name: str, is_person: bool) -> tuple[str, list[str]]:
+    """A person's name, and what stands in brackets after it: an address, an iD or an employer.
+
+    "Soil Atlas (SA)" has no remark, unless the source says that it is a person.
+    """
+    if not name.endswith((")", ">", "]")):
+        return name, []
+    bare = _BRACKETS.sub("", name).strip()
+    remarks = [found.strip()[1:-1].strip() for found in _BRACKETS.findall(name)]
+    if bare and all(map(is_address, remarks)):
+        return bare, remarks
+    if not (name.startswith(bare) and is_persons(bare)):
+        return name, []
+    is_telling = is_person or "," in bare or any(map(orcid_in, remarks))
+    employers = (one for one in remarks if is_employer(one))
+    is_own_acronym = all(one.isupper() and one[0] == bare[0] for one in employers)
+    return (bare, remarks) if is_telling or not is_own_acronym else (name, [])
+
+
+def is_address(remark: str) -> bool:
+    """Of e-mail, also where it is disguised."""
+    return email_in(_AT.sub("@", remark)) is not None
+
+
+def is_employer(remark: str) -> bool:
+    return reads_like_organisation(remark) or _ACRONYM.match(remark) is not None
+
+
+def _split(text: str, separator: re.Pattern[str]) -> list[str]:
+    """Not within brackets."""
+    masked = _BRACKETS.sub(lambda found: "_" * len(found[0]), text)
+    cuts = [0, *(at for found in separator.finditer(masked) for at in found.span()), len(text)]
+    parts = (text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True))
+    return list(filter(None, parts))
 
 
 def _cited_names(text: str) -> list[str]:

@@ -1,20 +1,37 @@
 """People and organisations, in whatever form a node gives them."""
 
-import re
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from arcdock.crate.graph import id_of
 from arcdock.dataset.identifiers import email_in, orcid_in, ror_in, url_in
-from arcdock.dataset.model import Agent, Contact, Detail, Organization, Person
-from arcdock.dataset.names import is_organisation, name_parts, names_in, reads_like_organisation
+from arcdock.dataset.keywords import term_in
+from arcdock.dataset.model import Agent, Contact, DefinedTerm, Detail, Organization, Part, Person
+from arcdock.dataset.names import (
+    is_address,
+    is_employer,
+    is_persons,
+    name_parts,
+    names_in,
+    without_remarks,
+)
+from arcdock.dataset.organisations import is_organisation, reads_like_organisation
 from arcdock.dataset.properties import Properties, Value
 from arcdock.dataset.text import words_of
 
 _IDENTIFYING = ("@id", "identifier", "sameAs", "url")
-_IN_ROLE = ("creator", "author", "contributor", "agent", "member")
+_IN_ROLE = ("creator", "author", "contributor", "editor", "maintainer", "agent", "member")
 _OF_AFFILIATION = "Affiliation details"
-_NAME_AND_EMAIL = re.compile(r"([^<(]++)[<(]([^\s@<>]++@[^\s@<>)]++)[>)]")
+
+
+class _Remarks(NamedTuple):
+    """What stands in brackets after a name."""
+
+    email: str | None = None
+    orcid: str | None = None
+    employers: tuple[Organization, ...] = ()
 
 
 def agents(owner: Properties, *keys: str, people: bool = True) -> tuple[Agent, ...]:
@@ -32,32 +49,26 @@ def agents(owner: Properties, *keys: str, people: bool = True) -> tuple[Agent, .
     return tuple(found)
 
 
-def organisations(dataset: Properties, key: str) -> tuple[Agent, ...]:
-    """Publishers and funders, who are no contacts. What else is said of them is kept."""
-    found = agents(dataset, key, people=False)
-    names = {one.name for one in found}
-    texts = (text for text in dataset.take_texts(key) if text not in names)
-    dataset.keep(f"{key.capitalize()} details", *texts)
+def credited(owner: Properties, key: str, people: bool = False) -> tuple[Agent, ...]:
+    """Those who are no contacts, such as publishers. What else is said of them is kept."""
+    found = agents(owner, key, people=people)
+    if found or owner.peek(key):
+        names = {one.name for one in found}
+        texts = (text for text in owner.take_texts(key) if text not in names)
+        owner.keep(f"{key.capitalize()} details", *texts)
     return found
 
 
 def contacts_in(owner: Properties, key: str, value: Value, people: bool = True) -> list[Contact]:
-    """Those whom one value names. Names that are one text are not yet split."""
-    if isinstance(value, str):
-        names = names_in(value) if people else [value]
-        return [one for name in names for one in _contacts(owner.of(name), people)]
+    """Those whom one value names. A name is not yet split into its parts."""
     node = owner.of(value)
-    if people and value.keys() == {"@type", "name"} and node.types == ["Person"]:
-        names = [name for text in node.peek_texts("name")[:1] for name in names_in(text)]
-        if len(names) > 1 and len(node.peek("name")) == 1:
-            return [Contact(Person(name)) for name in names]
-    is_role = "roleName" in value or any(kind.endswith("Role") for kind in node.types)
-    members = (
-        node.take(*dict.fromkeys((key, *_IN_ROLE))) if is_role and "givenName" not in value else []
-    )
-    if not members:
+    is_role = "roleName" in node.node or any(kind.endswith(("Role", "role")) for kind in node.types)
+    if not is_role or "givenName" in node.node:
         return _contacts(node, people)
-    roles, details = tuple(node.take_texts("roleName") or node.take_texts("name")), node.rest()
+    if not (members := node.take(*dict.fromkeys((key, *_IN_ROLE)))):
+        return _contacts(node, people)
+    roles = _roles(node, "roleName") or tuple(map(DefinedTerm, node.take_texts("name")))
+    details = node.rest()
     found = [_contacts(owner.of(member), people) for member in members]
     return [
         replace(one, roles=roles + one.roles, details=one.details + details)
@@ -78,6 +89,20 @@ def with_name_parts(contact: Contact) -> Contact:
 
 
 def _contacts(node: Properties, people: bool) -> list[Contact]:
+    if not (node.reading.of_crate and (entity := id_of(node.node))):
+        return _read_contacts(node, people)
+    if (found := node.reading.contacts.get((entity, people))) is None:
+        found = [
+            replace(one, entity=f"{entity} {rank}")
+            for rank, one in enumerate(_read_contacts(node, people))
+        ]
+        node.reading.contacts[entity, people] = found
+    return found
+
+
+def _read_contacts(node: Properties, people: bool) -> list[Contact]:
+    if people and (several := _several(node)):
+        return several
     contact = _contact(node, people)
     if contact is None:
         return _nameless(node, people)
@@ -86,7 +111,7 @@ def _contacts(node: Properties, people: bool) -> list[Contact]:
         # ISO 19115 and its kin list an organisation once for each of its people.
         staff = node.take_each("contactPoint", partial(_staff, node, contact.agent))
     if not staff:
-        return [replace(contact, details=node.rest())]
+        return [replace(_with_desk(node, contact), details=node.rest())]
     facts = [contact.email, contact.telephone, contact.fax, contact.address]
     facts += [f"{label}: {text}" for label, text in node.rest()]
     details = tuple(Detail(_OF_AFFILIATION, fact) for fact in facts if fact)
@@ -94,6 +119,38 @@ def _contacts(node: Properties, people: bool) -> list[Contact]:
         replace(one, roles=contact.roles + one.roles, details=one.details + details)
         for one in staff
     ]
+
+
+def _several(node: Properties) -> list[Contact]:
+    """Those whom one `name` lists. They share its roles and affiliations, but no address or iD."""
+    if "givenName" in node.node or "familyName" in node.node or is_organisation(node.types):
+        return []
+    texts = node.peek_texts("name")
+    if len(texts) != 1 or len(names := names_in(texts[0])) < 2:
+        return []
+    node.take("name")
+    roles, employers = _own_roles(node), _affiliations(node)
+    details, found = node.rest(), []
+    for name in names:
+        listed = node.of({"name": name, "@type": "Person" if is_persons(name) else None})
+        if one := _contact(listed, people=True):
+            if isinstance(agent := one.agent, Person):
+                agent = replace(agent, affiliation=agent.affiliation + employers)
+            found.append(replace(one, agent=agent, roles=roles, details=listed.rest() + details))
+    return found
+
+
+def _with_desk(node: Properties, contact: Contact) -> Contact:
+    """A contact point that has no name is a way to reach the one who has it."""
+    points = node.peek("contactPoint")
+    if contact.email or len(points) != 1 or isinstance(points[0], str) or "name" in points[0]:
+        return contact
+    point = node.of(points[0])
+    email = point.take_text("email", parse=email_in)
+    telephone = contact.telephone or point.take_text("telephone", parse=_telephone_in)
+    node.take("contactPoint")
+    node.keep("Contact point", *(f"{label}: {text}" for label, text in point.rest()))
+    return replace(contact, email=email, telephone=telephone)
 
 
 def _nameless(node: Properties, people: bool) -> list[Contact]:
@@ -118,18 +175,22 @@ def _staff(node: Properties, employer: Organization, value: Value) -> list[Conta
 def _contact(node: Properties, people: bool) -> Contact | None:
     given, family = node.take_text("givenName"), node.take_text("familyName")
     name, email = node.take_text("name", "legalName"), node.take_text("email", parse=email_in)
-    if name and not email and (both := _NAME_AND_EMAIL.fullmatch(name)):
-        name, email = both[1].strip(), both[2]
+    middle = node.take_text("additionalName")
+    name, remarks = _with_remarks(node, name or "", people, has_parts=bool(given or family))
+    email = email or remarks.email
+    if remarks.email and remarks.email != email:
+        node.keep("Email, as given", remarks.email)
     in_parts = " ".join(filter(None, (given, family)))
     name = name or in_parts
-    email = email or email_in(name or "")
-    name = name or node.peek_identifier(url_in, *_IDENTIFYING) or email
+    email = email or email_in(name)
+    name = name or node.peek_identifier(url_in, *_IDENTIFYING) or email or ""
     if not name:
         return None
     agent: Agent
     if _is_person(node, name, people, has_parts=bool(in_parts)):
-        orcid = node.take_identifier(orcid_in, *_IDENTIFYING) or orcid_in(name)
-        agent = Person(name, given, family, orcid, _affiliations(node))
+        orcid = _orcid_of(node, remarks.orcid or orcid_in(name))
+        affiliations = tuple(dict.fromkeys(_affiliations(node) + remarks.employers))
+        agent = Person(name, given, family, orcid, affiliations)
     else:
         agent = Organization(name, node.take_identifier(ror_in, *_IDENTIFYING))
         if agent.ror:
@@ -137,8 +198,10 @@ def _contact(node: Properties, people: bool) -> Contact | None:
     _drop_repeated_identifiers(node)
     contact = Contact(
         agent,
-        roles=tuple(node.take_texts("roleName")),
-        middle_name=node.take_text("additionalName"),
+        # FAIRagro's profile marks the author to write to by this type.
+        parts=(Part.MAINTAINER,) if node.take_text("additionalType", parse=_if_contact) else (),
+        roles=_own_roles(node),
+        middle_name=middle,
         email=email,
         telephone=node.take_text("telephone", parse=_telephone_in),
         fax=node.take_text("faxNumber", parse=_telephone_in),
@@ -149,9 +212,59 @@ def _contact(node: Properties, people: bool) -> Contact | None:
     return contact
 
 
+def _with_remarks(
+    node: Properties, name: str, people: bool, has_parts: bool
+) -> tuple[str, _Remarks]:
+    """The bare name. An organisation's loses only its e-mail address."""
+    is_person = has_parts or "Person" in node.types
+    bare, texts = without_remarks(name, is_person)
+    if not texts:
+        return name, _Remarks()
+    address = next(filter(is_address, texts), None)
+    others = [text for text in texts if not is_address(text)]
+    if others and not is_person and (not people or is_organisation(node.types)):
+        return name, _Remarks()
+    orcid = next(filter(None, map(orcid_in, others)), None)
+    employers = tuple(Organization(one) for one in others if is_employer(one) and not orcid_in(one))
+    if len(texts) > bool(address) + bool(orcid) + len(employers):
+        node.keep("Name, as given", name)
+    return bare, _Remarks(address and (email_in(address) or address), orcid, employers)
+
+
+def _orcid_of(person: Properties, in_name: str | None) -> str | None:
+    orcid = person.take_identifier(orcid_in, *_IDENTIFYING) or in_name
+    if in_name and in_name != orcid:
+        person.keep("Identifier", in_name)
+
+    def is_own(comment: Detail) -> bool:
+        """arctrl keeps the iD in a comment."""
+        nonlocal orcid
+        found = orcid_in(comment.text) if comment.label.upper() == "ORCID" else None
+        orcid = orcid or found
+        return found is not None and found == orcid
+
+    if person.reading.of_crate:
+        person.take_comments(is_own)
+    return orcid
+
+
+def _own_roles(node: Properties) -> tuple[DefinedTerm, ...]:
+    """In a crate, `jobTitle` holds ISA's roles. In a record it is a job's title."""
+    titles = _roles(node, "jobTitle") if node.reading.of_crate else ()
+    return titles + _roles(node, "roleName")
+
+
+def _roles(node: Properties, key: str) -> tuple[DefinedTerm, ...]:
+    return tuple(node.take_described(key, term_in))
+
+
+def _if_contact(kind: str) -> str | None:
+    return kind if kind.lower().replace(" ", "") == "contactpoint" else None
+
+
 def _is_person(node: Properties, name: str, people: bool, has_parts: bool) -> bool:
     types = node.types
-    if has_parts or "Person" in types:
+    if has_parts or "Person" in types or "person" in types:
         return True
     if is_organisation(types) or node.peek_identifier(ror_in, *_IDENTIFYING):
         return False
@@ -160,7 +273,9 @@ def _is_person(node: Properties, name: str, people: bool, has_parts: bool) -> bo
 
 def _affiliations(person: Properties) -> tuple[Organization, ...]:
     found = []
-    for value in person.peek("affiliation", "worksFor"):
+    if not (values := person.peek("affiliation", "worksFor")):
+        return ()
+    for value in values:
         node = person.of(value)
         if name := node.take_text("name", "legalName") or node.peek_identifier(url_in, "@id"):
             found.append(Organization(name, node.peek_identifier(ror_in, *_IDENTIFYING)))

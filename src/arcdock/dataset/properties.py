@@ -1,21 +1,21 @@
 """Takes a node's values one by one, so that whatever nobody took can still be kept."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, Self
 
 from arcdock.crate.graph import Graph, id_of, is_local, unwrapped
 from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import doi_in, is_url
-from arcdock.dataset.model import Detail, Details
-from arcdock.dataset.readable import as_text, embedded_json, in_order, label_of
+from arcdock.dataset.model import Contact, Detail, Details, OwnComment
+from arcdock.dataset.readable import Speller, embedded_json, in_order, label_of
 from arcdock.dataset.text import is_placeholder, links_in, without_markup, words_of
-from arcdock.dataset.wording import languages
+from arcdock.dataset.wording import languages, unpacked_comment
 
 type Value = str | Node
 type Parse = Callable[[str], str | None]
 
 _NO_PROPERTIES = frozenset({"@context", "@type", "@index", "@graph", "@included"})
+_COMMENTS = ("comment", "disambiguatingDescription")
 # An identifier that has only these besides itself says no more than the bare one.
 _SCHEME_WORDS = words_of(
     "http https url www dx org id info urn doi orcid ror pmid pubmed pubmedid ncbi nlm nih gov"
@@ -23,12 +23,23 @@ _SCHEME_WORDS = words_of(
 )
 
 
-@dataclass(frozen=True)
 class Reading:
-    graph: Graph
-    # A crate's text goes into its ARC as it stands, and what is left over is not wanted.
-    of_crate: bool = False
-    notes: set[str] = field(default_factory=set)
+    """What the readers of one record or crate share.
+
+    A crate's texts are read as they stand. What no reader takes of a crate is wanted only by the
+    converter, which gives a `speller` for it.
+    """
+
+    def __init__(
+        self, graph: Graph, of_crate: bool = False, speller: Speller | None = None
+    ) -> None:
+        self.graph = graph
+        self.of_crate = of_crate
+        self.speller = speller or Speller(graph)
+        self.keeps_rest = speller is not None or not of_crate
+        self.notes: set[str] = set()
+        # A crate's people are read once, by their id and by whether people were expected.
+        self.contacts: dict[tuple[str, bool], list[Contact]] = {}
 
 
 class Properties:
@@ -111,7 +122,7 @@ class Properties:
     def take_identifier(self, parse: Parse, *keys: str) -> str | None:
         """The first that `parse` accepts. A value is left if it says more than that."""
         found = self.peek_identifier(parse, *keys)
-        if found and not self.reading.of_crate:
+        if found and self.reading.keeps_rest:
             bare = words_of(found) - _SCHEME_WORDS
             self.drop(*keys, said=lambda text: words_of(text) - _SCHEME_WORDS == bare)
         return found
@@ -122,6 +133,20 @@ class Properties:
                 if found := parse(text):
                     return found
         return None
+
+    def take_comments(self, is_wanted: Callable[[Detail], object] = bool) -> list[Detail]:
+        """A crate's named comments, also those that arctrl has packed into a text."""
+
+        def comment(value: Value) -> list[Detail]:
+            if isinstance(value, str):
+                found = unpacked_comment(value)
+            else:
+                node = self.of(value)
+                found = node.take_text("name") or "Comment", node.take_text("text", "value") or ""
+                found = None if node.rest() else found
+            return [OwnComment(*found)] if found and is_wanted(Detail(*found)) else []
+
+        return [one for key in _COMMENTS for one in self.take_each(key, comment)]
 
     def drop(self, *keys: str, said: Callable[[str], bool]) -> None:
         """Takes the values that are said elsewhere."""
@@ -134,7 +159,7 @@ class Properties:
 
     def rest(self) -> Details:
         """What was kept, and then all that nobody took."""
-        if self.reading.of_crate:
+        if not self.reading.keeps_rest:
             return ()
         left = [one for key in sorted(self.node.keys() - _NO_PROPERTIES) for one in self._rest(key)]
         return tuple(dict.fromkeys([*self._kept, *left]))
@@ -142,13 +167,17 @@ class Properties:
     def as_text(self, value: Value) -> str:
         if isinstance(value, str) and (value[0] not in "{[" or embedded_json(value) is None):
             return value
-        return as_text(self.reading.graph, value, self.node)
+        return self.reading.speller.text(value, self.node)
 
     def _texts(self, values: list[Value]) -> list[str]:
         return list(filter(None, map(self.as_text, values))) if values else []
 
     def _rest(self, key: str) -> Iterator[Detail]:
+        if key == "@id" and not self.reading.speller.link(self.node)[1]:
+            return
         label = label_of("identifier" if key == "@id" else key)
+        if key in _COMMENTS and self.reading.of_crate:
+            yield from sorted(self.take_comments())
         if key == "additionalProperty":
             yield from sorted(self.take_each(key, self._named_value))
         texts = in_order(key, self.peek_texts(key))
@@ -187,7 +216,7 @@ class Properties:
         if key == "@id":
             return [link] if (link := id_of(self.node)) and not is_local(link) else []
         tags = _other_languages(self.node[key])
-        values = self.reading.graph.values(self.node, key)
+        values = self.reading.speller.values(self.node, key)
         if tags:
             values.sort(key=lambda one: tags.get(one, "") if isinstance(one, str) else "")
         cleaned: list[Value] = []

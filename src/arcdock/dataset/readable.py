@@ -2,13 +2,16 @@
 
 import json
 import re
-from typing import Any
+from functools import lru_cache
+from typing import Any, final
 
 from arcdock.crate.graph import Graph, id_of, is_local, values_of
 from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import is_url
 from arcdock.dataset.text import links_in, plain
 from arcdock.dataset.wording import caption, described
+
+type Value = str | Node
 
 _ADDRESS = (
     *("streetAddress", "postOfficeBoxNumber", "postalCode"),
@@ -21,19 +24,17 @@ _HEADINGS = (
     (("givenName", "familyName"), " "),
     (_ADDRESS, ", "),
 )
-# A catalog's list of datasets says nothing of the one that names the catalog.
-_SILENT = frozenset({"@context", "@type", "@index", "dataset"})
 _ORDERED = frozenset({"author", "creator"})
 _DEEPEST = 100
 _NUMBER = re.compile(r"[-+]?[\d.]+")
 _decode = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
 
-def as_text(graph: Graph, value: str | Node, within: Node | None = None) -> str:
-    """Each node is spelled out once, and `within`, the value's owner, not at all."""
-    return _Writer(graph, within).text(value, 0)
+def as_text(graph: Graph, value: Value, within: Node | None = None) -> str:
+    return Speller(graph).text(value, within)
 
 
+@lru_cache(maxsize=256)
 def label_of(key: str) -> str:
     """`dct:accessRights` gives `Access rights`."""
     return caption(key if " " in key else re.split("[/#:@]", key.rstrip("/#"))[-1] or key)
@@ -53,38 +54,68 @@ def embedded_json(text: str) -> Any:
         return None
 
 
-class _Writer:
-    def __init__(self, graph: Graph, within: Node | None) -> None:
+class Speller:
+    """Spells out a record's values: without markup, and with their lists sorted.
+
+    The converter overrides the methods without an underscore, for the values of a crate.
+    """
+
+    # A catalog's list of datasets says nothing of the one that names the catalog.
+    silent = frozenset({"@context", "@id", "@type", "@index", "dataset"})
+
+    def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        # They are held, so that no other node gets their identity.
-        self._written = {id(within): within}
 
-    def text(self, value: str | Node, depth: int) -> str:
-        if isinstance(value, dict):
-            return self._node(value, depth)
-        if (embedded := embedded_json(value)) is not None:
-            return ", ".join(self.text(one, depth + 1) for one in values_of(embedded))
-        text = "" if value.startswith("_:") else plain(value)
-        return described(text, [("URL", links)] if (links := links_in(value)) else [])
+    @final
+    def text(self, value: Value, within: Node | None = None) -> str:
+        """Each node is spelled out once, and `within`, the value's owner, not at all."""
+        if isinstance(value, str):
+            return self.wording(value)
+        return self._node(value, {id(within): within}, 0)
 
-    def _node(self, node: Node, depth: int) -> str:
-        link = "" if is_local(id_of(node)) else id_of(node)
-        is_other_dataset = depth and link and "Dataset" in self._graph.types(node)
-        if id(node) in self._written or is_other_dataset or depth > _DEEPEST:
-            return _spelled_out({"name": plain(self._graph.text(node, "name") or "")}, link)
-        self._written[id(node)] = node
+    def values(self, node: Node, key: str) -> list[Value]:
+        return self._graph.values(node, key)
+
+    def wording(self, text: str) -> str:
+        if (embedded := embedded_json(text)) is not None:
+            return ", ".join(map(self.text, values_of(embedded)))
+        seen = "" if text.startswith("_:") else plain(text)
+        return described(seen, [("URL", links)] if (links := links_in(text)) else [])
+
+    def arranged(self, node: Node, key: str, texts: list[str]) -> list[str]:
+        """The texts of one property, as they are listed."""
+        return in_order(key, texts)
+
+    def link(self, node: Node) -> tuple[str, str]:
+        """What to call the node's id, and the id, if that means something to a reader."""
+        return "id", "" if is_local(id_of(node)) else id_of(node)
+
+    def is_only_mentioned(self, node: Node, depth: int) -> bool:
+        """Another dataset has a record of its own."""
+        return bool(depth and self.link(node)[1]) and "Dataset" in self._graph.types(node)
+
+    def mention(self, node: Node) -> str:
+        return _spelled_out({"name": plain(self._graph.text(node, "name") or "")}, *self.link(node))
+
+    def _node(self, node: Node, written: dict[int, Node | None], depth: int) -> str:
+        if id(node) in written or depth > _DEEPEST or self.is_only_mentioned(node, depth):
+            return self.mention(node)
+        written[id(node)] = node  # It is held, so that no other node gets its identity.
         said = {}
-        for key in sorted(node.keys() - _SILENT - {"@id"}):
-            texts = [self.text(one, depth + 1) for one in self._graph.values(node, key)]
-            if text := ", ".join(in_order(key, texts)):
+        for key in sorted(node.keys() - self.silent):
+            texts = [
+                self.wording(one) if isinstance(one, str) else self._node(one, written, depth + 1)
+                for one in self.values(node, key)
+            ]
+            if text := ", ".join(self.arranged(node, key, texts)):
                 said[key] = text
-        return _spelled_out(said, link)
+        return _spelled_out(said, *self.link(node))
 
 
-def _spelled_out(said: dict[str, str], link: str) -> str:
+def _spelled_out(said: dict[str, str], link_name: str, link: str) -> str:
     heading = _heading(said) or said.pop("url", "") or link
     if link and link != heading and link not in said.values():
-        said = {"id": link} | said
+        said = {link_name: link} | said
     return described(heading, [(label_of(key), [text]) for key, text in said.items()])
 
 
@@ -97,7 +128,7 @@ def _heading(said: dict[str, str]) -> str:
     if not heading and not is_url(said.get("propertyID", "")):
         heading = said.pop("propertyID", "")
     for key in ("givenName", "familyName"):
-        if said.get(key, "\x00") in heading:
+        if key in said and said[key] in heading:
             del said[key]
     if "value" not in said:
         return f"{heading} ({said.pop('unitText')})" if heading and "unitText" in said else heading

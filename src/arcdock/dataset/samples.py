@@ -161,7 +161,7 @@ def _named_value(node: Properties) -> list[PropertyValue]:
     amount, inner = node, node.peek("value")
     if len(inner) == 1 and isinstance(inner[0], dict):
         if not inner[0].keys().isdisjoint(_AMOUNT):  # A QuantitativeValue.
-            amount = node.of(*node.take("value"))
+            amount = node.of(node.take("value")[0])
         elif not terms:
             terms = node.take_described("value", term_in)
     texts = amount.take_texts("value") or [one.name for one in terms if one.name != one.url]

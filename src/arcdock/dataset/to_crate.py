@@ -223,7 +223,7 @@ class _Crate:
             "telephone": contact.telephone,
             "faxNumber": contact.fax,
             "address": contact.address,
-            "jobTitle": [self.add("DefinedTerm", name=role) for role in contact.roles],
+            "jobTitle": list(map(self.thing, contact.roles)),
             "comment": self.comments(contact.details, agent.get("name", "Contact")),
         }
         return self._add_new(agent.pop("@type"), agent.pop("@id", None), agent)

@@ -21,7 +21,7 @@ _IDENTIFYING = ("identifier", "@id", "sameAs", "url", "headline", "name")
 
 
 def citations_of(dataset: Properties) -> tuple[CreativeWork, ...]:
-    return _each(dataset, "citation", "name", _cited)
+    return _each(dataset, "citation", "name", cited_work)
 
 
 def related_works_of(dataset: Properties, key: str) -> tuple[CreativeWork, ...]:
@@ -43,7 +43,7 @@ def _each[T: Thing](
     return tuple(sorted((thing for thing in things if thing != type(thing)()), key=repr))
 
 
-def _cited(node: Properties) -> CreativeWork:
+def cited_work(node: Properties) -> CreativeWork:
     url = node.peek_identifier(url_in, "url", "@id", "sameAs", "identifier", "name")
     doi = node.take_identifier(doi_in, *_IDENTIFYING)
     pubmed = node.take_identifier(pubmed_in, *_IDENTIFYING)
@@ -71,7 +71,7 @@ def _related(node: Properties) -> CreativeWork | None:
 def _catalog(node: Properties) -> DataCatalog | None:
     node.take("dataset")  # Its list of datasets says nothing of this one.
     work = _related(node)
-    return work and DataCatalog(work.name, work.identifier, work.url)
+    return DataCatalog(work.name, work.identifier, work.url) if work else None
 
 
 def _title_in(text: str) -> str | None:

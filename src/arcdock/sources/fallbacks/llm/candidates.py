@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from arcdock.dataset.dates import iso_date
 from arcdock.dataset.identifiers import doi_cited_in
-from arcdock.dataset.names import name_parts, names_in, reads_like_organisation
+from arcdock.dataset.names import name_parts, names_in
+from arcdock.dataset.organisations import reads_like_organisation
 from arcdock.sources.formats.main_text import Line
 
 _MOST = 50

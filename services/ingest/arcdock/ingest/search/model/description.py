@@ -64,10 +64,11 @@ def _searchable(dataset: Dataset) -> Iterator[str]:
     for contact in dataset.contacts:
         if isinstance(contact.agent, Person):
             yield from _ways_to_name(contact.agent)
-    yield from (one.name for one in (*dataset.subjects, *dataset.variable_measured))
+    yield from (term.name for term in dataset.subjects)
+    yield from (variable.name for variable in dataset.variable_measured)
     for organism in dataset.organisms:
         yield from (organism.name, *organism.alternate_name)
-    said = [one.name for one in (*dataset.samples, *dataset.processes)]
+    said = [one.name for one in dataset.samples] + [one.name for one in dataset.processes]
     for held in (
         *(one for sample in dataset.samples for one in sample.additional_property),
         *(one for process in dataset.processes for one in process.parameter_value),
