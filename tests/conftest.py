@@ -1,6 +1,6 @@
 """Fixtures that run the real programs. Each starts on first use and is shared by the session,
 so give each test an RDI (`rdi`) or a database prefix of its own, and break only your own stacks.
-`make test` runs several sessions at once. Each takes whole files, whose tests run in their order.
+`make test` runs several sessions at once. Each takes whole files, in any order.
 
 stack       Everything, no certificates. `.url`, `.client()` (httpx), `.git_dir`,
             `.channel("ingest")` (gRPC), `.target("ingest")`, `.couchdb_url`, `.couchdb_user`,
@@ -27,6 +27,7 @@ import hypothesis
 import pytest
 from xdist.scheduler import LoadFileScheduling
 
+from tests.support.sizes import FULL_SIZE
 from tests.support.stacks import running
 
 # Many container images set this, and then every part of every stack compiles its libraries anew.
@@ -53,7 +54,6 @@ _LONG_FILES = (
     "limits/test_large_uploads.py",
     "limits/test_outages.py",
     "access/test_record.py",
-    # These also go before test_openapi.py, whose generated RDIs would fill their page.
     "web/test_page.py",
     "web/test_check.py",
     "web/test_search.py",
@@ -81,7 +81,8 @@ class _ByFile(LoadFileScheduling):
 
     def _split_scope(self, nodeid):
         file = super()._split_scope(nodeid)
-        return "web" if file.startswith("tests/web/") and "attention" not in file else file
+        has_own_stack = file.endswith(("test_attention.py", "test_openapi.py"))
+        return "web" if file.startswith("tests/web/") and not has_own_stack else file
 
 
 def pytest_xdist_make_scheduler(config, log):
@@ -91,6 +92,10 @@ def pytest_xdist_make_scheduler(config, log):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Long files first, then the others by their number of tests: the sessions end together."""
+    for item in items:
+        if item.get_closest_marker("full_size"):
+            item.add_marker(pytest.mark.skipif(not FULL_SIZE, reason="`make full-size` runs it"))
+            item.add_marker(pytest.mark.timeout(1200))
     counts = Counter(item.path for item in items)
     items.sort(key=lambda item: (not str(item.path).endswith(_LONG_FILES), -counts[item.path]))
 

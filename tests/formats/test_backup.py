@@ -7,7 +7,7 @@ import pytest
 from arcdock.kernel.ids import arc_id_of
 from benchmarks.crates import generate
 from tests.faults.checker import Repositories
-from tests.limits.support import only_at_full_size, open_harvest, post, record_of
+from tests.limits.support import open_harvest, post, record_of
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
@@ -78,7 +78,7 @@ class Replication:
             assert couch.post("/_replicate", json=body).json()["ok"]
 
 
-@pytest.mark.parametrize("method", [Files, pytest.param(Replication, marks=only_at_full_size)])
+@pytest.mark.parametrize("method", [Files, pytest.param(Replication, marks=pytest.mark.full_size)])
 def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
     git = Repositories(lambda arc_id: own_stack.git_dir / f"{arc_id}.git")
     ids = {name: arc_id_of(name, rdi) for name in _NAMES}

@@ -1,17 +1,13 @@
-"""What the tests of limits share. ARCDOCK_FULL_SIZE=1 runs them at the sizes that the docs name."""
+"""What the tests of limits share."""
 
 import contextlib
-import os
 import socket
 from urllib.parse import urlsplit
 
 import psutil
-import pytest
 
 from arcdock.kernel.ids import arc_id_of
 
-FULL_SIZE = os.environ.get("ARCDOCK_FULL_SIZE") == "1"
-only_at_full_size = pytest.mark.skipif(not FULL_SIZE, reason="needs ARCDOCK_FULL_SIZE=1")
 JSON = {"content-type": "application/json"}
 NDJSON = {"content-type": "application/x-ndjson"}
 

@@ -11,7 +11,6 @@ from tests.limits.support import (
     NDJSON,
     begin_request,
     envelope,
-    only_at_full_size,
     open_harvest,
     post,
     record_of,
@@ -44,7 +43,7 @@ def test_a_client_that_vanishes_leaves_nothing(stack, client, rdi, route):
     assert record_of(client, rdi, "wheat").status_code == 404
 
 
-@only_at_full_size
+@pytest.mark.full_size
 def test_a_silent_client_is_cut_off(stack, client, rdi):
     with begin_request(stack, "/v3/arcs", JSON | {"content-length": "99999"}) as connection:
         connection.sendall(envelope(rdi, CRATE))

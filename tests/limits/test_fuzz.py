@@ -14,7 +14,8 @@ from arcdock.kernel.errors import InvalidError
 from arcdock.rpc.bodies import envelope_of
 from benchmarks.crates import generate
 from tests.limits.routes import GRPC, HTTP, Route
-from tests.limits.support import FULL_SIZE, envelope
+from tests.limits.support import envelope
+from tests.support.sizes import FULL_SIZE
 
 _KEYS = (
     "@context @graph @id @type @value identifier name description hasPart additionalType rdi arc"

@@ -7,7 +7,7 @@ import pytest
 
 from arcdock.kernel.ids import arc_id_of
 from tests.limits.routes import GRPC, HTTP, Route
-from tests.limits.support import JSON, NDJSON, only_at_full_size, record_of
+from tests.limits.support import JSON, NDJSON, record_of
 
 LIMIT = 64 << 20
 on_http = pytest.mark.parametrize("route", HTTP, indirect=True)
@@ -96,14 +96,14 @@ def test_one_byte_past_the_limit_is_refused(route, client, rdi):
     assert record_of(client, rdi, "wheat").status_code == 404
 
 
-@only_at_full_size
+@pytest.mark.full_size
 @on_http
 @pytest.mark.parametrize("framing", ["gzipped", "chunked"])
 def test_the_limit_holds_where_no_length_announces_it(route, framing):
     assert route.send(padded_to(LIMIT + 1, route), **{framing: True}).status == 413
 
 
-@only_at_full_size
+@pytest.mark.full_size
 def test_a_body_of_exactly_the_limit_is_taken(route, client, rdi):
     body = padded_to(LIMIT, route)
     answer = route.send(body)

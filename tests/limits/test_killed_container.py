@@ -7,13 +7,12 @@ import pytest
 
 from tests.gitsync.samples import crate
 from tests.gitsync.test_end_to_end import Site, runaway
-from tests.limits.support import FULL_SIZE
 from tests.support.waiting import wait_until
 
 _WORKER_LIMIT = 300 << 20
 
 
-@pytest.mark.skipif(not FULL_SIZE, reason="It starts gitsync five times.")
+@pytest.mark.full_size
 def test_it_fails_for_good_and_the_others_sync(make_stack, rdi):
     site = Site(make_stack(settings={"ARCDOCK_SYNC_RETRY_SECONDS": "0.2"}))
     gitsync, others = site.stack["gitsync"], []

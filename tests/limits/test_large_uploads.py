@@ -10,7 +10,8 @@ import pytest
 
 from arcdock.local.stack import SERVICES
 from benchmarks.crates import generate
-from tests.limits.support import FULL_SIZE, JSON, open_harvest, post, resident_mb
+from tests.limits.support import JSON, open_harvest, post, resident_mb
+from tests.support.sizes import FULL_SIZE
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 
@@ -19,7 +20,11 @@ _BYTES = 50_000_000 if FULL_SIZE else 25_000_000
 _NAME = b"to-be-named"
 _PIECE = 1 << 20
 # Converting such a crate takes far more than receiving it.
-_CASES = [("harvest", 0, 1000), ("standalone", 0, 1000), ("standalone", 2, 1700)]
+_CASES = [
+    ("harvest", 0, 1000),
+    pytest.param("standalone", 0, 1000, marks=pytest.mark.full_size),
+    pytest.param("standalone", 2, 1700, marks=pytest.mark.full_size),
+]
 
 
 @cache
@@ -65,7 +70,7 @@ def _send_large(client, path, rdi, number, before_the_end):
 
 
 @pytest.mark.timeout(1200)
-@pytest.mark.parametrize(("route", "workers", "limit_mb"), _CASES if FULL_SIZE else _CASES[:1])
+@pytest.mark.parametrize(("route", "workers", "limit_mb"), _CASES)
 def test_memory_is_bounded_and_small_uploads_flow(idle_stack, rdi, route, workers, limit_mb):
     # The shared stack has workers all the same, whose memory is not that of receiving.
     receiving = SERVICES if FULL_SIZE else ("ingest", "harvest")

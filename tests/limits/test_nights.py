@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.crates import generate
-from tests.limits.support import FULL_SIZE, NDJSON, open_harvest, post, resident_mb
+from tests.limits.support import NDJSON, open_harvest, post, resident_mb
+from tests.support.sizes import FULL_SIZE
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
 

@@ -9,7 +9,6 @@ import pytest
 from tests.sources.shapes import Repository, arc, html, simple
 from tests.sources.website import Answer
 from tests.support.processes import ARCDOCK, arcdock, environment
-from tests.support.sizes import full_size
 from tests.support.waiting import wait_until
 
 
@@ -31,7 +30,7 @@ def identifiers(api, path, **query):
     return {arc["identifier"] for arc in api.get(path, params=query).json()["arcs"]}
 
 
-@pytest.mark.parametrize("size", [12, pytest.param(2000, marks=full_size)])
+@pytest.mark.parametrize("size", [12, pytest.param(2000, marks=pytest.mark.full_size)])
 def test_a_website_becomes_repositories_and_each_change_is_reported(stack, website, rdi, size):
     site, api = Repository(website, size), stack.client()
 

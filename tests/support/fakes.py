@@ -70,7 +70,7 @@ class FakeDocuments:
             for id in ids
             if id in self.documents
         ]
-        return [(document, pack(data) if packed else data) for document, data in found]
+        return [(document, pack(data) if packed and data else data) for document, data in found]
 
     async def with_named_attachments(self, ids):
         self._require_up()

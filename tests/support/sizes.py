@@ -1,8 +1,5 @@
+"""`make full-size` sets ARCDOCK_FULL_SIZE=1, and runs the tests that have the mark `full_size`."""
+
 import os
 
-import pytest
-
-full_size = [
-    pytest.mark.skipif(os.environ.get("ARCDOCK_FULL_SIZE") != "1", reason="takes minutes"),
-    pytest.mark.timeout(3600),
-]
+FULL_SIZE = os.environ.get("ARCDOCK_FULL_SIZE") == "1"

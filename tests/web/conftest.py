@@ -1,12 +1,10 @@
-import json
 import shutil
 import socket
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.stacks import running
-from tests.web.scenes import Scene
+from tests.web.scenes import Scene, running_without_syncs
 
 PATIENCE_MS = 30_000
 _QUIET = ("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync")
@@ -23,9 +21,7 @@ def source():
 
 @pytest.fixture(scope="session")
 def web_stack(tmp_path_factory, source):
-    """Its syncs wait, and no other suite's ARCs are in reach of the generated requests."""
-    settings = {"ARCDOCK_SOURCES": json.dumps([source])}
-    with running(tmp_path_factory.mktemp("web"), sync_workers=0, settings=settings) as started:
+    with running_without_syncs(tmp_path_factory.mktemp("web"), source) as started:
         yield started
 
 

@@ -4,8 +4,14 @@ import json
 
 from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import ingest_pb2, ingest_pb2_grpc
+from tests.support.stacks import running
 
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
+
+
+def running_without_syncs(path, source):
+    """Its syncs wait, so that a test decides how each ends."""
+    return running(path, sync_workers=0, settings={"ARCDOCK_SOURCES": json.dumps([source])})
 
 
 def crate(identifier, name="A field trial", **fields):

@@ -12,7 +12,7 @@ from schemathesis.specs.openapi import checks
 from arcdock.local.certificates import Authority, Pair
 from arcdock.rpc.bodies import FILE
 from protos.openapi import document, manual
-from tests.web.scenes import crate
+from tests.web.scenes import crate, running_without_syncs
 
 EXAMPLES = int(os.environ.get("OPENAPI_EXAMPLES", 15))
 CHECKS = [
@@ -29,6 +29,13 @@ each_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.na
 @schemathesis.serializer("application/x-ndjson")
 def _as_it_is(context, value):
     return (value if isinstance(value, str) else json.dumps(value)).encode(errors="replace")
+
+
+@pytest.fixture(scope="module")
+def web_stack(tmp_path_factory, source):
+    """One of its own: generated requests make RDIs, and may erase or revert anything."""
+    with running_without_syncs(tmp_path_factory.mktemp("openapi"), source) as started:
+        yield started
 
 
 @pytest.fixture(scope="module")

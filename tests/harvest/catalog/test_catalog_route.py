@@ -13,7 +13,6 @@ import pytest
 from arcdock.kernel.ids import arc_id_of
 from arcdock.v1 import catalog_pb2, catalog_pb2_grpc
 from tests.sources.shapes import LICENCE, arc
-from tests.support.sizes import full_size
 from tests.support.waiting import wait_until
 
 
@@ -65,7 +64,7 @@ def test_the_same_content_gives_the_same_bytes_and_a_change_another_etag(stack, 
     assert api.get("/v3/catalogs/no%20name").status_code == 422
 
 
-@pytest.mark.parametrize("size", [pytest.param(600, marks=full_size)])
+@pytest.mark.parametrize("size", [pytest.param(600, marks=pytest.mark.full_size)])
 def test_a_catalog_that_breaks_off_is_a_broken_transfer(make_stack, size):
     """It waits a minute, for the gateway's idle timeout."""
     stack = make_stack(only=["couchdb", "nats", "ingest", "harvest", "gateway"])
@@ -101,7 +100,7 @@ def test_a_catalog_of_several_pages_is_the_same_in_the_folder_and_on_the_route(
     publish_and_serve(make_stack, tmp_path, 1100)
 
 
-@pytest.mark.parametrize("size", [pytest.param(100_000, marks=full_size)])
+@pytest.mark.parametrize("size", [pytest.param(100_000, marks=pytest.mark.full_size)])
 def test_a_large_catalog_is_written_and_served_in_flat_memory(make_stack, tmp_path, size):
     assert publish_and_serve(make_stack, tmp_path, size) < 40
 
