@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 2
+_LOOK_SECONDS = 5
 
 
 class WatchedList[T]:
@@ -20,14 +20,12 @@ class WatchedList[T]:
     def __init__(self, variable: str, path: Path, key: str, parse: Callable[[object], T]) -> None:
         """Exits if the file cannot be used. `parse` takes the list, and raises ValueError."""
         self._variable, self._path, self._key, self._parse = variable, path, key, parse
-        self._content: bytes | None = None
         self._fault: str | None = None
         self._look()
         if self._fault:
             raise SystemExit(f"Invalid settings:\n{self._fault}")
 
     def current(self) -> T:
-        """The same object for as long as the file is the same."""
         if monotonic() > self._look_at:
             self._look()
         return self._value
@@ -38,15 +36,13 @@ class WatchedList[T]:
         return self._fault
 
     def _look(self) -> None:
+        """Parses an unchanged file too, since `parse` may read other files that it names."""
         self._look_at = monotonic() + _LOOK_SECONDS
         try:
-            content = self._path.read_bytes()
-            if content != self._content:
-                self._content = content
-                self._value, self._fault = self._parse(self._list_in(content)), None
+            self._value = self._parse(self._list_in(self._path.read_bytes()))
+            self._fault = None
         except OSError as error:
-            self._content = None
-            self._note(f"The file cannot be read: {error.strerror}")
+            self._note(f"{self._path.name} cannot be read: {error.strerror}")
         except ValueError as error:
             self._note(str(error))
 
@@ -60,7 +56,9 @@ class WatchedList[T]:
         is_toml = self._path.suffix.lower() == ".toml"
         try:
             data = (
-                tomllib.loads(content.decode("utf-8-sig")) if is_toml else yaml.safe_load(content)
+                tomllib.loads(content.decode("utf-8-sig"))
+                if is_toml
+                else yaml.load(content, yaml.CSafeLoader)
             )
         except yaml.YAMLError as error:  # Its own message quotes the line, perhaps with a password.
             mark = getattr(error, "problem_mark", None)

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from arcdock.harvest.pull.main import scheduled_sites
+from arcdock.harvest.pull.main import Sources
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.kernel.rdis import KnownRdis
 from tests.sources.model_server import KEY, landing_page, model  # noqa: F401
@@ -49,4 +49,4 @@ def test_the_service_does_not_start_without_the_model_that_a_source_asks_for(mon
     monkeypatch.setenv("ARCDOCK_SOURCES", json.dumps([source]))
     monkeypatch.delenv("ARCDOCK_MODEL_URL", raising=False)
     with pytest.raises(SystemExit, match="source 1: To ask a model, set ARCDOCK_MODEL_URL"):
-        list(scheduled_sites(HarvestSettings.load(), KnownRdis()))
+        Sources(HarvestSettings.load(), KnownRdis())

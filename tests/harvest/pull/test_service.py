@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from arcdock.harvest.pull.adapters.cron import Cron
-from arcdock.harvest.pull.main import scheduled_sites
+from arcdock.harvest.pull.main import Sources
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.kernel.rdis import KnownRdis
 from tests.sources.shapes import Repository, html, simple
@@ -151,14 +151,14 @@ def test_a_mistake_in_the_settings_is_named(monkeypatch, variables, complaint):
         monkeypatch.setenv(f"ARCDOCK_{name}", value)
     with pytest.raises(SystemExit, match=complaint) as raised:
         settings = HarvestSettings.load()
-        list(scheduled_sites(settings, settings.known_rdis()))
+        Sources(settings, settings.known_rdis())
     assert "secret" not in str(raised.value)
 
 
 def sites_in(monkeypatch, path):
     monkeypatch.setenv("ARCDOCK_COUCHDB_PASSWORD", "unused")
     monkeypatch.setenv("ARCDOCK_SOURCES_FILE", str(path))
-    return list(scheduled_sites(HarvestSettings.load(), KnownRdis()))
+    return Sources(HarvestSettings.load(), KnownRdis()).current()
 
 
 @pytest.mark.parametrize(

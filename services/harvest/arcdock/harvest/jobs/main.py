@@ -17,11 +17,9 @@ TURN_DOCUMENTS = Schema(Turn, keep_highest(lambda turn: turn.recency))
 class JobsFeature:
     def __init__(self, service: Service[HarvestSettings], storage: Storage) -> None:
         self.turns = storage.by_id("jobs", TURN_DOCUMENTS)
-        self._scheduler = Scheduler(self.turns, service.clock)
+        self.scheduler = Scheduler(self.turns, service.clock)
         self._service = service
 
-    def add(self, job: Job) -> None:
-        self._service.background.append(partial(self._scheduler.keep_running, job))
-
     def every(self, seconds: float, name: str, run: Callable[[], Awaitable[object]]) -> None:
-        self.add(Job(name, lambda last: last + timedelta(seconds=seconds), run))
+        job = Job(name, lambda last: last + timedelta(seconds=seconds), run)
+        self._service.background.append(partial(self.scheduler.keep_running, job))

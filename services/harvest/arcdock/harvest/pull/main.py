@@ -1,8 +1,7 @@
 """Wires the scheduled pulls. croniter is loaded only if there is a source."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from pathlib import Path
 
 import grpc
 
@@ -10,17 +9,17 @@ from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.pull.adapters.pulls import Pulls
 from arcdock.harvest.pull.rpc import SourcesRpc
-from arcdock.harvest.pull.settings import PullSettings
+from arcdock.harvest.pull.settings import PullSettings, SourceSettings
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import ScheduledSite, Timetable
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnknownRdiError
 from arcdock.kernel.rdis import KnownRdis
+from arcdock.settings.files import WatchedList, each_as
 from arcdock.settings.shared import PREFIX
 from arcdock.sources.fallbacks.extras import require_readers
 from arcdock.sources.fallbacks.llm.options import ModelSetup
-from arcdock.store.documents import Documents, Schema
 from arcdock.wiring.service import Service
 from arcdock.wiring.storage import Storage
 
@@ -35,42 +34,51 @@ class PullFeature:
         harvests: HarvestsFeature,
     ) -> None:
         settings, rdis = service.settings, service.rdis
-        sources = list(scheduled_sites(settings, rdis))
-        model = model_setup(settings, sources, partial(storage.by_id, "answers"))
+        self.sources = Sources(settings, rdis)
+        model = cache(partial(_model_setup, settings, storage))
         pulls = Pulls(ingest, settings.pull_hours, model)
         pulling = Pulling(
             pulls.start, harvests.index, harvests.opening, harvests.submitting, harvests.ending
         )
         self.timetable = Timetable(
-            sources, pulling.run, jobs.turns, rdis, harvests.actions, service.clock
+            self.sources.current, pulling.run, jobs.turns, rdis, harvests.actions, service.clock
         )
-        for job in self.timetable.jobs.values():
-            jobs.add(job)
+        service.background.append(partial(self.timetable.keep_running, jobs.scheduler))
         service.servicers.append(SourcesRpc(self.timetable))
 
 
-def scheduled_sites(settings: PullSettings, rdis: KnownRdis) -> Iterator[ScheduledSite]:
-    place = variable = f"{PREFIX}SOURCES{'_FILE' if settings.sources_file else ''}"
-    try:
-        for number, source in enumerate(settings.all_sources(), 1):
+class Sources:
+    """The configured sources. It exits if they cannot be used at the start."""
+
+    def __init__(self, settings: PullSettings, rdis: KnownRdis) -> None:
+        self._settings, self._rdis = settings, rdis
+        self.file = None
+        if path := settings.sources_file:
+            parse = partial(self._scheduled, path.parent)
+            self.file = WatchedList(f"{PREFIX}SOURCES_FILE", path, "sources", parse)
+        try:
+            self._in_variable = self._scheduled(Path(), settings.sources)
+        except ValueError as error:
+            raise SystemExit(f"Invalid settings:\n{PREFIX}SOURCES: {error}") from None
+
+    def current(self) -> list[ScheduledSite]:
+        return self.file.current() if self.file else self._in_variable
+
+    def _scheduled(self, folder: Path, listed: object) -> list[ScheduledSite]:
+        scheduled = []
+        for number, source in enumerate(each_as(SourceSettings, listed, "source"), 1):
             from arcdock.harvest.pull.adapters.cron import Cron
 
-            place = f"{variable}: source {number}"
-            rdi = rdis.admit(OPERATOR, source.rdi)
-            require_readers([source.site()], settings)
-            yield ScheduledSite(rdi, source.site(), Cron(source.schedule))
-    except (UnknownRdiError, ValueError) as error:
-        raise SystemExit(f"Invalid settings:\n{place}: {error}") from None
+            try:
+                rdi, site = self._rdis.admit(OPERATOR, source.rdi), source.site(folder)
+                require_readers([site], self._settings)
+                scheduled.append(ScheduledSite(rdi, site, Cron(source.schedule)))
+            except (UnknownRdiError, ValueError) as error:
+                raise ValueError(f"source {number}: {error}") from None
+        return scheduled
 
 
-def model_setup(
-    settings: PullSettings,
-    sources: Sequence[ScheduledSite],
-    open_answers: Callable[[Schema[Any]], Documents[Any]],
-) -> ModelSetup | None:
-    """The database of answers exists only where a source asks for a model."""
-    if not any(source.site.model for source in sources):
-        return None
+def _model_setup(settings: PullSettings, storage: Storage) -> ModelSetup:
     from arcdock.harvest.pull.adapters.answers import ANSWER_DOCUMENTS, StoredAnswers
 
-    return ModelSetup(settings, StoredAnswers(open_answers(ANSWER_DOCUMENTS)))
+    return ModelSetup(settings, StoredAnswers(storage.by_id("answers", ANSWER_DOCUMENTS)))

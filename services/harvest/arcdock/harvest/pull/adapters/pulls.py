@@ -1,6 +1,6 @@
 """Runs pulls, with the ARCs that ingest holds."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 
 import grpc
@@ -17,7 +17,8 @@ from arcdock.sources.site import Site
 class Pulls:
     ingest: grpc.aio.Channel
     hours: float
-    model: ModelSetup | None = None
+    # Called only when a source asks for a model, so that no other needs its database.
+    model: Callable[[], ModelSetup]
 
     def start(
         self, rdi: str, sites: Sequence[Site], summary: Summary
@@ -25,4 +26,5 @@ class Pulls:
         from arcdock.sources.pull.run import pulling  # Most services have no source.
 
         arcs = GrpcKnownArcs(self.ingest, rdi, KnownArc, patiently)
-        return pulling(sites, arcs, self.hours, summary, self.model)
+        model = self.model() if any(site.model for site in sites) else None
+        return pulling(sites, arcs, self.hours, summary, model)

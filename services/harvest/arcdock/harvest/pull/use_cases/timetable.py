@@ -1,9 +1,10 @@
 """When each RDI is pulled. Its sources make one harvest, so they share their turns."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from arcdock.contracts.actions import ActionKind, Actions
 from arcdock.harvest.jobs.model import Turn
 from arcdock.harvest.jobs.ports import Turns
-from arcdock.harvest.jobs.use_cases import Job
+from arcdock.harvest.jobs.use_cases import Job, Scheduler
 from arcdock.harvest.pull.ports import Schedule
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.clock import Clock
@@ -19,6 +20,9 @@ from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import NotFoundError
 from arcdock.kernel.rdis import KnownRdis
 from arcdock.sources.site import Site
+
+_LOOK_SECONDS = 5
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class ScheduledSite(NamedTuple):
@@ -44,35 +48,44 @@ class SourceStatus(Struct, frozen=True):
 class Timetable:
     def __init__(
         self,
-        sources: Iterable[ScheduledSite],
+        sources: Callable[[], Iterable[ScheduledSite]],
         pull: Callable[[str, Sequence[Site]], Awaitable[None]],
         turns: Turns,
         rdis: KnownRdis,
         actions: Actions,
         clock: Clock,
     ) -> None:
-        self._by_rdi: dict[str, list[ScheduledSite]] = {}
-        for source in sorted(sources, key=lambda source: source.rdi):
-            self._by_rdi.setdefault(source.rdi, []).append(source)
-        self.jobs = {
-            rdi: Job(
-                f"pull:{rdi}",
-                partial(self._next_turn, rdi),
-                partial(pull, rdi, [source.site for source in sources]),
-            )
-            for rdi, sources in self._by_rdi.items()
-        }
+        self._sources = sources
+        self._pull = pull
+        self._jobs: dict[str, Job] = {}
         self._turns = turns
         self._rdis = rdis
         self._actions = actions
         self._clock = clock
 
+    async def keep_running(self, scheduler: Scheduler) -> NoReturn:
+        """Follows edits to the sources. A pull that is under way ends as it began."""
+        schedules: dict[str, list[str]] = {}
+        async with asyncio.TaskGroup() as group:
+            while True:
+                by_rdi = self._by_rdi()
+                for rdi in by_rdi.keys() | schedules.keys():
+                    if rdi not in schedules:
+                        group.create_task(scheduler.keep_running(self._job_of(rdi)))
+                    edited = [source.schedule.expression for source in by_rdi.get(rdi, ())]
+                    if edited != schedules.get(rdi):
+                        self._job_of(rdi).changed.set()
+                    schedules[rdi] = edited
+                await asyncio.sleep(_LOOK_SECONDS)
+
     async def sources(self, caller: Caller, only_rdi: str) -> list[SourceStatus]:
         scope = self._rdis.scope(caller, only_rdi)
         found = []
-        for rdi, job in self.jobs.items():
+        for rdi in self._by_rdi():
             if scope is None or rdi in scope:
-                found += self._statuses(rdi, await self._turns.get(job.name) or Turn())
+                found += self._statuses(
+                    rdi, await self._turns.get(self._job_of(rdi).name) or Turn()
+                )
         return found
 
     async def on_schedule(self) -> set[str]:
@@ -106,9 +119,27 @@ class Timetable:
 
     def _job(self, caller: Caller, rdi: str) -> Job:
         caller.require_operator()
-        if not (job := self.jobs.get(rdi)):
+        self._rdis.require_in_service(rdi)
+        if rdi not in self._by_rdi():
             raise NotFoundError("No source is configured for this RDI.")
-        return job
+        return self._job_of(rdi)
+
+    def _job_of(self, rdi: str) -> Job:
+        if rdi not in self._jobs:
+            steps = partial(self._next_turn, rdi), partial(self._take_turn, rdi)
+            self._jobs[rdi] = Job(f"pull:{rdi}", *steps)
+        return self._jobs[rdi]
+
+    def _by_rdi(self) -> dict[str, list[ScheduledSite]]:
+        by_rdi: dict[str, list[ScheduledSite]] = {}
+        for source in sorted(self._sources(), key=lambda source: source.rdi):
+            if not self._rdis.get(source.rdi).retired:
+                by_rdi.setdefault(source.rdi, []).append(source)
+        return by_rdi
+
+    async def _take_turn(self, rdi: str) -> None:
+        if sources := self._by_rdi().get(rdi):
+            await self._pull(rdi, [source.site for source in sources])
 
     async def _change(self, job: Job, rdi: str, **changes: object) -> list[SourceStatus]:
         def decide(stored: Turn | None) -> Edit[Turn, Turn]:
@@ -128,13 +159,14 @@ class Timetable:
                 kind=site.kind,
                 schedule=schedule.expression,
                 last_turn=turn.last_run,
-                next_turn=turn.last_run and self.jobs[rdi].due(turn, self._clock()),
+                next_turn=turn.last_run and self._job_of(rdi).due(turn, self._clock()),
                 running=turn.held_until is not None and turn.held_until > self._clock(),
                 paused=turn.paused,
                 requested=turn.is_requested,
             )
-            for _, site, schedule in self._by_rdi[rdi]
+            for _, site, schedule in self._by_rdi().get(rdi, ())
         ]
 
     def _next_turn(self, rdi: str, last: datetime) -> datetime:
-        return min(source.schedule.next_after(last) for source in self._by_rdi[rdi])
+        sources = self._by_rdi().get(rdi, ())
+        return min((source.schedule.next_after(last) for source in sources), default=_NEVER)
