@@ -242,7 +242,7 @@ def test_a_provider_who_may_read_all_writes_only_its_own(tls_stack, cast, rdi):
         assert client.post(f"/v3/arcs/{cast.arc_id}/sync").status_code == 404
         assert ok(client.post("/v3/syncs", json={}))["scheduled"] == 1
         rights = {"client_id": "both", "operator": False, "rdis": [rdi], "read_only_rdis": ["*"]}
-        assert ok(client.get("/v3/rights")) == rights
+        assert ok(client.get("/v3/rights")) == rights | {"signed_in": False}
 
 
 def test_a_refused_caller_leaves_no_trace_in_a_harvest(cast):

@@ -2,11 +2,20 @@
 
 import base64
 import json
-from importlib.resources import files
 from pathlib import Path
 
-from arcdock.gateway import telemetry
-from arcdock.gateway.fragments import HTTP2, WINDOW, Config, address, extension, http_manager, typed
+from arcdock.gateway import notices, telemetry
+from arcdock.gateway.fragments import (
+    HTTP2,
+    WINDOW,
+    Config,
+    address,
+    extension,
+    http_manager,
+    lua_filter,
+    typed,
+)
+from arcdock.gateway.oidc import SignIn, sign_in
 from arcdock.gateway.routes import descriptor_set, lua_routes, twin_services
 from arcdock.gateway.settings import GatewaySettings
 from arcdock.gateway.transport import clients_tls, service_clusters
@@ -26,26 +35,70 @@ def write_config(settings: GatewaySettings, folder: Path) -> Path:
     """Writes Envoy's bootstrap file into `folder` and gives its path."""
     folder.mkdir(parents=True, exist_ok=True)
     folder = folder.resolve()
+    signing_in = sign_in(settings)
     bootstrap = {
         "node": {"id": "arcdock-gateway", "cluster": "arcdock"},
         "static_resources": {
-            "listeners": [_listener(settings, folder), *telemetry.listeners(settings)],
+            "listeners": [
+                *_listeners(settings, signing_in, folder),
+                *telemetry.listeners(settings),
+            ],
             "clusters": [
                 *service_clusters(settings, folder),
                 *telemetry.clusters(settings, folder),
+                *signing_in.clusters,
             ],
+            "secrets": signing_in.secrets,
         },
         "admin": telemetry.admin(settings, folder),
         "overload_manager": {"resource_monitors": [_MAX_CONNECTIONS]},
     }
     path = folder / "envoy.json"
+    path.touch(0o640)  # It may hold the secret for signing in.
     path.write_text(json.dumps(bootstrap, indent=1))
     return path
 
 
-def _listener(settings: GatewaySettings, folder: Path) -> Config:
+def _listeners(settings: GatewaySettings, signing_in: SignIn, folder: Path) -> list[Config]:
+    tls_dir = settings.gateway_tls_dir
+    direct = {
+        "filters": [_api(settings, signing_in, proxy_header=None)],
+        "transport_socket": tls_dir and clients_tls(tls_dir, folder),
+    }
+    chains: list[tuple[str, int, Config]] = [("api", settings.gateway_port, direct)]
+    if settings.proxy_port:
+        ranges = [
+            {"address_prefix": str(network.network_address), "prefix_len": network.prefixlen}
+            for network in settings.trusted_proxies
+        ]
+        proxied = {
+            # Envoy closes a connection that matches no chain.
+            "filter_chain_match": {"direct_source_prefix_ranges": ranges},
+            "filters": [_api(settings, signing_in, settings.proxy_header)],
+        }
+        chains.append(("proxied", settings.proxy_port, proxied))
+    return [
+        {
+            "name": name,
+            "address": address(settings.gateway_host, port),
+            "enable_reuse_port": False,
+            "per_connection_buffer_limit_bytes": WINDOW,
+            "filter_chains": [chain],
+        }
+        for name, port, chain in chains
+    ]
+
+
+def _api(settings: GatewaySettings, signing_in: SignIn, proxy_header: str | None) -> Config:
     lifetime = settings.gateway_connection_seconds
-    lua = extension("filters.http.lua.v3.Lua", default_source_code={"inline_string": _lua()})
+    lua = lua_filter(
+        "filter.lua",
+        lua_routes(),
+        PROXY_HEADER=proxy_header,
+        SIGNS_IN=bool(signing_in.filters),
+        NOTICES=notices.PAGES,
+        NOTICE_POLICY=notices.POLICY,
+    )
     transcoder = extension(
         "filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder",
         proto_descriptor_bin=base64.b64encode(descriptor_set()).decode(),
@@ -58,15 +111,16 @@ def _listener(settings: GatewaySettings, folder: Path) -> Config:
         },
         max_response_body_size=128 << 20,
     )
-    manager = http_manager(
+    return http_manager(
         "api",
-        [lua, transcoder],
+        [lua, *signing_in.filters, transcoder],
         server_name="arcdock",
         **telemetry.of_requests(settings),
         common_http_protocol_options={"max_connection_duration": lifetime and f"{lifetime:.3f}s"},
-        # Closes with a reply that says so, and never under a request that is on its way.
+        # An old HTTP/1 connection ends with a `Connection: close` reply, so no request is cut off.
         http1_safe_max_connection_duration=True,
         use_remote_address=True,
+        forward_client_cert_details="ALWAYS_FORWARD_ONLY" if proxy_header else "SANITIZE",
         always_set_request_id_in_response=True,
         request_timeout="600s",
         stream_idle_timeout="60s",
@@ -74,16 +128,6 @@ def _listener(settings: GatewaySettings, folder: Path) -> Config:
         route_config=_routes(),
         local_reply_config=_local_replies(),
     )
-    chain: Config = {"filters": [manager]}
-    if settings.gateway_tls_dir:
-        chain["transport_socket"] = clients_tls(settings.gateway_tls_dir, folder)
-    return {
-        "name": "api",
-        "address": address(settings.gateway_host, settings.gateway_port),
-        "enable_reuse_port": False,
-        "per_connection_buffer_limit_bytes": WINDOW,
-        "filter_chains": [chain],
-    }
 
 
 def _routes() -> Config:
@@ -144,7 +188,3 @@ def _local_replies() -> Config:
             "content_type": "application/json",
         },
     }
-
-
-def _lua() -> str:
-    return lua_routes() + files("arcdock.gateway").joinpath("filter.lua").read_text()

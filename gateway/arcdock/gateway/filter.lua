@@ -1,4 +1,5 @@
--- Runs around the transcoder. ROUTES is put in front of this file, from the protos.
+-- The first filter for a request and the last for its reply. envoy.py puts these in front of this
+-- file: ROUTES, PROXY_HEADER (only on the proxy's port), SIGNS_IN, NOTICES and NOTICE_POLICY.
 
 -- A client's other headers could pose as an identity or steer gRPC.
 local PASSED = {
@@ -75,10 +76,47 @@ local function keep_passed(headers)
   end
 end
 
+-- The certificate that the proxy saw, as URL-encoded PEM. A header that holds more than one has
+-- been added to a client's own, and counts for nothing.
+local function proxied_certificate(headers)
+  local value = headers:get(PROXY_HEADER) or ""
+  if PROXY_HEADER == "ssl-client-cert" then
+    return headers:get("ssl-client-verify") == "SUCCESS" and value:match("^[^,]+$")
+  end
+  local _, certificates = value:gsub("Cert=", "")
+  local _, hashes = value:gsub("Hash=", "")
+  return certificates == 1 and hashes <= 1 and value:match('Cert="?([^";,]+)')
+end
+
+-- Gives the header that names the client to the services, and its value. They check a certificate
+-- from a proxy against the clients' CA, which Envoy can do only in a handshake.
+local function certificate_of(headers, tls)
+  local proxied = PROXY_HEADER and proxied_certificate(headers)
+  if proxied then return "x-arcdock-proxied-certificate", printable(proxied) end
+  if tls and tls:peerCertificateValidated() then
+    return "x-arcdock-certificate", tls:urlEncodedPemEncodedPeerCertificate()
+  end
+end
+
+-- The steps of signing in and out, which no service answers. With "start", the oauth2 filter sends
+-- a browser that has no session to the provider. With "optional" it lets it pass to people.lua.
+local SIGN_IN_STEPS = {
+  ["/ui/sign-in"] = "start", ["/ui/callback"] = "start",
+  ["/ui/sign-out"] = "optional", ["/ui/signed-out"] = "optional",
+}
+
+-- Drops the client's headers, but for those in PASSED and the cookies that signing in needs.
+local function keep_for_sign_in(headers, mode)
+  local cookie = headers:get("cookie")
+  keep_passed(headers)
+  headers:add("x-arcdock-sign-in", mode)
+  if cookie then headers:add("cookie", cookie) end
+end
+
 function envoy_on_request(handle)
   local headers = handle:headers()
   local tls = handle:streamInfo():downstreamSslConnection()
-  if is_foreign(headers, tls) then
+  if is_foreign(headers, tls or PROXY_HEADER) then
     return refuse(handle, "403", "Requests from other web origins are refused.")
   end
 
@@ -87,6 +125,18 @@ function envoy_on_request(handle)
     return handle:respond({ [":status"] = "302", ["location"] = "/ui/" }, "")
   end
   path = path:gsub("/$", "")
+  local identity_header, certificate = certificate_of(headers, tls)
+  local step = SIGNS_IN and headers:get(":method") == "GET" and SIGN_IN_STEPS[path]
+  local wants_page = (step or path == "/ui") and (headers:get("accept") or ""):find("text/html")
+  if wants_page then
+    local refusal = step and "failed" or "no_certificate"
+    handle:streamInfo():dynamicMetadata():set("arcdock.page", "refusal", refusal)
+  end
+  if step and path == "/ui/sign-out" then
+    handle:streamInfo():dynamicMetadata():set("arcdock.sign-out", "asked", true)
+  end
+  if step then return keep_for_sign_in(headers, step) end
+
   local is_head = headers:get(":method") == "HEAD"
   local route, allow = find_route(is_head and "GET" or headers:get(":method"), path)
   if not route then
@@ -101,7 +151,13 @@ function envoy_on_request(handle)
   end
 
   local length, encoding = headers:get("content-length"), headers:get("content-encoding")
-  keep_passed(headers)
+  if SIGNS_IN and not certificate and not route.open then
+    -- A browser's own visit gets the notice that saves the address after #, and starts from there.
+    local is_visit = wants_page and headers:get("sec-fetch-dest") == "document"
+    keep_for_sign_in(headers, path == "/ui" and not is_visit and "start" or "optional")
+  else
+    keep_passed(headers)
+  end
   headers:replace(":path", path .. query)
   -- Services order the uploads of an ARC by this, however long each takes to reach them.
   headers:add("x-arcdock-received", handle:timestampString(EnvoyTimestampResolution.MICROSECOND))
@@ -113,9 +169,7 @@ function envoy_on_request(handle)
   end
   if length then headers:add("x-arcdock-length", length) end
   if encoding then headers:add("x-arcdock-encoding", printable(encoding)) end
-  if tls and tls:peerCertificateValidated() then
-    headers:add("x-arcdock-certificate", tls:urlEncodedPemEncodedPeerCertificate())
-  end
+  if certificate then headers:add(identity_header, certificate) end
   if route.health then handle:streamInfo():dynamicMetadata():set("arcdock", "health", true) end
 end
 
@@ -123,12 +177,18 @@ local function answers_head(handle)
   return handle:streamInfo():dynamicMetadata():get("arcdock.head")
 end
 
-local function replace_body(handle, status, body)
+local function replace_body(handle, status, body, content_type)
   local headers = handle:headers()
   headers:replace(":status", status)
-  headers:replace("content-type", "application/json")
+  headers:replace("content-type", content_type or "application/json")
   headers:replace("content-length", tostring(#body))
   handle:body(true):setBytes(answers_head(handle) and "" or body)
+end
+
+local function show_notice(handle, status, name)
+  handle:headers():replace("content-security-policy", NOTICE_POLICY)
+  handle:headers():replace("cache-control", "no-store")
+  replace_body(handle, status, NOTICES[name], "text/html; charset=utf-8")
 end
 
 function envoy_on_response(handle)
@@ -138,6 +198,17 @@ function envoy_on_response(handle)
     headers:remove(name)
   end
   if answers_head(handle) then headers:remove("content-length") end -- It is 0, not that of a GET.
+  local notice = SIGNS_IN and headers:get("x-arcdock-notice")
+  if notice then headers:remove("x-arcdock-notice") end
+  if notice or (status or headers:get(":status")) == "401" then
+    local page = handle:streamInfo():dynamicMetadata():get("arcdock.page")
+    if page then return show_notice(handle, status or headers:get(":status"), notice or page.refusal) end
+    if notice then return end
+  end
+  if SIGNS_IN and handle:streamInfo():dynamicMetadata():get("arcdock.sign-out") then
+    -- The oauth2 filter would lead to the page, where the provider signs the person in again.
+    headers:replace("location", "/ui/signed-out")
+  end
   if status then
     headers:replace(":status", status)
     if status == "204" or status == "304" then headers:remove("content-type") end

@@ -1,10 +1,14 @@
 """Small pieces of Envoy's configuration. Envoy reads None as a field that is not set."""
 
+import re
+from collections.abc import Mapping
+from importlib.resources import files
 from typing import Any
 
 type Config = dict[str, Any]
+type Constant = str | bool | Mapping[str, str] | None
 
-# An upload under way fills several buffers of this size.
+# Kept small, since each upload on its way fills several buffers of this size.
 WINDOW = 512 << 10
 HTTP2 = {"initial_stream_window_size": WINDOW, "initial_connection_window_size": 4 * WINDOW}
 
@@ -15,12 +19,28 @@ def typed(kind: str, **fields: object) -> Config:
 
 
 def extension(kind: str, **fields: object) -> Config:
-    """Envoy finds it by its type; the name is only a label."""
+    """A filter or other plug-in. Envoy finds it by its type, so the name is only a label."""
     return {"name": kind.rpartition(".")[2], "typed_config": typed(kind, **fields)}
 
 
 def address(host: object, port: object) -> Config:
     return {"socket_address": {"address": str(host), "port_value": int(str(port))}}
+
+
+def lua_filter(file: str, preamble: str = "", **constants: Constant) -> Config:
+    """The script in this package, with the constants in front of it."""
+    lines = [f"local {name} = {_as_lua(value)}" for name, value in constants.items()]
+    source = "\n".join([*lines, preamble, files("arcdock.gateway").joinpath(file).read_text()])
+    return extension("filters.http.lua.v3.Lua", default_source_code={"inline_string": source})
+
+
+def _as_lua(value: Constant) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"[{_as_lua(k)}] = {_as_lua(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, str):
+        escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03d" % ord(byte[0]), value.encode())
+        return f'"{escaped.decode()}"'
+    return "true" if value else "false"
 
 
 def http_manager(name: str, filters: list[Config], **fields: object) -> Config:

@@ -7,8 +7,8 @@ from google.api.httpbody_pb2 import HttpBody
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
-from arcdock.rpc.operations import Route, process_of, public_routes
-from arcdock.v1.operation_pb2 import BodyPiece
+from arcdock.rpc.operations import Route, access_of, process_of, public_routes
+from arcdock.v1.operation_pb2 import ACCESS_ANYONE, BodyPiece
 
 _BODY = f".{HttpBody.DESCRIPTOR.full_name}"
 
@@ -28,9 +28,10 @@ def lua_routes() -> str:
         query = ", ".join(f'["{name}"] = true' for name in route.query_parameters)
         form = str(bool(route.declared.form_field)).lower()
         health = str(503 in route.declared.statuses).lower()
+        is_open = str(access_of(route.method) == ACCESS_ANYONE).lower()
         entries.append(
             f'  {{ verb = "{route.verb}", pattern = "^{pattern}$", query = {{ {query} }},'
-            f" form = {form}, health = {health} }},\n"
+            f" form = {form}, health = {health}, open = {is_open} }},\n"
         )
     return f"local ROUTES = {{\n{''.join(entries)}}}\n"
 

@@ -1,6 +1,6 @@
 """Who is calling, and which RDIs they may touch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arcdock.kernel.errors import ForbiddenError
 
@@ -17,6 +17,12 @@ class Caller:
     read_only_rdis: frozenset[str] = frozenset()
     # Names its certificate, if that can be revoked.
     fingerprint: str | None = field(default=None, compare=False)
+    # A person whose rights come from their groups, and not from a certificate.
+    signed_in: bool = False
+
+    @property
+    def _credential(self) -> str:
+        return "account" if self.signed_in else "certificate"
 
     @property
     def is_operator(self) -> bool:
@@ -35,12 +41,12 @@ class Caller:
         if not self.read_only_rdis:
             return self
         if not self.rdis:
-            raise ForbiddenError("Your certificate is read-only.")
-        return Caller(self.client_id, self.rdis, fingerprint=self.fingerprint)
+            raise ForbiddenError(f"Your {self._credential} is read-only.")
+        return replace(self, read_only_rdis=frozenset())
 
     def require_rdi(self, rdi: str) -> None:
         if not self.owns(rdi):
-            raise ForbiddenError(f"Your certificate does not cover the RDI '{rdi}'.")
+            raise ForbiddenError(f"Your {self._credential} does not cover the RDI '{rdi}'.")
 
     def require_operator(self) -> None:
         if not self.is_operator:

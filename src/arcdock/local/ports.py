@@ -18,7 +18,7 @@ class Ports:
     def __init__(self) -> None:
         self._held: list[socket.socket] = []
 
-    def reserve(self, port: int = 0) -> int:
+    def reserve(self, port: int = 0, option: str = "--port") -> int:
         """The given port, or a free one for 0."""
         held = self._hold(socket.AF_INET)
         held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -30,9 +30,10 @@ class Ports:
                 self._hold(socket.AF_UNIX).bind(f"\0arcdock-port-{port}")
             else:
                 held.close()
-        except OSError as error:
+        except (OSError, OverflowError) as error:
+            cause = getattr(error, "strerror", error)
             raise LocalError(
-                f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+                f"Cannot listen on port {port}: {cause}. Choose another with {option}."
             ) from None
         return port
 

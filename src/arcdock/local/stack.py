@@ -21,9 +21,10 @@ log = logging.getLogger(__name__)
 STORES = ("couchdb", "nats")
 SERVICES = ("ingest", "harvest", "gitsync")
 KINDS = (*STORES, *SERVICES, "gateway")
-# Callers before those they call, but the gateway late: it cannot drain, and carries their replies.
+# A service stops before those that it calls. The gateway stops last, because Envoy ends at once
+# and would cut off the services' last replies.
 _STOP_ORDER = (("harvest", "gitsync"), ("ingest",), ("gateway", *STORES))
-# One address serves all parts, so the gateway takes the given port and each service the next.
+# All parts share one address, so the gateway takes the given port and each service the next.
 _NUMBERED_PORTS = ("ARCDOCK_METRICS_PORT", "ARCDOCK_PROBE_PORT")
 
 
@@ -38,7 +39,8 @@ class StackOptions:
     """Of ingest and of harvest."""
     gitsync_replicas: int = 1
     settings: Mapping[str, str] = field(default_factory=dict)
-    """ARCDOCK_* variables for every service. The stack's own wiring wins over them."""
+    """ARCDOCK_* variables for every service. The stack's own wiring wins over them.
+    An ARCDOCK_PROXY_PORT of 0 takes a free port."""
     overrides: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Variables for a kind ("ingest") or a part ("ingest-2"). These win over the wiring."""
     only: Collection[str] = KINDS
@@ -57,6 +59,7 @@ class Stack:
         self.options = options
         self.restarts = options.restart
         self.parts: dict[str, Part] = {}
+        self.proxy_port: int | None = None
         self._stopping = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="stack", daemon=True)
         with contextlib.ExitStack() as held:
@@ -182,6 +185,8 @@ class Stack:
     def _add_parts(self) -> None:
         options, reserve = self.options, self._ports.reserve
         port = reserve(options.port)
+        if (asked := options.settings.get("ARCDOCK_PROXY_PORT", "")).isdecimal():
+            self.proxy_port = reserve(int(asked), "ARCDOCK_PROXY_PORT")
         folder = self._data.private("gateway")
         self._add("gateway", port, "arcdock.local.gateway", programs.envoy(), folder)
         self.parts["nats"] = nats_part(self._data, reserve(), self.nats_token)
@@ -215,12 +220,15 @@ class Stack:
                 "gateway_port": part.port,
                 "gateway_tls_dir": self.tls_dir or "",
             }
+            if self.proxy_port:
+                values["proxy_port"] = self.proxy_port
         else:
             values |= {
                 "host": HOST,
                 "port": part.port,
                 "work_dir": self._data.private("work") / part.name,
                 "require_certificates": bool(self.tls_dir),
+                "client_ca_file": self.tls_dir / "ca.crt" if self.tls_dir else "",
                 "couchdb_url": self.couchdb_url,
                 "couchdb_user": self.couchdb_user,
                 "couchdb_password": self.couchdb_password,

@@ -11,7 +11,7 @@ import grpc
 
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ForbiddenError, UnauthenticatedError, UnavailableError
-from arcdock.rpc.identity import direct_caller, forwarded_caller
+from arcdock.rpc.identity import direct_caller, forwarded_caller, proxied_caller, signed_in_caller
 from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.revocations import Revocations
 from arcdock.telemetry.logs import about
@@ -23,6 +23,8 @@ type Handler = Callable[..., Any]
 
 # The gateway sets these, and drops any that a client sends.
 CERTIFICATE_HEADER = "x-arcdock-certificate"
+PROXIED_CERTIFICATE_HEADER = "x-arcdock-proxied-certificate"
+PERSON_HEADER = "x-arcdock-person"
 RECEIVED_HEADER = "x-arcdock-received"
 HEAD_HEADER = "x-arcdock-head"
 REQUEST_ID_HEADER = "x-request-id"
@@ -102,6 +104,10 @@ class Call:
         peer.require_operator()  # Only the gateway may speak for someone else.
         if certificate := self.headers.get(CERTIFICATE_HEADER):
             return peer, forwarded_caller(certificate)
+        if certificate := self.headers.get(PROXIED_CERTIFICATE_HEADER):
+            return peer, proxied_caller(certificate, self._options.client_ca_file)
+        if person := self.headers.get(PERSON_HEADER):
+            return peer, signed_in_caller(person)
         if self._options.require_certificates:
             raise UnauthenticatedError("A client certificate is required.")
         return peer, OPERATOR

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, DirectoryPath, Field, IPvAnyAddress, StringConstraints
+from pydantic import BaseModel, DirectoryPath, Field, FilePath, IPvAnyAddress, StringConstraints
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 Endpoint = Annotated[str, StringConstraints(pattern=r"^[\w.-]+:\d+$")]
@@ -32,6 +32,8 @@ class ServerOptions(ProcessOptions, frozen=True):
     """The port on which the service listens for gRPC."""
     require_certificates: bool = True
     """Requests through the gateway need a client certificate. Only loopback may go without."""
+    client_ca_file: FilePath | None = None
+    """The clients' CAs in PEM, to check the certificates that a proxy in front passes on."""
     work_dir: Path = Path(".arcdock/work")
     """A folder of this replica's own for indexes and large uploads. It may be lost at any time."""
     drain_seconds: float = Field(0, ge=0)

@@ -26,7 +26,7 @@ from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcdock/v1/access.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetRightsRequest\"f\n\x06Rights\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12\x0c\n\x04rdis\x18\x03 \x03(\t\x12\x16\n\x0eread_only_rdis\x18\x04 \x03(\tB\x0c\n\n_client_id\"?\n\x18RevokeCertificateRequest\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"/\n\nRevocation\x12\x11\n\tclient_id\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\t\"z\n\x12ListActionsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x16\n\tpage_size\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\tB\x0c\n\n_page_size\"S\n\x13ListActionsResponse\x12#\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Action\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb5\x01\n\x06\x41\x63tion\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x10\n\x03rdi\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\r\n\x05state\x18\x07 \x01(\tB\x06\n\x04_rdiB\x0c\n\n_client_id\"\x14\n\x12ListRevokedRequest\"+\n\x13ListRevokedResponse\x12\x14\n\x0c\x66ingerprints\x18\x01 \x03(\t\"K\n\x12\x42\x65ginActionRequest\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\x12\x11\n\tin_effect\x18\x02 \x01(\x08\"9\n\x13\x42\x65ginActionResponse\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\"\x13\n\x11\x45ndActionResponse2\xd6\x02\n\rAccessService\x12S\n\tGetRights\x12\x1c.arcdock.v1.GetRightsRequest\x1a\x12.arcdock.v1.Rights\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/rights\x12}\n\x11RevokeCertificate\x12$.arcdock.v1.RevokeCertificateRequest\x1a\x16.arcdock.v1.Revocation\"*\x88\xb5\x18\x05\x92\xb5\x18\"\x12\x0f/v3/revocations2\x02\x99\x03:\x0b\x63\x65rtificate\x12\x65\n\x0bListActions\x12\x1e.arcdock.v1.ListActionsRequest\x1a\x1f.arcdock.v1.ListActionsResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/actions\x1a\n\x8a\xb5\x18\x06ingest2\x95\x02\n\x15\x41\x63\x63\x65ssInternalService\x12T\n\x0bListRevoked\x12\x1e.arcdock.v1.ListRevokedRequest\x1a\x1f.arcdock.v1.ListRevokedResponse\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x42\x65ginAction\x12\x1e.arcdock.v1.BeginActionRequest\x1a\x1f.arcdock.v1.BeginActionResponse\"\x04\x88\xb5\x18\x05\x12\x44\n\tEndAction\x12\x12.arcdock.v1.Action\x1a\x1d.arcdock.v1.EndActionResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcdock/v1/access.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetRightsRequest\"y\n\x06Rights\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12\x0c\n\x04rdis\x18\x03 \x03(\t\x12\x16\n\x0eread_only_rdis\x18\x04 \x03(\t\x12\x11\n\tsigned_in\x18\x05 \x01(\x08\x42\x0c\n\n_client_id\"?\n\x18RevokeCertificateRequest\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"/\n\nRevocation\x12\x11\n\tclient_id\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\t\"z\n\x12ListActionsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x16\n\tpage_size\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\tB\x0c\n\n_page_size\"S\n\x13ListActionsResponse\x12#\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Action\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb5\x01\n\x06\x41\x63tion\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x10\n\x03rdi\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\r\n\x05state\x18\x07 \x01(\tB\x06\n\x04_rdiB\x0c\n\n_client_id\"\x14\n\x12ListRevokedRequest\"+\n\x13ListRevokedResponse\x12\x14\n\x0c\x66ingerprints\x18\x01 \x03(\t\"K\n\x12\x42\x65ginActionRequest\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\x12\x11\n\tin_effect\x18\x02 \x01(\x08\"9\n\x13\x42\x65ginActionResponse\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\"\x13\n\x11\x45ndActionResponse2\xd6\x02\n\rAccessService\x12S\n\tGetRights\x12\x1c.arcdock.v1.GetRightsRequest\x1a\x12.arcdock.v1.Rights\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/rights\x12}\n\x11RevokeCertificate\x12$.arcdock.v1.RevokeCertificateRequest\x1a\x16.arcdock.v1.Revocation\"*\x88\xb5\x18\x05\x92\xb5\x18\"\x12\x0f/v3/revocations2\x02\x99\x03:\x0b\x63\x65rtificate\x12\x65\n\x0bListActions\x12\x1e.arcdock.v1.ListActionsRequest\x1a\x1f.arcdock.v1.ListActionsResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/actions\x1a\n\x8a\xb5\x18\x06ingest2\x95\x02\n\x15\x41\x63\x63\x65ssInternalService\x12T\n\x0bListRevoked\x12\x1e.arcdock.v1.ListRevokedRequest\x1a\x1f.arcdock.v1.ListRevokedResponse\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x42\x65ginAction\x12\x1e.arcdock.v1.BeginActionRequest\x1a\x1f.arcdock.v1.BeginActionResponse\"\x04\x88\xb5\x18\x05\x12\x44\n\tEndAction\x12\x12.arcdock.v1.Action\x1a\x1d.arcdock.v1.EndActionResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,29 +52,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETRIGHTSREQUEST']._serialized_start=100
   _globals['_GETRIGHTSREQUEST']._serialized_end=118
   _globals['_RIGHTS']._serialized_start=120
-  _globals['_RIGHTS']._serialized_end=222
-  _globals['_REVOKECERTIFICATEREQUEST']._serialized_start=224
-  _globals['_REVOKECERTIFICATEREQUEST']._serialized_end=287
-  _globals['_REVOCATION']._serialized_start=289
-  _globals['_REVOCATION']._serialized_end=336
-  _globals['_LISTACTIONSREQUEST']._serialized_start=338
-  _globals['_LISTACTIONSREQUEST']._serialized_end=460
-  _globals['_LISTACTIONSRESPONSE']._serialized_start=462
-  _globals['_LISTACTIONSRESPONSE']._serialized_end=545
-  _globals['_ACTION']._serialized_start=548
-  _globals['_ACTION']._serialized_end=729
-  _globals['_LISTREVOKEDREQUEST']._serialized_start=731
-  _globals['_LISTREVOKEDREQUEST']._serialized_end=751
-  _globals['_LISTREVOKEDRESPONSE']._serialized_start=753
-  _globals['_LISTREVOKEDRESPONSE']._serialized_end=796
-  _globals['_BEGINACTIONREQUEST']._serialized_start=798
-  _globals['_BEGINACTIONREQUEST']._serialized_end=873
-  _globals['_BEGINACTIONRESPONSE']._serialized_start=875
-  _globals['_BEGINACTIONRESPONSE']._serialized_end=932
-  _globals['_ENDACTIONRESPONSE']._serialized_start=934
-  _globals['_ENDACTIONRESPONSE']._serialized_end=953
-  _globals['_ACCESSSERVICE']._serialized_start=956
-  _globals['_ACCESSSERVICE']._serialized_end=1298
-  _globals['_ACCESSINTERNALSERVICE']._serialized_start=1301
-  _globals['_ACCESSINTERNALSERVICE']._serialized_end=1578
+  _globals['_RIGHTS']._serialized_end=241
+  _globals['_REVOKECERTIFICATEREQUEST']._serialized_start=243
+  _globals['_REVOKECERTIFICATEREQUEST']._serialized_end=306
+  _globals['_REVOCATION']._serialized_start=308
+  _globals['_REVOCATION']._serialized_end=355
+  _globals['_LISTACTIONSREQUEST']._serialized_start=357
+  _globals['_LISTACTIONSREQUEST']._serialized_end=479
+  _globals['_LISTACTIONSRESPONSE']._serialized_start=481
+  _globals['_LISTACTIONSRESPONSE']._serialized_end=564
+  _globals['_ACTION']._serialized_start=567
+  _globals['_ACTION']._serialized_end=748
+  _globals['_LISTREVOKEDREQUEST']._serialized_start=750
+  _globals['_LISTREVOKEDREQUEST']._serialized_end=770
+  _globals['_LISTREVOKEDRESPONSE']._serialized_start=772
+  _globals['_LISTREVOKEDRESPONSE']._serialized_end=815
+  _globals['_BEGINACTIONREQUEST']._serialized_start=817
+  _globals['_BEGINACTIONREQUEST']._serialized_end=892
+  _globals['_BEGINACTIONRESPONSE']._serialized_start=894
+  _globals['_BEGINACTIONRESPONSE']._serialized_end=951
+  _globals['_ENDACTIONRESPONSE']._serialized_start=953
+  _globals['_ENDACTIONRESPONSE']._serialized_end=972
+  _globals['_ACCESSSERVICE']._serialized_start=975
+  _globals['_ACCESSSERVICE']._serialized_end=1317
+  _globals['_ACCESSINTERNALSERVICE']._serialized_start=1320
+  _globals['_ACCESSINTERNALSERVICE']._serialized_end=1597
 # @@protoc_insertion_point(module_scope)

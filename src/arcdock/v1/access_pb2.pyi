@@ -38,7 +38,7 @@ Global___GetRightsRequest: _TypeAlias = GetRightsRequest  # noqa: Y015
 
 @_typing.final
 class Rights(_message.Message):
-    """What a certificate allows."""
+    """What a certificate or a person's groups allow."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -46,10 +46,13 @@ class Rights(_message.Message):
     OPERATOR_FIELD_NUMBER: _builtins.int
     RDIS_FIELD_NUMBER: _builtins.int
     READ_ONLY_RDIS_FIELD_NUMBER: _builtins.int
+    SIGNED_IN_FIELD_NUMBER: _builtins.int
     client_id: _builtins.str
-    """The certificate's CN; unset without one."""
+    """The certificate's CN, or the person's name and account; unset without either."""
     operator: _builtins.bool
     """It may do everything."""
+    signed_in: _builtins.bool
+    """The caller is a person who has signed in, and can sign out at /ui/sign-out."""
     @_builtins.property
     def rdis(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The RDIs that it may read and write; `*` is all."""
@@ -65,10 +68,11 @@ class Rights(_message.Message):
         operator: _builtins.bool = ...,
         rdis: _abc.Iterable[_builtins.str] | None = ...,
         read_only_rdis: _abc.Iterable[_builtins.str] | None = ...,
+        signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "operator", b"operator", "rdis", b"rdis", "read_only_rdis", b"read_only_rdis"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "operator", b"operator", "rdis", b"rdis", "read_only_rdis", b"read_only_rdis", "signed_in", b"signed_in"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015

@@ -40,6 +40,8 @@ def up(
     def announce(stack: Stack) -> None:
         repositories = "on GitLab" if settings.get("ARCDOCK_GITLAB_URL") else stack.git_dir
         typer.echo(f"arcdock is ready at {stack.url}")
+        if stack.proxy_port:
+            typer.echo(f"  for a proxy   http://127.0.0.1:{stack.proxy_port}")
         typer.echo(f"  repositories  {repositories}")
         typer.echo(f"  logs          {stack.path / 'logs'}")
 

@@ -22,6 +22,7 @@ class AccessRpc:
             operator=caller.is_operator,
             rdis=sorted(caller.rdis),
             read_only_rdis=sorted(caller.read_only_rdis),
+            signed_in=caller.signed_in,
         )
 
     async def RevokeCertificate(

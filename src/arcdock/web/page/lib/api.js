@@ -1,6 +1,7 @@
 // Calls the HTTP API, and turns each failure into an error that can be shown.
 
 const PATIENCE_MS = 60_000;
+const RENEWAL_MS = 2000;
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer came. `detail` is a sentence, or a 422's list of problems. */
@@ -29,7 +30,12 @@ export function unreachable() {
 }
 
 export async function send(url, options) {
-  const response = await fetch(url, options).catch(unreachable);
+  let response = await fetch(url, options).catch(unreachable);
+  if (response.status === 401) {
+    // When several requests renew a session at once, only one succeeds. Its cookie serves the rest.
+    await new Promise((resume) => setTimeout(resume, RENEWAL_MS));
+    response = await fetch(url, options).catch(unreachable);
+  }
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
   const error = new ApiError(
