@@ -101,7 +101,7 @@ CONTROLS = {
     ),
     "feed-states": Control(
         "ingest",
-        {"ingest.history.adapters.changes._state_of": lambda arc: arc.status.value},
+        {"ingest.history.adapters._state_of": lambda arc: arc.status.value},
         ["kill-ingest"],
         promise=11,
         witness="the follower",

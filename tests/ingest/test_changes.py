@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS
-from arcdock.ingest.history.adapters.changes import (
+from arcdock.ingest.history.adapters import (
     CHANGE_DOCUMENTS,
     Batch,
     LoggedChanges,

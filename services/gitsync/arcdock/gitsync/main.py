@@ -17,7 +17,7 @@ async def _serve(settings: GitsyncSettings) -> None:
         ingest = service.channel(settings.ingest_address)
         sync = SyncFeature(service, ingest)
         ChecksFeature(service, ingest, sync)
-        AuditFeature(service, sync)
+        AuditFeature(service, ingest, sync)
         LedgerFeature(service, sync)
         await service.serve(GrpcAccess(ingest).revoked)
 

@@ -5,10 +5,9 @@ from functools import partial
 import grpc
 
 from arcdock.convert.sandboxed import EXPORTING
-from arcdock.gitsync.checks.adapters import Files
+from arcdock.gitsync.checks.adapters import Files, TrialIngest
 from arcdock.gitsync.checks.rpc import ChecksRpc
-from arcdock.gitsync.checks.use_cases.check import Checker
-from arcdock.gitsync.checks.use_cases.check_file import FileChecker
+from arcdock.gitsync.checks.use_cases import Checker, FileChecker
 from arcdock.gitsync.settings import GitsyncSettings
 from arcdock.gitsync.sync.main import SyncFeature
 from arcdock.sandbox.pool import WorkerPool
@@ -24,7 +23,7 @@ class ChecksFeature:
         limits = settings.conversion_seconds, settings.conversion_memory_mb
         files = service.closing(Files(ingest, partial(WorkerPool, EXPORTING, *limits)))
         checker = Checker(
-            sync.store, sync.converter, rdis, workers=settings.sync_workers or cores()
+            TrialIngest(ingest), sync.converter, rdis, workers=settings.sync_workers or cores()
         )
         service.servicers.append(
             ChecksRpc(checker, FileChecker(files.read, checker, rdis), service.uploads)

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from arcdock.convert.result import CONVERTER_VERSION
-from arcdock.gitsync.checks.use_cases.check import Checker
-from arcdock.gitsync.checks.use_cases.check_file import FileChecker
+from arcdock.gitsync.checks.use_cases import Checker, FileChecker
 from arcdock.rpc.bodies import JSON, Incoming, envelope_of
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import to_message

@@ -1,11 +1,10 @@
 """What the use cases need. Any method may raise UnavailableError, and may then be repeated."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
 from arcdock.contracts.syncs import SyncReport, SyncRetry
-from arcdock.crate.diff import Diff
 from arcdock.gitsync.sync.model import (
     Commit,
     Head,
@@ -15,7 +14,6 @@ from arcdock.gitsync.sync.model import (
     StoredArc,
     SyncJob,
 )
-from arcdock.inputs.remarks import FileContents
 
 
 class Projects(Protocol):
@@ -69,8 +67,6 @@ class Repository(Protocol):
 
 
 type OpenRepository = Callable[[Project], Repository]
-# Takes an RDI, a file's name and its bytes.
-type ReadFile = Callable[[str, str, bytes], Awaitable[FileContents]]
 
 
 class Store(Protocol):
@@ -81,18 +77,4 @@ class Store(Protocol):
 
     async def record(self, reports: Sequence[SyncReport | SyncRetry]) -> None: ...
 
-    async def try_upload(self, rdi: str, crate: bytes) -> tuple[str, str]:
-        """The ARC's id and the outcome that an upload would have, or the upload's refusal."""
-
-    async def diff(self, arc_id: str, crate: bytes) -> Diff:
-        """What that upload would change."""
-
-    async def page(self, rdi: str, size: int, token: str) -> tuple[list[StoredArc], str]:
-        """ARCs of one RDI, or of all for "", and the token of the next page."""
-
     async def get(self, arc_id: str) -> StoredArc: ...
-
-    async def orphans_among(self, listed: Sequence[ListedRepository]) -> list[ListedRepository]:
-        """Those that belong to no ARC: none has that id, or was last synced to that project."""
-
-    async def repair(self, arc_id: str) -> None: ...

@@ -6,8 +6,8 @@ import grpc
 
 from arcdock.contracts.purging import TICK_SECONDS, Purging
 from arcdock.harvest.catalog.main import CatalogFeature
-from arcdock.harvest.harvests.adapters import couch_harvests
 from arcdock.harvest.harvests.main import HarvestsFeature
+from arcdock.harvest.history.adapters.couch_reports import CouchReportEraser
 from arcdock.harvest.history.adapters.grpc_history import GrpcHistory
 from arcdock.harvest.history.adapters.nats_events import NatsEventEraser
 from arcdock.harvest.history.rpc import RevertRpc
@@ -44,9 +44,7 @@ class HistoryFeature:
         )
         jobs.every(service.settings.upkeep_seconds, "reverts", reverting.resume)
         service.servicers.append(RevertRpc(reverting))
-        reports = couch_harvests.CouchReportEraser(
-            harvests.store, harvests.rejected, harvests.pages
-        )
+        reports = CouchReportEraser(harvests.store, harvests.rejected, harvests.pages)
         events = NatsEventEraser(service.broker)
         forgetting = Forgetting(harvests.index, reports, events, catalog.renew, catalog.is_owed)
         steps = forgetting.steps((harvests.store, harvests.rejected, harvests.pages))

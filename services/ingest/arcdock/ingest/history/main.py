@@ -4,7 +4,7 @@ from arcdock.contracts.purging import TICK_SECONDS, Purging
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.adapters import ARCHIVE_DOCUMENTS
 from arcdock.ingest.arcs.main import ArcsFeature
-from arcdock.ingest.history.adapters.changes import (
+from arcdock.ingest.history.adapters import (
     CHANGE_DOCUMENTS,
     LoggedChanges,
     with_state_table,

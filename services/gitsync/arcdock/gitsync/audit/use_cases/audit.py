@@ -7,9 +7,10 @@ from functools import partial
 from msgspec import Struct
 
 from arcdock.contracts.syncs import SyncReport
+from arcdock.gitsync.audit.ports import AuditedStore
 from arcdock.gitsync.sync.errors import RefusedError, TransientError
 from arcdock.gitsync.sync.model import Head, Project, StoredArc
-from arcdock.gitsync.sync.ports import OpenRepository, Projects, Store
+from arcdock.gitsync.sync.ports import OpenRepository, Projects
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.gitsync.sync.use_cases.publish import would_go_backwards
 from arcdock.kernel import parameters
@@ -80,7 +81,7 @@ def fault_of(arc: StoredArc, project: Project | None, head: Head | None) -> tupl
 class Auditor:
     def __init__(
         self,
-        store: Store,
+        store: AuditedStore,
         projects: Projects,
         open_repository: OpenRepository,
         backend: Backend,

@@ -5,8 +5,9 @@ from functools import partial
 
 from msgspec import Struct
 
+from arcdock.gitsync.audit.ports import AuditedStore
 from arcdock.gitsync.sync.model import LEDGER, ListedRepository
-from arcdock.gitsync.sync.ports import Projects, Store
+from arcdock.gitsync.sync.ports import Projects
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.kernel.caller import Caller
 
@@ -21,14 +22,15 @@ class OrphanPage(Struct, frozen=True):
 
 @dataclass
 class Orphans:
-    _store: Store
+    _store: AuditedStore
     _projects: Projects
     _backend: Backend
 
     async def page(self, caller: Caller, token: str) -> OrphanPage:
         caller.require_operator()  # An orphan has no RDI.
         read = partial(self._projects.page, token)
-        # In this order: an ARC is stored before its repository is made.
+        # Repositories are listed first. An ARC is stored before its repository is made, so a
+        # new one never passes for an orphan.
         listed, token = await self._backend.run(_TURN, read, proves=False, counts=False)
         listed = [one for one in listed if one.name != LEDGER]
         return OrphanPage(len(listed), await self._store.orphans_among(listed), token)

@@ -1,0 +1,20 @@
+"""What an audit needs."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from arcdock.gitsync.sync.model import (
+    ListedRepository,
+    StoredArc,
+)
+from arcdock.gitsync.sync.ports import Store
+
+
+class AuditedStore(Store, Protocol):
+    async def page(self, rdi: str, size: int, token: str) -> tuple[list[StoredArc], str]:
+        """ARCs of one RDI, or of all for "", and the token of the next page."""
+
+    async def orphans_among(self, listed: Sequence[ListedRepository]) -> list[ListedRepository]:
+        """Those that belong to no ARC: none has that id, or was last synced to that project."""
+
+    async def repair(self, arc_id: str) -> None: ...
