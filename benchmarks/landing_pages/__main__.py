@@ -9,7 +9,7 @@ import html
 import json
 import sys
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from contextlib import aclosing, closing
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from arcdock.sources.fallbacks.llm.ports import Model
 from arcdock.sources.fallbacks.readers import Fallbacks
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
-from arcdock.sources.identity.known import KnownArc
+from arcdock.sources.identity.known import KnownArc, Question
 from arcdock.sources.pull.results import Summary
 from arcdock.sources.pull.run import Pull
 from arcdock.sources.pull.sandbox import Sandbox
@@ -37,13 +37,8 @@ _DATASETS = 105
 
 
 class _NoArcs:
-    kept = None
-
-    async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
-        yield []
-
-    async def crate(self, identifier: str) -> bytes:
-        raise KeyError(identifier)
+    async def find(self, question: Question) -> Sequence[KnownArc]:
+        return []
 
 
 async def pulled(

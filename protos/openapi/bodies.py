@@ -10,7 +10,7 @@ from arcdock.harvest.harvests import lines
 from arcdock.ingest.arcs import rpc as arcs_rpc
 from arcdock.kernel.ids import RDI_NAME
 from arcdock.rpc.bodies import Envelope
-from arcdock.v1 import arc_pb2, harvest_pb2, ingest_pb2
+from arcdock.v1 import arc_pb2, harvest_pb2, identity_pb2, ingest_pb2
 from protos.openapi.schemas import array, comment, record, reference
 
 EXAMPLE_CRATE = {
@@ -77,6 +77,10 @@ def harvest_imports(schemas):
     return schemas.input(harvest_pb2.ImportHarvestsRequest.DESCRIPTOR)
 
 
+def matches(schemas):
+    return schemas.input(identity_pb2.FindArcsRequest.DESCRIPTOR)
+
+
 # By the hand-written method that reads the body. Any other such body is a file.
 BY_HANDLER = {
     "PostArc": upload,
@@ -85,4 +89,5 @@ BY_HANDLER = {
     "PostHarvestBatch": batch,
     "PostArcImports": arc_imports,
     "PostHarvestImports": harvest_imports,
+    "PostMatches": matches,
 }

@@ -76,7 +76,7 @@ def test_an_array_of_crates_gives_each_as_it_is_written(offline, encoding):
 
 
 def test_a_push_goes_into_the_arc_that_a_harvester_made(cli, rdi):
-    cli("push", "-", "--rdi", rdi, stdin=crate("example_org_wheat", "Old title"))
+    cli("push", "-", "--rdi", rdi, stdin=crate("example_org_wheat", "WHEAT"))
     records = saved([dataset("Wheat", url="https://example.org/wheat"), dataset("Rye", "rye")])
     assert counts(cli.json("push", "-", "--rdi", rdi, "--full", stdin=records)) == (1, 1, 0, 0, 0)
     assert counts(cli.json("push", "-", "--rdi", rdi, "--full", stdin=records)) == (0, 0, 2, 0, 0)

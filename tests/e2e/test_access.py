@@ -31,6 +31,7 @@ ROUTES = {
     "POST /v3/arcs": RDI_ONLY,
     "GET /v3/arcs": RDI_ONLY,
     "GET /v3/completeness": RDI_ONLY,
+    "POST /v3/matches": RDI_ONLY,
     "GET /v3/arcs/{arc_id}": RDI_SEES,
     "GET /v3/arcs/{arc_id}/crate": RDI_SEES,
     "POST /v3/arcs/{arc_id}/sync": RDI_SEES,
@@ -87,6 +88,7 @@ METHODS = {
     **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
     **dict.fromkeys(["RunSources", "PauseSources", "ResumeSources"], OPERATOR_ONLY),
     "GetCompleteness": RDI_ONLY,
+    "FindArcs": RDI_ONLY,
     **dict.fromkeys(["CheckArc", "CheckFile", "AuditArcs"], RDI_ONLY),
     **dict.fromkeys(["GetArc", "GetCrate", "ResyncArc", "GetCatalog"], RDI_SEES),
     **dict.fromkeys(["GetHarvest", "ListHarvestArcs", "GetHarvestSync"], RDI_SEES),
@@ -105,7 +107,7 @@ METHODS = {
 READING_METHODS = {
     *("GetStatus", "GetConverter", "GetRights", "ListCauses", "ListSources", "GetCatalog"),
     *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc", "CheckFile", "GetCompleteness"),
-    *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync"),
+    *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync", "FindArcs"),
     *("ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate", "ListChanges"),
     *("GetOpenApi", "GetPage", "GetAsset", *PROBES),
 }

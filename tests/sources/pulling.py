@@ -8,12 +8,12 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from arcdock.crate.fingerprint import fingerprint
-from arcdock.crate.payload import read_crate
+from arcdock.dataset.from_crate import described
 from arcdock.sources.fallbacks.readers import fallbacks_for
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
-from arcdock.sources.identity.known import KnownArc, Metadata
+from arcdock.sources.identity.evidence import Evidence
+from arcdock.sources.identity.known import KnownArc
 from arcdock.sources.pull.results import Summary
 from arcdock.sources.pull.run import Pull
 from arcdock.sources.site import Site
@@ -34,14 +34,14 @@ class Puller:
     def __init__(self, website):
         self.website = website
         self.arcs, self.stored = {}, {}
-        self.kept = None
         self._ticks = count()
 
     async def __call__(self, *sites, resolver=None, model=None, **limits):
         sites = sites or [Site.of(self.website.sitemap, rate=1000)]
         limits = Limits(**{"pull_seconds": 60, "first_retry_seconds": 0, **limits})
         self.website.requests.clear()
-        self.crates, self.seen, self.failures, self.adopted, self.crates_read = [], [], [], [], []
+        self.crates, self.seen, self.failures, self.adopted = [], [], [], []
+        self.resembles = {}
         self.summary = Summary()
         async with (
             aclosing(PoliteWeb(defaultdict(Pace), limits, resolver)) as web,
@@ -53,22 +53,24 @@ class Puller:
                     self._take(found)
         return self
 
-    async def pages(self):
-        yield list(self.arcs.values())
-
-    async def crate(self, identifier):
-        self.crates_read.append(identifier)
-        return self.stored[identifier]
+    async def find(self, question):
+        """Every ARC may resemble a record. tests/cli/test_adoption.py asks the real index."""
+        return [
+            arc
+            for arc in self.arcs.values()
+            if question.records
+            or {arc.source.url, arc.source.url.rpartition("#")[0]} & set(question.urls)
+            or (arc.source.basis or "").partition("/")[0] in question.bases
+        ]
 
     def store(self, crate, source=None):
-        root = root_of(crate)
-        self.stored[root["identifier"]] = crate
-        metadata = replace(self._now(), arc_hash=fingerprint(read_crate(crate)).hash)
-        arc = KnownArc(root["identifier"], root.get("name"), metadata, source)
-        self.arcs[arc.identifier] = arc
+        identifier = root_of(crate)["identifier"]
+        self.stored[identifier] = crate
+        evidence = Evidence.of_crate(described(crate)).beside(source)
+        self.arcs[identifier] = KnownArc(identifier, "ACTIVE", self._now(), evidence)
 
     def titles(self):
-        return {identifier: arc.name for identifier, arc in self.arcs.items()}
+        return {identifier: root_of(crate).get("name") for identifier, crate in self.stored.items()}
 
     def failed(self, identifier, cause):
         return len(self.failures) == 1 and (
@@ -81,14 +83,15 @@ class Puller:
             self.failures.append((submission.identifier, submission.failure))
         elif submission.seen:
             self.seen.append(identifier)
-            self.arcs[identifier] = replace(self.arcs[identifier], metadata=self._now())
+            self.arcs[identifier] = replace(self.arcs[identifier], last_seen=self._now())
         else:
             assert root_of(submission.crate)["identifier"] == identifier
             if identifier not in self.crates + self.seen:
                 self.store(submission.crate, submission.source)
             self.crates.append(identifier)
             self.adopted += [identifier] * found.is_adopted
+            self.resembles |= {identifier: found.resembles} if found.resembles else {}
 
     def _now(self):
         start = datetime(2027, 1, 1, tzinfo=UTC)
-        return Metadata("ACTIVE", start + timedelta(seconds=next(self._ticks)))
+        return start + timedelta(seconds=next(self._ticks))

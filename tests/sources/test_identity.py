@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import random
 
 import pytest
 
-from arcdock.cli.sending.kept_values import CachedValues
 from arcdock.contracts.submission import Source
 from arcdock.sources.formats import page
 from arcdock.sources.protocols import web
@@ -30,9 +28,9 @@ def publish(website, **datasets):
     website.list(*(f"/{path}" for path in datasets))
 
 
-def harvested(identifier, name="Old title", *, page=None, doi=None):
+def harvested(identifier, name="Soil", *, page=None, doi=None, **root):
     """In the shape that FAIRagro's harvester gives a crate."""
-    nodes, root = [], {"name": name}
+    nodes, root = [], {"name": name, **root}
     if page:
         nodes += [{"@id": f"URI={page}", "@type": "URI", "name": page}]
     if doi:
@@ -50,16 +48,19 @@ def underscored(website, path):
     ("stored", "fields"),
     [
         (lambda site: harvested(underscored(site, "a")), {}),
-        (lambda _: harvested(DOI), {"identifier": f"https://doi.org/{DOI.upper()}"}),
-        (lambda _: harvested("x", doi=DOI), {"@id": f"https://doi.org/{DOI}"}),
+        (lambda _: harvested(DOI, "Old title"), {"identifier": f"https://doi.org/{DOI.upper()}"}),
+        (lambda _: harvested("x", "Old title", doi=DOI), {"@id": f"https://doi.org/{DOI}"}),
         (lambda site: harvested("old_title", page=f"{site.url}/a"), {}),
         (
             lambda _: harvested("x", page="https://rdi.example:443/d/1"),
             {"url": "http://rdi.example/d/1/"},
         ),
         (lambda _: harvested("rdi_example_d_1"), {"@id": "https://rdi.example/d/1"}),
-        (lambda _: harvested("x", "SOIL!"), {}),
-        (lambda _: harvested("soil", None), {}),
+        (lambda _: harvested("rec-1", "Old title"), {}),
+        (
+            lambda _: harvested("soil", "SOIL!", description="<p>Ten plots</p>"),
+            {"description": "Ten plots."},
+        ),
     ],
 )
 async def test_a_harvesters_arc_is_adopted_and_kept(pull, website, stored, fields):
@@ -71,7 +72,6 @@ async def test_a_harvesters_arc_is_adopted_and_kept(pull, website, stored, field
     publish(website, a=simple("rec-1", name="Edited") | fields, b=simple("b", name="Oats"))
     await pull()
     assert (pull.titles(), pull.adopted) == ({identifier: "Edited", "b": "Oats"}, [])
-    assert pull.crates_read == []
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ async def test_an_identifier_derived_from_the_records_id_counts(
         yield ListPage("list", [Record("https://rdi.example/1", page.read, body, record_id)])
 
     monkeypatch.setattr(web, "pages", pages)
-    pull.store(harvested(identifier, doi="10.5555/earlier"))
+    pull.store(harvested(identifier, "Old title", doi="10.5555/earlier"))
     assert (await pull()).adopted == [identifier]
     assert (await pull()).seen == [identifier]
 
@@ -102,12 +102,14 @@ async def test_of_records_with_one_title_the_one_in_the_crate_adopts(pull, websi
     assert (await pull()).crates == ["a", "soil", "c"]
 
 
-@pytest.mark.parametrize(("stored", "records"), [("x", "ab"), ("xy", "a")])
-async def test_a_title_that_is_not_unique_proves_nothing(pull, website, stored, records):
+@pytest.mark.parametrize(("stored", "records"), [("x", "a"), ("x", "ab"), ("xy", "a")])
+async def test_a_title_proves_nothing_and_the_resemblance_is_named(pull, website, stored, records):
     for identifier in stored:
         pull.store(harvested(identifier, "Soil"))
     publish(website, **{name: simple(name) for name in records})
     assert (await pull()).crates == list(records)
+    assert pull.resembles == dict.fromkeys(records, tuple(stored))
+    assert f"resemble stored ones: {len(records)} " in pull.summary.ending().message
 
 
 async def test_of_two_arcs_of_one_dataset_the_last_sent_is_adopted(pull, website):
@@ -118,9 +120,11 @@ async def test_of_two_arcs_of_one_dataset_the_last_sent_is_adopted(pull, website
 
 
 async def test_what_the_first_release_pulled_keeps_its_repositories(pull, website):
-    pull.store(json.dumps(arc(SERIES, name="Yields")).encode(), Source(f"{website.url}/a"))
+    first = arc(SERIES, name="Yields", description="Ten plots.")
+    pull.store(json.dumps(first).encode(), Source(f"{website.url}/a"))
     pull.store(harvested(underscored(website, "a"), "Yields"))
-    publish(website, b=simple(["b", SERIES], name="Rain"), a=simple(["a", SERIES], name="Edited"))
+    edited = simple(["a", SERIES], name="Edited", description="Ten plots.")
+    publish(website, b=simple(["b", SERIES], name="Rain"), a=edited)
     await pull()
     assert (pull.crates, pull.titles()[SERIES], pull.adopted) == (["b", SERIES], "Edited", [])
 
@@ -139,13 +143,17 @@ async def test_a_shared_value_identifies_nothing_even_beside_unread_pages(pull, 
     ("old", "new", "stays"),
     [
         (simple("a"), simple([DOI, "a"], name="Edited"), True),
-        (simple("inPress"), simple(DOI, name="Edited"), True),
+        (simple("inPress"), simple(DOI), True),
         (simple("a"), simple("renumbered"), True),
-        (simple(None), simple(None, name="Edited"), True),
+        (simple(None, description="A"), simple(None, name="Edited", description="A"), True),
+        (simple(None, description="A"), simple(None, description="B"), True),
+        (simple(None, description="A"), simple(None, name="Bees", description="B"), False),
+        (simple(DOI), simple(None, name="Bees"), False),
+        (simple([DOI, "project-42"]), simple(["10.5555/other", "project-42"], name="Bees"), False),
         (simple(f"doi:{DOI}"), simple(f"https://doi.org/{DOI}", name="Edited"), True),
         (simple(DOI), simple("10.5555/other"), False),
         (simple("a"), simple("z", name="Oats"), False),
-        (simple(["a", SERIES]), simple(["z", SERIES], name="Oats"), False),
+        (simple([DOI, SERIES]), simple(["10.5555/other", SERIES], name="Oats"), False),
     ],
 )
 async def test_a_page_keeps_its_arc_unless_it_shows_another_dataset(pull, website, old, new, stays):
@@ -212,25 +220,73 @@ async def test_entries_of_a_list_are_adopted_and_survive_edits_and_reordering(pu
     digests = [hashlib.sha256(text.encode()).hexdigest()[:16] for text in texts]
     names = [f"doi_org_10_5555_series_1:{digest}" for digest in digests]
     for name, entry in zip(names, old, strict=True):
-        pull.store(harvested(name, entry["name"]))
+        pull.store(harvested(name, entry["name"], description=entry["description"]))
 
-    await night(old[1], old[0], genome("Rye", "Edited."), genome("Spelt"))
+    await night(old[1], old[0], genome("Rye") | {"version": "2"}, genome("Spelt"))
     assert pull.crates == [names[1], names[0], names[2], f"{SERIES}#spelt"]
-    await night(genome("Spelt", "Edited."), genome("Rye", "Edited again."), *old[:2])
+    await night(genome("Spelt") | {"version": "2"}, genome("Rye") | {"version": "3"}, *old[:2])
     assert (pull.seen, pull.crates) == (names[:2], [f"{SERIES}#spelt", names[2]])
 
 
-async def test_an_edited_entry_keeps_its_arc_beside_others_of_its_doi_and_title(pull, website):
-    async def night(*descriptions, **more):
-        entries = [simple(DOI, name="Oat", description=text, **more) for text in descriptions]
+async def test_an_entry_that_only_a_shared_doi_and_title_name_takes_no_others_arc(pull, website):
+    async def night(*descriptions):
+        entries = [simple(DOI, name="Oat", description=text) for text in descriptions]
         website.pages["/all.json"] = json.dumps(entries)
         return (await pull(Site.of(f"{website.url}/all.json", rate=1000))).crates
 
     first = await night("A", "B", "C")
     assert len(set(first)) == 3
-    assert await night("B, edited", "A", "C") == [first[1]]
-    # Nothing tells which is which.
-    assert set(await night("A", "B, again", "C, edited")).isdisjoint(first)
+    [fourth] = await night("D", "A", "C")
+    assert pull.resembles == {fourth: (first[1],)}
+    assert (await night("E"))[0] not in [*first, fourth]
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+async def test_a_doi_with_a_space_adopts_the_arc_of_the_mended_one(pull, website, is_edited):
+    entry = simple("10.5555/ oat.1", name="Oat") | {"@id": "https://doi.org/10.5555/ oat.1"}
+    pull.store(harvested(name := "doi_org_10_5555_oat_1:0123456789abcdef", "Oat" + "s" * is_edited))
+    website.pages["/all.json"] = json.dumps([entry])
+    assert (await pull(Site.of(f"{website.url}/all.json", rate=1000))).adopted == [name]
+
+
+async def test_a_missing_arc_does_not_pass_to_its_namesake_at_another_url(pull, website):
+    publish(website, a=simple(None, name="Raw data", description="Of soil."))
+    [first] = (await pull()).crates
+    publish(website, b=simple(None, name="Raw data", description="Of bees."))
+    assert (await pull()).resembles == {f"{website.url}/b": (first,)}
+
+
+async def test_a_page_with_several_datasets_is_known_by_its_bytes(pull, website):
+    async def night(*datasets):
+        website.pages["/all"] = html(*datasets)
+        await pull(Site.of(f"{website.url}/all", rate=1000))
+        return sorted(pull.seen), sorted(pull.crates)
+
+    assert await night(simple("a"), simple("b")) == ([], ["a", "b"])
+    assert await night(simple("a"), simple("b")) == (["a", "b"], [])
+    pull.store(harvested("b", "Overwritten"), Source(pull.arcs["b"].source.url))
+    assert await night(simple("a"), simple("b")) == ([], ["a", "b"])
+    assert await night(simple("a"), simple("c")) == ([], ["a", "c"])
+    assert await night(simple("a"), simple("c")) == (["a", "c"], [])
+
+
+async def test_exclude_matches_identifiers_and_names_a_pattern_that_matches_nothing(pull, website):
+    async def night(*patterns):
+        await pull(Site.of(f"{website.url}/all.json", rate=1000, exclude=patterns))
+        return sorted(pull.crates + pull.seen), pull.summary.ending().message
+
+    entries = [simple("a"), simple(f"https://doi.org/{DOI}"), simple("test-1", name="Test")]
+    website.pages["/all.json"] = json.dumps(entries)
+    assert await night("test-*", DOI) == (["a"], "")
+    assert await night("a", DOI, "b*") == (["test-1"], 'The exclude pattern "b*" matched nothing.')
+
+
+async def test_an_excluded_record_leaves_its_arc_to_no_other_with_its_doi(pull, website):
+    publish(website, a=simple([SERIES, "a"]))
+    await pull()
+    publish(website, a=simple([SERIES, "a"]), b=simple([SERIES, "b"], name="Bees"))
+    await pull(Site.of(website.sitemap, rate=1000, exclude=["a"]))
+    assert pull.titles() == {SERIES: "Soil", "b": "Bees"}
 
 
 async def test_an_entry_with_a_link_of_its_own_is_no_edit_of_its_namesake(pull, website):
@@ -241,45 +297,3 @@ async def test_an_entry_with_a_link_of_its_own_is_no_edit_of_its_namesake(pull, 
 
     await night("a", "b")
     assert await night("a", "c") == ["https://rdi.example/c"]
-
-
-async def test_a_stored_crate_is_read_again_only_once_it_has_changed(pull, website, tmp_path):
-    pull.kept = CachedValues(tmp_path / "cache" / "crates.sqlite")
-    pull.store(harvested("x", "One", doi=DOI))
-    pull.store(harvested("y", "Two"))
-    publish(website, a=simple("a"))
-    assert sorted((await pull()).crates_read) == ["x", "y"]
-
-    pull.store(harvested("y", "Two", page=f"{website.url}/c"))
-    publish(website, a=simple("a"), b=simple(DOI), c=simple("c"))
-    await pull()
-    assert (pull.crates_read, pull.adopted) == (["y"], ["x", "y"])
-
-
-async def test_a_broken_cache_costs_no_adoption(pull, website, tmp_path):
-    (tmp_path / "crates.sqlite").write_text("no database" * 100)
-    pull.kept = CachedValues(tmp_path / "crates.sqlite")
-    pull.store(harvested("x", doi=DOI))
-    publish(website, a=simple(DOI))
-    assert (await pull()).adopted == ["x"]
-
-
-@pytest.mark.parametrize("seed", range(8))
-async def test_over_many_nights_a_dataset_and_its_arc_stay_together(pull, website, seed):
-    """Each dataset has one identifier of its own. All else may be shared, and may change."""
-    chance, arc_of = random.Random(seed), {}
-    own = {n: chance.choice([f"rec-{n}", f"10.5555/own.{n}"]) for n in range(8)}
-    shared = {n: chance.choice([[], [SERIES], ["inPress"]]) for n in own}
-    for _ in range(6):
-        listed = chance.sample(list(own), chance.randint(4, 8))
-        pages = {
-            f"p{place}": simple([own[n], *shared[n]], name=f"Set {n} {chance.randrange(2)}")
-            for n, place in zip(listed, chance.sample(range(9), len(listed)), strict=True)
-        }
-        publish(website, **pages)
-        await pull()
-        sent = pull.crates + pull.seen
-        tonight = {int(pull.arcs[identifier].name.split()[1]): identifier for identifier in sent}
-        assert sorted(tonight) == sorted(listed)
-        assert all(arc_of.setdefault(n, name) == name for n, name in tonight.items())
-    assert len(pull.arcs) == len(arc_of)

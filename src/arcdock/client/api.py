@@ -24,6 +24,7 @@ from arcdock.v1 import (
     harvest_pb2,
     health_pb2,
     history_pb2,
+    identity_pb2,
     ingest_pb2,
 )
 from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
@@ -117,6 +118,10 @@ class Client:
         query |= {"q": q, "bbox": bbox, "period": period, "lacks": lacks}
         for page in _pages(self._get, ingest_pb2.ListArcsResponse, "/v3/arcs", **query):
             yield from page.arcs
+
+    def find_arcs(self, rdi: str, **asked: object) -> Sequence[identity_pb2.KnownArc]:
+        """Those that came from `urls`, were made from `bases`, or resemble `records`."""
+        return self._post(identity_pb2.FindArcsResponse, "/v3/matches", rdi=rdi, **asked).arcs
 
     def completeness(self, rdi: str = "") -> Sequence[Completeness]:
         return self._get(ingest_pb2.GetCompletenessResponse, "/v3/completeness", rdi=rdi).rdis

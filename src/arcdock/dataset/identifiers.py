@@ -10,7 +10,7 @@ _HOST = r"(?:https?://)?(?:dx\.|www\.)?"
 _DOI = re.compile(
     r"(?:(?:urn:|info:)?doi[:/ ]\s*)?"
     rf"({_HOST}(?:doi\.org|doi\.pangaea\.de|hdl\.handle\.net)/+ ?(?:doi:)?){{0,2}}"
-    r"(10\.\d{4,9}(?:\.\d+)*(?:/|%2F)\S+)",
+    r"(10\.\d{4,9}(?:\.\d+)*(?:/|%2F) ?\S+)",
     re.IGNORECASE,
 )
 _END_OF_URL = re.compile(r"/?(?:\?[^#]*+)?(?:#(?:dataset|data|this))?", re.IGNORECASE)
@@ -33,9 +33,9 @@ _URL = re.compile(r"(?:https?|ftps?|sftp|s3)://\S", re.IGNORECASE)
 
 
 def doi_in(text: str) -> str | None:
-    """The bare DOI, if the text is one and nothing else."""
+    """The bare DOI, if the text is one and nothing else. A space after its slash is taken out."""
     found = _DOI.fullmatch(text)
-    if not found or _FURTHER_DOI.search(doi := found[2]):
+    if not found or _FURTHER_DOI.search(doi := found[2].replace(" ", "")):
         return None
     if found[1]:  # In a URL, any other fragment names a part of the work.
         path = re.split("[?#]", doi)[0].removesuffix("/")

@@ -8,6 +8,8 @@ from msgspec import Struct
 from arcdock.contracts.submission import Item
 from arcdock.kernel.errors import Problem
 
+RESEMBLES = "Gets a new ARC, although it resembles these stored ones"
+
 
 class Note(Struct, frozen=True):
     heading: str

@@ -1,43 +1,50 @@
 """Has crates made of schema.org JSON, as a pull would."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 
 from msgspec.structs import asdict, replace
 
-from arcdock.contracts.submission import Item
+from arcdock.contracts.submission import Item, Submission
 from arcdock.crate.text import utf8_of
-from arcdock.inputs.remarks import Remarks
+from arcdock.inputs.remarks import RESEMBLES, Remarks
 from arcdock.sources.identity.known import KnownArcs
-from arcdock.sources.pull.files import Files, NoDataset
+from arcdock.sources.pull.files import Files, Made, NoDataset
 
 
 class SchemaOrg:
-    """With `full`, the files have all datasets of their RDI."""
+    """With `full`, the files have all datasets of their RDI. The rest is as for `Files`."""
 
-    def __init__(self, remarks: Remarks, *, full: bool) -> None:
+    def __init__(
+        self, remarks: Remarks, arcs: KnownArcs | None, *, full: bool, skips_unchanged: bool = False
+    ) -> None:
         self._remarks = remarks
         self._full = full
-        self._files = Files[Item]()
+        self._files = Files[Item](arcs, skips_unchanged=skips_unchanged)
         self.close = self._files.close
 
     async def add(self, item: Item) -> list[Item]:
-        """Gives its failures. Its datasets wait for `crates`."""
-        file, failures = replace(item, crate=b""), []
-        for position, found in await self._files.add(file, utf8_of(item.crate)):
-            entry = _at(file, position)
-            if not isinstance(found, NoDataset):
-                failures.append(replace(entry, failure=str(found)))
-            elif self._full and found.is_doubtful:
-                doubt = f"It is a {found.type}, and might be a dataset"
-                failures.append(replace(entry, failure=doubt))
-            else:
-                self._remarks.note("Passed over in lists", entry, f"a {found.type}")
-        return failures
+        """Gives the items that are settled so far. The others come from `rest`."""
+        made = await self._files.add(replace(item, crate=b""), utf8_of(item.crate))
+        return list(self._items(made))
 
-    async def crates(self, arcs: KnownArcs | None) -> AsyncIterator[Item]:
-        """Each adopts the one of `arcs` that is the same dataset."""
-        async for file, position, made in self._files.submissions(arcs, is_whole=self._full):
-            yield replace(_at(file, position), **asdict(made))
+    async def rest(self) -> AsyncIterator[Item]:
+        async for made in self._files.rest():
+            for item in self._items([made]):
+                yield item
+
+    def _items(self, made: Iterable[Made[Item]]) -> Iterator[Item]:
+        for file, position, result, resembles in made:
+            entry = _at(file, position)
+            if resembles:
+                self._remarks.note(RESEMBLES, entry, ", ".join(resembles))
+            if isinstance(result, Submission):
+                yield replace(entry, **asdict(result))
+            elif not isinstance(result, NoDataset):
+                yield replace(entry, failure=str(result))
+            elif self._full and result.is_doubtful:
+                yield replace(entry, failure=f"It is a {result.type}, and might be a dataset")
+            else:
+                self._remarks.note("Passed over in lists", entry, f"a {result.type}")
 
 
 def _at(file: Item, position: int | None) -> Item:

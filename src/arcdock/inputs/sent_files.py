@@ -67,10 +67,10 @@ class SentFiles:
                 ]
         items = [item for item in found if not is_schema_org(item)]
         if len(items) < len(found):
-            with closing(SchemaOrg(remarks, full=False)) as described:
+            with closing(SchemaOrg(remarks, arcs, full=False)) as described:
                 for item in filter(is_schema_org, found):
                     items += await described.add(item)
-                async for item in described.crates(arcs):
+                async for item in described.rest():
                     items.append(item)
                     _require_few(items)
         _require_few(items)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
@@ -77,6 +77,8 @@ class Site:
     model_tokens: int = DEFAULT_MODEL_TOKENS
     # For CSW: XML that holds one <ogc:Filter>.
     filter: bytes | None = None
+    # The patterns of `exclude` that have left something out. A copy of the site starts with none.
+    matched: set[str] = field(default_factory=set, init=False, compare=False)
 
     @classmethod
     def of(
@@ -145,8 +147,14 @@ class Site:
         except ValueError:
             return False
 
-    def excludes(self, url: str) -> bool:
-        return any(fnmatchcase(url, pattern) for pattern in self.exclude)
+    def excludes(self, *names: str) -> bool:
+        """`names` are a URL, or a record's identifiers. A DOI also counts without its prefix."""
+        if not self.exclude:
+            return False
+        spellings = {*names, *filter(None, map(doi_in, names))}
+        matching = [one for one in self.exclude if any(fnmatchcase(n, one) for n in spellings)]
+        self.matched.update(matching)
+        return bool(matching)
 
     def shown(self, url: str) -> str:
         """Without the parameters of the source's own URL, which may be a key."""

@@ -3,6 +3,7 @@
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.history.main import HistoryFeature
+from arcdock.ingest.identity.main import IdentityFeature
 from arcdock.ingest.restores.main import GuardFeature, RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
@@ -20,6 +21,7 @@ async def _serve(settings: IngestSettings) -> None:
     async with service.resources:
         storage = Storage(service, settings)
         tables = [*SearchFeature.TABLES, *HistoryFeature.TABLES, *SyncsFeature.TABLES]
+        tables += IdentityFeature.TABLES
         announcer = NatsAnnouncer(service.broker)
         guard = GuardFeature(service, storage, announcer)
         arcs = ArcsFeature(service, guard.open_arcs, announcer, tables)
@@ -27,6 +29,7 @@ async def _serve(settings: IngestSettings) -> None:
         access = AccessFeature(service, storage, restores.revoked, restores.record)
         syncs = SyncsFeature(service, arcs, restores)
         search = SearchFeature(service, arcs, syncs)
+        IdentityFeature(service, arcs, search)
         HistoryFeature(service, storage, arcs, access, restores, search)
         service.servicers.append(WebRpc())
         await service.serve(access.revoking.fingerprints)

@@ -33,7 +33,7 @@ def pull(
     rate: Annotated[float, typer.Option(help="Requests a second to each host.")] = DEFAULT_RATE,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATTERN", help="Leave out the URLs that match, such as '*/news/*'."),
+        typer.Option(metavar="PATTERN", help="Leave out URLs or identifiers, such as '*/news/*'."),
     ] = None,
     filter_file: Annotated[
         Path | None,
@@ -91,8 +91,8 @@ def pull(
             require_readers(sites, setup.options if setup else None)
         except ValueError as error:
             give_up(f"{error}.")
-        rdi, summary = rdi_name(rdi), Summary()
-        results = pulled(server.client, rdi, sites, hours, summary, setup, sandbox)
+        summary = Summary(rdi := rdi_name(rdi))
+        results = pulled(server.client, rdi, sites, hours, summary, setup, sandbox, verbose=verbose)
         cleanup.enter_context(closing(results))
         if dry:
             from arcdock.cli.sending.dry_run import dry_run

@@ -42,7 +42,9 @@ def push(
         return f"mend them, then {whole}send them alone with {command}"
 
     target = (server.client, rdi)
-    with inputs_from(paths, files_from, target=target, full=full, verbose=verbose) as inputs:
+    with inputs_from(
+        paths, files_from, target=target, full=full, skips_unchanged=True, verbose=verbose
+    ) as inputs:
         plan = Plan(rdi, full, inputs.count, wait, timeout, as_json, verbose)
         run_harvest(server, inputs, plan, retry=retry)
 

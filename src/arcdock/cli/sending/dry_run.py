@@ -109,7 +109,7 @@ def dry_run(
     counts = {name: len(group) for name, group in groups.items()}
     outcomes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     ending = summary.ending()
-    notes = summary.of_the_model() if summary.datasets else [ending.message]
+    notes = summary.remarks() if summary.datasets else [ending.message]
     say(f"Dry run, nothing written: {outcomes}", *notes, aside=as_json)
     if as_json:
         result = {"statistics": _statistics(counts), "adopted": counts["adopted"], "arcs": rows}

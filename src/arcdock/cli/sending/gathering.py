@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from arcdock.cli.options import give_up
 from arcdock.cli.render.output import progress
@@ -27,6 +27,9 @@ from arcdock.inputs.walk import Walk
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.compression import pack, unpack
 from arcdock.sandbox.pool import WorkerPool
+
+if TYPE_CHECKING:
+    from arcdock.inputs.schema_org import SchemaOrg
 
 STDIN = "(standard input)"
 _CHUNK = {"max_items": 100, "max_bytes": 256 << 10}
@@ -58,11 +61,13 @@ def inputs_from(
     *,
     target: tuple[Client, str] | None = None,
     full: bool = False,
+    skips_unchanged: bool = False,
     verbose: bool = False,
 ) -> Iterator[Inputs]:
     """Names what it passes over. Ends the command if a path is mistyped or there is no dataset.
 
-    `target` is the server and the RDI that they are meant for.
+    `target` is the server and the RDI that they are meant for. With `skips_unchanged`, a record
+    that it has already comes as `seen`, with no crate.
     """
     given = list(dict.fromkeys(paths or ()))
     if not given and not files_from:
@@ -77,7 +82,8 @@ def inputs_from(
                 (_entry(path, cleanup) for path in given), map(OnDisk, _listed_in(files_from))
             )
             found = chain.from_iterable(map(Walk(report, full).named, entries))
-            inputs = Inputs(file, _as_crates(found, report, cleanup, target, full=full))
+            options = {"full": full, "skips_unchanged": skips_unchanged}
+            inputs = Inputs(file, _as_crates(found, report, cleanup, target, options))
             report.show(aside=True)
         if not inputs.count:
             give_up(
@@ -92,12 +98,11 @@ def _as_crates(
     report: Report,
     cleanup: ExitStack,
     target: tuple[Client, str] | None,
-    *,
-    full: bool,
+    options: dict[str, bool],
 ) -> Iterator[Item]:
     """Those made of schema.org come last. A push of crates loads nothing for the other forms."""
     runner = cleanup.enter_context(closing(asyncio.Runner()))
-    described = None
+    records: SchemaOrg | None = None
 
     @cache
     def exporter() -> Exporter:
@@ -107,20 +112,23 @@ def _as_crates(
         started = WorkerPool(EXPORTING, limits.conversion_seconds, limits.conversion_memory_mb)
         return cleanup.enter_context(closing(started))
 
+    def start_on_records() -> "SchemaOrg":
+        from arcdock.cli.sending.stored_arcs import StoredArcs
+        from arcdock.inputs.schema_org import SchemaOrg
+
+        arcs = StoredArcs(*target) if target else None
+        return cleanup.enter_context(closing(SchemaOrg(report, arcs, **options)))
+
     for item in found:
         if isinstance(item, ArcFolder):
             yield runner.run(item.exported(exporter(), report))
         elif is_schema_org(item):
-            from arcdock.inputs.schema_org import SchemaOrg
-
-            described = described or cleanup.enter_context(closing(SchemaOrg(report, full=full)))
-            yield from runner.run(described.add(item))
+            records = records or start_on_records()
+            yield from runner.get_loop().run_until_complete(records.add(item))
         else:
             yield item
-    if described:
-        from arcdock.cli.sending.pulling import StoredArcs
-
-        made = described.crates(StoredArcs(*target) if target else None)
+    if records:
+        made = records.rest()
         while crate := runner.get_loop().run_until_complete(anext(made, None)):
             yield crate
 

@@ -1,24 +1,18 @@
 """Runs a pull for the command line, beside the blocking client."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Generator, Sequence
+from collections.abc import AsyncGenerator, Generator, Sequence
 from contextlib import aclosing, closing
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import batched
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
 from arcdock.cli.render.output import counted, say
-from arcdock.cli.sending.kept_values import CachedValues
+from arcdock.cli.sending.report import Report
+from arcdock.cli.sending.stored_arcs import StoredArcs, cached
 from arcdock.cli.sending.threaded import iterate_in_thread
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
-from arcdock.kernel.ids import arc_id_of
-from arcdock.rpc.messages import from_message
-from arcdock.sources.identity.known import KeptValues, KnownArc
+from arcdock.inputs.remarks import RESEMBLES
 from arcdock.sources.pull.results import Found, Summary
 from arcdock.sources.pull.run import pulling
 from arcdock.sources.pull.sandbox import Sandbox
@@ -28,36 +22,12 @@ if TYPE_CHECKING:
     from arcdock.sources.fallbacks.llm.options import ModelSetup
 
 
-@dataclass(frozen=True)
-class StoredArcs:
-    client: Client
-    rdi: str
-
-    @cached_property
-    def kept(self) -> KeptValues:
-        return CachedValues(_cached("crates.sqlite"))
-
-    async def pages(self) -> AsyncIterator[Sequence[KnownArc]]:
-        pages = batched(self.client.arcs(rdi=self.rdi), 500)
-        while page := await asyncio.to_thread(next, pages, ()):
-            yield [from_message(arc, KnownArc) for arc in page]
-
-    async def crate(self, identifier: str) -> bytes:
-        return await asyncio.to_thread(self.client.crate, arc_id_of(identifier, self.rdi))
-
-
-def _cached(name: str) -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("arcdock") / name
-
-
 def model_setup() -> "ModelSetup":
     from arcdock.cli.sending.answers import CachedAnswers
     from arcdock.settings.shared import ModelSettings
     from arcdock.sources.fallbacks.llm.options import ModelSetup
 
-    answers = CachedAnswers(_cached("answers.sqlite"))
+    answers = CachedAnswers(cached("answers.sqlite"))
     return ModelSetup(ModelSettings.load(), answers)
 
 
@@ -69,6 +39,8 @@ def pulled(
     summary: Summary,
     model: "ModelSetup | None",
     sandbox: Sandbox,
+    *,
+    verbose: bool,
 ) -> Generator[tuple[Found, Item]]:
     """`summary` is complete once this is exhausted."""
 
@@ -79,11 +51,18 @@ def pulled(
                 if found:
                     yield found
 
-    with closing(iterate_in_thread(submissions())) as results:
+    with (
+        closing(iterate_in_thread(submissions())) as results,
+        closing(Report(verbose=verbose)) as notes,
+    ):
         for found in results:
             fields = asdict(found.submission)
             if failure := found.submission.failure:  # The client names the origin itself.
                 fields["failure"] = failure.removeprefix(f"{found.url}: ")
-            yield found, Item(**fields, origin=found.url)
+            item = Item(**fields, origin=found.url)
+            if found.resembles:
+                notes.note(RESEMBLES, item, ", ".join(found.resembles))
+            yield found, item
+        notes.show(aside=True)
     if summary.without_dataset:
         say(f"Passed over {counted(summary.without_dataset, 'page')} with no dataset.", aside=True)

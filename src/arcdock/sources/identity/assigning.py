@@ -6,56 +6,57 @@ Everything is kept on disk, and memory stays flat at any number.
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
-from arcdock.contracts.submission import Source
 from arcdock.crate.nodes import MAX_IDENTIFIER_LENGTH
 from arcdock.sources.identity.evidence import (
     Evidence,
-    Rank,
-    arc_keys,
-    contradicts,
+    arc_signs,
+    is_address,
+    keys_to_look_up,
     names_for,
-    record_keys,
+    record_signs,
 )
-from arcdock.sources.identity.known import KnownArc
+from arcdock.sources.identity.known import MOST_ASKED, KnownArc
+from arcdock.sources.identity.sameness import Match, Signs, same_dataset
 
 _SCHEMA = """
--- `dataset` is set once the ARC is taken; `evidence` once it is known; `arc` unless it is new.
-CREATE TABLE arcs (identifier TEXT PRIMARY KEY, url, active, seen, arc, evidence, dataset);
+-- `dataset` is set once the ARC is taken, `arc` unless it is new, `signs` if a record resembles it.
+CREATE TABLE arcs (identifier TEXT PRIMARY KEY, url, seen, arc, signs, dataset);
 CREATE INDEX arcs_by_url ON arcs (url);
 CREATE INDEX arcs_by_dataset ON arcs (dataset);
-CREATE TABLE waiting (dataset, evidence, content, identifier);
-CREATE INDEX waiting_by_dataset ON waiting (dataset);
-CREATE TABLE uncounted (evidence);
-CREATE TABLE record_keys (key, dataset, rank, PRIMARY KEY (key, dataset)) WITHOUT ROWID;
+CREATE TABLE erased (url PRIMARY KEY);
+CREATE TABLE waiting (dataset, evidence, signs, content, identifier);
+CREATE TABLE record_keys (key, dataset, PRIMARY KEY (key, dataset)) WITHOUT ROWID;
 CREATE TABLE arc_keys (key, identifier, PRIMARY KEY (key, identifier)) WITHOUT ROWID;
+-- Several stored datasets have a key if several pulled ARCs have it, or ARCs with different texts.
+-- A harvester may have given one dataset several ARCs.
+CREATE TABLE pulled_keys (key, identifier, PRIMARY KEY (key, identifier)) WITHOUT ROWID;
+CREATE TABLE stored_keys (key, texts, PRIMARY KEY (key, texts)) WITHOUT ROWID;
+CREATE TABLE pairs (dataset, identifier, is_sure, is_weak, agreement, match, at_home, active, seen);
 """
-_CANDIDATES = """
-SELECT r.rank, r.key, r.dataset, a.identifier, a.evidence
-FROM record_keys r CROSS JOIN arc_keys k ON k.key = r.key CROSS JOIN arcs a USING (identifier)
-WHERE a.dataset IS NULL AND a.evidence IS NOT NULL
-  AND EXISTS (SELECT 1 FROM waiting WHERE dataset = r.dataset AND identifier IS NULL)
-  AND NOT EXISTS (SELECT 1 FROM record_keys WHERE key = r.key AND dataset <> r.dataset)
-ORDER BY r.rank, a.active DESC, a.seen DESC, a.identifier
+_FREE_ARCS = """
+SELECT identifier, arc, signs FROM arcs WHERE +dataset IS NULL AND identifier IN (
+  SELECT identifier FROM arc_keys WHERE key IN (SELECT value FROM json_each(?)) LIMIT 100
+) ORDER BY identifier
 """
-_LAST_PAIRS = """
-SELECT r.dataset, a.identifier, a.evidence FROM (
-  SELECT key, dataset FROM record_keys k
-  WHERE rank = ? AND NOT EXISTS (SELECT 1 FROM arcs WHERE dataset = k.dataset)
-  GROUP BY key HAVING count(*) = 1
-) r CROSS JOIN arc_keys USING (key) CROSS JOIN arcs a USING (identifier)
-WHERE a.dataset IS NULL AND a.active AND a.evidence IS NOT NULL
-  AND EXISTS (SELECT 1 FROM waiting WHERE dataset = r.dataset AND identifier IS NULL)
-GROUP BY key HAVING count(*) = 1
+_SHARED = """
+SELECT value FROM json_each(?) asked
+WHERE EXISTS (SELECT 1 FROM record_keys WHERE key = asked.value LIMIT 1 OFFSET 1)
+   OR EXISTS (SELECT 1 FROM pulled_keys WHERE key = asked.value LIMIT 1 OFFSET 1)
+   OR EXISTS (SELECT 1 FROM stored_keys WHERE key = asked.value LIMIT 1 OFFSET 1)
 """
-_PAGE = 100
+_BEST_PAIRS_FIRST = """
+SELECT dataset, identifier, is_sure FROM pairs
+ORDER BY is_weak, agreement DESC, match, at_home DESC, active DESC, seen DESC, identifier, rowid
+"""
+_RESEMBLED_NAMED = 3
 
 _encode = msgspec.msgpack.encode
 _evidence = msgspec.msgpack.Decoder(Evidence).decode
+_signs = msgspec.msgpack.Decoder(Signs).decode
 _arc = msgspec.msgpack.Decoder(KnownArc).decode
 
 
@@ -68,161 +69,163 @@ class Described(msgspec.Struct, frozen=True):
     identifier: str | None = None
 
 
-class Identities:
-    """The methods that go through many rows yield after each, so that a caller can take turns."""
+class Resolved(NamedTuple):
+    found: Described
+    # None while it is in doubt.
+    identifier: str | None
+    # The stored ARC that it goes into.
+    arc: KnownArc | None = None
+    # For a new ARC, the identifiers of some that it resembles and that no other record has.
+    resembles: tuple[str, ...] = ()
 
+
+class Identities:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # An empty name gives a temporary file.
         self._db.executescript(_SCHEMA)
-        self._has_arc_keys = False
         self._in_doubt: set[str] = set()
         self.close = self._db.close
 
     def add(self, arcs: Iterable[KnownArc]) -> None:
         for arc in arcs:
-            source, seen = arc.source, arc.metadata.last_seen.timestamp()
-            evidence = _encode(_stored(arc)) if source and source.digest else None
-            row = (arc.identifier, source and source.url, arc.is_active, seen, _encode(arc))
-            self._db.execute("REPLACE INTO arcs VALUES (?, ?, ?, ?, ?, ?, NULL)", (*row, evidence))
+            if not arc.identifier:
+                self._db.execute("REPLACE INTO erased VALUES (?)", (arc.source.url,))
+                continue
+            row = (arc.identifier, arc.source.url, arc.last_seen.timestamp(), _encode(arc))
+            self._db.execute("INSERT OR IGNORE INTO arcs VALUES (?, ?, ?, ?, NULL, NULL)", row)
+
+    def add_resembling(self, arcs: Iterable[KnownArc]) -> None:
+        for arc in arcs:
+            self.add([arc])
+            signs = arc_signs(arc.identifier, arc.evidence)
+            update = "UPDATE arcs SET signs = ? WHERE identifier = ?"
+            self._db.execute(update, (_encode(signs), arc.identifier))
+            rows = [(key, arc.identifier) for key in keys_to_look_up(signs)]
+            self._db.executemany("REPLACE INTO arc_keys VALUES (?, ?)", rows)
+            values = [key for key in signs.values if not is_address(key)]
+            if arc.source.digest:
+                rows = [(key, arc.identifier) for key in values]
+                self._db.executemany("REPLACE INTO pulled_keys VALUES (?, ?)", rows)
+            if not arc.is_left_behind:
+                rows = [(key, f"{signs.title} {signs.description}") for key in values]
+                rows.append((signs.texts, arc.identifier))
+                self._db.executemany("REPLACE INTO stored_keys VALUES (?, ?)", rows)
 
     def arcs_from(self, url: str) -> list[KnownArc]:
         """Those that came from a record, the last seen first."""
         query = "SELECT arc FROM arcs WHERE url = ? OR url BETWEEN ? AND ? ORDER BY seen DESC"
         return [_arc(arc) for (arc,) in self._db.execute(query, (url, f"{url}#", f"{url}#g"))]
 
-    def keep(self, arc: KnownArc, evidence: Evidence | None = None) -> None:
-        """Its record is still listed, so no other may have it. Without `evidence`, as stored."""
-        evidence = evidence or _stored(arc)
-        self._take(arc.identifier, evidence.dataset)
-        self._db.execute("INSERT INTO uncounted VALUES (?)", (_encode(evidence),))
+    def was_erased(self, url: str) -> bool:
+        return bool(self._first("SELECT 1 FROM erased WHERE url = ?", url))
+
+    def keep(self, arc: KnownArc) -> None:
+        """Its record is still listed, so no other may have it."""
+        self.add([arc])
+        self._take(arc.identifier, arc.evidence.dataset)
+
+    def count(self, record: Evidence) -> Signs:
+        """Notes a record's values, so that another record that has them is known to share them."""
+        signs = record_signs(record)
+        rows = [(key, record.dataset) for key in keys_to_look_up(signs)]
+        self._db.executemany("INSERT OR IGNORE INTO record_keys VALUES (?, ?)", rows)
+        return signs
 
     def identify(self, found: Described) -> str | None:
-        """The identifier, if its record gave the same dataset before. Otherwise it waits."""
+        """The identifier, if its record plainly gave the same dataset before. If not, it waits."""
         new = found.evidence
         query = "SELECT arc FROM arcs WHERE url = ? ORDER BY seen DESC"
         for (blob,) in self._db.execute(query, (new.source.url,)).fetchall():
             arc = _arc(blob)
-            old = _stored(arc)
-            is_same = bool(old.source.digest) and old.values == new.values and old.has_title_of(new)
-            if found.identifier:
-                is_same = found.identifier == arc.identifier
-            if is_same:
-                self.keep(arc, new)
+            if found.identifier == arc.identifier if found.identifier else _stays(new, arc):
+                self._take(arc.identifier, new.dataset)
                 return arc.identifier
-        row = (new.dataset, _encode(new), found.content, found.identifier)
-        self._db.execute("INSERT INTO waiting VALUES (?, ?, ?, ?)", row)
-        self._count(new)
+        row = (new.dataset, _encode(new), _encode(self.count(new)), found.content, found.identifier)
+        self._db.execute("INSERT INTO waiting VALUES (?, ?, ?, ?, ?)", row)
         if found.identifier:
             self._take(found.identifier, new.dataset)
         return None
 
-    def has_unmatched(self) -> bool:
-        unmatched = (
-            "identifier IS NULL AND NOT EXISTS (SELECT 1 FROM arcs WHERE dataset = w.dataset)"
-        )
-        return self._first(f"SELECT 1 FROM waiting w WHERE {unmatched}") is not None
-
-    def index(self) -> Iterator[None]:
-        """Must go before `match` and `resolved`. A night with nothing new does without."""
-        for (evidence,) in self._db.execute("SELECT evidence FROM uncounted"):
-            self._count(_evidence(evidence))
-            yield
-        self._db.execute("DELETE FROM uncounted")
-        if not self._has_arc_keys:
-            self._has_arc_keys = True
-            for (blob,) in self._db.execute("SELECT arc FROM arcs WHERE arc IS NOT NULL"):
-                arc = _arc(blob)
-                self._add_arc_keys(arc.identifier, _stored(arc))
-                yield
-
-    def without_evidence(self) -> Iterator[list[KnownArc]]:
-        """The free ARCs of which only their crates can tell, in pages."""
-        query = (
-            "SELECT rowid, arc FROM arcs WHERE rowid > ? AND +dataset IS NULL AND evidence IS NULL"
-            " ORDER BY rowid LIMIT ?"
-        )
+    def unmatched(self) -> Iterator[list[Evidence]]:
+        """The waiting records, as many at a time as one question takes."""
+        query = "SELECT rowid, evidence FROM waiting WHERE rowid > ? ORDER BY rowid LIMIT ?"
         after = 0
-        while rows := self._db.execute(query, (after, _PAGE)).fetchall():
+        while rows := self._db.execute(query, (after, MOST_ASKED)).fetchall():
             after = rows[-1][0]
-            yield [_arc(arc) for _, arc in rows]
+            yield [_evidence(evidence) for _, evidence in rows]
 
-    def learn(self, arc: KnownArc, identifiers: tuple[str, ...], links: tuple[str, ...]) -> None:
-        stored = _stored(arc)
-        evidence = Evidence(
-            replace(stored.source, identifiers=identifiers, links=links), stored.title
-        )
-        update = "UPDATE arcs SET evidence = ? WHERE identifier = ?"
-        self._db.execute(update, (_encode(evidence), arc.identifier))
-        self._add_arc_keys(arc.identifier, evidence)
-
-    def match(self, *, is_whole: bool) -> Iterator[None]:
-        """Hands out the free ARCs, by the strongest evidence first."""
-        for rank, key, dataset, identifier, blob in self._db.execute(_CANDIDATES):
+    def match(self, *, is_cut: bool) -> Iterator[None]:
+        """Hands out the free ARCs, the best matches first. It yields so that others get a turn."""
+        query = "SELECT dataset, evidence, signs FROM waiting WHERE identifier IS NULL"
+        for dataset, evidence, signs in self._db.execute(query):
+            self._pair(dataset, _evidence(evidence).source.url, _signs(signs))
             yield
-            if self._is_taken(identifier, dataset):
+        for dataset, identifier, is_sure in self._db.execute(_BEST_PAIRS_FIRST):
+            taken = "SELECT 1 FROM arcs WHERE dataset = ? OR (identifier = ? AND dataset NOTNULL)"
+            if self._first(taken, dataset, identifier):
                 continue
-            record, arc = self._waiting(dataset), _evidence(blob)
-            same_title = record.has_title_of(arc)
-            # One dataset may have several ARCs, but so has a collection.
-            if self._is_repeated("arc_keys", key) and (rank == Rank.TITLE or not same_title):
-                continue
-            if contradicts(record, arc, identifier, Rank(rank), self._is_shared_on_either_side):
-                continue
-            if is_whole or same_title or arc.source.url in ("", record.source.url):
+            if is_sure or not is_cut:
                 self._take(identifier, dataset)
             else:  # The ARC's own record may be on the part of the list that is lacking.
                 self._in_doubt.add(dataset)
-
-    def match_edited_twins(self) -> Iterator[None]:
-        """Among the entries of a list that only their content tells apart, pairs the one that is
-        left over with the one ARC that is. It goes last, and needs the whole list."""
-        for dataset, identifier, blob in self._db.execute(_LAST_PAIRS, (int(Rank.CONTENT),)):
             yield
-            is_free = not self._is_taken(identifier, dataset)
-            if is_free and self._waiting(dataset).is_twin_of(_evidence(blob)):
-                self._take(identifier, dataset)
 
-    def resolved(self, *, only_new: bool = False) -> Iterator[tuple[Described, str | None, bool]]:
-        """Each waiting dataset, its identifier unless that is in doubt, and whether it is adopted.
+    def _pair(self, dataset: str, url: str, signs: Signs) -> None:
+        record = self._unshared(signs)
+        for identifier, blob, its_signs in self._free_arcs(record.keys):
+            arc, stored = _arc(blob), self._unshared(_signs(its_signs))
+            if match := same_dataset(record, stored):
+                texts = (record.title, stored.title), (record.description, stored.description)
+                agreement = sum(bool(one) and one == other for one, other in texts)
+                is_sure = record.title == stored.title or arc.source.url in ("", url)
+                rank = (match is not Match.IDENTIFIER, agreement, int(match), arc.source.url == url)
+                row = (dataset, identifier, is_sure, *rank, arc.is_active)
+                insert = "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                self._db.execute(insert, (*row, arc.last_seen.timestamp()))
 
-        With `only_new`, those that have anything in common with a free ARC go on waiting.
-        """
+    def resolved(self, *, only_new: bool = False) -> Iterator[Resolved]:
+        """Each waiting dataset. With `only_new`, one that resembles a free ARC goes on waiting."""
         query = "SELECT rowid, * FROM waiting WHERE rowid > ? ORDER BY rowid LIMIT 1"
         number = 0
         while row := self._db.execute(query, (number,)).fetchone():
-            number, dataset, blob, content, own = row
-            found = Described(_evidence(blob), content, own)
-            identifier = own or self._first(
-                "SELECT identifier FROM arcs WHERE dataset = ?", dataset
-            )
-            if only_new and (own or self._resembles_a_free_arc(found.evidence)):
+            number, dataset, evidence, signs, content, own = row
+            found = Described(_evidence(evidence), content, own)
+            taken = "SELECT identifier FROM arcs WHERE dataset = ?"
+            identifier = own or self._first(taken, dataset)
+            resembled = [] if identifier else self._free_arcs(keys_to_look_up(_signs(signs)))
+            if only_new and (own or resembled):
                 continue
-            if identifier is None and dataset not in self._in_doubt:
-                identifier = self._new_name(found.evidence)
-            adopt = "UPDATE arcs SET url = '' WHERE identifier = ? AND arc NOTNULL AND url IS NULL"
             self._db.execute("DELETE FROM waiting WHERE rowid = ?", (number,))
-            yield found, identifier, self._db.execute(adopt, (identifier,)).rowcount == 1
+            if identifier:
+                arc = self._first("SELECT arc FROM arcs WHERE identifier = ?", identifier)
+                yield Resolved(found, identifier, arc and _arc(arc))
+            elif dataset in self._in_doubt:
+                yield Resolved(found, None)
+            else:
+                named = tuple(name for name, *_ in resembled[:_RESEMBLED_NAMED])
+                yield Resolved(found, self._new_name(found.evidence), None, named)
 
     def _new_name(self, evidence: Evidence) -> str | None:
-        for name in names_for(evidence, lambda key: self._is_repeated("record_keys", key)):
+        def is_shared(key: str) -> bool:
+            query = "SELECT 1 FROM record_keys WHERE key = ?1 AND dataset <> ?2"
+            query += " UNION ALL SELECT 1 FROM arc_keys WHERE key = ?1 LIMIT 1"
+            return bool(self._first(query, key, evidence.dataset))
+
+        for name in names_for(evidence, is_shared):
             is_free = not self._first("SELECT 1 FROM arcs WHERE identifier = ?", name)
             if is_free and len(name) <= MAX_IDENTIFIER_LENGTH:
                 self._take(name, evidence.dataset)
                 return name
         return None
 
-    def _resembles_a_free_arc(self, evidence: Evidence) -> bool:
-        query = "SELECT 1 FROM arc_keys CROSS JOIN arcs USING (identifier)"
-        query += " WHERE key = ? AND dataset IS NULL"
-        return any(self._first(query, key) for _, key in record_keys(evidence))
+    def _unshared(self, signs: Signs) -> Signs:
+        return signs.without({key for (key,) in self._with_keys(_SHARED, signs.keys)})
 
-    def _waiting(self, dataset: str) -> Evidence:
-        return _evidence(self._first("SELECT evidence FROM waiting WHERE dataset = ?", dataset))
+    def _free_arcs(self, keys: Iterable[str]) -> list[tuple[str, bytes, bytes]]:
+        return self._with_keys(_FREE_ARCS, keys)
 
-    def _is_taken(self, identifier: str, dataset: str) -> bool:
-        """Whether either has its counterpart."""
-        query = "SELECT 1 FROM arcs WHERE dataset = ? OR (identifier = ? AND dataset NOTNULL)"
-        return bool(self._first(query, dataset, identifier))
+    def _with_keys(self, query: str, keys: Iterable[str]) -> list[Any]:
+        return self._db.execute(query, (msgspec.json.encode(list(keys)).decode(),)).fetchall()
 
     def _take(self, identifier: str, dataset: str) -> None:
         self._db.execute(
@@ -231,24 +234,16 @@ class Identities:
             (identifier, dataset),
         )
 
-    def _count(self, record: Evidence) -> None:
-        rows = [(key, record.dataset, int(rank)) for rank, key in sorted(record_keys(record))]
-        self._db.executemany("INSERT OR IGNORE INTO record_keys VALUES (?, ?, ?)", rows)
-
-    def _add_arc_keys(self, identifier: str, evidence: Evidence) -> None:
-        rows = [(key, identifier) for key in arc_keys(identifier, evidence)]
-        self._db.executemany("INSERT OR IGNORE INTO arc_keys VALUES (?, ?)", rows)
-
-    def _is_shared_on_either_side(self, key: str) -> bool:
-        return self._is_repeated("record_keys", key) or self._is_repeated("arc_keys", key)
-
-    def _is_repeated(self, table: str, key: str) -> bool:
-        return bool(self._first(f"SELECT 1 FROM {table} WHERE key = ? LIMIT 1 OFFSET 1", key))
-
     def _first(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
         return row and row[0]
 
 
-def _stored(arc: KnownArc) -> Evidence:
-    return Evidence(arc.source or Source(""), arc.name or "")
+def _stays(record: Evidence, arc: KnownArc) -> bool:
+    """Whether a record at the ARC's own URL is sure to match it, and no other ARC better."""
+    old = arc.evidence
+    if old.source.digest is None or old.values != record.values:
+        return False
+    same_title = bool(record.title_key) and record.title_key == old.title_key
+    is_named = bool(record.source.identifiers)
+    return old.source.digest == record.source.digest or (same_title and is_named)

@@ -1,34 +1,61 @@
-"""What shows that a record and a stored ARC are the same dataset, and what a new one is called."""
+"""What a record or an ARC says of its dataset, as signs to compare, and what to call a new ARC."""
 
+import hashlib
 import re
-from collections.abc import Callable, Iterator
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Iterator
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arcdock.contracts.submission import Source
-from arcdock.dataset.identifiers import doi_in
+from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.dataset.model import Dataset
+from arcdock.dataset.text import is_placeholder, without_markup
+from arcdock.sources.identity.sameness import Signs
 
 _SCHEME = re.compile(r"\Ahttps?://")
 _WEB_ADDRESS = re.compile(r"https?://([^/?#]*?)(?::80|:443)?((?:[/?#].*?)?)/?", re.IGNORECASE)
 _DIGEST_AT_END = re.compile(r"(.*)[:_#]([0-9a-f]{16})")
-# An ARC keeps the start of its name only.
+_NOT_ASSIGNED = re.compile(r"in\W?press|tb[ad]|unknown|pending", re.IGNORECASE)
+_NO_LETTERS = re.compile(r"[\W_]+")
+# An ARC's record keeps only the start of its name.
 _TITLE_LENGTH = 400
+# For identifiers, and again for links. Beside a URL of 4,000 characters, both still fit into the
+# 8 KiB that an ARC keeps of its source.
+_VALUES_BYTES = 1500
 
-
-class Rank(IntEnum):
-    """How much an equal key proves, the most first."""
-
-    SOURCE_AND_IDENTIFIER = 0
-    IDENTIFIER = 1
-    PAGE = 2
-    CONTENT = 3
-    TITLE = 4
+_DOI, _ADDRESS = "doi ", "at "
 
 
 class Evidence(Struct, frozen=True):
     source: Source
-    title: str
+    title: str = ""
+    # A digest of the description's letters and digits. Empty if it has none.
+    description: str = ""
+    # What its catalogue calls the record.
+    catalogue_id: str = ""
+
+    @classmethod
+    def of(cls, dataset: Dataset, source: Source, catalogue_id: str = "") -> "Evidence":
+        letters = _letters(without_markup(dataset.description or ""))
+        description = letters and digest_of(letters.encode())
+        return cls(source, (dataset.name or "")[:_TITLE_LENGTH], description, catalogue_id)
+
+    @classmethod
+    def of_crate(cls, dataset: Dataset) -> "Evidence":
+        """What a stored crate says, for an ARC that has no note of its record."""
+        identifiers = usable([dataset.doi or "", *dataset.other_identifiers])
+        links = [] if doi_in(url := dataset.url or "") else [url]
+        return cls.of(dataset, Source("", identifiers=identifiers, links=usable(links)))
+
+    def beside(self, source: Source | None) -> "Evidence":
+        """A crate's evidence with its ARC's source. A note of the record overrides the crate."""
+        if source is None:
+            return self
+        if source.digest is None:
+            source = replace(source, identifiers=self.source.identifiers, links=self.source.links)
+        return replace(self, source=source)
 
     @property
     def values(self) -> tuple[str, ...]:
@@ -41,109 +68,133 @@ class Evidence(Struct, frozen=True):
 
     @property
     def title_key(self) -> str:
-        return "".join(filter(str.isalnum, self.title[:_TITLE_LENGTH].casefold()))
+        return _letters(self.title[:_TITLE_LENGTH])
 
-    def has_title_of(self, other: "Evidence") -> bool:
-        return self.title_key == other.title_key
 
-    def is_twin_of(self, arc: "Evidence") -> bool:
-        """An entry of the ARC's list, with all its values and its title. A file has no URL."""
-        list_url, _, digest = self.source.url.partition("#")
-        is_entry = bool(digest) and arc.source.url.partition("#")[0] in (list_url, "")
-        return is_entry and self.values == arc.values and self.has_title_of(arc)
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def usable(values: Iterable[str]) -> tuple[str, ...]:
+    """Each once, without placeholders, and as many as an ARC can keep."""
+    kept, room = [], _VALUES_BYTES
+    for value in dict.fromkeys(values):
+        if is_placeholder(value) or _NOT_ASSIGNED.fullmatch(value):
+            continue
+        if (size := len(msgspec.json.encode(value))) <= room:
+            kept.append(value)
+            room -= size
+    return tuple(kept)
 
 
 def key_of(value: str) -> str:
     """The same for each spelling of a DOI or of a URL."""
     if doi := doi_in(value):
-        return f"doi {doi.lower()}"
+        return _DOI + doi.lower()
     address = _WEB_ADDRESS.fullmatch(value)
     return f"id {address[1].lower()}{address[2]}" if address else f"id {value}"
 
 
-def record_keys(record: Evidence) -> Iterator[tuple[Rank, str]]:
-    """With those of the identifiers that a harvester may have derived from the record."""
-    url = record.source.url
-    yield from _keys(record)
-    yield Rank.PAGE, key_of(url)
-    in_list = _DIGEST_AT_END.fullmatch(url)
-    for value in (*record.values, url):
-        yield Rank.IDENTIFIER, f"named {value}"
-        yield Rank.IDENTIFIER, f"named {_sanitised(value)}"
-        yield Rank.CONTENT, f"named {_sanitised(value)} titled {record.title_key}"
-        if in_list:
-            yield Rank.SOURCE_AND_IDENTIFIER, f"version {_sanitised(value)} {in_list[2]}"
-    if slug := _slug(record.title):
-        yield Rank.TITLE, f"named {slug}"
+def is_address(key: str) -> bool:
+    """Whether it says where a record is listed. Datasets have that in turn, never at once."""
+    return key.startswith(_ADDRESS)
 
 
-def arc_keys(identifier: str, arc: Evidence) -> Iterator[str]:
-    """Its identifier counts only until a pull has noted what its record really says."""
-    yield from (key for _, key in _keys(arc))
-    if arc.source.digest is None:
-        yield f"named {identifier}"
-        if versioned := _DIGEST_AT_END.fullmatch(identifier):
-            yield f"version {versioned[1]} {versioned[2]}"
-            yield f"named {versioned[1]}"
-            yield f"named {versioned[1]} titled {arc.title_key}"
+def keys_of_page(url: str) -> set[str]:
+    """The keys under which an ARC may know the page that its record is on."""
+    return {_ADDRESS + url, key_of(url), *_spellings(url)} if url else set()
 
 
-def _keys(evidence: Evidence) -> Iterator[tuple[Rank, str]]:
-    source, title = evidence.source, evidence.title_key
-    for value in evidence.values:
-        key = key_of(value)
-        is_identifier = value in source.identifiers or key.startswith("doi ")
-        yield Rank.SOURCE_AND_IDENTIFIER, f"{key} at {source.url}"
-        yield Rank.IDENTIFIER if is_identifier else Rank.PAGE, key
-        yield Rank.CONTENT, f"{key} titled {title}"
-    yield Rank.PAGE, f"at {source.url}"
-    if evidence.values:
-        yield Rank.CONTENT, f"content {source.digest}"
-    if title:
-        yield Rank.TITLE, f"titled {title}"
+def record_signs(record: Evidence) -> Signs:
+    source, own = record.source, _own_signs(record)
+    identifying = [*source.identifiers, *filter(doi_in, source.links)]
+    names = own.stated.union(*map(_spellings, identifying))
+    in_catalogue = [record.catalogue_id] if record.catalogue_id else []
+    return replace(
+        own,
+        names=names,
+        catalogue_names=names & {*map(key_of, in_catalogue), *_spellings(record.catalogue_id)},
+        values=own.values.union(names, keys_of_page(source.url), *map(_spellings, source.links)),
+    )
 
 
-def contradicts(
-    record: Evidence, arc: Evidence, identifier: str, rank: Rank, is_shared: Callable[[str], bool]
-) -> bool:
-    """Whether the two say that they are different datasets, although a key is equal."""
-    dois, own = _unshared(record, is_shared)
-    arc_dois, arc_own = _unshared(arc, is_shared)
-    stated = [value for value in record.source.identifiers if key_of(value) in own]
-    is_derived = arc.source.digest is None and identifier in (*stated, *map(_sanitised, stated))
-    if own & arc_own or is_derived:
-        return False
-    if dois and arc_dois and not dois & arc_dois:
-        return True
-    if record.has_title_of(arc) and rank is not Rank.TITLE:
-        return False
-    if own and arc_own:
-        return True
-    return bool((dois or own) and (arc_dois or arc_own) and not dois & arc_dois)
+def arc_signs(identifier: str, arc: Evidence) -> Signs:
+    source, own = arc.source, _own_signs(arc)
+    names, values, stated = {key_of(identifier)}, set[str](), own.stated
+    if source.digest is not None:
+        # An adopted ARC also answers to the identifier that a new ARC would have been given.
+        derived = (value for value in source.identifiers if _sanitised(value) == identifier)
+        names.update(map(key_of, (*source.identifiers[:1], *derived)))
+    elif entry := _DIGEST_AT_END.fullmatch(identifier):
+        names.add(f"spelled {entry[1]}")
+        values.add(f"entry {entry[2]}")
+    else:
+        if identifier == _sanitised(identifier):
+            names.add(f"spelled {identifier}")
+        pages = (source.url, *source.links)
+        if identifier not in (_slug(arc.title), *pages, *map(_sanitised, pages)):
+            stated |= {key_of(identifier)}
+    # A noted record may have lost or changed the DOI that its ARC is still named after.
+    dois = own.dois or frozenset(name for name in names if name.startswith(_DOI))
+    return replace(
+        own,
+        dois=dois,
+        stated=stated | dois,
+        names=frozenset(names),
+        values=own.values | names | values,
+    )
 
 
-def _unshared(evidence: Evidence, is_shared: Callable[[str], bool]) -> tuple[set[str], set[str]]:
-    """The keys of its DOIs, and of those other identifiers that are more than its address."""
-    source = evidence.source
-    keys = {key for key in map(key_of, evidence.values) if not is_shared(key)}
-    dois = {key for key in keys if key.startswith("doi ")}
-    return dois, keys - dois - set(map(key_of, (source.url, *source.links)))
+def _own_signs(evidence: Evidence) -> Signs:
+    source, title, description = evidence.source, evidence.title_key, evidence.description
+    values = set(map(key_of, evidence.values))
+    dois = frozenset(key for key in values if key.startswith(_DOI))
+    if is_url(source.url):
+        values |= {_ADDRESS + source.url, key_of(source.url)}
+    if entry := "#" in source.url and _DIGEST_AT_END.fullmatch(source.url):
+        values.add(f"entry {entry[2]}")
+    # Two pages that say the same, and nothing that names a dataset, may be two datasets.
+    if source.digest and (evidence.values or entry or not source.url):
+        values.add(f"content {source.digest}")
+    return Signs(
+        dois,
+        stated=dois.union(map(key_of, source.identifiers)),
+        values=frozenset(values),
+        # With neither text, only its whole content can show that it is the same.
+        title=f"titled {title}" if title else "" if description else source.digest or "",
+        description=description,
+        texts=f"texts {description} {title}" if title and description else "",
+    )
+
+
+def keys_to_look_up(signs: Signs) -> frozenset[str]:
+    """Two that are the same dataset, or that resemble each other, have one of these in common."""
+    return signs.keys | {signs.title} if signs.title else signs.keys
 
 
 def names_for(record: Evidence, is_shared: Callable[[str], bool]) -> Iterator[str]:
     """The identifiers that a new ARC may get, the best first."""
     url = record.source.url
-    yield from (value for value in record.values if not is_shared(key_of(value)))
+    # An identifier that is a DOI says that the DOI is the dataset's, which of several is in doubt.
+    dois = {key for key in map(key_of, filter(doi_in, record.values)) if not is_shared(key)}
+    values = [value for value in record.values if len(dois) < 2 or not doi_in(value)]
+    yield from (value for value in values if not is_shared(key_of(value)))
     # An entry of a list has no address, and its place in the list and its content may change.
     list_url, _, digest = url.partition("#")
-    if digest and record.title_key:
-        for value in record.values[:1]:
-            if not is_shared(f"{key_of(value)} titled {record.title_key}"):
-                yield f"{value}#{_slug(record.title)}"
-        if not is_shared(f"titled {record.title_key}"):
-            yield f"{list_url}#{_slug(record.title)}"
+    if digest and record.title_key and not is_shared(f"titled {record.title_key}"):
+        yield from (f"{value}#{_slug(record.title)}" for value in (*values[:1], list_url))
     yield url
     yield f"{list_url[:200]}#{record.source.digest}"
+
+
+def _letters(text: str) -> str:
+    return _NO_LETTERS.sub("", text.casefold())
+
+
+def _spellings(value: str) -> set[str]:
+    """The identifiers that FAIRagro's harvester may have made of it."""
+    forms = [value, doi, f"doi.org/{doi}"] if (doi := doi_in(value)) else [value]
+    return {f"spelled {spelled}" for spelled in map(_sanitised, forms) if spelled}
 
 
 def _sanitised(value: str) -> str:

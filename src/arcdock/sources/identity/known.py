@@ -1,72 +1,82 @@
-"""The ARCs that an RDI already has, and when a record need not be read again."""
+"""What a pull asks about an RDI's stored ARCs, and when a record need not be read again."""
 
-import hashlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
 from msgspec import Struct
 
 from arcdock.contracts.submission import Source
+from arcdock.sources.identity.evidence import Evidence
+from arcdock.sources.identity.evidence import digest_of as digest_of
 from arcdock.sources.records import Document
 
-# Raise it when the same record would give another crate, or the same crate other Values.
-# The next pull then reads each anew.
+# Raise it when the same record would give another crate. The next pull then reads each anew.
 MAPPING_VERSION = 3
+# The most URLs, bases and records that one question may have of each.
+MOST_ASKED = 500
 
-# The identifiers and the links with which a crate names its dataset.
-type Values = tuple[tuple[str, ...], tuple[str, ...]]
 
-
-class Metadata(Struct, frozen=True):
-    status: str
-    last_seen: datetime
-    arc_hash: str = ""
+class Question(Struct, frozen=True):
+    # Asks for the ARCs that came from these pages, or from entries of them.
+    urls: Sequence[str] = ()
+    # Asks for the ARCs whose source has such a basis, up to any "/" in it.
+    bases: Sequence[str] = ()
+    # Asks for the ARCs that these resemble, and for those whose identifiers they might take.
+    records: Sequence[Evidence] = ()
 
 
 class KnownArc(Struct, frozen=True):
-    """Its fields are those of an ARC in the API."""
+    """An erased one has no identifier, and as its evidence only the URL that was asked for."""
 
     identifier: str
-    name: str | None
-    metadata: Metadata
-    source: Source | None
+    status: str
+    last_seen: datetime
+    # It has the description only in the answer to `records`.
+    evidence: Evidence
 
     @property
     def is_active(self) -> bool:
-        return self.metadata.status == "ACTIVE"
+        return self.status == "ACTIVE"
+
+    @property
+    def is_left_behind(self) -> bool:
+        """A harvester leaves an ARC behind whenever it renames a dataset. So such an ARC does not
+        show that several datasets share a value."""
+        return not self.is_active and self.source.digest is None
+
+    @property
+    def source(self) -> Source:
+        return self.evidence.source
 
     def validators(self, url: str) -> Source | None:
         """They hold for the URL that gave the crate, and for the mapping that made it."""
-        source = self.source
-        return source if source and (source.basis or "").startswith(_origin(url)) else None
-
-
-class KeptValues(Protocol):
-    def get(self, keys: Sequence[str]) -> dict[str, Values]: ...
-
-    def put(self, found: Mapping[str, Values]) -> None: ...
+        return self.source if (self.source.basis or "").startswith(_origin(url)) else None
 
 
 class KnownArcs(Protocol):
-    """Those of one RDI. `pages` and `crate` may raise UnavailableError."""
+    """Those of one RDI."""
 
-    @property
-    def kept(self) -> KeptValues | None:
-        """None in a service, where the copy would outlive an erasure."""
-
-    def pages(self) -> AsyncIterator[Sequence[KnownArc]]: ...
-
-    async def crate(self, identifier: str) -> bytes: ...
+    async def find(self, question: Question) -> Sequence[KnownArc]:
+        """May raise UnavailableError."""
 
 
 def basis_of(document: Document) -> str:
-    """Equal for two documents that are bound to give the same crate."""
+    """Equal for two documents that are bound to give the same crates."""
     return _origin(document.url) + digest_of(document.link_header.encode() + document.body)
 
 
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+def basis_of_one_in(count: int, basis: str) -> str:
+    """For the ARC of one of a document's `count` datasets."""
+    return basis if count == 1 or not basis else f"{basis}/{count}"
+
+
+def made_from(basis: str, arcs: Sequence[KnownArc]) -> Sequence[KnownArc]:
+    """The ARCs of all of a document's datasets. None if one of them is lacking or has changed."""
+    own = [arc for arc in arcs if (arc.source.basis or "").partition("/")[0] == basis]
+    if whole := [arc for arc in own if arc.source.basis == basis]:
+        return [max(whole, key=lambda arc: arc.last_seen)]
+    return own if all(arc.source.basis == f"{basis}/{len(own)}" for arc in own) else []
 
 
 def _origin(url: str) -> str:

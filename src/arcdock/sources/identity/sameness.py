@@ -59,12 +59,13 @@ class Signs(Struct, frozen=True):
 def same_dataset(record: Signs, arc: Signs) -> Match | None:
     """Both come without their shared keys. In doubt the answer is None, because a second
     repository can be mended, while an overwritten dataset is not noticed."""
-    if record.dois & arc.dois or record.catalogue_names & arc.names:
+    # If each also has a DOI that the other lacks, a common one is that of a paper or a series.
+    has_other_doi = bool(record.dois - arc.dois and arc.dois - record.dois)
+    if (record.dois & arc.dois and not has_other_doi) or record.catalogue_names & arc.names:
         return Match.IDENTIFIER
-    has_other_doi = bool(record.dois and arc.dois)
     same_title = _equal(record.title, arc.title)
     # Beside another DOI and another title, an equal identifier is that of a project, say.
-    if record.names & arc.names and (same_title or not has_other_doi):
+    if (record.names - record.dois) & arc.names and (same_title or not has_other_doi):
         return Match.IDENTIFIER
     if has_other_doi:
         return None

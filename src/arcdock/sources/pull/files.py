@@ -2,22 +2,31 @@
 
 import json
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
-from functools import partial
+from collections.abc import AsyncIterator, Container, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import cached_property, partial
+from itertools import batched
+from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.contracts.submission import Source, Submission
+from arcdock.contracts.submission import Submission
 from arcdock.crate.graph import types_of
-from arcdock.sources.formats import page
 from arcdock.sources.identity.adoption import adopt
 from arcdock.sources.identity.assigning import Described, Identities
-from arcdock.sources.identity.known import KnownArcs
-from arcdock.sources.protocols.web import entries_of
+from arcdock.sources.identity.known import (
+    MOST_ASKED,
+    KnownArc,
+    KnownArcs,
+    Question,
+    basis_of,
+    made_from,
+)
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.sandbox import Sandbox
-from arcdock.sources.records import Document, Format, Record, Signpost, SourceError
+from arcdock.sources.records import Document, Format, Signpost, SourceError
 
 # Stands in for the URL of a list, and so begins the identifier of a dataset with only a title.
 # A file's name would not do: tomorrow the file may hold another dataset.
@@ -26,7 +35,8 @@ _OF_A_WORK = frozenset(
     {"creator", "author", "license", "distribution", "datePublished", "keywords"}
 )
 _NAMELESS = 'Nothing names the dataset. Give it an "identifier", "@id" or "url" that stays the same'
-_IN_DOUBT = "It resembles the ARC of a record with another title. Push all datasets with --full"
+_NO_NAME = "Each identifier that its ARC could get is too long, or belongs to another dataset"
+_BYTES_WAITING = 4 << 20
 
 # An entry's number in its file, unless it is alone there.
 type Position = int | None
@@ -41,74 +51,133 @@ class NoDataset(Struct, frozen=True):
 
 
 type _Finding = Described | SourceError | NoDataset
+# With whether the file is a list of entries that do not refer to one another.
+type _Findings = tuple[list[tuple[Position, _Finding]], bool]
+
+
+class Made[Key](NamedTuple):
+    key: Key
+    position: Position
+    result: Submission | SourceError | NoDataset
+    # For a new ARC, the identifiers of stored ones that may be the same dataset after all.
+    resembles: tuple[str, ...] = ()
 
 
 class Files[Key]:
-    """`Key` is the caller's name for a file."""
+    """`Key` is the caller's name for a file. The datasets adopt the same ones among `arcs`.
 
-    def __init__(self) -> None:
-        self._sandbox = Sandbox()
-        self._identities = Identities()
+    With `skips_unchanged`, a record is only `seen` if its very bytes made an ARC's content.
+    """
+
+    def __init__(self, arcs: KnownArcs | None, *, skips_unchanged: bool = False) -> None:
+        self._arcs = arcs
+        self._skips_unchanged = skips_unchanged
+        self._cleanup = ExitStack()
+        self._identities = self._cleanup.enter_context(closing(Identities()))
+        self._unread: list[tuple[Key, bytes]] = []
         self._places: defaultdict[str, list[tuple[Key, Position]]] = defaultdict(list)
+        self.close = self._cleanup.close
 
-    def close(self) -> None:
-        self._sandbox.close()
-        self._identities.close()
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        """Unchanged files need none."""
+        return self._cleanup.enter_context(closing(Sandbox()))
 
-    async def add(self, key: Key, body: bytes) -> list[tuple[Position, SourceError | NoDataset]]:
-        """Gives all but the datasets. Those wait, as a later file may share their values."""
+    async def add(self, key: Key, body: bytes) -> list[Made[Key]]:
+        """Gives what is settled so far. Datasets wait, as a later file may share their values."""
+        self._unread.append((key, body))
+        size = sum(len(body) for _, body in self._unread)
+        return await self._read() if size > _BYTES_WAITING or self._unread[MOST_ASKED:] else []
+
+    async def rest(self) -> AsyncIterator[Made[Key]]:
+        """After the last file."""
+        for made in await self._read():
+            yield made
+        if self._arcs:
+            await adopt(self._identities, self._arcs)
+        for found, identifier, arc, resembles in self._identities.resolved():
+            source = found.evidence.source
+            key, position = self._places[source.url].pop(0)
+            if identifier is None:
+                yield Made(key, position, SourceError(_NO_NAME))
+                continue
+            # A file has no URL, so the ARC keeps the one that it may have been pulled from.
+            source = replace(source, url=arc.source.url if arc else "")
+            try:
+                crate = await self._sandbox.run(
+                    partial(reading.crate_from, found.content, identifier), len(found.content)
+                )
+                yield Made(key, position, Submission(crate, source=source), resembles)
+            except SourceError as error:
+                yield Made(key, position, Submission(failure=str(error), identifier=identifier))
+
+    async def _read(self) -> list[Made[Key]]:
+        files, self._unread = self._unread, []
+        bases = [_bases_in(body) if self._skips_unchanged else {} for _, body in files]
+        stored = await self._made_from([basis for some in bases for basis in some.values()])
+        settled: list[Made[Key]] = []
+        for (key, body), by_position in zip(files, bases, strict=True):
+            known = {at: stored[basis] for at, basis in by_position.items() if stored.get(basis)}
+            if None in known:
+                known = {None: known[None]}
+            elif not known or len(known) < len(by_position) - 1:
+                findings, has_entries = await self._findings_in(body, set(known))
+                known = known if has_entries else {}
+                settled += self._sorted_out(key, findings)
+            for position, arcs in known.items():
+                for arc in arcs:
+                    self._identities.keep(arc)
+                    settled.append(Made(key, position, Submission(seen=arc.identifier)))
+        return settled
+
+    async def _made_from(self, bases: list[str]) -> dict[str, Sequence[KnownArc]]:
+        found = defaultdict[str, dict[str, KnownArc]](dict)
+        for some in batched(bases, MOST_ASKED):
+            for arc in await self._arcs.find(Question(bases=some)) if self._arcs else ():
+                found[(arc.source.basis or "").partition("/")[0]][arc.identifier] = arc
+        return {basis: made_from(basis, list(arcs.values())) for basis, arcs in found.items()}
+
+    async def _findings_in(self, body: bytes, known: set[Position]) -> _Findings:
         try:
-            findings = await self._sandbox.run(partial(_findings_in, body), len(body))
+            return await self._sandbox.run(partial(_findings_in, body, known), len(body))
         except SourceError as error:
-            return [(None, error)]
+            return [(None, error)], False
+
+    def _sorted_out(self, key: Key, findings: list[tuple[Position, _Finding]]) -> list[Made[Key]]:
+        """Keeps the datasets, and gives the others."""
         others = []
         for position, found in findings:
             if isinstance(found, Described):
                 self._places[found.evidence.source.url].append((key, position))
                 self._identities.identify(found)
             else:
-                others.append((position, found))
+                others.append(Made(key, position, found))
         return others
 
-    async def submissions(
-        self, arcs: KnownArcs | None, *, is_whole: bool
-    ) -> AsyncIterator[tuple[Key, Position, Submission]]:
-        """`is_whole` says that the files have all datasets of the RDI whose `arcs` these are."""
-        identities, pulled_from = self._identities, dict[str, str]()
-        if arcs:
-            async for known in arcs.pages():
-                identities.add(known)
-                pulled_from |= {arc.identifier: arc.source.url for arc in known if arc.source}
-            await adopt(identities, arcs, self._sandbox, is_last=True, is_whole=is_whole)
-        for found, identifier, _ in identities.resolved():
-            evidence = found.evidence
-            key, position = self._places[evidence.source.url].pop(0)
-            if identifier is None:
-                yield key, position, Submission(failure=_IN_DOUBT)
-                continue
-            # The ARC keeps the evidence, so that the next push need not read its crate.
-            source: Source | None = None
-            if evidence.values:
-                source = replace(evidence.source, url=pulled_from.get(identifier, ""), basis=None)
-            call = partial(reading.crate_from, found.content, identifier)
-            try:
-                made = Submission(await self._sandbox.run(call, len(found.content)), source=source)
-            except SourceError as error:
-                made = Submission(failure=str(error), identifier=identifier)
-            yield key, position, made
+
+def _bases_in(body: bytes) -> dict[Position, str]:
+    """That of the whole file, and if it is a JSON array that of each entry."""
+    texts: dict[Position, bytes] = {None: body}
+    with suppress(msgspec.DecodeError, RecursionError):
+        texts.update(enumerate(map(bytes, msgspec.json.decode(body, type=list[msgspec.Raw]))))
+    return {position: basis_of(Document(_LIST, text)) for position, text in texts.items()}
 
 
-def _findings_in(body: bytes) -> list[tuple[Position, _Finding]]:
-    """Runs in the sandbox."""
-    if entries := entries_of(Document(_LIST, body)):
-        return [(number, one) for number, entry in enumerate(entries) for one in _in_entry(entry)]
-    findings = list(_read(body, page.read_list, None)) or [_no_dataset(None)]
-    return list(enumerate(findings)) if len(findings) > 1 else [(None, findings[0])]
+def _findings_in(body: bytes, known: Container[Position]) -> _Findings:
+    """Runs in the sandbox, which alone loads the parsers."""
+    from arcdock.sources.formats import page
+    from arcdock.sources.protocols.web import entries_of
 
-
-def _in_entry(entry: Record) -> list[_Finding]:
-    body = entry.body or b"null"
-    return list(_read(body, entry.format, entry.url)) or [_no_dataset(json.loads(body))]
+    findings: list[tuple[Position, _Finding]] = []
+    for number, entry in enumerate(entries := entries_of(Document(_LIST, body)) or ()):
+        if number not in known:
+            text = entry.body or b"null"
+            found = list(_read(text, entry.format, entry.url)) or [_no_dataset(json.loads(text))]
+            findings += [(number, one) for one in found]
+    if entries:
+        return findings, True
+    found = list(_read(body, page.read_list, None)) or [_no_dataset(None)]
+    return list(enumerate(found)) if len(found) > 1 else [(None, found[0])], False
 
 
 def _no_dataset(entry: object) -> _Finding:
@@ -120,7 +189,7 @@ def _no_dataset(entry: object) -> _Finding:
 def _read(body: bytes, format: Format, url: str | None) -> Iterator[_Finding]:
     document = Document(_LIST, body, listed_as=_LIST, is_linked=True)
     try:
-        findings = reading.read(document, format, None, "")
+        findings = reading.read(document, format, None, basis_of(document))
     except SourceError as error:
         findings = [error]
     assert not isinstance(findings, Signpost)

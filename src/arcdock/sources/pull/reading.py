@@ -2,28 +2,23 @@
 
 import pickle
 import re
-from collections.abc import Iterable
 
 import msgspec
 from msgspec.structs import replace
 
 from arcdock.contracts.submission import Source
 from arcdock.crate.graph import Graph
-from arcdock.crate.nodes import ROOT_ID, Node
+from arcdock.crate.nodes import Node
 from arcdock.dataset.description import describe
 from arcdock.dataset.identifiers import doi_in, is_url
-from arcdock.dataset.text import is_placeholder
 from arcdock.dataset.to_crate import crate_of
 from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.identity.assigning import Described
-from arcdock.sources.identity.evidence import Evidence
-from arcdock.sources.identity.known import Values, digest_of
+from arcdock.sources.identity.evidence import Evidence, digest_of, key_of, usable
+from arcdock.sources.identity.known import basis_of_one_in
 from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
 
 _HTML = re.compile(rb"<(?:!doctype html|html|head|script)[\s>]", re.IGNORECASE)
-_NOT_ASSIGNED = re.compile(r"in\W?press|tb[ad]|unknown|pending", re.IGNORECASE)
-# Of each kind. With a URL of 4,000 characters they still fit into what an ARC keeps of its source.
-_VALUES_BYTES = 1500
 
 
 def read(
@@ -31,23 +26,29 @@ def read(
 ) -> list[Described | SourceError] | Signpost:
     """Each dataset of a record, or why it cannot be read."""
     findings = format(document)
-    url = document.listed_as
-    # Only an ARC that is all of its record may vouch for that record's being unchanged.
-    source = Source(url, document.etag, document.last_modified, basis)
-    if len(findings) > 1:
-        source, record_id = Source(url), None
+    source = Source(document.listed_as, document.etag, document.last_modified, basis)
+    is_alone = len(findings) == 1
     # A page that describes one dataset is that dataset's landing page.
-    page = url if len(findings) == 1 and _is_landing_page(document) else None
+    page = document.listed_as if is_alone and _is_landing_page(document) else None
     found: list[Described | SourceError] = []
     for one in findings:
         if isinstance(one, Signpost):
             return one
-        found.append(
-            one if isinstance(one, SourceError) else _described(one, source, record_id, page)
-        )
-    if sum(isinstance(one, Described) for one in found) < 2:
+        if isinstance(one, SourceError):
+            found.append(one)
+        else:
+            found.append(_described(one, source, record_id if is_alone else None, page))
+    datasets = [one.evidence.source.digest for one in found if isinstance(one, Described)]
+    # A record with a fault has to be read each time, so that the fault is reported each time.
+    basis = basis_of_one_in(len(set(datasets)), basis) if len(datasets) == len(found) else ""
+    if len(found) < 2:
         return found
-    return [_as_entry(one) if isinstance(one, Described) else one for one in found]
+    return [
+        _one_of_several(one, basis, is_entry=len(datasets) > 1)
+        if isinstance(one, Described)
+        else one
+        for one in found
+    ]
 
 
 def crate_from(content: bytes, identifier: str) -> bytes:
@@ -68,9 +69,9 @@ def _described(
     if isinstance(found, dict):
         found = Linked(found, Graph([found]))
     if isinstance(found, Crate):
-        own = _usable([found.identifier])
+        own = usable([found.identifier])
         source = replace(source, identifiers=own, digest=digest_of(found.utf8))
-        return Described(Evidence(source, ""), found.utf8, found.identifier)
+        return Described(Evidence(source), found.utf8, found.identifier)
     graph, node = found.graph, found.node
     try:
         dataset, stated = describe(graph, node, ""), _stated(graph, node)
@@ -83,17 +84,36 @@ def _described(
     links += filter(is_url, graph.links(node, "mainEntityOfPage"))
     identifiers = sorted(filter(None, [*stated, record_id]), key=lambda text: not doi_in(text))
     digest = digest_of(msgspec.json.encode([dataset, sorted(identifiers)]))
-    source = replace(source, identifiers=_usable(identifiers), links=_usable(links), digest=digest)
+    foreign = _foreign_dois(dataset.doi, [*stated, *links])
+    identifiers = [one for one in identifiers if one not in foreign or one == record_id]
+    links = [one for one in links if one not in foreign]
+    if dataset.doi and not any(map(doi_in, identifiers + links)):
+        links.append(dataset.doi)
+    if not identifiers:
+        pages = {key_of(url) for url in (source.url, *graph.links(node, "url"))}
+        own = (id for id in graph.links(node, "@id") if is_url(id) and not doi_in(id))
+        # An `@id` that is the address of a page passes to the next dataset on that page.
+        identifiers = [id for id in own if key_of(id.partition("#")[0]) not in pages]
+    source = replace(source, identifiers=usable(identifiers), links=usable(links), digest=digest)
     # Only now, since the digest is the same for the copies of a dataset on several pages.
     dataset = replace(dataset, url=dataset.url or page)
-    return Described(Evidence(source, dataset.name or ""), pickle.dumps(dataset))
+    return Described(Evidence.of(dataset, source, record_id or ""), pickle.dumps(dataset))
 
 
-def _as_entry(found: Described) -> Described:
-    """Gives one of a page's several datasets an address of its own."""
+def _one_of_several(found: Described, basis: str, *, is_entry: bool) -> Described:
+    """Each of a page's several datasets gets an address of its own."""
     source = found.evidence.source
-    source = replace(source, url=f"{source.url}#{source.digest}")
+    url = f"{source.url}#{source.digest}" if is_entry else source.url
+    source = replace(source, url=url, basis=basis or None)
     return replace(found, evidence=replace(found.evidence, source=source))
+
+
+def _foreign_dois(own: str | None, values: list[str]) -> set[str]:
+    """Those that name other works. Of several that may be the dataset's own, none is left out."""
+    dois = {value: doi.lower() for value in values if (doi := doi_in(value))}
+    if own is None and len(set(dois.values())) > 1:
+        return set()
+    return {value for value, doi in dois.items() if doi != (own or "").lower()}
 
 
 def _stated(graph: Graph, dataset: Node) -> list[str]:
@@ -101,44 +121,3 @@ def _stated(graph: Graph, dataset: Node) -> list[str]:
     nodes = graph.nodes(dataset, "identifier", text_as="value")
     found = (graph.text(node, "value") or graph.links(node, "url", "@id")[:1] for node in nodes)
     return [text if isinstance(text, str) else text[0] for text in found if text]
-
-
-def _usable(values: Iterable[str]) -> tuple[str, ...]:
-    kept, room = [], _VALUES_BYTES
-    for value in dict.fromkeys(values):
-        if is_placeholder(value) or _NOT_ASSIGNED.fullmatch(value):
-            continue
-        if (size := len(msgspec.json.encode(value))) <= room:
-            kept.append(value)
-            room -= size
-    return tuple(kept)
-
-
-def values_in(stored: bytes, *, was_pulled: bool) -> tuple[str, Values]:
-    """A stored crate's hash, and how it names its dataset."""
-    # They are slow to load, and most pulls do without.
-    from arcdock.crate.fingerprint import fingerprint
-    from arcdock.crate.payload import read_crate
-
-    crate = read_crate(stored)
-    graph = Graph(crate.graph, context=crate.context)
-    root = graph.by_id[ROOT_ID]
-    identifiers = [crate.identifier, *_stated(graph, root)]
-    links = graph.links(root, "url", "sameAs", "mainEntityOfPage")
-    for comment in graph.nodes(root, "comment"):
-        name, text = (graph.text(comment, "name") or "").lower(), graph.text(comment, "text") or ""
-        if name in ("url", "landing page"):
-            links.append(text)
-        elif name in ("doi", "other identifiers"):
-            identifiers += text.split("; ")
-    if not was_pulled:
-        # A harvester makes its identifier up. It names the landing page as a table's output, and
-        # the dataset's own DOI as a publication with the dataset's title.
-        for cited in graph.nodes(root, "citation"):
-            if graph.text(cited, "headline", "name") in (crate.name, None):
-                identifiers += _stated(graph, cited) + graph.links(cited, "@id", "sameAs", "url")
-        identifiers = list(filter(doi_in, identifiers))
-        outputs = (node for node in graph.by_id.values() if "URI" in graph.types(node))
-        links += [text for node in outputs for text in graph.texts(node, "name")]
-    links = [link for link in links if is_url(link) or doi_in(link)]
-    return fingerprint(crate).hash, (_usable(identifiers), _usable(links))

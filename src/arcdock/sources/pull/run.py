@@ -1,23 +1,25 @@
 """One pull, for the command and the service: an RDI's records as the submissions of a harvest."""
 
 import asyncio
+import dataclasses
 import time
 from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, closing
 from functools import partial
-from itertools import islice
+from itertools import batched, islice
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from arcdock.contracts.submission import Submission
+from arcdock.contracts.submission import Source, Submission
 from arcdock.sources.fallbacks.readers import Fallbacks, fallbacks_for
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.identity.adoption import adopt
 from arcdock.sources.identity.assigning import Described, Identities
-from arcdock.sources.identity.known import KnownArc, KnownArcs
+from arcdock.sources.identity.evidence import Evidence
+from arcdock.sources.identity.known import MOST_ASKED, KnownArcs, Question
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.listing import Listing
 from arcdock.sources.pull.results import Found, Summary
@@ -78,19 +80,17 @@ class Pull:
         summary: Summary,
         fallbacks: Fallbacks | None = None,
     ) -> None:
-        self._sessions = [SiteSession(site, web, sandbox) for site in sites]
+        self._sessions = [SiteSession(dataclasses.replace(one), web, sandbox) for one in sites]
         self._arcs = arcs
         self._sandbox = sandbox
         self._summary = summary
         self._fallbacks = fallbacks or Fallbacks(summary)
-        self._deferred: list[tuple[Record, Site, list[KnownArc], Deferred]] = []
+        self._deferred: list[tuple[Visitor, Site, Deferred]] = []
         self._identities = Identities()
         self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
     async def submissions(self) -> AsyncGenerator[Found | None]:
         with closing(self._identities), closing(Listing()) as listing:
-            async for arcs in self._arcs.pages():
-                self._identities.add(arcs)
             for session in self._sessions:
                 async with aclosing(listing.pages(session)) as pages:
                     async for page in pages:
@@ -105,87 +105,119 @@ class Pull:
                 yield found
             async for found in self._waiting(is_last=True):
                 yield found
+        sites = [session.site for session in self._sessions]
+        patterns = dict.fromkeys(pattern for site in sites for pattern in site.exclude)
+        matched = {pattern for site in sites for pattern in site.matched}
+        self._summary.idle_patterns = [one for one in patterns if one not in matched]
 
     async def _visits(
         self, records: Sequence[Record], session: SiteSession
     ) -> AsyncGenerator[Found | None]:
-        """A few at once. New pages go first, then those longest unseen: pulls that run out of
-        time still get round."""
-        needs = []
-        for record in records:
-            arcs = self._identities.arcs_from(record.url) if record.body is None else []
-            needs.append((arcs[0].metadata.last_seen.timestamp() if arcs else 0, record))
-            await asyncio.sleep(0)
+        """A few at once. New pages go first, then those that have not been seen for the longest
+        time, so that pulls which run out of time still reach every page in turn."""
+        site, needs = session.site, []
+        wanted = (one for one in records if not (one.id and site.excludes(one.id)))
+        for some in batched((self._shown_record(one, session) for one in wanted), MOST_ASKED):
+            self._identities.add(await self._arcs.find(Question([one.url for one, _ in some])))
+            for record, allowed in some:
+                arcs = self._identities.arcs_from(record.url) if record.body is None else []
+                needs.append((arcs[0].last_seen.timestamp() if arcs else 0, record, allowed))
         needs.sort(key=lambda need: need[0])
-        started = (self._start(record, session) for _, record in needs)
+        started = (self._start(record, allowed) for _, record, allowed in needs)
         running = deque(islice(started, _AT_ONCE))
         try:
             while running:
-                record, arcs, task = running[0]
+                visitor, task = running[0]
                 result = await task
                 running.popleft()
                 running.extend(islice(started, 1))
                 if callable(result):
-                    self._deferred.append((record, session.site, arcs, result))
+                    self._deferred.append((visitor, site, result))
                     yield None
                     continue
-                for found in await self._take(record, session.site, arcs, result) or [None]:
+                async for found in self._take(visitor, site, result):
                     yield found
+                yield None
                 if time.monotonic() >= self._checkpoint:
                     async for found in self._waiting(is_last=False):
                         yield found
         finally:
-            for *_, task in running:
+            for _, task in running:
                 task.cancel()
-            await asyncio.gather(*(task for *_, task in running), return_exceptions=True)
+            await asyncio.gather(*(task for _, task in running), return_exceptions=True)
 
     async def _batched(self) -> AsyncIterator[Found | None]:
         """The records that wait for a model's batch."""
         if asking := self._fallbacks.asking:
             async for _ in asking.await_batches():
                 yield None
-        for record, site, arcs, result in self._deferred:
-            for found in await self._take(record, site, arcs, await result()):
+        for visitor, site, result in self._deferred:
+            async for found in self._take(visitor, site, await result()):
                 yield found
 
-    def _start(
-        self, record: Record, session: SiteSession
-    ) -> tuple[Record, list[KnownArc], asyncio.Task[Visit | Deferred]]:
+    def _shown_record(self, record: Record, session: SiteSession) -> tuple[Record, SiteSession]:
+        """The record under the URL that its ARC may keep, and the session that may fetch it."""
         if record.body is None:
             allowed = (one for one in (session, *self._sessions) if one.site.covers(record.url))
             session = next(allowed, session)
         if record.body is not None or record.url == session.site.url:
-            # Its URL is made of the source's own, which may hold a key.
+            # The record's URL is made of the source's own, which may hold a key.
             record = replace(record, url=session.site.shown(record.url))
-        arcs = self._identities.arcs_from(record.url)
-        visitor = Visitor(record, session, next(iter(arcs), None), self._fallbacks)
-        return record, arcs, asyncio.create_task(visitor.visit())
+        return record, session
 
-    async def _take(
-        self, record: Record, site: Site, arcs: list[KnownArc], result: Visit
-    ) -> Sequence[Found | None]:
-        url = site.shown(record.url)
+    def _start(
+        self, record: Record, session: SiteSession
+    ) -> tuple[Visitor, asyncio.Task[Visit | Deferred]]:
+        arcs = self._identities.arcs_from(record.url)
+        visitor = Visitor(record, session, arcs, self._fallbacks)
+        return visitor, asyncio.create_task(visitor.visit())
+
+    async def _take(self, visitor: Visitor, site: Site, result: Visit) -> AsyncIterator[Found]:
+        url = site.shown(visitor.record.url)
         if result is Unread.UNCHANGED:
-            self._summary.datasets += 1
-            self._identities.keep(arcs[0])
-            return [Found(url, Submission(seen=arcs[0].identifier), arcs[0].identifier)]
+            for arc in visitor.unchanged:
+                if not self._is_left_out(arc.evidence, site):
+                    self._summary.datasets += 1
+                    self._identities.keep(arc)
+                    yield Found(url, Submission(seen=arc.identifier), arc.identifier)
+            return
         findings = [] if result is Unread.GONE else result
         datasets = [one for one in findings if isinstance(one, Described)]
         causes = [str(one) for one in findings if isinstance(one, SourceError)]
-        if datasets:
-            self._summary.datasets += len(datasets)
-            named = [(one, self._identities.identify(one)) for one in datasets]
-            crates = [await self._crate(one, name) for one, name in named if name]
-            return crates + [self._failure(url, cause) for cause in causes]
+        if not datasets:
+            for found in self._without_dataset(visitor, site, causes, result is Unread.GONE):
+                yield found
+            return
+        for one in datasets:
+            if not self._is_left_out(one.evidence, site):
+                self._summary.datasets += 1
+                if identifier := self._identities.identify(one):
+                    yield await self._crate(one, identifier)
+        for cause in causes:
+            yield self._failure(url, cause)
+
+    def _is_left_out(self, record: Evidence, site: Site) -> bool:
+        if is_excluded := site.excludes(*record.values):
+            # Otherwise a record that shares its DOI would seem to have it alone, and take its ARC.
+            self._identities.count(record)
+        return is_excluded
+
+    def _without_dataset(
+        self, visitor: Visitor, site: Site, causes: list[str], is_gone: bool
+    ) -> list[Found]:
+        record, arcs, url = visitor.record, visitor.arcs, site.shown(visitor.record.url)
         if url == site.shown(site.url):
             return [self._list_failure(url, (*causes, "It is no list, and holds no dataset")[0])]
-        if result is Unread.GONE:
-            return []
         active = [arc for arc in arcs if arc.is_active]
+        # A report must not name the page of an erased dataset, which is likely to fail by now.
+        if is_gone or (not active and self._identities.was_erased(record.url)):
+            return []
         if not (causes or active):
             self._summary.without_dataset += 1
             self._summary.note(url, _NO_DATASET)
             return []
+        if record.id:  # Another record may have the same id, which then identifies neither.
+            self._identities.count(Evidence(Source("", identifiers=(record.id,))))
         # Maintenance pages and login forms come with a 200, too.
         cause = (*causes, "It no longer describes a dataset")[0]
         for arc in active:
@@ -194,14 +226,18 @@ class Pull:
         return [self._failure(url, cause, name) for name in names] or [self._failure(url, cause)]
 
     async def _waiting(self, *, is_last: bool) -> AsyncIterator[Found]:
-        identities, is_whole = self._identities, self._summary.is_whole
-        await adopt(identities, self._arcs, self._sandbox, is_last=is_last, is_whole=is_whole)
-        for found, identifier, is_adopted in identities.resolved(only_new=not is_last):
+        identities, summary = self._identities, self._summary
+        await adopt(identities, self._arcs, is_last=is_last, is_cut=not summary.is_whole)
+        for found, identifier, arc, resembles in identities.resolved(only_new=not is_last):
             if identifier is None:
                 yield self._failure(self._shown(found), _IN_DOUBT)
-            else:
-                self._summary.adopted += is_adopted
-                yield replace(await self._crate(found, identifier), is_adopted=is_adopted)
+                continue
+            is_adopted = arc is not None and not (arc.source.url or arc.source.digest)
+            summary.adopted += is_adopted
+            if resembles:
+                summary.note_resemblance(identifier, resembles)
+            made = await self._crate(found, identifier)
+            yield replace(made, is_adopted=is_adopted, resembles=resembles)
         self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
     async def _crate(self, found: Described, identifier: str) -> Found:

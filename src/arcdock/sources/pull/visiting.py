@@ -1,9 +1,9 @@
 """Fetches and reads one record, unless it is sure to be unchanged."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from arcdock.sources.fallbacks.llm.question import Question, question_about
 from arcdock.sources.fallbacks.readers import Fallbacks
 from arcdock.sources.formats.page import is_html
 from arcdock.sources.identity.assigning import Described
-from arcdock.sources.identity.known import MAPPING_VERSION, KnownArc, basis_of
+from arcdock.sources.identity.known import MAPPING_VERSION, KnownArc, basis_of, made_from
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.session import SiteSession
 from arcdock.sources.records import Document, GoneError, Record, Signpost, SourceError
@@ -33,9 +33,15 @@ type Deferred = Callable[[], Awaitable[Visit]]
 class Visitor:
     record: Record
     session: SiteSession
-    # The one that the record gave last.
-    arc: KnownArc | None
+    # Those that have come from the record, the last seen first.
+    arcs: Sequence[KnownArc]
     fallbacks: Fallbacks
+
+    @cached_property
+    def unchanged(self) -> Sequence[KnownArc]:
+        """The ARCs that the record gave last, if all of them are still as it made them."""
+        basis = self.arcs and self.arcs[0].source.basis
+        return made_from(basis.partition("/")[0], self.arcs) if basis else ()
 
     async def visit(self) -> Visit | Deferred:
         if self.record.deleted:
@@ -69,7 +75,7 @@ class Visitor:
         return []
 
     async def _fetch(self, url: str) -> Document:
-        validators = self.arc.validators if self.arc else None
+        validators = self.unchanged[0].validators if self.unchanged else None
         site, accept = self.session.site, self.record.accept
         document = await self.session.web.fetch(
             site, url, validators, accept=accept, any_type=accept is not None
@@ -83,7 +89,7 @@ class Visitor:
         return await self._read(document, basis)
 
     def _was_made_from(self, basis: str) -> bool:
-        return bool(self.arc and self.arc.source and self.arc.source.basis == basis)
+        return bool(self.unchanged and made_from(basis, self.unchanged))
 
     async def _read(self, document: Document, basis: str) -> Visit:
         record, session = self.record, self.session

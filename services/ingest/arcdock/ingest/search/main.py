@@ -8,6 +8,7 @@ from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.ingest.search.adapters.backlog import MirroredBacklog, with_backlog_table
 from arcdock.ingest.search.adapters.catalog_state import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.search.adapters.sandboxed import SandboxedReader
+from arcdock.ingest.search.adapters.sqlite.evidence import SqliteEvidenceIndex
 from arcdock.ingest.search.adapters.sqlite.queries import SqliteSearchIndex
 from arcdock.ingest.search.adapters.sqlite.tables import SqliteIndexWriter
 from arcdock.ingest.search.rpc import CatalogLinesRpc, SearchRpc
@@ -32,6 +33,7 @@ class SearchFeature:
             Search(arcs.store, arcs.reading, service.rdis, service.settings.work_dir)
         )
         self.purge = search.indexing.purge
+        self.evidence, self.require_current = search.evidence, search.searching.require_current
         lines = CatalogReading(MirroredCatalogIndex(arcs.store), search.indexing, search.index)
         service.servicers += [
             SearchRpc(arcs.reading, search.searching, syncs.syncs),
@@ -48,6 +50,7 @@ class Search:
         self._file = IndexFile(work_dir / "search.sqlite")
         self._reader = SandboxedReader()
         self.index = SqliteSearchIndex(self._file)
+        self.evidence = SqliteEvidenceIndex(self._file)
         self.indexing = Indexing(store, backlog, self._reader, SqliteIndexWriter(self._file))
         self.searching = Searching(reading, self.indexing, backlog, self.index, rdis)
 

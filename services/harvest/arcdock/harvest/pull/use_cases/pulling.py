@@ -50,7 +50,7 @@ class Pulling:
         """The caller must hold the RDI's turn."""
         caller = Caller(CLIENT_ID, frozenset({rdi}))
         await self._fail_interrupted(rdi)
-        key, summary = uuid.uuid4().hex, Summary()
+        key, summary = uuid.uuid4().hex, Summary(rdi)
         harvest = await patiently(partial(self._opening.open, caller, rdi, idempotency_key=key))
         submit = partial(self._submitting.submit, caller, harvest.harvest_id, brief=True)
         try:

@@ -24,7 +24,7 @@ _INDEX = Table("search_index", key=("id",), values=("token",))
 
 
 def _state_of(arc: Arc) -> bytes:
-    page = arc.source and arc.source.url
+    page = arc.source and (arc.source.url, arc.source.digest)
     state = (arc.revision, arc.fingerprint.hash, arc.status, arc.sync.state, arc.sync.url, page)
     return blake2s(msgspec.json.encode(state), digest_size=8).digest()
 

@@ -13,6 +13,7 @@ from arcdock.dataset.summary import Summary, summary_of
 from arcdock.ingest.search.model.extents import Rectangle, Span, rectangles_of, span_of
 from arcdock.ingest.search.model.words import Tokens, tokens_of
 from arcdock.kernel.compression import unpack
+from arcdock.sources.identity.evidence import Evidence
 
 _GIVEN_NAME = re.compile(r"[^\W\d]+")
 
@@ -31,6 +32,7 @@ class Description(Struct, frozen=True):
     tokens: Tokens
     rectangles: list[Rectangle]
     spans: list[Span]
+    evidence: Evidence
 
 
 class UnreadCrateError(Exception):
@@ -56,6 +58,7 @@ def _description(crate: StoredCrate, dataset: Dataset) -> Description:
         tokens_of(crate.arc_id, crate.identifier, crate.name, summary, _searchable(dataset)),
         [rectangle for box in boxes for rectangle in rectangles_of(box)],
         list(filter(None, map(span_of, summary.periods))),
+        Evidence.of_crate(dataset),
     )
 
 

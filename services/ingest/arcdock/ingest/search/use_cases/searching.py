@@ -122,6 +122,10 @@ class Searching:
             for name in sorted(known.keys() | unread.keys())
         ]
 
+    async def require_current(self, rdis: frozenset[str]) -> None:
+        """Waits as long as a search does until the index has read each ARC of these RDIs."""
+        await self._require_current(rdis, time.monotonic() + _SEARCH_WAIT_SECONDS)
+
     async def _summary(self, arc: Arc) -> Summary | None:
         if (summary := await self._index.summary(arc)) is not None:
             return summary

@@ -8,6 +8,7 @@ import msgspec
 from arcdock.dataset import catalog
 from arcdock.dataset.summary import Expected
 from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.search.adapters.sqlite import evidence
 from arcdock.ingest.search.model.description import Description
 from arcdock.store.index_file import Connection, IndexFile
 
@@ -15,7 +16,7 @@ from arcdock.store.index_file import Connection, IndexFile
 EXTENT_BITS = 24
 LACK_BITS = {expected: 1 << number for number, expected in enumerate(Expected)}
 
-_SCHEMA = """
+_SCHEMA = f"""
 CREATE TABLE arcs (
     id INTEGER PRIMARY KEY, arc_id UNIQUE, rdi, identifier, status, sync, repository, page,
     content, doi, lacks
@@ -29,6 +30,7 @@ CREATE TABLE places (id INTEGER PRIMARY KEY, west, east, south, north);
 CREATE TABLE periods (id INTEGER PRIMARY KEY, first, last);
 CREATE VIRTUAL TABLE places_tree USING rtree_i32(id, west, east, south, north);
 CREATE VIRTUAL TABLE periods_tree USING rtree_i32(id, first, last);
+{evidence.SCHEMA}
 CREATE TABLE state (token, release, holds_erased);
 """
 # Another release may read the same crate differently.
@@ -107,6 +109,7 @@ def _put(db: Connection, arcs: Sequence[Arc], descriptions: Mapping[str, Descrip
         )
         if description := descriptions.get(arc.arc_id):
             new[_describe(db, arc, description)] = description.tokens
+        evidence.put(db, arc, description.evidence if description else None)
     # Last and in order, or FTS5 would write a segment for each ARC.
     rows = [(id, *tokens) for id, tokens in sorted(new.items())]
     db.executemany("DELETE FROM texts WHERE rowid = ?", [row[:1] for row in rows])
@@ -138,6 +141,7 @@ def _describe(db: Connection, arc: Arc, description: Description) -> int:
 def _erase(db: Connection, arcs: Sequence[Arc]) -> None:
     for arc in arcs:
         if id := _without_extents(db, arc):
+            evidence.delete(db, id)
             for table in ("arcs", "descriptions", "texts"):
                 db.execute(f"DELETE FROM {table} WHERE rowid = ?", (id,))
             db.execute("UPDATE state SET holds_erased = 1")

@@ -1,0 +1,133 @@
+"""Finds the stored ARCs of records, and recognises an erased dataset under another identifier."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from arcdock.contracts.submission import Source
+from arcdock.dataset.from_crate import described
+from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.ports import ArcStore
+from arcdock.ingest.identity.model import digest, digests_of, erased_signs, signs_in, upload_signs
+from arcdock.ingest.identity.ports import EvidenceIndex, SourceIndex
+from arcdock.kernel.caller import Caller
+from arcdock.kernel.errors import InvalidError, UnavailableError
+from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.rdis import KnownRdis
+from arcdock.sources.identity.evidence import (
+    Evidence,
+    arc_signs,
+    is_address,
+    keys_of_page,
+    keys_to_look_up,
+    names_for,
+    record_signs,
+)
+from arcdock.sources.identity.known import MOST_ASKED, KnownArc, Question
+from arcdock.sources.identity.sameness import Signs, same_dataset
+
+_ERASURE_WAIT_SECONDS = 10
+_MOST_VALUES = 1000
+
+
+@dataclass
+class Recognising:
+    _store: ArcStore
+    _sources: SourceIndex
+    _evidence: EvidenceIndex
+    # Returns once the search index has read each ARC of these RDIs.
+    _require_current: Callable[[frozenset[str]], Awaitable[None]]
+    _rdis: KnownRdis
+
+    async def find(self, caller: Caller, rdi: str, question: Question) -> list[KnownArc]:
+        rdi = self._rdis.admit(caller, rdi)
+        lists = (question.urls, question.bases, question.records)
+        if any(one[MOST_ASKED:] for one in lists) or any(
+            record.values[_MOST_VALUES:] for record in question.records
+        ):
+            text = f"Ask for at most {MOST_ASKED} of each, with {_MOST_VALUES} values in a record"
+            raise InvalidError.at(type="too_long", msg=text)
+        await self._sources.refresh()
+        found = {
+            arc.identifier: _known(arc, Evidence(Source(""), arc.name or ""))
+            for arc in self._sources.made_from(rdi, question.urls, question.bases)
+        }
+        if records := question.records:
+            await self._require_current(frozenset([rdi]))
+            keys, arc_ids = await asyncio.to_thread(_to_look_up, rdi, records)
+            found |= {arc.identifier: arc for arc in await self._indexed(rdi, keys, arc_ids)}
+        return [*found.values(), *self._erased_at(rdi, question.urls)]
+
+    async def digests_to_keep(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
+        """For an ARC that is about to be erased: a key, and its signs' digests under that key."""
+        if arc.status is ArcStatus.ERASED:
+            return (arc.erasure.key, arc.erasure.signs) if arc.erasure else ("", ())
+        key, of_crate = secrets.token_hex(16), Evidence(Source(""), arc.name or "")
+        for _, crate in await self._store.with_attachments([arc.arc_id]):
+            if crate:
+                of_crate = await asyncio.to_thread(evidence_in, crate)
+        signs = erased_signs(arc.identifier, of_crate.beside(arc.source))
+        # An erasure must not fail with an index. Without one, it blocks too much, never too little.
+        with suppress(UnavailableError, TimeoutError):
+            async with asyncio.timeout(_ERASURE_WAIT_SECONDS):
+                await self._require_current(frozenset([arc.rdi]))
+                key = next(iter(self._sources.erasure_keys(arc.rdi)), key)
+                signs = signs.without(await self._shared_with_others(arc, signs))
+        return key, digests_of(key, signs)
+
+    def has_erased(self, rdi: str) -> bool:
+        with suppress(UnavailableError):  # Uploads do not depend on the index.
+            return bool(self._sources.erasure_keys(rdi))
+        return False
+
+    def is_erased(self, rdi: str, identifier: str, upload: Evidence) -> bool:
+        """Whether it would have adopted an ARC that is erased, and not allowed again."""
+        plain = upload_signs(identifier, upload)
+        for key in self._sources.erasure_keys(rdi):
+            signs = signs_in(digests_of(key, plain))
+            for arc in self._sources.erased_with(rdi, signs.keys):
+                if arc.erasure and same_dataset(signs, signs_in(arc.erasure.signs)):
+                    return True
+        return False
+
+    async def _indexed(
+        self, rdi: str, keys: Collection[str], arc_ids: Collection[str] = ()
+    ) -> list[KnownArc]:
+        of_crates = await self._evidence.find(rdi, keys, arc_ids)
+        arcs = (arc for arc in self._sources.arcs(of_crates) if arc.status is not ArcStatus.ERASED)
+        return [_known(arc, of_crates[arc.arc_id]) for arc in arcs if arc.rdi == rdi]
+
+    async def _shared_with_others(self, erased: Arc, signs: Signs) -> set[str]:
+        """Such a key, a collection's DOI for one, must not block the other datasets."""
+        shared: set[str] = set()
+        for arc in await self._indexed(erased.rdi, signs.keys):
+            other = arc_signs(arc.identifier, arc.evidence)
+            has_other_texts = (other.title, other.description) != (signs.title, signs.description)
+            is_another = arc.source.digest or (has_other_texts and not arc.is_left_behind)
+            if is_another and arc.identifier != erased.identifier:
+                shared |= other.keys | record_signs(arc.evidence).keys
+        return {key for key in shared if not is_address(key)}
+
+    def _erased_at(self, rdi: str, urls: Sequence[str]) -> Iterator[KnownArc]:
+        for key in self._sources.erasure_keys(rdi):
+            for url in urls:
+                digests = [digest(key, one) for one in keys_of_page(url)]
+                for arc in self._sources.erased_with(rdi, digests)[:1]:
+                    yield KnownArc("", arc.status.value, arc.last_seen, Evidence(Source(url)))
+
+
+def evidence_in(crate: bytes) -> Evidence:
+    return Evidence.of_crate(described(crate))
+
+
+def _to_look_up(rdi: str, records: Sequence[Evidence]) -> tuple[set[str], set[str]]:
+    """The records' keys, and the ids of the ARCs whose identifiers they might take."""
+    keys = {key for record in records for key in keys_to_look_up(record_signs(record))}
+    names = (name for record in records for name in names_for(record, lambda _: False))
+    return keys, {arc_id_of(name, rdi) for name in names}
+
+
+def _known(arc: Arc, of_crate: Evidence) -> KnownArc:
+    return KnownArc(arc.identifier, arc.status.value, arc.last_seen, of_crate.beside(arc.source))
