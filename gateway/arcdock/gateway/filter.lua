@@ -183,6 +183,7 @@ local function replace_body(handle, status, body, content_type)
   headers:replace("content-type", content_type or "application/json")
   headers:replace("content-length", tostring(#body))
   handle:body(true):setBytes(answers_head(handle) and "" or body)
+  if answers_head(handle) then handle:headers():remove("content-length") end -- setBytes made it 0.
 end
 
 local function show_notice(handle, status, name)

@@ -5,7 +5,7 @@ import pytest
 
 from arcdock.harvest.attention.main import recipients_of
 from arcdock.harvest.attention.model.rhythm import missed_interval
-from arcdock.harvest.attention.settings import AttentionSettings
+from arcdock.harvest.settings import AttentionSettings
 
 MONDAY = datetime(2025, 3, 3, 3, tzinfo=UTC)
 DAY, HOUR, MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)

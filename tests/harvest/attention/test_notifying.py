@@ -5,8 +5,8 @@ import pytest
 
 from arcdock.harvest.attention.main import recipients_of
 from arcdock.harvest.attention.model.item import Item, Kind
-from arcdock.harvest.attention.settings import AttentionSettings
 from arcdock.harvest.attention.use_cases.notifying import Notifying
+from arcdock.harvest.settings import AttentionSettings
 from tests.support import inboxes
 from tests.support.fakes import FakeClock, FakeDocuments
 

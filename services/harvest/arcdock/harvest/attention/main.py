@@ -11,14 +11,13 @@ from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
 from arcdock.harvest.attention.model.item import Noted, merged
 from arcdock.harvest.attention.ports import Recipient
 from arcdock.harvest.attention.rpc import AttentionRpc
-from arcdock.harvest.attention.settings import AttentionSettings
 from arcdock.harvest.attention.use_cases.finding import Finding
 from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.attention.use_cases.notifying import Notifying
 from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.pull.main import PullFeature
-from arcdock.harvest.settings import HarvestSettings
+from arcdock.harvest.settings import AttentionSettings, HarvestSettings
 from arcdock.settings.shared import PREFIX
 from arcdock.store.documents import Schema
 from arcdock.wiring.service import Service

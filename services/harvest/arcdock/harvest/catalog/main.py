@@ -6,12 +6,11 @@ from arcdock.harvest.catalog.adapters.folder import Folder
 from arcdock.harvest.catalog.adapters.grpc_arcs import GrpcCatalogArcs
 from arcdock.harvest.catalog.ports import Publication, Target
 from arcdock.harvest.catalog.rpc import CatalogRpc
-from arcdock.harvest.catalog.settings import CatalogSettings
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
-from arcdock.harvest.settings import HarvestSettings
+from arcdock.harvest.settings import CatalogSettings, HarvestSettings
 from arcdock.store.documents import Schema, keep_highest
 from arcdock.wiring.service import Service
 from arcdock.wiring.storage import Storage

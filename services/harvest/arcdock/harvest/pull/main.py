@@ -9,10 +9,9 @@ from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.pull.adapters.pulls import Pulls
 from arcdock.harvest.pull.rpc import SourcesRpc
-from arcdock.harvest.pull.settings import PullSettings, SourceSettings
 from arcdock.harvest.pull.use_cases.pulling import Pulling
 from arcdock.harvest.pull.use_cases.timetable import ScheduledSite, Timetable
-from arcdock.harvest.settings import HarvestSettings
+from arcdock.harvest.settings import HarvestSettings, PullSettings, SourceSettings
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnknownRdiError
 from arcdock.kernel.rdis import KnownRdis
