@@ -35,7 +35,7 @@ def test_each_action_is_recorded_once_with_its_reason(stack, rdi, tmp_path):
         ("revert", approved, "To revert"),
         ("erase", arc_id, "To erase"),
         ("allow", arc_id, "To allow"),
-        ("dismiss", item["id"], f"To {item['id']}"),
+        ("dismiss", f"{item['kind']} {item['harvest_id']}", f"To {item['id']}"),
     ]
     assert {one["state"] for one in listed} == {"DONE"}
     assert cli("actions", arc_id).stdout.count(arc_id) == 2

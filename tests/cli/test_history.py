@@ -17,7 +17,7 @@ def test_a_bad_night_from_check_to_revert(cli, rdi):
     compared = cli.suggested(shown, "See what changed")
     assert said in compared.output
     assert said in cli("arcs", "diff", "a", "--rdi", rdi).output
-    assert "1 ARC reverted" in cli.suggested(compared, "takes it back").output
+    assert "1 ARC has its earlier content again." in cli.suggested(compared, "takes it back").output
     assert "REVERTED" in cli("harvests", "list", "--rdi", rdi).output
 
     assert cli("arcs", "crate", "a", "--rdi", rdi).stdout_bytes == good
@@ -27,6 +27,18 @@ def test_a_bad_night_from_check_to_revert(cli, rdi):
     assert "Reverted" in cli("push", "-", "--rdi", rdi, stdin=blank, code=1).output
     cli.suggested(cli("arcs", "show", "a", "--rdi", rdi), "Lift it")
     cli("push", "-", "--rdi", rdi, stdin=blank)
+
+
+def test_a_revert_that_restores_nothing_fails_and_leads_to_one_that_does(cli, rdi):
+    nights = [crate("a", description="Wheat"), crate("a"), crate("a", version=2)]
+    _, bad, _ = (cli("push", "-", "--rdi", rdi, "--json", stdin=one).stdout for one in nights)
+    failed = cli("harvests", "revert", json.loads(bad)["harvest_id"], code=1).output
+    assert "Nothing is restored." in failed and "a stays: it has changed since" in failed
+    preview = cli(*failed.split("`")[1].split()[1:])
+    assert "a would get its earlier content back" in preview.output
+    assert cli("arcs", "crate", "a", "--rdi", rdi).stdout_bytes == nights[2]
+    cli.suggested(preview, "Do it with")
+    assert cli("arcs", "crate", "a", "--rdi", rdi).stdout_bytes == nights[0]
 
 
 def test_erase_asks_first_and_the_feed_tells_of_it(cli, rdi):

@@ -31,6 +31,7 @@ ROUTES = {
     "POST /v3/arcs": RDI_ONLY,
     "GET /v3/arcs": RDI_ONLY,
     "GET /v3/completeness": RDI_ONLY,
+    "GET /v3/rejections": RDI_ONLY,
     "POST /v3/matches": RDI_ONLY,
     "GET /v3/arcs/{arc_id}": RDI_SEES,
     "GET /v3/arcs/{arc_id}/crate": RDI_SEES,
@@ -88,6 +89,7 @@ METHODS = {
     **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
     **dict.fromkeys(["RunSources", "PauseSources", "ResumeSources"], OPERATOR_ONLY),
     "GetCompleteness": RDI_ONLY,
+    "ListRejections": RDI_ONLY,
     "FindArcs": RDI_ONLY,
     **dict.fromkeys(["CheckArc", "CheckFile", "AuditArcs"], RDI_ONLY),
     **dict.fromkeys(["GetArc", "GetCrate", "ResyncArc", "GetCatalog"], RDI_SEES),
@@ -108,7 +110,14 @@ READING_METHODS = {
     *("GetStatus", "GetConverter", "GetRights", "ListCauses", "ListSources", "GetCatalog"),
     *("GetArc", "GetCrate", "ListArcs", "CountArcs", "CheckArc", "CheckFile", "GetCompleteness"),
     *("GetHarvest", "ListHarvests", "ListHarvestArcs", "GetHarvestSync", "FindArcs"),
-    *("ListRevisions", "GetRevision", "DiffRevisions", "DiffCrate", "ListChanges"),
+    *(
+        "ListRevisions",
+        "GetRevision",
+        "DiffRevisions",
+        "DiffCrate",
+        "ListChanges",
+        "ListRejections",
+    ),
     *("GetOpenApi", "GetPage", "GetAsset", *PROBES),
 }
 READERS = ("reader", "reader of all")

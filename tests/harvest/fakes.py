@@ -45,13 +45,14 @@ class InProcessArcs:
     def __getattr__(self, name):
         return partial(getattr(self._ingest.harvested, name), OPERATOR)
 
-    async def revert(self, harvest, identifiers):
-        named = harvest.rdi, harvest.harvest_id, harvest.reversal.operator
-        return await self._ingest.undoing.revert(OPERATOR, *named, identifiers)
+    async def revert_contents(self, revert, identifiers):
+        return await self._ingest.undoing.contents(OPERATOR, revert, identifiers)
 
-    async def unmark(self, harvest, identifiers):
-        named = harvest.rdi, harvest.harvest_id
-        return await self._ingest.undoing.unmark(OPERATOR, *named, identifiers)
+    async def revert_statuses(self, revert, identifiers):
+        return await self._ingest.undoing.statuses(OPERATOR, revert, identifiers)
+
+    async def returned(self, harvest):
+        return await self._ingest.harvested.returned(OPERATOR, harvest.harvest_id, "")
 
     async def counts(self):
         return await self._ingest.reading.counts(OPERATOR, "")

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from arcdock.contracts.counts import ArcCounts, Tally
 from arcdock.contracts.history import Loss
@@ -100,6 +100,15 @@ class FakeArcIndex:
         return self._identifiers(
             after, lambda arc: harvest_id in arc.marks and arc.marks[harvest_id].outcome is outcome
         )[skip : skip + limit]
+
+    async def returned(self, harvest_id, after, limit):
+        message = f"Received again in {harvest_id}"
+        return self._identifiers(
+            after, lambda arc: any(event.message == message for event in arc.events)
+        )[:limit]
+
+    async def total(self, matching):
+        return len(await self.page(replace(matching, converter_below=0), ("", ""), None))
 
     async def unseen(self, query):
         rdi, harvest_id, since, status, after, limit = astuple(query)

@@ -1,6 +1,7 @@
 """Revisions, reverts and erasures on fakes: expiry, repetition, and work that comes late."""
 
 from functools import cache
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -94,15 +95,14 @@ async def test_nights_are_reverted_from_the_last_backwards_and_once(world, inges
             await send(ingest, version)
 
 
-async def test_a_revert_that_was_interrupted_is_finished_unasked(world, ingest):
+async def test_a_revert_that_was_interrupted_is_finished_unasked(world, ingest, monkeypatch):
     await world.night(crate(0))
     bad = await world.night(crate(1))
     with pytest.raises(ConflictError):
         await world.reverting.revert(OPERATOR, await world.open())
-    ingest.store.down = True
-    with pytest.raises(UnavailableError):
+    with monkeypatch.context() as patches, pytest.raises(UnavailableError):
+        patches.setattr(ingest.store, "change", Mock(side_effect=UnavailableError("Down")))
         await world.reverting.revert(OPERATOR, bad.harvest_id)
-    ingest.store.down = False
     await world.reverting.resume()
     assert await ingest.revisions.crate(OPERATOR, ID) == crate(0)
     assert world.store.documents[bad.harvest_id].reversal.done

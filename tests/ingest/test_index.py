@@ -53,6 +53,8 @@ async def answers(index, harvest_id, since, now):
             for wanted in filters
             for after in [("", ""), ("edal", "1")]
         ],
+        [await index.total(wanted) for wanted in filters],
+        await index.returned(harvest_id, "", 9),
         await index.counts(None),
         await index.tally(harvest_id),
         [await index.active_at("edal", time) for time in (since, now)],

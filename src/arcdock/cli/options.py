@@ -89,6 +89,11 @@ class Server:
                 words += (f"--{name}", re.sub(r"(?<=://).*@", "", str(value)))
         return shlex.join(["arcdock", *words])
 
+    def runnable(self, text: str) -> str:
+        """Gives those options to each command that stands between backticks in a server's text."""
+        options = self.command().removeprefix("arcdock")
+        return re.sub(r"`(arcdock [^`]*)`", lambda found: f"`{found[1]}{options}`", text)
+
 
 def remote(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command the options of Server, which it gets as its first argument."""

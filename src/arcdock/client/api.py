@@ -27,6 +27,7 @@ from arcdock.v1 import (
     identity_pb2,
     ingest_pb2,
 )
+from arcdock.v1.attention_pb2 import ListRejectionsResponse
 from arcdock.v1.catalog_pb2 import ListSourcesResponse, PullSource
 from arcdock.v1.dataset_pb2 import Completeness
 from arcdock.v1.harvest_pb2 import Harvest
@@ -111,11 +112,12 @@ class Client:
         sync: str = "",
         q: str = "",
         bbox: str = "",
+        place: str = "",
         period: str = "",
         lacks: str = "",
     ) -> Iterator[arc_pb2.Arc]:
         query = {"rdi": rdi, "status": status, "sync": sync, "page_size": _PAGE}
-        query |= {"q": q, "bbox": bbox, "period": period, "lacks": lacks}
+        query |= {"q": q, "bbox": bbox, "place": place, "period": period, "lacks": lacks}
         for page in _pages(self._get, ingest_pb2.ListArcsResponse, "/v3/arcs", **query):
             yield from page.arcs
 
@@ -235,8 +237,16 @@ class Client:
             ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/resume", reason=reason
         ).sources
 
-    def revert(self, harvest_id: str, *, reason: str = "") -> history_pb2.RevertResult:
-        return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert", reason=reason)
+    def revert(
+        self, harvest_id: str, *, reason: str = "", and_later: bool = False, dry_run: bool = False
+    ) -> history_pb2.RevertResult:
+        """`and_later` takes back the RDI's later harvests too. A `dry_run` only tells."""
+        fields = {"reason": reason, "and_later": and_later, "dry_run": dry_run}
+        return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert", **fields)
+
+    def rejections(self, rdi: str) -> ListRejectionsResponse:
+        """The RDI's rejected crates that have not been accepted since."""
+        return self._get(ListRejectionsResponse, "/v3/rejections", rdi=rdi)
 
     def status(self) -> harvest_pb2.Status:
         return self._get(harvest_pb2.Status, "/v3/status")

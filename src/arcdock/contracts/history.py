@@ -1,7 +1,6 @@
-"""What the services say to each other of losses, reverts and erasures."""
+"""What the services say to each other of losses and erasures."""
 
 from datetime import datetime, timedelta
-from enum import StrEnum
 
 from msgspec import Struct
 
@@ -19,15 +18,6 @@ class Loss(Struct, frozen=True):
     arcs: int
     # How many of the ARCs that the harvest brought had it before.
     had: int
-
-
-class RevertOutcome(StrEnum):
-    REVERTED = "reverted"
-    # The rest say why an ARC stays as it is.
-    CHANGED_SINCE = "changed_since"
-    NO_HISTORY = "no_history"
-    ERASED = "erased"
-    CREATED = "created"
 
 
 class OwedErasure(Struct, frozen=True):

@@ -2,8 +2,10 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from arcdock.kernel.errors import UnavailableError
@@ -11,6 +13,21 @@ from arcdock.store.mirror import BEING_BUILT
 from arcdock.store.rewriting import Rewriter
 
 type Connection = sqlite3.Connection
+
+
+@contextmanager
+def cpu_limit(db: Connection, seconds: float, refusal: Exception) -> Iterator[None]:
+    """Interrupts the block's queries with the refusal once they have used that much CPU."""
+    deadline = time.thread_time() + seconds
+    db.set_progress_handler(lambda: time.thread_time() > deadline, 100)
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise refusal from None
+        raise
+    finally:
+        db.set_progress_handler(None, 0)
 
 
 class IndexFile:

@@ -27,7 +27,7 @@ from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rcdock/v1/attention.proto\x12\narcdock.v1\x1a\x18\x61rcdock/v1/harvest.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"0\n\x12\x44ismissItemRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x13\n\x11ListCausesRequest\"7\n\x12ListCausesResponse\x12!\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x11.arcdock.v1.Cause\"4\n\x05\x43\x61use\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\"K\n\x15ListSyncFaultsRequest\x12\x32\n\x0estalled_before\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\">\n\x16ListSyncFaultsResponse\x12$\n\x04rdis\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.SyncFaults\"\x93\x02\n\nSyncFaults\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x02 \x01(\x05\x12\x13\n\x0b\x66\x61ilure_ids\x18\x03 \x03(\t\x12&\n\x06latest\x18\x04 \x01(\x0b\x32\x16.arcdock.v1.FailedSync\x12/\n\nby_harvest\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\x12\x0f\n\x07stalled\x18\x06 \x01(\x05\x12\x17\n\x0fstalled_because\x18\x07 \x01(\t\x12\r\n\x05\x61head\x18\x08 \x01(\x05\x12\x18\n\x10\x65rasures_stalled\x18\t \x03(\t\x12\x19\n\x11\x65rasure_waits_for\x18\n \x03(\t\x12\x0c\n\x04lost\x18\x0b \x03(\t\">\n\nFailedSync\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"N\n\x15\x46ilterRejectedRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x13\n\x0bidentifiers\x18\x02 \x03(\t\x12\x13\n\x0brejected_at\x18\x03 \x03(\x01\"-\n\x16\x46ilterRejectedResponse\x12\x13\n\x0bidentifiers\x18\x01 \x03(\t\"#\n\x12\x43ountLossesRequest\x12\r\n\x05\x61\x62ove\x18\x01 \x01(\x05\">\n\x13\x43ountLossesResponse\x12\'\n\x06losses\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.LastingLoss\"A\n\x0bLastingLoss\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0c\n\x04\x61rcs\x18\x03 \x01(\x05\x32\xf7\x01\n\x10\x41ttentionService\x12s\n\x0b\x44ismissItem\x12\x1e.arcdock.v1.DismissItemRequest\x1a\x19.arcdock.v1.AttentionItem\")\x88\xb5\x18\x05\x92\xb5\x18!\x12\x15/v3/attention/dismiss2\x04\x94\x03\x99\x03:\x02id\x12\x61\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x1e.arcdock.v1.ListCausesResponse\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/causes\x1a\x0b\x8a\xb5\x18\x07harvest2\xba\x02\n\x18\x41ttentionInternalService\x12]\n\x0eListSyncFaults\x12!.arcdock.v1.ListSyncFaultsRequest\x1a\".arcdock.v1.ListSyncFaultsResponse\"\x04\x88\xb5\x18\x05\x12]\n\x0e\x46ilterRejected\x12!.arcdock.v1.FilterRejectedRequest\x1a\".arcdock.v1.FilterRejectedResponse\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x43ountLosses\x12\x1e.arcdock.v1.CountLossesRequest\x1a\x1f.arcdock.v1.CountLossesResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x61rcdock/v1/attention.proto\x12\narcdock.v1\x1a\x18\x61rcdock/v1/harvest.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"0\n\x12\x44ismissItemRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"$\n\x15ListRejectionsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"Y\n\x16ListRejectionsResponse\x12-\n\nrejections\x18\x01 \x03(\x0b\x32\x19.arcdock.v1.RejectedCrate\x12\x10\n\x08has_more\x18\x02 \x01(\x08\"\xdd\x01\n\rRejectedCrate\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x17\n\nidentifier\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08location\x18\x03 \x01(\tH\x01\x88\x01\x01\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\r\n\x05title\x18\x06 \x01(\t\x12\x0f\n\x07message\x18\x07 \x01(\t\x12\x0e\n\x06remedy\x18\x08 \x01(\tB\r\n\x0b_identifierB\x0b\n\t_location\"\x13\n\x11ListCausesRequest\"7\n\x12ListCausesResponse\x12!\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x11.arcdock.v1.Cause\"4\n\x05\x43\x61use\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\"K\n\x15ListSyncFaultsRequest\x12\x32\n\x0estalled_before\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\">\n\x16ListSyncFaultsResponse\x12$\n\x04rdis\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.SyncFaults\"\x93\x02\n\nSyncFaults\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06\x66\x61iled\x18\x02 \x01(\x05\x12\x13\n\x0b\x66\x61ilure_ids\x18\x03 \x03(\t\x12&\n\x06latest\x18\x04 \x01(\x0b\x32\x16.arcdock.v1.FailedSync\x12/\n\nby_harvest\x18\x05 \x03(\x0b\x32\x1b.arcdock.v1.HarvestFailures\x12\x0f\n\x07stalled\x18\x06 \x01(\x05\x12\x17\n\x0fstalled_because\x18\x07 \x01(\t\x12\r\n\x05\x61head\x18\x08 \x01(\x05\x12\x18\n\x10\x65rasures_stalled\x18\t \x03(\t\x12\x19\n\x11\x65rasure_waits_for\x18\n \x03(\t\x12\x0c\n\x04lost\x18\x0b \x03(\t\">\n\nFailedSync\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\"N\n\x15\x46ilterRejectedRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x13\n\x0bidentifiers\x18\x02 \x03(\t\x12\x13\n\x0brejected_at\x18\x03 \x03(\x01\"-\n\x16\x46ilterRejectedResponse\x12\x13\n\x0bidentifiers\x18\x01 \x03(\t\"\x14\n\x12\x43ountLossesRequest\">\n\x13\x43ountLossesResponse\x12\'\n\x06losses\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.LastingLoss\"A\n\x0bLastingLoss\x12\x12\n\nharvest_id\x18\x01 \x01(\t\x12\x10\n\x08property\x18\x02 \x01(\t\x12\x0c\n\x04\x61rcs\x18\x03 \x01(\x05\x32\xef\x02\n\x10\x41ttentionService\x12s\n\x0b\x44ismissItem\x12\x1e.arcdock.v1.DismissItemRequest\x1a\x19.arcdock.v1.AttentionItem\")\x88\xb5\x18\x05\x92\xb5\x18!\x12\x15/v3/attention/dismiss2\x04\x94\x03\x99\x03:\x02id\x12v\n\x0eListRejections\x12!.arcdock.v1.ListRejectionsRequest\x1a\".arcdock.v1.ListRejectionsResponse\"\x1d\x88\xb5\x18\x03\x92\xb5\x18\x15\n\x0e/v3/rejections:\x03rdi\x12\x61\n\nListCauses\x12\x1d.arcdock.v1.ListCausesRequest\x1a\x1e.arcdock.v1.ListCausesResponse\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/causes\x1a\x0b\x8a\xb5\x18\x07harvest2\xba\x02\n\x18\x41ttentionInternalService\x12]\n\x0eListSyncFaults\x12!.arcdock.v1.ListSyncFaultsRequest\x1a\".arcdock.v1.ListSyncFaultsResponse\"\x04\x88\xb5\x18\x05\x12]\n\x0e\x46ilterRejected\x12!.arcdock.v1.FilterRejectedRequest\x1a\".arcdock.v1.FilterRejectedResponse\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x43ountLosses\x12\x1e.arcdock.v1.CountLossesRequest\x1a\x1f.arcdock.v1.CountLossesResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +38,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ATTENTIONSERVICE']._serialized_options = b'\212\265\030\007harvest'
   _globals['_ATTENTIONSERVICE'].methods_by_name['DismissItem']._loaded_options = None
   _globals['_ATTENTIONSERVICE'].methods_by_name['DismissItem']._serialized_options = b'\210\265\030\005\222\265\030!\022\025/v3/attention/dismiss2\004\224\003\231\003:\002id'
+  _globals['_ATTENTIONSERVICE'].methods_by_name['ListRejections']._loaded_options = None
+  _globals['_ATTENTIONSERVICE'].methods_by_name['ListRejections']._serialized_options = b'\210\265\030\003\222\265\030\025\n\016/v3/rejections:\003rdi'
   _globals['_ATTENTIONSERVICE'].methods_by_name['ListCauses']._loaded_options = None
   _globals['_ATTENTIONSERVICE'].methods_by_name['ListCauses']._serialized_options = b'\210\265\030\003\222\265\030\014\n\n/v3/causes'
   _globals['_ATTENTIONINTERNALSERVICE']._loaded_options = None
@@ -50,32 +52,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ATTENTIONINTERNALSERVICE'].methods_by_name['CountLosses']._serialized_options = b'\210\265\030\005'
   _globals['_DISMISSITEMREQUEST']._serialized_start=129
   _globals['_DISMISSITEMREQUEST']._serialized_end=177
-  _globals['_LISTCAUSESREQUEST']._serialized_start=179
-  _globals['_LISTCAUSESREQUEST']._serialized_end=198
-  _globals['_LISTCAUSESRESPONSE']._serialized_start=200
-  _globals['_LISTCAUSESRESPONSE']._serialized_end=255
-  _globals['_CAUSE']._serialized_start=257
-  _globals['_CAUSE']._serialized_end=309
-  _globals['_LISTSYNCFAULTSREQUEST']._serialized_start=311
-  _globals['_LISTSYNCFAULTSREQUEST']._serialized_end=386
-  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_start=388
-  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_end=450
-  _globals['_SYNCFAULTS']._serialized_start=453
-  _globals['_SYNCFAULTS']._serialized_end=728
-  _globals['_FAILEDSYNC']._serialized_start=730
-  _globals['_FAILEDSYNC']._serialized_end=792
-  _globals['_FILTERREJECTEDREQUEST']._serialized_start=794
-  _globals['_FILTERREJECTEDREQUEST']._serialized_end=872
-  _globals['_FILTERREJECTEDRESPONSE']._serialized_start=874
-  _globals['_FILTERREJECTEDRESPONSE']._serialized_end=919
-  _globals['_COUNTLOSSESREQUEST']._serialized_start=921
-  _globals['_COUNTLOSSESREQUEST']._serialized_end=956
-  _globals['_COUNTLOSSESRESPONSE']._serialized_start=958
-  _globals['_COUNTLOSSESRESPONSE']._serialized_end=1020
-  _globals['_LASTINGLOSS']._serialized_start=1022
-  _globals['_LASTINGLOSS']._serialized_end=1087
-  _globals['_ATTENTIONSERVICE']._serialized_start=1090
-  _globals['_ATTENTIONSERVICE']._serialized_end=1337
-  _globals['_ATTENTIONINTERNALSERVICE']._serialized_start=1340
-  _globals['_ATTENTIONINTERNALSERVICE']._serialized_end=1654
+  _globals['_LISTREJECTIONSREQUEST']._serialized_start=179
+  _globals['_LISTREJECTIONSREQUEST']._serialized_end=215
+  _globals['_LISTREJECTIONSRESPONSE']._serialized_start=217
+  _globals['_LISTREJECTIONSRESPONSE']._serialized_end=306
+  _globals['_REJECTEDCRATE']._serialized_start=309
+  _globals['_REJECTEDCRATE']._serialized_end=530
+  _globals['_LISTCAUSESREQUEST']._serialized_start=532
+  _globals['_LISTCAUSESREQUEST']._serialized_end=551
+  _globals['_LISTCAUSESRESPONSE']._serialized_start=553
+  _globals['_LISTCAUSESRESPONSE']._serialized_end=608
+  _globals['_CAUSE']._serialized_start=610
+  _globals['_CAUSE']._serialized_end=662
+  _globals['_LISTSYNCFAULTSREQUEST']._serialized_start=664
+  _globals['_LISTSYNCFAULTSREQUEST']._serialized_end=739
+  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_start=741
+  _globals['_LISTSYNCFAULTSRESPONSE']._serialized_end=803
+  _globals['_SYNCFAULTS']._serialized_start=806
+  _globals['_SYNCFAULTS']._serialized_end=1081
+  _globals['_FAILEDSYNC']._serialized_start=1083
+  _globals['_FAILEDSYNC']._serialized_end=1145
+  _globals['_FILTERREJECTEDREQUEST']._serialized_start=1147
+  _globals['_FILTERREJECTEDREQUEST']._serialized_end=1225
+  _globals['_FILTERREJECTEDRESPONSE']._serialized_start=1227
+  _globals['_FILTERREJECTEDRESPONSE']._serialized_end=1272
+  _globals['_COUNTLOSSESREQUEST']._serialized_start=1274
+  _globals['_COUNTLOSSESREQUEST']._serialized_end=1294
+  _globals['_COUNTLOSSESRESPONSE']._serialized_start=1296
+  _globals['_COUNTLOSSESRESPONSE']._serialized_end=1358
+  _globals['_LASTINGLOSS']._serialized_start=1360
+  _globals['_LASTINGLOSS']._serialized_end=1425
+  _globals['_ATTENTIONSERVICE']._serialized_start=1428
+  _globals['_ATTENTIONSERVICE']._serialized_end=1795
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_start=1798
+  _globals['_ATTENTIONINTERNALSERVICE']._serialized_end=2112
 # @@protoc_insertion_point(module_scope)

@@ -47,6 +47,115 @@ class DismissItemRequest(_message.Message):
 Global___DismissItemRequest: _TypeAlias = DismissItemRequest  # noqa: Y015
 
 @_typing.final
+class ListRejectionsRequest(_message.Message):
+    """Names an RDI."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """The RDI."""
+    def __init__(
+        self,
+        *,
+        rdi: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rdi", b"rdi"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRejectionsRequest: _TypeAlias = ListRejectionsRequest  # noqa: Y015
+
+@_typing.final
+class ListRejectionsResponse(_message.Message):
+    """The crates that an item of the kind `rejected` counts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REJECTIONS_FIELD_NUMBER: _builtins.int
+    HAS_MORE_FIELD_NUMBER: _builtins.int
+    has_more: _builtins.bool
+    """There are more than these."""
+    @_builtins.property
+    def rejections(self) -> _containers.RepeatedCompositeFieldContainer[Global___RejectedCrate]:
+        """The latest 1000, newest first."""
+
+    def __init__(
+        self,
+        *,
+        rejections: _abc.Iterable[Global___RejectedCrate] | None = ...,
+        has_more: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_more", b"has_more", "rejections", b"rejections"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRejectionsResponse: _TypeAlias = ListRejectionsResponse  # noqa: Y015
+
+@_typing.final
+class RejectedCrate(_message.Message):
+    """The latest rejection of a crate."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    IDENTIFIER_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    REMEDY_FIELD_NUMBER: _builtins.int
+    harvest_id: _builtins.str
+    """The harvest that rejected it."""
+    identifier: _builtins.str
+    """Its identifier, if it could be read."""
+    location: _builtins.str
+    """Its file or address, if the sender gave one."""
+    cause: _builtins.str
+    """The name of the cause, as in GET /v3/causes."""
+    title: _builtins.str
+    """The cause in a few words."""
+    message: _builtins.str
+    """What is wrong."""
+    remedy: _builtins.str
+    """What to do about it."""
+    @_builtins.property
+    def timestamp(self) -> _timestamp_pb2.Timestamp:
+        """When it was rejected."""
+
+    def __init__(
+        self,
+        *,
+        harvest_id: _builtins.str = ...,
+        identifier: _builtins.str | None = ...,
+        location: _builtins.str | None = ...,
+        timestamp: _timestamp_pb2.Timestamp | None = ...,
+        cause: _builtins.str = ...,
+        title: _builtins.str = ...,
+        message: _builtins.str = ...,
+        remedy: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_identifier", b"_identifier", "_location", b"_location", "identifier", b"identifier", "location", b"location", "timestamp", b"timestamp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_identifier", b"_identifier", "_location", b"_location", "cause", b"cause", "harvest_id", b"harvest_id", "identifier", b"identifier", "location", b"location", "message", b"message", "remedy", b"remedy", "timestamp", b"timestamp", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__identifier: _TypeAlias = _typing.Literal["identifier"]  # noqa: Y015
+    _WhichOneofArgType__identifier: _TypeAlias = _typing.Literal["_identifier", b"_identifier"]  # noqa: Y015
+    _WhichOneofReturnType__location: _TypeAlias = _typing.Literal["location"]  # noqa: Y015
+    _WhichOneofArgType__location: _TypeAlias = _typing.Literal["_location", b"_location"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__identifier) -> _WhichOneofReturnType__identifier | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__location) -> _WhichOneofReturnType__location | None: ...
+
+Global___RejectedCrate: _TypeAlias = RejectedCrate  # noqa: Y015
+
+@_typing.final
 class ListCausesRequest(_message.Message):
     """Asks for the causes."""
 
@@ -329,21 +438,16 @@ Global___FilterRejectedResponse: _TypeAlias = FilterRejectedResponse  # noqa: Y0
 
 @_typing.final
 class CountLossesRequest(_message.Message):
-    """Says which losses matter."""
+    """Asks for the losses."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    ABOVE_FIELD_NUMBER: _builtins.int
-    above: _builtins.int
-    """Only those of more ARCs than this."""
     def __init__(
         self,
-        *,
-        above: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["above", b"above"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -41,6 +41,11 @@ class AttentionServiceStub:
                 request_serializer=arcdock_dot_v1_dot_attention__pb2.DismissItemRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_harvest__pb2.AttentionItem.FromString,
                 _registered_method=True)
+        self.ListRejections = channel.unary_unary(
+                '/arcdock.v1.AttentionService/ListRejections',
+                request_serializer=arcdock_dot_v1_dot_attention__pb2.ListRejectionsRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_attention__pb2.ListRejectionsResponse.FromString,
+                _registered_method=True)
         self.ListCauses = channel.unary_unary(
                 '/arcdock.v1.AttentionService/ListCauses',
                 request_serializer=arcdock_dot_v1_dot_attention__pb2.ListCausesRequest.SerializeToString,
@@ -54,6 +59,13 @@ class AttentionServiceServicer:
 
     def DismissItem(self, request, context):
         """Takes an item off the list until it has a new cause.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRejections(self, request, context):
+        """Lists an RDI's rejected crates that have not been accepted since, from whichever harvest.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -73,6 +85,11 @@ def add_AttentionServiceServicer_to_server(servicer, server):
                     servicer.DismissItem,
                     request_deserializer=arcdock_dot_v1_dot_attention__pb2.DismissItemRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_harvest__pb2.AttentionItem.SerializeToString,
+            ),
+            'ListRejections': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRejections,
+                    request_deserializer=arcdock_dot_v1_dot_attention__pb2.ListRejectionsRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_attention__pb2.ListRejectionsResponse.SerializeToString,
             ),
             'ListCauses': grpc.unary_unary_rpc_method_handler(
                     servicer.ListCauses,
@@ -108,6 +125,33 @@ class AttentionService:
             '/arcdock.v1.AttentionService/DismissItem',
             arcdock_dot_v1_dot_attention__pb2.DismissItemRequest.SerializeToString,
             arcdock_dot_v1_dot_harvest__pb2.AttentionItem.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRejections(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.AttentionService/ListRejections',
+            arcdock_dot_v1_dot_attention__pb2.ListRejectionsRequest.SerializeToString,
+            arcdock_dot_v1_dot_attention__pb2.ListRejectionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

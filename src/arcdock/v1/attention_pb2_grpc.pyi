@@ -36,6 +36,8 @@ class AttentionServiceStub:
     def __new__(cls, channel: _aio.Channel) -> AttentionServiceAsyncStub: ...
     DismissItem: _grpc.UnaryUnaryMultiCallable[_attention_pb2.DismissItemRequest, _harvest_pb2.AttentionItem]
     """Takes an item off the list until it has a new cause."""
+    ListRejections: _grpc.UnaryUnaryMultiCallable[_attention_pb2.ListRejectionsRequest, _attention_pb2.ListRejectionsResponse]
+    """Lists an RDI's rejected crates that have not been accepted since, from whichever harvest."""
     ListCauses: _grpc.UnaryUnaryMultiCallable[_attention_pb2.ListCausesRequest, _attention_pb2.ListCausesResponse]
     """Gives the words and the remedy for each cause of a rejection or a failed sync."""
 
@@ -46,6 +48,8 @@ class AttentionServiceAsyncStub(AttentionServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     DismissItem: _aio.UnaryUnaryMultiCallable[_attention_pb2.DismissItemRequest, _harvest_pb2.AttentionItem]  # type: ignore[assignment]
     """Takes an item off the list until it has a new cause."""
+    ListRejections: _aio.UnaryUnaryMultiCallable[_attention_pb2.ListRejectionsRequest, _attention_pb2.ListRejectionsResponse]  # type: ignore[assignment]
+    """Lists an RDI's rejected crates that have not been accepted since, from whichever harvest."""
     ListCauses: _aio.UnaryUnaryMultiCallable[_attention_pb2.ListCausesRequest, _attention_pb2.ListCausesResponse]  # type: ignore[assignment]
     """Gives the words and the remedy for each cause of a rejection or a failed sync."""
 
@@ -59,6 +63,14 @@ class AttentionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_harvest_pb2.AttentionItem, _abc.Awaitable[_harvest_pb2.AttentionItem]]:
         """Takes an item off the list until it has a new cause."""
+
+    @_abc_1.abstractmethod
+    def ListRejections(
+        self,
+        request: _attention_pb2.ListRejectionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_attention_pb2.ListRejectionsResponse, _abc.Awaitable[_attention_pb2.ListRejectionsResponse]]:
+        """Lists an RDI's rejected crates that have not been accepted since, from whichever harvest."""
 
     @_abc_1.abstractmethod
     def ListCauses(

@@ -128,6 +128,9 @@ class Reversal(_message.Message):
     REVERTED_FIELD_NUMBER: _builtins.int
     RESTORED_FIELD_NUMBER: _builtins.int
     KEPT_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    LATER_FIELD_NUMBER: _builtins.int
+    PART_OF_FIELD_NUMBER: _builtins.int
     operator: _builtins.str
     """Who asked."""
     done: _builtins.bool
@@ -138,9 +141,17 @@ class Reversal(_message.Message):
     """Likewise, those that are active again."""
     kept: _builtins.int
     """Likewise, those that it changed or created, and that stay as they are."""
+    message: _builtins.str
+    """Likewise, what was restored and what was not, in words."""
+    part_of: _builtins.str
+    """Set if this is one of those later harvests: the harvest whose revert has the counts."""
     @_builtins.property
     def timestamp(self) -> _timestamp_pb2.Timestamp:
         """When it was asked for."""
+
+    @_builtins.property
+    def later(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The later harvests that it takes back too."""
 
     def __init__(
         self,
@@ -151,14 +162,22 @@ class Reversal(_message.Message):
         reverted: _builtins.int = ...,
         restored: _builtins.int = ...,
         kept: _builtins.int = ...,
+        message: _builtins.str = ...,
+        later: _abc.Iterable[_builtins.str] | None = ...,
+        part_of: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "operator", b"operator", "timestamp", b"timestamp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "_part_of", b"_part_of", "operator", b"operator", "part_of", b"part_of", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "done", b"done", "kept", b"kept", "operator", b"operator", "restored", b"restored", "reverted", b"reverted", "timestamp", b"timestamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_operator", b"_operator", "_part_of", b"_part_of", "done", b"done", "kept", b"kept", "later", b"later", "message", b"message", "operator", b"operator", "part_of", b"part_of", "restored", b"restored", "reverted", b"reverted", "timestamp", b"timestamp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__operator: _TypeAlias = _typing.Literal["operator"]  # noqa: Y015
     _WhichOneofArgType__operator: _TypeAlias = _typing.Literal["_operator", b"_operator"]  # noqa: Y015
+    _WhichOneofReturnType__part_of: _TypeAlias = _typing.Literal["part_of"]  # noqa: Y015
+    _WhichOneofArgType__part_of: _TypeAlias = _typing.Literal["_part_of", b"_part_of"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__operator) -> _WhichOneofReturnType__operator | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__part_of) -> _WhichOneofReturnType__part_of | None: ...
 
 Global___Reversal: _TypeAlias = Reversal  # noqa: Y015
 
@@ -819,11 +838,12 @@ class AttentionItem(_message.Message):
     REMEDY_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """One of: removals_held, fields_lost, harvest_failed, sync_failed, sync_stalled,
-    store_restored, erasure_stalled, harvest_stalled, rdi_silent, rejected.
+    """One of: store_restored, erasure_stalled, settings_invalid, removals_held, fields_lost,
+    harvest_failed, sync_failed, sync_stalled, harvest_stalled, rdi_silent, catalog_stalled,
+    certificate_expiring, rejected, correction_overtaken.
     """
     rdi: _builtins.str
-    """Its RDI."""
+    """Its RDI. Empty if it is about the whole installation."""
     harvest_id: _builtins.str
     """The harvest that tells more, if there is one."""
     message: _builtins.str

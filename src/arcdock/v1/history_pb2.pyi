@@ -27,19 +27,27 @@ class RevertHarvestRequest(_message.Message):
 
     HARVEST_ID_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    AND_LATER_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
     harvest_id: _builtins.str
     """The harvest."""
     reason: _builtins.str
     """Why, for the record. At most 1000 characters."""
+    and_later: _builtins.bool
+    """Takes back the RDI's later harvests too."""
+    dry_run: _builtins.bool
+    """Only tells what it would do, and writes nothing."""
     def __init__(
         self,
         *,
         harvest_id: _builtins.str = ...,
         reason: _builtins.str = ...,
+        and_later: _builtins.bool = ...,
+        dry_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["and_later", b"and_later", "dry_run", b"dry_run", "harvest_id", b"harvest_id", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -47,7 +55,9 @@ Global___RevertHarvestRequest: _TypeAlias = RevertHarvestRequest  # noqa: Y015
 
 @_typing.final
 class RevertResult(_message.Message):
-    """What the revert of a harvest has done, in this call and in earlier ones."""
+    """What a revert has done, in this call and in earlier ones. A dry run that finds something to do
+    counts and lists that instead.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -56,6 +66,13 @@ class RevertResult(_message.Message):
     RESTORED_FIELD_NUMBER: _builtins.int
     KEPT_FIELD_NUMBER: _builtins.int
     KEPT_COUNT_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    REMEDY_FIELD_NUMBER: _builtins.int
+    MISSING_AGAIN_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
+    UNDONE_COUNT_FIELD_NUMBER: _builtins.int
+    LATER_FIELD_NUMBER: _builtins.int
+    DUE_FIELD_NUMBER: _builtins.int
     harvest_id: _builtins.str
     """The harvest."""
     reverted: _builtins.int
@@ -64,9 +81,27 @@ class RevertResult(_message.Message):
     """ARCs that it had marked as missing, and that are active again."""
     kept_count: _builtins.int
     """The number of all that stay."""
+    message: _builtins.str
+    """What is restored and what is not, in words."""
+    remedy: _builtins.str
+    """How more could be restored; else empty. Commands stand between backticks."""
+    missing_again: _builtins.int
+    """ARCs that it had brought back, and that are missing again."""
+    undone_count: _builtins.int
+    """The sum of those three counts."""
+    due: _builtins.int
+    """In a dry run, how many changes the revert would make, to ARCs and to holds."""
     @_builtins.property
     def kept(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeptArc]:
         """The ARCs that stay as they are, those that it created last. The first 10,000."""
+
+    @_builtins.property
+    def undone(self) -> _containers.RepeatedCompositeFieldContainer[Global___UndoneArc]:
+        """The ARCs that are reverted, restored or missing again. The first 10,000."""
+
+    @_builtins.property
+    def later(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The later harvests that are taken back too."""
 
     def __init__(
         self,
@@ -76,10 +111,17 @@ class RevertResult(_message.Message):
         restored: _builtins.int = ...,
         kept: _abc.Iterable[Global___KeptArc] | None = ...,
         kept_count: _builtins.int = ...,
+        message: _builtins.str = ...,
+        remedy: _builtins.str = ...,
+        missing_again: _builtins.int = ...,
+        undone: _abc.Iterable[Global___UndoneArc] | None = ...,
+        undone_count: _builtins.int = ...,
+        later: _abc.Iterable[_builtins.str] | None = ...,
+        due: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["harvest_id", b"harvest_id", "kept", b"kept", "kept_count", b"kept_count", "restored", b"restored", "reverted", b"reverted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["due", b"due", "harvest_id", b"harvest_id", "kept", b"kept", "kept_count", b"kept_count", "later", b"later", "message", b"message", "missing_again", b"missing_again", "remedy", b"remedy", "restored", b"restored", "reverted", b"reverted", "undone", b"undone", "undone_count", b"undone_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -94,26 +136,64 @@ class KeptArc(_message.Message):
     ARC_ID_FIELD_NUMBER: _builtins.int
     IDENTIFIER_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     identifier: _builtins.str
     """Its identifier; empty if it was erased."""
     reason: _builtins.str
-    """One of: changed_since, no_history, erased, created."""
+    """One of: changed_since, seen_since, no_history, erased, created."""
+    message: _builtins.str
+    """The same in words, to follow its name."""
     def __init__(
         self,
         *,
         arc_id: _builtins.str = ...,
         identifier: _builtins.str = ...,
         reason: _builtins.str = ...,
+        message: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "identifier", b"identifier", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "identifier", b"identifier", "message", b"message", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___KeptArc: _TypeAlias = KeptArc  # noqa: Y015
+
+@_typing.final
+class UndoneArc(_message.Message):
+    """An ARC whose content or status a revert takes back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARC_ID_FIELD_NUMBER: _builtins.int
+    IDENTIFIER_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    arc_id: _builtins.str
+    """The ARC's id."""
+    identifier: _builtins.str
+    """Its identifier."""
+    reason: _builtins.str
+    """One of: reverted, restored, missing_again."""
+    message: _builtins.str
+    """The same in words, to follow its name."""
+    def __init__(
+        self,
+        *,
+        arc_id: _builtins.str = ...,
+        identifier: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "identifier", b"identifier", "message", b"message", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoneArc: _TypeAlias = UndoneArc  # noqa: Y015
 
 @_typing.final
 class ListRevisionsResponse(_message.Message):
@@ -300,7 +380,8 @@ Global___Diff: _TypeAlias = Diff  # noqa: Y015
 @_typing.final
 class Change(_message.Message):
     """One property that differs. A value is text as it is, and anything else as JSON. One of more
-    than 10,000 characters is cut to its part at the first difference.
+    than 10,000 characters is cut to its part at the first difference, and a name of more
+    than 250 in its middle.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -496,20 +577,16 @@ Global___AllowArcRequest: _TypeAlias = AllowArcRequest  # noqa: Y015
 
 @_typing.final
 class RevertArcsRequest(_message.Message):
-    """Some of a harvest's ARCs."""
+    """Some ARCs of a revert."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    RDI_FIELD_NUMBER: _builtins.int
-    HARVEST_ID_FIELD_NUMBER: _builtins.int
-    BY_FIELD_NUMBER: _builtins.int
+    REVERT_FIELD_NUMBER: _builtins.int
     IDENTIFIERS_FIELD_NUMBER: _builtins.int
-    rdi: _builtins.str
-    """The harvest's RDI."""
-    harvest_id: _builtins.str
-    """The harvest."""
-    by: _builtins.str
-    """The operator that reverts it."""
+    @_builtins.property
+    def revert(self) -> Global___Revert:
+        """The revert."""
+
     @_builtins.property
     def identifiers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ARCs."""
@@ -517,36 +594,74 @@ class RevertArcsRequest(_message.Message):
     def __init__(
         self,
         *,
+        revert: Global___Revert | None = ...,
+        identifiers: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["revert", b"revert"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["identifiers", b"identifiers", "revert", b"revert"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevertArcsRequest: _TypeAlias = RevertArcsRequest  # noqa: Y015
+
+@_typing.final
+class Revert(_message.Message):
+    """The harvests that are taken back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RDI_FIELD_NUMBER: _builtins.int
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    LATER_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    rdi: _builtins.str
+    """Their RDI."""
+    harvest_id: _builtins.str
+    """The first of them."""
+    by: _builtins.str
+    """The operator that reverts them."""
+    dry_run: _builtins.bool
+    """Nothing is written."""
+    @_builtins.property
+    def later(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The others."""
+
+    def __init__(
+        self,
+        *,
         rdi: _builtins.str = ...,
         harvest_id: _builtins.str = ...,
+        later: _abc.Iterable[_builtins.str] | None = ...,
         by: _builtins.str | None = ...,
-        identifiers: _abc.Iterable[_builtins.str] | None = ...,
+        dry_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_by", b"_by", "by", b"by"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_by", b"_by", "by", b"by", "harvest_id", b"harvest_id", "identifiers", b"identifiers", "rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_by", b"_by", "by", b"by", "dry_run", b"dry_run", "harvest_id", b"harvest_id", "later", b"later", "rdi", b"rdi"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__by: _TypeAlias = _typing.Literal["by"]  # noqa: Y015
     _WhichOneofArgType__by: _TypeAlias = _typing.Literal["_by", b"_by"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__by) -> _WhichOneofReturnType__by | None: ...
 
-Global___RevertArcsRequest: _TypeAlias = RevertArcsRequest  # noqa: Y015
+Global___Revert: _TypeAlias = Revert  # noqa: Y015
 
 @_typing.final
-class RevertArcsResponse(_message.Message):
-    """What became of each ARC."""
+class ArcOutcomes(_message.Message):
+    """What a revert does to some ARCs."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     OUTCOMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def outcomes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """In order: reverted, changed_since, no_history or erased."""
+    def outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArcOutcome]:
+        """None for an ARC that is as it was before anyway."""
 
     def __init__(
         self,
         *,
-        outcomes: _abc.Iterable[_builtins.str] | None = ...,
+        outcomes: _abc.Iterable[Global___ArcOutcome] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -554,7 +669,37 @@ class RevertArcsResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RevertArcsResponse: _TypeAlias = RevertArcsResponse  # noqa: Y015
+Global___ArcOutcomes: _TypeAlias = ArcOutcomes  # noqa: Y015
+
+@_typing.final
+class ArcOutcome(_message.Message):
+    """What a revert does to an ARC's content, or to its status."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDENTIFIER_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    IS_DUE_FIELD_NUMBER: _builtins.int
+    identifier: _builtins.str
+    """The ARC."""
+    outcome: _builtins.str
+    """As the `reason` of an UndoneArc or a KeptArc."""
+    is_due: _builtins.bool
+    """In a dry run: it has yet to be done."""
+    def __init__(
+        self,
+        *,
+        identifier: _builtins.str = ...,
+        outcome: _builtins.str = ...,
+        is_due: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["identifier", b"identifier", "is_due", b"is_due", "outcome", b"outcome"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ArcOutcome: _TypeAlias = ArcOutcome  # noqa: Y015
 
 @_typing.final
 class ListOwedErasuresRequest(_message.Message):

@@ -390,7 +390,8 @@ class RevertServiceServicer:
 
     def RevertHarvest(self, request, context):
         """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-        active again those that it marked. Repeating it changes nothing more.
+        active again those that it marked. Those that it brought back are missing again. Repeating it
+        changes nothing more.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -454,15 +455,15 @@ class HistoryInternalServiceStub:
         Args:
             channel: A grpc.Channel.
         """
-        self.RevertArcs = channel.unary_unary(
-                '/arcdock.v1.HistoryInternalService/RevertArcs',
+        self.RevertContents = channel.unary_unary(
+                '/arcdock.v1.HistoryInternalService/RevertContents',
                 request_serializer=arcdock_dot_v1_dot_history__pb2.RevertArcsRequest.SerializeToString,
-                response_deserializer=arcdock_dot_v1_dot_history__pb2.RevertArcsResponse.FromString,
+                response_deserializer=arcdock_dot_v1_dot_history__pb2.ArcOutcomes.FromString,
                 _registered_method=True)
-        self.UnmarkArcs = channel.unary_unary(
-                '/arcdock.v1.HistoryInternalService/UnmarkArcs',
+        self.RevertStatuses = channel.unary_unary(
+                '/arcdock.v1.HistoryInternalService/RevertStatuses',
                 request_serializer=arcdock_dot_v1_dot_history__pb2.RevertArcsRequest.SerializeToString,
-                response_deserializer=arcdock_dot_v1_dot_ingest__pb2.Marked.FromString,
+                response_deserializer=arcdock_dot_v1_dot_history__pb2.ArcOutcomes.FromString,
                 _registered_method=True)
         self.ListOwedErasures = channel.unary_unary(
                 '/arcdock.v1.HistoryInternalService/ListOwedErasures',
@@ -480,15 +481,15 @@ class HistoryInternalServiceServicer:
     """What the harvest service needs of the history. Not for other callers.
     """
 
-    def RevertArcs(self, request, context):
+    def RevertContents(self, request, context):
         """Gives ARCs that a harvest changed their earlier content. Repeating it changes nothing more.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def UnmarkArcs(self, request, context):
-        """Makes active again the ARCs that a harvest marked. Repeating it gives the same count.
+    def RevertStatuses(self, request, context):
+        """Likewise gives ARCs that a harvest marked or brought back their earlier status.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -511,15 +512,15 @@ class HistoryInternalServiceServicer:
 
 def add_HistoryInternalServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
-            'RevertArcs': grpc.unary_unary_rpc_method_handler(
-                    servicer.RevertArcs,
+            'RevertContents': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevertContents,
                     request_deserializer=arcdock_dot_v1_dot_history__pb2.RevertArcsRequest.FromString,
-                    response_serializer=arcdock_dot_v1_dot_history__pb2.RevertArcsResponse.SerializeToString,
+                    response_serializer=arcdock_dot_v1_dot_history__pb2.ArcOutcomes.SerializeToString,
             ),
-            'UnmarkArcs': grpc.unary_unary_rpc_method_handler(
-                    servicer.UnmarkArcs,
+            'RevertStatuses': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevertStatuses,
                     request_deserializer=arcdock_dot_v1_dot_history__pb2.RevertArcsRequest.FromString,
-                    response_serializer=arcdock_dot_v1_dot_ingest__pb2.Marked.SerializeToString,
+                    response_serializer=arcdock_dot_v1_dot_history__pb2.ArcOutcomes.SerializeToString,
             ),
             'ListOwedErasures': grpc.unary_unary_rpc_method_handler(
                     servicer.ListOwedErasures,
@@ -544,7 +545,7 @@ class HistoryInternalService:
     """
 
     @staticmethod
-    def RevertArcs(request,
+    def RevertContents(request,
             target,
             options=(),
             channel_credentials=None,
@@ -557,9 +558,9 @@ class HistoryInternalService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.HistoryInternalService/RevertArcs',
+            '/arcdock.v1.HistoryInternalService/RevertContents',
             arcdock_dot_v1_dot_history__pb2.RevertArcsRequest.SerializeToString,
-            arcdock_dot_v1_dot_history__pb2.RevertArcsResponse.FromString,
+            arcdock_dot_v1_dot_history__pb2.ArcOutcomes.FromString,
             options,
             channel_credentials,
             insecure,
@@ -571,7 +572,7 @@ class HistoryInternalService:
             _registered_method=True)
 
     @staticmethod
-    def UnmarkArcs(request,
+    def RevertStatuses(request,
             target,
             options=(),
             channel_credentials=None,
@@ -584,9 +585,9 @@ class HistoryInternalService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/arcdock.v1.HistoryInternalService/UnmarkArcs',
+            '/arcdock.v1.HistoryInternalService/RevertStatuses',
             arcdock_dot_v1_dot_history__pb2.RevertArcsRequest.SerializeToString,
-            arcdock_dot_v1_dot_ingest__pb2.Marked.FromString,
+            arcdock_dot_v1_dot_history__pb2.ArcOutcomes.FromString,
             options,
             channel_credentials,
             insecure,

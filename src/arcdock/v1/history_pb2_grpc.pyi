@@ -140,7 +140,8 @@ class RevertServiceStub:
     def __new__(cls, channel: _aio.Channel) -> RevertServiceAsyncStub: ...
     RevertHarvest: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertHarvestRequest, _history_pb2.RevertResult]
     """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-    active again those that it marked. Repeating it changes nothing more.
+    active again those that it marked. Those that it brought back are missing again. Repeating it
+    changes nothing more.
     """
 
 @_typing.type_check_only
@@ -150,7 +151,8 @@ class RevertServiceAsyncStub(RevertServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     RevertHarvest: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertHarvestRequest, _history_pb2.RevertResult]  # type: ignore[assignment]
     """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-    active again those that it marked. Repeating it changes nothing more.
+    active again those that it marked. Those that it brought back are missing again. Repeating it
+    changes nothing more.
     """
 
 class RevertServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -163,7 +165,8 @@ class RevertServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_history_pb2.RevertResult, _abc.Awaitable[_history_pb2.RevertResult]]:
         """Gives each ARC that an ended harvest changed its earlier content, as a new revision, and makes
-        active again those that it marked. Repeating it changes nothing more.
+        active again those that it marked. Those that it brought back are missing again. Repeating it
+        changes nothing more.
         """
 
 def add_RevertServiceServicer_to_server(servicer: RevertServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
@@ -175,10 +178,10 @@ class HistoryInternalServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> HistoryInternalServiceAsyncStub: ...
-    RevertArcs: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _history_pb2.RevertArcsResponse]
+    RevertContents: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _history_pb2.ArcOutcomes]
     """Gives ARCs that a harvest changed their earlier content. Repeating it changes nothing more."""
-    UnmarkArcs: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _ingest_pb2.Marked]
-    """Makes active again the ARCs that a harvest marked. Repeating it gives the same count."""
+    RevertStatuses: _grpc.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _history_pb2.ArcOutcomes]
+    """Likewise gives ARCs that a harvest marked or brought back their earlier status."""
     ListOwedErasures: _grpc.UnaryUnaryMultiCallable[_history_pb2.ListOwedErasuresRequest, _history_pb2.OwedErasures]
     """Lists the erasures of which a replica has not yet done its part."""
     NoteErasures: _grpc.UnaryUnaryMultiCallable[_history_pb2.ErasureProgress, _ingest_pb2.Marked]
@@ -189,10 +192,10 @@ class HistoryInternalServiceAsyncStub(HistoryInternalServiceStub):
     """What the harvest service needs of the history. Not for other callers."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
-    RevertArcs: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _history_pb2.RevertArcsResponse]  # type: ignore[assignment]
+    RevertContents: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _history_pb2.ArcOutcomes]  # type: ignore[assignment]
     """Gives ARCs that a harvest changed their earlier content. Repeating it changes nothing more."""
-    UnmarkArcs: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _ingest_pb2.Marked]  # type: ignore[assignment]
-    """Makes active again the ARCs that a harvest marked. Repeating it gives the same count."""
+    RevertStatuses: _aio.UnaryUnaryMultiCallable[_history_pb2.RevertArcsRequest, _history_pb2.ArcOutcomes]  # type: ignore[assignment]
+    """Likewise gives ARCs that a harvest marked or brought back their earlier status."""
     ListOwedErasures: _aio.UnaryUnaryMultiCallable[_history_pb2.ListOwedErasuresRequest, _history_pb2.OwedErasures]  # type: ignore[assignment]
     """Lists the erasures of which a replica has not yet done its part."""
     NoteErasures: _aio.UnaryUnaryMultiCallable[_history_pb2.ErasureProgress, _ingest_pb2.Marked]  # type: ignore[assignment]
@@ -202,20 +205,20 @@ class HistoryInternalServiceServicer(metaclass=_abc_1.ABCMeta):
     """What the harvest service needs of the history. Not for other callers."""
 
     @_abc_1.abstractmethod
-    def RevertArcs(
+    def RevertContents(
         self,
         request: _history_pb2.RevertArcsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_history_pb2.RevertArcsResponse, _abc.Awaitable[_history_pb2.RevertArcsResponse]]:
+    ) -> _typing.Union[_history_pb2.ArcOutcomes, _abc.Awaitable[_history_pb2.ArcOutcomes]]:
         """Gives ARCs that a harvest changed their earlier content. Repeating it changes nothing more."""
 
     @_abc_1.abstractmethod
-    def UnmarkArcs(
+    def RevertStatuses(
         self,
         request: _history_pb2.RevertArcsRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_ingest_pb2.Marked, _abc.Awaitable[_ingest_pb2.Marked]]:
-        """Makes active again the ARCs that a harvest marked. Repeating it gives the same count."""
+    ) -> _typing.Union[_history_pb2.ArcOutcomes, _abc.Awaitable[_history_pb2.ArcOutcomes]]:
+        """Likewise gives ARCs that a harvest marked or brought back their earlier status."""
 
     @_abc_1.abstractmethod
     def ListOwedErasures(

@@ -138,6 +138,7 @@ class ListArcsRequest(_message.Message):
     BBOX_FIELD_NUMBER: _builtins.int
     PERIOD_FIELD_NUMBER: _builtins.int
     LACKS_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """Only this RDI."""
     status: _builtins.str
@@ -160,6 +161,8 @@ class ListArcsRequest(_message.Message):
     """Only ARCs without this. One of: title, description, creator, license, keywords, doi, place,
     period.
     """
+    place: _builtins.str
+    """Only those with a place whose name has these words."""
     def __init__(
         self,
         *,
@@ -172,10 +175,11 @@ class ListArcsRequest(_message.Message):
         bbox: _builtins.str = ...,
         period: _builtins.str = ...,
         lacks: _builtins.str = ...,
+        place: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "page_size", b"page_size"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "bbox", b"bbox", "lacks", b"lacks", "page_size", b"page_size", "page_token", b"page_token", "period", b"period", "q", b"q", "rdi", b"rdi", "status", b"status", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "bbox", b"bbox", "lacks", b"lacks", "page_size", b"page_size", "page_token", b"page_token", "period", b"period", "place", b"place", "q", b"q", "rdi", b"rdi", "status", b"status", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_size: _TypeAlias = _typing.Literal["page_size"]  # noqa: Y015
     _WhichOneofArgType__page_size: _TypeAlias = _typing.Literal["_page_size", b"_page_size"]  # noqa: Y015
@@ -191,8 +195,11 @@ class ListArcsResponse(_message.Message):
 
     ARCS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    total: _builtins.int
+    """How many ARCs match on all pages, counted up to 10,000."""
     @_builtins.property
     def arcs(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Arc]:
         """The ARCs, without their events."""
@@ -202,10 +209,11 @@ class ListArcsResponse(_message.Message):
         *,
         arcs: _abc.Iterable[_arc_pb2.Arc] | None = ...,
         next_page_token: _builtins.str = ...,
+        total: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "next_page_token", b"next_page_token", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -720,6 +728,32 @@ class ListHarvestedRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListHarvestedRequest: _TypeAlias = ListHarvestedRequest  # noqa: Y015
+
+@_typing.final
+class ListReturnedRequest(_message.Message):
+    """A window on the ARCs that a harvest brought back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HARVEST_ID_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    harvest_id: _builtins.str
+    """The harvest."""
+    after: _builtins.str
+    """Starts after this identifier."""
+    def __init__(
+        self,
+        *,
+        harvest_id: _builtins.str = ...,
+        after: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "harvest_id", b"harvest_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListReturnedRequest: _TypeAlias = ListReturnedRequest  # noqa: Y015
 
 @_typing.final
 class ListUnseenRequest(_message.Message):

@@ -480,6 +480,11 @@ class IngestInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.ListHarvestedRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
                 _registered_method=True)
+        self.ListReturned = channel.unary_unary(
+                '/arcdock.v1.IngestInternalService/ListReturned',
+                request_serializer=arcdock_dot_v1_dot_ingest__pb2.ListReturnedRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
+                _registered_method=True)
         self.ListUnseen = channel.unary_unary(
                 '/arcdock.v1.IngestInternalService/ListUnseen',
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.SerializeToString,
@@ -532,6 +537,13 @@ class IngestInternalServiceServicer:
 
     def ListHarvested(self, request, context):
         """Lists the identifiers that had one outcome in a harvest, in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListReturned(self, request, context):
+        """Lists the ARCs that were missing or deleted until a harvest sent them, 1000 at a time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -595,6 +607,11 @@ def add_IngestInternalServiceServicer_to_server(servicer, server):
             'ListHarvested': grpc.unary_unary_rpc_method_handler(
                     servicer.ListHarvested,
                     request_deserializer=arcdock_dot_v1_dot_ingest__pb2.ListHarvestedRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.SerializeToString,
+            ),
+            'ListReturned': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListReturned,
+                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.ListReturnedRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.SerializeToString,
             ),
             'ListUnseen': grpc.unary_unary_rpc_method_handler(
@@ -709,6 +726,33 @@ class IngestInternalService:
             target,
             '/arcdock.v1.IngestInternalService/ListHarvested',
             arcdock_dot_v1_dot_ingest__pb2.ListHarvestedRequest.SerializeToString,
+            arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListReturned(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.IngestInternalService/ListReturned',
+            arcdock_dot_v1_dot_ingest__pb2.ListReturnedRequest.SerializeToString,
             arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
             options,
             channel_credentials,

@@ -173,6 +173,8 @@ class IngestInternalServiceStub:
     """Counts the ARCs that carry a harvest's mark."""
     ListHarvested: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListHarvestedRequest, _ingest_pb2.Identifiers]
     """Lists the identifiers that had one outcome in a harvest, in order."""
+    ListReturned: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListReturnedRequest, _ingest_pb2.Identifiers]
+    """Lists the ARCs that were missing or deleted until a harvest sent them, 1000 at a time."""
     ListUnseen: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListUnseenRequest, _ingest_pb2.Identifiers]
     """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
     CountActive: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountActiveRequest, _ingest_pb2.ActiveCount]
@@ -197,6 +199,8 @@ class IngestInternalServiceAsyncStub(IngestInternalServiceStub):
     """Counts the ARCs that carry a harvest's mark."""
     ListHarvested: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListHarvestedRequest, _ingest_pb2.Identifiers]  # type: ignore[assignment]
     """Lists the identifiers that had one outcome in a harvest, in order."""
+    ListReturned: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListReturnedRequest, _ingest_pb2.Identifiers]  # type: ignore[assignment]
+    """Lists the ARCs that were missing or deleted until a harvest sent them, 1000 at a time."""
     ListUnseen: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListUnseenRequest, _ingest_pb2.Identifiers]  # type: ignore[assignment]
     """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
     CountActive: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountActiveRequest, _ingest_pb2.ActiveCount]  # type: ignore[assignment]
@@ -236,6 +240,14 @@ class IngestInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.Identifiers, _abc.Awaitable[_ingest_pb2.Identifiers]]:
         """Lists the identifiers that had one outcome in a harvest, in order."""
+
+    @_abc_1.abstractmethod
+    def ListReturned(
+        self,
+        request: _ingest_pb2.ListReturnedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.Identifiers, _abc.Awaitable[_ingest_pb2.Identifiers]]:
+        """Lists the ARCs that were missing or deleted until a harvest sent them, 1000 at a time."""
 
     @_abc_1.abstractmethod
     def ListUnseen(

@@ -60,9 +60,10 @@ class Replica:
         found, token = [], ""
         while True:
             query = SearchQuery(q=q, page_token=token, **filters)
-            arcs, token = await self.searching.page(caller, query)
+            arcs, token, total = await self.searching.page(caller, query)
             found += [arc.identifier for arc in arcs]
             if not token:
+                assert total == len(found)
                 return found
 
 
@@ -328,3 +329,14 @@ async def test_a_costly_text_is_cut_short_and_others_do_not_wait_for_its_senders
 
     await asyncio.gather(*map(search, [*[OPERATOR] * 10, EDAL]))
     assert ended.index(EDAL) < 5
+
+
+async def test_a_place_is_found_by_its_name_and_not_in_other_text(replica):
+    place = {"@type": "Place", "name": "Müncheberg, Brandenburg"}
+    await replica.put(
+        crate("a", name="Soil", spatialCoverage=place), crate("b", name="Soil of Müncheberg")
+    )
+    for name in ("müncheberg", "Muencheberg", "Brandenburg Münch"):
+        assert await replica.find(place=name) == await replica.find("soil", place=name) == ["a"]
+    for name in ("Berlin", "soil", '"*', "Müncheberg Berlin"):
+        assert await replica.find(place=name) == []

@@ -55,6 +55,9 @@ def list_arcs(
     bbox: Annotated[
         str, typer.Option(metavar="W,S,E,N", show_default=False, help="With a place in this box.")
     ] = "",
+    place: Annotated[
+        str, typer.Option(metavar="NAME", show_default=False, help="With a place of this name.")
+    ] = "",
     period: Annotated[
         str, typer.Option(metavar="FROM/TO", show_default=False, help="Such as 2019/2021.")
     ] = "",
@@ -86,6 +89,7 @@ def list_arcs(
         sync=sync.upper(),
         q=search,
         bbox=bbox,
+        place=place,
         period=period,
         lacks=lacks.lower(),
     )

@@ -2,29 +2,23 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arcdock.cli.commands import arcs, harvests
-from arcdock.cli.options import Json, Rdi, Reason, Server, give_up, remote
+from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Reason, Server, give_up, remote
 from arcdock.cli.render import describe
-from arcdock.cli.render.output import answer, counted, json_text, plain, say, table
+from arcdock.cli.render.output import answer, counted, json_text, plain, say
 
 if TYPE_CHECKING:
-    from arcdock.v1.history_pb2 import Diff
+    from arcdock.v1.history_pb2 import Diff, KeptArc, UndoneArc
 
 _ARCS_SHOWN = 10
 _CHANGES_SHOWN = 10
-_KEPT_SHOWN = 20
+_REVERTED_SHOWN = 20
 _POLL_SECONDS = 2
-_WHY_KEPT = {
-    "changed_since": "it has changed since",
-    "no_history": "its content from before is not kept",
-    "erased": "it was erased",
-    "created": "this harvest created it",
-}
 
 
 def _revision(meaning: str) -> typer.models.OptionInfo:
@@ -103,23 +97,40 @@ def diff_harvest(
 
 @remote
 def revert(
-    server: Server, harvest_id: harvests.Id, reason: Reason = "", as_json: Json = False
+    server: Server,
+    harvest_id: harvests.Id,
+    and_later: Annotated[
+        bool, typer.Option("--and-later", help="Take back the RDI's later harvests too.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only tell what it would do.")] = False,
+    reason: Reason = "",
+    as_json: Json = False,
 ) -> None:
-    """Give each ARC that a harvest changed its earlier content, as a new revision. Operators only.
+    """Give each ARC that a harvest changed its earlier content and status. Operators only.
 
-    ARCs that it marked as missing are active again. The reverted content is refused from now on.
+    The reverted content is refused from now on. Exits with 1 if changes stay and none is undone.
     """
-    result = server.client.revert(harvest_id, reason=reason)
-    answer(result, as_json, describe.reverted(result.reverted, result.restored, result.kept_count))
-    if result.reverted and not as_json:
-        say("The reverted content is refused from now on. Next: have the RDI's export mended.")
-    if result.kept and not as_json:
-        say("")
-        shown = result.kept[:_KEPT_SHOWN]
-        rows = ((arc.identifier or arc.arc_id, _WHY_KEPT[arc.reason]) for arc in shown)
-        table(("STAYS", "BECAUSE"), rows)
-        if more := result.kept_count - len(shown):
-            say(f"and {more:,} more; --json lists them")
+    result = server.client.revert(harvest_id, reason=reason, and_later=and_later, dry_run=dry_run)
+    answer(result, as_json, result.message)
+    if not as_json:
+        _list(result.undone if result.due else (), result.undone_count)
+        _list(result.kept, result.kept_count)
+        if result.remedy:
+            say("", server.runnable(result.remedy))
+        if result.due:
+            command = server.command("harvests", "revert", harvest_id, *["--and-later"] * and_later)
+            say("", f"Nothing was written. Do it with {command}")
+        elif result.reverted:
+            say("", "The reverted content is refused. Next: have the RDI's export mended.")
+    if result.kept_count and not result.undone_count:
+        raise typer.Exit(FOUND_FAULTS)
+
+
+def _list(arcs: "Sequence[KeptArc | UndoneArc]", total: int) -> None:
+    shown = arcs[:_REVERTED_SHOWN]
+    say(*(f"  {arc.identifier or arc.arc_id} {arc.message}" for arc in shown))
+    if shown and total > len(shown):
+        say(f"  and {total - len(shown):,} more; --json lists them")
 
 
 @remote

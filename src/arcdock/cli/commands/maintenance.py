@@ -1,6 +1,5 @@
-"""`arcdock status`, `dismiss`, `audit` and `resync`: is all well, and putting it right."""
+"""The commands that tell whether all is well, and put it right."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -63,15 +62,9 @@ def _headline(item: "AttentionItem") -> str:
     return f"{item.rdi}: {item.message}" if item.rdi else item.message
 
 
-def _runnable(server: Server, remedy: str) -> str:
-    """Gives each command in the text the options that reach this server."""
-    options = server.command().removeprefix("arcdock")
-    return re.sub(r"`(arcdock [^`]*)`", lambda found: f"`{found[1]}{options}`", remedy)
-
-
 def _next_steps(server: Server, found: "Status") -> Iterator[str]:
     for item in found.attention:
-        yield from ("", _headline(item), f"  {_runnable(server, item.remedy)}")
+        yield from ("", _headline(item), f"  {server.runnable(item.remedy)}")
         if found.operator:
             yield f"  To dismiss it: {server.command('dismiss', item.id)}"
     if not found.attention:
@@ -79,6 +72,27 @@ def _next_steps(server: Server, found: "Status") -> Iterator[str]:
     if any(each.arcs.unverified for each in found.rdis):
         command = server.command("resync", "--unverified")
         yield from ("", f"Next: bring the imported ARCs into git with {command}")
+
+
+@remote
+def rejected(
+    server: Server,
+    rdi: Annotated[str, typer.Option(metavar="NAME", help="The RDI.")],
+    as_json: Json = False,
+) -> None:
+    """List an RDI's rejected crates that have not been accepted since, from whichever harvest."""
+    found = server.client.rejections(rdi)
+    if as_json:
+        print(json_text(found))
+        return
+    rows = (
+        (one.identifier or one.location, when(one.timestamp), f"{one.title}: {one.message}")
+        for one in found.rejections
+    )
+    if not table(("CRATE", "REJECTED", "WHY"), rows):
+        say("None is left.", aside=True)
+    if found.has_more:
+        say(f"These are the latest {len(found.rejections):,}.", aside=True)
 
 
 @remote

@@ -55,7 +55,7 @@ def losses(harvest: "Harvest") -> list[str]:
     if harvest.HasField("reversal"):
         done = harvest.reversal
         who = f" by {done.operator}" if done.operator else ""
-        result = reverted(done.reverted, done.restored, done.kept) if done.done else "Under way."
+        result = done.message if done.done else "Under way."
         lines.append(f"Revert of {when(done.timestamp)}{who}: {result}")
     return lines
 
@@ -63,10 +63,6 @@ def losses(harvest: "Harvest") -> list[str]:
 def losses_with_diff(server: Server, harvest: "Harvest") -> list[str]:
     diff = server.command("harvests", "diff", harvest.harvest_id)
     return losses(harvest) + ([f"See what changed with {diff}"] if harvest.losses else [])
-
-
-def reverted(arcs: int, restored: int, kept: int) -> str:
-    return f"{counted(arcs, 'ARC')} reverted, {restored:,} active again, {kept:,} left as they are."
 
 
 def changes(found: Sequence["Change"], omitted: int = 0, *, whole: bool = False) -> list[str]:

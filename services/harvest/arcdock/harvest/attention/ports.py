@@ -16,8 +16,7 @@ class Faults(Protocol):
 
     async def of_syncs(self, stalled_before: datetime) -> list[SyncFaults]: ...
 
-    async def losses(self, above: int) -> list[LastingLoss]:
-        """Those of more ARCs than that."""
+    async def losses(self) -> list[LastingLoss]: ...
 
     async def still_rejected(self, rdi: str, rejected_at: Mapping[str, datetime]) -> set[str]:
         """Those of up to 1000 identifiers that have not been accepted since."""

@@ -1,9 +1,10 @@
 """The methods on the status, and on what needs attention."""
 
-from arcdock.contracts.causes import CAUSES
-from arcdock.contracts.sync_faults import SyncFaults
+from arcdock.contracts.causes import CAUSES, explained
+from arcdock.contracts.sync_faults import CAUSES_TRACKED, SyncFaults
 from arcdock.harvest.attention.use_cases.listing import Listing, Overview
 from arcdock.harvest.harvests import views
+from arcdock.harvest.harvests.model.harvest import Rejection
 from arcdock.harvest.harvests.use_cases.reading import RdiStatus
 from arcdock.kernel.caller import Caller
 from arcdock.rpc.calls import Call
@@ -27,6 +28,13 @@ class AttentionRpc:
         item = await self._listing.dismiss(call.caller, request.id, request.reason)
         return message_of(harvest_pb2.AttentionItem, item)
 
+    async def ListRejections(
+        self, call: Call, request: pb.ListRejectionsRequest
+    ) -> pb.ListRejectionsResponse:
+        found = await self._listing.rejections(call.caller, request.rdi)
+        shown = map(_rejected_crate, found[:CAUSES_TRACKED])
+        return pb.ListRejectionsResponse(rejections=shown, has_more=len(found) > CAUSES_TRACKED)
+
     async def ListCauses(self, call: Call, request: pb.ListCausesRequest) -> pb.ListCausesResponse:
         causes = [message_of(pb.Cause, cause, name=name) for name, cause in CAUSES.items()]
         return pb.ListCausesResponse(causes=causes)
@@ -49,4 +57,12 @@ def _rdi(status: RdiStatus, faults: SyncFaults | None) -> harvest_pb2.RdiStatus:
         last_harvest=views.harvest(*status.last_harvest) if status.last_harvest else None,
         held_harvest=views.harvest(*status.held_harvest) if status.held_harvest else None,
         failed_syncs=[to_message(harvest_pb2.HarvestFailures, each) for each in failures],
+    )
+
+
+def _rejected_crate(rejection: Rejection) -> pb.RejectedCrate:
+    cause, message = explained(rejection.cause, rejection.message)
+    message = message.removeprefix(f"{rejection.location}: ")
+    return message_of(
+        pb.RejectedCrate, rejection, timestamp=rejection.at, message=message, **cause._asdict()
     )

@@ -3,14 +3,17 @@
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from arcdock.contracts.causes import explained
+from arcdock.contracts.reverts import RevertOutcome, summary
 from arcdock.harvest.harvests.model.harvest import (
     ErrorGroup,
     Harvest,
     HarvestStatus,
     Rejection,
     Report,
+    Reversal,
     Section,
 )
 from arcdock.harvest.harvests.ports import ReportRow
@@ -37,6 +40,7 @@ def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
         completed_at=shown.completed_at if shown.report else None,
         statistics=picked(pb.Statistics, shown, arcs_submitted=report.submitted, **counts),
         losses=report.losses,
+        reversal=shown.reversal and _with_message(shown.reversal),
         errors=[_error(rejection) for rejection in report.errors],
         error_groups=[_group(group) for group in report.error_groups],
     )
@@ -49,6 +53,13 @@ def _message(shown: Harvest) -> str:
             "An operator can approve it."
         )
     return shown.note
+
+
+def _with_message(reversal: Reversal) -> Reversal:
+    if reversal.message or not reversal.done:
+        return reversal
+    counts = {RevertOutcome.REVERTED: reversal.reverted, RevertOutcome.RESTORED: reversal.restored}
+    return replace(reversal, message=summary(counts, reversal.kept))
 
 
 def _group(group: ErrorGroup) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
-from arcdock.contracts.history import RevertOutcome
+from arcdock.contracts.reverts import ArcOutcome, Revert
 from arcdock.harvest.harvests.model.harvest import Harvest
 from arcdock.harvest.history.model import ErasedArcs
 
@@ -14,9 +14,16 @@ type RenewCatalog = Callable[[str], Awaitable[None]]
 class ArcHistory(Protocol):
     """The ingest service. A repeated call changes nothing more, and gives the same answer."""
 
-    async def revert(self, harvest: Harvest, identifiers: Sequence[str]) -> list[RevertOutcome]: ...
+    async def revert_contents(
+        self, revert: Revert, identifiers: Sequence[str]
+    ) -> list[ArcOutcome]: ...
 
-    async def unmark(self, harvest: Harvest, identifiers: Sequence[str]) -> int: ...
+    async def revert_statuses(
+        self, revert: Revert, identifiers: Sequence[str]
+    ) -> list[ArcOutcome]: ...
+
+    async def returned(self, harvest: Harvest) -> list[str]:
+        """The identifiers of the ARCs that were missing or deleted until the harvest sent them."""
 
 
 class Eraser(Protocol):

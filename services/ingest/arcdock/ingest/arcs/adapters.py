@@ -11,6 +11,7 @@ from arcdock.contracts.syncs import Lane
 from arcdock.ingest.arcs.model.arc import Arc, Archived, ArcStatus, SyncState
 from arcdock.ingest.arcs.model.erasing import waits_for
 from arcdock.ingest.arcs.model.merging import merge, supersede
+from arcdock.ingest.arcs.model.removing import returns_of
 from arcdock.ingest.arcs.model.revising import attached, is_worth_archiving
 from arcdock.ingest.arcs.ports import ArcFilter, Queue
 from arcdock.kernel.edits import ATTACHMENT
@@ -40,6 +41,7 @@ _TALLIES = Table(
     "tallies", key=("harvest_id", "second", "outcome", "sync"), values=("arcs",), summed=True
 )
 _LOSSES = Table("losses", key=("harvest_id", "property", "identifier"), values=())
+_RETURNS = Table("returns", key=("harvest_id", "identifier"), values=())
 _TO_ARCHIVE = Table("to_archive", key=("changed", "arc_id"), values=("size", "urgent"))
 _ERASURES = Table("erasures", key=("arc_id",), values=("open",), indexes=("(open) WHERE open",))
 _OWED = Table(
@@ -79,6 +81,8 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
         yield _TALLIES, (harvest_id, to_seconds(mark.at), mark.outcome.value, sync.state.value, 1)
         for name in mark.lost:
             yield _LOSSES, (harvest_id, name, arc.identifier)
+    for harvest_id in returns_of(arc):
+        yield _RETURNS, (harvest_id, arc.identifier)
     if is_worth_archiving(waiting := attached(arc)) or arc.discarded:
         size = arc.size + sum(one.size for one in waiting)
         urgent = bool(arc.discarded) or len(waiting) > _MOST_ATTACHED
@@ -112,6 +116,7 @@ ARC_DOCUMENTS = Schema(
         _QUEUED,
         _MISSING,
         _LOSSES,
+        _RETURNS,
         _TO_ARCHIVE,
         _ERASURES,
         _PROJECTS,
@@ -164,6 +169,14 @@ class MirroredArcIndex:
             [*values, *after, limit],
         )
 
+    async def total(self, matching: ArcFilter) -> int:
+        condition, values = where(rdi=matching.rdis, status=matching.status, sync=matching.sync)
+        if not matching.shows_erased:
+            condition += " AND status != 'ERASED'"
+        sql = f"SELECT coalesce(sum(arcs), 0) FROM counts WHERE {condition}"
+        [(total,)] = await self._documents.query(sql, values)
+        return int(total)
+
     async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]:
         condition, values = where(rdi=rdis)
         rows = await self._documents.query(
@@ -205,6 +218,13 @@ class MirroredArcIndex:
             "SELECT identifier FROM marks WHERE harvest_id = ? AND identifier > ? AND outcome = ?"
             " ORDER BY identifier LIMIT ? OFFSET ?",
             *(query.harvest_id, query.after, query.outcome, query.limit, query.skip),
+        )
+
+    async def returned(self, harvest_id: str, after: str, limit: int) -> list[str]:
+        return await self._column(
+            "SELECT identifier FROM returns WHERE harvest_id = ? AND identifier > ?"
+            " ORDER BY identifier LIMIT ?",
+            *(harvest_id, after, limit),
         )
 
     async def unseen(self, query: UnseenQuery) -> list[str]:

@@ -38,6 +38,12 @@ class ArcIndex(Protocol):
     async def page(self, matching: ArcFilter, after: tuple[str, str], limit: int) -> list[Arc]:
         """In the order of RDI and identifier."""
 
+    async def total(self, matching: ArcFilter) -> int:
+        """How many match, whichever converter wrote them."""
+
+    async def returned(self, harvest_id: str, after: str, limit: int) -> list[str]:
+        """The identifiers of the ARCs that the harvest brought back, in order."""
+
     async def counts(self, rdis: frozenset[str] | None) -> list[ArcCounts]: ...
 
     async def tally(self, harvest_id: str) -> Tally: ...

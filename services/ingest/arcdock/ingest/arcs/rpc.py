@@ -129,6 +129,10 @@ class HarvestedRpc:
         query = from_message(request, HarvestedQuery)
         return pb.Identifiers(identifiers=await self._harvested.harvested(call.caller, query))
 
+    async def ListReturned(self, call: Call, request: pb.ListReturnedRequest) -> pb.Identifiers:
+        found = await self._harvested.returned(call.caller, request.harvest_id, request.after)
+        return pb.Identifiers(identifiers=found)
+
     async def ListUnseen(self, call: Call, request: pb.ListUnseenRequest) -> pb.Identifiers:
         query = from_message(request, UnseenQuery)
         return pb.Identifiers(identifiers=await self._harvested.unseen(call.caller, query))

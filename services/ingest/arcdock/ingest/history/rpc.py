@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arcdock.contracts.purging import Progress
+from arcdock.contracts.reverts import Revert
 from arcdock.ingest.arcs import views
 from arcdock.ingest.history.use_cases.changes import ChangeFeed
 from arcdock.ingest.history.use_cases.completing import Completing
@@ -66,13 +67,15 @@ class HistoryInternalRpc:
     _undoing: Undoing
     _completing: Completing
 
-    async def RevertArcs(self, call: Call, request: pb.RevertArcsRequest) -> pb.RevertArcsResponse:
-        outcomes = await self._undoing.revert(call.caller, **fields_of(request))
-        return pb.RevertArcsResponse(outcomes=outcomes)
+    async def RevertContents(self, call: Call, request: pb.RevertArcsRequest) -> pb.ArcOutcomes:
+        revert = from_message(request.revert, Revert)
+        outcomes = await self._undoing.contents(call.caller, revert, request.identifiers)
+        return to_message(pb.ArcOutcomes, {"outcomes": outcomes})
 
-    async def UnmarkArcs(self, call: Call, request: pb.RevertArcsRequest) -> ingest_pb2.Marked:
-        arcs = request.rdi, request.harvest_id, request.identifiers
-        return ingest_pb2.Marked(count=await self._undoing.unmark(call.caller, *arcs))
+    async def RevertStatuses(self, call: Call, request: pb.RevertArcsRequest) -> pb.ArcOutcomes:
+        revert = from_message(request.revert, Revert)
+        outcomes = await self._undoing.statuses(call.caller, revert, request.identifiers)
+        return to_message(pb.ArcOutcomes, {"outcomes": outcomes})
 
     async def ListOwedErasures(
         self, call: Call, request: pb.ListOwedErasuresRequest

@@ -108,6 +108,9 @@ class IndexWriter(Protocol):
 class SearchIndex(Protocol):
     async def find(self, criteria: Criteria, after: Position, limit: int) -> list[Hit]: ...
 
+    async def total(self, criteria: Criteria, most: int) -> int:
+        """How many match, counted up to `most`."""
+
     async def summary(self, arc: Arc) -> Summary | None:
         """None unless it is of that content."""
 

@@ -25,9 +25,10 @@ class SearchRpc:
         return views.record(self._syncs.explained(arc), about=about)
 
     async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
-        arcs, token = await self._searching.page(call.caller, from_message(request, SearchQuery))
+        query = from_message(request, SearchQuery)
+        arcs, token, total = await self._searching.page(call.caller, query)
         records = [views.record(self._syncs.explained(arc), with_events=False) for arc in arcs]
-        return pb.ListArcsResponse(arcs=records, next_page_token=token)
+        return pb.ListArcsResponse(arcs=records, next_page_token=token, total=total)
 
     async def GetCompleteness(
         self, call: Call, request: pb.CountArcsRequest

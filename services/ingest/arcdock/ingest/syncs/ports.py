@@ -23,7 +23,7 @@ class FaultIndex(Protocol):
     async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
         """By RDI, how many there are and the oldest. Upgrades are left out."""
 
-    async def losses(self, above: int) -> list[LastingLoss]: ...
+    async def losses(self) -> list[LastingLoss]: ...
 
     async def accepted_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
         """When each stored ARC was last accepted, in seconds since 1970."""

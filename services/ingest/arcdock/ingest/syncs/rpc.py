@@ -54,7 +54,7 @@ class FaultsRpc:
     async def CountLosses(
         self, call: Call, request: attention_pb2.CountLossesRequest
     ) -> attention_pb2.CountLossesResponse:
-        losses = await self._faults.losses(call.caller, request.above)
+        losses = await self._faults.losses(call.caller)
         return to_message(attention_pb2.CountLossesResponse, {"losses": losses})
 
     async def FilterRejected(

@@ -23,8 +23,8 @@ class GrpcFaults:
             reply = await self._stub.ListSyncFaults(request, timeout=CALL_TIMEOUT)
         return [from_message(faults, SyncFaults) for faults in reply.rdis]
 
-    async def losses(self, above: int) -> list[LastingLoss]:
-        request = pb.CountLossesRequest(above=above)
+    async def losses(self) -> list[LastingLoss]:
+        request = pb.CountLossesRequest()
         with calling("ingest"):
             reply = await self._stub.CountLosses(request, timeout=CALL_TIMEOUT)
         return [from_message(loss, LastingLoss) for loss in reply.losses]

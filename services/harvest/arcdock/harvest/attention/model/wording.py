@@ -109,8 +109,7 @@ def rejected(rdi: str, rejections: Sequence[Rejection]) -> Item:
         latest.harvest_id,
         f"{crates} {has(len(shown))} not been accepted since. "
         f"{_example(len(shown), name, cause.title)}.",
-        f"{sentence(cause.remedy)} `arcdock harvests rows {latest.harvest_id} --outcome rejected` "
-        "gives the details.",
+        f"{sentence(cause.remedy)} `arcdock rejected --rdi {rdi}` gives the details.",
         [each.identifier or each.location or each.message for each in shown],
     )
 

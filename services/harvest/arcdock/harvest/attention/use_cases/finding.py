@@ -97,7 +97,7 @@ class Finding:
 
     async def _fields_lost(self, _: frozenset[str]) -> Iterable[Item]:
         """A large loss stays until the last of its ARCs has the property again."""
-        lasting = {(one.harvest_id, one.property): one.arcs for one in await self._faults.losses(0)}
+        lasting = {(one.harvest_id, one.property): one.arcs for one in await self._faults.losses()}
         items = []
         for harvest in await self._index.with_large_losses({id for id, _ in lasting}):
             left = [

@@ -10,6 +10,7 @@ from arcdock.contracts.sync_faults import SyncFaults
 from arcdock.harvest.attention.model.item import Item, Kind, Noted
 from arcdock.harvest.attention.ports import Notes
 from arcdock.harvest.attention.use_cases.finding import Finding
+from arcdock.harvest.harvests.model.harvest import Rejection
 from arcdock.harvest.harvests.use_cases.ending import Ending
 from arcdock.harvest.harvests.use_cases.reading import RdiStatus, Reading
 from arcdock.kernel.caller import Caller
@@ -44,6 +45,9 @@ class Listing:
         for item in await self._finding.items(caller, statuses, faults):
             (overview.dismissed if noted and noted.covers(item) else overview.items).append(item)
         return overview
+
+    async def rejections(self, caller: Caller, rdi: str) -> list[Rejection]:
+        return await self._finding.rejections(self._reading.admit(caller, rdi))
 
     async def dismiss(self, caller: Caller, id: str, reason: str = "") -> Item:
         """Dismissing a hold's item ends the hold, which would otherwise wait unseen for ever."""

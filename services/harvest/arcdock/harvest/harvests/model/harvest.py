@@ -129,6 +129,12 @@ class Reversal(Struct, frozen=True):
     reverted: int = 0
     restored: int = 0
     kept: int = 0
+    # Empty in format 2.
+    message: str = ""
+    # The later harvests that are taken back with this one.
+    later: tuple[str, ...] = ()
+    # On one of those later harvests: the one whose revert it was.
+    part_of: str | None = None
 
 
 class Harvest(Struct, frozen=True):
@@ -204,6 +210,6 @@ def progress(harvest: Harvest) -> tuple[object, ...]:
     report = harvest.report
     # Of two rival reports the fuller one counts every upload that either has acknowledged.
     submitted, pages = (report.submitted, report.pages or "") if report else (-1, "")
-    reversal = harvest.reversal.done if harvest.reversal else -1
+    reversal = (harvest.reversal.timestamp, harvest.reversal.done) if harvest.reversal else ()
     erased = sum(is_erased(error.identifier or "") for error in report.errors) if report else 0
     return submitted, harvest.ending is not None, reversal, removals, earlier, pages, erased

@@ -16,7 +16,7 @@ from arcdock.harvest.harvests.use_cases.absences import Absences
 from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller
-from arcdock.kernel.ids import arc_id_of
+from arcdock.kernel.ids import arc_id_of, rdi_name
 from arcdock.kernel.rdis import KnownRdis
 
 type HarvestWithReport = tuple[Harvest, Report]
@@ -122,6 +122,12 @@ class Reading:
         tally = await self._arcs.tally(harvest_id)
         marked = tally.new + tally.changed + tally.unchanged
         return tally, max(harvest.report.submitted - marked, 0) if harvest.report else 0
+
+    def admit(self, caller: Caller, rdi: str) -> str:
+        """The RDI's trimmed name, if the caller may read it."""
+        name = rdi_name(rdi)
+        self._rdis.scope(caller, name)
+        return name
 
     async def status(self, caller: Caller) -> list[RdiStatus]:
         await self.require_forgotten()

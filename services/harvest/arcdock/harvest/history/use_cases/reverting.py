@@ -1,55 +1,31 @@
-"""Takes back what a harvest did. The wish is stored first, and each step can be repeated."""
+"""Takes back what harvests did. The wish is stored first, and each step can be repeated."""
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import batched
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.contracts.actions import ActionKind, Actions
-from arcdock.contracts.history import RevertOutcome
+from arcdock.contracts.reverts import ArcOutcome, Revert, RevertOutcome
 from arcdock.harvest.harvests.model.harvest import Harvest, RemovalState, Reversal, Section
 from arcdock.harvest.harvests.ports import HarvestIndex, HarvestStore
 from arcdock.harvest.harvests.use_cases import access
 from arcdock.harvest.harvests.use_cases.ending import Ending
 from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.harvest.history.ports import ArcHistory, RenewCatalog
+from arcdock.harvest.history.use_cases.revert_result import RevertResult, result_of
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.errors import ConflictError
-from arcdock.kernel.ids import arc_id_of, shown_identifier
 
 log = logging.getLogger(__name__)
 
-_KEPT_LISTED = 10_000
 _AT_ONCE = 250
-
-
-class Kept(Struct, frozen=True):
-    arc_id: str
-    identifier: str
-    reason: RevertOutcome
-
-
-class RevertResult(Struct):
-    harvest_id: str
-    reverted: int = 0
-    restored: int = 0
-    kept: list[Kept] = []
-    kept_count: int = 0
-
-    def add(self, rdi: str, outcomes: Iterable[tuple[str, RevertOutcome]]) -> None:
-        for identifier, outcome in outcomes:
-            if outcome is RevertOutcome.REVERTED:
-                self.reverted += 1
-                continue
-            self.kept_count += 1
-            if len(self.kept) < _KEPT_LISTED:
-                arc_id = arc_id_of(identifier, rdi)
-                self.kept.append(Kept(arc_id, shown_identifier(identifier), outcome))
 
 
 @dataclass
@@ -62,73 +38,147 @@ class Reverting:
     _renew_catalog: RenewCatalog
     _actions: Actions
     _clock: Clock
-    _running: dict[str, asyncio.Task[RevertResult]] = field(default_factory=dict)
+    _running: dict[Revert, asyncio.Task[RevertResult]] = field(default_factory=dict)
 
-    async def revert(self, caller: Caller, harvest_id: str, reason: str = "") -> RevertResult:
+    async def revert(
+        self,
+        caller: Caller,
+        harvest_id: str,
+        reason: str = "",
+        *,
+        and_later: bool = False,
+        dry_run: bool = False,
+    ) -> RevertResult:
+        """A revert that would change nothing is neither recorded nor marked on the harvest."""
         caller.require_operator()
         harvest = await access.stored(self._store, harvest_id)
-        if harvest.ending is None:
-            raise ConflictError("This harvest is still running. End or cancel it first.")
         if harvest.imported:
             raise ConflictError("This harvest was imported, and what it changed is not known.")
-        reversal = Reversal(self._clock(), caller.client_id)
-
-        def begin(held: Harvest) -> Harvest:
-            if held.is_held:  # Approving it later would do what is being taken back.
-                dismissed = {"count": 0, "dismissed_by": caller.client_id}
-                held = held.with_removals(state=RemovalState.DISMISSED, **dismissed)
-            return replace(held, reversal=held.reversal or reversal)
-
-        await self._ending.settle(harvest)
+        later = await self._later_than(harvest) if and_later else []
+        harvests = await self._settled([harvest, *later])
+        ids = tuple(one.harvest_id for one in later)
+        preview = Revert(harvest.rdi, harvest_id, ids, caller.client_id, dry_run=True)
+        is_under_way = harvest.is_reverting and _revert_of(harvest).later == ids
+        if dry_run or not is_under_way:
+            result = await self._result(preview, harvests, until_due=not dry_run)
+            if dry_run or not result.due:
+                return result
+        reversal = Reversal(self._clock(), caller.client_id, later=ids)
         async with self._actions.recording(
             caller,
             ActionKind.REVERT,
             subject=harvest_id,
             rdi=harvest.rdi,
             reason=reason,
-            in_effect=harvest.reversal is not None,
+            in_effect=is_under_way,
         ):
-            harvest = await self._ending.change(harvest_id, begin)
-        return await self._finish(harvest)
+            if not is_under_way:
+                harvest = await self._ending.change(harvest_id, partial(replace, reversal=reversal))
+        return await self._finish(_revert_of(harvest))
 
     async def resume(self) -> None:
         """Finishes the reverts that a crash interrupted."""
         for harvest in await self._index.unsettled():
             if harvest.is_reverting:
-                await self._finish(harvest)
+                await self._finish(_revert_of(harvest))
 
-    async def _finish(self, harvest: Harvest) -> RevertResult:
-        """It goes on if the caller leaves, and callers share the work."""
-        harvest_id = harvest.harvest_id
-        if harvest_id not in self._running:
-            task = self._running[harvest_id] = asyncio.create_task(self._revert(harvest))
-            task.add_done_callback(lambda _: self._running.pop(harvest_id))
-        return await asyncio.shield(self._running[harvest_id])
+    async def _later_than(self, harvest: Harvest) -> list[Harvest]:
+        ids = await self._index.overlapping(harvest.rdi, harvest.started_at)
+        found = filter(None, await asyncio.gather(*map(self._store.get, ids)))
+        later = (one for one in found if one.started_at > harvest.started_at and not one.imported)
+        return sorted(later, key=lambda one: one.started_at)
 
-    async def _revert(self, harvest: Harvest) -> RevertResult:
-        harvest = await self._ending.settle(harvest)  # Its removals may just have been approved.
-        result = RevertResult(harvest.harvest_id)
-        async for changed in self._reports.identifiers(harvest, Section.CHANGED):
-            for some in batched(changed, _AT_ONCE):
-                outcomes = await self._arcs.revert(harvest, some)
-                result.add(harvest.rdi, zip(some, outcomes, strict=True))
-        async for missing in self._reports.identifiers(harvest, Section.MISSING):
-            result.restored += await self._arcs.unmark(harvest, missing)
-        async for new in self._reports.identifiers(harvest, Section.NEW):
-            result.add(harvest.rdi, ((identifier, RevertOutcome.CREATED) for identifier in new))
-        await self._renew_catalog(harvest.rdi)
-        counts = {
-            "reverted": result.reverted,
-            "restored": result.restored,
-            "kept": result.kept_count,
+    async def _settled(self, harvests: Sequence[Harvest]) -> list[Harvest]:
+        for place, harvest in enumerate(harvests):
+            if harvest.ending is None:
+                name = f"The later harvest {harvest.harvest_id}" if place else "This harvest"
+                raise ConflictError(f"{name} is still running. End or cancel it first.")
+        return [await self._ending.settle(harvest) for harvest in harvests]
+
+    async def _finish(self, revert: Revert) -> RevertResult:
+        """The work goes on if the caller leaves, and callers share it."""
+        if revert not in self._running:
+            task = self._running[revert] = asyncio.create_task(self._carry_out(revert))
+            task.add_done_callback(lambda _: self._running.pop(revert))
+        return await asyncio.shield(self._running[revert])
+
+    async def _carry_out(self, revert: Revert) -> RevertResult:
+        def without_hold(held: Harvest) -> Harvest:
+            """Approving the hold later would do what is being taken back."""
+            dismissed = {"state": RemovalState.DISMISSED, "count": 0, "dismissed_by": revert.by}
+            return held.with_removals(**dismissed) if held.is_held else held
+
+        ids = (revert.harvest_id, *revert.later)
+        # They are settled anew, since removals may have been approved a moment ago.
+        harvests = await self._settled([await self._ending.change(id, without_hold) for id in ids])
+        result = await self._result(revert, harvests)
+        await self._renew_catalog(revert.rdi)
+        message = "It was taken back together with an earlier harvest."
+        part = Reversal(self._clock(), revert.by, True, message=message, part_of=revert.harvest_id)
+        for later in harvests[1:]:
+            if later.reversal is None and await self._had_effect(later):
+                await self._ending.change(later.harvest_id, partial(replace, reversal=part))
+        await self._ending.change(revert.harvest_id, partial(_finished, result))
+        log.info(result.message, extra={"harvest_id": revert.harvest_id, "rdi": revert.rdi})
+        return result
+
+    async def _had_effect(self, harvest: Harvest) -> bool:
+        has_changed = harvest.report and harvest.report.count(Section.CHANGED)
+        return bool(has_changed or harvest.removals or await self._arcs.returned(harvest))
+
+    async def _result(
+        self, revert: Revert, harvests: Sequence[Harvest], *, until_due: bool = False
+    ) -> RevertResult:
+        """`until_due` stops a dry run as soon as it finds something to do."""
+        outcomes: list[ArcOutcome] = []
+        async with aclosing(self._outcomes(revert, harvests)) as pages:
+            async for page in pages:
+                outcomes += page
+                if until_due and any(one.is_due for one in page):
+                    break
+        [newest] = await self._index.newest(frozenset({revert.rdi}), None, 0, 1)
+        holds = sum(harvest.is_held for harvest in harvests)
+        has_later = newest.harvest_id != revert.harvest_id
+        return result_of(revert, outcomes, holds=holds, has_later=has_later)
+
+    async def _outcomes(
+        self, revert: Revert, harvests: Sequence[Harvest]
+    ) -> AsyncGenerator[list[ArcOutcome]]:
+        """Visits only the ARCs that the harvests changed, marked or brought back, and each once."""
+        for some in batched(sorted(await self._rows(harvests, Section.CHANGED)), _AT_ONCE):
+            yield await self._arcs.revert_contents(revert, some)
+        moved = await self._rows([one for one in harvests if one.removals], Section.MISSING)
+        for harvest in harvests:
+            moved.update(await self._arcs.returned(harvest))
+        for some in batched(sorted(moved), _AT_ONCE):
+            yield await self._arcs.revert_statuses(revert, some)
+        created = sorted(await self._rows(harvests, Section.NEW))
+        yield [ArcOutcome(identifier, RevertOutcome.CREATED) for identifier in created]
+
+    async def _rows(self, harvests: Sequence[Harvest], section: Section) -> set[str]:
+        return {
+            identifier
+            for harvest in harvests
+            async for page in self._reports.identifiers(harvest, section)
+            for identifier in page
         }
 
-        def finish(held: Harvest) -> Harvest:
-            return replace(
-                held, reversal=held.reversal and replace(held.reversal, done=True, **counts)
-            )
 
-        await self._ending.change(harvest.harvest_id, finish)
-        ids = {"harvest_id": harvest.harvest_id, "rdi": harvest.rdi}
-        log.info("The harvest is reverted", extra=ids | {"counts": counts})
-        return result
+def _revert_of(harvest: Harvest) -> Revert:
+    reversal = harvest.reversal
+    later, by = (reversal.later, reversal.operator) if reversal else ((), None)
+    return Revert(harvest.rdi, harvest.harvest_id, later, by)
+
+
+def _finished(result: RevertResult, harvest: Harvest) -> Harvest:
+    if harvest.reversal is None or harvest.reversal.later != result.later:
+        return harvest  # Another revert of it has been asked for meanwhile.
+    reversal = replace(
+        harvest.reversal,
+        done=True,
+        reverted=result.reverted,
+        restored=result.restored,
+        kept=result.kept_count,
+        message=result.message,
+    )
+    return replace(harvest, reversal=reversal)

@@ -1,47 +1,85 @@
-"""What the revert of a harvest does to an ARC, and the refusal of that content afterwards."""
+"""What a revert does to an ARC's content, and the refusal of that content afterwards."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from arcdock.contracts.history import RevertOutcome
+from arcdock.contracts.reverts import Revert, RevertOutcome
 from arcdock.contracts.submission import Source
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Origin, Revision
-from arcdock.ingest.arcs.model.revising import Content, before, made_by, revised
+from arcdock.ingest.arcs.model.revising import Content, is_shadowed, revised
 from arcdock.kernel.edits import Edit
 
 _BLOCKS_KEPT = 20
 
 
-def revision_to_restore(arc: Arc, harvest_id: str) -> Revision | RevertOutcome:
-    """The revision before the harvest's, or else why nothing is left to do."""
+class Restoration(NamedTuple):
+    earlier: Revision
+    # The hashes of the contents that are taken back, the oldest first.
+    reverted: list[str]
+
+
+def restoration_of(arc: Arc, revert: Revert) -> Restoration | RevertOutcome | None:
+    """Goes back from the newest revision for as long as the reverted harvests made them.
+
+    Where nothing is left to do it says why; None if the harvests' changes cancel each other.
+    """
     if arc.status is ArcStatus.ERASED:
         return RevertOutcome.ERASED
-    if any(one.origin.reverts == harvest_id for one in arc.revisions):
+    kept = [one for one in arc.past if not is_shadowed(arc, one)] + [arc.revisions[-1]]
+    newest = kept[-1]
+    # Only a revert that covers later harvests has anything to do after its own earlier work.
+    if any(one.origin.reverts == revert.harvest_id for one in ([newest] if revert.later else kept)):
         return RevertOutcome.REVERTED
-    own, newest = made_by(arc, harvest_id), arc.revisions[-1]
-    if own is None or (earlier := before(arc, own)) is None:
-        return RevertOutcome.NO_HISTORY
-    # Several nights are reverted from the last backwards.
-    is_current = own == newest or (newest.origin.reverts and newest.hash == own.hash)
-    return earlier if is_current else RevertOutcome.CHANGED_SINCE
+    place, hashes = _original(kept, len(kept) - 1), list[str]()
+    while revert.covers(maker := kept[place].origin.harvest_id) and maker != arc.first_harvest_id:
+        if place == 0:
+            return RevertOutcome.NO_HISTORY
+        hashes.insert(0, kept[place].hash)
+        place = _original(kept, place - 1)
+    if hashes and kept[place].hash != newest.hash:
+        return Restoration(kept[place], hashes)
+    if revert.covers(newest.origin.reverts):
+        return RevertOutcome.REVERTED
+    if hashes:
+        return None
+    has_own = any(revert.covers(one.origin.harvest_id) for one in kept)
+    return RevertOutcome.CHANGED_SINCE if has_own else RevertOutcome.NO_HISTORY
+
+
+def _original(kept: list[Revision], place: int) -> int:
+    """A revision that a revert made stands for the one that it restored."""
+    while kept[place].origin.reverts:
+        same = [earlier for earlier in range(place) if kept[earlier].hash == kept[place].hash]
+        if not same:
+            break
+        # Nights may have come back to that content. A revert goes to before its own harvest.
+        makers = [one.origin.harvest_id for one in kept[:place]]
+        reverts = kept[place].origin.reverts
+        limit = makers.index(reverts) if reverts in makers else place
+        place = max((earlier for earlier in same if earlier < limit), default=same[0])
+    return place
 
 
 def reverted(
-    earlier: Content, harvest_id: str, by: str | None, at: datetime, stored: Arc | None
-) -> Edit[Arc, tuple[RevertOutcome, Arc | None]]:
-    """Also gives the ARC, if this very call has changed it."""
+    key: str, earlier: Content, revert: Revert, at: datetime, stored: Arc | None
+) -> Edit[Arc, tuple[RevertOutcome | None, Arc | None]]:
+    """`key` names the revision that `earlier` is. Also gives the ARC, if this call changed it."""
     if stored is None:
         return Edit((RevertOutcome.NO_HISTORY, None))
-    if isinstance(outcome := revision_to_restore(stored, harvest_id), RevertOutcome):
+    if not isinstance(found := restoration_of(stored, revert), Restoration):
         if stored.last_changed == at:  # The store runs this again after a lost reply.
-            return Edit((outcome, stored), replace(stored))
-        return Edit((outcome, None))
-    blocked = [hash for hash in stored.blocked if hash != earlier.fingerprint.hash]
+            return Edit((found, stored), replace(stored))
+        return Edit((found, None))
+    if found.earlier.key != key:
+        return Edit((RevertOutcome.CHANGED_SINCE, None))
+    hashes = dict.fromkeys((*stored.blocked, *found.reverted, stored.content_hash))
+    good = (earlier.fingerprint.hash, found.earlier.hash)
     arc = replace(
-        revised(stored, earlier, at, Origin(client_id=by, reverts=harvest_id)),
-        blocked=(*blocked, stored.content_hash)[-_BLOCKS_KEPT:],
-        # A source's validators vouch for the content that is taken back.
+        revised(stored, earlier, at, Origin(client_id=revert.by, reverts=revert.harvest_id)),
+        blocked=tuple(hash for hash in hashes if hash not in good)[-_BLOCKS_KEPT:],
+        # The source's ETag and date belong to the content that is taken back.
         source=stored.source and Source(stored.source.url),
     )
     return Edit((RevertOutcome.REVERTED, arc), arc, earlier.utf8)

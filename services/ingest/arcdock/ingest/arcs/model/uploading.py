@@ -19,7 +19,7 @@ from arcdock.ingest.arcs.model.arc import (
     SyncState,
     key_of,
 )
-from arcdock.ingest.arcs.model.removing import restored
+from arcdock.ingest.arcs.model.removing import returned
 from arcdock.ingest.arcs.model.revising import Content, revised
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import (
@@ -107,7 +107,8 @@ class Upload(Struct, frozen=True):
         if outcome is not Outcome.UNCHANGED and not self.size:
             raise CrateNeededError("This content is not stored; send its crate.")
         was_gone = arc.status is not ArcStatus.ACTIVE
-        arc = restored(arc, "Received again", self.at) if was_gone else arc
+        if was_gone:
+            arc = returned(arc, self.harvest.harvest_id if self.harvest else None, self.at)
         arc = self._seen(arc, outcome, stored)
         crate = self.content.utf8 if self.content and outcome is not Outcome.UNCHANGED else None
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)

@@ -15,6 +15,7 @@ from arcdock.kernel.clock import Clock
 from arcdock.kernel.ids import arc_id_of
 
 _RETIRED_AT_ONCE = 1000
+_PAGE = 1000
 
 
 @dataclass
@@ -30,6 +31,10 @@ class HarvestedArcs:
     async def harvested(self, caller: Caller, query: HarvestedQuery) -> list[str]:
         caller.require_operator()
         return await self._index.harvested(query)
+
+    async def returned(self, caller: Caller, harvest_id: str, after: str) -> list[str]:
+        caller.require_operator()
+        return await self._index.returned(harvest_id, after, _PAGE)
 
     async def unseen(self, caller: Caller, query: UnseenQuery) -> list[str]:
         caller.require_operator()

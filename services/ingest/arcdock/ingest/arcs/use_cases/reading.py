@@ -45,6 +45,9 @@ class Reading:
         arcs = await self._index.page(matching, after, size + 1)
         return arcs[:size], parameters.page_token(arcs[size - 1].arc_id) if arcs[size:] else ""
 
+    async def total(self, matching: ArcFilter) -> int:
+        return await self._index.total(matching)
+
     def filter_of(self, caller: Caller, query: ArcQuery) -> ArcFilter:
         return ArcFilter(
             self._rdis.scope(caller, query.rdi),

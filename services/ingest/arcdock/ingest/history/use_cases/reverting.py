@@ -1,14 +1,14 @@
-"""Takes back what a harvest did to its ARCs."""
+"""Takes back what harvests did to their ARCs."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from arcdock.contracts.history import RevertOutcome
-from arcdock.ingest.arcs.model.arc import Arc, Revision
-from arcdock.ingest.arcs.model.removing import unmarked, was_unmarked_for
-from arcdock.ingest.arcs.model.reverting import reverted, revision_to_restore
+from arcdock.contracts.reverts import ArcOutcome, Revert, RevertOutcome
+from arcdock.ingest.arcs.model.arc import Arc
+from arcdock.ingest.arcs.model.removing import status_outcome, with_status_reverted
+from arcdock.ingest.arcs.model.reverting import Restoration, restoration_of, reverted
 from arcdock.ingest.arcs.model.revising import Content
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
@@ -25,46 +25,55 @@ _READ_IN_THREAD = 64 << 10
 
 @dataclass
 class Undoing:
-    """A repeated call changes nothing more, and gives the same answer."""
+    """A repeated call changes nothing more, and gives the same answer.
+
+    An ARC that is as it was before the harvests, with no help from a revert, has no outcome.
+    """
 
     _store: ArcStore
     _archive: Archive
     _outbox: Outbox
     _clock: Clock
 
-    async def revert(
-        self, caller: Caller, rdi: str, harvest_id: str, by: str | None, identifiers: Sequence[str]
-    ) -> list[RevertOutcome]:
-        """Gives each of the ARCs, which the harvest changed, its content from before."""
+    async def contents(
+        self, caller: Caller, revert: Revert, identifiers: Sequence[str]
+    ) -> list[ArcOutcome]:
+        """Gives each of the ARCs, which the harvests changed, its content from before."""
         caller.require_operator()
-        ids = [arc_id_of(identifier, rdi) for identifier in identifiers]
-        outcomes = dict.fromkeys(ids, RevertOutcome.NO_HISTORY)
-        due = []
-        for arc in filter(None, await asyncio.gather(*map(self._store.get, ids))):
-            if isinstance(found := revision_to_restore(arc, harvest_id), Revision):
-                due.append((arc.arc_id, arc.size + found.size))
+        names = {arc_id_of(identifier, revert.rdi): identifier for identifier in identifiers}
+        outcomes: dict[str, RevertOutcome | None] = dict.fromkeys(names, RevertOutcome.NO_HISTORY)
+        due: dict[str, int] = {}
+        for arc in filter(None, await asyncio.gather(*map(self._store.get, names))):
+            if isinstance(found := restoration_of(arc, revert), Restoration):
+                due[arc.arc_id] = arc.size + found.earlier.size
             else:
                 outcomes[arc.arc_id] = found
-        for chunk in chunks(due, lambda row: row[1], max_items=_AT_ONCE, max_bytes=_BYTES_AT_ONCE):
-            outcomes |= await self._revert([arc_id for arc_id, _ in chunk], harvest_id, by)
-        return [outcomes[arc_id] for arc_id in ids]
+        if revert.dry_run:
+            outcomes |= dict.fromkeys(due, RevertOutcome.REVERTED)
+        else:
+            for ids in chunks(due, due.__getitem__, max_items=_AT_ONCE, max_bytes=_BYTES_AT_ONCE):
+                outcomes |= await self._restore(ids, revert)
+        return [
+            ArcOutcome(names[arc_id], outcome, revert.dry_run and arc_id in due)
+            for arc_id, outcome in outcomes.items()
+            if outcome
+        ]
 
-    async def _revert(
-        self, arc_ids: list[str], harvest_id: str, by: str | None
-    ) -> dict[str, RevertOutcome]:
+    async def _restore(self, arc_ids: list[str], revert: Revert) -> dict[str, RevertOutcome | None]:
         outcomes, wanted, writes = {}, [], {}
         for arc, attachment in await self._store.with_named_attachments(arc_ids):
-            if isinstance(found := revision_to_restore(arc, harvest_id), Revision):
-                wanted.append((arc, attachment, found))
+            if isinstance(found := restoration_of(arc, revert), Restoration):
+                wanted.append((arc, attachment, found.earlier))
             else:
                 outcomes[arc.arc_id] = found
-        for (arc, _, _), crate in zip(wanted, await self._archive.crates(wanted), strict=True):
+        crates = await self._archive.crates(wanted)
+        for (arc, _, earlier), crate in zip(wanted, crates, strict=True):
             if crate:
                 is_small = len(crate) < _READ_IN_THREAD
                 content = (
                     Content.of(crate) if is_small else await asyncio.to_thread(Content.of, crate)
                 )
-                decide = partial(reverted, content, harvest_id, by, self._clock())
+                decide = partial(reverted, earlier.key, content, revert, self._clock())
                 writes[arc.arc_id] = self._store.change(arc.arc_id, decide, len(crate))
         for arc_id, (outcome, changed) in zip(
             writes, await asyncio.gather(*writes.values()), strict=True
@@ -75,17 +84,22 @@ class Undoing:
                 await self._outbox.announcer.arc_changed(changed)
         return outcomes
 
-    async def unmark(
-        self, caller: Caller, rdi: str, harvest_id: str, identifiers: Sequence[str]
-    ) -> int:
-        """Makes active again those that the harvest marked as missing. Tells how many."""
+    async def statuses(
+        self, caller: Caller, revert: Revert, identifiers: Sequence[str]
+    ) -> list[ArcOutcome]:
+        """Gives each of the ARCs, which the harvests marked or brought back, its earlier status."""
         caller.require_operator()
-        now, is_restored = self._clock(), dict[str, bool]()
+        ids = [arc_id_of(identifier, revert.rdi) for identifier in identifiers]
+        now, outcomes = self._clock(), dict[str, ArcOutcome | None].fromkeys(ids)
 
-        def unmark(arc: Arc) -> Arc | None:
-            active = unmarked(arc, harvest_id, now)
-            is_restored[arc.identifier] = was_unmarked_for(active or arc, harvest_id)
-            return active
+        def take_back(arc: Arc) -> Arc | None:
+            changed = with_status_reverted(arc, revert, now)
+            outcomes[arc.arc_id] = status_outcome(changed or arc, revert)
+            return changed
 
-        await self._outbox.announce((arc_id_of(one, rdi), unmark) for one in identifiers)
-        return sum(is_restored.values())
+        if revert.dry_run:
+            arcs = filter(None, await asyncio.gather(*map(self._store.get, ids)))
+            outcomes |= {arc.arc_id: status_outcome(arc, revert) for arc in arcs}
+        else:
+            await self._outbox.announce((arc_id, take_back) for arc_id in ids)
+        return list(filter(None, outcomes.values()))

@@ -12,6 +12,9 @@ from arcdock.dataset.identifiers import doi_cited_in, doi_in
 from arcdock.dataset.summary import Summary
 from arcdock.kernel.ids import ARC_ID
 
+# Raise it when `tokens_of` gives other tokens, so that the index is built anew.
+TOKENS_VERSION = 2
+
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 _WITHOUT_STROKE = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
@@ -21,7 +24,7 @@ _WORD = re.compile(rf"[{_SIGNS}]|[^\W_{_SIGNS}]+")
 _TERM = re.compile(r'(?<!\S)["“„«»]([^"“”«»]*)["“”«»]|(\S+)')
 _DOI_LABEL = re.compile(r"(?<!\S)doi:?\s+(?=(?:\S*doi\.org/)?10\.\d{4})", re.IGNORECASE)
 # No word has these signs. The gap keeps a phrase from running from one value into the next.
-_GAP, _PIECE, _ID = " ¶ ", "§", "¤"
+_GAP, _PIECE, _ID, _PLACE = " ¶ ", "§", "¤", "¦"
 # SQLite would split a piece at any ASCII sign, so each becomes a private-use character.
 _AS_LETTERS = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
 _PIECE_LENGTH = 3
@@ -60,16 +63,29 @@ def tokens_of(
     )
     names = _words_of((identifier, dataset.doi, dataset.title))
     parts = set(" ".join(_spellings(f"{identifier} {name or ''}")).split())
-    return Tokens(f"{names}{_GAP}{_ID}{arc_id}", _words_of(rest), " ".join(_all_pieces(parts)))
+    places = _words_of(one.name for one in dataset.places).split()
+    others = _GAP.join((_words_of(rest), " ".join(_PLACE + word for word in places)))
+    return Tokens(f"{names}{_GAP}{_ID}{arc_id}", others, " ".join(_all_pieces(parts)))
 
 
-def text_query(typed: str) -> TextQuery | None:
-    """Each term must be found. None if there is none."""
+def text_query(typed: str, place: str = "") -> TextQuery | None:
+    """Each term must be found, and each word of `place` in a place's name. None if all is empty."""
     terms = dict.fromkeys(_TERM.findall(_DOI_LABEL.sub("", typed)))
     # A dash between words asks for nothing. On its own it can still be part of a name.
     worded = [term for term in terms if _WORD.search(_spellings("".join(term))[0])]
     queries = [query for term in worded or terms if (query := _term_query(*term))]
+    if named := _place_query(place):
+        queries.append(TextQuery(named, named))
     return TextQuery(*map(" AND ".join, zip(*queries, strict=True))) if queries else None
+
+
+def _place_query(name: str) -> str | None:
+    """The last word may be unfinished."""
+    if not name.strip():
+        return None
+    spellings = (_WORD.findall(spelling) or [_GAP.strip() * 2] for spelling in _spellings(name))
+    each = (" AND ".join(_phrase([_PLACE + word]) for word in words) for words in spellings)
+    return f"({' OR '.join(f'({words}*)' for words in each)})"
 
 
 def _term_query(quoted: str, bare: str) -> TextQuery | None:

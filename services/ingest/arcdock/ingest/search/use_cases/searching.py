@@ -30,6 +30,7 @@ from arcdock.kernel.errors import InvalidError, UnavailableError
 from arcdock.kernel.rdis import KnownRdis
 
 _LONGEST_TEXT = 8000
+_MOST_COUNTED = 10_000
 _SAME_AS_LISTED = 100
 _SEARCH_WAIT_SECONDS = 20
 _OWN_WAIT_SECONDS = 5
@@ -41,6 +42,7 @@ _OTHERS_WAITED_FOR = 1000
 class SearchQuery(ArcQuery, frozen=True):
     q: str = ""
     bbox: str = ""
+    place: str = ""
     period: str = ""
     lacks: str = ""
 
@@ -65,21 +67,22 @@ class Searching:
         default_factory=WeakValueDictionary
     )
 
-    async def page(self, caller: Caller, query: SearchQuery) -> tuple[list[Arc], str]:
-        """The ARCs, and the token of the next page."""
-        if len(query.q) > _LONGEST_TEXT:
-            raise InvalidError.at(
-                "q", type="too_long", msg=f"Use at most {_LONGEST_TEXT} characters"
-            )
+    async def page(self, caller: Caller, query: SearchQuery) -> tuple[list[Arc], str, int]:
+        """The ARCs, the token of the next page, and how many match on all pages."""
+        for name, text in (("q", query.q), ("place", query.place)):
+            if len(text) > _LONGEST_TEXT:
+                msg = f"Use at most {_LONGEST_TEXT} characters"
+                raise InvalidError.at(name, type="too_long", msg=msg)
         criteria = Criteria(
             self._reading.filter_of(caller, query),
-            text_query(query.q),
+            text_query(query.q, query.place),
             rectangles_of(asked_box(query.bbox)) if query.bbox else (),
             asked_span(query.period) if query.period else None,
             parameters.filter_by(Expected, query.lacks, "lacks"),
         )
         if criteria == Criteria(criteria.arcs):
-            return await self._reading.page(caller, query)
+            arcs, token = await self._reading.page(caller, query)
+            return arcs, token, min(await self._reading.total(criteria.arcs), _MOST_COUNTED)
         size, after = parameters.page_size(query.page_size), Position()
         if query.page_token:
             arc_id, is_by_name = parameters.position_in(query.page_token, tuple[str, bool])
@@ -88,8 +91,10 @@ class Searching:
         async with self._turns.setdefault(caller.scope, asyncio.Lock()):
             await self._require_current(criteria.arcs.rdis, deadline)
             hits = await self._index.find(criteria, after, size + 1)
+            is_all = not query.page_token and len(hits) <= size
+            total = len(hits) if is_all else await self._index.total(criteria, _MOST_COUNTED)
         arcs = self._backlog.arcs([hit.arc_id for hit in hits[:size]])
-        return arcs, parameters.page_token(hits[size - 1]) if hits[size:] else ""
+        return arcs, parameters.page_token(hits[size - 1]) if hits[size:] else "", total
 
     async def about(self, caller: Caller, arc: Arc) -> About:
         """Never fails or waits long: an ARC's record must be readable without the index."""

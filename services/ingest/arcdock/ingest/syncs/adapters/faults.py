@@ -72,9 +72,9 @@ class MirroredFaultIndex:
             if (oldest := self._documents.mirrored(arc_id_of(identifier, rdi)))
         }
 
-    async def losses(self, above: int) -> list[LastingLoss]:
-        sql = "SELECT harvest_id, property, count(*) FROM lost GROUP BY 1, 2 HAVING count(*) > ?"
-        return [LastingLoss(*row) for row in await self._documents.query(sql, [above])]
+    async def losses(self) -> list[LastingLoss]:
+        sql = "SELECT harvest_id, property, count(*) FROM lost GROUP BY 1, 2"
+        return [LastingLoss(*row) for row in await self._documents.query(sql)]
 
     async def accepted_at(self, rdi: str, identifiers: Sequence[str]) -> dict[str, float]:
         condition, values = where(rdi=rdi, identifier=frozenset(identifiers))

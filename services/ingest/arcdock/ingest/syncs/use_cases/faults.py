@@ -56,9 +56,9 @@ class Faults:
                 found[arc.rdi].append(arc)
         return found
 
-    async def losses(self, caller: Caller, above: int) -> list[LastingLoss]:
+    async def losses(self, caller: Caller) -> list[LastingLoss]:
         caller.require_operator()
-        return await self._index.losses(above)
+        return await self._index.losses()
 
     async def still_rejected(
         self, caller: Caller, rdi: str, rejected_at: Mapping[str, float]

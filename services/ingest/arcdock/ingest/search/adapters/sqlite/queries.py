@@ -3,8 +3,6 @@
 Matches are not ranked by how rare their words are: that order would tell of other RDIs' ARCs.
 """
 
-import sqlite3
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -23,7 +21,7 @@ from arcdock.ingest.search.adapters.sqlite.tables import (
 )
 from arcdock.ingest.search.ports import ArcName, Completeness, Criteria, Hit, Position
 from arcdock.kernel.errors import ArcdockError, InvalidError
-from arcdock.store.index_file import Connection, IndexFile
+from arcdock.store.index_file import Connection, IndexFile, cpu_limit
 from arcdock.store.mirror import where
 
 # Up to this many matches are looked up and sorted. With more, a walk in order soon fills a page.
@@ -33,6 +31,10 @@ _PAGE_BYTES = 2 << 20
 # In characters of FTS5's syntax, which a dozen words stay within.
 _SHORT_QUERY = 1000
 _LONG_QUERY_SECONDS = 0.5
+_MATCHES_AHEAD = (
+    "SELECT rowid FROM texts(?) WHERE +rowid IN ahead"
+    " AND rowid BETWEEN (SELECT min(id) FROM ahead) AND (SELECT max(id) FROM ahead)"
+)
 
 
 class SqliteSearchIndex:
@@ -41,6 +43,9 @@ class SqliteSearchIndex:
 
     async def find(self, criteria: Criteria, after: Position, limit: int) -> list[Hit]:
         return await self._file.run(_within_budget, _find, criteria, after, limit)
+
+    async def total(self, criteria: Criteria, most: int) -> int:
+        return await self._file.run(_within_budget, _total, criteria, most)
 
     async def summary(self, arc: Arc) -> Summary | None:
         return await self._file.run(_summary, arc)
@@ -63,17 +68,9 @@ def _within_budget[R](
     """All searches share one thread, so a long text may not keep it for long."""
     if not criteria.text or len(criteria.text.anywhere) <= _SHORT_QUERY:
         return search(db, criteria, *arguments)
-    deadline = time.thread_time() + _LONG_QUERY_SECONDS
-    db.set_progress_handler(lambda: time.thread_time() > deadline, 100)
-    try:
+    msg = "This text takes too long to search for. Use fewer or shorter terms"
+    with cpu_limit(db, _LONG_QUERY_SECONDS, InvalidError.at("q", type="too_costly", msg=msg)):
         return search(db, criteria, *arguments)
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
-            raise
-        msg = "This text takes too long to search for. Use fewer or shorter terms"
-        raise InvalidError.at("q", type="too_costly", msg=msg) from None
-    finally:
-        db.set_progress_handler(None, 0)
 
 
 def _find(db: Connection, criteria: Criteria, after: Position, limit: int) -> list[Hit]:
@@ -87,16 +84,26 @@ def _find(db: Connection, criteria: Criteria, after: Position, limit: int) -> li
     return hits
 
 
-def _matching(
-    db: Connection, criteria: Criteria, match: str | None, after: Position, limit: int
-) -> list[str]:
+def _total(db: Connection, criteria: Criteria, most: int) -> int:
+    source, condition, values = _filtered(db, criteria)
+    ids = f"SELECT id FROM {source} WHERE {condition}"
+    if criteria.text:
+        match = criteria.text.anywhere
+        # Where few ARCs meet the other filters, only the text of those is looked at.
+        if _collect(db, "ahead", f"{ids} LIMIT {_FEW + 1}", values) <= _FEW:
+            ids, values = _MATCHES_AHEAD, [match]
+        else:
+            ids = f"SELECT id FROM texts(?) CROSS JOIN arcs ON id = texts.rowid WHERE {condition}"
+            values = [match, *values]
+    return int(db.execute(f"SELECT count(*) FROM ({ids} LIMIT ?)", [*values, most]).fetchone()[0])
+
+
+def _filtered(db: Connection, criteria: Criteria) -> tuple[str, str, list[object]]:
+    """The ARCs that meet all but the text: where to read them, a condition, and its values."""
     arcs = criteria.arcs
     condition, values = where(rdi=arcs.rdis, status=arcs.status, sync=arcs.sync)
     if criteria.lacks:
         condition += f" AND lacks & {LACK_BITS[criteria.lacks]}"
-    if arcs.rdis == frozenset([after.rdi]):  # Lets SQLite seek instead of skipping rows.
-        condition += " AND identifier > ?"
-        values.append(after.identifier)
     source = "arcs INDEXED BY in_order"
     for table, overlaps, edges in _overlaps(criteria):
         ids = f"SELECT id >> {EXTENT_BITS} FROM {table}_tree WHERE {overlaps} LIMIT {_FEW + 1}"
@@ -106,6 +113,16 @@ def _matching(
         own = f"{table} WHERE {extents_of('arcs.id')}"
         condition += f" AND EXISTS (SELECT 1 FROM {own} AND ({overlaps}) LIMIT 1)"
         values += edges
+    return source, condition, values
+
+
+def _matching(
+    db: Connection, criteria: Criteria, match: str | None, after: Position, limit: int
+) -> list[str]:
+    source, condition, values = _filtered(db, criteria)
+    if criteria.arcs.rdis == frozenset([after.rdi]):  # Lets SQLite seek instead of skipping rows.
+        condition += " AND identifier > ?"
+        values.append(after.identifier)
     walk = f"{condition} AND (rdi, identifier) > (?, ?) ORDER BY rdi, identifier LIMIT ?"
     values += [after.rdi, after.identifier]
     if match:
@@ -126,8 +143,7 @@ def _collect_texts(
     # A frequent word fills the page from the next few ARCs, whose ids mostly lie close together.
     most = _PAGES_AHEAD * limit
     ahead = _collect(db, "ahead", next_ids, [*values, most])
-    span = "rowid BETWEEN (SELECT min(id) FROM ahead) AND (SELECT max(id) FROM ahead)"
-    found = _collect(db, "of_texts", f"{matches} WHERE {span} AND +rowid IN ahead", [match])
+    found = _collect(db, "of_texts", _MATCHES_AHEAD, [match])
     return found >= limit or ahead < most or _collect(db, "of_texts", matches, [match]) <= _FEW
 
 

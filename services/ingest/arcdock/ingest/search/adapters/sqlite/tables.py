@@ -10,6 +10,7 @@ from arcdock.dataset.summary import Expected
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.search.adapters.sqlite import evidence
 from arcdock.ingest.search.model.description import Description
+from arcdock.ingest.search.model.words import TOKENS_VERSION
 from arcdock.store.index_file import Connection, IndexFile
 
 # An ARC's places and periods are numbered on from its own id, shifted by this many bits.
@@ -34,7 +35,7 @@ CREATE VIRTUAL TABLE periods_tree USING rtree_i32(id, first, last);
 CREATE TABLE state (token, release, holds_erased);
 """
 # Another release may read the same crate differently.
-_RELEASE = f"{version('arcdock')} {catalog.FORMAT} {_SCHEMA}"
+_RELEASE = f"{version('arcdock')} {TOKENS_VERSION} {catalog.FORMAT} {_SCHEMA}"
 
 
 def content_of(arc: Arc) -> str:
