@@ -111,7 +111,10 @@ class Places:
         assert "{}: {}\n  {}\n".format(self.scene.rdi, *texts) in printed
         assert self.gauge(kind) == 1
         self.open_page()
-        expect(self.on_page(kind).locator("p")).to_have_text([t.replace("`", "") for t in texts])
+        message = ".*".join(map(re.escape, re.split(r"\S+ at \S+ UTC", texts[0])))
+        remedy = re.sub("`(arcdock .*?)`", rf"\1 --url {self.scene.stack.url}", texts[1])
+        shown = [re.compile(message), remedy.replace("`", "")]
+        expect(self.on_page(kind).locator("p")).to_have_text(shown)
         wait_until(lambda: all(self.sent(kind)))
         return item
 
@@ -234,12 +237,14 @@ def test_a_broken_file_is_named_with_the_commands_remedy_until_it_is_mended(plac
     printed = cli("push", "in", "--rdi", scene.rdi, code=1).stdout
     places.shows("rejected", "2 rejected crates")
     press(page, link(places.on_page("rejected"), "See why"))
-    expect(card(page, "ARCs").locator("tbody .name")).to_have_count(2)
-    assert sorted(card(page, "ARCs").locator("tbody .name").all_inner_texts()) == sorted(files)
+    expect(card(page, "Crates").locator("tbody .name")).to_have_count(2)
+    assert sorted(card(page, "Crates").locator("tbody .name").all_inner_texts()) == sorted(files)
+    listed = cli("rejected", "--rdi", scene.rdi).stdout
+    assert all(name in listed for name in files)
     causes = re.findall(r"^(\S.*) \(1\)\n.*\n  Remedy: (.*)$", printed, re.MULTILINE)
     assert len(causes) == 2
     for title, remedy in causes:
-        row = card(page, "Errors by cause").locator("tr", has_text=title)
+        row = card(page, "Crates").locator("tr", has_text=title)
         expect(row.locator(".remedy")).to_have_text(remedy)
 
     for left, name in zip((1, 0), files, strict=True):

@@ -22,7 +22,7 @@ def test_a_night_that_blanks_descriptions_is_reverted(page, scene):
 
     button(page, "Revert…").click()
     button(page, "Revert").click()
-    expect(notice(page, "Reverted on")).to_contain_text("n stays: this harvest created it")
+    expect(notice(page, "Reverted on")).to_contain_text("n stays: it was new")
     expect(page.locator(".title")).to_contain_text("Reverted")
     link(card(page, "ARCs"), "a").click()
     link(page, "Revisions").click()
@@ -36,6 +36,34 @@ def test_a_night_that_blanks_descriptions_is_reverted(page, scene):
     link(page, "Actions").click()
     expect(page.locator("tbody tr").first).to_contain_text("Allow")
     assert not serious_faults(page)
+
+
+def test_several_nights_are_taken_back_after_a_preview_and_listing_only_reads(page, scene):
+    scene.harvest(crate(name, description="Soil") for name in "abcd")
+    bad = scene.harvest(map(crate, "abcdn"))
+    scene.harvest(crate(name, version=2) for name in "abcdn")
+    page.goto(f"#/harvests/{bad}")
+    button(page, "Revert…").click()
+    question, later = page.get_by_role("dialog"), page.get_by_label("the 1 later harvest")
+    expect(question).to_contain_text("5 ARCs would get their earlier content back.")
+    assert not serious_faults(page)
+    later.uncheck()
+    expect(question).to_contain_text("Nothing is restored. 5 ARCs stay as they are: 4 changed")
+    button(question, "Revert").click()
+    expect(page.locator("#toast .notice.warn")).to_contain_text("Nothing is restored.")
+    expect(notice(page, "Reverted on")).to_have_count(0)
+    button(notice(page, "fields were lost"), "Revert…").click()
+    button(question, "Revert").click()
+    expect(notice(page, "Reverted on")).to_contain_text("5 ARCs have their earlier content again.")
+    expect(notice(page, "fields were lost")).to_have_count(0)
+
+    scene.harvest(crate(name, version=3) for name in "abcdn")
+    revision = scene.arc("a")["revision"]
+    page.reload()
+    button(page, "List what stayed").click()
+    expect(notice(page, "Reverted on")).to_contain_text("n stays: it was new")
+    assert scene.arc("a")["revision"] == revision
+    assert len(scene.get(f"/v3/actions?rdi={scene.rdi}")["actions"]) == 1
 
 
 def test_an_arc_is_erased_only_with_a_reason(page, scene):

@@ -44,7 +44,7 @@ def test_held_removals_are_approved_by_keyboard_after_a_question(page, scene):
     page.keyboard.press("Enter")
     question = page.get_by_role("dialog", name=f"Mark 5 ARCs of {scene.rdi} as missing?")
     expect(question).to_contain_text("5 of 6 active ARCs would vanish")
-    page.keyboard.press("Enter")  # On Cancel.
+    page.keyboard.press("Escape")
     expect(button(page, "Approve…")).to_be_enabled()
     expect(button(page, "Approve…")).to_be_focused()
     assert scene.arc("b")["metadata"]["status"] == "ACTIVE"

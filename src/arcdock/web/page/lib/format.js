@@ -13,11 +13,18 @@ const UNITS = [
 
 export const number = (value) => numbers.format(value);
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const by = (operator) => (operator ? ` by ${operator}` : "");
 export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 export const moment = (time) => moments.format(new Date(time));
 export const day = (time) => days.format(new Date(time));
 export const secondsSince = (time, end) =>
   ((end ? new Date(end) : Date.now()) - new Date(time)) / 1000;
+
+/** The server's sentences give times in UTC. The page gives all in the reader's zone. */
+export const inLocalTime = (text) =>
+  text.replace(/(\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/g, (whole, date, time) =>
+    Number.isNaN(Date.parse(`${date}T${time}Z`)) ? whole : moment(`${date}T${time}Z`),
+  );
 
 export function fromNow(time) {
   const seconds = -secondsSince(time);

@@ -9,6 +9,7 @@ import { harvestView } from "../views/harvest.js";
 import { harvestsView } from "../views/harvests.js";
 import { overviewView } from "../views/overview.js";
 import { rdiView } from "../views/rdi.js";
+import { rejectionsView } from "../views/rejections.js";
 import { start } from "./router.js";
 
 document.getElementById("skip").onclick = () => document.querySelector("main").focus();
@@ -20,6 +21,7 @@ start({
   "harvests/*": harvestView,
   arcs: arcsView,
   "arcs/*": arcView,
+  rejections: rejectionsView,
   check: checkView,
   actions: actionsView,
 });

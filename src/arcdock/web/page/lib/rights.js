@@ -15,3 +15,7 @@ export const mayWrite = (rdi) =>
   rights.operator || (rdi ? rights.rdis.includes(rdi) : rights.read_only_rdis.length === 0);
 
 export const isOperator = () => rights.operator;
+
+/** Where it is not known which client opened the harvest, the server decides. */
+export const mayEnd = ({ rdi, client_id = rights.client_id }) =>
+  rights.operator || (mayWrite(rdi) && client_id === rights.client_id);

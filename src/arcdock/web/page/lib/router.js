@@ -73,9 +73,10 @@ function failed(error) {
   return { title: "Not available", content, error, refresh: error.isPassing && RETRY_SECONDS };
 }
 
-function show(page, { path, section, query }) {
+function show(page, { path, section }) {
   const before = shown;
-  shown = { path, hash: location.hash, entry: history.state, page: query.page, error: page.error };
+  const pagedCard = document.activeElement.closest(".pager")?.closest(".card");
+  shown = { path, hash: location.hash, entry: history.state, error: page.error };
   document.title = `${page.title} · arcdock`;
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = link.hash === `#/${section === "rdis" ? "" : section}` ? "page" : null;
@@ -87,7 +88,8 @@ function show(page, { path, section, query }) {
   if (before.path !== path) main.focus({ preventScroll: true });
   if (before.path !== path || scrollPositions.has(shown.entry)) {
     scrollTo(0, scrollPositions.get(shown.entry) ?? 0);
-  } else if (before.page !== shown.page && shown.page) {
-    main.querySelector(".pager")?.closest(".card").scrollIntoView();
+  } else if (pagedCard?.isConnected) {
+    pagedCard.scrollIntoView();
+    (pagedCard.querySelector("table") ?? main).focus({ preventScroll: true });
   }
 }

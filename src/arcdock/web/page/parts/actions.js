@@ -1,10 +1,11 @@
 // The buttons that change something.
 
-import { apiUrl, post } from "../lib/api.js";
+import { apiUrl, post, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { mayEnd } from "../lib/rights.js";
 import { refresh } from "../lib/router.js";
-import { reasonFor, toast } from "./messages.js";
+import { confirmed, reasonFor, toast } from "./messages.js";
 
 const running = new Set();
 
@@ -69,6 +70,17 @@ export const dismissRemovals = ({ harvest_id, rdi, removals }) =>
     if (!why) return null;
     await post(apiUrl("harvests", harvest_id, "dismiss"), why);
     return "The hold is dismissed.";
+  });
+
+export const cancelHarvest = (harvest) =>
+  mayEnd(harvest) &&
+  action(`cancel ${harvest.harvest_id}`, "Cancel harvest…", async () => {
+    const consequence =
+      "What it has brought is kept, and nothing is marked as missing. If its client still runs, its uploads are refused.";
+    const question = `Cancel this harvest of ${harvest.rdi}?`;
+    if (!(await confirmed(question, [consequence], "Cancel harvest"))) return null;
+    await send(apiUrl("harvests", harvest.harvest_id), { method: "DELETE" });
+    return "The harvest is cancelled.";
   });
 
 export const runSources = ({ rdi }) =>

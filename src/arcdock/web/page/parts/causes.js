@@ -2,6 +2,7 @@
 
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { command } from "./values.js";
 
 let causes;
 
@@ -15,5 +16,5 @@ export async function loadCauses() {
 export const remedyOf = ({ remedy }) =>
   h(
     "p.remedy",
-    remedy.split("`").map((text, index) => (index % 2 ? h("code", text) : text)),
+    remedy.split("`").map((text, index) => (index % 2 ? command(text) : text)),
   );

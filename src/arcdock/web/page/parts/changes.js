@@ -4,6 +4,7 @@ import { here, to } from "../lib/address.js";
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, moment, number } from "../lib/format.js";
+import { viewMemory } from "../lib/memory.js";
 import { body, card } from "./layout.js";
 import { empty } from "./messages.js";
 import { table } from "./tables.js";
@@ -22,14 +23,14 @@ export const changeTable = ({ changes, omitted }) => [
         entity !== "./" && h("bdi.sub.clamp", entity),
       ],
     ],
-    ["Before", ({ before }) => value(before, "Absent")],
-    ["After", ({ after }) => value(after, "Removed")],
+    ["Before", ({ before }) => value(before, "Absent"), "labelled"],
+    ["After", ({ after }) => value(after, "Removed"), "labelled"],
   ]),
   omitted > 0 && body(h("p.sub", `And ${count(omitted, "more change")}.`)),
 ];
 
 // Revisions never change, so a view that refreshes need not have them compared again.
-const compared = new Map();
+const compared = viewMemory();
 
 /** Gives the server's sentence if a revision is no longer kept. */
 async function diffOf(arc_id, query) {
@@ -75,13 +76,17 @@ export async function revisionsOf({ arc_id, revision: newest }, { revision = new
       "Download",
     );
   return [
-    diff.revision && body(h("h3", `What revision ${diff.revision} changed`)),
-    shown(diff),
-    table(revisions, (one) => one.revision, [
-      ["Revision", (one) => [choice(one), h("span.sub", moment(one.timestamp))]],
-      ["Came with", (one) => [cameWith(one), h("bdi.sub", one.client_id)]],
-      ["Crate", download, "end"],
-    ]),
+    h(
+      "div.revisions",
+      table(revisions, (one) => one.revision, [
+        ["Revision", (one) => [choice(one), h("span.sub", moment(one.timestamp))]],
+        ["Came with", (one) => [cameWith(one), h("bdi.sub", one.client_id)]],
+        ["Crate", download, "end"],
+      ]),
+    ),
+    diff.base === 0
+      ? body(h("p.sub", `Revision ${diff.revision} is the first, so there is nothing to compare.`))
+      : [diff.revision && body(h("h3", `What revision ${diff.revision} changed`)), shown(diff)],
   ];
 }
 
@@ -90,7 +95,11 @@ export async function harvestChanges({ harvest_id, losses, statistics }) {
   if (!statistics.arcs_updated) return null;
   const query = { outcome: "changed", page_size: ARCS_COMPARED };
   const { arcs } = await get(apiUrl("harvests", harvest_id, "arcs"), query);
-  const diffs = await Promise.all(arcs.map(({ arc_id }) => diffOf(arc_id, { harvest_id })));
+  const diffs = await Promise.all(
+    arcs.map(({ arc_id, identifier }) =>
+      identifier ? diffOf(arc_id, { harvest_id }) : { absence: "This ARC was erased." },
+    ),
+  );
   return card(
     "What changed",
     h("a", { href: here({ outcome: "changed" }) }, `All ${count(statistics.arcs_updated, "ARC")}`),

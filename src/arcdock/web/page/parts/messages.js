@@ -54,31 +54,42 @@ export function toast(tone, text) {
 }
 
 /** Asks before an operator's action. Gives {reason} if the user agrees, and otherwise null. */
-export async function reasonFor(title, paragraphs, label, { required = false } = {}) {
-  const input = h("input", { maxlength: 1000, required, autocomplete: "off" });
+export async function reasonFor(title, content, label, { required = false } = {}) {
+  const input = h("input", { maxlength: 1000, required, autocomplete: "off", autofocus: true });
   const field = h("label.field", `Reason, for the record${required ? "" : " (optional)"}`, input);
-  return (await confirmed(title, paragraphs, label, field)) ? { reason: input.value } : null;
+  return (await confirmed(title, [...content, field], label)) ? { reason: input.value } : null;
 }
 
-/** Gives true if the user agrees. Focus starts on Cancel, and returns to where it was. */
-export function confirmed(title, paragraphs, label, field) {
-  const agree = () => (!field || field.control.reportValidity()) && dialog.close("yes");
+/** Gives true if the user agrees. Each text of the content is a paragraph. */
+export function confirmed(title, content, label) {
+  const cancel = () => dialog.close();
+  const onsubmit = (event) => {
+    event.preventDefault();
+    dialog.close("yes");
+  };
   const dialog = h(
     "dialog",
     { "aria-labelledby": "question" },
-    h("h2", { id: "question" }, title),
-    paragraphs.map((paragraph) => h("p", paragraph)),
-    field,
     h(
-      "div.actions",
-      h("button.button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      h("button.button.primary", { onclick: agree }, label),
+      "form",
+      { onsubmit },
+      h("h2", { id: "question" }, title),
+      content.map((part) => (typeof part === "string" ? h("p", part) : part)),
+      h(
+        "div.actions",
+        h("button.button", { type: "button", onclick: cancel }, "Cancel"),
+        h("button.button.primary", { autofocus: true }, label),
+      ),
     ),
   );
+  // The Enter key that opened the dialog must not also answer it by being held down.
+  dialog.onkeydown = (event) => !(event.repeat && event.key === "Enter");
   document.body.append(dialog);
   dialog.showModal();
+  addEventListener("hashchange", cancel);
   return new Promise((resolve) => {
     dialog.onclose = () => {
+      removeEventListener("hashchange", cancel);
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     };

@@ -7,7 +7,7 @@ import { outcomeShares } from "./charts.js";
 import { tiles } from "./layout.js";
 import { empty } from "./messages.js";
 import { table } from "./tables.js";
-import { badge, labelOf, rdiLink, toneOf } from "./values.js";
+import { badge, command, labelOf, rdiLink, toneOf } from "./values.js";
 
 /** Seconds between refreshes: few while something moves. */
 export const pace = (isMoving) => (isMoving ? 2 : 15);
@@ -40,7 +40,7 @@ export const noHarvests = (rdi) =>
   empty(
     "No harvests yet",
     "Send a folder of crates with ",
-    h("code", `arcdock push FOLDER --rdi ${rdi || "NAME"}`),
+    command(`arcdock push FOLDER --rdi ${rdi || "NAME"}`),
   );
 
 /** The totals of these RDIs. With `rdi`, the links keep to that one. */

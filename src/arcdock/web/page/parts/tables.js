@@ -10,6 +10,7 @@ export const PAGE_SIZE = 25;
 export const table = (rows, keyOf, columns) =>
   h(
     "table",
+    { tabindex: -1 }, // It takes the focus when its page is turned.
     h(
       "thead",
       h(

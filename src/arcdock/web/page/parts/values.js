@@ -22,6 +22,10 @@ export const when = (time) =>
   time && h("time", { datetime: time, title: moment(time) }, fromNow(time));
 export const rdiLink = (rdi) => h("a", { href: to("rdis", rdi) }, rdi);
 
+/** A command as it must be typed to reach this server. */
+export const command = (text) =>
+  h("code", text.startsWith("arcdock ") ? `${text} --url ${location.origin}` : text);
+
 export const isWebUrl = (url) => /^https?:\/\//i.test(url ?? "");
 
 /** Any other kind of URL could run a script or name a file, and stays text. */

@@ -3,6 +3,7 @@
 import { to } from "../lib/address.js";
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { titleOf } from "../parts/attention.js";
 import { heading } from "../parts/layout.js";
 import { empty } from "../parts/messages.js";
 import { pace } from "../parts/summaries.js";
@@ -47,5 +48,14 @@ function subjectOf({ kind, subject }) {
   if (kind === "erase" || kind === "allow") return link("arcs", `ARC ${subject.slice(0, 12)}`);
   if (kind === "pause" || kind === "resume") return "Sources";
   if (kind === "revoke") return ["Certificate ", h("bdi", subject)];
-  return subject.startsWith("harvest-") ? link("harvests", subject.slice(0, 16)) : subject;
+  if (!subject.startsWith("harvest-")) return kind === "dismiss" ? dismissed(subject) : subject;
+  return [kind === "dismiss" && "The hold of ", link("harvests", subject.slice(0, 16))];
+}
+
+/** The subject is the item's kind and an id. Records of format 2 have the id alone. */
+function dismissed(subject) {
+  const [kind, id] = subject.split(" ");
+  if (!id) return "A notice";
+  const text = `Notice: ${titleOf(kind)}`;
+  return id.startsWith("harvest-") ? h("a", { href: to("harvests", id) }, text) : text;
 }

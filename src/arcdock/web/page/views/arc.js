@@ -5,6 +5,7 @@ import { apiUrl, get, send, unreachable } from "../lib/api.js";
 import { indented, startOf } from "../lib/crate-text.js";
 import { h } from "../lib/dom.js";
 import { count, moment, number, words } from "../lib/format.js";
+import { viewMemory } from "../lib/memory.js";
 import { loadCauses, remedyOf } from "../parts/causes.js";
 import { revisionsOf } from "../parts/changes.js";
 import { datasetCard } from "../parts/dataset.js";
@@ -14,7 +15,7 @@ import { retryArc } from "../parts/retrying.js";
 import { copyButton, crateFileName } from "../parts/saving.js";
 import { pace } from "../parts/summaries.js";
 import { tabs } from "../parts/tables.js";
-import { blockNotice, eraseArc, erasureNotice } from "../parts/undoing.js";
+import { blockNotice, eraseArc, erasureNotice } from "../parts/erasing.js";
 import { badge, bullets, isWebUrl, webLink, when } from "../parts/values.js";
 
 const PREVIEW_CHARACTERS = 100_000;
@@ -118,15 +119,17 @@ const timeline = (events) =>
     }),
   );
 
-let previewed;
+const previews = viewMemory();
 
 async function preview({ arc_id, revision }) {
   const key = `${arc_id} ${revision}`;
-  if (previewed?.key !== key) {
+  if (!previews.has(key)) {
     const response = await send(apiUrl("arcs", arc_id, "crate"));
     const { text, isWhole } = await startOf(response, PREVIEW_CHARACTERS).catch(unreachable);
-    previewed = { key, text: indented(text), isWhole };
+    previews.clear();
+    previews.set(key, { text: indented(text), isWhole });
   }
+  const previewed = previews.get(key);
   return [
     h("pre.crate", { tabindex: 0, role: "region", "aria-label": "The crate" }, previewed.text),
     !previewed.isWhole &&

@@ -3,7 +3,8 @@
 import { here, to } from "../lib/address.js";
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { retype } from "../lib/router.js";
+import { count, number } from "../lib/format.js";
+import { refresh, retype } from "../lib/router.js";
 import { retryArc, retryFailed } from "../parts/retrying.js";
 import { EXPECTED } from "../parts/dataset.js";
 import { heading } from "../parts/layout.js";
@@ -13,30 +14,55 @@ import { filter, PAGE_SIZE, pager, rdiFilter, table } from "../parts/tables.js";
 import { badge, rdiLink, when } from "../parts/values.js";
 
 const RETRY_SECONDS = 5;
+const MOST_COUNTED = 10_000;
+const UNFINISHED = {
+  bbox: "The place applies once it is a name, or four numbers: west, south, east, north.",
+  period: "The period applies once it is a date or two, such as 2019 or 2019-05/2021.",
+};
+
+// While a box is being typed in, a value that is not valid is only unfinished.
+let isTyping = false;
+addEventListener("hashchange", () => (isTyping = false));
+
+const isBox = (text) => /^[\s\d.,+-]+$/.test(text);
+
+/** Leaves out an unfinished filter, and gives the `hint` that says so. */
+async function search(query) {
+  return get(apiUrl("arcs"), query).catch(async (error) => {
+    const name = error.problems?.[0]?.loc.at(-1);
+    if (!(isTyping && UNFINISHED[name] && query[name])) throw error;
+    return { ...(await search({ ...query, [name]: "" })), hint: UNFINISHED[name] };
+  });
+}
 
 export async function arcsView({ query }) {
-  const { q, bbox, period, lacks, rdi, status, sync, page } = query;
-  const filters = { q, bbox, period, lacks, rdi, status, sync };
-  const isSearch = Boolean(q || bbox || period || lacks);
+  const { q, bbox, place, period, lacks, rdi, status, sync, page } = query;
+  const filters = { q, bbox, place, period, lacks, rdi, status, sync };
+  const isSearch = Boolean(q || bbox || place || period || lacks);
   // A search that fails must not take away the boxes, with what is being typed in them.
   const instead = (reply) => (error) => {
     if (error.isPassing && !isSearch) throw error;
     return { ...reply, error };
   };
   const [found, overall] = await Promise.all([
-    get(apiUrl("arcs"), { ...filters, page_token: page, page_size: PAGE_SIZE }).catch(
-      instead({ arcs: [] }),
-    ),
+    search({ ...filters, page_token: page, page_size: PAGE_SIZE }).catch(instead({ arcs: [] })),
     get(apiUrl("status")).catch(instead({ rdis: [] })),
   ]);
   const showsAllFailed = sync === "FAILED" && !isSearch && !status && found.arcs.length > 0;
-  const box = (label, name, kind, attributes) =>
+  const box = (label, value, queryFor, kind, attributes) =>
     h(
       kind,
       label,
       h("input", {
-        value: query[name],
-        oninput: (event) => retype(here({ [name]: event.target.value })),
+        value,
+        oninput: (event) => {
+          isTyping = true;
+          retype(here(queryFor(event.target.value)));
+        },
+        onchange: () => {
+          isTyping = false;
+          refresh();
+        },
         ...attributes,
       }),
     );
@@ -56,18 +82,23 @@ export async function arcsView({ query }) {
         "section.card",
         h(
           "search.filters",
-          box("Search", "q", "label.field.wide", {
+          box("Search", q, (q) => ({ q }), "label.field.wide", {
             type: "search",
             maxlength: 2000,
             placeholder: 'Words, a name, a DOI or a "phrase"',
           }),
-          box("Place", "bbox", "label.field", { placeholder: "W,S,E,N in degrees" }),
-          box("Period", "period", "label.field", { placeholder: "2019/2021" }),
+          box("Place", bbox ?? place, placeQuery, "label.field", {
+            placeholder: "A name, or W,S,E,N",
+          }),
+          box("Period", period, (period) => ({ period }), "label.field", {
+            placeholder: "2019/2021",
+          }),
           filter("Lacks", "lacks", Object.keys(EXPECTED), (name) => EXPECTED[name] ?? name),
           rdiFilter(overall),
           filter("Status", "status", ["ACTIVE", "MISSING", "DELETED", "ERASED"]),
           filter("Sync", "sync", ["SYNCED", "PENDING", "FAILED", "UNVERIFIED"]),
         ),
+        h("p.total", { role: "status" }, !found.error && totalOf(found), " ", found.hint),
         found.arcs.length
           ? arcTable(found.arcs)
           : nothing(found.error, page || Object.values(filters).some(Boolean)),
@@ -76,6 +107,11 @@ export async function arcsView({ query }) {
     ],
   };
 }
+
+const placeQuery = (text) => (isBox(text) ? { bbox: text, place: "" } : { bbox: "", place: text });
+
+const totalOf = ({ total }) =>
+  total > 0 && h("strong", total < MOST_COUNTED ? count(total, "ARC") : `${number(total)} or more ARCs`);
 
 function nothing(error, isFiltered) {
   const clear = h("a", { href: to("arcs") }, "Show all ARCs");

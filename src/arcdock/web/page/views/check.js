@@ -17,7 +17,7 @@ const OUTCOMES = {
   unchanged: "The stored ARC has the same content, so nothing would change.",
 };
 
-// They outlast the view, so that the back button finds them again.
+// The RDI and the files outlast the view, so that the back button finds them again.
 let rdi = "";
 let causeOf;
 let checks = [];
@@ -29,6 +29,7 @@ export async function checkView({ query }) {
   rdi = query.rdi ?? rdi;
   const oninput = (event) => (rdi = event.target.value);
   const onchange = () => start(checks.map(({ file }) => file));
+  onchange(); // An old verdict may quote an ARC that has been erased since.
   return {
     title: "Check a crate",
     content: [
@@ -110,7 +111,11 @@ async function run({ file, rdi }) {
   if (file.size > MAX_MIB * 2 ** 20) {
     throw new Error(`It is larger than ${MAX_MIB} MiB. Check it with the command arcdock check.`);
   }
-  return post(apiUrl("checks", rdi, file.name), file);
+  // A browser refuses to read a file that was saved again after it was chosen.
+  const bytes = await file.arrayBuffer().catch(() => {
+    throw new Error("The file has changed or moved since it was chosen. Choose it again.");
+  });
+  return post(apiUrl("checks", rdi, file.name), new Blob([bytes]));
 }
 
 function redraw() {

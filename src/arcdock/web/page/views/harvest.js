@@ -4,6 +4,7 @@ import { here, to } from "../lib/address.js";
 import { apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, moment, number, sum } from "../lib/format.js";
+import { cancelHarvest } from "../parts/actions.js";
 import { concerns } from "../parts/attention.js";
 import { remedyOf } from "../parts/causes.js";
 import { harvestChanges } from "../parts/changes.js";
@@ -12,19 +13,24 @@ import { body, card, columns, facts, heading, tiles } from "../parts/layout.js";
 import { empty, notice } from "../parts/messages.js";
 import { harvestBadges, pace, took } from "../parts/summaries.js";
 import { PAGE_SIZE, pager, table, tabs } from "../parts/tables.js";
-import { reversalNotice, revertHarvest } from "../parts/undoing.js";
+import { reversalNotice, revertHarvest } from "../parts/reverting.js";
 import { badge, labelOf, toneOf } from "../parts/values.js";
 
 const DECIDED_HERE = ["removals_held", "fields_lost"];
 
 export async function harvestView({ id, query: { outcome, page } }) {
-  const [harvest, sync, rows] = await Promise.all([
+  const [harvest, sync] = await Promise.all([
     get(apiUrl("harvests", id)),
     get(apiUrl("harvests", id, "sync")),
-    get(apiUrl("harvests", id, "arcs"), { outcome, page_token: page, page_size: PAGE_SIZE }),
   ]);
   const isRunning = harvest.status === "RUNNING";
   const isHeld = harvest.removals?.state === "HELD";
+  if (outcome === "held" && !isHeld) {
+    // Once the hold is decided, its ARCs are found among those that the harvest did not bring.
+    history.replaceState(history.state, "", here({ outcome: "missing" }));
+    [outcome, page] = ["missing", ""];
+  }
+  const rows = await rowsOf(id, { outcome, page_token: page, page_size: PAGE_SIZE });
   const decidedHere = ({ kind, harvest_id }) => harvest_id === id && DECIDED_HERE.includes(kind);
   const status = isRunning ? { attention: [] } : await get(apiUrl("status"));
   const noticeReverts = status.attention.some(
@@ -42,7 +48,7 @@ export async function harvestView({ id, query: { outcome, page } }) {
       heading(title, {
         trail,
         badges: harvestBadges(harvest, sync.failed),
-        actions: !noticeReverts && revertHarvest(harvest),
+        actions: isRunning ? cancelHarvest(harvest) : !noticeReverts && revertHarvest(harvest),
       }),
       concerns(status, decidedHere),
       reversalNotice(harvest),
@@ -75,6 +81,19 @@ export async function harvestView({ id, query: { outcome, page } }) {
     ],
   };
 }
+
+/** An ARC that the harvest did not bring gets its `status`: it need not be missing now. */
+async function rowsOf(harvest_id, query) {
+  const rows = await get(apiUrl("harvests", harvest_id, "arcs"), query);
+  const absent = rows.arcs.filter(({ outcome }) => outcome === "missing");
+  await Promise.all(
+    absent.map(async (row) => (row.status = (await get(apiUrl("arcs", row.arc_id))).metadata.status)),
+  );
+  return rows;
+}
+
+const outcomeOf = ({ outcome, status = "MISSING" }) =>
+  status === "MISSING" ? badge(outcome) : [badge(status), h("span.sub", "Not sent in this harvest")];
 
 function progress(harvest) {
   const shares = outcomeShares(harvest);
@@ -118,14 +137,14 @@ function rowsCard(harvest, { arcs, next_page_token }) {
     arcs.length
       ? table(arcs, (row) => `${row.outcome} ${row.arc_id}`, [
           ["ARC", identity],
-          ["Outcome", (row) => badge(row.outcome), "end"],
+          ["Outcome", outcomeOf, "end"],
         ])
       : empty("Nothing here", hint),
     pager(next_page_token),
   );
 }
 
-// A rejected ARC may never have been stored, so it has no link.
+// A rejected crate may never have been stored, so it has no link.
 function identity({ arc_id, identifier, error }) {
   const name = identifier ?? (arc_id && "An erased ARC");
   if (!error) return h("a.name.clamp", { href: to("arcs", arc_id) }, name);

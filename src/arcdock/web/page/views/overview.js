@@ -17,12 +17,13 @@ import {
   pace,
 } from "../parts/summaries.js";
 import { PAGE_SIZE, pager, table } from "../parts/tables.js";
-import { when } from "../parts/values.js";
+import { rdiLink, when } from "../parts/values.js";
 
 const CONCERNS_SHOWN = 5;
 
 export async function overviewView({ query }) {
-  const status = await get(apiUrl("status"));
+  const [status, { sources }] = await Promise.all([get(apiUrl("status")), get(apiUrl("sources"))]);
+  const paused = new Set(sources.filter(({ paused }) => paused).map(({ rdi }) => rdi));
   const { rdis, operator, client_id } = status;
   const lede = [
     "What has arrived, what is in git, and what needs you.",
@@ -34,9 +35,16 @@ export async function overviewView({ query }) {
   return {
     title: "Overview",
     refresh: pace(rdis.some(isBusy)),
-    content: [heading("Overview", { lede }), content],
+    content: [heading("Overview", { lede }), paused.size > 0 && pausedNotice([...paused]), content],
   };
 }
+
+const pausedNotice = (rdis) =>
+  notice("info", "Pulls are paused", [
+    "Nothing new arrives for ",
+    rdis.map((rdi, place) => [place > 0 && ", ", rdiLink(rdi)]),
+    " until an operator resumes them.",
+  ]);
 
 function attention(notices) {
   if (!notices.length) {

@@ -3,7 +3,7 @@
 import { to } from "../lib/address.js";
 import { ApiError, apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, moment, secondsSince } from "../lib/format.js";
 import { pauseSources, runSources } from "../parts/actions.js";
 import { concerns } from "../parts/attention.js";
 import { harvestChart } from "../parts/charts.js";
@@ -46,7 +46,7 @@ export async function rdiView({ id: rdi, query }) {
         "div.halves",
         fault
           ? card("Sources", null, empty("They could not be read", fault))
-          : sourcesCard(sources, overall.operator),
+          : sourcesCard(sources, harvests.find(isEndedPull), overall.operator),
         catalogCard(rdi, own[0]?.arcs.active ?? 0),
       ),
     ],
@@ -69,7 +69,7 @@ const harvestCards = (rdi, harvests, rdis, chart) => [
   ),
 ];
 
-const sourcesCard = (sources, operator) =>
+const sourcesCard = (sources, lastPull, operator) =>
   card(
     "Sources",
     h(
@@ -77,21 +77,40 @@ const sourcesCard = (sources, operator) =>
       sources.some(isPulling) && badge("RUNNING", "Pulling"),
       operator && sources.length > 0 && [runSources(sources[0]), pauseSources(sources[0])],
     ),
-    sources.map(({ url, kind, schedule, last_turn, next_turn, paused }) =>
-      facts({
-        Address: webLink(url),
-        Kind: kind,
-        Schedule: [h("code", schedule), h("span.sub", " UTC")],
-        "Last pull": when(last_turn) ?? "None yet",
-        "Next pull": paused ? "Paused" : when(next_turn),
-      }),
+    sources.map(({ url, kind, schedule }) =>
+      facts({ Address: webLink(url), Kind: kind, Schedule: scheduleOf(schedule) }),
     ),
+    // An RDI's sources are pulled together, so they share their turns.
+    sources.length > 0 &&
+      facts({
+        "Last pull": lastPull ? resultOf(lastPull) : "None yet",
+        "Next pull": nextPull(sources[0]),
+      }),
     !sources.length &&
       empty(
         "No website is pulled",
         "This RDI sends its crates itself. An operator can configure a source to pull on a schedule.",
       ),
   );
+
+const isEndedPull = ({ client_id, status }) => client_id === "arcdock-pull" && status !== "RUNNING";
+
+const scheduleOf = (cron) => h("code", { title: "A cron expression, in UTC" }, cron);
+
+const resultOf = ({ harvest_id, started_at, status, message, statistics: { errors } }) => [
+  h("a", { href: to("harvests", harvest_id) }, when(started_at)),
+  " ",
+  badge(status),
+  status === "COMPLETED" && errors > 0 && [" ", badge("FAILED", count(errors, "error"))],
+  status !== "COMPLETED" && h("p.sub", message),
+];
+
+function nextPull({ next_turn, paused, running, requested }) {
+  if (paused) return "Paused";
+  if (running) return "Known once this pull has ended";
+  const isDue = requested || !next_turn || secondsSince(next_turn) > -60;
+  return isDue ? "About to begin" : [when(next_turn), h("span.sub", ` ${moment(next_turn)}`)];
+}
 
 const isPulling = ({ running, requested }) => running || requested;
 
