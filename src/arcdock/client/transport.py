@@ -13,10 +13,10 @@ from urllib3.exceptions import HTTPError, LocationParseError, MaxRetryError
 
 from arcdock.client.address import DEFAULT_URL
 from arcdock.kernel import errors
+from arcdock.outbound import pool_for
 
 type File = str | PathLike[str]
 
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 _WORTH_COMPRESSING = 4 << 10
 _TRANSIENT = (429, 502, 503, 504)
 _ERRORS: dict[int, type[errors.ArcdockError]] = {
@@ -55,10 +55,7 @@ class Transport:
         options: dict[str, Any] = {"maxsize": 10, "timeout": urllib3.Timeout(connect=10, read=300)}
         if self._secure:
             options["ssl_context"] = _tls(cert, key, cacert)
-        proxy = _proxy_for(address)
-        self._pool = (
-            urllib3.ProxyManager(proxy, **options) if proxy else urllib3.PoolManager(**options)
-        )
+        self._pool = pool_for(self.url, **options)
         self._full_retry = urllib3.Retry(
             total=retries,
             allowed_methods=None,
@@ -141,14 +138,6 @@ def _address(url: str) -> urllib3.util.Url:
     if address.scheme not in ("http", "https") or not address.host:
         raise ConfigurationError(f"The URL should look like {DEFAULT_URL} or https://HOST.")
     return address
-
-
-def _proxy_for(address: urllib3.util.Url) -> str | None:
-    if address.host in _LOOPBACK:
-        return None
-    from urllib.request import getproxies, proxy_bypass
-
-    return None if proxy_bypass(address.netloc or "") else getproxies().get(address.scheme or "")
 
 
 def _tls(cert: File | None, key: File | None, cacert: File | None) -> ssl.SSLContext:

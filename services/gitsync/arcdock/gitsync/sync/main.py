@@ -71,7 +71,7 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, in
     connections, timeout = settings.gitlab_connections, settings.gitlab_timeout_seconds
     url = str(settings.gitlab_url)
     api = connect(url, token, ca_file=ca_file, connections=connections, timeout=timeout)
-    client = git_client(token, ca_file=ca_file, connections=connections, timeout=timeout)
+    client = git_client(url, ca_file=ca_file, connections=connections, timeout=timeout)
     projects = GitLabProjects(api, settings.gitlab_group, settings.gitlab_topics)
     open_repository = partial(HttpsRepository, client, token, identity, settings.work_dir)
     return projects, open_repository, connections

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-import httpx
+import urllib3
 from dulwich.errors import GitProtocolError
 from dulwich.object_format import SHA1
 from dulwich.objects import ObjectID, ShaFile, Tree
@@ -27,6 +27,7 @@ from arcdock.gitsync.sync.errors import (
     outage_of,
 )
 from arcdock.gitsync.sync.model import Commit, Head, Project
+from arcdock.outbound import pool_for
 from arcdock.telemetry import traces
 
 _NO_COMMIT = "0" * 40
@@ -43,19 +44,21 @@ _HOOK_TROUBLE = re.compile(
 
 
 def git_client(
-    token: str, *, ca_file: Path | None, connections: int, timeout: float
-) -> httpx.Client:
-    return httpx.Client(
-        auth=("oauth2", token),
-        verify=ssl.create_default_context(cafile=ca_file),
-        timeout=timeout,
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=connections),
-    )
+    url: str, *, ca_file: Path | None, connections: int, timeout: float
+) -> urllib3.PoolManager:
+    """It neither retries nor follows a redirect: a sync decides that, once it has looked again."""
+    trust = ssl.create_default_context(cafile=ca_file)
+    return pool_for(url, ssl_context=trust, maxsize=connections, timeout=timeout, retries=False)
 
 
 class HttpsRepository:
     def __init__(
-        self, client: httpx.Client, token: str, identity: str, scratch: Path, project: Project
+        self,
+        client: urllib3.PoolManager,
+        token: str,
+        identity: str,
+        scratch: Path,
+        project: Project,
     ) -> None:
         """`scratch` is a folder for long replies."""
         self._client = client
@@ -146,17 +149,20 @@ class HttpsRepository:
             "Content-Length": str(size),
             "Accept": f"application/x-{service}-result",
             "Git-Protocol": "version=2",
+            **urllib3.make_headers(basic_auth=f"oauth2:{self._token}", accept_encoding="gzip"),
         }
         url = f"{self._address}/{service}"
         body = b"".join(chunks) if size <= _IN_MEMORY_BYTES else _in_slices(chunks)
         with ExitStack() as opened:
             try:
-                with self._client.stream("POST", url, content=body, headers=headers) as response:
+                with self._client.urlopen(
+                    "POST", url, redirect=False, body=body, headers=headers, preload_content=False
+                ) as response:
                     _require_success(response)
                     if response.headers.get("Content-Type") != headers["Accept"]:
                         raise UnclearError("What answers at GitLab's address does not speak git.")
-                    reply = opened.enter_context(self._spooled(response.iter_bytes()))
-            except httpx.HTTPError as error:
+                    reply = opened.enter_context(self._spooled(response.stream()))
+            except urllib3.exceptions.HTTPError as error:
                 raise UnclearError("GitLab cannot be reached, or does not answer.") from error
             # A reply that was cut off must not pass for "there is no branch".
             reply.seek(max(reply.tell() - len(_FLUSH), 0))
@@ -182,19 +188,19 @@ class HttpsRepository:
 
 
 def _in_slices(chunks: list[bytes]) -> Iterator[bytes]:
-    """The HTTP client copies each piece that it is given."""
+    """The timeout holds for each piece that is sent, so none may be large."""
     for chunk in chunks:
         for start in range(0, len(chunk), _IN_MEMORY_BYTES):
             yield chunk[start : start + _IN_MEMORY_BYTES]
 
 
-def _require_success(response: httpx.Response) -> None:
-    if response.status_code == 413:
+def _require_success(response: urllib3.BaseHTTPResponse) -> None:
+    if response.status == 413:
         raise _too_large()
-    if response.is_redirect or response.status_code == 404:
+    if 300 <= response.status < 400 or response.status == 404:
         raise TransientError("The repository has just been moved or deleted, or is not ready.")
-    if response.status_code != 200:
-        raise outage_of(response.status_code, response.headers.get("Retry-After"))
+    if response.status != 200:
+        raise outage_of(response.status, response.headers.get("Retry-After"))
 
 
 def _lines(source: IO[bytes]) -> Iterator[bytes]:
