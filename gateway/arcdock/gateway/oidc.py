@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import certifi
-import httpx
+import urllib3
 from pydantic import BaseModel, HttpUrl, ValidationError
 
 from arcdock.gateway.fragments import Config, address, cluster, extension, lua_filter
@@ -51,10 +51,10 @@ def sign_in(settings: GatewaySettings) -> SignIn:
         return SignIn()
     trusted = settings.oidc_ca_file or Path(certifi.where())
     provider = _discover(settings.oidc_issuer, trusted)
-    userinfo = httpx.URL(str(provider.userinfo_endpoint))
+    userinfo = urllib3.util.parse_url(str(provider.userinfo_endpoint))
     people = lua_filter(
         "people.lua",
-        USERINFO={"host": userinfo.netloc.decode(), "path": userinfo.raw_path.decode()},
+        USERINFO={"host": userinfo.netloc, "path": userinfo.request_uri},
         GROUPS={name: json.dumps(entries) for name, entries in settings.oidc_groups.items()},
     )
     secret = settings.oidc_client_secret.get_secret_value()
@@ -76,10 +76,13 @@ def sign_in(settings: GatewaySettings) -> SignIn:
 def _discover(issuer: HttpUrl, trusted: Path) -> _Provider:
     url = f"{str(issuer).rstrip('/')}/.well-known/openid-configuration"
     try:
-        reply = httpx.get(url, verify=ssl.create_default_context(cafile=trusted), trust_env=False)
-        return _Provider.model_validate_json(reply.raise_for_status().content)
-    except (httpx.HTTPError, ssl.SSLError) as error:
-        cause = f"cannot be read: {str(error).partition('\n')[0]}"
+        with urllib3.PoolManager(ssl_context=ssl.create_default_context(cafile=trusted)) as pool:
+            reply = pool.request("GET", url, retries=False, timeout=5)
+        if reply.status == 200:
+            return _Provider.model_validate_json(reply.data)
+        cause = f"cannot be read: it answers {reply.status}"
+    except (urllib3.exceptions.HTTPError, ssl.SSLError) as error:
+        cause = f"cannot be read: {error}"
     except ValidationError:
         cause = "names no authorization, token and userinfo endpoints"
     raise SystemExit(f"Invalid settings:\n{PREFIX}OIDC_ISSUER: {url} {cause}")
