@@ -205,6 +205,13 @@ async def test_a_page_needs_no_body_tag(pull, website, start):
     assert fields(await pull(0)) == WHOLE
 
 
+async def test_a_failed_pull_advises_only_what_was_not_tried(pull, website):
+    website.pages["/about"] = "<h1>About us</h1>"
+    assert "(try --model)" in (await pull(0, model=False)).summary.ending().message
+    message = (await pull(0)).summary.ending().message
+    assert "--model" not in message and "the model found none" in message
+
+
 @pytest.mark.parametrize("refuses", [True, False])
 async def test_a_reasoning_model_gets_tokens_to_think_with(pull, model, refuses):
     model.thinking, model.refuses_max_tokens = 3000, refuses

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from arcdock.contracts.submission import Source, Submission
-from arcdock.sources.fallbacks.readers import Fallbacks, fallbacks_for
+from arcdock.sources.fallbacks.readers import Fallbacks, fallbacks_for, why_no_dataset
 from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.identity.adoption import adopt
@@ -35,11 +35,6 @@ if TYPE_CHECKING:
 _AT_ONCE = 4
 # A long pull sends its plainly new datasets this often, so that an interruption loses little.
 _CHECKPOINT_SECONDS = 600
-_NO_DATASET = (
-    "Nothing there describes a dataset. Likely causes: the site turns crawlers away, a script "
-    "writes its metadata (try --browser), it has only text (try --model), or the source's URL or "
-    "kind is wrong"
-)
 _IN_DOUBT = "It resembles the ARC of another page, and waits for a pull whose lists are whole"
 
 # The pulls of a process share each host's pace.
@@ -214,7 +209,7 @@ class Pull:
             return []
         if not (causes or active):
             self._summary.without_dataset += 1
-            self._summary.note(url, _NO_DATASET)
+            self._summary.note(url, why_no_dataset(site))
             return []
         if record.id:  # Another record may have the same id, which then identifies neither.
             self._identities.count(Evidence(Source("", identifiers=(record.id,))))
