@@ -85,7 +85,7 @@ def fields(files, path="isa.investigation.xlsx", sheet=None):
 
 
 def assert_sound(arc):
-    for path in arc.files.keys() - {"isa.investigation.xlsx", "LICENSE", CRATE_PATH}:
+    for path in arc.files.keys() - {"isa.investigation.xlsx", "LICENSE", "README.md", CRATE_PATH}:
         folder, name, *rest = path.split("/", 2)
         allowed = FILES_OF_PARTS[folder] | {"README.md", "isa.datamap.xlsx"}
         if name != ".gitkeep" or rest:

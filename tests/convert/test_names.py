@@ -177,7 +177,7 @@ def test_semicolons_change_in_lists_but_not_in_tables():
             ".arc/config",
             ".gitlab-ci.yml",
             ".gitattributes",
-            "README.md",
+            "README.rst",
             "LICENSE.md",
             "LICENSE\n",
         ),

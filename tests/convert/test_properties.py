@@ -54,7 +54,7 @@ def test_a_marker_in_any_place_is_in_a_cell_or_in_the_adjustments(seed):
                 book = zipfile.ZipFile(io.BytesIO(data))
                 data = book.read("xl/sharedStrings.xml") + book.read("xl/workbook.xml")
                 assert b'{"' not in data
-            said.append(data.decode())
+            said.append(data.decode() if path != "README.md" else "")
         text = "".join(said)
         assert {marker: place for marker, place in markers.items() if marker not in text} == {}
 
@@ -88,7 +88,7 @@ def test_an_edit_changes_only_its_workbook():
     crate.root["name"] = "Another title"
     after = convert(crate.encoded()).files
     changed = {path for path in after if after[path] != before[path]}
-    assert changed == {"isa.investigation.xlsx", "ro-crate-metadata.json"}
+    assert changed == {"isa.investigation.xlsx", "ro-crate-metadata.json", "README.md"}
 
 
 def test_nothing_of_a_crate_outlives_its_conversion():

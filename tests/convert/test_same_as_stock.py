@@ -25,7 +25,8 @@ WRONG_IN_STOCK = re.compile("Accession|Source REF|Factor Name|Platform|Protocol 
 
 def assert_same_as_stock(crate):
     arc, stock = convert(crate), stock_files(crate)
-    assert {path for path in arc.files if not path.endswith((".yml", ".json"))} == stock.keys()
+    ours_alone = {path for path in arc.files if path.endswith((".yml", ".json"))} | {"README.md"}
+    assert arc.files.keys() - ours_alone == stock.keys()
     for path in (path for path in stock if path.endswith(".xlsx")):
         ours, theirs = content(path, arc.files[path]), content(path, stock[path])
         assert [sheet[0] for sheet in ours] == [sheet[0] for sheet in theirs]

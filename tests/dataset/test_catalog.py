@@ -97,6 +97,7 @@ def test_the_harvesters_comments_and_roles_are_read_and_other_comments_stay_priv
     ]
     found = entry_of(
         {"@id": "#LICENSE", "text": "ALL RIGHTS RESERVED BY THE AUTHORS"},
+        {"@id": "#Protocol_Measurement", "@type": "LabProtocol"},
         name="Seeds",
         license={"@id": "#LICENSE"},
         creator=people,

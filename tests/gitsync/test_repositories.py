@@ -155,6 +155,24 @@ def test_a_file_that_the_first_converter_never_wrote_is_a_curators(backend, monk
     assert backend.clone().files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **theirs}
 
 
+def test_a_readme_follows_the_crate_until_a_curator_edits_it(backend):
+    backend.publish(1, content(more={"README.md": b"One"}))
+    backend.publish(2, content(more={"README.md": b"Two"}))
+    assert backend.clone().files["README.md"] == b"Two"
+    backend.clone().commit({"README.md": b"Their words"}).push()
+    backend.publish(3, content(more={"README.md": b"Three"}))
+    assert backend.clone().files["README.md"] == b"Their words"
+
+
+def test_a_readme_from_before_arcdock_wrote_any_is_a_curators(backend, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("arcdock.gitsync.sync.use_cases.publish.CONVERTER_VERSION", 2)
+        backend.publish(1, content(more=STUDY | {"README.md": b"Their words"}))
+    backend.publish(2, content(more={"README.md": b"Ours"}))
+    theirs = {"README.md": b"Their words"}
+    assert backend.clone().files == {WORKBOOK: b"one", "studies/.gitkeep": b"", **theirs}
+
+
 def test_a_licence_that_a_curator_rewrote_is_kept_and_reported_until_removed(backend):
     backend.publish(1, content(more={"LICENSE": b"CC0"}))
     backend.clone().commit({"LICENSE": b"The full text"}).push()

@@ -1,6 +1,7 @@
 """Turns a crate into the files of its ARC."""
 
 import gc
+from collections.abc import Mapping
 
 import msgspec
 
@@ -21,8 +22,11 @@ from arcdock.kernel.compression import pack, unpack
 install_speedups()
 
 
-def convert(crate: bytes) -> ConvertedArc:
-    """The same content always gives the same workbooks. Reads no clock, file or network."""
+def convert(crate: bytes, rdi: Mapping[str, str] | None = None) -> ConvertedArc:
+    """The same content always gives the same workbooks. Reads no clock, file or network.
+
+    `rdi` has the texts of the comments `RDI`, `RDI Description` and `RDI URL`, by their names.
+    """
     with failing_as("The crate is not valid"):
         utf8 = as_utf8(crate)
         payload = read_crate(utf8)
@@ -32,8 +36,9 @@ def convert(crate: bytes) -> ConvertedArc:
     del crate, utf8
     with failing_as("The crate cannot be converted"):
         adjustments = Adjustments()
-        parts = Parts(Reader(payload, adjustments), size_of(payload.graph)).read(payload.identifier)
-        del payload
+        reader = Reader(payload, adjustments)
+        parts = Parts(reader, size_of(payload.graph), rdi or {}).read(payload.identifier)
+        del payload, reader
         arc = _converted(parts, adjustments)
         del parts
         if is_huge:

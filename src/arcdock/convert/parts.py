@@ -1,6 +1,7 @@
 """Reads the investigation, and its studies, assays, workflows and runs, into arctrl's model."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
@@ -13,15 +14,20 @@ from arcdock.convert.losses import report_losses
 from arcdock.convert.people import person
 from arcdock.convert.processes import Processes
 from arcdock.convert.publications import publication
+from arcdock.convert.rdi import with_rdi
 from arcdock.convert.reading import Reader, label_of
-from arcdock.convert.result import CRATE_PATH, LICENSE_PATH
+from arcdock.convert.readme import readme
+from arcdock.convert.result import CRATE_PATH, LICENSE_PATH, README_PATH
 from arcdock.convert.spelling import CrateSpeller
+from arcdock.convert.subjects import add_study_of_subjects
 from arcdock.convert.terms import linked_term, read_term
 from arcdock.convert.values import data_context, is_fragment, read_date
 from arcdock.convert.workflows import Workflows
 from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
 from arcdock.dataset.contacts import CONTACT_KEYS, contacts_of
+from arcdock.dataset.from_crate import overview_of
+from arcdock.dataset.model import Contact
 
 _PROFILE = re.compile(r"https?://w3id\.org/(ro|workflowhub)/.*")
 # Text in comments, and cells in tables, that a crate may give: a fixed part and one by its size.
@@ -41,9 +47,13 @@ class Part:
 
 
 class Parts:
-    def __init__(self, reader: Reader, crate_size: int) -> None:
+    def __init__(self, reader: Reader, crate_size: int, rdi: Mapping[str, str]) -> None:
         self._reader = reader
-        self._layout = layout = Layout(reader)
+        self._rdi = rdi
+        layout = Layout(reader)
+        if add_study_of_subjects(reader, layout):
+            layout = Layout(reader)
+        self._layout = layout
         characters = _CHARACTERS + _CHARACTERS_PER_BYTE * crate_size
         self._speller = CrateSpeller(reader, layout.has_place, characters)
         self._comments = comments = Comments(reader, self._speller)
@@ -107,7 +117,8 @@ class Parts:
         model = isa.PARTS[kind](identifier, title, reader.text(entity, "description", "abstract"))
         part = Part(kind, id_of(entity), model)
         listed = self._comments.handed_over(entity, *CONTACT_KEYS)
-        people = list(map(person, contacts_of(listed)))
+        contacts = contacts_of(listed)
+        people = list(map(person, contacts))
         setattr(model, "Performers" if kind in ("Assay", "Run") else "Contacts", people)
         notes = in_comments(listed.rest())
         if identifier != original:
@@ -120,13 +131,17 @@ class Parts:
         if kind == "Investigation":
             model.Title = title or isa.BLANK
             notes += self._add_licence(entity, part)
+            self._add_readme(original, contacts, part)
             self._report_datamap(entity)
         else:
             self._add_datamap(entity, model)
         if kind in ("Workflow", "Run"):
             notes += self._workflows.add(kind, entity, model, part.texts)
         model.Tables = self._tables(kind, entity) if kind in ("Study", "Assay", "Run") else []
-        model.Comments = as_isa(self._comments.of(entity) + notes)
+        notes = self._comments.of(entity) + notes
+        if kind == "Investigation":
+            notes = with_rdi(notes, self._rdi, reader.adjustments)
+        model.Comments = as_isa(notes)
         return part
 
     def _add_dates_and_publications(self, entity: Node, model: Any) -> list[Comment]:
@@ -152,6 +167,10 @@ class Parts:
         if text:
             part.texts[LICENSE_PATH] = text
         return notes
+
+    def _add_readme(self, identifier: str, contacts: tuple[Contact, ...], part: Part) -> None:
+        dataset = overview_of(self._reader.graph, identifier, contacts)
+        part.texts[README_PATH] = readme(dataset, LICENSE_PATH in part.texts, self._rdi)
 
     def _add_datamap(self, entity: Node, model: Any) -> None:
         reader = self._reader

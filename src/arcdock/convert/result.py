@@ -4,14 +4,16 @@ import re
 from dataclasses import dataclass
 
 # Raise it when the same crate would give other files; `arcdock resync --outdated` relies on it.
-CONVERTER_VERSION = 2
+CONVERTER_VERSION = 3
 
 CRATE_PATH = "ro-crate-metadata.json"
+INVESTIGATION_PATH = "isa.investigation.xlsx"
 LICENSE_PATH = "LICENSE"
+README_PATH = "README.md"
 
 _MANAGED = re.compile(
     r"""
-    isa\.investigation\.xlsx | ro-crate-metadata\.json | LICENSE
+    isa\.investigation\.xlsx | ro-crate-metadata\.json | LICENSE | README\.md
     | (studies|assays|workflows|runs)/\.gitkeep
     | studies/[\w\ -]+/(isa\.(study|datamap)\.xlsx | (protocols|resources)/\.gitkeep)
     | assays/[\w\ -]+/(isa\.(assay|datamap)\.xlsx | (protocols|dataset)/\.gitkeep)

@@ -152,7 +152,15 @@ def _reference(reader: Reader, entity: Node, text: str) -> Term:
     """The value as a term. The reference is an accession, or a DefinedTerm that has one."""
     if "valueReference" not in entity:
         return Term(text)
-    if defined := reader.first_linked(entity, "valueReference", lambda one: "termCode" in one):
-        reader.parsed(defined, "name", lambda name: name if name == text else None)
-        return term_with(text, reader.parsed(defined, "termCode", as_accession))
-    return term_with(text, reader.parsed(entity, "valueReference", as_accession))
+    defined = reader.first_linked(entity, "valueReference", _has_accession)
+    if defined is None:
+        return term_with(text, reader.parsed(entity, "valueReference", as_accession))
+    reader.parsed(defined, "name", lambda name: name if name == text else None)
+    # A code such as AGROVOC's "c_7951" means nothing without its vocabulary, so an IRI is better.
+    code = reader.parsed(defined, "termCode", _as_curie)
+    code = code or reader.parsed(defined, "url", as_accession) or reader.take_id(defined)
+    return term_with(text, code or reader.parsed(defined, "termCode", as_accession))
+
+
+def _has_accession(term: Node) -> bool:
+    return "termCode" in term or "url" in term

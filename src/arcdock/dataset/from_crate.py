@@ -11,15 +11,24 @@ from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
 from arcdock.dataset.contacts import has_role
 from arcdock.dataset.description import read_dataset
-from arcdock.dataset.harvester import in_comments, in_tables
-from arcdock.dataset.identifiers import doi_in, is_url
-from arcdock.dataset.model import Agent, Dataset
+from arcdock.dataset.harvester import (
+    doi_of_own_publication,
+    in_comments,
+    in_tables,
+    landing_page_in_tables,
+)
+from arcdock.dataset.identifiers import is_url
+from arcdock.dataset.model import Agent, Contact, Dataset
 from arcdock.dataset.properties import Properties, Reading, Value
 from arcdock.dataset.to_crate import stated
 from arcdock.dataset.wording import NO_LICENCE
 from arcdock.kernel.errors import TooLargeError
 
 _ALLOWANCE, _ALLOWANCE_PER_BYTE = 1 << 20, 10
+_OVERVIEW = (
+    *("name", "headline", "description", "abstract", "license", "conditionsOfAccess"),
+    *("identifier", "doi", "sameAs", "url", "mainEntityOfPage"),
+)
 _FILE_TYPES = frozenset({"File", "DataDownload"})
 
 
@@ -36,32 +45,53 @@ def described(utf8: bytes) -> Dataset:
         return Dataset(crate.identifier, crate.name, crate.description)
 
 
-def _described(graph: Graph, identifier: str) -> Dataset:
+def overview_of(graph: Graph, identifier: str, contacts: tuple[Contact, ...]) -> Dataset:
+    """Only the title, description, people, terms of use and links, for a fraction of the cost.
+
+    The converter gives the root's `contacts`, which it has read already.
+    """
     root = graph.by_id[ROOT_ID]
-    # What the root says itself counts before its comments, and those before the tables.
-    in_rows, commented = in_tables(graph), in_comments(graph, root)
-    own = stated(root | {"license": _licences(graph, root)})
-    node = stated(in_rows) | commented | own
-    for key in ("identifier", "creator", "maintainer"):
-        node[key] = [own.get(key), *commented.get(key, ())]
-    del node["@id"]  # It is `./` in every crate.
+    own = {key: root[key] for key in _OVERVIEW if key in root}
+    commented = in_comments(graph, root)
+    commented = {key: commented[key] for key in (*_OVERVIEW, "creator") if key in commented}
+    node = _joined(graph, own, commented, {"mainEntityOfPage": landing_page_in_tables(graph)})
+    dataset = _read(graph, node, identifier)
+    return replace(dataset, contacts=contacts + dataset.contacts)
+
+
+def _described(graph: Graph, identifier: str) -> Dataset:
+    root, in_rows = graph.by_id[ROOT_ID], in_tables(graph)
+    node = _joined(graph, root, in_comments(graph, root), in_rows)
     node["about"] = [*graph.values(root, "about"), *in_rows["about"]]
     node["hasPart"] = [
         part for part in graph.nodes(root, "hasPart") if graph.types(part) == ["CreativeWork"]
     ]
     if "distribution" not in node:
         node["distribution"] = list(_files(graph, root))
-    dataset = read_dataset(Properties(Reading(graph, of_crate=True), node), identifier)
+    dataset = _read(graph, node, identifier)
     files = (one for one in dataset.distribution if is_url(one.content_url or ""))
     return replace(
         dataset,
         other_identifiers=tuple(one for one in dataset.other_identifiers if one != identifier),
-        doi=dataset.doi or _doi_of_own_publication(dataset),
         contacts=tuple(one for one in dataset.contacts if one.parts),
         publisher=dataset.publisher or _in_role(dataset, "publisher"),
         funder=dataset.funder or _in_role(dataset, "funder"),
         distribution=dataset.distribution if "distribution" in root else tuple(files),
     )
+
+
+def _joined(graph: Graph, root: Node, commented: Node, in_rows: Node) -> Node:
+    """What the root says itself counts before its comments, and those before the tables."""
+    own = stated(root | {"license": _licences(graph, root), "@id": None})
+    node = stated(in_rows) | commented | own
+    for key in commented.keys() & {"identifier", "creator", "maintainer"}:
+        node[key] = [own.get(key), *commented[key]]
+    return node
+
+
+def _read(graph: Graph, node: Node, identifier: str) -> Dataset:
+    dataset = read_dataset(Properties(Reading(graph, of_crate=True), node), identifier)
+    return dataset if dataset.doi else replace(dataset, doi=doi_of_own_publication(graph))
 
 
 def _licences(graph: Graph, root: Node) -> list[Value]:
@@ -78,12 +108,6 @@ def _licences(graph: Graph, root: Node) -> list[Value]:
 def _in_role(dataset: Dataset, role: str) -> tuple[Agent, ...]:
     """ISA has publishers and funders only as contacts."""
     return tuple(one.agent for one in dataset.contacts if has_role(one, role))
-
-
-def _doi_of_own_publication(dataset: Dataset) -> str | None:
-    """The harvester lists a dataset as its own publication, for the cell that holds a DOI."""
-    own = (one for one in dataset.citation if one.identifier and one.name == dataset.name)
-    return next((doi_in(one.identifier or "") for one in own if one.name), None)
 
 
 def _files(graph: Graph, root: Node) -> Iterator[Node]:

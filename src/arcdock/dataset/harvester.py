@@ -8,14 +8,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from arcdock.crate.graph import Graph
-from arcdock.crate.nodes import Node
-from arcdock.dataset.identifiers import is_url
+from arcdock.crate.nodes import ROOT_ID, Node
+from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.keywords import split_at_semicolons, split_keywords
 from arcdock.dataset.properties import Value
 from arcdock.dataset.wording import unpacked_comment
 
 type Read = Callable[[str], list[Value]]
 
+# Each of the harvester's crates has one of these.
+_PROTOCOLS = frozenset(
+    f"#Protocol_{name}" for name in ("Measurement", "Data_Processing", "Dataset_Processing")
+)
 _TERM = re.compile(r"keyword \[(?:\w+:(?=https?://))?(.*)\]", re.IGNORECASE)
 _SIDE = re.compile(r"\b([WESN]):\s*(\S+)")
 _BOX_IN_BRACKETS = re.compile(r"\[([^,]+),([^,]+),([^,]+),([^,]+)\]")
@@ -113,7 +117,6 @@ def in_tables(graph: Graph) -> dict[str, list[Value]]:
     """By schema.org property, what the rows of studies and assays say of the whole dataset."""
     said: set[tuple[str, str]] = set()
     organisms: dict[str, Node] = {}
-    pages: list[Value] = []
     for node in graph.by_id.values():
         kind = node.get("@type")
         if kind == "PropertyValue" and type(name := node.get("name")) is str:
@@ -123,19 +126,36 @@ def in_tables(graph: Graph) -> dict[str, list[Value]]:
                 organisms[node["@id"]] = node
         elif kind == "LabProcess":
             said.update(_comments(graph, node))
-        elif kind == "URI":  # The harvester names the landing page as a table's output.
-            pages += graph.texts(node, "name")
     found: defaultdict[str, list[Value]] = defaultdict(list)
     for name, text in sorted(said):
         if known := _OF_TABLES.get(name.lower()):
             found[known[0]] += known[1](text)
-    found["mainEntityOfPage"] = pages if len(pages) == 1 else []
+    found["mainEntityOfPage"] = landing_page_in_tables(graph)
     found["about"] = [
         {"@type": "Taxon", "name": name, "url": graph.links(node, "valueReference")}
         for node in organisms.values()
         for name in graph.texts(node, "value")
     ]
     return found
+
+
+def landing_page_in_tables(graph: Graph) -> list[Value]:
+    """The harvester names it as a table's output."""
+    outputs = [node for node in graph.by_id.values() if node.get("@type") == "URI"]
+    return list(graph.texts(outputs[0], "name")) if len(outputs) == 1 else []
+
+
+def doi_of_own_publication(graph: Graph) -> str | None:
+    """The harvester lists a dataset as its own publication, for the cell that holds a DOI.
+
+    In any other crate, a publication with the dataset's title is a paper.
+    """
+    root = graph.by_id[ROOT_ID]
+    if graph.by_id.keys().isdisjoint(_PROTOCOLS) or not (title := graph.text(root, "name")):
+        return None
+    own = (one for one in graph.nodes(root, "citation") if graph.text(one, "headline") == title)
+    texts = (text for one in own for text in graph.texts(one, "identifier"))
+    return next(filter(None, map(doi_in, texts)), None)
 
 
 def _comments(graph: Graph, node: Node) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,7 @@ from arcdock.dataset.properties import Properties, Value
 
 _SAMPLE_TYPES = ("BioSample", "Sample", "Place", "Product")
 _TERM_TYPES = frozenset({"DefinedTerm", "CategoryCode", "Thing"})
+_NO_SAMPLES = frozenset({"Taxon", "LabProcess", "Dataset", "Person", "Organization"})
 _AMOUNT = ("value", "minValue", "maxValue")
 
 
@@ -56,7 +57,7 @@ def sample_type(graph: Graph, node: Node) -> str | None:
     types = graph.types(node)
     if known := next((kind for kind in _SAMPLE_TYPES if kind in types), None):
         return known
-    if "additionalProperty" not in node or {"Taxon", "LabProcess", "Dataset"}.intersection(types):
+    if "additionalProperty" not in node or _NO_SAMPLES.intersection(types):
         return None
     return "Thing" if types else "Sample"
 

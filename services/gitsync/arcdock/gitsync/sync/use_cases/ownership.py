@@ -1,9 +1,10 @@
 """Which files of a repository are arcdock's to replace or remove, and which are a curator's."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
-from arcdock.convert.result import CRATE_PATH
+from arcdock.convert.result import CRATE_PATH, README_PATH
 from arcdock.gitsync.sync.model import EMPTY_BLOB, Head, Trailers
 
 # Without these, the repository is not this ARC.
@@ -13,18 +14,18 @@ _RESTORED = (".xlsx", CRATE_PATH)
 # arctrl writes these empty. One that has content is a curator's.
 _PLACEHOLDERS = ("/README.md", "/.gitkeep")
 # The first converter to write such files. An earlier one left them alone.
-_FIRST_WRITTEN_BY = {"/run.yml": 2}
+_FIRST_WRITTEN_BY = {"runs/*/run.yml": 2, README_PATH: 3}
 
 
 def written_by(sync: Trailers | None, files: Mapping[str, str]) -> dict[str, str]:
     """Those of a sync's managed files that it wrote. One with no trailers is the peer's."""
     if sync is None:
-        return dict(files)
-    unknown = tuple(end for end, since in _FIRST_WRITTEN_BY.items() if sync.converter < since)
+        return {path: id for path, id in files.items() if path != README_PATH}
+    unknown = [pattern for pattern, since in _FIRST_WRITTEN_BY.items() if sync.converter < since]
     return {
         path: id
         for path, id in files.items()
-        if path not in sync.keeps and not path.endswith(unknown)
+        if path not in sync.keeps and not any(fnmatchcase(path, one) for one in unknown)
     }
 
 
