@@ -54,7 +54,7 @@ def sign_in(settings: GatewaySettings) -> SignIn:
     userinfo = urllib3.util.parse_url(str(provider.userinfo_endpoint))
     people = lua_filter(
         "people.lua",
-        USERINFO={"host": userinfo.netloc, "path": userinfo.request_uri},
+        USERINFO={"host": str(userinfo.netloc), "path": userinfo.request_uri},
         GROUPS={name: json.dumps(entries) for name, entries in settings.oidc_groups.items()},
     )
     secret = settings.oidc_client_secret.get_secret_value()
