@@ -110,9 +110,9 @@ def test_what_would_lock_everyone_out_is_refused(tls_stack, operator):
 
 
 def test_of_two_operators_who_revoke_each_other_one_remains():
-    first = revoked(None, "bo", by="ada").document
+    first = revoked(None, {"bo"}, by="ada").document
     with pytest.raises(ConflictError):
-        revoked(first, "ada", by="bo")
+        revoked(first, {"ada"}, by="bo")
 
 
 def test_a_certificate_is_known_in_every_form(tmp_path):

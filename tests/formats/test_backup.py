@@ -57,7 +57,7 @@ class Replication:
         with self._stack.couch_client() as couch:
             self._names = [name for name in _IN_ORDER if couch.get(f"/{name}").is_success]
         for name in self._names:
-            self._replicate(name, f"backup_{name}")
+            self.replicate(name, f"backup_{name}")
 
     def restore(self):
         services = self._stack.replicas("harvest", "ingest")
@@ -66,11 +66,11 @@ class Replication:
         for name in self._names:
             with self._stack.couch_client() as couch:
                 couch.delete(f"/{name}").raise_for_status()
-            self._replicate(f"backup_{name}", name)
+            self.replicate(f"backup_{name}", name)
         for part in services:
             part.start(wait=False)
 
-    def _replicate(self, source, target):
+    def replicate(self, source, target):
         stack = self._stack
         url = stack.couchdb_url.replace("//", f"//{stack.couchdb_user}:{stack.couchdb_password}@")
         body = {"source": f"{url}/{source}", "target": f"{url}/{target}", "create_target": True}

@@ -114,6 +114,22 @@ def test_a_restore_undoes_no_erasure_and_no_revocation(make_stack, tmp_path, met
     assert [file for file in kept if "backup" not in str(file.relative_to(stack.path))] == []
 
 
+def test_reports_that_were_copied_before_an_erasure_forget_it_again(make_stack):
+    stack = make_stack()
+    with stack.client() as client:
+        harvest = night(client, RDI, [crate_bytes(SECRET)])
+        backup = Replication(stack)
+        backup.back_up()
+        erase(client, SECRET)
+        completed(client, SECRET)
+        with stack.couch_client() as couch:
+            couch.delete("/backup_arcdock_arcs").raise_for_status()
+        backup.replicate("arcdock_arcs", "backup_arcdock_arcs")
+        backup.restore()
+        [row] = ok(answered(lambda: client.get(f"{harvest}/arcs")))["arcs"]
+        assert row["identifier"] is None
+
+
 def test_only_a_restore_waits_for_git(make_stack):
     stack = make_stack(settings={"ARCDOCK_SYNC_STALLED_MINUTES": "0.05"})
     ingest, gitsync, couchdb = stack["ingest"], stack["gitsync"], stack["couchdb"]

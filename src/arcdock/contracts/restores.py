@@ -2,8 +2,17 @@
 
 from msgspec import Struct
 
+from arcdock.kernel.errors import UnavailableError
+
 # No restore fits between two replies that are this close.
 RESTORE_SECONDS = 0.5
+
+
+class DoubtfulReplyError(UnavailableError):
+    """The reply may be from a restored store whose erasures had not been done again yet."""
+
+    def __init__(self) -> None:
+        super().__init__("The database has just restarted. Try again shortly.")
 
 
 class Server(Struct, frozen=True):

@@ -17,7 +17,7 @@ import msgspec
 from couchdb3.aio import AsyncServer
 from msgspec import Raw, Struct
 
-from arcdock.contracts.restores import Server
+from arcdock.contracts.restores import DoubtfulReplyError, Server
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.options import CouchOptions
 from arcdock.store.pauses import PauseDetector
@@ -207,13 +207,24 @@ class Database:
     async def _ask_once[T](self, reply: type[T], path: str, body: object, **query: str) -> T:
         if not self._exists:
             await self._create()
-        method = "GET" if body is None else "POST"
-        async with self._guard():
-            content = await self.couch.request(method, path, body, quorum=False, **query)
+        content = await self._guarded(path, body, query)
         try:
             return msgspec.json.decode(content, type=reply)
         except msgspec.DecodeError as error:  # An error in the middle of a streamed reply.
             raise CouchDownError from error
+
+    async def _guarded(self, path: str, body: object, query: Mapping[str, str]) -> bytes:
+        method = "GET" if body is None else "POST"
+        for _ in range(_READ_TRIES):
+            try:
+                async with self._guard():
+                    content = await self.couch.request(method, path, body, quorum=False, **query)
+            except DoubtfulReplyError:
+                # A write's reply shows no document, and a write must not be repeated.
+                if not path.endswith("/_bulk_docs"):
+                    continue
+            return content
+        raise DoubtfulReplyError
 
     async def _create(self) -> None:
         try:

@@ -85,14 +85,19 @@ def entry_of(arc: Arc, erasure: Erasure) -> Erased:
     )
 
 
-def honoured(entry: Erased, at: datetime, stored: Arc | None) -> Edit[Arc, Arc | None]:
-    """Gives the ARC if the store lacked something of the entry."""
+def honoured(
+    entry: Erased, at: datetime, stored: Arc | None, *, is_restored: bool = False
+) -> Edit[Arc, Arc | None]:
+    """Gives the ARC if something of its erasure has to be done again."""
     known = stored.erasure if stored else None
     if stored and known and known.at >= entry.at:
         is_behind = entry_of(stored, known).recency < entry.recency
-        if not (is_behind and stored.status is ArcStatus.ERASED):
+        if stored.status is not ArcStatus.ERASED or not (is_behind or is_restored):
             return Edit(None)
-        arc = stored
+        # The backup's reports may have been copied before the erasure, though its ARC was after.
+        arc = replace(stored, erasure=replace(known, purged=False, waits={}, redone=at))
+        if not is_behind:
+            return Edit(arc, arc)
     elif stored and entry.allowed and stored.first_seen > entry.at:
         return Edit(None)  # It was sent anew to a store that had lost it altogether.
     else:

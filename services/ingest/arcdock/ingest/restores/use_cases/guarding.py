@@ -15,7 +15,7 @@ from time import monotonic
 
 from msgspec.structs import replace
 
-from arcdock.contracts.restores import RESTORE_SECONDS, Server
+from arcdock.contracts.restores import RESTORE_SECONDS, DoubtfulReplyError, Server
 from arcdock.ingest.restores.model import Audit, Check
 from arcdock.ingest.restores.ports import Signs
 from arcdock.ingest.restores.use_cases.ledger import Enforcing
@@ -66,8 +66,8 @@ class Guarding:
             self._must_look = True
             raise
         await self._require_trust()
-        if doubts != self._doubts:  # The reply may be from before the erasures were done again.
-            raise UnavailableError("The database has just restarted. Try again shortly.")
+        if doubts != self._doubts:
+            raise DoubtfulReplyError
         self._heard_at = monotonic()
 
     async def restored(self) -> None:
@@ -81,7 +81,7 @@ class Guarding:
         """To be called at each tick. It catches up on a ledger that could not be read before."""
         await self._looks.submit(None)
         if self._owes_enforcement:
-            await self._enforcements.submit(None)
+            await self._enforcements.submit(False)
 
     async def _require_trust(self) -> None:
         """A busy replica hears from CouchDB all the time, and so asks it nothing extra."""
@@ -114,7 +114,7 @@ class Guarding:
         else:
             self._owes_enforcement = True
             with suppress(UnavailableError, TimeoutError):  # An ordinary restart needs no git.
-                await asyncio.wait_for(self._enforcements.submit(None), _PATIENCE_SECONDS)
+                await asyncio.wait_for(self._enforcements.submit(False), _PATIENCE_SECONDS)
         now = Check(self._clock(), server.databases)
         await self._checks.change(
             CHECK, lambda was: Edit(None, replace(was or now, at=now.at, databases=now.databases))
@@ -124,7 +124,7 @@ class Guarding:
     async def _wait_for_ledger(self) -> None:
         """A slow enforcement goes on after the request has failed, and counts for a later one."""
         if self._awaited is None:
-            self._awaited = self._enforcements.submit(None)
+            self._awaited = self._enforcements.submit(self._is_restored)
         awaited = self._awaited
         await asyncio.wait([awaited], timeout=_PATIENCE_SECONDS)
         if not awaited.done():
@@ -135,12 +135,12 @@ class Guarding:
         except UnavailableError as error:
             raise UnavailableError(f"{_HELD} {error}") from error
 
-    async def _enforce(self, waiting: list[None]) -> list[None]:
+    async def _enforce(self, are_restored: list[bool]) -> list[None]:
         doubts = self._doubts
-        if await self._enforcing.enforce():
+        if await self._enforcing.enforce(is_restored=any(are_restored)):
             await self._owe_audit(is_sure=True)
         self._owes_enforcement &= doubts != self._doubts
-        return waiting
+        return [None] * len(are_restored)
 
     async def _owe_audit(self, *, is_sure: bool) -> None:
         now = self._clock()

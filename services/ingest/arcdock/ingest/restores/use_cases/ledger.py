@@ -87,7 +87,7 @@ class Enforcing:
         self._announcer = announcer
         self._clock = clock
 
-    async def enforce(self) -> bool:
+    async def enforce(self, *, is_restored: bool) -> bool:
         """Erases and revokes again what the store has lost. Tells whether it had lost anything."""
         entries = await self._git.extend_ledger(frozenset())
         certificates = {one.fingerprint for one in entries if isinstance(one, Revoked)}
@@ -96,7 +96,9 @@ class Enforcing:
         erasures = sorted((one for one in entries if isinstance(one, Erased)), key=_recency)
         latest = {one.arc_id: one for one in erasures}
         changes = (
-            self._arcs.change(arc_id, partial(honoured, one, self._clock()))
+            self._arcs.change(
+                arc_id, partial(honoured, one, self._clock(), is_restored=is_restored)
+            )
             for arc_id, one in latest.items()
         )
         arcs = list(filter(None, await asyncio.gather(*changes)))
@@ -104,7 +106,7 @@ class Enforcing:
             await self._announcer.arc_changed(arc)
             await self._announcer.sync_owed(Queue(arc.rdi, arc.lane), arc.arc_id)
         if arcs or certificates:
-            text = "A restore had undone %d erasures and %d revocations, which are in force again"
+            text = "After a restore, %d erasures and %d revocations are put in force again"
             log.warning(text, len(arcs), len(certificates))
         return bool(arcs or certificates)
 
