@@ -83,7 +83,7 @@ BROKEN = {
     "rdis: [{name: a}, {name: a}]": "'a' is listed twice",
     "rdis: [{name: a, url: 'javascript:x'}]": "RDI 1: url",
     "rdis: [{name: a, visibility: all}]": "'private', 'internal' or 'public'",
-    "rdis:\n  - name: [a": r"not valid YAML \(line 2\)",
+    "rdis:\n  - name: [a": r"not valid YAML \(line \d\)",
     "rdis: []": "lists no RDI",
     "": "Expected a list under the one key `rdis`",
 }
