@@ -95,6 +95,21 @@ def test_a_project_is_private_and_a_sync_takes_few_requests(connect, gitlab):
     assert f"Remove LICENSE\nChange {WORKBOOK}\n" in clone.git("log", "-1", "--format=%b")
 
 
+def test_a_project_has_the_visibility_of_its_rdi(connect, gitlab, tmp_path):
+    def publish(revision, visibility):
+        file = tmp_path / "rdis.yaml"
+        file.write_text(f"rdis: [{{name: edal, visibility: {visibility}}}]")
+        report = connect(rdis_file=file).publish(revision, identifier="wheat")
+        return report.error, gitlab.project_of(report.arc_id).visibility
+
+    assert publish(1, "public") == (None, "public")
+    assert publish(2, "null") == (None, "public")
+    assert publish(2, "internal") == (None, "internal")
+    gitlab.rest.role = rest.MAINTAINER
+    error, visibility = publish(3, "private")
+    assert ("set the visibility" in error, visibility) == (True, "internal")
+
+
 def test_a_new_description_takes_the_place_of_the_lookup(connect, gitlab):
     backend = connect()
     first = backend.publish(1)

@@ -4,9 +4,14 @@ from collections.abc import Mapping
 
 from arcdock.convert.adjustments import Adjustments
 from arcdock.convert.comments import Comment
+from arcdock.kernel.rdis import Rdi
 
 _NAME = "RDI"
 _OF_THE_RDI = (_NAME, "RDI Description", "RDI URL")
+
+
+def comments_on(rdi: Rdi) -> dict[str, str]:
+    return dict(zip(_OF_THE_RDI, (rdi.name, rdi.description, rdi.url), strict=True))
 
 
 def with_rdi(

@@ -3,10 +3,11 @@
 from arcdock.convert.blobs import Content
 from arcdock.convert.export.folder import Exported, Folder
 from arcdock.convert.result import ConversionError
+from arcdock.kernel.rdis import KnownRdis, Rdi
 from arcdock.sandbox.pool import Program, WorkerPool
 from arcdock.telemetry import traces
 
-_CONVERTING = Program[tuple[bytes, bool], Content](
+_CONVERTING = Program[tuple[bytes, bool, Rdi | None], Content](
     "arcdock.convert.worker", Content, ConversionError, "Converting the crate", 4 << 20
 )
 # Workbooks are compressed, so fewer of their bytes take as long.
@@ -17,11 +18,14 @@ type Exporter = WorkerPool[Folder, Exported]
 
 
 class SandboxedConverter:
-    def __init__(self, seconds: float, memory_mb: int) -> None:
+    def __init__(self, seconds: float, memory_mb: int, rdis: KnownRdis | None = None) -> None:
+        self._rdis = rdis or KnownRdis()
         self._pool = WorkerPool(_CONVERTING, seconds, memory_mb)
         self.close = self._pool.close
 
-    async def convert(self, crate: bytes, unpacked_size: int = 0, memory_mb: int = 0) -> Content:
+    async def convert(
+        self, crate: bytes, rdi: str = "", unpacked_size: int = 0, memory_mb: int = 0
+    ) -> Content:
         with traces.step("convert"):
-            task = crate, bool(unpacked_size)
+            task = crate, bool(unpacked_size), self._rdis.get(rdi) if rdi else None
             return await self._pool.run(task, unpacked_size or len(crate), memory_mb)

@@ -10,9 +10,12 @@ from arcdock.kernel.errors import Problem
 
 
 class Converter(Protocol):
-    async def convert(self, crate: bytes, unpacked_size: int = 0, memory_mb: int = 0) -> Content:
+    async def convert(
+        self, crate: bytes, rdi: str = "", unpacked_size: int = 0, memory_mb: int = 0
+    ) -> Content:
         """Raises ConversionError if this crate can never become an ARC.
 
+        With `rdi`, the ARC gets the comments that describe that RDI.
         With `unpacked_size` the crate is compressed, and only the worker ever holds it whole.
         `memory_mb` lowers the usual limit.
         """
@@ -26,9 +29,9 @@ class Verdict(Struct, frozen=True):
     files: tuple[str, ...] = ()
 
 
-async def try_converting(converter: Converter, crate: bytes) -> Verdict:
+async def try_converting(converter: Converter, crate: bytes, rdi: str = "") -> Verdict:
     try:
-        content = await converter.convert(crate)
+        content = await converter.convert(crate, rdi)
     except ConversionError as error:
         return Verdict(problems=(Problem("conversion", (), str(error)),))
     return Verdict(adjustments=content.adjustments, files=tuple(sorted(content.blobs)))

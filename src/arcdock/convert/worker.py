@@ -2,8 +2,10 @@
 
 from arcdock.convert.blobs import Content, content_of
 from arcdock.convert.convert import convert
+from arcdock.convert.rdi import comments_on
 from arcdock.convert.result import ConversionError
 from arcdock.kernel.compression import unpack
+from arcdock.kernel.rdis import Rdi
 from arcdock.sandbox.server import serve_forks
 
 _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph": [
@@ -12,11 +14,11 @@ _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph
 ]}"""
 
 
-def _convert(task: tuple[bytes, bool]) -> Content:
-    crate, is_packed = task
-    return content_of(convert(unpack(crate) if is_packed else crate))
+def _convert(task: tuple[bytes, bool, Rdi | None]) -> Content:
+    crate, is_packed, rdi = task
+    return content_of(convert(unpack(crate) if is_packed else crate, rdi and comments_on(rdi)))
 
 
 if __name__ == "__main__":
     convert(_FIRST_CRATE)  # Before any fork, so that the workers share it.
-    serve_forks(_convert, tuple[bytes, bool], error=ConversionError)
+    serve_forks(_convert, tuple[bytes, bool, Rdi | None], error=ConversionError)

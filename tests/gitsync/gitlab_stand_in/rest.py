@@ -139,6 +139,7 @@ class Rest:
             "name": project.name,
             "description": project.description,
             "topics": project.topics,
+            "visibility": project.visibility,
             "archived": self.is_read_only(project),
             "markedForDeletionOn": project.marked_for_deletion_at,
             "maxAccessLevel": {"integerValue": self.role},
@@ -149,9 +150,11 @@ class Rest:
             case "GET", []:
                 return 200, self._json(project)
             case "PUT", [] if self.role >= MAINTAINER and not self.is_read_only(project):
+                if "visibility" in fields and self.role < OWNER:
+                    return 403, {"message": "403 Forbidden"}
                 if faults := self.faults(fields, project):
                     return 400, {"message": faults}
-                for name in fields.keys() & {"name", "description", "topics"}:
+                for name in fields.keys() & {"name", "description", "topics", "visibility"}:
                     setattr(project, name, fields[name])
                 return 200, self._json(project)
             case "POST", ["archive" | "unarchive" as verb] if self.role >= OWNER:

@@ -48,7 +48,7 @@ class Checker:
         arc_id, outcome = await self._store.try_upload(rdi, crate)
         workers = self._large if len(crate) > LARGE_CRATE else self._small
         async with workers.hold(caller.client_id, 1):
-            verdict = await try_converting(self._converter, crate)
+            verdict = await try_converting(self._converter, crate, rdi.strip())
         found = await self._store.diff(arc_id, crate) if outcome == Outcome.CHANGED else Diff()
         return CheckResult(
             verdict.problems,

@@ -29,7 +29,9 @@ class SyncFeature:
         workers, retry_seconds = settings.sync_workers, settings.sync_retry_seconds
         self.store = Ingest(ingest)
         self.converter = service.closing(
-            SandboxedConverter(settings.conversion_seconds, settings.conversion_memory_mb)
+            SandboxedConverter(
+                settings.conversion_seconds, settings.conversion_memory_mb, service.rdis
+            )
         )
         self.projects, self.open_repository, connections = git_backend(settings)
         self.backend = backend = Backend(
@@ -72,6 +74,8 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, in
     url = str(settings.gitlab_url)
     api = connect(url, token, ca_file=ca_file, connections=connections, timeout=timeout)
     client = git_client(url, ca_file=ca_file, connections=connections, timeout=timeout)
-    projects = GitLabProjects(api, settings.gitlab_group, settings.gitlab_topics)
+    projects = GitLabProjects(
+        api, settings.gitlab_group, settings.gitlab_topics, settings.known_rdis()
+    )
     open_repository = partial(HttpsRepository, client, token, identity, settings.work_dir)
     return projects, open_repository, connections

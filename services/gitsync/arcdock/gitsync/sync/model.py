@@ -62,6 +62,7 @@ class Project(Struct, frozen=True):
     name: str = ""
     description: str = ""
     topics: tuple[str, ...] = ()
+    visibility: str = ""
     # The token's role is known to be lower than a protected branch asks for by default.
     weak_role: bool = False
     # Made a moment ago, so its repository is empty.

@@ -78,4 +78,5 @@ class Quarantine:
             conversion.cancel()
 
     async def _convert(self, job: SyncJob, memory_mb: int = 0) -> Content:
-        return await self._converter.convert(job.crate, job.size if job.packed else 0, memory_mb)
+        unpacked_size = job.size if job.packed else 0
+        return await self._converter.convert(job.crate, job.rdi, unpacked_size, memory_mb)

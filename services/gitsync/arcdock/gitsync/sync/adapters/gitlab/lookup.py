@@ -18,7 +18,7 @@ type LookUp = Callable[[list[str]], dict[str, Json] | None]
 QUERY = """query($paths: [String!]) {
   projects(fullPaths: $paths, archived: INCLUDE, first: 50) {
     nodes {
-      id fullPath webUrl name description topics archived markedForDeletionOn
+      id fullPath webUrl name description topics visibility archived markedForDeletionOn
       maxAccessLevel { integerValue }
     }
   }

@@ -17,6 +17,7 @@ from arcdock.gitsync.sync.adapters.gitlab.naming import description_for, names_f
 from arcdock.gitsync.sync.errors import OutageError, RefusedError, TransientError, UnclearError
 from arcdock.gitsync.sync.model import Labels, ListedRepository, Project
 from arcdock.kernel import parameters
+from arcdock.kernel.rdis import KnownRdis
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +33,13 @@ _LONGEST_NAME_TO_DELETE = 200
 
 
 class GitLabProjects:
-    def __init__(self, api: gitlab.Gitlab, group: str, topics: Mapping[str, str]) -> None:
+    def __init__(
+        self, api: gitlab.Gitlab, group: str, topics: Mapping[str, str], rdis: KnownRdis
+    ) -> None:
         self._api = api
         self._group_path = group.strip("/")
         self._topics = topics
+        self._rdis = rdis
         self._no_creation_until = 0.0
         self._lookahead = Lookahead(self._look_up)
         # The ids of projects whose deletion GitLab has accepted. Any other 404 proves nothing.
@@ -84,6 +88,8 @@ class GitLabProjects:
         raise UnclearError("The project's path is taken, but the project cannot be found yet.")
 
     def describe(self, project: Project, labels: Labels) -> None:
+        if (wanted := self._rdis.get(labels.rdi).visibility) not in (None, project.visibility):
+            self._set_visibility(project, str(wanted))
         changes: Json = {}
         if project.description.strip() != (description := description_for(labels)):
             changes["description"] = description
@@ -102,6 +108,19 @@ class GitLabProjects:
                         raise
                     # The content is in git, which a label must not put in doubt.
                     log.warning("Project %s keeps its labels: %s", project.id, error.error_message)
+
+    def _set_visibility(self, project: Project, visibility: str) -> None:
+        """Unlike a label's, its refusal fails the sync: the project may be open by mistake."""
+        with asking():
+            try:
+                self._api.http_put(f"/projects/{project.id}", post_data={"visibility": visibility})
+            except GitlabHttpError as error:
+                if error.response_code not in (400, 403, 422):
+                    raise
+                raise RefusedError(
+                    f"{_refusal('set the visibility of', error)} That takes the role Owner, and "
+                    "a group that is at least as visible."
+                ) from None
 
     def set_archived(self, project: Project, archived: bool) -> None:
         verb = "archive" if archived else "unarchive"
@@ -247,7 +266,7 @@ class GitLabProjects:
             "name": name,
             "path": labels.arc_id,
             "namespace_id": self._group["id"],
-            "visibility": "private",
+            "visibility": self._rdis.get(labels.rdi).visibility or "private",
             "description": description_for(labels),
             "topics": topics_for(labels, self._topics),
         }
@@ -270,6 +289,7 @@ class GitLabProjects:
             name=found["name"],
             description=found.get("description") or "",
             topics=tuple(found.get("topics") or ()),
+            visibility=found.get("visibility") or "",
             weak_role=bool(roles) and max(roles) < _MAINTAINER,
         )
 
