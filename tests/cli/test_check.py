@@ -79,7 +79,7 @@ def test_starting_loads_nothing_heavy():
 
 @pytest.mark.parametrize(
     ("module", "unused"),
-    [("client.api", {"asyncio"}), ("sources.worker", {"pydantic", "pyld", "aiohttp"})],
+    [("client.api", {"asyncio"}), ("sources.pull.worker", {"pydantic", "pyld", "aiohttp"})],
 )
 def test_the_client_and_a_pulls_sandbox_load_only_what_every_use_needs(module, unused):
     script = f"import sys, arcdock.{module}; print(*sys.modules)"
