@@ -58,7 +58,6 @@ _LONG_FILES = (
     "web/test_check.py",
     "web/test_search.py",
     "web/test_history.py",
-    "web/test_details.py",
 )
 
 # A busy machine is no reason to fail.

@@ -54,3 +54,8 @@ def test_erase_asks_first_and_the_feed_tells_of_it(cli, rdi):
     assert "ERASED" in cli.suggested(listed, "Go on later").stdout
     page, last = map(json.loads, cli("changes", "--rdi", rdi, "--json").stdout.splitlines())
     assert ([one["identifier"] for one in page["changes"]], last["changes"]) == ([""], [])
+
+
+def test_a_list_that_is_cut_gives_its_total(cli, rdi):
+    cli("push", "-", "--rdi", rdi, stdin=b"[%s,%s,%s]" % tuple(map(crate, "abc")))
+    assert "the first 2 of 3." in cli("arcs", "list", "--rdi", rdi, "--limit", 2).output

@@ -93,6 +93,19 @@ def test_a_night_that_blanks_descriptions_is_seen_and_taken_back(client, stack, 
     assert ok(upload(client, rdi, blank["a"]))["outcome"] == "changed"
 
 
+def test_an_arc_that_a_night_brought_back_is_missing_again_after_its_revert(client, rdi):
+    for names in ("ab", "a", "ab"):
+        last = night(client, rdi, map(crate_bytes, names))
+    preview = ok(client.post(f"{last}/revert", json={"dry_run": True}))
+    assert (preview["due"], preview["message"]) == (1, "1 ARC would be missing again.")
+    assert not list(rows(client, "/v3/arcs", rdi=rdi, status="MISSING"))
+    assert ok(client.post(f"{last}/revert"))["missing_again"] == 1
+    assert ok(client.get(last))["reversal"]["message"] == "1 ARC is missing again."
+    assert [arc["identifier"] for arc in rows(client, "/v3/arcs", rdi=rdi, status="MISSING")] == [
+        "b"
+    ]
+
+
 def test_the_feed_gives_each_change_and_nothing_for_an_unchanged_night(tls_stack, rdi):
     """Its requests go to two replicas in turn."""
     crates = {name: crate_bytes(name) for name in "abcde"}

@@ -1,6 +1,7 @@
 """Every release opens what each earlier one stored."""
 
 import json
+from operator import itemgetter
 
 import pytest
 
@@ -49,7 +50,11 @@ def test_the_api_answers_as_it_did(recorded, old_stack):
     assert all(recorded["databases"][name] for name in DATABASES)
     with old_stack.client() as client:
         for path, old in recorded["answers"].items():
-            assert within(old, client.get(path).json()) == old, path
+            new = client.get(path).json()
+            if path == "/v3/changes":  # Neither a cursor's form nor a page's order is promised.
+                assert client.get(path, params={"after": old["cursor"]}).json()["changes"] == []
+                old, new = (sorted(one["changes"], key=itemgetter("arc_id")) for one in (old, new))
+            assert within(old, new) == old, path
 
 
 def test_what_was_revoked_stays_so(recorded, old_stack):

@@ -44,7 +44,7 @@ def test_several_nights_are_taken_back_after_a_preview_and_listing_only_reads(pa
     scene.harvest(crate(name, version=2) for name in "abcdn")
     page.goto(f"#/harvests/{bad}")
     button(page, "Revert…").click()
-    question, later = page.get_by_role("dialog"), page.get_by_label("the 1 later harvest")
+    question, later = page.get_by_role("dialog"), page.get_by_label("1 later harvest")
     expect(question).to_contain_text("5 ARCs would get their earlier content back.")
     assert not serious_faults(page)
     later.uncheck()

@@ -121,6 +121,10 @@ class Client:
         for page in _pages(self._get, ingest_pb2.ListArcsResponse, "/v3/arcs", **query):
             yield from page.arcs
 
+    def total_arcs(self, **filters: str) -> int:
+        """How many `arcs` gives with those filters, counted up to 10,000."""
+        return self._get(ingest_pb2.ListArcsResponse, "/v3/arcs", page_size=1, **filters).total
+
     def find_arcs(self, rdi: str, **asked: object) -> Sequence[identity_pb2.KnownArc]:
         """Those that came from `urls`, were made from `bases`, or resemble `records`."""
         return self._post(identity_pb2.FindArcsResponse, "/v3/matches", rdi=rdi, **asked).arcs

@@ -17,7 +17,7 @@ from arcdock.crate.stamps import is_shortly_before, made_up_dates, stamp_of
 if TYPE_CHECKING:  # A client that only sends starts faster without the model.
     from arcdock.crate.payload import RoCratePayload
 
-# In characters of six bits.
+# The lengths of a digest's two parts, in base64.
 _TEXT_PART = 22
 _STAMPS_PART = 8
 _LONGEST_PLAIN_IDENTIFIER = 1000
@@ -91,7 +91,8 @@ def _digest(utf8: bytes, masked: list[_Stamp]) -> str:
     text, stamps = hashlib.sha256(), hashlib.sha256()
     view, start = memoryview(utf8), 0
     for stamp in sorted(masked, key=lambda stamp: stamp.start):
-        # `datePublished` is an anchor only while some stamp is earlier, so ties must stay ties.
+        # `datePublished` is an anchor only if another stamp is earlier. So whether a stamp equals
+        # it can decide what is content, and goes into the text's part.
         anchor = masked[0]
         is_tie = anchor.field == "datePublished" and stamp_of(stamp.value) == stamp_of(anchor.value)
         text.update(b"%d %d " % (is_tie, stamp.start - start))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from arcdock.v1.arc_pb2 import Arc
     from arcdock.v1.history_pb2 import Revision
 
+_MOST_COUNTED = 10_000
+
 app = typer.Typer(help="List, show, compare and erase stored ARCs.", no_args_is_help=True)
 
 Named = Annotated[str, typer.Argument(metavar="ARC", help="Its identifier or its id.")]
@@ -83,17 +85,14 @@ def list_arcs(
         )
 
     headings = ("RDI", "IDENTIFIER", "REV", "STATUS", "GIT", "CHANGED", "WHY" if why else "NAME")
-    arcs = server.client.arcs(
-        rdi=rdi,
-        status=status.upper(),
-        sync=sync.upper(),
-        q=search,
-        bbox=bbox,
-        place=place,
-        period=period,
-        lacks=lacks.lower(),
-    )
-    listing(arcs, headings, row, limit=limit, as_json=as_json)
+    filters = {"rdi": rdi, "status": status.upper(), "sync": sync.upper(), "lacks": lacks.lower()}
+    filters |= {"q": search, "bbox": bbox, "place": place, "period": period}
+
+    def total() -> str:
+        count = server.client.total_arcs(**filters)
+        return f" of {count:,}{' or more' * (count >= _MOST_COUNTED)}"
+
+    listing(server.client.arcs(**filters), headings, row, limit=limit, as_json=as_json, total=total)
 
 
 @app.command()

@@ -121,8 +121,9 @@ def listing[M: "Message"](
     *,
     limit: int | None,
     as_json: bool,
+    total: Callable[[], str] = str,
 ) -> None:
-    """A table, or one JSON array, printed as the pages arrive."""
+    """A table, or one JSON array, printed as the pages arrive. `total` words how many match."""
     if limit is None and not as_json:
         limit = _DEFAULT_LIMIT
     shown = takewhile(lambda _: process.output_is_read(), islice(records, limit or None))
@@ -133,7 +134,7 @@ def listing[M: "Message"](
     elif not table(headings, map(row, shown)):
         say("None found.", aside=True)
     elif limit and next(records, None) is not None:
-        say(f"These are the first {limit:,}. For all, add --limit 0", aside=True)
+        say(f"These are the first {limit:,}{total()}. For all, add --limit 0", aside=True)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ _STATES = Table(
     values=("rdi", "state", "logged"),
     indexes=("(rdi) WHERE NOT logged",),
 )
-# The end of the log that `logged` speaks of.
+# The seal of the log's last batch when `logged` was set. A restore makes that flag worthless.
 _CHECKED = Table("checked", key=("id",), values=("cursor",))
 _BATCHES = Table(
     "batches",

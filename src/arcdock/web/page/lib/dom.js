@@ -33,7 +33,7 @@ export function patch(parent, ...content) {
   }
 }
 
-// A `data-key` ties an element to its record: a focused button never comes to mean another one.
+// A `data-key` ties an element to its record, so a refresh cannot give a focused button to another.
 function byIdentity(parent) {
   const counts = new Map();
   return new Map(

@@ -1,5 +1,6 @@
 // What the caller's certificate allows, so that no button is shown that would be refused.
 
+import { showAccount } from "../parts/account.js";
 import { apiUrl, get } from "./api.js";
 
 let rights;
@@ -7,6 +8,7 @@ let rights;
 /** Asks until it has an answer. */
 export async function loadRights() {
   rights ??= await get(apiUrl("rights"));
+  showAccount(rights);
   for (const link of document.querySelectorAll("[data-operators]")) link.hidden = !rights.operator;
 }
 

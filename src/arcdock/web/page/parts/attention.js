@@ -14,7 +14,7 @@ const report = (label, query) => (item) => link(label, to("harvests", item.harve
 const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.rdi, sync }));
 const rejections = ({ rdi }) => link("See why", to("rejections", "", { rdi }));
 
-// On the report itself, what changed stands right below.
+// The harvest's own report needs no link, as it shows the changes below the notice.
 const changes = (item) => address().id !== item.harvest_id && report("See what changed")(item);
 
 // For each kind: its tone, its heading, and the link to the details. A kind that is not listed

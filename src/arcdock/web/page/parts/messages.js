@@ -7,8 +7,8 @@ const SIGNS = { good: "✓", warn: "!", bad: "!", info: "i" };
 const FAILURES = {
   0: ["No connection", "The page keeps trying."],
   401: [
-    "A certificate is needed",
-    "Import your client certificate into this browser, then reload.",
+    "You are not signed in",
+    "Reload the page to sign in, or import your client certificate into this browser.",
   ],
   403: ["Not allowed", "An operator can issue a certificate that covers it."],
   404: [

@@ -44,7 +44,7 @@ export const revert = ({ harvest_id, rdi }, { andLater = false } = {}) =>
     const checked = hasChoice && (andLater || !alone.due);
     const box = h("input", { type: "checkbox", checked, onchange: show });
     show();
-    const later = `Also take back the ${count(withLater.later.length, "later harvest")}`;
+    const later = `Also take back ${count(withLater.later.length, "later harvest")}`;
     const content = [
       hasChoice && h("label.choice", box, later),
       preview,

@@ -34,14 +34,15 @@ export const table = (rows, keyOf, columns) =>
     ),
   );
 
-// The API's tokens only lead forward.
+// The API's tokens only lead forward, so the page before each is remembered here.
 const pagesBefore = new Map();
 
 /** `next` is what the address calls the next page, and is empty on the last. */
 export function pager(next) {
   const { page = "" } = address().query;
   if (!page && !next) return null;
-  if (next) pagesBefore.set(here({ page: next }), page);
+  // A view that was loaded for the page before may only now be drawn, with this page as its next.
+  if (next && next !== page) pagesBefore.set(here({ page: next }), page);
   const previous = pagesBefore.get(here({ page }));
   const step = (label, target, isPossible) =>
     h(

@@ -23,7 +23,7 @@ logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 _CHAT_SYNTAX = re.compile(r"(?<!\w)@(?!(?:context|graph|id|type)\b)(?=\w)|<(?=[!@#]|[^\s<>]*\|)")
 _SECONDS = 20
 # The names under which Apprise's services keep their addresses.
-_ADDRESS_LISTS = ("targets", "channels", "topics")
+_ADDRESS_LISTS = ("targets", "channels", "topics", "rooms")
 
 
 def recipients_at(url: str, number: int) -> list["AppriseRecipient"]:

@@ -11,7 +11,7 @@ _TOLERANCE = 0.25
 
 
 def missed_interval(starts: Sequence[datetime], now: datetime) -> timedelta | None:
-    """The usual time between its turns, if it has one and has missed two. Newest first."""
+    """The usual time between an RDI's turns, if it has missed two. Starts come newest first."""
     turns: list[datetime] = []
     for start in reversed(starts):
         if not turns or start - turns[-1] >= _ONE_TURN:
@@ -22,6 +22,6 @@ def missed_interval(starts: Sequence[datetime], now: datetime) -> timedelta | No
     usual = gaps[(len(gaps) - 1) // 2]
     if 2 * sum(abs(gap - usual) <= _TOLERANCE * usual for gap in gaps) <= len(gaps):
         return None
-    # A longer pause that recurs, such as a weekend, holds no usual turn.
+    # A longer pause that recurs, such as a weekend, does not count as missed turns.
     allowed = max(gaps[-2], usual) + usual + _TOLERANCE / 2 * usual
     return usual if now - starts[0] > allowed else None
