@@ -21,6 +21,11 @@ RECORD = {
 }
 
 
+def pulled_crates(body):
+    found = reading.read(Document(URL, body, listed_as=URL), page.read_list, None, "")
+    return [reading.crate_from(one.content, "rec-1") for one in found]
+
+
 class Mapped:
     def __init__(self, **fields):
         document = Document(URL, json.dumps(RECORD | fields).encode(), listed_as=URL)

@@ -1,6 +1,9 @@
 """A record's people, as the investigation's contacts and in the catalog."""
 
+import pytest
+
 from tests.convert.arcs import exported, opened
+from tests.convert.crates import Crate
 from tests.dataset.mapped import Mapped
 
 ORCID = "https://orcid.org/0000-0002-1825-0097"
@@ -127,3 +130,59 @@ def test_a_contributors_email_goes_to_neither_of_two_namesakes():
     contributor = {"name": "Wei Li", "email": "mailto:li@example.org?subject=Data"}
     mapped = Mapped(creator=authors, contributor=contributor)
     assert mapped.row("Person Email") == ["", "", "li@example.org"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Gemeinde Musterdorf", "Landkreis Beispiel", "Bayerische Staatsgüter", "Météo Exemple"),
+        *("Stadtwerke Musterhausen", "Example County Council", "Muster Saatzucht", "TU Beispiel"),
+        *("Ville d'Exemple", "Example Seeds", "Forstamt Musterwald", "Universidad Ejemplo"),
+    ],
+)
+def test_a_body_with_no_type_is_an_organisation(name):
+    assert Mapped(creator=name).entry["creator"] == [{"@type": "Organization", "name": name}]
+
+
+@pytest.mark.parametrize(
+    "name", ["Eva Land", "Land, Eva", "Ole Forst", "Anna Kammer", "Min Park", "Fischer, Tilo"]
+)
+def test_a_family_name_that_is_also_a_word_is_a_persons(name):
+    [(given, family)] = Mapped(creator=name).people
+    assert {given, family} == set(name.replace(",", "").split())
+
+
+@pytest.mark.parametrize(
+    ("text", "employers"),
+    [
+        ("Runa Quell (JKI), Tilo Marsch (Uni Muster; Haus 2)", ["JKI", "Uni Muster; Haus 2"]),
+        ("Quell, Runa and Marsch, Tilo", []),
+        ("Quell, Runa | Marsch, Tilo (ed.);", []),
+        ("Runa Quell <runa@example.org>; Tilo Marsch <tilo(at)example.org>", []),
+    ],
+)
+def test_people_in_one_text_with_their_remarks(text, employers):
+    mapped = Mapped(contributor={"name": text, "roleName": "DataCollector"})
+    assert mapped.people == [("Runa", "Quell"), ("Tilo", "Marsch")]
+    assert mapped.row("Person Affiliation") == employers
+    assert mapped.row("Person Roles") == ["DataCollector;contributor"] * 2
+    assert "example.org" not in str(mapped.entry)
+
+
+def test_a_list_may_have_an_organisation_among_its_people():
+    creators = Mapped(creator="Quell, Runa; Soil Institute").entry["creator"]
+    assert [one["@type"] for one in creators] == ["Person", "Organization"]
+
+
+def test_the_workbook_and_the_catalog_read_a_sent_crates_person_alike():
+    person = {"name": "Mara Lindqvist <mara@example.org>", "worksFor": "Soil Institute"}
+    mapped = Mapped()
+    mapped.crate = Crate(creator=person).encoded()
+    assert mapped.people == [("Mara", "Lindqvist")]
+    assert mapped.row("Person Email") == ["mara@example.org"]
+    assert mapped.row("Person Affiliation") == ["Soil Institute"]
+    [creator] = mapped.entry["creator"]
+    assert (creator["name"], names(creator["affiliation"])) == (
+        "Mara Lindqvist",
+        ["Soil Institute"],
+    )

@@ -4,17 +4,12 @@ It is installed on first use, into an environment of its own in the user's cache
 """
 
 import contextlib
-import fcntl
-import hashlib
 import sqlite3
-import subprocess
-import sys
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 from arcdock.local.part import Part
 from arcdock.local.ports import HOST, Ports
+from tests.support.programs import python_with
 
 REQUIREMENTS = Path(__file__).with_name("pycsw-requirements.txt")
 
@@ -52,20 +47,6 @@ make_server(host, int(port), application).serve_forever()
 """
 
 
-def installed():
-    """The Python that has it."""
-    pins = hashlib.sha256(REQUIREMENTS.read_bytes() + sys.base_prefix.encode()).hexdigest()[:12]
-    prefix = user_cache_path("arcdock", ensure_exists=True) / f"pycsw-{pins}"
-    python = prefix / "bin" / "python"
-    with prefix.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "installed").exists():
-            subprocess.run([sys.executable, "-m", "venv", "--clear", prefix], check=True)
-            subprocess.run([python, "-m", "pip", "install", "-qr", REQUIREMENTS], check=True)
-            (prefix / "installed").touch()
-    return python
-
-
 class Catalogue:
     def __init__(self, folder, port):
         self.csw = f"http://{HOST}:{port}/csw"
@@ -86,7 +67,7 @@ def running_pycsw(folder, records, page_size=10):
     with contextlib.closing(Ports()) as ports:
         port, config = ports.reserve(), folder / "pycsw.cfg"
         config.write_text(_CONFIG.format(folder=folder, host=HOST, port=port, page_size=page_size))
-        command = [installed(), "-c", _SERVER, folder, HOST, str(port)]
+        command = [python_with(REQUIREMENTS), "-c", _SERVER, folder, HOST, str(port)]
         environment = {"PYCSW_CONFIG": str(config)}
         server = Part("pycsw", command, port=port, logs=folder, environment=environment)
         try:

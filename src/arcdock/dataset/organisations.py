@@ -47,7 +47,7 @@ _ENDINGS = (
 _BODY_OF_A_PLACE = re.compile(
     r"(?:(?:hanse|landeshaupt|kreis)?stadt|gemeinde|markt|kreis|land|kanton|bezirk|region|région"
     r"|city|town|county|state|district|province|ville|commune|comune|regione|provincia|ayuntamiento"
-    r"|verein|forst|royal|swiss|british|deutsche[rs]?|\w{4,}ische[rs]?) \w{3}"
+    r"|verein|forst|royal|swiss|british|deutsche[rs]?|\w{4,}ische[rs]?) [\w']{3}"
 )
 
 

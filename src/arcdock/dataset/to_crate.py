@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import starmap
+from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
@@ -44,6 +45,8 @@ _NAMING = ("name", "headline", "givenName", "contentUrl", "url", "identifier")
 # Two of these are two things, even if all that is known of them is the same.
 _COUNTED = frozenset({"BioSample", "Sample", "Place", "Product", "Thing", "LabProcess"})
 _NOT_IN_ID = re.compile(r"[^\w.-]+")
+_NOT_IN_URI = re.compile(r'[\s"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})')
+_OWN_URI = "arcp://name,arcdock/"
 _NAME_LENGTH, _DIGEST_LENGTH = 60, 8
 
 
@@ -148,6 +151,11 @@ def _by_label(details: Iterable[Detail]) -> dict[str, str]:
     return {label: "; ".join(values) for label, values in texts.items()}
 
 
+def _as_uri(text: str) -> str | None:
+    """Only of a URL, since no other text may pose as the root's id."""
+    return _NOT_IN_URI.sub(lambda found: quote(found[0]), text) if is_url(text) else None
+
+
 def _name_in(properties: Node) -> str:
     return next((text for key in _NAMING if type(text := properties.get(key)) is str), "")
 
@@ -171,13 +179,13 @@ class _Crate:
         if id is None or id in self.nodes:
             if kind != "CreativeWork" and not properties.get("contentUrl"):
                 properties["sameAs"] = id
-            id = self._unused_id(kind, _name_in(properties), properties)
+            id = self._unused_id(f"#{kind}", _name_in(properties), properties)
         self.nodes[id] = {"@id": id, "@type": kind, **stated(properties)}
         return _ref(id)
 
-    def _unused_id(self, kind: str, name: str, properties: Node) -> str:
+    def _unused_id(self, start: str, name: str, properties: Node) -> str:
         """A digest tells namesakes apart, and a number those that are alike in everything."""
-        id = f"#{kind}-{_NOT_IN_ID.sub('_', name[:_NAME_LENGTH])}"
+        id = f"{start}-{_NOT_IN_ID.sub('_', name[:_NAME_LENGTH])}"
         if not name or len(name) > _NAME_LENGTH or id in self.nodes:
             content = name if name and id not in self.nodes else properties
             digest = hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:_DIGEST_LENGTH]
@@ -207,7 +215,7 @@ class _Crate:
         found = []
         for label, text in _by_label(details).items():
             properties = {"name": label, "text": text}
-            id = self._unused_id("Comment", f"{owner} {label}".lstrip(), properties)
+            id = self._unused_id("#Comment", f"{owner} {label}".lstrip(), properties)
             found.append(self._add_new("Comment", id, properties))
         return found
 
@@ -231,7 +239,13 @@ class _Crate:
     def licence(self, licence: CreativeWork) -> Node:
         lines = (licence.name, licence.url, *(text for _, text in licence.details))
         text = "".join(f"{line}\n" for line in lines if line)
-        return self.add("CreativeWork", licence.url, name=licence.name, url=licence.url, text=text)
+        return self.add(
+            "CreativeWork",
+            _as_uri(licence.url or ""),
+            name=licence.name,
+            url=licence.url,
+            text=text,
+        )
 
     def article(self, cited: CreativeWork) -> Node:
         ids = {
@@ -246,7 +260,11 @@ class _Crate:
             "author": [self._cited_author(one) for one in cited.author],
             "comment": self.comments(cited.details, name or "Citation"),
         }
-        return self._add_named("ScholarlyArticle", name, properties)
+        # RO-Crate demands an absolute URI of a citation. One in `arcp` claims to lead nowhere.
+        id = _as_uri(cited.identifier or cited.same_as or cited.url or "")
+        if not id or id in self.nodes:
+            id = self._unused_id(f"{_OWN_URI}Citation", name, properties)
+        return self._add_new("ScholarlyArticle", id, properties)
 
     def _cited_author(self, author: Agent) -> Node:
         """Named apart from the dataset's own contacts, who may have the same names."""
@@ -261,7 +279,7 @@ class _Crate:
         return self._add_named("PropertyValue", f"{kind} {value}", properties)
 
     def _add_named(self, kind: str, name: str, properties: Node) -> Node:
-        return self._add_new(kind, self._unused_id(kind, name, properties), properties)
+        return self._add_new(kind, self._unused_id(f"#{kind}", name, properties), properties)
 
     def files(self, dataset: Dataset) -> tuple[list[Node], list[Node]]:
         """The distributions; and a study with an assay whose table has a row for each."""
@@ -293,7 +311,7 @@ class _Crate:
         url = file.content_url
         reference = self.add(
             "File",
-            url if url and is_url(url) else None,  # No other text may pose as the root's id.
+            _as_uri(url or ""),
             name=file.name,
             description=file.description,
             contentUrl=url,

@@ -49,7 +49,9 @@ def cited_work(node: Properties) -> CreativeWork:
     pubmed = node.take_identifier(pubmed_in, *_IDENTIFYING)
     title = node.take_text(*_TITLES, parse=_title_in)
     doi = doi or doi_cited_in(title or "")
-    if url and not (doi_in(url) or pubmed_in(url)):
+    if url and (doi_in(url) or pubmed_in(url)):
+        url = None
+    elif url:
         node.drop(*_IDENTIFYING, said=url.__eq__)
         node.keep("URL", url)
     key = max("author", "creator", key=lambda key: len(node.peek(key)))
