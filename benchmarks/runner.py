@@ -17,6 +17,7 @@ from benchmarks.scenarios import (
     nights,
     pulls,
     pushes,
+    records,
     scale,
     search,
     syncs,
@@ -53,6 +54,7 @@ _STAGES = (
     Stage(False, history.warm_up, {"history": history.history}),
     Stage(False, uploads.warm_up, {"search": search.search}),
     Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
+    Stage(False, uploads.warm_up, {"records": records.records}),
     Stage(True, syncs.warm_up, {"night": nights.nights}),
     Stage(True, gitlab.warm_up, {"gitlab": gitlab.syncs}, gitlab=True),
     Stage(True, syncs.warm_up, {"memory": contention.memory, "fairness": contention.fairness}),
@@ -76,6 +78,7 @@ _NOT_FOR_PEER = {
     "fairness",
     "fidelity",
     "pull",
+    "records",
 }
 
 

@@ -115,6 +115,8 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
         yield row(f"One upload into git, {ours.case} of another RDI", "s", "seconds", at_most=3)
     elif ours.scenario == "history" and (bound := _HISTORY_BOUNDS.get(ours.case)):
         yield row(f"History: {ours.case}", "ratio", "ratio", at_most=bound)
+    elif ours.scenario == "records" and "ratio" in ours.figures:
+        yield row(f"Records: {ours.case}", "ratio", "ratio", at_most=ours.figures["at_most"])
     elif ours.scenario == "huge" and theirs:
         yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
 

@@ -3,14 +3,13 @@
 import json
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.e2e.api import ok, rows, upload
 from tests.reported.results import RECORDS
 from tests.sources.shapes import arc, html, simple
-from tests.sources.website import (
-    website,  # noqa: F401
-)
+from tests.sources.website import Answer, website  # noqa: F401
 
 DOI, OTHER_DOI, HOME = "10.5555/soil.9", "10.5555/bees.1", "https://rdi.example/"
 TEXTS = {"name": "Soil of Quellfeld", "description": "Ten plots near Quellfeld."}
@@ -102,3 +101,59 @@ def test_a_record_is_known_by_its_bytes_until_its_arc_changes(push, api, rdi, as
     ok(upload(api, rdi, json.dumps(arc("b", name="By hand")).encode()))
     assert counts(push(file(a, b), "--full")) == {"unchanged": 1, "updated": 1}
     assert counts(push(file(b, simple("c")), "--full")) == {"unchanged": 1, "new": 1, "missing": 1}
+
+
+def test_an_erased_dataset_stays_out_under_every_identifier(pull, push, stack, api, rdi):
+    ok(upload(api, rdi, json.dumps(arc("soil_of_quellfeld", **TEXTS)).encode()))
+    other = simple("other", name="Bees")
+    assert counts(pull(a=simple("rec-1", **TEXTS), b=other)) == {"updated": 1, "new": 1}
+    arc_id = erase(api, rdi)
+
+    # As it was adopted; with a DOI that it got later; moved and retitled.
+    retitled = simple("rec-1", name="Edited")
+    for pages in (
+        {"a": simple("rec-1", **TEXTS)},
+        {"a": simple([DOI, "rec-1"], **TEXTS)},
+        {"moved": retitled},
+    ):
+        harvest = pull(code=1, b=other, **pages)
+        assert counts(harvest) == {"unchanged": 1, "errors": 1}
+        assert "was erased" in harvest["errors"][0]["message"]
+        assert not harvest["removals"]
+        assert not any(text in json.dumps(harvest) for text in ("rec-1", DOI, "127.0.0.1"))
+    assert [item for item in ok(api.get("/v3/status"))["attention"] if item["rdi"] == rdi] == []
+    assert "was erased" in push(retitled, code=1).stderr
+    refused = upload(api, rdi, json.dumps(arc("rec-1", **TEXTS)).encode())
+    assert (refused.status_code, refused.json()["detail"][0]["type"]) == (422, "erased")
+    assert [one["identifier"] for one in rows(api, "/v3/arcs", rdi=rdi)] == ["other"]
+
+    login = (stack.couchdb_user, stack.couchdb_password)
+    stored = httpx.get(f"{stack.couchdb_url}/arcdock_arcs/{arc_id}", auth=login)
+    assert stored.json()["data"]["erasure"]["signs"]
+    assert not any(text in stored.text.lower() for text in ("quellfeld", "rec-1", "127.0.0.1"))
+
+    ok(api.post(f"/v3/arcs/{arc_id}/allow"))
+    assert counts(push(retitled)) == {"new": 1}
+
+
+def test_an_erasure_blocks_no_other_dataset_with_the_same_doi(push, api, rdi):
+    def records(*descriptions):
+        return [
+            simple(DOI, **TEXTS),
+            *(simple(DOI, name="Oat", description=d) for d in descriptions),
+        ]
+
+    push(records("A"))
+    erase(api, rdi)
+    assert counts(push(records("A", "B"), code=1)) == {"unchanged": 1, "new": 1, "errors": 1}
+
+
+def test_an_erased_page_that_fails_is_not_reported_and_holds_nothing(pull, api, rdi):
+    other = simple("other", name="Bees")
+    pull(a=simple(DOI, **TEXTS), b=other, c=simple("leaves"))
+    erase(api, rdi)
+    harvest = pull(a=Answer(status=404), b=other)
+    assert (counts(harvest), harvest["errors"]) == ({"unchanged": 1, "missing": 1}, [])
+    assert [one["identifier"] for one in rows(api, "/v3/arcs", rdi=rdi, status="MISSING")] == [
+        "leaves"
+    ]

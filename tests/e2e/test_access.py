@@ -26,6 +26,8 @@ RDI_ONLY = (200, 200, 403, 401)
 RDI_SEES = (200, 200, 404, 401)
 OWNER_ONLY = (200, 403, 403, 401)
 OPERATOR_ONLY = (403, 403, 403, 401)
+# The RDI's writers are let in, and learn that this stack has no source.
+NO_SOURCE = (404, 404, 403, 401)
 
 ROUTES = {
     "POST /v3/arcs": RDI_ONLY,
@@ -56,7 +58,7 @@ ROUTES = {
     "POST /v3/imports/harvests": OPERATOR_ONLY,
     "GET /v3/catalogs/{rdi}": RDI_SEES,
     "GET /v3/sources": RDI_ONLY,
-    "POST /v3/sources/{rdi}/run": OPERATOR_ONLY,
+    "POST /v3/sources/{rdi}/run": NO_SOURCE,
     "POST /v3/sources/{rdi}/pause": OPERATOR_ONLY,
     "POST /v3/sources/{rdi}/resume": OPERATOR_ONLY,
     "GET /v3/arcs/{arc_id}/revisions": RDI_SEES,
@@ -87,7 +89,8 @@ METHODS = {
     **dict.fromkeys(["GetStatus", "GetConverter"], CERTIFIED),
     **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArcs"], RDI_ONLY),
     **dict.fromkeys(["OpenHarvest", "ListHarvests", "ListSources"], RDI_ONLY),
-    **dict.fromkeys(["RunSources", "PauseSources", "ResumeSources"], OPERATOR_ONLY),
+    **dict.fromkeys(["PauseSources", "ResumeSources"], OPERATOR_ONLY),
+    "RunSources": NO_SOURCE,
     "GetCompleteness": RDI_ONLY,
     "ListRejections": RDI_ONLY,
     "FindArcs": RDI_ONLY,
@@ -173,7 +176,7 @@ def test_route(cast, route):
         sent = {"content": crate_bytes(), "headers": NDJSON}
     elif path.startswith("/v3/checks/"):
         sent = {"content": crate_bytes(), "headers": {"content-type": "application/octet-stream"}}
-    reads = verb == "GET" or path.startswith("/v3/checks")
+    reads = verb == "GET" or path.startswith(("/v3/checks", "/v3/matches"))
     for role in READERS:
         status = cast.clients[role].request(verb, path, **sent).status_code
         assert status == (ROUTES[route][1] if reads else 403), role

@@ -175,6 +175,14 @@ class FakeAnnouncer:
         return self.pause
 
 
+class NoDigests:
+    async def catch_up(self):
+        pass
+
+    async def digests_of(self, arc):
+        return "", ()
+
+
 async def no_ledger():
     pass
 
@@ -196,7 +204,9 @@ class IngestWorld:
         self.revisions = Revisions(self.store, self.reading, self.archive)
         self.undoing = Undoing(self.store, self.archive, self.outbox, self.clock)
         self.actions = RecordedActions(self.clock)
-        self.erasing = Erasing(self.reading, self.outbox, no_ledger, self.actions, self.clock)
+        self.erasing = Erasing(
+            self.reading, self.outbox, no_ledger, self.actions, self.clock, NoDigests()
+        )
 
     def arc(self, identifier):
         [arc] = (arc for arc in self.store.documents.values() if arc.identifier == identifier)

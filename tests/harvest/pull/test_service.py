@@ -102,7 +102,12 @@ def test_sources_are_pulled_once_a_turn_and_published_despite_crashes(
     assert sources_command("resume", rdi)[0]["next_turn"] == first["next_turn"]
     assert stack.client(operator).post("/v3/sources/another/run").status_code == 404
 
+    with stack.client(stack.certificate("steward", rdi)) as steward:
+        assert steward.post(f"/v3/sources/{rdi}/pause").status_code == 403
+        assert steward.post(f"/v3/sources/{rdi}/run").json()["sources"][0]["requested"]
+
     stranger = stack.client(stack.certificate("stranger", "another"))
+    assert stranger.post(f"/v3/sources/{rdi}/run").status_code == 403
     assert stranger.get("/v3/sources").json() == {"sources": []}
     assert stranger.get(f"/v3/catalogs/{rdi}").status_code == 404
     assert stack.client().get(f"/v3/catalogs/{rdi}").status_code == 401

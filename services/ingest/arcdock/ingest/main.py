@@ -29,8 +29,8 @@ async def _serve(settings: IngestSettings) -> None:
         access = AccessFeature(service, storage, restores.revoked, restores.record)
         syncs = SyncsFeature(service, arcs, restores)
         search = SearchFeature(service, arcs, syncs)
-        IdentityFeature(service, arcs, search)
-        HistoryFeature(service, storage, arcs, access, restores, search)
+        identity = IdentityFeature(service, arcs, search)
+        HistoryFeature(service, storage, arcs, access, restores, search, identity)
         service.servicers.append(WebRpc())
         await service.serve(access.revoking.fingerprints)
 

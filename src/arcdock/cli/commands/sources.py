@@ -80,7 +80,7 @@ def run(
     verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
-    """Pull now, even if paused. Operators only. With --wait, exits with 1 if a record failed."""
+    """Pull now, even if paused. With --wait, exits with 1 if a record failed."""
     from arcdock.cli.sending.harvesting import Plan, report_ended
 
     names = _rdis(server, rdi)

@@ -71,6 +71,13 @@ class Evidence(Struct, frozen=True):
         return _letters(self.title[:_TITLE_LENGTH])
 
 
+def evidence_in(crate: bytes) -> Evidence:
+    """Of a valid crate."""
+    from arcdock.dataset.from_crate import described  # It is slow to load, and pulls do without.
+
+    return Evidence.of_crate(described(crate))
+
+
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 

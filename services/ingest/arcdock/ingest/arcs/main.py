@@ -38,7 +38,7 @@ class ArcsFeature:
         self.index = MirroredArcIndex(self.store)
         self.outbox = Outbox(self.store, self.index, announcer, clock)
         self.reading = Reading(self.store, self.index, service.rdis)
-        ingestion = Ingestion(self.store, self.outbox, service.rdis, clock)
+        self.ingestion = ingestion = Ingestion(self.store, self.outbox, service.rdis, clock)
         service.servicers += [
             ArcsRpc(ingestion, self.reading, service.uploads),
             HarvestedRpc(ingestion, HarvestedArcs(self.index, self.outbox, clock)),

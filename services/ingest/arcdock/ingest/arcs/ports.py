@@ -10,6 +10,7 @@ from arcdock.contracts.counts import ArcCounts, HarvestedQuery, Tally, UnseenQue
 from arcdock.contracts.syncs import Backlog, Lane, Pause
 from arcdock.ingest.arcs.model.arc import Arc, Archived, ArcStatus, SyncState
 from arcdock.kernel.edits import DocumentStore
+from arcdock.sources.identity.evidence import Evidence
 
 type ArcStore = DocumentStore[Arc]
 type ArchiveStore = DocumentStore[Archived]
@@ -76,6 +77,22 @@ class ArcIndex(Protocol):
 
     async def ever_erased(self) -> list[Arc]:
         """Also those that have returned since."""
+
+
+class ErasedDatasets(Protocol):
+    """Recognises them under any identifier. It goes by this replica's index, which may lag."""
+
+    async def catch_up(self) -> None:
+        """As far as it can in a short time. Never raises."""
+
+    def any_in(self, rdi: str) -> bool:
+        """Never raises."""
+
+    def arc_of(self, rdi: str, identifier: str, upload: Evidence) -> str | None:
+        """The id of the erased ARC that an upload would have adopted, unless that is allowed."""
+
+    async def digests_of(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
+        """For an ARC that is about to be erased: a key, and its signs' digests under that key."""
 
 
 class Changes(Protocol):

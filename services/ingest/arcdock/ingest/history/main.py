@@ -16,6 +16,7 @@ from arcdock.ingest.history.use_cases.completing import Completing, purging_step
 from arcdock.ingest.history.use_cases.erasure import Erasing
 from arcdock.ingest.history.use_cases.reverting import Undoing
 from arcdock.ingest.history.use_cases.revisions import Revisions
+from arcdock.ingest.identity.main import IdentityFeature
 from arcdock.ingest.restores.main import RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
@@ -36,13 +37,16 @@ class HistoryFeature:
         access: AccessFeature,
         restores: RestoresFeature,
         search: SearchFeature,
+        identity: IdentityFeature,
     ) -> None:
         store, outbox, clock = arcs.store, arcs.outbox, service.clock
         archived = storage.by_id("revisions", ARCHIVE_DOCUMENTS)
         archive = Archive(store, archived, arcs.index, outbox, clock)
         revisions = Revisions(store, arcs.reading, archive)
         changes = LoggedChanges(store, storage.indexed("changes", CHANGE_DOCUMENTS))
-        erasing = Erasing(arcs.reading, outbox, restores.record, access.actions, clock)
+        erasing = Erasing(
+            arcs.reading, outbox, restores.record, access.actions, clock, identity.recognising
+        )
         completing = Completing(arcs.index, outbox, clock)
         steps = purging_steps(archive, (store, archived), search.purge)
         purging = Purging(service.settings.replica_name("ingest"), completing, steps)

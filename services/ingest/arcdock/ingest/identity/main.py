@@ -19,4 +19,5 @@ class IdentityFeature:
         self.recognising = Recognising(
             arcs.store, sources, search.evidence, search.require_current, service.rdis
         )
+        arcs.ingestion.erased = self.recognising
         service.servicers.append(IdentityRpc(self.recognising, service.uploads))

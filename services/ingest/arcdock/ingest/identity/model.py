@@ -22,7 +22,7 @@ def digest(key: str, sign: str) -> str:
     return hmac.digest(key.encode(), sign.encode(), "sha256")[:12].hex()
 
 
-def digests_of(key: str, signs: Signs) -> tuple[str, ...]:
+def digested(key: str, signs: Signs) -> tuple[str, ...]:
     """Each as its field of `Signs`, a colon and its digest. This form is stored."""
     return tuple(
         f"{field}:{digest(key, sign)}"

@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from arcdock.contracts.submission import Source
-from arcdock.dataset.from_crate import described
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.arcs.ports import ArcStore
-from arcdock.ingest.identity.model import digest, digests_of, erased_signs, signs_in, upload_signs
+from arcdock.ingest.identity.model import digest, digested, erased_signs, signs_in, upload_signs
 from arcdock.ingest.identity.ports import EvidenceIndex, SourceIndex
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError, UnavailableError
@@ -19,6 +18,7 @@ from arcdock.kernel.rdis import KnownRdis
 from arcdock.sources.identity.evidence import (
     Evidence,
     arc_signs,
+    evidence_in,
     is_address,
     keys_of_page,
     keys_to_look_up,
@@ -29,11 +29,14 @@ from arcdock.sources.identity.known import MOST_ASKED, KnownArc, Question
 from arcdock.sources.identity.sameness import Signs, same_dataset
 
 _ERASURE_WAIT_SECONDS = 10
+_CATCH_UP_SECONDS = 2
 _MOST_VALUES = 1000
 
 
 @dataclass
 class Recognising:
+    """Besides `find`, its methods are those of the port `ErasedDatasets`."""
+
     _store: ArcStore
     _sources: SourceIndex
     _evidence: EvidenceIndex
@@ -60,10 +63,7 @@ class Recognising:
             found |= {arc.identifier: arc for arc in await self._indexed(rdi, keys, arc_ids)}
         return [*found.values(), *self._erased_at(rdi, question.urls)]
 
-    async def digests_to_keep(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
-        """For an ARC that is about to be erased: a key, and its signs' digests under that key."""
-        if arc.status is ArcStatus.ERASED:
-            return (arc.erasure.key, arc.erasure.signs) if arc.erasure else ("", ())
+    async def digests_of(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
         key, of_crate = secrets.token_hex(16), Evidence(Source(""), arc.name or "")
         for _, crate in await self._store.with_attachments([arc.arc_id]):
             if crate:
@@ -75,22 +75,25 @@ class Recognising:
                 await self._require_current(frozenset([arc.rdi]))
                 key = next(iter(self._sources.erasure_keys(arc.rdi)), key)
                 signs = signs.without(await self._shared_with_others(arc, signs))
-        return key, digests_of(key, signs)
+        return key, digested(key, signs)
 
-    def has_erased(self, rdi: str) -> bool:
+    async def catch_up(self) -> None:
+        with suppress(UnavailableError, TimeoutError):
+            await asyncio.wait_for(self._sources.refresh(), _CATCH_UP_SECONDS)
+
+    def any_in(self, rdi: str) -> bool:
         with suppress(UnavailableError):  # Uploads do not depend on the index.
             return bool(self._sources.erasure_keys(rdi))
         return False
 
-    def is_erased(self, rdi: str, identifier: str, upload: Evidence) -> bool:
-        """Whether it would have adopted an ARC that is erased, and not allowed again."""
+    def arc_of(self, rdi: str, identifier: str, upload: Evidence) -> str | None:
         plain = upload_signs(identifier, upload)
         for key in self._sources.erasure_keys(rdi):
-            signs = signs_in(digests_of(key, plain))
+            signs = signs_in(digested(key, plain))
             for arc in self._sources.erased_with(rdi, signs.keys):
                 if arc.erasure and same_dataset(signs, signs_in(arc.erasure.signs)):
-                    return True
-        return False
+                    return arc.arc_id
+        return None
 
     async def _indexed(
         self, rdi: str, keys: Collection[str], arc_ids: Collection[str] = ()
@@ -116,10 +119,6 @@ class Recognising:
                 digests = [digest(key, one) for one in keys_of_page(url)]
                 for arc in self._sources.erased_with(rdi, digests)[:1]:
                     yield KnownArc("", arc.status.value, arc.last_seen, Evidence(Source(url)))
-
-
-def evidence_in(crate: bytes) -> Evidence:
-    return Evidence.of_crate(described(crate))
 
 
 def _to_look_up(rdi: str, records: Sequence[Evidence]) -> tuple[set[str], set[str]]:

@@ -4,6 +4,7 @@ import { to } from "../lib/address.js";
 import { ApiError, apiUrl, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, moment, secondsSince } from "../lib/format.js";
+import { mayWrite } from "../lib/rights.js";
 import { pauseSources, runSources } from "../parts/actions.js";
 import { concerns } from "../parts/attention.js";
 import { harvestChart } from "../parts/charts.js";
@@ -75,7 +76,8 @@ const sourcesCard = (sources, lastPull, operator) =>
     h(
       "div.actions",
       sources.some(isPulling) && badge("RUNNING", "Pulling"),
-      operator && sources.length > 0 && [runSources(sources[0]), pauseSources(sources[0])],
+      sources.length > 0 && mayWrite(sources[0].rdi) && runSources(sources[0]),
+      sources.length > 0 && operator && pauseSources(sources[0]),
     ),
     sources.map(({ url, kind, schedule }) =>
       facts({ Address: webLink(url), Kind: kind, Schedule: scheduleOf(schedule) }),

@@ -96,7 +96,8 @@ class Timetable:
 
     async def run(self, caller: Caller, rdi: str) -> list[SourceStatus]:
         """Asks for a turn that begins from now on, even while paused."""
-        return await self._change(self._job(caller, rdi), rdi, requested=self._clock())
+        caller.require_rdi(rdi)
+        return await self._change(self._job(rdi), rdi, requested=self._clock())
 
     async def pause(self, caller: Caller, rdi: str, reason: str) -> list[SourceStatus]:
         return await self._set_paused(caller, rdi, reason, paused=True)
@@ -107,7 +108,8 @@ class Timetable:
     async def _set_paused(
         self, caller: Caller, rdi: str, reason: str, *, paused: bool
     ) -> list[SourceStatus]:
-        job = self._job(caller, rdi)
+        caller.require_operator()
+        job = self._job(rdi)
         turn = await self._turns.get(job.name) or Turn()
         kind = ActionKind.PAUSE if paused else ActionKind.RESUME
         async with self._actions.recording(
@@ -117,8 +119,7 @@ class Timetable:
                 return self._statuses(rdi, turn)
             return await self._change(job, rdi, paused=paused)
 
-    def _job(self, caller: Caller, rdi: str) -> Job:
-        caller.require_operator()
+    def _job(self, rdi: str) -> Job:
         self._rdis.require_in_service(rdi)
         if rdi not in self._by_rdi():
             raise NotFoundError("No source is configured for this RDI.")

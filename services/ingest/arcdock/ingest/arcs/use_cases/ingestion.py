@@ -11,7 +11,8 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from arcdock.contracts.submission import Receipt, Submission
+from arcdock.contracts.history import ERASED
+from arcdock.contracts.submission import Receipt, Source, Submission
 from arcdock.crate.digest import plain_identifier, text_digest
 from arcdock.crate.payload import InvalidCrateError
 from arcdock.crate.text import as_utf8
@@ -27,7 +28,7 @@ from arcdock.ingest.arcs.model.uploading import (
     Upload,
     first_revision,
 )
-from arcdock.ingest.arcs.ports import ArcStore
+from arcdock.ingest.arcs.ports import ArcStore, ErasedDatasets
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.caller import Caller
@@ -36,6 +37,7 @@ from arcdock.kernel.edits import Decide, unless_stored
 from arcdock.kernel.errors import ArcdockError, InvalidError, Problem, UnavailableError
 from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.rdis import KnownRdis
+from arcdock.sources.identity.evidence import evidence_in
 
 _READ_IN_THREAD = 1 << 20
 _REREAD_ITEMS = 100
@@ -73,6 +75,8 @@ class Ingestion:
     _outbox: Outbox
     _rdis: KnownRdis
     _clock: Clock
+    # Without it, an erased dataset is refused only under its ARC's own identifier.
+    erased: ErasedDatasets | None = None
     # A parsed crate takes several times its size, so large ones are parsed in turn.
     _parsing_large: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -87,6 +91,8 @@ class Ingestion:
     ) -> Accepted:
         rdi, content = await self._admit(caller, rdi, crate)
         self._rdis.require_in_service(rdi)
+        if refusal := await self._as_erased(rdi, content):
+            raise refusal
         upload = Upload(rdi, content.identifier, content, self._clock())
         if validate_only:
             return await self._rehearse(upload)
@@ -108,6 +114,9 @@ class Ingestion:
         """
         caller.require_operator()
         self._rdis.require_in_service(rdi)
+        # A pull gives an erased dataset a new identifier, so no erasure may be unknown here.
+        if self.erased and any(sent.crate and sent.source for sent in submissions):
+            await self.erased.catch_up()
         started = [
             await self._start(rdi, harvest, *sent) for sent in zip_longest(submissions, received)
         ]
@@ -150,18 +159,37 @@ class Ingestion:
             if not readable:
                 return Receipt.refusing(error)
             return self._refuse(Upload(rdi, readable, None, self._clock(), harvest), error)
+        if content and (refusal := await self._as_erased(rdi, content, sent.source)):
+            return Receipt.refusing(refusal, rdi, content.identifier)
         identifier = content.identifier if content else (sent.seen or "").strip()
         upload = Upload(rdi, identifier, content, self._clock(), harvest, sent.source, received)
         return await self._write(replace(upload, client_id=harvest.client_id))
+
+    async def _as_erased(
+        self, rdi: str, content: Content, source: Source | None = None
+    ) -> InvalidError | None:
+        """The refusal of new content that is an erased dataset under another identifier."""
+        if not (self.erased and content.utf8 and self.erased.any_in(rdi)):
+            return None
+        own = self._store.guess(arc_id_of(content.identifier, rdi))
+        if own and own.content_hash == content.fingerprint.hash:
+            return None
+        evidence = (await self._apply(evidence_in, content.utf8)).beside(source)
+        if not (arc_id := self.erased.arc_of(rdi, content.identifier, evidence)):
+            return None
+        text = f"This dataset was erased. It is refused until an operator allows the ARC {arc_id}"
+        return InvalidError.at(type=ERASED, msg=text)
 
     def _refuse(self, upload: Upload, fault: ArcdockError) -> _Write:
         """It goes to the store only to be refused as erased, so that no report keeps its text."""
         return _Write(upload, self._store.change(upload.arc_id, partial(upload.refuse, fault)))
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
-        """Stores an ARC as UNVERIFIED, unless it is already held. Tells whether it stored it."""
+        """Stores an ARC as UNVERIFIED, unless it is held or erased. Tells whether it stored it."""
         caller.require_operator()
         rdi, content = await self._admit(caller, imported.rdi, imported.crate)
+        if await self._as_erased(rdi, content):
+            return False
         past = imported.metadata
         arc = replace(
             first_revision(rdi, content, past.first_seen),

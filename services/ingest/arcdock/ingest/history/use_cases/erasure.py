@@ -9,6 +9,7 @@ from arcdock.contracts.actions import REASON_LENGTH, ActionKind, Actions
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.arcs.model.erasing import erased, without_project
 from arcdock.ingest.arcs.model.reverting import allowed
+from arcdock.ingest.arcs.ports import ErasedDatasets
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
 from arcdock.ingest.arcs.use_cases.reading import Reading
 from arcdock.kernel.caller import Caller
@@ -24,6 +25,7 @@ class Erasing:
     _record: Callable[[], Awaitable[None]]
     _actions: Actions
     _clock: Clock
+    _datasets: ErasedDatasets
 
     async def erase(
         self, caller: Caller, arc_id: str, reason: str, repository_gone: bool = False
@@ -40,16 +42,21 @@ class Erasing:
                     "Erase the ARC first, so that arcdock tries to delete its project."
                 )
             await self._outbox.apply([(arc_id, without_project)])
-        erase = partial(erased, by=caller.client_id, reason=reason, at=self._clock())
+        is_erased = arc.status is ArcStatus.ERASED
+        key, signs = ("", ()) if is_erased else await self._datasets.digests_of(arc)
+        erase = partial(
+            erased, by=caller.client_id, reason=reason, at=self._clock(), key=key, signs=signs
+        )
         async with self._actions.recording(
             caller,
             ActionKind.ERASE,
             subject=arc_id,
             rdi=arc.rdi,
             reason=reason,
-            in_effect=arc.status is ArcStatus.ERASED and allowed(arc) != arc,
+            in_effect=is_erased and allowed(arc) != arc,
         ):
             await self._outbox.announce([(arc_id, erase)])
+        await self._datasets.catch_up()
         await self._try_to_record()
         return await self._reading.arc(caller, arc_id)
 
@@ -68,6 +75,7 @@ class Erasing:
             if not is_allowed:
                 [arc] = await self._outbox.apply([(arc_id, allowed)])
         if arc.erasure:
+            await self._datasets.catch_up()
             await self._try_to_record()
         return arc
 
