@@ -82,7 +82,7 @@ def test_no_backup_brings_back_what_was_erased_or_removes_a_later_repository(ste
     for number, step in enumerate(steps, 1):
         at = NOW + timedelta(minutes=number)
         if step == "erase":
-            arc, erased_at = erased(arc, None, "Why", at), number
+            arc, erased_at = erased(arc, None, "Why", at, "key", ("sign",)), number
             has_returned = is_allowed = False
         elif step == "allow":
             arc, is_allowed = allowed(arc), True
@@ -98,6 +98,7 @@ def test_no_backup_brings_back_what_was_erased_or_removes_a_later_repository(ste
         entry = entry_of(arc, arc.erasure)
         restored = honoured(entry, NOW + YEAR, backup).document or backup
         assert restored.name is None or int(restored.name) > erased_at
+        assert (restored.erasure.key, restored.erasure.signs) == ("key", ("sign",))
         assert is_allowed or not restored.erasure.allowed
         if has_returned and restored.status is ArcStatus.ERASED:
             assert (restored.erasure.allowed, restored.sync.owed_since) == (True, None)

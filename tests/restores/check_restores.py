@@ -12,7 +12,10 @@ from tests.crate.samples import crate_bytes
 from tests.e2e.api import git, ok, settled, upload
 from tests.e2e.test_history import night
 from tests.formats.test_backup import Files, Replication
+from tests.gitsync.gitlab_stand_in import rest
+from tests.gitsync.gitlab_stand_in.server import running_gitlab
 from tests.support.files import files_with
+from tests.support.processes import arcdock
 from tests.support.waiting import wait_until
 
 RDI, SECRET = "edal", "Erika-Mustermann"
@@ -197,3 +200,32 @@ def test_an_erasure_outlasts_lost_databases_and_says_that_nats_refuses(make_stac
         wait_until(lambda: "NATS refuses" in waits(), timeout=120)
         asyncio.run(on_streams(take_the_subjects))
         completed(client, SECRET)
+
+
+def test_on_gitlab_a_project_out_of_reach_holds_an_erasure_up(make_stack, tmp_path):
+    with running_gitlab(tmp_path) as gitlab:
+        stack = make_stack(settings=gitlab.settings)
+        with stack.client() as client:
+            send(client, SECRET)
+            backup = Files(stack)
+            backup.back_up()
+            [moved] = gitlab.rest.projects.values()
+            gitlab.rest.move(moved, namespace=rest.OUT_OF_REACH)
+            send(client, SECRET, name="In a second project")
+            arc_id = erase(client, SECRET)["arc_id"]
+            assert f"no project {moved.id}" in " ".join(
+                settled(client, arc_id)["erasure"]["waits_for"]
+            )
+            erase(client, SECRET)
+            assert settled(client, arc_id)["sync"]["state"] == "FAILED"
+            gitlab.rest.delete(moved)
+            vouching = ("--reason", "Deleted there", "--repository-gone", "--yes")
+            assert arcdock("arcs", "erase", arc_id, *vouching, "--url", stack.url).returncode == 0
+            completed(client, SECRET)
+            assert [project.path for project in gitlab.rest.projects.values()] == ["arcdock-ledger"]
+            assert ok(client.get("/v3/orphans"))["orphans"] == []
+
+            backup.restore()
+            assert (
+                ok(answered(lambda: client.get(path_of(SECRET))))["metadata"]["status"] == "ERASED"
+            )

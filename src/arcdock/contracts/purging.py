@@ -59,12 +59,12 @@ class Batch:
 
 class Step(NamedTuple):
     waits_for: str
-    # It is tried again after any failure.
+    # The step is tried again after any failure.
     run: Callable[[Batch], Awaitable[object]]
 
 
 def outlasting_work() -> Step:
-    """It counts on no clock of the day, which may jump."""
+    """Sleeps instead of comparing times, since the time of day may jump."""
     return Step(
         "Work that was under way to end", lambda _: asyncio.sleep(JOB_LIFETIME.total_seconds())
     )

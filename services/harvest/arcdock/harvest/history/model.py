@@ -33,7 +33,7 @@ class ErasedArcs:
         return without_text(rejection, self.rdi, _MESSAGE) if is_theirs else rejection
 
     def from_harvest(self, harvest: Harvest, messages: Container[str]) -> Harvest | None:
-        """None if it names none of them. `messages` are those of their rejections."""
+        """None if the harvest names no erased ARC. `messages` are those of their rejections."""
         if (report := harvest.report) is None:
             return None
         groups = tuple(

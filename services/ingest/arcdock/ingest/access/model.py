@@ -1,4 +1,4 @@
-"""The actions on one subject, and the revoked certificates. They are stored as they stand here."""
+"""The actions on one subject, and the revoked certificates. Their fields are the stored format."""
 
 from collections.abc import Iterable, Set
 
@@ -19,7 +19,7 @@ class Revoked(Struct, frozen=True):
 
 
 def merged(actions: Iterable[Action]) -> SubjectActions:
-    """Each action once, in its furthest state."""
+    """Each action once, in the most advanced of its states."""
     states = list(ActionState)
     ordered = sorted(actions, key=lambda action: (action.timestamp, states.index(action.state)))
     return SubjectActions(tuple({action.timestamp: action for action in ordered}.values()))
@@ -41,7 +41,7 @@ def ended(stored: SubjectActions | None, action: Action) -> Edit[SubjectActions,
 
 
 def revoked(stored: Revoked | None, fingerprints: Set[str], by: str | None) -> Edit[Revoked, None]:
-    """Whoever revokes keeps a valid certificate, even if two revoke each other at once."""
+    """`by` must still be valid afterwards, so one remains if two revoke each other at once."""
     held = (stored or Revoked()).fingerprints
     if by in fingerprints:
         raise ConflictError(

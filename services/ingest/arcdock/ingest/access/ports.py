@@ -23,4 +23,4 @@ class ActionIndex(Protocol):
         before: Position | None,
         limit: int,
     ) -> list[Action]:
-        """Without the refused ones."""
+        """The latest actions that match, newest first. Refused ones are left out."""

@@ -12,7 +12,7 @@ from arcdock.kernel.caller import Caller, ClientCertificate
 from arcdock.kernel.edits import DocumentStore
 from arcdock.kernel.errors import UnavailableError
 
-# One document holds them all, so that revocations are made one after another.
+# One document holds all revoked certificates, so that each revocation sees the one before.
 _REVOKED = "certificates"
 
 
@@ -80,7 +80,7 @@ class Revoking:
         return await self._list.fingerprints()
 
     async def revoke(self, caller: Caller, certificate: ClientCertificate, reason: str) -> None:
-        """It is acknowledged only once the ledger has it, but is in force without."""
+        """A revocation is in force at once, but is acknowledged only when the ledger has it."""
         async with self._actions.recording(
             caller,
             ActionKind.REVOKE,

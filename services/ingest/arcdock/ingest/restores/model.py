@@ -23,7 +23,7 @@ _REASON = "Erased again after a restore, which lost the record of who had erased
 
 
 class Erased(Struct, frozen=True, omit_defaults=True, tag="erased", tag_field="kind"):
-    """It is kept in git for good, so it holds no text: not even the reason."""
+    """An erasure in the ledger. Git keeps that for good, so it has no text, not even a reason."""
 
     arc_id: str
     rdi: str
@@ -48,7 +48,7 @@ type Entry = Erased | Revoked
 
 
 class Audit(Struct, frozen=True):
-    """It goes through the ARCs and then, after a sure restore, through the repositories."""
+    """An audit goes through the ARCs and then, after a sure restore, through the repositories."""
 
     since: datetime
     # False if a replica only could not rule a restore out.
@@ -58,7 +58,7 @@ class Audit(Struct, frozen=True):
 
 
 class Check(Struct, frozen=True):
-    """When the store was last found to honour the ledger. It is stored as it stands here."""
+    """When the store was last found to honour the ledger. Its fields are the stored format."""
 
     at: datetime
     databases: str

@@ -17,7 +17,7 @@ from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.rdis import KnownRdis
 
-# Audits take their turns at the backend as if they were one more RDI.
+# The backend shares its connections fairly between RDIs, and counts audits as one more.
 _TURN = "an audit"
 
 

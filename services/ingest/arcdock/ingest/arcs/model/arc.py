@@ -81,6 +81,8 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     commit: str | None = None
     url: str | None = None
     project_id: str = ""
+    # Projects that it had before, and that were moved away or deleted. An erasure must reach them.
+    former_projects: tuple[str, ...] = ()
     # The repository's newest commit, packed by gitsync so that its next push needs no fetch.
     head: str = ""
     converter: int = 0
@@ -97,6 +99,15 @@ class Sync(Struct, frozen=True, omit_defaults=True):
             force_setattr(self, "project_id", project_id)
             force_setattr(self, "head", head)
             force_setattr(self, "remote_state", "")
+
+    def at_project(self, project_id: str) -> "Sync":
+        """With no id, the project stays the same."""
+        if project_id in ("", self.project_id):
+            return self
+        former = (
+            id for id in (*self.former_projects, self.project_id) if id not in ("", project_id)
+        )
+        return replace(self, project_id=project_id, former_projects=tuple(former))
 
     def untried(self) -> "Sync":
         return replace(self, background=False, attempts=0, next_attempt=None, lone_tries=0)

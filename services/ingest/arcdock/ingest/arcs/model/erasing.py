@@ -14,7 +14,7 @@ from arcdock.kernel.ids import erased_identifier
 
 LEDGER = "ledger"
 LEDGER_WAIT = "The ledger in git to record it, so that no restore undoes it."
-# The parts of which at least one must have said that it is done, and their wait until then.
+# An erasure needs word from each of these. The text is what it waits for until the first word.
 _PARTS = {
     LEDGER: LEDGER_WAIT,
     "ingest": "A replica of ingest to begin.",
@@ -41,7 +41,11 @@ def erased(
 
 def remains(arc_id: str, rdi: str, erasure: Erasure, arc: Arc | None) -> Arc:
     """Built from nothing, so that no field is kept by oversight."""
-    project_id = arc.sync.project_id if arc else ""
+    sync = Sync(SyncState.PENDING, erasure.ticket)
+    if arc:
+        sync = replace(
+            sync, project_id=arc.sync.project_id, former_projects=arc.sync.former_projects
+        )
     marks = arc.marks if arc else {}
     return Arc(
         rdi=rdi,
@@ -54,8 +58,8 @@ def remains(arc_id: str, rdi: str, erasure: Erasure, arc: Arc | None) -> Arc:
         first_seen=arc.first_seen if arc else erasure.at,
         last_seen=arc.last_seen if arc else erasure.at,
         last_changed=erasure.began,
-        sync=Sync(SyncState.PENDING, erasure.ticket, project_id=project_id),
-        # A running harvest still counts its upload.
+        sync=sync,
+        # The marks stay, without hashes, since a running harvest counts its uploads by them.
         marks={id: Mark(mark.outcome, "", mark.at) for id, mark in marks.items()},
         discarded=archive_keys(arc) if arc else (),
         erasure=erasure,
@@ -66,43 +70,52 @@ def without_project(arc: Arc) -> Arc:
     """For a project that is known to be deleted, though GitLab's 404 does not prove it."""
     if arc.erasure is None or not arc.sync.project_id:
         return arc
-    erasure = replace(arc.erasure, removed_project=arc.sync.project_id)
+    erasure = replace(
+        arc.erasure, removed_project=arc.erasure.removed_project or arc.sync.project_id
+    )
     return replace(arc, erasure=erasure, sync=replace(arc.sync, project_id=""))
 
 
 def archive_keys(arc: Arc) -> tuple[str, ...]:
-    """Also those of attached revisions, which may be on their way to the archive."""
+    """The keys of all revisions that the archive may hold, or may be about to get."""
     return (*arc.discarded, *(one.key for one in arc.past))
 
 
 def overtaken(arc: Arc, ticket: int, at: datetime, project_id: str = "") -> Arc | None:
-    """None unless that work began before an erasure, or before the ARC's return from one.
+    """None unless the sync with this ticket began before an erasure, or before a return from one.
 
-    It may have brought back a repository or removed a new one, so the later work is done again.
+    Such a sync may have brought back the repository or removed a new one, so another is owed.
     """
     if arc.erasure is None or ticket > arc.erasure.ticket:
         return None
     if arc.status is ArcStatus.ERASED:
-        is_another = project_id and project_id != arc.erasure.removed_project
-        sync = replace(arc.sync, project_id=project_id) if is_another else arc.sync
+        is_gone = project_id == arc.erasure.removed_project
+        sync = arc.sync if is_gone else arc.sync.at_project(project_id)
         arc = replace(arc, sync=sync, erasure=replace(arc.erasure, removed=False))
     return arc.pending(at)
 
 
 def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
-    """The repository is removed twice: at once, and when no earlier sync can be left."""
+    """The repository is removed twice: at once, and again when no earlier sync can still push."""
     sync = arc.sync
     if arc.erasure is None or report.ticket != sync.ticket or not sync.owed_since:
         return None
     done = Sync(SyncState.SYNCED, sync.ticket, reported_ticket=sync.ticket)
     if report.error is not None:
-        failed = replace(done, state=SyncState.FAILED, project_id=sync.project_id)
+        failed = replace(
+            done,
+            state=SyncState.FAILED,
+            project_id=sync.project_id,
+            former_projects=sync.former_projects,
+        )
         return replace(arc, sync=replace(failed, error=report.error, cause=report.cause))
-    if arc.erasure.removed:
+    erasure = replace(arc.erasure, removed_project=arc.erasure.removed_project or sync.project_id)
+    if former := sync.former_projects:
+        done = replace(done, project_id=former[0], former_projects=former[1:])
+        return replace(arc, sync=done, erasure=erasure).pending(at)
+    if erasure.removed:
         return replace(arc, sync=done)
-    project = sync.project_id or arc.erasure.removed_project
-    erasure = replace(arc.erasure, removed=True, removed_project=project)
-    again = replace(arc, sync=done, erasure=erasure).pending(at)
+    again = replace(arc, sync=done, erasure=replace(erasure, removed=True)).pending(at)
     return replace(again, sync=replace(again.sync, next_attempt=at + JOB_LIFETIME))
 
 

@@ -27,10 +27,9 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     if not is_open or not (is_current or (report.error is None and report.ticket < sync.ticket)):
         return None
     sync = replace(
-        sync,
+        sync.at_project(report.project_id),
         reported_ticket=report.ticket,
         url=report.url or sync.url,
-        project_id=report.project_id or sync.project_id,
         head=report.head if report.project_id else sync.head,
         converter=report.converter,
     )

@@ -1,10 +1,8 @@
 """Lets nothing be read from a store that may have been restored, until it honours the ledger.
 
-| The replica finds                                          | Requests wait for the ledger |
-| CouchDB has run on, with the same databases                | Not at all                   |
-| CouchDB has restarted, and has all that the indexes saw    | For a moment at most         |
-| It lacks some of that, or its databases were made anew     | Until it is in force         |
-| CouchDB has restarted, and the replica has lost its index  | Until it is in force         |
+A restore restarts CouchDB or makes its databases anew. Without either, nothing waits for git.
+After a restart, the replica's mirrors tell whether the store has lost anything. If it has, or if
+the mirrors are gone too, requests wait until the ledger is in force; otherwise only for a moment.
 """
 
 import asyncio
