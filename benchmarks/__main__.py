@@ -43,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("records, for fidelity and night").add_argument
     add("--records", action="append", type=Path, default=[], metavar="PATH", help="repeatable")
+    add("--labels", type=Path, metavar="FILE", help="fidelity then judges seven fields' meaning")
     add("--sample", type=int, metavar="N", help="only so many of each, evenly spread")
     add(
         "--pull",
@@ -101,6 +102,7 @@ def _plan(options: argparse.Namespace) -> Plan:
         rdi_size=options.rdi_size or plan.rdi_size,
         records=options.records,
         sample=options.sample,
+        labels=options.labels,
         program=shlex.split(options.arcdock)[0],
         pull=options.pull,
         harvester=options.harvester,

@@ -31,6 +31,8 @@ class Plan:
     # pulls, and its arguments if they are served elsewhere.
     records: Sequence[Path] = ()
     sample: int | None = None
+    # For `fidelity`: what the records of one folder say of seven fields.
+    labels: Path | None = None
     program: str = "arcdock"
     pull: str = ""
     # For `night`: the command that pulls those records into the peer.

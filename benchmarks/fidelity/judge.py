@@ -28,6 +28,7 @@ _KINDS = {
     r"PubMed ID$": r"\d+",
     r"Publication DOI$|\[DOI\]": r"10\.\d+[\d.]*/\S+",
     r" Date$": r"\d{4}(-\d\d(-\d\d([T ].*)?)?)?",
+    r"\[(In l|L)anguage\]": r"[a-z]{2,3}(-\w+)*(; [a-z]{2,3}(-\w+)*)*",
     r"Person Email$": r"\S+@\S+",
     r"\[ORCID\]": r"(https://orcid.org/)?(\d{4}-){3}\d{3}[\dX]",
     r"(First|Last) Name$": r"(?s)(?!.*@).*",
@@ -179,6 +180,8 @@ def _fault_of(cell: Cell, source: str, said: set[str]) -> str | None:
     for label, kind in _KINDS.items():
         if re.search(label, cell.label) and not re.fullmatch(kind, cell.text):
             return "another kind of value"
+    if cell.label.lower().endswith("language]"):  # Its tag, where the record has a code or a name.
+        return None
     if _DATE.fullmatch(cell.text) and cell.text not in source:
         texts = re.findall(r"""[">]([^"<>]{6,60})(?=["<])""", source)
         return None if any(_is_date_of(cell.text, text) for text in texts) else "another date"

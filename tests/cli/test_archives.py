@@ -1,5 +1,6 @@
 import io
 import random
+import tracemalloc
 import zipfile
 
 import pytest
@@ -80,3 +81,20 @@ def test_a_damaged_archive_gives_the_crate_or_a_failure(offline):
         offline.write({"a.zip": damaged.getvalue()})
         [item] = read("a.zip", full=True)
         assert item.failure or item.crate == CRATE
+
+
+def test_memory_follows_an_archives_content_however_deep_its_folders(offline):
+    deep = {f"{number}/{'d/' * 98}note.txt": b"" for number in range(100)}
+    offline.write({"deep.zip": zipped(deep | {"z.json": CRATE})})
+    tracemalloc.start()
+    try:
+        with (offline.folder / "deep.zip").open("rb") as stream:
+            entry = entries.Zipped.root_of(stream, "deep.zip")
+            while entry.is_folder:
+                entry = entry.children()[0]
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert entry.part == f"/0/{'d/' * 98}note.txt"
+    assert peak < 10 * (offline.folder / "deep.zip").stat().st_size
+    assert [item.crate for item in read("deep.zip")] == [CRATE]

@@ -30,7 +30,7 @@ def test_check_names_the_file_the_place_and_the_remedy(offline):
         "in/5-nameless.json: @graph[1].identifier: ",
         "in/6-latin.json: The text is not valid UTF-8",
         "in/7-lines.ndjson:3: NaN and Infinity are not JSON (line 3, column 9)",
-        "in/8-wrapper.json: @context: Field required",
+        "in/8-wrapper.json: Its format is not known. These are read: an RO-Crate",
         "Remedy: Save the file as UTF-8.",
         "Checked 9 crates: 3 sound, 1 copied, 5 failed",
     ):

@@ -41,8 +41,12 @@ Paths = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="PATH...",
-        help="Crates, archives, ARC folders, schema.org JSON or folders; - is standard input.",
+        help="Crates, archives, ARC folders, records, or folders; - is standard input.",
     ),
+]
+Identifier = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="The identifier for a single crate whose root has none."),
 ]
 FilesFrom = Annotated[
     Path | None,

@@ -66,7 +66,10 @@ def _checked_graph(graph: object) -> object:
         kind, fault = (
             ("identifier_too_long", f"is longer than {MAX_IDENTIFIER_LENGTH} characters")
             if identifier
-            else ("identifier_missing", "is missing or empty; give it one as text")
+            else (
+                "identifier_missing",
+                "is missing or empty; give it one as text, or use --identifier",
+            )
         )
         place = (graph.index(root), "identifier")
         problems.append((kind, place, f'The identifier of the root entity "./" {fault}'))

@@ -17,6 +17,7 @@ _NO_DATE = ("0000", "0001-01-01", "9999")
 _ZONED_DAY = re.compile(r"^(\d{4}-\d\d-\d\d)(?:Z|[+-]\d\d:\d\d)$")
 _YEAR = re.compile(r"(?<![\d:+])([12]\d{3})(?:\d{4})?(?![\d:])")
 _YEAR_FIRST = re.compile(r"\d{4}")
+_MONTH_AND_YEAR = re.compile(r"^(0[1-9]|1[0-2])\.(\d{4})$")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}")
 # Some write 00 for a month or a day that they do not know.
 _ZEROS = re.compile(r"^(\d{4}(?:-\d\d)??)(?:-00){1,2}$")
@@ -54,6 +55,7 @@ def iso_date(text: str) -> str | None:
     if text.startswith(_NO_DATE):
         return None
     text = _ZEROS.sub(r"\1", _ZONED_DAY.sub(r"\1", text))
+    text = _MONTH_AND_YEAR.sub(r"\2-\1", text)
     if _ISO.fullmatch(text):
         return text if len(text) < len("2000-01-01") or _exists(text) else None
     if len(text) > _LONGEST or not (years := _YEAR.findall(text)) or _RANGE.search(text):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 _NOT_DATA = re.compile(
     r"\w*(?:article|report|thesis|paper|poster|presentation|proceedings?|chapter|review"
     r"|artikel|bericht|managementplan)"
-    r"|text|document|publication|journal|book(?:part|section)?|monograph|conferenceobject"
+    r"|text|literature|document|publication|journal|book(?:part|section)?|monograph|conferenceobject"
     r"|dissertation|preprint|lecture|slides?|patent|standard|manual|studyregistration"
     r"|software\w*|sourcecode|computationalnotebook|workflow|application|(?:web|data)?service"
     r"|featurecatalog(?:ue)?|instrument|device|collectionhardware|event|award|project"

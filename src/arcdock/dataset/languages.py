@@ -17,7 +17,7 @@ _LONGEST = 200
 
 def languages_of(dataset: Properties) -> tuple[str, ...]:
     """Any other wording than the tag is kept beside it."""
-    found, given = set(), set()
+    found, given = set[str](), set[str]()
     for value in dataset.take("inLanguage"):
         tags, text = _tags_of(dataset, value), dataset.as_text(value)
         found.update(tags)

@@ -70,11 +70,13 @@ _DATA_TOO = re.compile(
     r"|meta-?dat\w+ (?:and|und|&) (?:\w+ )?(?:data|daten)",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-ZÄÖÜ])|;\s|\n|\s\|\s")
-_CLAUSE_END = re.compile(r",\s|\s(?:while|whereas|but|and the|während)\s")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-ZÄÖÜ])|;\s|\n\s*[\n•]|\s\|\s")
+# XML breaks and indents its lines anywhere.
+_WRAPPED = re.compile(r"\n(?:[ \t]++|(?=[a-z]))(?!\n)")
+_CLAUSE_END = re.compile(r",\s|\n|\s(?:while|whereas|but|and the|während)\s")
 _URL = re.compile(r"https?://[^\s<>\"()]*[^\s<>\"().,;]")
 _STATING = ("name", "text", "identifier", "url", "@id")
-_NAME_LENGTH = 200
+_NAME_LENGTH, _FULL_TEXT_LENGTH = 200, 1000
 # What a text says of a licence stands at its start. The rest may be the licence's full text.
 _JUDGED_LENGTH = 4000
 
@@ -86,7 +88,7 @@ def licences_of(dataset: Properties) -> tuple[tuple[CreativeWork, ...], list[str
         node = dataset.of(value)
         texts = node.peek_texts(*_STATING)
         granted = list(_granting(texts))
-        if granted and any(map(_is_misleading, _sentences(texts))):
+        if granted and any(map(_is_misleading, _sentences(texts))) and not _is_full_text(texts):
             licences.add(_with_url(CreativeWork(" ".join(granted))))
             conditions.append(dataset.as_text(value))
         elif granted or not _grants_none(texts):
@@ -126,8 +128,19 @@ def _granting(texts: list[str]) -> Iterator[str]:
 
 
 def _sentences(texts: list[str]) -> list[str]:
-    parts = (part for text in texts for part in _SENTENCE_END.split(text[:_JUDGED_LENGTH]))
+    parts = (part for text in texts for part in _SENTENCE_END.split(_unwrapped(text)))
     return [part.strip() for part in parts if part.strip()]
+
+
+def _unwrapped(text: str) -> str:
+    return _WRAPPED.sub(" ", text[:_JUDGED_LENGTH])
+
+
+def _is_full_text(texts: list[str]) -> bool:
+    """A licence's own text starts with its name, and goes on to deny much."""
+    first = _sentences(texts)[0]
+    is_long = max(map(len, texts)) > _FULL_TEXT_LENGTH
+    return is_long and bool(_licence_named_in(first)) and not _is_misleading(first)
 
 
 def _licence_named_in(sentence: str) -> re.Match[str] | None:
@@ -163,7 +176,7 @@ def _grants_none(texts: list[str]) -> bool:
 
 def _licence(node: Properties) -> CreativeWork:
     url = node.take_text("url", "@id", "name", parse=_bare_url_in)
-    name = node.take_text("name")
+    name = node.take_text("name", parse=lambda text: _WRAPPED.sub(" ", text))
     if not (name or url):  # An ARC's licence may be its whole text, which starts with its name.
         text = next(iter(node.peek_texts("text", "identifier")), "")
         name = text.partition("\n")[0].strip()[:_NAME_LENGTH]

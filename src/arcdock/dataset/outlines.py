@@ -4,7 +4,9 @@ shapely and pyproj are slow to load, so each is imported only when an outline ne
 """
 
 import re
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -61,13 +63,13 @@ def has_axis_order(system: str) -> bool:
 def _wkt_rings(wkt: str) -> list[list[tuple[float, float]]]:
     import shapely
 
-    try:
-        parts = [shapely.from_wkt(wkt, on_invalid="fix")]
-    except shapely.errors.GEOSException:
-        parts = [None]
-    if parts[0] is None:
+    geometry = None
+    # A number that overflows gives a warning.
+    with suppress(shapely.errors.GEOSException), warnings.catch_warnings(action="ignore"):
+        geometry = shapely.from_wkt(wkt, on_invalid="fix")
+    if geometry is None:
         raise OutlineError("it is not valid WKT")
-    rings = []
+    parts, rings = [geometry], []
     while parts:
         part = parts.pop()
         if isinstance(part, shapely.Polygon):

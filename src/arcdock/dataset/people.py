@@ -101,6 +101,8 @@ def _contacts(node: Properties, people: bool) -> list[Contact]:
 
 
 def _read_contacts(node: Properties, people: bool) -> list[Contact]:
+    if not node.reading.of_crate:
+        node = _without_false_parts(node)
     if people and (several := _several(node)):
         return several
     contact = _contact(node, people)
@@ -119,6 +121,22 @@ def _read_contacts(node: Properties, people: bool) -> list[Contact]:
         replace(one, roles=contact.roles + one.roles, details=one.details + details)
         for one in staff
     ]
+
+
+def _without_false_parts(node: Properties) -> Properties:
+    """Some sources cut every name at a space: also a consortium's, or a list of several people."""
+    given, family = (next(iter(node.peek_texts(key)), "") for key in ("givenName", "familyName"))
+    if " " not in given:
+        return node
+    name = next(iter(node.peek_texts("name")), f"{given} {family}".strip())
+    is_list = " and " in given and len(names_in(name)) > 1
+    if not (is_list or reads_like_organisation(given)):
+        return node
+    node.reading.notes.add(
+        f'The givenName and the familyName of "{name}" were left out: it is not one person\'s name.'
+    )
+    rest = {key: one for key, one in node.node.items() if key not in ("givenName", "familyName")}
+    return node.of(rest | {"name": name, "@type": "Person" if is_list else "Organization"})
 
 
 def _several(node: Properties) -> list[Contact]:

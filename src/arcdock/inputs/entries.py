@@ -2,12 +2,13 @@
 
 import io
 import os
-import re
 import stat
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,9 +19,12 @@ UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile)
 MAX_ARCHIVE_BYTES = 1 << 30
 _MAX_MEMBERS = 200_000
 _MAX_LEVELS = 100
-# zipfile inflates the others without a bound.
+# zipfile inflates members that are packed by any other method without a bound.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _ENCRYPTED = 0x1
+# Separates the names in a member's path. It sorts before every character that a name can have, so
+# the members of a folder are neighbours, in the order of their names.
+_BETWEEN, _AFTER = "\0", "\1"
 
 
 class Entry(ABC):
@@ -124,9 +128,11 @@ class _Archive:
             self._zip = zipfile.ZipFile(stream)
         except (NotImplementedError, ValueError) as error:
             raise zipfile.BadZipFile(error) from None
-        self.members = self._zip.infolist()
-        if len(self.members) > _MAX_MEMBERS:
+        if len(self._zip.infolist()) > _MAX_MEMBERS:
             raise zipfile.BadZipFile(f"An archive may have {_MAX_MEMBERS:,} files")
+        by_path = sorted(((_path_of(one), one) for one in self._zip.infolist()), key=itemgetter(0))
+        self.paths = [path for path, _ in by_path]
+        self.members = [member for _, member in by_path]
         self._allowance = MAX_ARCHIVE_BYTES
 
     def open(self, member: zipfile.ZipInfo) -> IO[bytes]:
@@ -143,41 +149,45 @@ class _Archive:
             raise zipfile.BadZipFile(error) from None
 
 
+def _path_of(member: zipfile.ZipInfo) -> str:
+    """Starts with the separator. That of a folder also ends with it."""
+    # Some Windows programs write backslashes.
+    *folders, name = member.filename.replace("\\", "/").split("/")
+    if len(folders) > _MAX_LEVELS:
+        raise zipfile.BadZipFile(f"An archive may have {_MAX_LEVELS} levels of folders")
+    return _BETWEEN.join(["", *(one for one in folders if one not in ("", ".", "..")), name])
+
+
 class Zipped(Entry):
-    def __init__(self, archive: _Archive, origin: str, part: str = "") -> None:
-        self.origin, self.part, self.name = origin, part, part.rpartition("/")[2]
-        self._archive = archive
-        self._members: list[zipfile.ZipInfo] = []
-        self._children: dict[str, Zipped] = {}
+    """A range of the archive's sorted members. A folder's entries exist only while it is walked,
+    since a small archive can name millions of folders."""
+
+    def __init__(self, archive: _Archive, origin: str, path: str, members: range) -> None:
+        self.origin, self.name = origin, path.rpartition(_BETWEEN)[2]
+        self.part = path.replace(_BETWEEN, "/")
+        self.is_folder = not path or archive.paths[members[-1]] != path
+        self._archive, self._path, self._members = archive, path, members
 
     @classmethod
     def root_of(cls, stream: IO[bytes], origin: str) -> "Zipped":
         archive = _Archive(stream)
-        root = cls(archive, origin)
-        root.is_folder = True
-        for member in archive.members:
-            # Some Windows programs write backslashes.
-            *folders, name = re.split(r"[/\\]", member.filename)
-            if len(folders) > _MAX_LEVELS:
-                raise zipfile.BadZipFile(f"An archive may have {_MAX_LEVELS} levels of folders")
-            parent = root
-            for folder in folders:
-                if folder not in ("", ".", ".."):
-                    parent = parent._child(folder)
-                    parent.is_folder = True
-            if name:
-                parent._child(name)._members.append(member)
-        return root
+        return cls(archive, origin, "", range(len(archive.members)))
 
     def open(self) -> IO[bytes]:
-        if len({(member.CRC, member.file_size) for member in self._members}) != 1:
+        paths, members = self._archive.paths, self._archive.members
+        files = [members[at] for at in self._members if paths[at] == self._path]
+        if len({(member.CRC, member.file_size) for member in files}) != 1:
             raise zipfile.BadZipFile("The archive has different files of this name")
-        return self._archive.open(self._members[0])
+        return self._archive.open(files[0])
 
     def children(self) -> Sequence[Entry]:
-        return [self._children[name] for name in sorted(self._children)]
-
-    def _child(self, name: str) -> "Zipped":
-        if name not in self._children:
-            self._children[name] = Zipped(self._archive, self.origin, f"{self.part}/{name}")
-        return self._children[name]
+        paths, end, children = self._archive.paths, self._members.stop, []
+        # The folder's own members come first, if the archive has any.
+        at = bisect_left(paths, self._path + _BETWEEN + _AFTER, self._members.start, end)
+        while at < end:
+            end_of_name = paths[at].find(_BETWEEN, len(self._path) + 1)
+            path = paths[at] if end_of_name < 0 else paths[at][:end_of_name]
+            after = bisect_left(paths, path + _AFTER, at, end)
+            children.append(Zipped(self._archive, self.origin, path, range(at, after)))
+            at = after
+        return children

@@ -10,9 +10,9 @@ from arcdock.convert.sandboxed import Exporter
 from arcdock.crate.text import MAX_BYTES
 from arcdock.inputs.arc_folders import ArcFolder
 from arcdock.inputs.entries import InMemory
+from arcdock.inputs.records import Records
 from arcdock.inputs.remarks import FileContents, Note, Remarks
-from arcdock.inputs.schema_org import SchemaOrg
-from arcdock.inputs.texts import is_schema_org
+from arcdock.inputs.texts import is_record
 from arcdock.inputs.validation import validate
 from arcdock.inputs.walk import Walk
 from arcdock.kernel.errors import TooLargeError
@@ -65,10 +65,10 @@ class SentFiles:
                     await item.exported(exporter, remarks) if isinstance(item, ArcFolder) else item
                     for item in found
                 ]
-        items = [item for item in found if not is_schema_org(item)]
+        items = [item for item in found if not is_record(item)]
         if len(items) < len(found):
-            with closing(SchemaOrg(remarks, arcs, full=False)) as described:
-                for item in filter(is_schema_org, found):
+            with closing(Records(remarks, arcs, full=False)) as described:
+                for item in filter(is_record, found):
                     items += await described.add(item)
                 async for item in described.rest():
                     items.append(item)

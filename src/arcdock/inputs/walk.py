@@ -26,7 +26,7 @@ _MIGHT_BE_DATASET = re.compile(
 @dataclass(frozen=True)
 class Walk:
     remarks: Remarks
-    # These are all of an RDI's datasets, so one that is overlooked would count as removed.
+    # The inputs are all of an RDI's datasets, so one that is overlooked would count as removed.
     full: bool
 
     def named(self, entry: Entry) -> Iterator[Item]:
@@ -37,12 +37,12 @@ class Walk:
             yield read_arc_folder(entry.parent(), self.remarks)
         elif _ARCHIVE.search(entry.name) or _is_zip(entry):
             if not (yield from self._archive(entry)):
-                yield entry.item(failure="It holds no crate, ARC folder or JSON file")
+                yield entry.item(failure="It holds no crate, ARC folder or record")
         else:
             yield from texts.items_in(entry)
 
     def _archive(self, entry: Entry) -> Generator[Item, None, bool]:
-        """Tells whether it gave anything."""
+        """Yields the archive's items, and returns whether there were any."""
         found = False
         try:
             with entry.open() as stream:
@@ -109,6 +109,8 @@ class Walk:
             yield from texts.items_in(entry)
         elif crate:
             self.remarks.note_data(entry.item(), crate.item())
+        elif texts.holds_records(entry):
+            yield from texts.items_in(entry)
         elif _ARCHIVE.search(entry.name) and not isinstance(entry, Zipped):
             if not (yield from self._archive(entry)):
                 self._pass_over(entry, "an archive with no dataset")

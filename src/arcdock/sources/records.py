@@ -12,6 +12,12 @@ from arcdock.crate.graph import Graph
 from arcdock.crate.nodes import Node
 from arcdock.sources.site import Site
 
+FORMATS_READ = (
+    "These are read: an RO-Crate (JSON, .zip or .eln), an ARC folder, schema.org (JSON-LD or a web "
+    "page), DataCite XML, ISO 19139, ISO 19115-3, Dublin Core, MODS, DCAT-AP, Regal and PhenoRoam"
+)
+UNKNOWN_FORMAT = f"Its format is not known. {FORMATS_READ}"
+
 
 class SourceError(Exception):
     """A record or a list cannot be had. The message is for the harvest's report."""

@@ -136,6 +136,8 @@ async def test_places_and_periods_overlap_as_they_do_on_a_grid(replica):
         south, north = sorted(dice.choices(range(-90, 91, 30), k=2))
         west, east = dice.choices(range(-180, 181, 30), k=2)
         width = east - west if west <= east else east - west + 360
+        if (west > east and not 0 < width <= 270) or not any((south, west, north, east)):
+            return draw()  # Such a box is taken for a mistake.
         cells = {
             (x % 360, y)
             for x in range(west, west + width + 1, 30)

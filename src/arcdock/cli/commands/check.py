@@ -4,8 +4,17 @@ from typing import Annotated
 
 import typer
 
-from arcdock.cli.commands.push import naming
-from arcdock.cli.options import FOUND_FAULTS, FilesFrom, Json, Paths, Server, Verbose, remote
+from arcdock.cli.commands.push import giving, naming
+from arcdock.cli.options import (
+    FOUND_FAULTS,
+    FilesFrom,
+    Identifier,
+    Json,
+    Paths,
+    Server,
+    Verbose,
+    remote,
+)
 from arcdock.cli.render.output import counted, say
 
 
@@ -21,6 +30,7 @@ def check(
             help="Ask the server, which also tells new, changed and unchanged. It stores nothing.",
         ),
     ] = "",
+    identifier: Identifier = None,
     files_from: FilesFrom = None,
     verbose: Verbose = False,
     as_json: Json = False,
@@ -35,7 +45,9 @@ def check(
 
     target = (server.client, rdi) if rdi else None
     with (
-        inputs_from(paths, files_from, target=target, verbose=verbose) as inputs,
+        inputs_from(
+            paths, files_from, target=target, identifier=identifier, verbose=verbose
+        ) as inputs,
         closing(Report(verbose=verbose)) as report,
     ):
         outcomes = asyncio.run(check_all(inputs, report, target, as_json=as_json))
@@ -44,10 +56,11 @@ def check(
         say(f"Checked {counted(inputs.count, 'crate')}: {', '.join(counts)}", aside=as_json)
         if report.failed:
             files = naming(report.origins_to_retry())
-            again = server.command("check", *files, rdi=rdi)
+            again = server.command("check", *files, *giving(identifier), rdi=rdi)
             alone = f", then check them alone with {again}" if files else " and check again."
             say(f"Next: mend them{alone}", aside=as_json)
             raise typer.Exit(FOUND_FAULTS)
         few = paths if paths and len(paths) <= 6 and not files_from else []
-        push = server.command("push", *(naming(iter(few)) or ["PATH"]), rdi=rdi or "NAME")
+        files = naming(iter(few)) or ["PATH"]
+        push = server.command("push", *files, *giving(identifier), rdi=rdi or "NAME")
         say(f"Next: send your crates with {push} --wait", aside=as_json)

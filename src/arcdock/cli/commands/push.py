@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from arcdock.cli.options import FilesFrom, Json, Paths, Server, Timeout, Verbose, Wait, remote
+from arcdock.cli.options import (
+    FilesFrom,
+    Identifier,
+    Json,
+    Paths,
+    Server,
+    Timeout,
+    Verbose,
+    Wait,
+    remote,
+)
 from arcdock.cli.render.output import prints_as_it_is
 
 _NAMED_IN_COMMAND = 6
@@ -24,6 +34,7 @@ def push(
         bool,
         typer.Option("--full", help="These are all of the RDI's ARCs: mark the others missing."),
     ] = False,
+    identifier: Identifier = None,
     files_from: FilesFrom = None,
     verbose: Verbose = False,
     as_json: Json = False,
@@ -37,16 +48,29 @@ def push(
     def retry(origins: Iterator[str]) -> str:
         if not (files := naming(origins)):
             return "mend them and send them again."
-        command = server.command("push", *files, "--rdi", rdi, *["--wait"] * wait)
+        command = server.command(
+            "push", *files, "--rdi", rdi, *["--wait"] * wait, *giving(identifier)
+        )
         whole = "repeat this command, or " if full else ""
         return f"mend them, then {whole}send them alone with {command}"
 
     target = (server.client, rdi)
     with inputs_from(
-        paths, files_from, target=target, full=full, skips_unchanged=True, verbose=verbose
+        paths,
+        files_from,
+        target=target,
+        identifier=identifier,
+        full=full,
+        skips_unchanged=True,
+        verbose=verbose,
     ) as inputs:
         plan = Plan(rdi, full, inputs.count, wait, timeout, as_json, verbose)
         run_harvest(server, inputs, plan, retry=retry)
+
+
+def giving(identifier: str | None) -> list[str]:
+    """The argument that gives a crate this identifier again."""
+    return [f"--identifier={identifier}"] if identifier else []
 
 
 def naming(origins: Iterator[str]) -> list[str]:

@@ -22,14 +22,15 @@ from arcdock.convert.sandboxed import EXPORTING, Exporter
 from arcdock.crate.text import as_utf8
 from arcdock.inputs.arc_folders import ArcFolder
 from arcdock.inputs.entries import Entry, OnDisk, Piped
-from arcdock.inputs.texts import is_schema_org
+from arcdock.inputs.texts import is_record
 from arcdock.inputs.walk import Walk
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.compression import pack, unpack
+from arcdock.kernel.errors import InvalidError
 from arcdock.sandbox.pool import WorkerPool
 
 if TYPE_CHECKING:
-    from arcdock.inputs.schema_org import SchemaOrg
+    from arcdock.inputs.records import Records
 
 STDIN = "(standard input)"
 _CHUNK = {"max_items": 100, "max_bytes": 256 << 10}
@@ -60,6 +61,7 @@ def inputs_from(
     files_from: Path | None,
     *,
     target: tuple[Client, str] | None = None,
+    identifier: str | None = None,
     full: bool = False,
     skips_unchanged: bool = False,
     verbose: bool = False,
@@ -83,14 +85,25 @@ def inputs_from(
             )
             found = chain.from_iterable(map(Walk(report, full).named, entries))
             options = {"full": full, "skips_unchanged": skips_unchanged}
-            inputs = Inputs(file, _as_crates(found, report, cleanup, target, options))
+            crates = _as_crates(found, report, cleanup, target, options)
+            inputs = Inputs(file, crates if identifier is None else [_named(crates, identifier)])
             report.show(aside=True)
         if not inputs.count:
             give_up(
                 "No crates found. In a folder, their names end in .json, .jsonld, .ndjson, .zip "
-                "or .eln, and an ARC has isa.investigation.xlsx."
+                "or .eln, those of other records in .xml, .rdf, .ttl or .html, and an ARC has "
+                "isa.investigation.xlsx."
             )
         yield inputs
+
+
+def _named(crates: Iterable[Item], identifier: str) -> Item:
+    from arcdock.inputs.naming import with_identifier
+
+    try:
+        return with_identifier(crates, identifier)
+    except InvalidError as error:
+        give_up(str(error))
 
 
 def _as_crates(
@@ -100,9 +113,9 @@ def _as_crates(
     target: tuple[Client, str] | None,
     options: dict[str, bool],
 ) -> Iterator[Item]:
-    """Those made of schema.org come last. A push of crates loads nothing for the other forms."""
+    """Those made of records come last. A push of crates loads nothing for the other forms."""
     runner = cleanup.enter_context(closing(asyncio.Runner()))
-    records: SchemaOrg | None = None
+    records: Records | None = None
 
     @cache
     def exporter() -> Exporter:
@@ -112,17 +125,17 @@ def _as_crates(
         started = WorkerPool(EXPORTING, limits.conversion_seconds, limits.conversion_memory_mb)
         return cleanup.enter_context(closing(started))
 
-    def start_on_records() -> "SchemaOrg":
+    def start_on_records() -> "Records":
         from arcdock.cli.sending.stored_arcs import StoredArcs
-        from arcdock.inputs.schema_org import SchemaOrg
+        from arcdock.inputs.records import Records
 
         arcs = StoredArcs(*target) if target else None
-        return cleanup.enter_context(closing(SchemaOrg(report, arcs, **options)))
+        return cleanup.enter_context(closing(Records(report, arcs, **options)))
 
     for item in found:
         if isinstance(item, ArcFolder):
             yield runner.run(item.exported(exporter(), report))
-        elif is_schema_org(item):
+        elif is_record(item):
             records = records or start_on_records()
             yield from runner.get_loop().run_until_complete(records.add(item))
         else:

@@ -11,6 +11,7 @@ from arcdock.sources.site import absolute, plain_url
 _DESCRIBING = frozenset(
     {"name", "headline", "description", "identifier", "distribution", "variableMeasured"}
 )
+_FULL_ENTRY = frozenset({"description", "distribution", "creator", "author", "license"})
 _SUBJECTS = ("mainEntity", "about")
 _PAGES = frozenset({"WebPage", "ItemPage"})
 _LISTING = ("dataset", "itemListElement", "item")
@@ -18,7 +19,7 @@ _RELATED = ("hasPart", "citation", "isBasedOn", "sameAs", "exampleOfWork", "work
 
 
 def joined(graph: Graph, top: list[Node]) -> list[Node]:
-    """Each with all that the page says of its id, unless datasets of other names share that id."""
+    """Each node with all that is said of its id, unless datasets of other names share that id."""
     names = defaultdict(set)
     for node in filter(_is_dataset, top):
         names[id_of(node)].update(graph.texts(node, "name")[:1])
@@ -26,6 +27,24 @@ def joined(graph: Graph, top: list[Node]) -> list[Node]:
 
 
 def own_datasets(graph: Graph, top: list[Node], page: Document) -> list[Node]:
+    """The datasets that a listed page is about, or else those that its catalog describes."""
+    return _subjects(graph, top, page) or _held_in_catalog(graph, top, page)
+
+
+def _held_in_catalog(graph: Graph, top: list[Node], page: Document) -> list[Node]:
+    """An entry with little more than a name and a link only points to the dataset's own page."""
+    nodes = [*top, *(node for one in top for node in graph.nodes(one, "mainEntity"))]
+    catalogs = (node for node in nodes if "DataCatalog" in types_of(node))
+    here = {_place(page.url), _place(page.listed_as)}
+    entries = [node for one in catalogs for node in graph.nodes(one, "dataset")]
+    return [
+        node
+        for node in listed_datasets(graph, entries)
+        if _FULL_ENTRY & node.keys() or _places(graph, node, page.url) <= here
+    ]
+
+
+def _subjects(graph: Graph, top: list[Node], page: Document) -> list[Node]:
     """Datasets that the page only lists or mentions do not count."""
     subjects = [node for one in top for node in graph.nodes(one, "mainEntity")]
     if not any(map(_is_dataset, top + subjects)):
@@ -61,7 +80,7 @@ def own_datasets(graph: Graph, top: list[Node], page: Document) -> list[Node]:
 
 
 def _as_one(descriptions: list[Node]) -> Node:
-    """The fullest wins each property, and what the others say instead is kept beside it."""
+    """The fullest description wins each property. What the others say is kept beside it."""
     merged: Node = {}
     for node in sorted(descriptions, key=len, reverse=True):
         for key, value in node.items():
@@ -71,7 +90,7 @@ def _as_one(descriptions: list[Node]) -> Node:
 
 
 def listed_datasets(graph: Graph, top: list[Node]) -> list[Node]:
-    """Those in a catalog or any other list. What a dataset itself mentions does not count."""
+    """The datasets in a catalog or any other list. Not those that a dataset mentions."""
     met: set[int] = set()
 
     def walk(nodes: list[Node]) -> Iterator[Node]:

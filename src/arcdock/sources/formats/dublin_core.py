@@ -5,7 +5,7 @@ from typing import Any
 
 from arcdock.crate.nodes import Node
 from arcdock.dataset.dates import iso_date
-from arcdock.dataset.identifiers import doi_in, is_url
+from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in, is_url
 from arcdock.sources.formats import gml, xml
 from arcdock.sources.formats.fields import (
     are_no_data,
@@ -38,6 +38,8 @@ _TERMS = {
     "accessRights": "conditionsOfAccess",
     "rightsHolder": "copyrightHolder",
 }
+# OpenAIRE's guidelines put a record's own DOI among its relations.
+_OPENAIRE_DOI = "info:eu-repo/semantics/altIdentifier/doi/"
 
 
 def read(document: Document) -> list[Node]:
@@ -76,6 +78,9 @@ def _take_boxes(root: xml.Element) -> Iterator[Node]:
 def _identifiers(fields: Node) -> Iterator[tuple[str, Any]]:
     titles = texts(fields.get("title"))
     yield from identifiers(take(fields, "identifier"), titles)
+    for related in texts(fields.get("relation")):
+        if related.startswith(_OPENAIRE_DOI):
+            yield "sameAs", DOI_RESOLVER + related.removeprefix(_OPENAIRE_DOI)
     for link in fields.get("URI", ()):  # A catalogue's links.
         if isinstance(link, dict):
             addresses = texts(link.get("value"))

@@ -12,11 +12,11 @@ from arcdock.crate.graph import values_of
 from arcdock.crate.nodes import Node
 from arcdock.dataset.coordinates import coordinates_in, decimal_degrees
 from arcdock.dataset.dates import period as period_in
-from arcdock.dataset.identifiers import doi_cited_in, doi_in
+from arcdock.dataset.identifiers import DOI_RESOLVER, doi_cited_in, doi_in
 from arcdock.dataset.kinds import is_other_work
 from arcdock.dataset.licences import grants_licence
 from arcdock.dataset.own_doi import names_another_work
-from arcdock.dataset.text import words_of
+from arcdock.dataset.text import without_markup, words_of
 from arcdock.sources.records import SourceError
 
 SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eastBoundLongitude")
@@ -134,14 +134,14 @@ def _is_period(text: str) -> bool:
 def identifiers(values: list[Any], titles: list[str]) -> Iterator[tuple[str, Any]]:
     """Dublin Core's identifier may be a line of a bibliography. Gives each with its property."""
     for value in values:
-        text = next(iter(texts(value)), "")
+        text = without_markup(next(iter(texts(value)), ""))
         if len(text.split()) < 5 or not _YEAR.search(text):
             yield "identifier", value
             continue
         yield "bibliographicCitation", value
         # The line may as well cite the paper that the data belong to.
         if any(words_of(title) <= words_of(text) for title in titles[:1]):
-            yield "sameAs", [f"https://doi.org/{doi}"] if (doi := doi_cited_in(text)) else []
+            yield "sameAs", [DOI_RESOLVER + doi] if (doi := doi_cited_in(text)) else []
 
 
 def is_own_doi(address: str, link: Node, titles: list[str]) -> bool:

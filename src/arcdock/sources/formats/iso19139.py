@@ -289,9 +289,9 @@ def _links(record: Node, about: Node, *, has_doi: bool) -> Iterator[tuple[str, A
     for info in take_nodes(record, "distributionInfo"):
         for path in ("distributionFormat", "distributor/distributorFormat"):
             for format in take_nodes(info, path, text_as="name"):
-                name, *links = texts(take(format, "name")) or [""]
+                name, *addresses = texts(take(format, "name")) or [""]
                 version = plain(take_text(format, "version"))
-                yield "encodingFormat", [f"{name} {version}".strip(), *links]
+                yield "encodingFormat", [f"{name} {version}".strip(), *addresses]
                 yield "formatDetails", format
         for path in ("transferOptions", "distributor/distributorTransferOptions"):
             links += take_nodes(info, f"{path}/onLine", text_as="linkage")

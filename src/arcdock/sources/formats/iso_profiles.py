@@ -24,8 +24,9 @@ _RENAMED = {
     "dateInfo": "dateStamp",
     "resourceLineage": "lineage",
 }
-# Canada's profile numbers its codes, and has their names in two languages as the text.
-_NUMBERED_CODE = re.compile(r"RI_\d+")
+# In place of a code's name, Canada's profile has a number, and others have the list's address. The
+# name is then the element's text, in Canada before a French one.
+_NO_NAME = re.compile(r"RI_\d+|https?://")
 
 
 def is_record(element: xml.Element) -> bool:
@@ -39,10 +40,12 @@ def rewrite_as_19139(root: xml.Element) -> None:
     for info in root.findall("{http://www.fao.org/geonetwork}info"):
         root.remove(info)
     for code in root.iterfind(".//*[@codeListValue]"):
-        if _NUMBERED_CODE.fullmatch(code.get("codeListValue", "")) and code.text:
-            code.set("codeListValue", code.text.partition(";")[0].strip())
-    for name in list(root.iter("{*}individualFirstName", "{*}individualLastName")):  # Swiss.
-        name.tag = "givenName" if "First" in xml.name_of(name) else "familyName"
+        if _NO_NAME.match(value := code.get("codeListValue", "")):
+            name = (code.text or "").partition(";")[0].strip() or value.partition("#")[2]
+            code.set("codeListValue", name)
+    # The Swiss profile has a person's name in parts.
+    for part in list(root.iter("{*}individualFirstName", "{*}individualLastName")):
+        part.tag = "givenName" if "First" in xml.name_of(part) else "familyName"
     if "/19115/-3/" in str(root.tag) or elements_at(root, "metadataIdentifier"):
         _rewrite_19115_3(root)
 

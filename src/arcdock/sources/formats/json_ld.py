@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from arcdock.crate.graph import unwrapped
 from arcdock.crate.nodes import Node
 from arcdock.dataset.text import is_placeholder
+from arcdock.sources.formats import plain_json_ld
 from arcdock.sources.records import SourceError
 from arcdock.sources.site import absolute
 
@@ -19,16 +20,18 @@ _CONTEXT = {
     **dict.fromkeys(("schema", "sdo", "sc"), "http://schema.org/"),
     **dict.fromkeys(("dct", "dcterms"), "http://purl.org/dc/terms/"),
 }
-# Sites write these in any case.
+# Sites write these types in upper or lower case.
 _TYPES = {
     name.lower(): name
     for name in ("Dataset", "DataCatalog", "DataDownload", "Person", "Organization")
 }
 _SCHEMA = re.compile(r"(?i:(?:https?://)?(?:www\.)?schema\.org)[/#]?")
 _TERM = re.compile(rf"{_SCHEMA.pattern}(\w+|[^/]*%.*)")
-# What a context says of these is passed over: `_mended` applies the aliases, and all is 1.1.
-_SETTLED = ("id", "type", "@version")
-# What they mean where the node has the keyword too.
+# What a context says of these keys is passed over: `_mended` applies the two aliases itself, and
+# every document is read as JSON-LD 1.1. An import would load nothing, and spoil pyld's cache for
+# later documents.
+_SETTLED = ("id", "type", "@version", "@import")
+# What `id` and `type` mean in a node that also has `@id` and `@type`.
 _BESIDE = {"id": "identifier", "type": "additionalType"}
 # Expansion makes a list of every value, but only keywords in one bare text are split at commas.
 _KEYWORDS = re.compile(r"(?:.*[:/])?keywords")
@@ -66,21 +69,29 @@ def parse(text: str) -> Any:
 
 
 def nodes_in(document: Any, base: str, block: int) -> list[Node]:
-    """Those at the top. `block` keeps the blank nodes of a page's several scripts apart."""
-    from pyld import jsonld  # It is slow to load, and an unchanged night does without.
-
+    """The nodes at a document's top. `block` keeps the blank nodes of a page's scripts apart."""
     if not isinstance(document, dict | list):
         return []
     contexts = _context(document.get("@context")) if isinstance(document, dict) else []
     # Without `@base`, an id such as "17" is more often a record's number than a path.
     own = next((one["@base"] for one in contexts if isinstance(one.get("@base"), str)), None)
     base = absolute(own or "", base)
-    options = {"base": own and base, "expandContext": _CONTEXT, "documentLoader": _load_nothing}
+    mended = _mended(document)
     try:
-        expanded = jsonld.expand(_mended(document), options)
+        expanded = plain_json_ld.expanded(mended, _CONTEXT)
+    except plain_json_ld.NotPlainError:
+        expanded = _expanded(mended, own and base)
+    return [_shortened(node, base, block) for node in _out_of_graphs(expanded)]
+
+
+def _expanded(document: Any, base: str | None) -> list[Node]:
+    from pyld import jsonld  # It is slow to load, and most records do without.
+
+    options = {"base": base, "expandContext": _CONTEXT, "documentLoader": _load_nothing}
+    try:
+        return list(jsonld.expand(document, options))
     except jsonld.JsonLdError as error:
         raise SourceError(f"Its JSON-LD is not valid: {error.args[0]}") from None
-    return [_shortened(node, base, block) for node in _out_of_graphs(expanded)]
 
 
 def _load_nothing(url: str, options: object = None) -> Node:
@@ -119,7 +130,7 @@ def _mended(value: Any) -> Any:
         if is_own_field or (alias == "id" and _is_record_id(given, node)):
             node[_CONTEXT["@vocab"] + _BESIDE[alias]] = given
         names = chosen if isinstance(chosen, list) else [chosen]
-        if names := [name for name in names if name and isinstance(name, str)]:
+        if names := [name.strip() for name in names if isinstance(name, str) and name.strip()]:
             node[f"@{alias}"] = names[0] if alias == "id" else names
     return node
 

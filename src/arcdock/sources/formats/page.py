@@ -21,7 +21,7 @@ from arcdock.sources.site import absolute
 _RO_CRATE = "w3id.org/ro/crate"
 _JSON_LD = "application/ld+json"
 _ROOT = re.compile(r'"@id"\s*:\s*"\.\\?/"')
-_NAMES_DATASET = re.compile(r"""Dataset\\?(?:["']|&quot;|&#34;)""", re.IGNORECASE)
+_NAMES_DATASET = re.compile(r"""Dataset\s*\\?(?:["']|&quot;|&#34;)""", re.IGNORECASE)
 _OTHER_WORK = re.compile("Article|Book|Thesis|Report|Software|Posting")
 # aiohttp's parser drops a quoted value with a semicolon, and RO-Crate's media type has one.
 _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,<"])*+)')

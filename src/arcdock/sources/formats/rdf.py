@@ -71,7 +71,7 @@ class Triples:
             syntax, body = RdfFormat.RDF_XML, xml.serialised(_mended(xml.parsed(body)))
         try:
             # Lenient, so that an IRI with a space in it does not cost the whole page.
-            for quad in parse(body, syntax, base_iri=document.url, lenient=True):
+            for quad in parse(body, syntax, base_iri=document.url or None, lenient=True):
                 node = self._nodes[quad.subject]
                 node.setdefault(_key_of(quad.predicate.value), []).append(quad.object)
         except SyntaxError as error:

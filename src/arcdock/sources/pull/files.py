@@ -1,4 +1,4 @@
-"""Makes crates of schema.org JSON that was not fetched, with a pull's formats and identities."""
+"""Makes crates of records that were not fetched, with a pull's formats and identities."""
 
 import json
 from collections import defaultdict
@@ -26,7 +26,7 @@ from arcdock.sources.identity.known import (
 )
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.sandbox import Sandbox
-from arcdock.sources.records import Document, Format, Signpost, SourceError
+from arcdock.sources.records import FORMATS_READ, Document, Format, Record, Signpost, SourceError
 
 # Stands in for the URL of a list, and so begins the identifier of a dataset with only a title.
 # A file's name would not do: tomorrow the file may hold another dataset.
@@ -49,6 +49,8 @@ class NoDataset(Struct, frozen=True):
     # It is described as a work, so it may be a dataset under a wrong type.
     is_doubtful: bool
 
+
+_OTHER_WORK = NoDataset("text, software, service or the like", is_doubtful=False)
 
 type _Finding = Described | SourceError | NoDataset
 # With whether the file is a list of entries that do not refer to one another.
@@ -104,9 +106,10 @@ class Files[Key]:
             # A file has no URL, so the ARC keeps the one that it may have been pulled from.
             source = replace(source, url=arc.source.url if arc else "")
             try:
-                crate = await self._sandbox.run(
-                    partial(reading.crate_from, found.content, identifier), len(found.content)
-                )
+                crate = found.content  # A page may hold a crate, which has its own identifier.
+                if not found.identifier:
+                    call = partial(reading.crate_from, found.content, identifier)
+                    crate = await self._sandbox.run(call, len(found.content))
                 yield Made(key, position, Submission(crate, source=source), resembles)
             except SourceError as error:
                 yield Made(key, position, Submission(failure=str(error), identifier=identifier))
@@ -166,8 +169,11 @@ def _bases_in(body: bytes) -> dict[Position, str]:
 def _findings_in(body: bytes, known: Container[Position]) -> _Findings:
     """Runs in the sandbox, which alone loads the parsers."""
     from arcdock.sources.formats import page
+    from arcdock.sources.protocols.saved import records_in
     from arcdock.sources.protocols.web import entries_of
 
+    if records := records_in(Document(_LIST, body)):
+        return _numbered([one for record in records for one in _in_record(record)]), False
     findings: list[tuple[Position, _Finding]] = []
     for number, entry in enumerate(entries := entries_of(Document(_LIST, body)) or ()):
         if number not in known:
@@ -177,19 +183,31 @@ def _findings_in(body: bytes, known: Container[Position]) -> _Findings:
     if entries:
         return findings, True
     found = list(_read(body, page.read_list, None)) or [_no_dataset(None)]
-    return list(enumerate(found)) if len(found) > 1 else [(None, found[0])], False
+    return _numbered(found), False
+
+
+def _numbered(found: list[_Finding]) -> list[tuple[Position, _Finding]]:
+    return list(enumerate(found)) if len(found) > 1 else [(None, found[0])]
+
+
+def _in_record(record: Record) -> list[_Finding]:
+    if record.error or not record.body:
+        return [SourceError(record.error)]
+    return list(_read(record.body, record.format, None, record.id)) or [_OTHER_WORK]
 
 
 def _no_dataset(entry: object) -> _Finding:
     if isinstance(entry, dict) and (kinds := ", ".join(sorted(types_of(entry)))):
         return NoDataset(kinds, "dataset" in kinds.lower() or not _OF_A_WORK.isdisjoint(entry))
-    return SourceError("It describes no schema.org Dataset")
+    return SourceError(f"It describes no schema.org Dataset. {FORMATS_READ}")
 
 
-def _read(body: bytes, format: Format, url: str | None) -> Iterator[_Finding]:
+def _read(
+    body: bytes, format: Format, url: str | None, id: str | None = None
+) -> Iterator[_Finding]:
     document = Document(_LIST, body, listed_as=_LIST, is_linked=True)
     try:
-        findings = reading.read(document, format, None, basis_of(document))
+        findings = reading.read(document, format, id, basis_of(document))
     except SourceError as error:
         findings = [error]
     assert not isinstance(findings, Signpost)

@@ -66,7 +66,7 @@ export async function checkView({ query }) {
             h("strong", "Drop crates here, or choose files"),
             h(
               "span.sub",
-              `RO-Crate or schema.org JSON, also as .ndjson, .gz, .zip or .eln, up to ${MAX_MIB} MiB each`,
+              `RO-Crate, schema.org, DataCite, ISO 19139, DCAT-AP or another record that a pull reads, also as .ndjson, .gz, .zip or .eln, up to ${MAX_MIB} MiB each`,
             ),
           ),
         ),

@@ -1,4 +1,4 @@
-"""Has crates made of schema.org JSON, as a pull would."""
+"""Has crates made of the records in files, as a pull would."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
 
@@ -11,7 +11,7 @@ from arcdock.sources.identity.known import KnownArcs
 from arcdock.sources.pull.files import Files, Made, NoDataset
 
 
-class SchemaOrg:
+class Records:
     """With `full`, the files have all datasets of their RDI. The rest is as for `Files`."""
 
     def __init__(
@@ -24,7 +24,8 @@ class SchemaOrg:
 
     async def add(self, item: Item) -> list[Item]:
         """Gives the items that are settled so far. The others come from `rest`."""
-        made = await self._files.add(replace(item, crate=b""), utf8_of(item.crate))
+        body = utf8_of(item.crate) or item.crate  # XML may declare another encoding.
+        made = await self._files.add(replace(item, crate=b""), body)
         return list(self._items(made))
 
     async def rest(self) -> AsyncIterator[Item]:
@@ -44,7 +45,7 @@ class SchemaOrg:
             elif self._full and result.is_doubtful:
                 yield replace(entry, failure=f"It is a {result.type}, and might be a dataset")
             else:
-                self._remarks.note("Passed over in lists", entry, f"a {result.type}")
+                self._remarks.note("Passed over, as no dataset", entry, f"a {result.type}")
 
 
 def _at(file: Item, position: int | None) -> Item:
