@@ -11,11 +11,11 @@ from arcdock.harvest.harvests.use_cases.absences import Absences
 from arcdock.harvest.harvests.use_cases.activity import Activity
 from arcdock.harvest.harvests.use_cases.ending import Ending
 from arcdock.harvest.harvests.use_cases.opening import Opening
-from arcdock.harvest.harvests.use_cases.reading import Reading
+from arcdock.harvest.harvests.use_cases.reading import HarvestReading
 from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.harvest.harvests.use_cases.submitting import Submitting
 from arcdock.harvest.harvests.use_cases.upkeep import Upkeep
-from arcdock.harvest.history.use_cases.reverting import Reverting
+from arcdock.harvest.history.use_cases.reverting import HarvestReverting
 from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.kernel.caller import OPERATOR, Caller
 from tests.ingest.fakes import IngestWorld
@@ -46,10 +46,10 @@ class InProcessArcs:
         return partial(getattr(self._ingest.harvested, name), OPERATOR)
 
     async def revert_contents(self, revert, identifiers):
-        return await self._ingest.undoing.contents(OPERATOR, revert, identifiers)
+        return await self._ingest.reverting.contents(OPERATOR, revert, identifiers)
 
     async def revert_statuses(self, revert, identifiers):
-        return await self._ingest.undoing.statuses(OPERATOR, revert, identifiers)
+        return await self._ingest.reverting.statuses(OPERATOR, revert, identifiers)
 
     async def returned(self, harvest):
         return await self._ingest.harvested.returned(OPERATOR, harvest.harvest_id, "")
@@ -158,7 +158,7 @@ class World:
         self.opening = Opening(self.store, self.ingest.rdis, self.clock)
         self.ending = self.ending_replica()
         self.submitting = self.replica()
-        self.reading = Reading(
+        self.reading = HarvestReading(
             self.store, index, self.reports, self.absences, self.arcs, self.ingest.rdis
         )
         self.upkeep = Upkeep(
@@ -167,7 +167,7 @@ class World:
             idle_after=timedelta(hours=24),
             delete_after=delete_after,
         )
-        self.reverting = Reverting(
+        self.reverting = HarvestReverting(
             *(self.store, index, self.reports, self.ending, self.arcs, self.renew_catalog),
             *(self.ingest.actions, self.clock),
         )

@@ -15,10 +15,10 @@ from arcdock.ingest.arcs.ports import Queue
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.ingest.history.use_cases.erasure import Erasing
-from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.reverting import ArcReverting
 from arcdock.ingest.history.use_cases.revisions import Revisions
 from arcdock.ingest.syncs.use_cases.syncs import Syncs
 from arcdock.kernel.caller import OPERATOR
@@ -197,12 +197,12 @@ class IngestWorld:
         self.rdis = KnownRdis(frozenset(rdis))
         self.outbox = Outbox(self.store, self.index, self.announcer, self.clock)
         self.ingestion = Ingestion(self.store, self.outbox, self.rdis, self.clock)
-        self.reading = Reading(self.store, self.index, self.rdis)
+        self.reading = ArcReading(self.store, self.index, self.rdis)
         self.syncs = Syncs(self.store, self.reading, self.outbox, self.clock)
         self.harvested = HarvestedArcs(self.index, self.outbox, self.clock)
         self.archive = Archive(self.store, self.archived, self.index, self.outbox, self.clock)
         self.revisions = Revisions(self.store, self.reading, self.archive)
-        self.undoing = Undoing(self.store, self.archive, self.outbox, self.clock)
+        self.reverting = ArcReverting(self.store, self.archive, self.outbox, self.clock)
         self.actions = RecordedActions(self.clock)
         self.erasing = Erasing(
             self.reading, self.outbox, no_ledger, self.actions, self.clock, NoDigests()

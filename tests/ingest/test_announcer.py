@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import msgspec
 
 from arcdock.contracts.syncs import Heartbeat, Pause
-from arcdock.ingest.syncs.adapters.announcer import NatsAnnouncer
+from arcdock.ingest.arcs.adapters.announcer import NatsAnnouncer
 
 
 def test_an_rdi_waits_only_if_every_replica_that_is_heard_pauses_it(monkeypatch):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS
+from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS
 from arcdock.ingest.history.adapters import (
     CHANGE_DOCUMENTS,
     Batch,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from arcdock.contracts.counts import HarvestedQuery, UnseenQuery
 from arcdock.contracts.submission import Outcome, Submission
 from arcdock.contracts.syncs import Lane
-from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.arcs.model.arc import ArcStatus, SyncState
 from arcdock.ingest.arcs.model.uploading import HarvestContext
 from arcdock.ingest.arcs.ports import ArcFilter, Queue

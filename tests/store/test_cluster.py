@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from arcdock.contracts.submission import Submission
-from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.arcs.model.erasing import erased
 from arcdock.ingest.arcs.model.revising import Content
 from arcdock.ingest.arcs.model.uploading import HarvestContext, Upload

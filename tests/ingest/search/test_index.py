@@ -10,9 +10,9 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
-from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.arcs.model.erasing import erased
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.search.adapters.backlog import with_backlog_table
 from arcdock.ingest.search.adapters.sqlite import queries
 from arcdock.ingest.search.main import Search
@@ -41,7 +41,7 @@ class Replica:
     def open(self):
         schema = with_backlog_table(ARC_DOCUMENTS)
         self.store = Documents(Database(self.couch, "arcs"), schema, self.folder)
-        reading = Reading(self.store, MirroredArcIndex(self.store), KnownRdis())
+        reading = ArcReading(self.store, MirroredArcIndex(self.store), KnownRdis())
         self.search = Search(self.store, reading, KnownRdis(), self.folder)
         self.searching = self.search.searching
 

@@ -1,13 +1,13 @@
 """The ingest service: its features, each after those that it builds on."""
 
 from arcdock.ingest.access.main import AccessFeature
+from arcdock.ingest.arcs.adapters.announcer import NatsAnnouncer
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.history.main import HistoryFeature
 from arcdock.ingest.identity.main import IdentityFeature
 from arcdock.ingest.restores.main import GuardFeature, RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
-from arcdock.ingest.syncs.adapters.announcer import NatsAnnouncer
 from arcdock.ingest.syncs.main import SyncsFeature
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving

@@ -15,7 +15,7 @@ from arcdock.harvest.harvests.use_cases.absences import Absences
 from arcdock.harvest.harvests.use_cases.activity import Activity
 from arcdock.harvest.harvests.use_cases.ending import Ending
 from arcdock.harvest.harvests.use_cases.opening import Opening
-from arcdock.harvest.harvests.use_cases.reading import Reading
+from arcdock.harvest.harvests.use_cases.reading import HarvestReading
 from arcdock.harvest.harvests.use_cases.reports import Reports
 from arcdock.harvest.harvests.use_cases.submitting import Submitting
 from arcdock.harvest.harvests.use_cases.upkeep import Upkeep
@@ -54,7 +54,7 @@ class HarvestsFeature:
         self.ending = Ending(store, reports, absences, arcs, announcer, self.actions, clock)
         self.opening = Opening(store, rdis, clock)
         self.submitting = Submitting(store, arcs, rejections, reports, self.ending, clock)
-        self.reading = Reading(store, index, reports, absences, arcs, rdis)
+        self.reading = HarvestReading(store, index, reports, absences, arcs, rdis)
         self.activity = Activity(arcs, rejections, clock)
         delete_after = timedelta(days=settings.delete_missing_days)
         upkeep = Upkeep(

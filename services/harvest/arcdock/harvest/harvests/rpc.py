@@ -16,7 +16,7 @@ from arcdock.harvest.harvests.lines import items_in
 from arcdock.harvest.harvests.model.harvest import HarvestStatus
 from arcdock.harvest.harvests.use_cases.ending import Ending
 from arcdock.harvest.harvests.use_cases.opening import Opening
-from arcdock.harvest.harvests.use_cases.reading import Reading
+from arcdock.harvest.harvests.use_cases.reading import HarvestReading
 from arcdock.harvest.harvests.use_cases.submitting import Item, Submitting, Unreadable
 from arcdock.kernel.errors import InvalidError, TooLargeError, UnsupportedMediaError
 from arcdock.rpc.bodies import JSON, NDJSON, Incoming, envelope_of
@@ -33,7 +33,7 @@ class HarvestRpc:
     _opening: Opening
     _submitting: Submitting
     _ending: Ending
-    _reading: Reading
+    _reading: HarvestReading
     _uploads: Uploads
 
     async def OpenHarvest(self, call: Call, request: pb.OpenHarvestRequest) -> pb.Harvest:

@@ -13,7 +13,7 @@ from arcdock.harvest.history.adapters.nats_events import NatsEventEraser
 from arcdock.harvest.history.rpc import RevertRpc
 from arcdock.harvest.history.use_cases.forgetting import Forgetting
 from arcdock.harvest.history.use_cases.guarding import ReportGuard
-from arcdock.harvest.history.use_cases.reverting import Reverting
+from arcdock.harvest.history.use_cases.reverting import HarvestReverting
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.store.couchdb import Database, server_of
@@ -32,7 +32,7 @@ class HistoryFeature:
         catalog: CatalogFeature,
     ) -> None:
         history, clock = GrpcHistory(ingest), service.clock
-        reverting = Reverting(
+        reverting = HarvestReverting(
             harvests.store,
             harvests.index,
             harvests.reports,

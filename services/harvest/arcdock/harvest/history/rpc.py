@@ -1,13 +1,13 @@
 """The method that reverts a harvest."""
 
-from arcdock.harvest.history.use_cases.reverting import Reverting
+from arcdock.harvest.history.use_cases.reverting import HarvestReverting
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import fields_of, to_message
 from arcdock.v1 import history_pb2 as pb
 
 
 class RevertRpc:
-    def __init__(self, reverting: Reverting) -> None:
+    def __init__(self, reverting: HarvestReverting) -> None:
         self._reverting = reverting
 
     async def RevertHarvest(self, call: Call, request: pb.RevertHarvestRequest) -> pb.RevertResult:

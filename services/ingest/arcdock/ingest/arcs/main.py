@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from arcdock.ingest.arcs import gauges
-from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS, MirroredArcIndex
+from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.arcs.ports import Announcer
 from arcdock.ingest.arcs.rpc import ArcsRpc, HarvestedRpc
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.settings import IngestSettings
 from arcdock.store.documents import Documents, Schema
 from arcdock.wiring.service import Service
@@ -37,7 +37,7 @@ class ArcsFeature:
         self.store = open_arcs(schema)
         self.index = MirroredArcIndex(self.store)
         self.outbox = Outbox(self.store, self.index, announcer, clock)
-        self.reading = Reading(self.store, self.index, service.rdis)
+        self.reading = ArcReading(self.store, self.index, service.rdis)
         self.ingestion = ingestion = Ingestion(self.store, self.outbox, service.rdis, clock)
         service.servicers += [
             ArcsRpc(ingestion, self.reading, service.uploads),

@@ -15,7 +15,7 @@ from arcdock.ingest.arcs import views
 from arcdock.ingest.arcs.model.uploading import Accepted, HarvestContext
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.arcs.use_cases.ingestion import ImportedArc, Ingestion
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.kernel.compression import unpack
 from arcdock.rpc.bodies import JSON, Envelope, Incoming, envelope_of
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
@@ -41,7 +41,7 @@ class _Records(msgspec.Struct):
 @dataclass
 class ArcsRpc:
     _ingestion: Ingestion
-    _reading: Reading
+    _reading: ArcReading
     _uploads: Uploads
 
     @takes_raw_requests

@@ -1,16 +1,14 @@
 """An ARC's record as the messages that callers get."""
 
 from arcdock.contracts.submission import Outcome
-from arcdock.dataset.summary import Summary
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Revision, SyncState
 from arcdock.ingest.arcs.model.erasing import waits_for
 from arcdock.ingest.arcs.model.uploading import Accepted
-from arcdock.ingest.search.use_cases.searching import About
 from arcdock.kernel.ids import shown_identifier
 from arcdock.rpc.messages import message_of, picked
-from arcdock.v1 import arc_pb2, dataset_pb2, events_pb2, history_pb2, ingest_pb2
+from arcdock.v1 import arc_pb2, events_pb2, history_pb2, ingest_pb2
 
-_UNKNOWN = About()
+_UNKNOWN = {"dataset": None, "same_as": (), "same_as_count": None}
 _MESSAGES = {
     Outcome.NEW: "The ARC is new. It is stored, and will be synced to git.",
     Outcome.CHANGED: "The ARC has changed. It is stored, and will be synced to git.",
@@ -22,28 +20,20 @@ def _metadata(arc: Arc) -> dict[str, object]:
     return picked(arc_pb2.ArcMetadata, arc, arc_hash=arc.fingerprint.hash)
 
 
-def record(arc: Arc, *, with_events: bool = True, about: About = _UNKNOWN) -> arc_pb2.Arc:
+def record(arc: Arc, *, with_events: bool = True, **known: object) -> arc_pb2.Arc:
+    """`known` are the fields that only the search index can fill."""
     events, sync = arc.events if with_events else (), picked(arc_pb2.Sync, arc.sync)
     return message_of(
         arc_pb2.Arc,
         arc,
         identifier=shown_identifier(arc.identifier),
         events=events,
-        dataset=about.dataset and _dataset(about.dataset),
-        same_as=about.same_as,
-        same_as_count=about.same_as_count,
         metadata=_metadata(arc),
         sync=sync,
         erasure=_erasure(arc),
         blocked=bool(arc.blocked or (arc.erasure and not arc.erasure.allowed)),
+        **(_UNKNOWN | known),
     )
-
-
-def _dataset(summary: Summary) -> dict[str, object]:
-    places = [
-        {"name": one.name, "boxes": [box._asdict() for box in one.boxes]} for one in summary.places
-    ]
-    return picked(dataset_pb2.Dataset, summary, places=places)
 
 
 def _erasure(arc: Arc) -> dict[str, object] | None:

@@ -2,8 +2,9 @@
 
 from arcdock.contracts.purging import TICK_SECONDS, Purging
 from arcdock.ingest.access.main import AccessFeature
-from arcdock.ingest.arcs.adapters import ARCHIVE_DOCUMENTS
+from arcdock.ingest.arcs.adapters.documents import ARCHIVE_DOCUMENTS
 from arcdock.ingest.arcs.main import ArcsFeature
+from arcdock.ingest.arcs.use_cases.completing import Completing
 from arcdock.ingest.history.adapters import (
     CHANGE_DOCUMENTS,
     LoggedChanges,
@@ -12,9 +13,9 @@ from arcdock.ingest.history.adapters import (
 from arcdock.ingest.history.rpc import HistoryInternalRpc, HistoryRpc
 from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.ingest.history.use_cases.changes import ChangeFeed
-from arcdock.ingest.history.use_cases.completing import Completing, purging_steps
 from arcdock.ingest.history.use_cases.erasure import Erasing
-from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.purging import purging_steps
+from arcdock.ingest.history.use_cases.reverting import ArcReverting
 from arcdock.ingest.history.use_cases.revisions import Revisions
 from arcdock.ingest.identity.main import IdentityFeature
 from arcdock.ingest.restores.main import RestoresFeature
@@ -52,7 +53,7 @@ class HistoryFeature:
         purging = Purging(service.settings.replica_name("ingest"), completing, steps)
         service.servicers += [
             HistoryRpc(ChangeFeed(changes, service.rdis), revisions, erasing, service.uploads),
-            HistoryInternalRpc(Undoing(store, archive, outbox, clock), completing),
+            HistoryInternalRpc(ArcReverting(store, archive, outbox, clock), completing),
         ]
         service.every(_ARCHIVE_SECONDS, archive.run)
         service.every(TICK_SECONDS, purging.tend)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from arcdock.contracts.purging import Progress
 from arcdock.contracts.reverts import Revert
 from arcdock.ingest.arcs import views
+from arcdock.ingest.arcs.use_cases.completing import Completing
 from arcdock.ingest.history.use_cases.changes import ChangeFeed
-from arcdock.ingest.history.use_cases.completing import Completing
 from arcdock.ingest.history.use_cases.erasure import Erasing
-from arcdock.ingest.history.use_cases.reverting import Undoing
+from arcdock.ingest.history.use_cases.reverting import ArcReverting
 from arcdock.ingest.history.use_cases.revisions import DiffQuery, Revisions
 from arcdock.rpc.calls import Call, RawRequests, takes_raw_requests
 from arcdock.rpc.messages import fields_of, from_message, to_message
@@ -64,17 +64,17 @@ class HistoryRpc:
 
 @dataclass
 class HistoryInternalRpc:
-    _undoing: Undoing
+    _reverting: ArcReverting
     _completing: Completing
 
     async def RevertContents(self, call: Call, request: pb.RevertArcsRequest) -> pb.ArcOutcomes:
         revert = from_message(request.revert, Revert)
-        outcomes = await self._undoing.contents(call.caller, revert, request.identifiers)
+        outcomes = await self._reverting.contents(call.caller, revert, request.identifiers)
         return to_message(pb.ArcOutcomes, {"outcomes": outcomes})
 
     async def RevertStatuses(self, call: Call, request: pb.RevertArcsRequest) -> pb.ArcOutcomes:
         revert = from_message(request.revert, Revert)
-        outcomes = await self._undoing.statuses(call.caller, revert, request.identifiers)
+        outcomes = await self._reverting.statuses(call.caller, revert, request.identifiers)
         return to_message(pb.ArcOutcomes, {"outcomes": outcomes})
 
     async def ListOwedErasures(

@@ -5,17 +5,17 @@ from typing import Any
 
 from arcdock.ingest.access.adapters import REVOKED_DOCUMENTS
 from arcdock.ingest.access.use_cases import RevokedList
-from arcdock.ingest.arcs.adapters import ARC_DOCUMENTS
+from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS
+from arcdock.ingest.arcs.adapters.orphans import orphans_among
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.arcs.ports import Announcer
-from arcdock.ingest.history.use_cases.completing import Completing
+from arcdock.ingest.arcs.use_cases.completing import Completing
 from arcdock.ingest.restores.adapters import CHECK_DOCUMENTS, CouchSigns, GrpcGit
 from arcdock.ingest.restores.use_cases.auditing import Auditing
 from arcdock.ingest.restores.use_cases.guarding import Guarding
 from arcdock.ingest.restores.use_cases.ledger import Enforcing, Recording
 from arcdock.ingest.settings import IngestSettings
-from arcdock.ingest.syncs.adapters.orphans import orphans_among
 from arcdock.store.couchdb import Database
 from arcdock.store.documents import Documents, Schema
 from arcdock.wiring.service import Service

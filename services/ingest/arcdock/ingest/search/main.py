@@ -4,7 +4,7 @@ from pathlib import Path
 
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.arcs.model.arc import Arc
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.search.adapters.backlog import MirroredBacklog, with_backlog_table
 from arcdock.ingest.search.adapters.catalog_state import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.search.adapters.sandboxed import SandboxedReader
@@ -44,7 +44,7 @@ class SearchFeature:
 
 class Search:
     def __init__(
-        self, store: Documents[Arc], reading: Reading, rdis: KnownRdis, work_dir: Path
+        self, store: Documents[Arc], reading: ArcReading, rdis: KnownRdis, work_dir: Path
     ) -> None:
         backlog = MirroredBacklog(store)
         self._file = IndexFile(work_dir / "search.sqlite")

@@ -2,27 +2,33 @@
 
 from dataclasses import dataclass
 
+from arcdock.dataset.summary import Summary
 from arcdock.ingest.arcs import views
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.search.use_cases.catalog import CatalogReading
 from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
 from arcdock.ingest.syncs.use_cases.syncs import Syncs
 from arcdock.rpc.calls import Call
-from arcdock.rpc.messages import from_message, to_message
-from arcdock.v1 import arc_pb2, catalog_pb2
+from arcdock.rpc.messages import from_message, picked, to_message
+from arcdock.v1 import arc_pb2, catalog_pb2, dataset_pb2
 from arcdock.v1 import ingest_pb2 as pb
 
 
 @dataclass
 class SearchRpc:
-    _reading: Reading
+    _reading: ArcReading
     _searching: Searching
     _syncs: Syncs
 
     async def GetArc(self, call: Call, request: pb.GetArcRequest) -> arc_pb2.Arc:
         arc = await self._reading.arc(call.caller, request.arc_id)
         about = await self._searching.about(call.caller, arc)
-        return views.record(self._syncs.explained(arc), about=about)
+        return views.record(
+            self._syncs.explained(arc),
+            dataset=about.dataset and _dataset(about.dataset),
+            same_as=about.same_as,
+            same_as_count=about.same_as_count,
+        )
 
     async def ListArcs(self, call: Call, request: pb.ListArcsRequest) -> pb.ListArcsResponse:
         query = from_message(request, SearchQuery)
@@ -53,3 +59,10 @@ class CatalogLinesRpc:
     ) -> catalog_pb2.ListCatalogLinesResponse:
         page = await self._reading.page(call.caller, request.rdi, request.after)
         return to_message(catalog_pb2.ListCatalogLinesResponse, page)
+
+
+def _dataset(summary: Summary) -> dict[str, object]:
+    places = [
+        {"name": one.name, "boxes": [box._asdict() for box in one.boxes]} for one in summary.places
+    ]
+    return picked(dataset_pb2.Dataset, summary, places=places)

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from arcdock.ingest.arcs.adapters.orphans import orphans_among
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.restores.main import RestoresFeature
 from arcdock.ingest.settings import IngestSettings
-from arcdock.ingest.syncs.adapters.faults import MirroredFaultIndex, with_fault_tables
-from arcdock.ingest.syncs.adapters.orphans import orphans_among
+from arcdock.ingest.syncs.adapters import MirroredFaultIndex, with_fault_tables
 from arcdock.ingest.syncs.rpc import FaultsRpc, OrphansRpc, SyncsRpc
 from arcdock.ingest.syncs.use_cases.faults import Faults
 from arcdock.ingest.syncs.use_cases.syncs import Syncs

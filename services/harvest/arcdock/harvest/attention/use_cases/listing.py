@@ -12,7 +12,7 @@ from arcdock.harvest.attention.ports import Notes
 from arcdock.harvest.attention.use_cases.finding import Finding
 from arcdock.harvest.harvests.model.harvest import Rejection
 from arcdock.harvest.harvests.use_cases.ending import Ending
-from arcdock.harvest.harvests.use_cases.reading import RdiStatus, Reading
+from arcdock.harvest.harvests.use_cases.reading import HarvestReading, RdiStatus
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
@@ -30,7 +30,7 @@ class Overview(NamedTuple):
 
 @dataclass
 class Listing:
-    _reading: Reading
+    _reading: HarvestReading
     _finding: Finding
     _ending: Ending
     _notes: Notes

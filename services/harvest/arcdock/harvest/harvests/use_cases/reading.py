@@ -45,7 +45,7 @@ async def _at_once() -> None:
 
 
 @dataclass
-class Reading:
+class HarvestReading:
     _store: HarvestStore
     _index: HarvestIndex
     _reports: Reports

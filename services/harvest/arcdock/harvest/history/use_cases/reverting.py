@@ -29,7 +29,7 @@ _AT_ONCE = 250
 
 
 @dataclass
-class Reverting:
+class HarvestReverting:
     _store: HarvestStore
     _index: HarvestIndex
     _reports: Reports

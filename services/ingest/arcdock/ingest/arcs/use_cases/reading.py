@@ -24,7 +24,7 @@ class ArcQuery(Struct, frozen=True):
 
 
 @dataclass
-class Reading:
+class ArcReading:
     _store: ArcStore
     _index: ArcIndex
     _rdis: KnownRdis

@@ -11,7 +11,7 @@ from arcdock.ingest.arcs.model.erasing import erased, without_project
 from arcdock.ingest.arcs.model.reverting import allowed
 from arcdock.ingest.arcs.ports import ErasedDatasets
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.errors import ConflictError, InvalidError, UnavailableError
@@ -19,7 +19,7 @@ from arcdock.kernel.errors import ConflictError, InvalidError, UnavailableError
 
 @dataclass
 class Erasing:
-    _reading: Reading
+    _reading: ArcReading
     _outbox: Outbox
     # Brings the ledger in git up to date.
     _record: Callable[[], Awaitable[None]]

@@ -24,7 +24,7 @@ _READ_IN_THREAD = 64 << 10
 
 
 @dataclass
-class Undoing:
+class ArcReverting:
     """A repeated call changes nothing more, and gives the same answer.
 
     An ARC that is as it was before the harvests, with no help from a revert, has no outcome.

@@ -12,7 +12,7 @@ from arcdock.crate.text import as_utf8
 from arcdock.ingest.arcs.model.arc import Arc, Revision
 from arcdock.ingest.arcs.model.revising import before, is_shadowed, made_by, not_kept, numbered
 from arcdock.ingest.arcs.ports import ArcStore
-from arcdock.ingest.arcs.use_cases.reading import Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import InvalidError, NotFoundError, UnavailableError
@@ -33,7 +33,7 @@ class RevisionDiff(Diff, frozen=True):
 @dataclass
 class Revisions:
     _store: ArcStore
-    _reading: Reading
+    _reading: ArcReading
     _archive: Archive
     # Two parsed crates take many times their size.
     _comparing: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from arcdock.dataset.summary import Expected, Summary
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
-from arcdock.ingest.arcs.use_cases.reading import ArcQuery, Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcQuery, ArcReading
 from arcdock.ingest.search.model.extents import asked_box, asked_span, rectangles_of
 from arcdock.ingest.search.model.words import text_query
 from arcdock.ingest.search.ports import (
@@ -57,7 +57,7 @@ class About(Struct, frozen=True):
 
 @dataclass
 class Searching:
-    _reading: Reading
+    _reading: ArcReading
     _indexing: Indexing
     _backlog: Backlog
     _index: SearchIndex

@@ -11,7 +11,7 @@ from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, SyncState
 from arcdock.ingest.arcs.model.syncing import is_due, paused, postponed, reported, requested
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
-from arcdock.ingest.arcs.use_cases.reading import ArcQuery, Reading
+from arcdock.ingest.arcs.use_cases.reading import ArcQuery, ArcReading
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.ids import ARC_ID
@@ -24,7 +24,7 @@ class Syncs:
     def __init__(
         self,
         store: ArcStore,
-        reading: Reading,
+        reading: ArcReading,
         outbox: Outbox,
         clock: Clock,
         owes_audit: Callable[[], bool] = lambda: False,

@@ -1,16 +1,14 @@
 """Keeps track of what each erasure still waits for, until it is complete."""
 
-from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from arcdock.contracts.history import OwedErasure
-from arcdock.contracts.purging import Batch, Files, Progress, Step, clearing, outlasting_work
+from arcdock.contracts.purging import Progress
 from arcdock.ingest.arcs.model.arc import Wait
 from arcdock.ingest.arcs.model.erasing import is_done_by, progressed, unblocked
 from arcdock.ingest.arcs.ports import ArcIndex
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
-from arcdock.ingest.history.use_cases.archive import Archive
 from arcdock.kernel.clock import Clock
 
 _OWED_AT_ONCE = 1000
@@ -43,19 +41,3 @@ class Completing:
         step = partial(unblocked, now=self._clock())
         arcs = await self._index.open_erasures()
         await self._outbox.apply((arc.arc_id, step) for arc in arcs if step(arc))
-
-
-def purging_steps(
-    archive: Archive, databases: Sequence[Files], purge_search: Callable[[], Awaitable[None]]
-) -> list[Step]:
-    """What each replica of ingest does for an erasure."""
-
-    async def empty_archive(batch: Batch) -> None:
-        await archive.tidy([one.arc_id for one in batch.erasures])
-
-    return [
-        outlasting_work(),
-        Step("The earlier revisions to be emptied", empty_archive),
-        *clearing(databases),
-        Step("A replica to rewrite its search index", lambda _: purge_search()),
-    ]

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from arcdock.contracts.sync_faults import CAUSES_TRACKED, GIT_AHEAD, HarvestFailures, LastingLoss
 from arcdock.contracts.syncs import Lane
-from arcdock.ingest.arcs.adapters import OLDEST_OWED
+from arcdock.ingest.arcs.adapters.documents import OLDEST_OWED
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
 from arcdock.ingest.syncs.ports import Failures
 from arcdock.kernel.ids import arc_id_of
