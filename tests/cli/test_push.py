@@ -74,7 +74,7 @@ def test_a_dead_link_holds_the_removals_of_what_lay_behind_it(cli, rdi):
     (cli.folder / "disk").rename("unmounted")
     text = cli("push", "in", "--rdi", rdi, "--full", code=1).stdout
     assert "in/more: Cannot be read: It is a link to ../disk" in text
-    assert "Held: 1 ARC" in text
+    assert "Marking 1 ARC as missing is held" in text
 
 
 def test_full_marks_what_is_gone_but_never_what_is_unreadable(cli, rdi):
@@ -87,7 +87,10 @@ def test_full_marks_what_is_gone_but_never_what_is_unreadable(cli, rdi):
         return [arc["identifier"] for arc in arcs]
 
     cli.write({"in/a.json": b""})
-    assert "Held: 1 ARC" in cli("push", "in", "--rdi", rdi, "--full", code=1).stdout
+    assert (
+        "Marking 1 ARC as missing is held"
+        in cli("push", "in", "--rdi", rdi, "--full", code=1).stdout
+    )
     assert "in/a.json" in cli("harvests", "rows", "--rdi", rdi).stdout
     assert missing() == []
 

@@ -292,7 +292,7 @@ def test_removals_held_and_the_life_of_the_hold_on_the_page(places, scene, page)
     press(page, button(page, "Approve…"))
     scene.harvest([crate("b")], partial=True)  # While the question is open.
     press(page, button(page.get_by_role("dialog"), "Mark as missing"))
-    expect(page.locator("#toast")).to_contain_text("4 ARCs marked as missing.")
+    expect(page.locator("#toast")).to_contain_text("Marked as missing: 4 ARCs")
 
 
 def test_fields_lost_until_they_are_reverted_or_sent_again(places, scene, cli):

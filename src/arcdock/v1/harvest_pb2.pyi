@@ -329,6 +329,7 @@ class Removals(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     APPROVED_BY_FIELD_NUMBER: _builtins.int
     DISMISSED_BY_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
     state: _builtins.str
     """One of: HELD, SETTLED, DISMISSED, APPROVED, APPLIED."""
     count: _builtins.int
@@ -339,6 +340,8 @@ class Removals(_message.Message):
     """The operator that approved."""
     dismissed_by: _builtins.str
     """The operator that dismissed."""
+    message: _builtins.str
+    """All this in a sentence."""
     def __init__(
         self,
         *,
@@ -347,10 +350,11 @@ class Removals(_message.Message):
         reason: _builtins.str | None = ...,
         approved_by: _builtins.str | None = ...,
         dismissed_by: _builtins.str | None = ...,
+        message: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_dismissed_by", b"_dismissed_by", "_reason", b"_reason", "approved_by", b"approved_by", "dismissed_by", b"dismissed_by", "reason", b"reason"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_dismissed_by", b"_dismissed_by", "_reason", b"_reason", "approved_by", b"approved_by", "count", b"count", "dismissed_by", b"dismissed_by", "reason", b"reason", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by", "_dismissed_by", b"_dismissed_by", "_reason", b"_reason", "approved_by", b"approved_by", "count", b"count", "dismissed_by", b"dismissed_by", "message", b"message", "reason", b"reason", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approved_by: _TypeAlias = _typing.Literal["approved_by"]  # noqa: Y015
     _WhichOneofArgType__approved_by: _TypeAlias = _typing.Literal["_approved_by", b"_approved_by"]  # noqa: Y015

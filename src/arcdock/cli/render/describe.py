@@ -25,25 +25,18 @@ def outcomes(harvest: "Harvest", rejected: int) -> str:
 
 def removals(server: Server, harvest: "Harvest") -> list[str]:
     found, harvest_id = harvest.removals, harvest.harvest_id
-    arcs = counted(found.count, "ARC")
     if found.state == "HELD":
         rows = server.command("harvests", "rows", harvest_id, "--outcome", "held")
         return [
-            f"Held: {arcs} not marked as missing, because {found.reason.rstrip('.')}.",
+            found.message,
             f"  See which:            {rows}",
             f"  An operator approves: {server.command('harvests', 'approve', harvest_id)}",
             f"  Or keeps them active: {server.command('harvests', 'dismiss', harvest_id)}",
         ]
-    if found.state == "SETTLED":
-        return ["The hold is settled: the ARCs have returned, or a later full harvest has ended."]
-    if found.state == "DISMISSED":
-        operator = f" by {found.dismissed_by}" if found.dismissed_by else ""
-        return [f"The hold was dismissed{operator}. No ARC was marked as missing."]
-    if not found.state:
-        return []
-    rows = server.command("harvests", "rows", harvest_id, "--outcome", "missing")
-    approval = f", approved by {found.approved_by}" if found.approved_by else ""
-    return [f"Marked as missing: {arcs}{approval}. See which with {rows}"]
+    if found.state in ("APPROVED", "APPLIED"):
+        rows = server.command("harvests", "rows", harvest_id, "--outcome", "missing")
+        return [f"{found.message} See which with {rows}"]
+    return [found.message] if found.state else []
 
 
 def losses(harvest: "Harvest") -> list[str]:

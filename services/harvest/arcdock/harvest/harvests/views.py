@@ -40,6 +40,7 @@ def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
         completed_at=shown.completed_at if shown.report else None,
         statistics=picked(pb.Statistics, shown, arcs_submitted=report.submitted, **counts),
         losses=report.losses,
+        removals=shown.removals and picked(pb.Removals, shown.removals),
         reversal=shown.reversal and _with_message(shown.reversal),
         errors=[_error(rejection) for rejection in report.errors],
         error_groups=[_group(group) for group in report.error_groups],

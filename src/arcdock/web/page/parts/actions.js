@@ -54,7 +54,7 @@ export const approveRemovals = ({ harvest_id, rdi, removals }) =>
       const why = await reasonFor(question, consequences, "Mark as missing");
       if (!why) return null;
       const approved = await post(apiUrl("harvests", harvest_id, "approve"), why);
-      return `${count(approved.removals.count, "ARC")} marked as missing.`;
+      return approved.removals.message;
     },
     ".primary",
   );
@@ -68,8 +68,8 @@ export const dismissRemovals = ({ harvest_id, rdi, removals }) =>
     const question = `Keep ${count(removals.count, "ARC")} of ${rdi} active?`;
     const why = await reasonFor(question, consequences, "Keep active");
     if (!why) return null;
-    await post(apiUrl("harvests", harvest_id, "dismiss"), why);
-    return "The hold is dismissed.";
+    const dismissed = await post(apiUrl("harvests", harvest_id, "dismiss"), why);
+    return dismissed.removals.message;
   });
 
 export const cancelHarvest = (harvest) =>

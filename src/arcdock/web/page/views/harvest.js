@@ -174,14 +174,6 @@ function syncCard(rdi, sync) {
   );
 }
 
-function fateOf({ state, count: marked, approved_by, dismissed_by }) {
-  return {
-    APPLIED: `${count(marked, "ARC")} marked as missing${approved_by ? `, approved by ${approved_by}` : ""}`,
-    DISMISSED: `Hold dismissed${dismissed_by ? ` by ${dismissed_by}` : ""}`,
-    SETTLED: "Hold settled: the ARCs returned, or a later full harvest ended",
-  }[state];
-}
-
 function details(harvest) {
   const { removals, statistics, imported, completed_at } = harvest;
   return card(
@@ -192,7 +184,7 @@ function details(harvest) {
       Ended: completed_at && [moment(completed_at), !imported && `, after ${took(harvest)}`],
       Announced:
         statistics.expected_datasets !== null && count(statistics.expected_datasets, "ARC"),
-      Removals: removals && fateOf(removals),
+      Removals: removals?.state !== "HELD" && removals?.message,
       Client: harvest.client_id,
       Id: h("code", harvest.harvest_id),
     }),

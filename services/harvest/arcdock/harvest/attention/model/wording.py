@@ -11,22 +11,24 @@ from arcdock.harvest.harvests.model.harvest import (
     Harvest,
     HarvestStatus,
     Rejection,
+    Removals,
     Report,
     Section,
 )
+from arcdock.kernel.words import counted
 
 _LOSSES_NAMED = 3
 _NAME_LENGTH = 120
 _REASON_LENGTH = 300
 
 
-def removals_held(harvest: Harvest, count: int, reason: str) -> Item:
+def removals_held(harvest: Harvest, removals: Removals) -> Item:
     id = harvest.harvest_id
     return Item(
         Kind.REMOVALS_HELD,
         harvest.rdi,
         id,
-        f"Marking {counted(count, 'ARC')} as missing is held, because {reason}.",
+        removals.message,
         f"Review them with `arcdock harvests rows {id} --outcome held`. If they are really gone, "
         f"an operator runs `arcdock harvests approve {id}`.",
     )
@@ -187,10 +189,6 @@ def one_line(text: str, limit: int) -> str:
     """Without its line ends, a user's text cannot pose as a line of a notification."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[: 2 * limit]).split())
     return line if len(line) <= limit else f"{line[:limit]}…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def has(number: int) -> str:

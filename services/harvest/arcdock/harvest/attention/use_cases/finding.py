@@ -145,4 +145,4 @@ def _held(status: RdiStatus) -> Item | None:
     harvest = status.held_harvest[0] if status.held_harvest else None
     if not (harvest and harvest.removals):
         return None
-    return wording.removals_held(harvest, harvest.removals.count, harvest.removals.reason or "")
+    return wording.removals_held(harvest, harvest.removals)

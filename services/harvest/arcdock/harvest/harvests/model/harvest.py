@@ -14,6 +14,7 @@ from arcdock.contracts.history import Loss
 from arcdock.harvest.harvests.model.removal_guard import are_many
 from arcdock.kernel.errors import DuplicateArcError, Refusal
 from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
+from arcdock.kernel.words import counted
 
 ERRORS_INLINE = 100
 CAUSES_SHOWN = 20
@@ -120,6 +121,20 @@ class Removals(Struct, frozen=True, omit_defaults=True):
     reason: str | None = None
     approved_by: str | None = None
     dismissed_by: str | None = None
+
+    @property
+    def message(self) -> str:
+        arcs = counted(self.count, "ARC")
+        if self.state is RemovalState.HELD:
+            return f"Marking {arcs} as missing is held, because {self.reason}."
+        if self.state is RemovalState.SETTLED:
+            return "Hold settled: the ARCs have returned, or a later full harvest has ended."
+        if self.state is RemovalState.DISMISSED:
+            operator = f" by {self.dismissed_by}" if self.dismissed_by else ""
+            return f"Hold dismissed{operator}. No ARC was marked as missing."
+        approval = f", approved by {self.approved_by}" if self.approved_by else ""
+        done = "Marked" if self.state is RemovalState.APPLIED else "Being marked"
+        return f"{done} as missing: {arcs}{approval}."
 
 
 class Reversal(Struct, frozen=True):
