@@ -54,7 +54,7 @@ def test_status_leads_to_held_removals_and_their_approval(cli, rdi):
     assert f"{rdi}: Marking 4 ARCs as missing is held" in cli("status").stdout
     assert "HELD" in cli("harvests", "list", "--rdi", rdi).stdout
     assert cli.suggested(held, "See which:").stdout.count("held") == 4
-    assert "was dismissed" in cli.suggested(held, "keeps them active:").stdout
+    assert "Hold dismissed" in cli.suggested(held, "keeps them active:").stdout
     assert f"{rdi}: Marking" not in cli("status").stdout
     held = cli("push", "-", "--rdi", rdi, "--full", stdin=ndjson("a"))
     assert "Marked as missing: 4 ARCs" in cli.suggested(held, "approves:").stdout

@@ -17,7 +17,11 @@ from tests.support.servicers import unary_caller
 
 class NoIndex:
     def __init__(self, reading):
-        self.page = reading.page
+        self._reading = reading
+
+    async def page(self, caller, query):
+        arcs, token = await self._reading.page(caller, query)
+        return arcs, token, len(arcs)
 
     async def about(self, caller, arc):
         return About()

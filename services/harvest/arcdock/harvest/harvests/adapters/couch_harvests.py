@@ -17,28 +17,12 @@ from arcdock.harvest.harvests.model.harvest import (
     Section,
     progress,
 )
+from arcdock.harvest.harvests.model.stored import KeyedRejection, ReportPage
 from arcdock.harvest.harvests.ports import ReportRow
 from arcdock.kernel.edits import Edit, unless_stored
 from arcdock.kernel.ids import is_erased
 from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
-
-
-class KeyedRejection(msgspec.Struct, frozen=True):
-    id: str
-    rejection: Rejection
-    rdi: str = ""
-    # It had no identifier, and a crate with one has since come from the same location.
-    superseded: bool = False
-
-
-class Page(msgspec.Struct, frozen=True):
-    """Its rows are the attachment."""
-
-    rows: int
-    # How often an erasure has rewritten it.
-    version: int = 0
-
 
 _HARVESTS = Table(
     "harvests",
@@ -93,7 +77,7 @@ REJECTION_DOCUMENTS = Schema(
     (_REJECTIONS, _NAMELESS),
     _rejection_rows,
 )
-PAGE_DOCUMENTS = Schema(Page, keep_highest(lambda page: page.version))
+PAGE_DOCUMENTS = Schema(ReportPage, keep_highest(lambda page: page.version))
 
 
 class MirroredHarvestIndex:
@@ -239,12 +223,12 @@ class CouchRejections:
 
 
 class CouchReportPages:
-    def __init__(self, documents: Documents[Page]) -> None:
+    def __init__(self, documents: Documents[ReportPage]) -> None:
         self._documents = documents
 
     async def put(self, id: str, rows: list[ReportRow]) -> None:
         content = msgspec.json.encode(rows)
-        await self._documents.change(id, lambda _: Edit(None, Page(len(rows)), content))
+        await self._documents.change(id, lambda _: Edit(None, ReportPage(len(rows)), content))
 
     async def get(self, id: str) -> list[ReportRow]:
         for _, content in await self._documents.with_attachments([id]):

@@ -6,11 +6,11 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from arcdock.harvest.harvests.adapters.couch_harvests import KeyedRejection, Page
 from arcdock.harvest.harvests.model.harvest import (
     Harvest,
     Rejection,
 )
+from arcdock.harvest.harvests.model.stored import KeyedRejection, ReportPage
 from arcdock.harvest.history.model import ErasedArcs
 from arcdock.kernel.edits import Edit
 from arcdock.store.documents import Documents
@@ -21,7 +21,7 @@ class CouchReportEraser:
         self,
         harvests: Documents[Harvest],
         rejections: Documents[KeyedRejection],
-        pages: Documents[Page],
+        pages: Documents[ReportPage],
     ) -> None:
         self._harvests = harvests
         self._rejections = rejections
@@ -70,5 +70,7 @@ class CouchReportEraser:
         await asyncio.gather(*(self._rejections.change(id, from_rejection) for id, _, _ in found))
 
 
-def _if_still(page: Page, edit: Edit[Page, bool], stored: Page | None) -> Edit[Page, bool]:
+def _if_still(
+    page: ReportPage, edit: Edit[ReportPage, bool], stored: ReportPage | None
+) -> Edit[ReportPage, bool]:
     return edit if stored == page else Edit(False)
