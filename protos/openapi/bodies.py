@@ -22,7 +22,7 @@ RDI = {"type": "string", "pattern": f"^{RDI_NAME.pattern}$", "examples": ["edal"
 
 
 def crate():
-    """The model's validators are code, so only the names of its fields come from it."""
+    """A crate's rules are restated here, because the model's validators are code."""
     context, graph = (field.alias for field in RoCratePayload.model_fields.values())
     root = record({"@id": {"const": ROOT_ID}, "identifier": {}}, "@id", "identifier")
     fields = {

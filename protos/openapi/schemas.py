@@ -19,14 +19,15 @@ _SCALARS = {
     FieldDescriptor.TYPE_INT64: {"type": "integer", "format": "int64"},
     FieldDescriptor.TYPE_DOUBLE: {"type": "number"},
 }
-# By the numbers in descriptor.proto: where a file keeps its definitions, and they their members.
+# protoc locates a comment by field numbers of descriptor.proto: a file has its messages in field
+# 4 and its services in field 6, and each of those has its members in field 2.
 _KINDS = (("message_type", 4, "field"), ("service", 6, "method"))
 _MEMBERS = 2
 
 
 @cache
 def _comments():
-    """By full name. The generated modules keep no comments, so this asks protoc."""
+    """The protos' comments by full name. The generated modules keep none, so this asks protoc."""
     protos = ROOT / "protos"
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "descriptors")

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from arcdock.kernel.words import counted
+
 
 class Revert(Struct, frozen=True):
     """Takes back one harvest, and with it some later ones of its RDI."""
@@ -78,7 +80,7 @@ def summary(counts: Mapping[RevertOutcome, int], kept: int, *, is_due: bool = Fa
     """What was restored and what was not. The commands and the page both show it."""
 
     def arcs(count: int) -> str:
-        return f"{count:,} ARC{'s' * (count != 1)}"
+        return counted(count, "ARC")
 
     undone = [
         f"{arcs(count)} {outcome.told(is_due=is_due) if count == 1 else words[1 + is_due]}"

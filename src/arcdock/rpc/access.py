@@ -11,7 +11,7 @@ from arcdock.rpc.statuses import calling
 from arcdock.v1 import access_pb2 as pb
 from arcdock.v1.access_pb2_grpc import AccessInternalServiceStub
 
-# Short enough for a second try at another replica before the last list is too old.
+# Leaves time to try another replica before the known list of revocations is too old to trust.
 _REVOKED_TIMEOUT = 10
 
 

@@ -19,7 +19,7 @@ from arcdock.rpc.tls import TlsFiles, read_tls_files
 
 log = logging.getLogger(__name__)
 
-# Inside the 30 s after which the peer's client gives up without trying again.
+# A call must end within the 30 s after which the peer's client gives up for good.
 CALL_TIMEOUT = 25.0
 PROBE_TIMEOUT = 2.0
 RENEW_SECONDS = 5.0
@@ -27,7 +27,7 @@ MAX_MESSAGE_BYTES = MAX_BYTES + (16 << 20)
 
 TRANSPORT_OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    # Fixed windows: probing would let every upload buffer itself whole.
+    # Flow control has a fixed window. If gRPC could widen it, each upload would be buffered whole.
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 1 << 20),
     ("grpc.http2.max_frame_size", 1 << 20),
@@ -40,7 +40,7 @@ _CLIENT_OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 2000),
     ("grpc.enable_http_proxy", 0),
-    # A frozen replica, or one whose machine is gone, never closes its connection.
+    # Pings find a frozen replica, or one whose machine is gone: neither closes its connection.
     ("grpc.keepalive_time_ms", 5000),
     ("grpc.keepalive_timeout_ms", 10_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
@@ -48,7 +48,7 @@ _CLIENT_OPTIONS = [
 ]
 _WATCH_HEALTH = ("grpc.service_config", json.dumps({"healthCheckConfig": {"serviceName": ""}}))
 
-# Channels with the same credentials share their connections.
+# Cached, because channels share connections only if they have the same credentials object.
 _credentials = lru_cache(maxsize=1)(grpc.ssl_channel_credentials)
 
 
@@ -72,7 +72,7 @@ class _Replicas:
 
     @property
     def serving(self) -> grpc.aio.Channel | None:
-        """Leaves out the replicas that drain. None if there is no other, or none yet."""
+        """The channel to the replicas that are not shutting down. None while it reaches none."""
         state = self._serving.get_state(try_to_connect=True)
         return self._serving if state is grpc.ChannelConnectivity.READY else None
 
@@ -124,7 +124,7 @@ class _RenewingChannel:
                 self._renew(now)
             except OSError as error:
                 log.warning("The certificates stay as they were: %s", error)
-        # While the new one connects, or if DNS is away, the one before it still works.
+        # While the new channel connects, or if DNS is away, the previous one still works.
         return self._current.serving or self._previous.serving or self._current.all
 
     def _renew(self, now: float) -> None:

@@ -13,13 +13,13 @@ log = logging.getLogger(__name__)
 type ReadRevoked = Callable[[], Awaitable[Iterable[str]]]
 
 _REFRESH_SECONDS = 2
-# A revocation holds everywhere within 30 s, so an older list admits nobody.
+# A revocation must hold everywhere within 30 s, so nobody is admitted on a list older than this.
 _TRUSTED_SECONDS = 25
 
 
 class Revocations:
-    """Is read again behind the calls that use it: a busy replica never waits for it, and an idle
-    one does no work."""
+    """A call that finds the list a little old has it read again in the background. So a busy
+    replica never waits for it, and an idle one does no work."""
 
     def __init__(self, read: ReadRevoked, clock: Callable[[], float] = time.monotonic) -> None:
         self._read = read

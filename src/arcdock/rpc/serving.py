@@ -54,7 +54,8 @@ def run[S: ServerOptions](
     configure_logs(name, options.log_level)
     if options.otlp_endpoint:
         export_traces(name, options.otlp_endpoint)
-    # A parsed crate is many containers and no cycle: frequent collections only cost time.
+    # A parsed crate has many lists and dicts but no cycle, so frequent garbage collections would
+    # cost time and free nothing.
     gc.freeze()
     gc.set_threshold(50_000)
     uvloop.run(main(options))
@@ -109,7 +110,7 @@ async def serve(
 
 
 async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoReturn:
-    """Background work that outlives its own failures."""
+    """Does the work again and again, with pauses. A failure is logged, and ends nothing."""
     while True:
         try:
             await work()
@@ -121,7 +122,8 @@ async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoRe
 
 
 def _has_passed(measure: Measure) -> Probe:
-    """Stays true afterwards: an outage of the store must not take every replica out of DNS."""
+    """The probe "ready". Once it has passed it stays true, because an outage of the store must not
+    take every replica out of DNS."""
     passed = False
 
     async def probe() -> bool:
@@ -151,7 +153,8 @@ async def _side_ports(
 
 
 class _Health(health_pb2_grpc.HealthServicer):
-    """Probes when asked, so the answer is never old and an idle service does no work."""
+    """grpc.health.v1. It probes only when asked, so that no answer is old and an idle service does
+    no work."""
 
     def __init__(self, probes: Mapping[str, Probe]) -> None:
         self.stopping = asyncio.Event()

@@ -27,11 +27,13 @@ def read_tls_files(folder: Path) -> TlsFiles:
 
 
 def server_credentials(folder: Path) -> grpc.ServerCredentials:
-    """gRPC asks before each handshake, and keeps the last good files if reading fails."""
+    """Credentials that follow the files: gRPC asks for them before each handshake, and keeps the
+    last good ones if reading fails."""
     in_use = read_tls_files(folder)
 
     def if_replaced() -> grpc.ServerCertificateConfiguration | None:
-        # gRPC frees the old configuration under a concurrent handshake, which crashes the process.
+        # A new configuration is given only after a change. gRPC frees the old one even during
+        # another handshake, which can crash the process.
         nonlocal in_use
         if (files := read_tls_files(folder)) == in_use:
             return None

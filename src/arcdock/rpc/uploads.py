@@ -126,7 +126,7 @@ async def _received(requests: RawRequests) -> bytes:
 
 
 async def _handed_over(arrived: list[bytes | None]) -> AsyncIterator[bytes]:
-    """Leaves no reference to the message behind."""
+    """Takes the message out of the list, so that it is freed once it has been spooled."""
     yield arrived.pop() or b""
 
 

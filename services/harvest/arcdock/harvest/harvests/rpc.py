@@ -56,7 +56,7 @@ class HarvestRpc:
             except (InvalidError, TooLargeError, UnsupportedMediaError) as error:
                 # The harvest records the refusal, or the ARC would count as missing.
                 item = Unreadable(error.refusal, body)
-            del body  # The crate is a copy, and may be large.
+            del body  # Frees the body, of which the crate is a large copy.
             return await self._submit_one(call, incoming.request.harvest_id, item)
 
     async def _submit_one(self, call: Call, harvest_id: str, item: Item) -> arc_pb2.UploadResult:
@@ -79,7 +79,7 @@ class HarvestRpc:
                 if sum(len(item.crate) for item in items) > MAX_BYTES:
                     raise too_large()
                 response = await self._submit_many(call, request.harvest_id, items)
-                del request, items  # They are no longer counted while the stream idles.
+                del request, items  # Frees them, since they count against no bound from here on.
                 yield response
 
     async def PostHarvestBatch(

@@ -31,11 +31,11 @@ class Job:
     next_after: Callable[[datetime], datetime]
     # If it raises, the turn is taken again when its lease has run out.
     run: Callable[[], Awaitable[object]]
-    # Set it after changing the job's turn, so that this replica looks at once.
+    # Whoever changes the job's stored turn sets this, so that the scheduler wakes at once.
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     def due(self, turn: Turn, now: datetime) -> datetime | None:
-        """None while it is paused."""
+        """When the next turn is due. None while the job is paused."""
         if turn.is_requested:
             return turn.requested
         if turn.paused:
@@ -91,7 +91,7 @@ class Scheduler:
             text = "The job %s failed and will run again: %r"
             log.log(level, text, job.name, failed.exceptions[0], exc_info=unexpected)
             return self._clock()
-        # If this were lost, the job would run a second time.
+        # The end of the turn is written with retries. If it were lost, the job would run again.
         finish = partial(replace, last_run=began, holder=None, held_until=None)
         await self._insist(job, holder, self._clock(), finish)
         return job.next_after(began)
@@ -108,7 +108,8 @@ class Scheduler:
     async def _insist(
         self, job: Job, holder: str, renewed: datetime, step: Callable[[Turn], Turn]
     ) -> bool:
-        """Tries for as long as the lease of that time lasts. False if the turn is lost."""
+        """Stores the step, trying until the lease taken at `renewed` ends. False if another replica
+        has the turn, or the time ran out."""
 
         def decide(turn: Turn | None) -> Edit[Turn, bool]:
             return Edit(True, step(turn)) if turn and turn.holder == holder else Edit(False)

@@ -55,7 +55,7 @@ class ArcsRpc:
         async with self._uploads.body(incoming, JSON) as body:
             envelope = envelope_of(body)
             rdi, crate = envelope.rdi_text, bytes(envelope.arc)
-            del body, envelope  # The crate is a copy, and may be large.
+            del body, envelope  # Frees the body, of which the crate is a large copy.
             return await self._upload(call, rdi, crate)
 
     async def _upload(

@@ -2,9 +2,7 @@
 
 import msgspec
 
-from arcdock.harvest.harvests.model.harvest import (
-    Rejection,
-)
+from arcdock.harvest.harvests.model.harvest import Rejection
 
 
 class KeyedRejection(msgspec.Struct, frozen=True):
