@@ -198,7 +198,6 @@ function envoy_on_response(handle)
   for _, name in ipairs({ "x-arcdock-status", "grpc-status", "grpc-message", "grpc-accept-encoding" }) do
     headers:remove(name)
   end
-  if answers_head(handle) then headers:remove("content-length") end -- It is 0, not that of a GET.
   local notice = SIGNS_IN and headers:get("x-arcdock-notice")
   if notice then headers:remove("x-arcdock-notice") end
   if notice or (status or headers:get(":status")) == "401" then
@@ -221,4 +220,6 @@ function envoy_on_response(handle)
     replace_body(handle, "503", health and '{"status":"error","services":{"harvest":false}}'
       or '{"detail":"A service cannot be reached. Try again shortly."}')
   end
+  -- A service sends no body for HEAD, so the length would be 0 and not that of a GET.
+  if answers_head(handle) then headers:remove("content-length") end
 end
