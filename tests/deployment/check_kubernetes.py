@@ -156,7 +156,7 @@ def test_each_alert_fires_when_it_should_and_not_before(tmp_path):
 
 
 def test_the_stores_of_ha_form_clusters_that_outlive_a_node(tmp_path):
-    with prepared(tmp_path, "ha") as site:
+    with prepared(tmp_path, rendered("ha")) as site:
         site.start()
         login = ("arcdock", PASSWORDS["couchdb"]["password"])
         with site.client() as api:

@@ -115,7 +115,11 @@ class Pod:
         return httpx.request(method, url, verify=False, trust_env=False, timeout=30, **options)
 
     def variables(self, container):
-        """As the manifest has them, but for the paths."""
+        """As the manifest has them, with each path leading to the volume's folder."""
+        given = self.given_variables(container)
+        return {name: self._mounted(container, value) for name, value in given.items()}
+
+    def given_variables(self, container):
         found = {}
         for source in container.get("envFrom", ()):
             found |= self._config_map(source["configMapRef"]["name"])
@@ -128,7 +132,7 @@ class Pod:
             else:
                 value = _expanded(variable["value"], found)
             found[variable["name"]] = value
-        return {name: self._mounted(container, value) for name, value in found.items()}
+        return found
 
     def write_volumes(self):
         volumes = self.spec["volumes"]
@@ -167,7 +171,7 @@ class Pod:
         variables = {k: self._on_loopback(v) for k, v in self.variables(container).items()}
         words = [*container.get("command", ()), *container.get("args", ())]
         words = [self._mounted(container, _expanded(word, variables)) for word in words]
-        match container["image"].partition(":")[0]:
+        match container["image"].partition(":")[0].removeprefix("localhost/"):
             case "arcdock":
                 variables |= self.cluster.settings | self.settings
                 return [_BIN / words[0], *words[1:]], variables

@@ -1,4 +1,4 @@
-"""An overlay on loopback, with what an operator, cert-manager and a monitoring stack would add."""
+"""Manifests on loopback, with what an operator, cert-manager and a monitoring stack would add."""
 
 import contextlib
 import json
@@ -12,7 +12,6 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_serv
 from prometheus_client.parser import text_string_to_metric_families
 
 from arcdock.local.certificates import Authority, Pair
-from tests.deployment.manifests import rendered
 from tests.deployment.pods import Cluster
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
 from tests.support.waiting import wait_until
@@ -65,10 +64,10 @@ def attributes(holder):
 
 
 class Site(Cluster):
-    def __init__(self, path, overlay, gitlab, collector, replicas):
+    def __init__(self, path, manifests, gitlab, collector, replicas):
         settings = gitlab.settings | {"ARCDOCK_OTLP_ENDPOINT": collector.address}
         secrets = PASSWORDS | {"gitlab": {"token": settings.pop("ARCDOCK_GITLAB_TOKEN")}}
-        super().__init__(path, rendered(overlay), secrets, replicas=replicas, settings=settings)
+        super().__init__(path, manifests, secrets, replicas=replicas, settings=settings)
         self.gitlab, self.collector = gitlab, collector
         self.issue_certificates()
 
@@ -141,13 +140,13 @@ def synced(api, arc_id):
 
 
 @contextlib.contextmanager
-def prepared(path, overlay, **replicas):
+def prepared(path, manifests, **replicas):
     """A site that is yet to be started."""
     collector = Collector()
     try:
         with (
             running_gitlab(path / "gitlab") as gitlab,
-            contextlib.closing(Site(path, overlay, gitlab, collector, replicas)) as site,
+            contextlib.closing(Site(path, manifests, gitlab, collector, replicas)) as site,
         ):
             yield site
     finally:

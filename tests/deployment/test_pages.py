@@ -4,8 +4,10 @@ import re
 import shutil
 import subprocess
 
+import yaml
+
 from scripts import settings_page
-from tests.deployment.manifests import ROOT, program, rendered
+from tests.deployment.manifests import ROOT, charted, program, rendered
 
 
 def test_the_settings_page_is_current():
@@ -17,8 +19,18 @@ def test_the_runbook_has_a_section_for_each_alert():
     assert sections == list(rendered("ha").alerts)
 
 
+def examples():
+    return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
+
+
+def test_the_manuals_values_render():
+    values, _, proxy = map(yaml.safe_load, examples())
+    ingress = charted(values | proxy).named("Ingress", "arcdock")
+    assert ingress["spec"]["rules"][0]["host"] == "arcs.example.org"
+
+
 def test_the_manuals_overlay_builds(tmp_path):
-    [overlay] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
+    _, overlay, _ = examples()
     mine = shutil.copytree(ROOT / "k8s", tmp_path / "k8s") / "overlays/mine"
     mine.mkdir()
     (mine / "kustomization.yaml").write_text(overlay)

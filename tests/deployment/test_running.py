@@ -19,7 +19,9 @@ TRACING, UNTRACING = "gateway-0", "gateway-1"
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with prepared(tmp_path_factory.mktemp("k8s"), "small", gateway=2, ingest=2, harvest=2) as site:
+    with prepared(
+        tmp_path_factory.mktemp("k8s"), rendered("small"), gateway=2, ingest=2, harvest=2
+    ) as site:
         site.settings |= {"ARCDOCK_DRAIN_SECONDS": "2.5", "ARCDOCK_LOG_LEVEL": "debug"}
         site[TRACING].settings = {"ARCDOCK_TRACE_RATIO": "1"}
         site[UNTRACING].settings = {

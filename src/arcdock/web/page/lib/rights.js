@@ -1,4 +1,4 @@
-// What the caller's certificate allows, so that no button is shown that would be refused.
+// What the caller may do, so that no button is shown that would be refused.
 
 import { showAccount } from "../parts/account.js";
 import { apiUrl, get } from "./api.js";

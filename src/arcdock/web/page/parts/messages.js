@@ -10,10 +10,10 @@ const FAILURES = {
     "You are not signed in",
     "Reload the page to sign in, or import your client certificate into this browser.",
   ],
-  403: ["Not allowed", "An operator can issue a certificate that covers it."],
+  403: ["Not allowed", "An operator can give you the right to it."],
   404: [
     "Not found",
-    "The link may be wrong, or belong to an RDI that your certificate does not cover.",
+    "The link may be wrong, or belong to an RDI that you may not read.",
   ],
   422: ["This address is not valid"],
   503: ["Not available right now", "The page keeps trying."],
