@@ -15,7 +15,10 @@ import pytest
 
 from arcdock.local.part import Part
 from arcdock.local.ports import HOST, Ports
-from tests.deployment.manifests import ROOT
+from tests.deployment.manifests import EVERYTHING, ROOT, charted
+from tests.deployment.podman import PlayedPod, Podman
+from tests.deployment.sites import RDI, SERVICES, crate, prepared, synced
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.timeout(900)
 _CA_BUNDLE = "etc/ssl/certs/ca-certificates.crt"
@@ -34,8 +37,8 @@ class Buildah:
     """Keeps all that it makes in one folder."""
 
     def __init__(self, folder):
-        self.command = ["buildah", "--storage-driver", "vfs"]
-        self.command += ["--root", folder / "storage", "--runroot", folder / "run"]
+        self.storage = ["--storage-driver", "vfs", "--root", folder / "storage"]
+        self.command = ["buildah", *self.storage, "--runroot", folder / "run"]
 
     def __call__(self, *words):
         return subprocess.check_output([*self.command, *words], text=True)
@@ -65,7 +68,7 @@ def buildah(tmp_path_factory):
     """With the container "arcdock", made from the image."""
     if os.geteuid():
         pytest.skip("building the image needs root")
-    for program in ("buildah", "debootstrap"):
+    for program in ("buildah", "debootstrap", "catatonit", "netavark"):
         _or_skip(f"{program} cannot be installed", ROOT / "scripts/apt-install.sh", program)
     folder = tmp_path_factory.mktemp("image")
     buildah = Buildah(folder)
@@ -105,3 +108,37 @@ def test_a_service_starts_and_keeps_its_index(buildah, couchdb, user, tmp_path):
             service.wait_until(lambda: any(work.glob(f"{store.couchdb_prefix}*.sqlite")))
         finally:
             service.stop()
+
+
+def test_the_charts_pods_carry_an_upload_to_git(buildah, tmp_path):
+    """The three services run in the image. The stores and Envoy are this machine's programs."""
+    values = EVERYTHING | {"image": {"repository": "localhost/arcdock", "tag": "latest"}}
+    values |= {"ingest": {}, "oidc": {}, "catalog": {}, "sources": [], "privateCa": "private-ca"}
+    manifests, private_ca = charted(values), {}
+    manifests.append({"kind": "ConfigMap", "metadata": {"name": "private-ca"}, "data": private_ca})
+    with (
+        prepared(tmp_path, manifests) as site,
+        contextlib.closing(Podman(buildah.storage)) as podman,
+    ):
+        _or_skip("podman cannot run a container here", *podman.trial("localhost/base"))
+        private_ca["ca.crt"] = site.gitlab.ca_file.read_text()
+        site.settings["ARCDOCK_GITLAB_CA_FILE"] = "/etc/arcdock/private-ca/ca.crt"
+        site.pods |= {pod.name: PlayedPod(pod, podman) for pod in site.of(*SERVICES)}
+        site.start()
+
+        with site.client() as api:
+            reply = api.post("/v3/arcs", json={"rdi": RDI, "arc": crate("wheat")})
+            arc_id = reply.raise_for_status().json()["arc_id"]
+            commit = synced(api, arc_id)["commit"]
+            wait_until(lambda: arc_id in api.get("/v3/arcs?q=wheat").text, every=0.5)
+            assert api.get("/ui/").is_success
+
+        git = ["git", "--git-dir", site.gitlab.repository_of(arc_id)]
+        assert b"isa.investigation.xlsx" in subprocess.check_output([*git, "ls-tree", commit])
+        for pod in site.of(*SERVICES):
+            assert pod.shell("id -u").stdout == "65532\n"
+            assert "Read-only file system" in pod.shell("touch /opt/arcdock/x").stderr
+            assert re.search(
+                r"CapBnd:\s0+\n.*Seccomp:\s2", pod.shell("cat /proc/1/status").stdout, re.S
+            )
+        assert any(site["ingest-0"].path.glob("data/*.sqlite"))
