@@ -93,7 +93,8 @@ def test_replies_conform(api, scene, route, tmp_path):
     body = {"body": upload, "media_type": media_type} if media_type else {}
     if media_type == FILE:
         body["body"] = json.dumps(crate("d")).encode()
-    query = dict.fromkeys(set(route.declared.required) & set(route.query_parameters), "On request")
+    required = set(route.declared.required) & set(route.query_parameters)
+    query = {name: scene.rdi if name == "rdi" else "On request" for name in required}
     sound = operation.Case(path_parameters=known, query=query, **body)
     assert sound.call_and_validate(checks=CHECKS).status_code in (200, 204)
     if not (body or route.path_parameters or route.query_parameters):
