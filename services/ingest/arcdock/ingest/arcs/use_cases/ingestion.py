@@ -175,6 +175,8 @@ class Ingestion:
         if own and own.content_hash == content.fingerprint.hash:
             return None
         evidence = (await self._apply(evidence_in, content.utf8)).beside(source)
+        if self.erased.arc_of(rdi, content.identifier, evidence):
+            await self.erased.catch_up()  # Another replica may just have allowed that ARC.
         if not (arc_id := self.erased.arc_of(rdi, content.identifier, evidence)):
             return None
         text = f"This dataset was erased. It is refused until an operator allows the ARC {arc_id}"
