@@ -887,8 +887,23 @@ class RdiStatus(_message.Message):
     LAST_HARVEST_FIELD_NUMBER: _builtins.int
     HELD_HARVEST_FIELD_NUMBER: _builtins.int
     FAILED_SYNCS_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    PUBLIC_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
+    title: _builtins.str
+    """Its title in the RDIs file. Empty if it has none, like the next two."""
+    description: _builtins.str
+    """Its description."""
+    url: _builtins.str
+    """Its website."""
+    public: _builtins.bool
+    """Anyone may read its datasets, under /public."""
+    retired: _builtins.bool
+    """It takes no upload, and is neither pulled nor published."""
     @_builtins.property
     def arcs(self) -> _arc_pb2.ArcCounts:
         """Its ARCs."""
@@ -913,10 +928,15 @@ class RdiStatus(_message.Message):
         last_harvest: Global___Harvest | None = ...,
         held_harvest: Global___Harvest | None = ...,
         failed_syncs: _abc.Iterable[Global___HarvestFailures] | None = ...,
+        title: _builtins.str = ...,
+        description: _builtins.str = ...,
+        url: _builtins.str = ...,
+        public: _builtins.bool = ...,
+        retired: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "held_harvest", b"held_harvest", "last_harvest", b"last_harvest"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "failed_syncs", b"failed_syncs", "held_harvest", b"held_harvest", "last_harvest", b"last_harvest", "rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arcs", b"arcs", "description", b"description", "failed_syncs", b"failed_syncs", "held_harvest", b"held_harvest", "last_harvest", b"last_harvest", "public", b"public", "rdi", b"rdi", "retired", b"retired", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 import grpc
 
 from arcdock.harvest.attention import gauges
 from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
-from arcdock.harvest.attention.model.item import Noted, merged
+from arcdock.harvest.attention.model import wording
+from arcdock.harvest.attention.model.item import Item, Noted, merged
 from arcdock.harvest.attention.ports import Recipient
 from arcdock.harvest.attention.rpc import AttentionRpc
 from arcdock.harvest.attention.use_cases.finding import Finding
@@ -18,6 +20,7 @@ from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.pull.main import PullFeature
 from arcdock.harvest.settings import AttentionSettings, HarvestSettings
+from arcdock.settings.files import WatchedList
 from arcdock.settings.shared import PREFIX
 from arcdock.store.documents import Schema
 from arcdock.wiring.service import Service
@@ -44,17 +47,25 @@ class AttentionFeature:
             harvests.activity,
             GrpcFaults(ingest),
             pull.timetable.on_schedule,
+            service.rdis,
             clock,
             harvest_stalled_after=timedelta(minutes=settings.harvest_stalled_minutes),
             sync_stalled_after=timedelta(minutes=settings.sync_stalled_minutes),
         )
+        files = [file for file in (settings.watched_rdis, pull.sources.file) if file]
+        self.finding.finders.append(partial(_invalid_settings, files))
         listing = Listing(
             harvests.reading, self.finding, harvests.ending, notes, harvests.actions, clock
         )
         notifying = Notifying(listing, notes, list(recipients_of(settings)), clock)
         jobs.every(settings.notify_seconds, "notifications", notifying.run)
-        service.servicers.append(AttentionRpc(listing))
+        service.servicers.append(AttentionRpc(listing, service.rdis))
         service.measures.append(partial(gauges.measure, listing))
+
+
+async def _invalid_settings(files: list[WatchedList[Any]], _: frozenset[str]) -> list[Item]:
+    faults = [fault for file in files if (fault := file.fault())]
+    return [wording.settings_invalid(faults)] if faults else []
 
 
 def recipients_of(settings: AttentionSettings) -> Iterator[Recipient]:

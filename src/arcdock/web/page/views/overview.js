@@ -77,9 +77,9 @@ const rdiTable = (rdis) =>
   table(rdis, ({ rdi }) => rdi, [
     [
       "RDI",
-      ({ rdi, arcs }) => [
-        h("a.name", { href: to("rdis", rdi) }, rdi),
-        h("span.sub", count(arcs.active, "active ARC")),
+      ({ rdi, title, retired, arcs }) => [
+        h("a.name", { href: to("rdis", rdi) }, title || rdi),
+        h("span.sub", title && `${rdi}, `, retired && "retired, ", count(arcs.active, "active ARC")),
       ],
     ],
     ["In git", ({ arcs }) => inGit(arcs), "gauge"],

@@ -32,11 +32,14 @@ export async function rdiView({ id: rdi, query }) {
     h("a.button", { href: to("check", "", { rdi }) }, "Check a crate"),
     h("a.button", { href: to("arcs", "", { rdi }) }, "Search its ARCs"),
   ];
+  const { title, description, url, retired } = own[0] ?? {};
+  const badges = [title && h("code", rdi), retired && badge("RETIRED")];
+  const lede = (description || url) && [description, " ", webLink(url)];
   return {
-    title: rdi,
+    title: title || rdi,
     refresh: pace(own.some(isBusy) || sources.some(isPulling) || completeness.rdis?.[0]?.unread > 0),
     content: [
-      heading(rdi, { trail: [["Overview", "#/"]], actions }),
+      heading(title || rdi, { trail: [["Overview", "#/"]], badges, lede, actions }),
       arcTiles(own, rdi),
       notices.length > 0 && card("Needs attention", null, notices),
       harvests.length

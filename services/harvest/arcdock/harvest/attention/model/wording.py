@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from arcdock.contracts.causes import explained
 from arcdock.contracts.history import Loss
 from arcdock.contracts.sync_faults import CAUSES_TRACKED, FailedSync, SyncFaults
-from arcdock.harvest.attention.model.item import Item, Kind
+from arcdock.harvest.attention.model.item import INSTALLATION, Item, Kind
 from arcdock.harvest.harvests.model.harvest import (
     Harvest,
     HarvestStatus,
@@ -20,6 +20,18 @@ from arcdock.kernel.words import counted
 _LOSSES_NAMED = 3
 _NAME_LENGTH = 120
 _REASON_LENGTH = 300
+
+
+def settings_invalid(faults: Sequence[str]) -> Item:
+    return Item(
+        Kind.SETTINGS_INVALID,
+        INSTALLATION,
+        None,
+        " ".join(f"{fault.rstrip('.')}." for fault in faults),
+        "Mend the file. Until then its last good version stays in force, but no service that "
+        "reads it can start.",
+        subjects=faults,
+    )
 
 
 def removals_held(harvest: Harvest, removals: Removals) -> Item:

@@ -20,6 +20,7 @@ from arcdock.harvest.harvests.use_cases.activity import Activity
 from arcdock.harvest.harvests.use_cases.reading import RdiStatus
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
+from arcdock.kernel.rdis import KnownRdis
 
 _STARTS_CONSIDERED = 200
 
@@ -37,6 +38,7 @@ class Finding:
     _faults: Faults
     # The pulled RDIs that are paused, or keep to their schedule.
     _on_schedule: Callable[[], Awaitable[set[str]]]
+    _rdis: KnownRdis
     _clock: Clock
     harvest_stalled_after: timedelta
     sync_stalled_after: timedelta
@@ -57,9 +59,13 @@ class Finding:
         items = chain(*found, map(_held, statuses), *map(self._of_syncs, faults.values()))
         order = list(Kind).index
         return sorted(
-            (item for item in items if item and caller.owns(item.rdi)),
+            (item for item in items if item and caller.owns(item.rdi) and self._matters(item)),
             key=lambda item: (order(item.kind), item.rdi, item.id),
         )
+
+    def _matters(self, item: Item) -> bool:
+        """A retired RDI needs no attention, but an erasure was promised to someone."""
+        return item.kind is Kind.ERASURE_STALLED or not self._rdis.get(item.rdi).retired
 
     async def rejections(self, rdi: str) -> list[Rejection]:
         """The latest rejection of each crate that has not been accepted since, newest first.
