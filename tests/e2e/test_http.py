@@ -180,3 +180,11 @@ def test_one_bad_line_spoils_no_other(client, rdi):
     assert {row["error"]["error_type"] for row in rejected} == {"duplicate", "submission_failed"}
     [pulled] = rows(client, "/v3/arcs", rdi=rdi, q="B")
     assert pulled["source"]["url"] == "https://data.example/b"
+
+
+def test_a_count_may_be_sent_as_text_as_at_the_peer(client, rdi):
+    opened = client.post("/v3/harvests", json={"rdi": rdi, "expected_datasets": "3"})
+    assert opened.json()["statistics"]["expected_datasets"] == 3
+    for wrong in ("three", "9" * 5000, True, -1):
+        body = {"rdi": rdi, "expected_datasets": wrong}
+        assert client.post("/v3/harvests", json=body).status_code == 422

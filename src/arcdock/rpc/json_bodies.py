@@ -14,8 +14,15 @@ from arcdock.rpc.bodies import JSON, Incoming
 from arcdock.rpc.messages import from_json
 from arcdock.rpc.operations import Route
 
-# JSON does not tell 3.0 from 3.
-_WHOLE = BeforeValidator(lambda n: int(n) if isinstance(n, float) and n.is_integer() else n)
+
+def _whole(value: object) -> object:
+    """JSON does not tell 3.0 from 3, and the peer's clients may send "3", which it takes."""
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+_WHOLE = BeforeValidator(_whole)
 _SCALARS: dict[int, Any] = {
     FieldDescriptor.TYPE_STRING: str,
     FieldDescriptor.TYPE_BOOL: bool,
