@@ -40,6 +40,8 @@ class Comments:
         return properties
 
     def given(self, owner: Node) -> list[Comment]:
+        if "comment" not in owner and "disambiguatingDescription" not in owner:
+            return []
         reader, comments = self._reader, []
         for entity in reader.linked(owner, "comment"):
             name, text = reader.text(entity, "name"), reader.text(entity, "text", "value")

@@ -29,6 +29,16 @@ def joining_safely(join: Join) -> Join:
     return joined
 
 
+def joined_terms(separator: str, terms: Any) -> dict[str, str]:
+    """As arctrl's function for a contact's roles and the like, which is slow and called often."""
+    held = list(terms)
+    return {
+        "TermNameAgg": _mended([one.Name for one in held]),
+        "TermAccessionNumberAgg": _mended([one.TermAccessionNumber for one in held]),
+        "TermSourceREFAgg": _mended([one.TermSourceREF for one in held]),
+    }
+
+
 def _mended(items: list[str]) -> str:
     if not any(items):
         return ""

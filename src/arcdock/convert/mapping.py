@@ -4,6 +4,7 @@ from typing import Any
 
 from arcdock.convert import isa, names
 from arcdock.convert.adjustments import Adjustments, quoted
+from arcdock.convert.layout import FOLDERS
 from arcdock.convert.lists import MendedList
 from arcdock.convert.parts import Part
 from arcdock.convert.private_arctrl import module
@@ -14,6 +15,13 @@ _CONTRACTS = {kind: module(f"Contract.arc_{kind.lower()}") for kind in isa.PARTS
 _datamaps = module("Contract.datamap")
 _CONTACT_LABELS = tuple(module("Spreadsheet.Metadata.contacts").labels)
 _PUBLICATION_LABELS = tuple(module("Spreadsheet.Metadata.publication").labels)
+# The empty files that arctrl gives a part. It takes longer to list them than to lay out a sheet.
+_PLACEHOLDERS = {
+    "Study": ("README.md", "protocols/.gitkeep", "resources/.gitkeep"),
+    "Assay": ("README.md", "protocols/.gitkeep", "dataset/.gitkeep"),
+    "Workflow": ("README.md",),
+    "Run": ("README.md",),
+}
 # arctrl keeps rows and comments in one table, so no comment may be named like a row.
 _LABELS = {
     "Investigation": module(
@@ -33,7 +41,8 @@ def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
             raise ValueError(f"The table {quoted(table.Name)} needs over {MAX_COLUMNS:,} columns.")
     sheet_names = _settle_sheet_names(part, adjustments)
     _settle_comment_names(part, adjustments)
-    files = {}
+    folder = f"{FOLDERS.get(part.kind)}/{model.Identifier}"
+    files = {f"{folder}/{path}": b"" for path in _PLACEHOLDERS.get(part.kind, ())}
     for contract in _contracts(part.kind, model):
         sheets: list[Sheet] = contract.dto.item if contract.dto else []
         if not contract.path.endswith("datamap.xlsx"):
@@ -50,7 +59,7 @@ def _contracts(kind: str, model: Any) -> list[Any]:
     name = f"ARCtrl_Arc{kind}__Arc{kind}_ToCreateContract"
     if kind == "Investigation":
         return [getattr(_CONTRACTS[kind], name)(model)]
-    contracts = list(getattr(_CONTRACTS[kind], name + "_6FCE9E49")(model, True))
+    contracts = list(getattr(_CONTRACTS[kind], name + "_6FCE9E49")(model, False))
     if model.Datamap is not None:
         create = getattr(_datamaps, f"ARCtrl_Datamap__Datamap_ToCreateContractFor{kind}_Z721C83C5")
         contracts.append(create(model.Datamap, model.Identifier))

@@ -21,9 +21,13 @@ def label_of(entity: Node) -> str:
     return id_of(entity) or next(names, "an entity without an id")
 
 
+def is_iri(id: str) -> bool:
+    """Whether an id means something outside the crate."""
+    return ":" in id and _IRI.match(id) is not None
+
+
 def iri_of(entity: Node) -> str:
-    """Its id, if that means something outside the crate."""
-    return key if _IRI.match(key := id_of(entity)) else ""
+    return key if is_iri(key := id_of(entity)) else ""
 
 
 def in_order(key: str, values: list[Any]) -> list[Any]:
@@ -65,7 +69,7 @@ class Reader:
     def take_types(self, entity: Node, *known: str) -> set[str]:
         """The additional types. The known ones count as read."""
         kinds: set[str] = set()
-        for value in unwrapped(entity.get("additionalType")):
+        for value in unwrapped(entity["additionalType"]) if "additionalType" in entity else ():
             kinds |= (found := self.types({"@type": value}))
             if found.intersection(known):
                 self.take(entity, "additionalType", value)
@@ -96,7 +100,7 @@ class Reader:
     def parsed(self, entity: Node, key: str, parse: Callable[[str], str | None]) -> str:
         """The first text or link that parses. Other spellings of the same count as read too."""
         first = ""
-        for value in unwrapped(entity.get(key)):
+        for value in unwrapped(entity[key]) if key in entity else ():
             found = parse(id_of(value) if type(value) is dict else literal(value).strip())
             if found and found == (first := first or found):
                 self._follow(entity, key, value, self.target(value) if type(value) is dict else {})
@@ -110,10 +114,11 @@ class Reader:
     def target(self, reference: Node) -> Node:
         """A reference to something that the crate does not describe stands for itself."""
         key = reference.get("@id")
-        known = self.entities.get(key) if type(key) is str else None
-        found = known or self.graph.find(reference) or reference
-        # Datasets that were given the same id here are one.
-        return known or self.entities.get(id_of(found), found)
+        if type(key) is str and (known := self.entities.get(key)):
+            return known
+        found = self.graph.find(reference) or reference
+        # Datasets with no id that are alike were given one id, and are one dataset.
+        return self.entities.get(id_of(found), found)
 
     def linked(
         self,
@@ -131,7 +136,7 @@ class Reader:
         for value in in_order(key, unwrapped(entity.get(key))):
             if type(value) is dict:
                 target = self.target(value)
-                if self.is_lost(value) and not keep_lost:
+                if target is value and not keep_lost and self.is_lost(value):
                     continue
             elif (text := literal(value)).strip():
                 target = {"name": text}

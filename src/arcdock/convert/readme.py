@@ -13,12 +13,13 @@ from arcdock.dataset.summary import public_contacts
 
 _URL = r"""https?://[^\s<>"\\`]*[\w/=]"""
 _SPECIAL = re.compile(
-    rf"({_URL})"
+    # The lookahead only saves time.
+    rf"(?=[^\sa-gi-zA-Z0-9])(?:({_URL})"
     r"|([<>]|&(?=#?\w+;))"
     # CommonMark's own signs. An underscore between letters is none.
     r"|[\\`*\[\]|~#{}]|_(?![^\W_])|(?<![^\W_])_"
     # GitLab makes mentions, references, formulas and emoji of these.
-    r"""|[@$]|[!%&^](?=[\w"])|:(?=[\w+-]+:)"""
+    r"""|[@$]|[!%&^](?=[\w"])|:(?=[\w+-]+:))"""
 )
 # At the start of a line these make a list, a rule, a heading's underline or a directive.
 _LINE_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=[-+=:;])")

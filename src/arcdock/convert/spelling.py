@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
-from arcdock.convert.reading import Reader, in_order, iri_of
+from arcdock.convert.reading import Reader, in_order, is_iri
 from arcdock.crate.graph import Graph, id_of, is_local, literal, unwrapped
 from arcdock.crate.payload import Node
 from arcdock.dataset.readable import Speller, Value, as_text, embedded_json
@@ -18,6 +18,8 @@ _STRUCTURE = frozenset(
 # These tell which column a value would be in, which is no part of the value.
 _OF_COLUMNS = frozenset({"additionalType", "columnIndex"})
 _COLUMN = re.compile("(Characteristic|Factor|Parameter)Value|[0-9]{1,4}")
+# An entity of these types that has a place is a whole workbook or row.
+_OWN_SHEET = ("dataset", "labprocess")
 _VALUE_COST = 10
 _MENTION_LENGTH = 200
 
@@ -46,20 +48,28 @@ class CrateSpeller(Speller):
             return [text] if (text := held.strip()) else []
         return self.resolved(node, key, unwrapped(held))
 
+    def only_text(self, node: Node, key: str, text: str) -> str:
+        self.told[id(node)] = node
+        self.allowance -= _VALUE_COST + len(text)
+        if key in _OF_COLUMNS and "value" in node and _COLUMN.fullmatch(text):
+            return ""
+        return self.wording(text) if (text := text.strip()).startswith(("{", "[")) else text
+
     def resolved(self, node: Node, key: str, values: list[Any]) -> list[Value]:
         """Some of a property's values, as texts and entities. A broken reference is reported."""
         reader = self._reader
         found: list[Value] = []
-        for value in self.content(key, in_order(key, values)):
-            self.allowance -= _VALUE_COST
+        is_structure = key in _STRUCTURE
+        for value in in_order(key, values):
             if type(value) is not dict:
                 if text := literal(value).strip():
                     self.allowance -= len(text)
                     found.append(text)
-            elif reader.is_lost(value):
+            elif (target := reader.target(value)) is value and reader.is_lost(value):
                 reader.report_lost(node, key, value)
-            else:
-                found.append(reader.target(value))
+            elif not (is_structure and self._has_place(target)):
+                found.append(target)
+        self.allowance -= _VALUE_COST * len(found)
         return found
 
     def content(self, key: str, values: list[Any]) -> list[Any]:
@@ -83,8 +93,8 @@ class CrateSpeller(Speller):
         key = id_of(node)
         if is_local(key) or not key:
             return "id", ""
-        if iri := iri_of(node):
-            return "id", iri
+        if is_iri(key):
+            return "id", key
         is_file = len(node) == 1 or not self._reader.types(node).isdisjoint(("file", "dataset"))
         return "path", unquote(key) if is_file else ""
 
@@ -96,8 +106,7 @@ class CrateSpeller(Speller):
                     "entity that they would spell out."
                 )
             return True
-        types = self._reader.types(node)
-        return ("dataset" in types or "labprocess" in types) and self._has_place(node)
+        return self._has_place(node) and not self._reader.types(node).isdisjoint(_OWN_SHEET)
 
     def mention(self, node: Node) -> str:
         return (self.name(node) or self.link(node)[1])[:_MENTION_LENGTH]

@@ -70,8 +70,9 @@ def has_role(contact: Contact, name: str) -> bool:
 def _by_property(contact: Contact, key: str) -> Contact:
     part, own = _PROPERTIES[key]
     parts = tuple(dict.fromkeys((part, *contact.parts)))
-    names = dict.fromkeys([own, *(_ROLES[one] for one in parts)])
-    implied = tuple(DefinedTerm(name) for name in names if not has_role(contact, name))
+    named = [role.name.lower() for role in contact.roles]
+    names = dict.fromkeys([own, *map(_ROLES.__getitem__, parts)])
+    implied = tuple([DefinedTerm(name) for name in names if name not in named])
     roles = implied + contact.roles if part is Part.CREATOR else contact.roles + implied
     return replace(contact, parts=parts, roles=tuple(dict.fromkeys(roles)))
 

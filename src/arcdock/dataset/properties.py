@@ -46,6 +46,8 @@ class Properties:
     def __init__(self, reading: Reading, node: Node) -> None:
         self.reading = reading
         self.node = node
+        # A node lacks most of what is asked for, so the methods look here first.
+        self._keys = node.keys()
         self._left: dict[str, list[Value]] = {}
         self._languages: dict[tuple[str, str], str] = {}
         self._kept: list[Detail] = []
@@ -66,7 +68,7 @@ class Properties:
         return values
 
     def peek_texts(self, *keys: str) -> list[str]:
-        return self._texts(self.peek(*keys))
+        return [] if self._keys.isdisjoint(keys) else self._texts(self.peek(*keys))
 
     def take(self, *keys: str) -> list[Value]:
         if values := self.peek(*keys):
@@ -74,7 +76,7 @@ class Properties:
         return values
 
     def take_texts(self, *keys: str) -> list[str]:
-        return self._texts(self.take(*keys))
+        return [] if self._keys.isdisjoint(keys) else self._texts(self.take(*keys))
 
     def take_each[T](self, key: str, read: Callable[[Value], list[T]]) -> list[T]:
         """What `read` makes of each value. Those of which it makes nothing are left."""
@@ -88,6 +90,8 @@ class Properties:
         self, key: str, read: Callable[[Self], T | None], most: int | None = None
     ) -> list[T]:
         """As `take_each`, for things without details: a value that says more is kept as text."""
+        if key not in self._keys:
+            return []
         found: list[T] = []
         texts: set[str] = set()
 
@@ -105,9 +109,14 @@ class Properties:
 
     def take_text(self, *keys: str, parse: Parse = str) -> str | None:
         """The first text that `parse` accepts, which is taken wherever it is repeated."""
-        for text in self.peek_texts(*keys):
+        if self._keys.isdisjoint(keys):
+            return None
+        for text in self._texts(values := self.peek(*keys)):
             if parsed := parse(text):
-                self.drop(*keys, said=text.__eq__)
+                if len(values) == 1:
+                    self._left.update((key, []) for key in keys)
+                else:
+                    self.drop(*keys, said=text.__eq__)
                 return parsed
         return None
 
@@ -146,7 +155,9 @@ class Properties:
                 found = None if node.rest() else found
             return [OwnComment(*found)] if found and is_wanted(Detail(*found)) else []
 
-        return [one for key in _COMMENTS for one in self.take_each(key, comment)]
+        return [
+            one for key in _COMMENTS if key in self._keys for one in self.take_each(key, comment)
+        ]
 
     def drop(self, *keys: str, said: Callable[[str], bool]) -> None:
         """Takes the values that are said elsewhere."""
@@ -161,7 +172,8 @@ class Properties:
         """What was kept, and then all that nobody took."""
         if not self.reading.keeps_rest:
             return ()
-        left = [one for key in sorted(self.node.keys() - _NO_PROPERTIES) for one in self._rest(key)]
+        keys = sorted(self._keys - _NO_PROPERTIES)
+        left = [one for key in keys if self._values(key) for one in self._rest(key)]
         return tuple(dict.fromkeys([*self._kept, *left]))
 
     def as_text(self, value: Value) -> str:
@@ -215,8 +227,10 @@ class Properties:
     def _read(self, key: str) -> list[Value]:
         if key == "@id":
             return [link] if (link := id_of(self.node)) and not is_local(link) else []
-        tags = _other_languages(self.node[key])
         values = self.reading.speller.values(self.node, key)
+        if type(held := self.node[key]) is str:
+            return [text] if values and (text := self._cleaned(key, held.strip())) else []
+        tags = _other_languages(held) if str in map(type, values) else {}
         if tags:
             values.sort(key=lambda one: tags.get(one, "") if isinstance(one, str) else "")
         cleaned: list[Value] = []
@@ -245,7 +259,7 @@ class Properties:
 
 def _other_languages(held: Any) -> dict[str, str]:
     """By text, for the languages other than English, if a property has several."""
-    tags = languages(held) if type(held) is not str else {}
+    tags = languages(held)
     if len(set(tags.values())) == 1 and len(tags) == len(unwrapped(held)):
         return {}
     english = ("en", "eng")

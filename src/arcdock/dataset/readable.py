@@ -9,17 +9,18 @@ from arcdock.crate.graph import Graph, id_of, is_local, values_of
 from arcdock.crate.nodes import Node
 from arcdock.dataset.identifiers import is_url
 from arcdock.dataset.text import links_in, plain
-from arcdock.dataset.wording import caption, described
+from arcdock.dataset.wording import caption, described, with_facts
 
 type Value = str | Node
+# The nodes that a text has spelled out, by identity.
+type _Written = dict[int, Node | None]
 
 _ADDRESS = (
     *("streetAddress", "postOfficeBoxNumber", "postalCode"),
     *("addressLocality", "addressRegion", "addressCountry"),
 )
-# The first of these that a node has leads its text, with the separator of its parts.
+# Without a name, the first of these that a node has leads its text. Each has its separator.
 _HEADINGS = (
-    (("name",), ""),
     (("headline",), ""),
     (("givenName", "familyName"), " "),
     (_ADDRESS, ", "),
@@ -76,6 +77,10 @@ class Speller:
     def values(self, node: Node, key: str) -> list[Value]:
         return self._graph.values(node, key)
 
+    def only_text(self, node: Node, key: str, text: str) -> str:
+        """The wording of a property that holds one plain text, as most do."""
+        return "".join(map(self.wording, map(str, self.values(node, key))))
+
     def wording(self, text: str) -> str:
         if (embedded := embedded_json(text)) is not None:
             return ", ".join(map(self.text, values_of(embedded)))
@@ -97,33 +102,40 @@ class Speller:
     def mention(self, node: Node) -> str:
         return _spelled_out({"name": plain(self._graph.text(node, "name") or "")}, *self.link(node))
 
-    def _node(self, node: Node, written: dict[int, Node | None], depth: int) -> str:
+    def _node(self, node: Node, written: _Written, depth: int) -> str:
         if id(node) in written or depth > _DEEPEST or self.is_only_mentioned(node, depth):
             return self.mention(node)
         written[id(node)] = node  # It is held, so that no other node gets its identity.
         said = {}
         for key in sorted(node.keys() - self.silent):
-            texts = [
-                self.wording(one) if isinstance(one, str) else self._node(one, written, depth + 1)
-                for one in self.values(node, key)
-            ]
-            if text := ", ".join(self.arranged(node, key, texts)):
+            if type(held := node[key]) is str:
+                text = self.only_text(node, key, held)
+            else:
+                text = ", ".join(self.arranged(node, key, self._texts(node, key, written, depth)))
+            if text:
                 said[key] = text
         return _spelled_out(said, *self.link(node))
+
+    def _texts(self, node: Node, key: str, written: _Written, depth: int) -> list[str]:
+        return [
+            self.wording(one) if isinstance(one, str) else self._node(one, written, depth + 1)
+            for one in self.values(node, key)
+        ]
 
 
 def _spelled_out(said: dict[str, str], link_name: str, link: str) -> str:
     heading = _heading(said) or said.pop("url", "") or link
+    facts = [f"{label_of(key)}: {text}" for key, text in said.items()]
     if link and link != heading and link not in said.values():
-        said = {link_name: link} | said
-    return described(heading, [(label_of(key), [text]) for key, text in said.items()])
+        facts.insert(0, f"{label_of(link_name)}: {link}")
+    return with_facts(heading, facts)
 
 
 def _heading(said: dict[str, str]) -> str:
     """Takes its parts out of `said`."""
-    heading = ""
-    for keys, separator in _HEADINGS:
-        if heading := separator.join(said.pop(key) for key in keys if key in said):
+    heading = said.pop("name", "")
+    for keys, separator in () if heading else _HEADINGS:
+        if heading := separator.join([said.pop(key) for key in keys if key in said]):
             break
     if not heading and not is_url(said.get("propertyID", "")):
         heading = said.pop("propertyID", "")

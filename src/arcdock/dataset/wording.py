@@ -37,7 +37,9 @@ def unpacked_comment(text: str) -> tuple[str, str] | None:
 def languages(held: Any) -> dict[str, str]:
     """The language of each text in a property that names one."""
     if type(held) is list:
-        return {text: tag for item in held for text, tag in languages(item).items()}
+        # Most long lists hold references alone, each of which has one key.
+        tagged = (one for one in held if type(one) is not dict or len(one) > 1 or "@id" not in one)
+        return {text: tag for item in tagged for text, tag in languages(item).items()}
     if type(held) is not dict:
         return {}
     text, tag = held.get("@value"), held.get("@language")
@@ -48,7 +50,11 @@ def languages(held: Any) -> dict[str, str]:
 
 def described(label: str, facts: list[tuple[str, list[str]]]) -> str:
     """As in "Soil Institute (URL: https://example.org; Keywords: soil, water)"."""
-    said = "; ".join(f"{name}: {', '.join(texts)}" for name, texts in facts)
+    return with_facts(label, [f"{name}: {', '.join(texts)}" for name, texts in facts])
+
+
+def with_facts(label: str, facts: list[str]) -> str:
+    said = "; ".join(facts)
     if not (label and said):
         return label or (f"({said})" if len(facts) > 1 else said)
     return f"{label} ({said})"

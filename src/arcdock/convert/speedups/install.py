@@ -9,13 +9,15 @@ from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
-from arcdock.convert.lists import joining_safely
+from arcdock.convert.isa import as_list
+from arcdock.convert.lists import joined_terms, joining_safely
 from arcdock.convert.private_arctrl import loaded_modules, module
 from arcdock.convert.speedups import runtime
 from arcdock.convert.tables import Table
 from arcdock.convert.xlsx import Row, Sheet
 
 _VERSION = "3.2.3"
+_investigations = module("Spreadsheet.arc_investigation")
 _datamap_columns = module("Spreadsheet.DatamapTable.datamap_column")
 
 
@@ -43,13 +45,50 @@ def _once_per_study(to_rows: runtime.Function) -> runtime.Function:
     return rows
 
 
+def _once_if_empty(to_rows: runtime.Function) -> runtime.Function:
+    """Most sections of a metadata sheet list nothing, and so are always the same labels."""
+    known: dict[tuple[Any, ...], Any] = {}
+
+    def rows(*arguments: Any) -> Any:
+        *prefix, listed = arguments
+        if listed.tail_ is not None:
+            return to_rows(*arguments)
+        if (key := tuple(prefix)) not in known:
+            known[key] = list(runtime.items(to_rows(*arguments)))
+        return known[key]
+
+    return rows
+
+
+def _investigation_rows(investigation: Any) -> list[Row]:
+    """arctrl's own walks all rows once more, for remarks that no crate gives."""
+    own, items = _investigations, runtime.items
+    rows = [{0: "ONTOLOGY SOURCE REFERENCE"}, *items(own.to_rows(as_list([])))]
+    rows.append({0: "INVESTIGATION"})
+    rows += items(own.ArcInvestigation_InvestigationInfo_toRows_Z720BD3FF(investigation))
+    rows.append({0: "INVESTIGATION PUBLICATIONS"})
+    rows += items(own.to_rows_1("Investigation Publication", as_list(investigation.Publications)))
+    rows.append({0: "INVESTIGATION CONTACTS"})
+    rows += items(own.to_rows_2("Investigation Person", as_list(investigation.Contacts)))
+    for name in investigation.RegisteredStudyIdentifiers:
+        rows += [{0: "STUDY"}, *items(own.to_rows_3(investigation.TryGetStudy(name), None))]
+    return rows
+
+
 def _datamap_sheet(datamap: Any) -> Sheet:
     columns = map(runtime.items, _datamap_columns.to_fs_columns(datamap.DataContexts))
     rows = [{at: text for at, text in enumerate(row) if text} for row in zip(*columns, strict=True)]
     return Sheet("isa_datamap", rows, "datamapTable")
 
 
-_JOINED = ("Component", "OntologyAnnotation", "ProtocolParameter")
+_JOINED = ("Component", "ProtocolParameter")
+_SECTIONS = (
+    "contacts",
+    "design_descriptors",
+    "factors",
+    "ontology_source_reference",
+    "publication",
+)
 _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
     (
         "Conversion.workflow",
@@ -57,6 +96,7 @@ _WRAPPED: list[tuple[str, list[str], runtime.Function]] = [
         runtime.once_per_word,
     ),
     ("Spreadsheet.Metadata.study", ["to_rows"], _once_per_study),
+    *((f"Spreadsheet.Metadata.{name}", ["to_rows"], _once_if_empty) for name in _SECTIONS),
     ("CWL.dynamic_obj_helpers", ["typed_backing_field_names"], runtime.once_per_class),
     (
         "Spreadsheet.Metadata.conversions",
@@ -76,7 +116,9 @@ _REPLACED: dict[str, dict[str, Any]] = {
     "Spreadsheet.AnnotationTable.arc_table": {
         "to_fs_worksheet": lambda index, table: table.sheet(index)
     },
+    "Spreadsheet.arc_investigation": {"ArcInvestigation_toRows": _investigation_rows},
     "Spreadsheet.DatamapTable.datamap_table": {"to_fs_worksheet": _datamap_sheet},
+    "Spreadsheet.Metadata.conversions": {"OntologyAnnotation_toAggregatedStrings": joined_terms},
     "Spreadsheet.Metadata.sparse_table": {
         "SparseRowModule_fromValues": lambda texts: dict(enumerate(runtime.items(texts))),
         "SparseRowModule_writeToSheet": lambda number, row, sheet: sheet.rows.append(row),
