@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos manifests lock bench faults restores upgrade k8s sign-in page pinned gitea image packages
+.PHONY: install run test lint format protos manifests lock bench faults restores upgrade k8s sign-in page ro-crate pinned gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -64,6 +64,9 @@ upgrade: install
 # CRDS=FOLDER checks the custom resources too: see docs/deployment.md.
 k8s: install
 	$(BIN)/pytest -rs tests/deployment/check_kubernetes.py $(TEST_ARGS)
+
+ro-crate: install
+	$(BIN)/pytest -rs tests/dataset/check_ro_crate.py $(TEST_ARGS)
 
 page: install
 	$(BIN)/pytest -rs tests/web/check_details.py $(TEST_ARGS)

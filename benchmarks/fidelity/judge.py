@@ -132,6 +132,9 @@ def _outcome(field: Field, cells: list[Cell]) -> str:
     words = words_in(field.text)
     key = field.path.partition(".")[2] if field.person else field.path
     row = (_PERSON_ROWS if field.person else _DATASET_ROWS).get(key)
+    # An organisation's whole name is a last name, even where a record gave it a person's parts.
+    if key.endswith("Name") and any(c.text == "Organization" for c in cells):
+        row = _PERSON_ROWS["familyName"]
     if row and not (field.is_one_of_several and key != "description"):
         cells = [cell for cell in cells if cell.label == row]
     phrase = f" {' '.join(words)} "

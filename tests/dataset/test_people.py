@@ -145,7 +145,17 @@ def test_a_body_with_no_type_is_an_organisation(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["Eva Land", "Land, Eva", "Ole Forst", "Anna Kammer", "Min Park", "Fischer, Tilo"]
+    "name",
+    [
+        "Eva Land",
+        "Land, Eva",
+        "Ole Forst",
+        "Anna Kammer",
+        "Min Park",
+        "Fischer, Tilo",
+        "Tu Lin",
+        "Estelle Boden",
+    ],
 )
 def test_a_family_name_that_is_also_a_word_is_a_persons(name):
     [(given, family)] = Mapped(creator=name).people
@@ -186,3 +196,12 @@ def test_the_workbook_and_the_catalog_read_a_sent_crates_person_alike():
         "Mara Lindqvist",
         ["Soil Institute"],
     )
+
+
+@pytest.mark.parametrize(
+    "contact", [{"telephone": "+49 555"}, "desk(at)555.example", "Eva Roth, eva@555.example"]
+)
+def test_a_way_to_reach_someone_is_in_the_workbook_and_is_no_public_name(contact):
+    mapped = Mapped(contactPoint=contact)
+    assert "555" in mapped.text
+    assert "555" not in str(mapped.entry) + mapped.arc.files["README.md"].decode()

@@ -14,7 +14,7 @@ _PROCESS_TYPES = frozenset({"labprocess", "process", "createaction"})
 
 
 class Layout:
-    """Known before anything is read, so that it does not depend on the order of reading."""
+    """It is worked out before any value is read, so the order of reading cannot change it."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader

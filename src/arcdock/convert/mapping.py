@@ -55,7 +55,7 @@ def files_of(part: Part, adjustments: Adjustments) -> dict[str, bytes]:
 
 
 def _contracts(kind: str, model: Any) -> list[Any]:
-    """arctrl's word for the files that it would write."""
+    """The workbooks that arctrl would write, each as what it calls a contract."""
     name = f"ARCtrl_Arc{kind}__Arc{kind}_ToCreateContract"
     if kind == "Investigation":
         return [getattr(_CONTRACTS[kind], name)(model)]

@@ -212,7 +212,7 @@ class Parts:
                     self._reader.adjustments.add(
                         "Nothing links the assay {} to a study; {} lists it.", id_of(assay), name
                     )
-        # arctrl would search its lists for each identifier.
+        # These replace arctrl's look-ups, which would search a whole list for each identifier.
         for study in studies.values():
             assays = [models["Assay", id_of(assay)] for assay in by_study[id(study)]]
             models["Study", id_of(study)].GetRegisteredAssaysOrIdentifier = assays.copy

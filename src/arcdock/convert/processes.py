@@ -34,7 +34,7 @@ type _Placed = list[tuple[int, tuple[Header, Cell]]]
 class _Block(NamedTuple):
     """What a row says of a sample, a protocol or a process. Many rows may share it."""
 
-    # What names it, and has to be in each row.
+    # The cells that name it, which every row must have.
     head: Cells
     rest: _Placed
 

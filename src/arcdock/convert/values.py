@@ -94,7 +94,7 @@ def data_context(reader: Reader, comments: Comments, entity: Node) -> Any:
         explication = _reference(reader, entity, reader.text(entity, "value"))
     else:
         explication = term_with(meaning, reader.parsed(entity, "propertyID", as_accession))
-    # arctrl's mark of a fragment descriptor.
+    # arctrl marks a fragment descriptor with this propertyID, which says nothing of the data.
     reader.parsed(
         entity, "propertyID", lambda code: code if code.endswith("#datamap-table-sheets") else None
     )

@@ -21,7 +21,7 @@ ENDING = b"\n]}\n"
 
 
 class CatalogState(Struct, frozen=True):
-    # Never comes back once it has changed.
+    # It changes with the catalog's content, and never takes an earlier value again.
     version: str
     active: int
     linked: int

@@ -38,7 +38,7 @@ _PARTS = {
     **dict.fromkeys(("funder", "publisher"), None),
 }
 _REACHED_BY = ("middle_name", "email", "telephone", "fax", "address")
-# Keeps the cost linear where thousands have one name.
+# A contact is compared with only this many, so the cost stays linear if thousands have one name.
 _NAMESAKES_TRIED = 50
 
 

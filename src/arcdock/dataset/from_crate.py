@@ -33,9 +33,9 @@ _FILE_TYPES = frozenset({"File", "DataDownload"})
 
 
 def described(utf8: bytes) -> Dataset:
-    """Of a valid crate. Nothing in it follows from what does not count as the crate's content."""
+    """Reads a valid crate. Two crates with the same content give the same description."""
     document = parse_exactly(utf8, may_share_references=True)
-    del utf8  # It may be huge.
+    del utf8  # A huge crate's text need not stay in memory beside its graph.
     crate = RoCratePayload.model_construct(graph=document["@graph"], context=document["@context"])
     nodes = without_made_up_dates(crate)
     allowance = _ALLOWANCE + _ALLOWANCE_PER_BYTE * size_of(nodes)
@@ -111,7 +111,7 @@ def _in_role(dataset: Dataset, role: str) -> tuple[Agent, ...]:
 
 
 def _files(graph: Graph, root: Node) -> Iterator[Node]:
-    """Those of the root, and of its studies and assays."""
+    """The files with an address, among the parts of the root and of its studies and assays."""
     waiting, met = [root], {id(root)}
     while waiting:
         for part in graph.values(waiting.pop(), "hasPart"):

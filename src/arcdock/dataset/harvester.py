@@ -72,9 +72,7 @@ _OF_ROOT: dict[str, tuple[str, Read]] = _OF_TABLES | {
     "access constraints": ("conditionsOfAccess", _as_given),
     "alternate title": ("alternateName", _as_given),
     "conditions of access": ("conditionsOfAccess", _as_given),
-    "contact point": ("maintainer", _as_given),
     "creator organization": ("creator", _organisation),
-    "custodian": ("maintainer", _organisation),
     "distribution": ("distribution", _download),
     "doi": ("doi", _as_given),
     "edition": ("version", _as_given),
@@ -88,7 +86,6 @@ _OF_ROOT: dict[str, tuple[str, Read]] = _OF_TABLES | {
     "license": ("license", _as_given),
     "modified": ("dateModified", _as_given),
     "other identifiers": ("identifier", _listed),
-    "point of contact": ("maintainer", _organisation),
     "publisher": ("publisher", _as_given),
     "source identifier": ("identifier", _as_given),
     "source url": ("mainEntityOfPage", _as_given),
@@ -99,14 +96,21 @@ _OF_ROOT: dict[str, tuple[str, Read]] = _OF_TABLES | {
     "url": ("mainEntityOfPage", _as_given),
     "version": ("version", _as_given),
 }
+# In other crates, such a comment may hold anything, a private telephone number too.
+_OF_HARVESTERS_ROOT: dict[str, tuple[str, Read]] = _OF_ROOT | {
+    "contact point": ("maintainer", _as_given),
+    "custodian": ("maintainer", _organisation),
+    "point of contact": ("maintainer", _organisation),
+}
 
 
 def in_comments(graph: Graph, root: Node) -> dict[str, list[Value]]:
     """By schema.org property, what the root's comments say."""
     found: defaultdict[str, list[Value]] = defaultdict(list)
+    names = _OF_HARVESTERS_ROOT if _is_harvesters(graph) else _OF_ROOT
     # The order of comments is no content of a crate.
     for name, text in sorted(_comments(graph, root)):
-        if known := _OF_ROOT.get(name.lower()):
+        if known := names.get(name.lower()):
             found[known[0]] += known[1](text)
         elif term := _TERM.fullmatch(name):
             found["keywords"].append({"name": text, "url": term[1] if is_url(term[1]) else None})
@@ -151,11 +155,15 @@ def doi_of_own_publication(graph: Graph) -> str | None:
     In any other crate, a publication with the dataset's title is a paper.
     """
     root = graph.by_id[ROOT_ID]
-    if graph.by_id.keys().isdisjoint(_PROTOCOLS) or not (title := graph.text(root, "name")):
+    if not _is_harvesters(graph) or not (title := graph.text(root, "name")):
         return None
     own = (one for one in graph.nodes(root, "citation") if graph.text(one, "headline") == title)
     texts = (text for one in own for text in graph.texts(one, "identifier"))
     return next(filter(None, map(doi_in, texts)), None)
+
+
+def _is_harvesters(graph: Graph) -> bool:
+    return not graph.by_id.keys().isdisjoint(_PROTOCOLS)
 
 
 def _comments(graph: Graph, node: Node) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ _SEMICOLON = re.compile(r"(?:;| \| )(?![^()]{0,200}\))")
 
 
 def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm, ...]]:
-    """All of them, and those that have an IRI or a code. A comma in a list's item is its own."""
+    """All keywords, and those with an IRI or a code. A list's item is not split at commas."""
     is_list = type(dataset.node.get("keywords")) is list
     names, terms, texts = set(), set(), set()
     for value in dataset.take("keywords"):
@@ -35,12 +35,12 @@ def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm
 
 
 def split_keywords(text: str) -> list[str]:
-    """At its semicolons, or else at its commas."""
+    """Splits a text at its semicolons, or at its commas if it has none."""
     return (_SEMICOLON if _SEMICOLON.search(text) else _COMMA).split(text)
 
 
 def split_at_semicolons(text: str) -> list[str]:
-    """Not at those within brackets."""
+    """A semicolon within brackets does not separate."""
     return [part.strip() for part in _SEMICOLON.split(text)]
 
 

@@ -62,6 +62,9 @@ def without_remarks(name: str, is_person: bool) -> tuple[str, list[str]]:
     "Soil Atlas (SA)" has no remark, unless the source says that it is a person.
     """
     if not name.endswith((")", ">", "]")):
+        before, _, last = name.rpartition(" ")
+        if (bare := before.rstrip(" ,:")) and is_address(last):
+            return bare, [last]
         return name, []
     bare = _BRACKETS.sub("", name).strip()
     remarks = [found.strip()[1:-1].strip() for found in _BRACKETS.findall(name)]
@@ -76,8 +79,8 @@ def without_remarks(name: str, is_person: bool) -> tuple[str, list[str]]:
 
 
 def is_address(remark: str) -> bool:
-    """Of e-mail, also where it is disguised."""
-    return email_in(_AT.sub("@", remark)) is not None
+    """Whether it is an e-mail address, also one that is disguised as `name(at)host`."""
+    return email_in(_AT.sub("@", remark) if "at" in remark else remark) is not None
 
 
 def is_employer(remark: str) -> bool:
@@ -85,7 +88,7 @@ def is_employer(remark: str) -> bool:
 
 
 def _split(text: str, separator: re.Pattern[str]) -> list[str]:
-    """Not within brackets."""
+    """Splits at each separator that is not within brackets."""
     masked = _BRACKETS.sub(lambda found: "_" * len(found[0]), text)
     cuts = [0, *(at for found in separator.finditer(masked) for at in found.span()), len(text)]
     parts = (text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True))
@@ -93,7 +96,7 @@ def _split(text: str, separator: re.Pattern[str]) -> list[str]:
 
 
 def _cited_names(text: str) -> list[str]:
-    """None of them, if there is anything else."""
+    """The names in a bibliography's list of authors; none if the text has anything else."""
     names, at = [], 0
     while (name := _CITED_NAME.match(text, at)) and all(name_parts(name[1])):
         names.append(name[1])

@@ -12,19 +12,19 @@ _WORDS = frozenset(
     academy administration agency agricultural agriculture alliance archive archives association
     atlas authority biodiversity board botanic botanical breeding bureau center centre climate
     collaboration collection college commission committee community company consortium contact
-    contributors cooperative corp corporation council crop data database department desk
-    directorate division environment environmental european facility faculty farms federal
-    federation fisheries for forestry foundation fund gardens genebank genetics genome genomics
-    geoscience global government group helpdesk herbarium inc industries infrastructure initiative
+    contributors cooperative corp corporation council crop data database department desk directorate
+    division environment environmental european facility faculty farms federal federation fisheries
+    for forestry forum foundation fund gardens genebank genetics genome genomics geoscience global
+    government group helpdesk herbarium heritage inc industries infrastructure initiative
     international lab labs library limited llc ltd members ministry monitoring municipality museum
-    national nations network observatory of office partners partnership plc portal program
-    programme project repository research resources school science sciences secretariat seeds
-    service services society software soil solutions staff station support survey system systems
-    team technologies technology the trust union unit university weather workgroup world
+    national nations network observatory of office partners partnership plc portal program programme
+    project repository research resources school science sciences secretariat section seeds service
+    services society software soil solutions station support survey system systems team technologies
+    technology the trust union unit university weather workgroup world
 
-    amt boden fh für gbr gmbh hochschule klima labor landwirtschaft mbh saat tu umwelt uni wetter
+    amt bv für gbr gmbh labor mbh repositorium umwelt uni
 
-    agence agencia agenzia centro centrum conseil consejo consiglio département dienst fondation
+    agence agencia agenzia centro centrum conseil consejo consiglio département direction fondation
     fondazione fundación gemeente gobierno kommun kommune météo nacional nationale nazionale
     provincie servicio servizio sociedad società société stichting
     """.split()  # noqa: SIM905
@@ -39,7 +39,7 @@ _STEM = re.compile(
     r"|bundes|landes\B|staats\B|gene? ?bank|e\. ?v\."
 )
 _ENDINGS = (
-    *("amt", "kammer", "dienst", "verein", "forsten", "werke", "stelle", "schule", "archiv"),
+    *("amt", "kammer", "dienst", "verein", "forsten", "werke", "sstelle", "schule", "archiv"),
     *("zucht", "züchtung", "schutz", "kunde", "gruppe", "atlas", "portal", "gemeinde", "kreis"),
     *("ology", "ologie", "ological", "sciences", "science", "staat", "bund"),
 )
@@ -47,8 +47,11 @@ _ENDINGS = (
 _BODY_OF_A_PLACE = re.compile(
     r"(?:(?:hanse|landeshaupt|kreis)?stadt|gemeinde|markt|kreis|land|kanton|bezirk|region|région"
     r"|city|town|county|state|district|province|ville|commune|comune|regione|provincia|ayuntamiento"
-    r"|verein|forst|royal|swiss|british|deutsche[rs]?|\w{4,}ische[rs]?) [\w']{3}"
+    r"|verein|forst|boden|klima|wetter|dienst"
+    r"|royal|swiss|british|deutsche[rs]?|\w{4,}ische[rs]?) [\w']{3}"
 )
+# As in "TU Munich". In lower case, Tu and Hu are names.
+_SHORT_FORM = re.compile(r"\b(?:TU|TH|FH|FU|HU|FZ) \w{3}")
 
 
 def is_organisation(types: list[str]) -> bool:
@@ -57,8 +60,10 @@ def is_organisation(types: list[str]) -> bool:
 
 def reads_like_organisation(name: str) -> bool:
     lower = name.lower()
-    # Capitals of two letters may be initials, as in "Brandt TU".
+    # A last word of two letters may be initials, as in "Brandt OF".
     words = [word for word in _WORD.findall(lower) if len(word) > 2 or f"{word} " in lower]
-    if not _WORDS.isdisjoint(words) or _STEM.search(lower) or _BODY_OF_A_PLACE.match(lower):
+    if not _WORDS.isdisjoint(words) or _STEM.search(lower):
+        return True
+    if _BODY_OF_A_PLACE.match(lower) or _SHORT_FORM.search(name):
         return True
     return any(word.endswith(_ENDINGS) and word not in _ENDINGS for word in words)

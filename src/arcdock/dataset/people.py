@@ -35,7 +35,7 @@ class _Remarks(NamedTuple):
 
 
 def agents(owner: Properties, *keys: str, people: bool = True) -> tuple[Agent, ...]:
-    """Who they are, and no more, so the values are not taken.
+    """The people and organisations in these properties, whose values are left for others.
 
     With `people`, a name of no stated type is a person's unless it reads like an organisation's.
     """
@@ -50,7 +50,7 @@ def agents(owner: Properties, *keys: str, people: bool = True) -> tuple[Agent, .
 
 
 def credited(owner: Properties, key: str, people: bool = False) -> tuple[Agent, ...]:
-    """Those who are no contacts, such as publishers. What else is said of them is kept."""
+    """Takes agents that are no contacts, such as publishers. What else is said is kept as text."""
     found = agents(owner, key, people=people)
     if found or owner.peek(key):
         names = {one.name for one in found}
@@ -200,7 +200,7 @@ def _contact(node: Properties, people: bool) -> Contact | None:
         node.keep("Email, as given", remarks.email)
     in_parts = " ".join(filter(None, (given, family)))
     name = name or in_parts
-    email = email or email_in(name)
+    email = email or _address_in(name)
     name = name or node.peek_identifier(url_in, *_IDENTIFYING) or email or ""
     if not name:
         return None
@@ -246,7 +246,7 @@ def _with_remarks(
     employers = tuple(Organization(one) for one in others if is_employer(one) and not orcid_in(one))
     if len(texts) > bool(address) + bool(orcid) + len(employers):
         node.keep("Name, as given", name)
-    return bare, _Remarks(address and (email_in(address) or address), orcid, employers)
+    return bare, _Remarks(address and _address_in(address), orcid, employers)
 
 
 def _orcid_of(person: Properties, in_name: str | None) -> str | None:
@@ -312,6 +312,10 @@ def _drop_repeated_identifiers(node: Properties) -> None:
         "identifier",
         said=lambda text: ": " in text and any(words_of(text) < words for words in urls),
     )
+
+
+def _address_in(text: str) -> str | None:
+    return (email_in(text) or text) if is_address(text) else None
 
 
 def _telephone_in(text: str) -> str | None:

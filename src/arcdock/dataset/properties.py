@@ -16,7 +16,7 @@ type Parse = Callable[[str], str | None]
 
 _NO_PROPERTIES = frozenset({"@context", "@type", "@index", "@graph", "@included"})
 _COMMENTS = ("comment", "disambiguatingDescription")
-# An identifier that has only these besides itself says no more than the bare one.
+# The words of resolvers and schemes. With only these, an identifier says no more than the bare one.
 _SCHEME_WORDS = words_of(
     "http https url www dx org id info urn doi orcid ror pmid pubmed pubmedid ncbi nlm nih gov"
     " property registry identifiers purl obolibrary obo obi 0002110 0001617"
@@ -129,7 +129,7 @@ class Properties:
         return list(texts)
 
     def take_identifier(self, parse: Parse, *keys: str) -> str | None:
-        """The first that `parse` accepts. A value is left if it says more than that."""
+        """The first identifier that `parse` accepts. A value that says more than that is left."""
         found = self.peek_identifier(parse, *keys)
         if found and self.reading.keeps_rest:
             bare = words_of(found) - _SCHEME_WORDS
@@ -258,7 +258,7 @@ class Properties:
 
 
 def _other_languages(held: Any) -> dict[str, str]:
-    """By text, for the languages other than English, if a property has several."""
+    """The language of each text that is not English, if a property has several languages."""
     tags = languages(held)
     if len(set(tags.values())) == 1 and len(tags) == len(unwrapped(held)):
         return {}

@@ -95,7 +95,7 @@ def summary_of(dataset: Dataset) -> Summary:
 
 
 def public_contacts(dataset: Dataset) -> list[Contact]:
-    """Not those that are known by their e-mail address alone."""
+    """The contacts that have a name. One that has only an e-mail address is left out."""
     return [one for one in dataset.contacts if one.agent.name != one.email]
 
 

@@ -93,7 +93,7 @@ def crate_of(dataset: Dataset) -> bytes:
 
 
 def linked_properties(dataset: Dataset) -> dict[str, tuple[Struct, ...]]:
-    """Those whose values are nodes, and which a crate and a catalog write alike."""
+    """The properties whose values are nodes, and which a crate and a catalog write alike."""
     return {
         "about": dataset.about,
         "variableMeasured": dataset.variable_measured,
@@ -105,7 +105,7 @@ def linked_properties(dataset: Dataset) -> dict[str, tuple[Struct, ...]]:
 
 
 def plain_properties(dataset: Dataset) -> Node:
-    """Those whose values are no nodes, which a crate and a catalog write alike."""
+    """The properties whose values are plain, which a crate and a catalog write alike."""
     return {
         "identifier": dataset.identifier,
         "name": dataset.name,
@@ -152,7 +152,7 @@ def _by_label(details: Iterable[Detail]) -> dict[str, str]:
 
 
 def _as_uri(text: str) -> str | None:
-    """Only of a URL, since no other text may pose as the root's id."""
+    """A URL as a node's id. Any other text gives None, since it might pose as the root's id."""
     return _NOT_IN_URI.sub(lambda found: quote(found[0]), text) if is_url(text) else None
 
 

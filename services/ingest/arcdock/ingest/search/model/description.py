@@ -77,7 +77,7 @@ def _searchable(dataset: Dataset) -> Iterator[str]:
         *(one for process in dataset.processes for one in process.parameter_value),
     ):
         values = held.value if isinstance(held.value, tuple) else [held.value]
-        said += [held.name, *values, held.value_reference and held.value_reference.name]
+        said += [held.name, *values, held.value_reference.name if held.value_reference else None]
     yield from dict.fromkeys(filter(None, said))
 
 
