@@ -33,8 +33,8 @@ _KINDS = {
     r"\[ORCID\]": r"(https://orcid.org/)?(\d{4}-){3}\d{3}[\dX]",
     r"(First|Last) Name$": r"(?s)(?!.*@).*",
 }
-# The ARC's own structure, and the names of the roles.
-_NOT_FROM_THE_RECORD = re.compile(r"(?<!\[)Identifier$|File Name$|Roles$|^(Study )?Assay ")
+# The ARC's own structure, the names of the roles, and what is configured of the RDI.
+_NOT_FROM_THE_RECORD = re.compile(r"(?<!\[)Identifier$|File Name$|Roles$|^(Study )?Assay |\[RDI")
 # The words by which a comment says what its parts are.
 _CONNECTING = frozenset(
     {"box", "polygon", "geo", "line", "latitude", "longitude", "identifier", "url", "organization"}
