@@ -40,7 +40,12 @@ FULL = {
     "isAccessibleForFree": True,
     "inLanguage": "de-DE",
     "keywords": ["yield", {"@type": "DefinedTerm", "name": "wheat", "url": f"{TERMS}wheat"}],
-    "spatialCoverage": {"name": "Musterdorf", "geo": {"box": "50.1 9.5 51.2 10.5"}},
+    "spatialCoverage": {
+        "@type": "City",
+        "name": "Musterdorf",
+        "geo": {"box": "50.1 9.5 51.2 10.5"},
+        "additionalProperty": {"name": "Elevation", "value": 65, "unitText": "m"},
+    },
     "temporalCoverage": "2022/2023",
     "citation": {"name": "Roots", "identifier": "10.5555/roots.1", "author": "Mara Lindqvist"},
     "distribution": [
@@ -51,7 +56,12 @@ FULL = {
     "encodingFormat": "text/csv",
     "http://www.w3.org/ns/dcat#spatialResolutionInMeters": "10",
     "about": [
-        {"@type": "DefinedTerm", "name": "agronomy", "url": f"{TERMS}agronomy"},
+        {
+            "@type": "DefinedTerm",
+            "name": "agronomy",
+            "description": "Field crops",
+            "url": f"{TERMS}agronomy",
+        },
         {"@type": "Taxon", "@id": f"{OBO}NCBITaxon_4565", "name": "Triticum aestivum"},
         *[{"@type": "BioSample", "additionalType": f"{TERMS}crop", "additionalProperty": HEIGHT}]
         * 2,
@@ -67,7 +77,11 @@ FULL = {
         {"@type": "LabProcess", "executesLabProtocol": {"intendedUse": f"{TERMS}tillage"}},
     ],
     "variableMeasured": ["Yield", {"name": "Bulk density", "unitText": "g/cm3"}],
-    "includedInDataCatalog": {"name": "Example Data", "url": "https://data.example.org/"},
+    "includedInDataCatalog": {
+        "name": "Example Data",
+        "identifier": {"propertyID": "re3data", "value": "r3d1"},
+        "url": "https://data.example.org/",
+    },
     "hasPart": {"@type": "Dataset", "name": "First year"},
     "isPartOf": "https://data.example.org/series",
     "isBasedOn": {"name": "Protocol", "identifier": "10.5555/protocol"},

@@ -79,6 +79,7 @@ def as_term(term: DefinedTerm, details: list[Detail], label: str) -> Term:
     if accession and not found.TermSourceREF:
         found = found._replace(TermSourceREF=term.in_defined_term_set or "")
     given = {"ID": term.url, "Term code": term.term_code, "Term set": term.in_defined_term_set}
+    given["Description"] = term.description
     if rest := [(key, [text]) for key, text in given.items() if text and text not in found]:
         details.append(Detail(label, described(term.name, rest)))
     return found

@@ -16,7 +16,9 @@ _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph
 
 def _convert(task: tuple[bytes, bool, Rdi | None]) -> Content:
     crate, is_packed, rdi = task
-    return content_of(convert(unpack(crate) if is_packed else crate, comments_on(rdi) if rdi else None))
+    return content_of(
+        convert(unpack(crate) if is_packed else crate, comments_on(rdi) if rdi else None)
+    )
 
 
 if __name__ == "__main__":

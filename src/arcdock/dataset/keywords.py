@@ -50,4 +50,5 @@ def term_in(node: Properties) -> DefinedTerm | None:
     code = node.take_text("termCode")
     if not (name := node.take_text("name", "value") or url or code):
         return None
-    return DefinedTerm(name, url or url_in(name), code, node.take_text("inDefinedTermSet"))
+    vocabulary, meaning = node.take_text("inDefinedTermSet"), node.take_text("description")
+    return DefinedTerm(name, url or url_in(name), code, vocabulary, meaning)

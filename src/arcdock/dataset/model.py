@@ -47,6 +47,7 @@ class DefinedTerm(Thing, frozen=True):
     url: str | None = None
     term_code: str | None = None
     in_defined_term_set: str | None = None
+    description: str | None = None
 
 
 class Part(StrEnum):
@@ -83,6 +84,8 @@ class CreativeWork(Thing, frozen=True):
     url: str | None = None
     author: tuple[Agent, ...] = ()
     details: Details = ()
+    # Of a related work: its narrower type, such as Dataset.
+    additional_type: str | None = None
 
 
 class DataDownload(Thing, frozen=True):
@@ -96,8 +99,25 @@ class DataDownload(Thing, frozen=True):
 
 class DataCatalog(Thing, frozen=True):
     name: str | None = None
+    # Bare, or as "scheme: value". `schemes.identifier_in` takes it apart.
     identifier: str | None = None
     url: str | None = None
+
+
+class PropertyValue(Thing, frozen=True):
+    """A sample's characteristic, a process's parameter, or a variable that was measured."""
+
+    name: str
+    property_id: str | None = field(name="propertyID", default=None)
+    description: str | None = None
+    value: str | tuple[str, ...] | None = None
+    min_value: str | None = None
+    max_value: str | None = None
+    unit_text: str | None = None
+    unit_code: str | None = None
+    # The value as a term of a vocabulary.
+    value_reference: DefinedTerm | None = None
+    details: Details = ()
 
 
 class GeoShape(Thing, frozen=True):
@@ -116,22 +136,9 @@ class GeoCoordinates(Thing, frozen=True):
 class Place(Thing, frozen=True):
     name: str | None = None
     geo: tuple[GeoShape | GeoCoordinates, ...] = ()
-
-
-class PropertyValue(Thing, frozen=True):
-    """A sample's characteristic, a process's parameter, or a variable that was measured."""
-
-    name: str
-    property_id: str | None = field(name="propertyID", default=None)
-    description: str | None = None
-    value: str | tuple[str, ...] | None = None
-    min_value: str | None = None
-    max_value: str | None = None
-    unit_text: str | None = None
-    unit_code: str | None = None
-    # The value as a term of a vocabulary.
-    value_reference: DefinedTerm | None = None
-    details: Details = ()
+    # Its narrower type, such as City.
+    additional_type: str | None = None
+    additional_property: tuple[PropertyValue, ...] = ()
 
 
 class Taxon(Thing, frozen=True):

@@ -13,6 +13,7 @@ from arcdock.dataset.coordinates import (
 )
 from arcdock.dataset.identifiers import url_in
 from arcdock.dataset.model import GeoCoordinates, GeoShape, Place
+from arcdock.dataset.named_values import named_values
 from arcdock.dataset.outlines import OutlineError, Ring, rings_of
 from arcdock.dataset.properties import Properties, Value
 from arcdock.dataset.text import says_unknown
@@ -24,6 +25,7 @@ type Geo = GeoShape | GeoCoordinates
 # Of DCMI's Box and Point.
 _NAME = re.compile(r"\bname\s*=\s*([^;]+)")
 _QUOTED_LENGTH = 80
+_KINDS_OF_PLACE = ("AdministrativeArea", "City", "Continent", "Country", "State")
 
 
 def box_of(geo: Geo) -> Box | None:
@@ -44,10 +46,19 @@ def places_of(dataset: Properties) -> tuple[Place, ...]:
             node.take("name")
         else:
             shapes = _geo(node)
-            found.add(Place(_name_of(node, is_needed=not shapes), _sorted(shapes)))
+            found.add(_place(node, shapes))
         facts.update(f"{label}: {text}" for label, text in node.rest())
     dataset.keep("Spatial coverage details", *sorted(facts))
     return tuple(sorted(found - {Place()}, key=repr))
+
+
+def _place(node: Properties, shapes: list[Geo]) -> Place:
+    name = _name_of(node, is_needed=not shapes)
+    if not (name or shapes):
+        return Place()
+    kinds = (kind for kind in node.types if kind in _KINDS_OF_PLACE)
+    kind = next(kinds, None) or node.take_text("additionalType")
+    return Place(name, _sorted(shapes), kind, named_values(node, "additionalProperty"))
 
 
 def _sorted(shapes: list[Geo]) -> tuple[Geo, ...]:

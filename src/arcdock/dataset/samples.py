@@ -4,10 +4,7 @@ FAIRagro's Agrischemas put crops, soils, plots and sensors under `about`, each w
 `additionalProperty`.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from arcdock.crate.graph import Graph, id_of, types_of, unwrapped
 from arcdock.crate.nodes import Node
@@ -21,13 +18,13 @@ from arcdock.dataset.model import (
     Sample,
     Taxon,
 )
+from arcdock.dataset.named_values import by_name, named_values
 from arcdock.dataset.places import places_of
 from arcdock.dataset.properties import Properties, Value
 
 _SAMPLE_TYPES = ("BioSample", "Sample", "Place", "Product")
 _TERM_TYPES = frozenset({"DefinedTerm", "CategoryCode", "Thing"})
 _NO_SAMPLES = frozenset({"Taxon", "LabProcess", "Dataset", "Person", "Organization"})
-_AMOUNT = ("value", "minValue", "maxValue")
 
 
 class Subjects(NamedTuple):
@@ -40,16 +37,16 @@ class Subjects(NamedTuple):
 def subjects_of(dataset: Properties) -> Subjects:
     """Anything else under `about`, such as a person or an event, is left."""
     return Subjects(
-        organisms=_sorted(set(dataset.take_described("about", _taxon))),
+        organisms=by_name(set(dataset.take_described("about", _taxon))),
         # Two samples may have all in common that is known of them.
-        samples=_sorted(dataset.take_each("about", lambda one: _sample(dataset, one))),
-        processes=_sorted(dataset.take_each("about", lambda one: _process(dataset, one))),
-        terms=_sorted(set(dataset.take_described("about", _subject))),
+        samples=by_name(dataset.take_each("about", lambda one: _sample(dataset, one))),
+        processes=by_name(dataset.take_each("about", lambda one: _process(dataset, one))),
+        terms=by_name(set(dataset.take_described("about", _subject))),
     )
 
 
 def variables_of(dataset: Properties) -> tuple[PropertyValue, ...]:
-    return _sorted(set(_named_values(dataset, "variableMeasured")))
+    return tuple(dict.fromkeys(named_values(dataset, "variableMeasured")))
 
 
 def sample_type(graph: Graph, node: Node) -> str | None:
@@ -93,10 +90,6 @@ def with_organisms(datasets: list[Node], top: list[Node]) -> list[Node]:
     ]
 
 
-def _sorted[T](things: Iterable[T]) -> tuple[T, ...]:
-    return tuple(sorted(things, key=lambda one: (repr(one).casefold(), repr(one))))
-
-
 def _subject(node: Properties) -> DefinedTerm | None:
     return term_in(node) if _TERM_TYPES.issuperset(node.types) else None
 
@@ -124,7 +117,7 @@ def _sample(dataset: Properties, value: Value) -> list[Sample]:
         kind,
         node.take_text("name"),
         node.take_text("additionalType"),
-        _sorted(_named_values(node, "additionalProperty")),
+        named_values(node, "additionalProperty"),
         geo,
         node.rest(),
     )
@@ -138,7 +131,7 @@ def _process(dataset: Properties, value: Value) -> list[LabProcess]:
         node.take_text("name"),
         node.take_text("additionalType"),
         tuple(node.take_described("executesLabProtocol", _protocol)),
-        _sorted(_named_values(node, "parameterValue")),
+        named_values(node, "parameterValue"),
         node.rest(),
     )
     return [] if process == LabProcess() else [process]
@@ -148,45 +141,3 @@ def _protocol(node: Properties) -> LabProtocol | None:
     purpose = node.take_identifier(url_in, "intendedUse") or node.take_text("intendedUse")
     protocol = LabProtocol(node.take_text("name"), purpose)
     return None if protocol == LabProtocol() else protocol
-
-
-def _named_values(owner: Properties, key: str) -> list[PropertyValue]:
-    return owner.take_each(key, lambda value: _named_value(owner.of(value)))
-
-
-def _named_value(node: Properties) -> list[PropertyValue]:
-    code = node.take_text("propertyID")
-    if not (name := node.take_text("name") or code):
-        return []
-    terms = node.take_described("valueReference", term_in, most=1)
-    amount, inner = node, node.peek("value")
-    if len(inner) == 1 and isinstance(inner[0], dict):
-        if not inner[0].keys().isdisjoint(_AMOUNT):  # A QuantitativeValue.
-            amount = node.of(node.take("value")[0])
-        elif not terms:
-            terms = node.take_described("value", term_in)
-    texts = amount.take_texts("value") or [one.name for one in terms if one.name != one.url]
-    low, high, unit, unit_code = (
-        amount.take_text(key) or node.take_text(key)
-        for key in ("minValue", "maxValue", "unitText", "unitCode")
-    )
-    return [
-        PropertyValue(
-            name,
-            property_id=code,
-            description=node.take_text("description"),
-            value=tuple(texts) if len(texts) > 1 else next(iter(texts), None),
-            min_value=low,
-            max_value=high,
-            unit_text=unit,
-            unit_code=unit_code,
-            value_reference=next((_as_value(term, texts) for term in terms), None),
-            details=node.rest() + (amount.rest() if amount is not node else ()),
-        )
-    ]
-
-
-def _as_value(term: DefinedTerm, texts: list[str]) -> DefinedTerm:
-    """A term that has only an IRI or a code is named by the value that refers to it."""
-    is_nameless = len(texts) == 1 and term.name in (term.url, term.term_code)
-    return replace(term, name=texts[0]) if is_nameless else term

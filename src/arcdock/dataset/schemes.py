@@ -40,10 +40,10 @@ def identifier_in(text: str) -> Identifier:
 
 def further_identifiers(dataset: Properties, *keys: str) -> list[str]:
     """Takes all that are left, each as "scheme: value" where a PropertyValue gives its scheme."""
-    return dataset.take_described("identifier", _with_scheme) + dataset.take_texts(*keys)
+    return dataset.take_described("identifier", with_scheme) + dataset.take_texts(*keys)
 
 
-def _with_scheme(node: Properties) -> str | None:
+def with_scheme(node: Properties) -> str | None:
     if not (value := node.take_text("value")):
         return None
     scheme = node.take_text("propertyID", "name")

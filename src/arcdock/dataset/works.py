@@ -14,9 +14,14 @@ from arcdock.dataset.identifiers import (
 from arcdock.dataset.model import CreativeWork, DataCatalog, DataDownload, Thing
 from arcdock.dataset.people import agents
 from arcdock.dataset.properties import Properties
+from arcdock.dataset.schemes import with_scheme
 from arcdock.dataset.text import words_of
 
 _TITLES = ("headline", "name", "text", "description")
+_KINDS_OF_WORK = (
+    *("Article", "Book", "Collection", "Dataset", "Report", "ScholarlyArticle"),
+    *("SoftwareApplication", "SoftwareSourceCode", "Thesis"),
+)
 _IDENTIFYING = ("identifier", "@id", "sameAs", "url", "headline", "name")
 
 
@@ -64,16 +69,33 @@ def cited_work(node: Properties) -> CreativeWork:
 
 
 def _related(node: Properties) -> CreativeWork | None:
-    url = node.take_text("url", "@id", "name", parse=url_in)
-    identifier = node.take_identifier(doi_in, "identifier") or node.take_text("identifier")
-    work = CreativeWork(node.take_text("name", "headline"), identifier, url=url)
-    return None if work == CreativeWork() else work
+    identifier = node.take_identifier(doi_in, "identifier") or _identifier(node)
+    name, url = _name_and_url(node)
+    if not (name or identifier or url):
+        return None
+    kind = next(filter(_kind_of_work, node.types), None)
+    kind = kind or node.take_text("additionalType", parse=_kind_of_work)
+    return CreativeWork(name, identifier, url=url, additional_type=kind)
 
 
 def _catalog(node: Properties) -> DataCatalog | None:
     node.take("dataset")  # Its list of datasets says nothing of this one.
-    work = _related(node)
-    return DataCatalog(work.name, work.identifier, work.url) if work else None
+    identifier, (name, url) = _identifier(node), _name_and_url(node)
+    return DataCatalog(name, identifier, url) if name or identifier or url else None
+
+
+def _identifier(node: Properties) -> str | None:
+    typed = node.take_described("identifier", with_scheme, most=1)
+    return typed[0] if typed else node.take_text("identifier")
+
+
+def _name_and_url(node: Properties) -> tuple[str | None, str | None]:
+    url = node.take_text("url", "@id", "name", parse=url_in)
+    return node.take_text("name", "headline"), url
+
+
+def _kind_of_work(name: str) -> str | None:
+    return name if name in _KINDS_OF_WORK else None
 
 
 def _title_in(text: str) -> str | None:
