@@ -54,6 +54,10 @@ def test_the_api_answers_as_it_did(recorded, old_stack):
             if path == "/v3/changes":  # Neither a cursor's form nor a page's order is promised.
                 assert client.get(path, params={"after": old["cursor"]}).json()["changes"] == []
                 old, new = (sorted(one["changes"], key=itemgetter("arc_id")) for one in (old, new))
+            if old and "dataset" in old and old["dataset"]:
+                # Format 2's release wrongly listed "./" and the ARC's own identifier among these.
+                others = old["dataset"]["other_identifiers"]
+                others[:] = [one for one in others if one not in ("./", old["identifier"])]
             assert within(old, new) == old, path
 
 
