@@ -10,7 +10,7 @@ from aiohttp.test_utils import TestServer
 
 from benchmarks.catalogues import title_of
 from benchmarks.commands import timed_harvest
-from benchmarks.results import Result
+from benchmarks.results import LOAD_GENERATOR, Result
 from benchmarks.scenarios.scale import fill, until_answered
 from benchmarks.session import Session
 from benchmarks.sources import Generated
@@ -21,7 +21,6 @@ _TRIES = 3
 
 
 async def records(session: Session) -> AsyncIterator[Result]:
-    """Each row to judge has the figure `ratio`, and its bound as `at_most`."""
     with TemporaryDirectory(prefix="bench-") as name:
         folder, app = Path(name), web.Application()
         app.add_routes([web.static("/", folder)])
@@ -44,11 +43,12 @@ async def _unchanged(session: Session, folder: Path, site: str) -> AsyncIterator
     }.items():
         rdi = session.new_rdi()
         new = await _timed(session, f"{case}, new", words, rdi, count)
+        await until_answered(session, RECORDS, "indexing", "/v3/arcs?q=soil")
         (folder / "all.html").touch()  # So that it is sent again, and not answered with 304.
         again = await _timed(
             session, f"{case}, unchanged against new", words, rdi, count, "unchanged"
         )
-        again.figures |= {"ratio": again.seconds / new.seconds, "at_most": 0.35}
+        again.figures |= _against(again, new, 0.35)
         yield new
         yield again
 
@@ -75,9 +75,18 @@ async def _single(session: Session, folder: Path, site: str) -> AsyncIterator[Re
         for verb in ("push", "pull"):
             empty = await best(verb, "into no ARCs", [session.new_rdi() for _ in range(_TRIES)])
             result = await best(verb, f"into {size:,} ARCs against none", [full] * _TRIES)
-            result.figures |= {"ratio": result.seconds / empty.seconds, "at_most": 1.5}
+            result.figures |= _against(result, empty, 1.5)
             result.faults += empty.faults
             yield result
+
+
+def _against(result: Result, base: Result, at_most: float) -> dict[str, float]:
+    ours, theirs = (
+        sum(seconds for name, seconds in one.cpu_seconds.items() if name != LOAD_GENERATOR)
+        for one in (result, base)
+    )
+    ratio = result.seconds / base.seconds
+    return {"ratio": ratio, "cpu_ratio": ours / theirs if theirs else 0, "at_most": at_most}
 
 
 async def _timed(

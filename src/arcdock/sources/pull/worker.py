@@ -3,7 +3,10 @@
 import pickle
 
 from arcdock.sandbox.server import serve_forks
-from arcdock.sources.formats import page  # noqa: F401
+
+# Loaded here, once and while the pull itself starts, so that no forked worker has to load them.
+from arcdock.sources.protocols import web  # noqa: F401
+from arcdock.sources.pull import reading  # noqa: F401
 from arcdock.sources.records import SourceError
 
 
