@@ -103,6 +103,17 @@ def test_a_record_is_known_by_its_bytes_until_its_arc_changes(push, api, rdi, as
     assert counts(push(file(b, simple("c")), "--full")) == {"unchanged": 1, "new": 1, "missing": 1}
 
 
+def test_a_taxon_after_a_dataset_in_a_list_is_part_of_its_record(push, api, rdi):
+    def taxon(name):
+        return {"@context": "https://schema.org", "@type": "Taxon", "name": name}
+
+    a, b = simple("a"), simple("b", name="Bees")
+    push([a, b])
+    assert counts(push([a, taxon("Avena sativa"), b])) == {"updated": 1, "unchanged": 1}
+    assert counts(push([a, taxon("Avena sativa"), b])) == {"unchanged": 2}
+    assert [one["identifier"] for one in rows(api, "/v3/arcs", rdi=rdi, q="avena")] == ["a"]
+
+
 def test_an_erased_dataset_stays_out_under_every_identifier(pull, push, stack, api, rdi):
     ok(upload(api, rdi, json.dumps(arc("soil_of_quellfeld", **TEXTS)).encode()))
     other = simple("other", name="Bees")

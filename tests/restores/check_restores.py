@@ -75,7 +75,7 @@ def test_a_restore_undoes_no_erasure_and_no_revocation(make_stack, tmp_path, met
         backup = method(stack)
         backup.back_up()
         for identifier in (late, "changed", "new"):
-            send(client, identifier, name="Later")
+            send(client, identifier, name="Later", url=f"https://rdi.example/{identifier}")
         erase(client, "back")
         completed(client, "back")
         ok(client.post(f"{path_of('back')}/allow"))
@@ -98,6 +98,9 @@ def test_a_restore_undoes_no_erasure_and_no_revocation(make_stack, tmp_path, met
         for identifier in (SECRET, late):
             refusal = upload(client, RDI, crate_bytes(identifier)).json()
             assert refusal["detail"][0]["type"] == "erased"
+        renamed = crate_bytes(f"{SECRET}-renamed", name="Later", url=f"https://rdi.example/{late}")
+        for _ in stack.replicas("ingest"):
+            assert upload(client, RDI, renamed).json()["detail"][0]["type"] == "erased"
 
         wait_until(
             lambda: {("store_restored", RDI), ("store_restored", "")} <= {*attention(client)}

@@ -95,7 +95,7 @@ def test_copies_count_once_and_a_new_page_that_fails_holds_the_removals(stack, w
 def test_a_dry_run_foretells_the_adoption_and_a_blocked_night_marks_nothing(stack, website, rdi):
     api = stack.client()
     old = api.post("/v3/harvests", json={"rdi": rdi}).json()["harvest_id"]
-    for crate in (arc("soil", name="Soil"), arc("gone", name="Withdrawn")):
+    for crate in (arc("soil", name="Soil", url=f"{website.url}/a"), arc("gone", name="Withdrawn")):
         api.post(f"/v3/harvests/{old}/arcs", json={"arc": crate}).raise_for_status()
     api.post(f"/v3/harvests/{old}/complete")
     website.pages |= {"/a": html(simple("a")), "/b": html(simple("b", name="Oats"))}

@@ -178,9 +178,9 @@ async def test_pages_that_swap_their_addresses_take_their_arcs_along(pull, websi
 
 async def test_a_copy_counts_once_also_beside_an_unread_page(pull, website):
     publish(website, a=simple("a"), copy=simple("a"))
-    assert (await pull()).crates == ["a", "a"]
+    assert (await pull()).crates == ["a"]
     await pull()
-    assert (pull.seen, pull.crates, list(pull.arcs)) == (["a"], ["a"], ["a"])
+    assert (pull.seen, pull.crates, list(pull.arcs)) == (["a"], [], ["a"])
 
 
 async def test_a_page_that_fails_keeps_its_arc_from_others(pull, website):

@@ -11,7 +11,7 @@ from arcdock.cli.options import Json, Server, Timeout, Verbose, Wait, give_up, r
 from arcdock.sources.protocols.kinds import KINDS
 from arcdock.sources.site import DEFAULT_HOURS, DEFAULT_MODEL_TOKENS, DEFAULT_RATE, Site
 
-# With more, the one process that fetches and sends is the bound.
+# More parsing processes gain nothing, because one process does all the fetching and sending.
 _WORKERS = 2
 
 
@@ -76,7 +76,7 @@ def pull(
         model_tokens=model_tokens,
     )
     with ExitStack() as cleanup:
-        # It comes first, to load its libraries while this process loads its own.
+        # The sandbox starts first, so that it loads its libraries while this process loads its own.
         sandbox = cleanup.enter_context(closing(Sandbox(_WORKERS)))
 
         from arcdock.cli.sending.harvesting import Plan, run_harvest

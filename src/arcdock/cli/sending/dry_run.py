@@ -25,7 +25,7 @@ class Forecast:
         self._rdi = rdi
         self._report = report
         self._hashes: dict[str, str] = {}
-        # What a harvest has sent, and this one has not so far.
+        # The ARCs that would be missing if the pull ended now.
         self._unseen: set[str] = set()
         for arc in client.arcs(rdi=rdi):
             self._hashes[arc.identifier] = arc.metadata.arc_hash
@@ -50,7 +50,7 @@ class Forecast:
                 self._row("rejected", identifier, found.url, error=faults[0].msg)
             return
         self._report.enter(identifier, item, content)
-        self._row(self._outcome(identifier, content), identifier, found.url, found.is_adopted)
+        self._row(self._outcome(identifier, content), identifier, found.url, found)
 
     def add_missing(self) -> None:
         for identifier in sorted(self._unseen):
@@ -70,11 +70,12 @@ class Forecast:
         outcome: str,
         identifier: str | None,
         url: str | None,
-        adopted: bool = False,
+        found: Found | None = None,
         error: str | None = None,
     ) -> None:
-        row = {"identifier": identifier, "outcome": outcome, "adopted": adopted}
-        self.rows.append({**row, "url": url, "error": error})
+        row = {"identifier": identifier, "outcome": outcome, "url": url, "error": error}
+        adopted, resembles = (found.is_adopted, found.resembles) if found else (False, ())
+        self.rows.append({**row, "adopted": adopted, "resembles": resembles})
 
 
 def _hash_of(crate: bytes) -> str:

@@ -171,10 +171,10 @@ def _wait(server: Server, harvest: Harvest, report: Report, timeout: float | Non
         while True:
             counts = client.harvest_sync(harvest.harvest_id)
             pending = counts.pending
-            # A later harvest has taken over some ARCs, so only they themselves can tell.
+            # A later harvest has sent some of the ARCs, so this one's counts no longer cover them.
             if counts.superseded and not pending:
                 pending = sum(1 for _ in ours("PENDING"))
-            # Nobody has seen an imported ARC in git, and sending it unchanged schedules no sync.
+            # An imported ARC is not known to be in git, and an unchanged upload does not sync it.
             if counts.unverified or counts.superseded:
                 for arc, _ in ours("UNVERIFIED"):
                     client.resync_arc(arc.arc_id)

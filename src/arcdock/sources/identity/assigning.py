@@ -27,6 +27,8 @@ _SCHEMA = """
 CREATE TABLE arcs (identifier TEXT PRIMARY KEY, url, seen, arc, signs, dataset);
 CREATE INDEX arcs_by_url ON arcs (url);
 CREATE INDEX arcs_by_dataset ON arcs (dataset);
+-- The datasets that have been handed out with an identifier.
+CREATE TABLE settled (dataset PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE erased (url PRIMARY KEY);
 CREATE TABLE waiting (dataset, evidence, signs, content, identifier);
 CREATE TABLE record_keys (key, dataset, PRIMARY KEY (key, dataset)) WITHOUT ROWID;
@@ -77,6 +79,8 @@ class Resolved(NamedTuple):
     arc: KnownArc | None = None
     # For a new ARC, the identifiers of some that it resembles and that no other record has.
     resembles: tuple[str, ...] = ()
+    # An earlier record had the same identifiers and content.
+    is_copy: bool = False
 
 
 class Identities:
@@ -123,6 +127,7 @@ class Identities:
         """Its record is still listed, so no other may have it."""
         self.add([arc])
         self._take(arc.identifier, arc.evidence.dataset)
+        self._settle(arc.evidence.dataset)
 
     def count(self, record: Evidence) -> Signs:
         """Notes a record's values, so that another record that has them is known to share them."""
@@ -139,6 +144,7 @@ class Identities:
             arc = _arc(blob)
             if found.identifier == arc.identifier if found.identifier else _stays(new, arc):
                 self._take(arc.identifier, new.dataset)
+                self._settle(new.dataset)
                 return arc.identifier
         row = (new.dataset, _encode(new), _encode(self.count(new)), found.content, found.identifier)
         self._db.execute("INSERT INTO waiting VALUES (?, ?, ?, ?, ?)", row)
@@ -196,9 +202,10 @@ class Identities:
             if only_new and (own or resembled):
                 continue
             self._db.execute("DELETE FROM waiting WHERE rowid = ?", (number,))
+            is_copy = not self._settle(dataset)
             if identifier:
                 arc = self._first("SELECT arc FROM arcs WHERE identifier = ?", identifier)
-                yield Resolved(found, identifier, arc and _arc(arc))
+                yield Resolved(found, identifier, arc and _arc(arc), is_copy=is_copy and not own)
             elif dataset in self._in_doubt:
                 yield Resolved(found, None)
             else:
@@ -226,6 +233,11 @@ class Identities:
 
     def _with_keys(self, query: str, keys: Iterable[str]) -> list[Any]:
         return self._db.execute(query, (msgspec.json.encode(list(keys)).decode(),)).fetchall()
+
+    def _settle(self, dataset: str) -> bool:
+        """Whether this is the first of the dataset's records."""
+        insert = "INSERT OR IGNORE INTO settled VALUES (?)"
+        return self._db.execute(insert, (dataset,)).rowcount == 1
 
     def _take(self, identifier: str, dataset: str) -> None:
         self._db.execute(

@@ -45,7 +45,10 @@ class Evidence(Struct, frozen=True):
     @classmethod
     def of_crate(cls, dataset: Dataset) -> "Evidence":
         """What a stored crate says, for an ARC that has no note of its record."""
-        identifiers = usable([dataset.doi or "", *dataset.other_identifiers])
+        # ISA has a cell for a DOI only in a publication, so harvesters list the dataset as its own.
+        cited = (one.identifier for one in dataset.citation if one.name == dataset.name)
+        doi = dataset.doi or next(filter(doi_in, filter(None, cited)), "")
+        identifiers = usable([doi, *dataset.other_identifiers])
         links = [] if doi_in(url := dataset.url or "") else [url]
         return cls.of(dataset, Source("", identifiers=identifiers, links=usable(links)))
 

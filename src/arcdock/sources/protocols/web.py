@@ -13,6 +13,7 @@ from arcdock.dataset.identifiers import is_url
 from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.formats import page
 from arcdock.sources.identity.known import digest_of
+from arcdock.sources.protocols.json_lists import record_texts
 from arcdock.sources.protocols.sitemaps import Links, read_links
 from arcdock.sources.pull.listing import MAX_RECORDS
 from arcdock.sources.records import Document, ListPage, Record, Session, SourceError
@@ -65,10 +66,10 @@ def _read(document: Document, url: str, is_first: bool) -> Links | list[Record]:
     if (entries := entries_of(msgspec.structs.replace(document, url=url))) is not None:
         # An API may send its errors as an array too.
         if entries and not any(
-            one.body is None or _OF_A_RECORD.search(one.body) for one in entries
+            one.body is None or _OF_A_RECORD.search(one.body) for one in entries.values()
         ):
             raise SourceError("It is a JSON array that holds no dataset and no URL")
-        return entries
+        return list(entries.values())
     if (sitemaps := _sitemaps_named_by(document)) and not page.read_list(document):
         return Links([], sitemaps, [])
     # A page is fetched again as a record, because its headers count too.
@@ -89,8 +90,8 @@ def _sitemaps_named_by(home: Document) -> list[str]:
     ]
 
 
-def entries_of(document: Document) -> list[Record] | None:
-    """The elements of a JSON array of records or of URLs. None if they refer to one another."""
+def entries_of(document: Document) -> dict[int, Record] | None:
+    """The records or URLs of a JSON array, by position. None if they refer to one another."""
     referred = set()
 
     def note_reference(node: dict[str, Any]) -> dict[str, Any]:
@@ -99,17 +100,15 @@ def entries_of(document: Document) -> list[Record] | None:
         return node
 
     try:
-        raw = msgspec.json.decode(as_utf8(document.body), type=list[msgspec.Raw])
-        entries = [json.loads(bytes(one), object_hook=note_reference) for one in raw]
+        texts = record_texts(utf8 := as_utf8(document.body))
+        entries = json.loads(utf8, object_hook=note_reference)
     except (ArcdockError, msgspec.DecodeError, ValueError):
         return None
     for entry in entries:
         is_part = isinstance(entry, dict) and not _DATASET.search(str(entry.get("@type")))
         if is_part and str(entry.get("@id")) in referred:
             return None
-    return [
-        _record(document.url, entry, bytes(text)) for entry, text in zip(entries, raw, strict=True)
-    ]
+    return {at: _record(document.url, entries[at], text) for at, text in texts.items()}
 
 
 def _record(url: str, entry: object, text: bytes) -> Record:

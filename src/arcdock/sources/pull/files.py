@@ -24,6 +24,7 @@ from arcdock.sources.identity.known import (
     basis_of,
     made_from,
 )
+from arcdock.sources.protocols.json_lists import record_texts
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.sandbox import Sandbox
 from arcdock.sources.records import FORMATS_READ, Document, Format, Record, Signpost, SourceError
@@ -82,7 +83,7 @@ class Files[Key]:
 
     @cached_property
     def _sandbox(self) -> Sandbox:
-        """Unchanged files need none."""
+        """It starts on first use, so that unchanged files do without."""
         return self._cleanup.enter_context(closing(Sandbox()))
 
     async def add(self, key: Key, body: bytes) -> list[Made[Key]]:
@@ -97,7 +98,7 @@ class Files[Key]:
             yield made
         if self._arcs:
             await adopt(self._identities, self._arcs)
-        for found, identifier, arc, resembles in self._identities.resolved():
+        for found, identifier, arc, resembles, _ in self._identities.resolved():
             source = found.evidence.source
             key, position = self._places[source.url].pop(0)
             if identifier is None:
@@ -121,6 +122,7 @@ class Files[Key]:
         settled: list[Made[Key]] = []
         for (key, body), by_position in zip(files, bases, strict=True):
             known = {at: stored[basis] for at, basis in by_position.items() if stored.get(basis)}
+            # Position None is the whole file. It is read only if some of it is not known.
             if None in known:
                 known = {None: known[None]}
             elif not known or len(known) < len(by_position) - 1:
@@ -161,8 +163,8 @@ class Files[Key]:
 def _bases_in(body: bytes) -> dict[Position, str]:
     """That of the whole file, and if it is a JSON array that of each entry."""
     texts: dict[Position, bytes] = {None: body}
-    with suppress(msgspec.DecodeError, RecursionError):
-        texts.update(enumerate(map(bytes, msgspec.json.decode(body, type=list[msgspec.Raw]))))
+    with suppress(msgspec.DecodeError, ValueError, RecursionError):
+        texts.update(record_texts(body).items())
     return {position: basis_of(Document(_LIST, text)) for position, text in texts.items()}
 
 
@@ -175,7 +177,8 @@ def _findings_in(body: bytes, known: Container[Position]) -> _Findings:
     if records := records_in(Document(_LIST, body)):
         return _numbered([one for record in records for one in _in_record(record)]), False
     findings: list[tuple[Position, _Finding]] = []
-    for number, entry in enumerate(entries := entries_of(Document(_LIST, body)) or ()):
+    entries = entries_of(Document(_LIST, body)) or {}
+    for number, entry in entries.items():
         if number not in known:
             text = entry.body or b"null"
             found = list(_read(text, entry.format, entry.url)) or [_no_dataset(json.loads(text))]

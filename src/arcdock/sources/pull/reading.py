@@ -91,9 +91,9 @@ def _described(
         links.append(dataset.doi)
     if not identifiers:
         pages = {key_of(url) for url in (source.url, *graph.links(node, "url"))}
-        own = (id for id in graph.links(node, "@id") if is_url(id) and not doi_in(id))
+        ids = (id for id in graph.links(node, "@id") if is_url(id) and not doi_in(id))
         # An `@id` that is the address of a page passes to the next dataset on that page.
-        identifiers = [id for id in own if key_of(id.partition("#")[0]) not in pages]
+        identifiers = [id for id in ids if key_of(id.partition("#")[0]) not in pages]
     source = replace(source, identifiers=usable(identifiers), links=usable(links), digest=digest)
     # Only now, since the digest is the same for the copies of a dataset on several pages.
     dataset = replace(dataset, url=dataset.url or page)

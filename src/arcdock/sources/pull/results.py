@@ -18,7 +18,7 @@ class Found(Struct, frozen=True):
     url: str
     submission: Submission
     identifier: str | None = None
-    # It goes into an ARC that no pull has sent before.
+    # The record goes into a stored ARC that no record has made before.
     is_adopted: bool = False
     # For a new ARC, the identifiers of stored ones that may be the same dataset after all.
     resembles: tuple[str, ...] = ()

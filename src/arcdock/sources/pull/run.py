@@ -223,7 +223,9 @@ class Pull:
     async def _waiting(self, *, is_last: bool) -> AsyncIterator[Found]:
         identities, summary = self._identities, self._summary
         await adopt(identities, self._arcs, is_last=is_last, is_cut=not summary.is_whole)
-        for found, identifier, arc, resembles in identities.resolved(only_new=not is_last):
+        for found, identifier, arc, resembles, is_copy in identities.resolved(only_new=not is_last):
+            if is_copy:  # Its crate would link to another page, and be refused as a duplicate.
+                continue
             if identifier is None:
                 yield self._failure(self._shown(found), _IN_DOUBT)
                 continue

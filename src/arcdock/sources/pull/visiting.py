@@ -64,7 +64,7 @@ class Visitor:
             return found
         if site.browser and fallbacks.browser:
             page, refusals = await fallbacks.browser.render(site, page)
-            # The same page may show other data, so it has no basis.
+            # Scripts may fill the same bytes with other data, so such a page is always read.
             if found := await self._read(page, basis=""):
                 return found
             for refusal in refusals[:1]:

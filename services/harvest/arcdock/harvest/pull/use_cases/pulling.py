@@ -85,7 +85,7 @@ async def patiently[R](call: Callable[[], Awaitable[R]]) -> R:
 
 
 async def _batches(found: AsyncIterator[Found | None]) -> AsyncIterator[list[Submission]]:
-    """One may be empty: sending it shows whether the harvest was cancelled meanwhile."""
+    """A batch may be empty: sending it shows whether the harvest was cancelled meanwhile."""
     batch: list[Submission] = []
     size, due = 0, time.monotonic() + _BATCH_SECONDS
     async for one in found:

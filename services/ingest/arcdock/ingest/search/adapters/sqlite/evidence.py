@@ -5,6 +5,7 @@ from hashlib import blake2s
 
 import msgspec
 
+from arcdock.contracts.submission import Source
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.sources.identity.evidence import Evidence, arc_signs, keys_to_look_up
 from arcdock.store.index_file import Connection, IndexFile
@@ -23,7 +24,7 @@ SELECT arc_id, of_crate FROM arcs JOIN evidence USING (id) WHERE id IN (
 )"""
 
 _encode = msgspec.msgpack.encode
-_evidence = msgspec.msgpack.Decoder(Evidence).decode
+_row = msgspec.msgpack.Decoder(tuple[Source, str, str]).decode
 _keys = msgspec.msgpack.Decoder(set[int]).decode
 
 
@@ -41,20 +42,21 @@ def _find(
     db: Connection, rdi: str, keys: Collection[str], arc_ids: Collection[str]
 ) -> dict[str, Evidence]:
     lists = (msgspec.json.encode(one).decode() for one in (_numbers(rdi, keys), arc_ids))
-    return {arc_id: _evidence(blob) for arc_id, blob in db.execute(_FIND, tuple(lists))}
+    return {arc_id: Evidence(*_row(blob)) for arc_id, blob in db.execute(_FIND, tuple(lists))}
 
 
 def put(db: Connection, arc: Arc, of_crate: Evidence | None) -> None:
     """Without `of_crate` the ARC's content is the same, but its source may be another."""
     query = "SELECT id, of_crate, keys FROM arcs LEFT JOIN evidence USING (id) WHERE arc_id = ?"
     id, stored, stored_keys = db.execute(query, (arc.arc_id,)).fetchone()
-    if not (evidence := of_crate or (stored and _evidence(stored))):
+    if not (evidence := of_crate or (stored and Evidence(*_row(stored)))):
         return
     signs = arc_signs(arc.identifier, evidence.beside(arc.source))
     keys = _numbers(arc.rdi, keys_to_look_up(signs))
     old = _keys(stored_keys) if stored else set()
     if of_crate or keys != old:
-        db.execute("REPLACE INTO evidence VALUES (?, ?, ?)", (id, _encode(evidence), _encode(keys)))
+        row = _encode((evidence.source, evidence.title, evidence.description))
+        db.execute("REPLACE INTO evidence VALUES (?, ?, ?)", (id, row, _encode(keys)))
         _delete_keys(db, id, old - keys)
         db.executemany("INSERT INTO evidence_keys VALUES (?, ?)", [(key, id) for key in keys - old])
 
