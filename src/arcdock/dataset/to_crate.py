@@ -23,18 +23,18 @@ from arcdock.dataset.model import (
 )
 
 _PROFILE = "https://w3id.org/ro/crate/1.2"
+BIOSCHEMAS = {
+    "Sample": "https://bioschemas.org/Sample",
+    "BioSample": "https://bioschemas.org/BioSample",
+    "LabProcess": "https://bioschemas.org/LabProcess",
+    "LabProtocol": "https://bioschemas.org/LabProtocol",
+    "executesLabProtocol": "https://bioschemas.org/properties/executesLabProtocol",
+    "intendedUse": "https://bioschemas.org/properties/intendedUse",
+    "parameterValue": "https://bioschemas.org/properties/parameterValue",
+}
 _CONTEXT = [
     f"{_PROFILE}/context",
-    {
-        "Sample": "https://bioschemas.org/Sample",
-        "BioSample": "https://bioschemas.org/BioSample",
-        "LabProcess": "https://bioschemas.org/LabProcess",
-        "LabProtocol": "https://bioschemas.org/LabProtocol",
-        "executesLabProtocol": "https://bioschemas.org/properties/executesLabProtocol",
-        "intendedUse": "https://bioschemas.org/properties/intendedUse",
-        "parameterValue": "https://bioschemas.org/properties/parameterValue",
-        "columnIndex": "https://w3id.org/ro/terms/arc#columnIndex",
-    },
+    BIOSCHEMAS | {"columnIndex": "https://w3id.org/ro/terms/arc#columnIndex"},
 ]
 _PUBLICATION_IDS = {
     "DOI": "http://purl.obolibrary.org/obo/OBI_0002110",

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from arcdock.dataset.catalog import CatalogState, Entry, page_of
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
 from arcdock.harvest.catalog.use_cases.publishing import Publishing
 from arcdock.harvest.harvests.model.harvest import (
@@ -22,6 +21,7 @@ from arcdock.harvest.harvests.model.harvest import (
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.rdis import KnownRdis
+from arcdock.outputs.catalog import CatalogState, Entry, page_of
 
 
 class World:

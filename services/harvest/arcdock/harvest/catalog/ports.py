@@ -6,8 +6,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from arcdock.dataset.catalog import CatalogState, Page
 from arcdock.kernel.edits import DocumentStore
+from arcdock.outputs.catalog import CatalogState, Page
 
 
 class CatalogArcs(Protocol):

@@ -5,13 +5,13 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from arcdock.dataset.catalog import CatalogState, Page
 from arcdock.dataset.summary import Expected, Summary
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.arcs.ports import ArcFilter
 from arcdock.ingest.search.model.description import Description, StoredCrate
 from arcdock.ingest.search.model.extents import Rectangle, Span
 from arcdock.ingest.search.model.words import TextQuery
+from arcdock.outputs.catalog import CatalogState, Page
 
 
 class Criteria(Struct, frozen=True):

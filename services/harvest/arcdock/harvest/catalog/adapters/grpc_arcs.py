@@ -2,7 +2,7 @@
 
 import grpc
 
-from arcdock.dataset.catalog import CatalogState, Page
+from arcdock.outputs.catalog import CatalogState, Page
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message
 from arcdock.rpc.statuses import calling

@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from arcdock.dataset.catalog import ENDING, SEPARATOR, CatalogState, beginning
 from arcdock.harvest.catalog.ports import CatalogArcs
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import ForbiddenError, NotFoundError, UnavailableError
 from arcdock.kernel.rdis import KnownRdis
+from arcdock.outputs.catalog import ENDING, SEPARATOR, CatalogState, beginning
 
 _PIECE = 256 << 10
 

@@ -8,7 +8,6 @@ from datetime import timedelta
 
 import msgspec
 
-from arcdock.dataset.catalog import FORMAT, MEDIA_TYPE, CatalogState
 from arcdock.harvest.catalog.ports import Publication, Publications, Target
 from arcdock.harvest.catalog.use_cases.catalogs import Catalog, Catalogs
 from arcdock.harvest.harvests.model.harvest import Harvest, HarvestStatus, Section
@@ -17,6 +16,7 @@ from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import ArcdockError
+from arcdock.outputs.catalog import FORMAT, MEDIA_TYPE, CatalogState
 
 log = logging.getLogger(__name__)
 

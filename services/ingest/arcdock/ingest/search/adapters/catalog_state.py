@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import msgspec
 
-from arcdock.dataset.catalog import CatalogState
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
+from arcdock.outputs.catalog import CatalogState
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table
 

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.dataset.catalog import Entry, entry_of
 from arcdock.dataset.from_crate import described
 from arcdock.dataset.model import Dataset, Person
 from arcdock.dataset.summary import Summary, summary_of
 from arcdock.ingest.search.model.extents import Rectangle, Span, rectangles_of, span_of
 from arcdock.ingest.search.model.words import Tokens, tokens_of
 from arcdock.kernel.compression import unpack
+from arcdock.outputs.catalog import Entry, entry_of
+from arcdock.outputs.kept import Kept, kept_of
+from arcdock.outputs.privacy import for_the_public
 from arcdock.sources.identity.evidence import Evidence
 
 _GIVEN_NAME = re.compile(r"[^\W\d]+")
@@ -29,6 +31,7 @@ class StoredCrate(Struct, frozen=True):
 class Description(Struct, frozen=True):
     summary: Summary
     entry: Entry
+    outputs: Kept
     tokens: Tokens
     rectangles: list[Rectangle]
     spans: list[Span]
@@ -50,11 +53,12 @@ def unread(crate: StoredCrate, error: str) -> Description:
 
 
 def _description(crate: StoredCrate, dataset: Dataset) -> Description:
-    summary = summary_of(dataset)
+    summary, public = summary_of(dataset), for_the_public(dataset, crate.arc_id)
     boxes = {box for place in summary.places for box in place.boxes}
     return Description(
         summary,
-        entry_of(dataset),
+        entry_of(public),
+        kept_of(public),
         tokens_of(crate.arc_id, crate.identifier, crate.name, summary, _searchable(dataset)),
         [rectangle for box in boxes for rectangle in rectangles_of(box)],
         list(filter(None, map(span_of, summary.periods))),

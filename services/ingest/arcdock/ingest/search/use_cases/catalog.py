@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from arcdock.dataset.catalog import CatalogState, Page
 from arcdock.ingest.search.ports import CatalogIndex, KeptEntries
 from arcdock.ingest.search.use_cases.indexing import Indexing
 from arcdock.kernel.caller import Caller
+from arcdock.outputs.catalog import CatalogState, Page
 
 
 @dataclass

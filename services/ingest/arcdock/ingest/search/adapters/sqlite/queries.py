@@ -9,7 +9,6 @@ from contextlib import closing
 
 import msgspec
 
-from arcdock.dataset.catalog import Entry, Page, page_of
 from arcdock.dataset.summary import Summary
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.search.adapters.sqlite.tables import (
@@ -21,6 +20,7 @@ from arcdock.ingest.search.adapters.sqlite.tables import (
 )
 from arcdock.ingest.search.ports import ArcName, Completeness, Criteria, Hit, Position
 from arcdock.kernel.errors import ArcdockError, InvalidError
+from arcdock.outputs.catalog import Entry, Page, page_of
 from arcdock.store.index_file import Connection, IndexFile, cpu_limit
 from arcdock.store.mirror import where
 

@@ -5,12 +5,12 @@ from importlib.metadata import version
 
 import msgspec
 
-from arcdock.dataset import catalog
 from arcdock.dataset.summary import Expected
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.search.adapters.sqlite import evidence
 from arcdock.ingest.search.model.description import Description
 from arcdock.ingest.search.model.words import TOKENS_VERSION
+from arcdock.outputs import catalog
 from arcdock.store.index_file import Connection, IndexFile
 
 # An ARC's places and periods are numbered on from its own id, shifted by this many bits.
@@ -26,6 +26,9 @@ CREATE INDEX in_order ON arcs (rdi, identifier, status, sync, lacks);
 CREATE INDEX by_lacks ON arcs (status, rdi, lacks);
 CREATE INDEX by_doi ON arcs (doi, rdi, identifier) WHERE doi NOT NULL;
 CREATE TABLE descriptions (id INTEGER PRIMARY KEY, has_url, entry, summary);
+CREATE TABLE outputs (
+    id INTEGER PRIMARY KEY, not_in_datacite, not_in_dcat, dataset, oai_dc, datacite
+);
 CREATE VIRTUAL TABLE texts USING fts5(names, rest, pieces, tokenize = ascii, columnsize = 0);
 CREATE TABLE places (id INTEGER PRIMARY KEY, west, east, south, north);
 CREATE TABLE periods (id INTEGER PRIMARY KEY, first, last);
@@ -132,6 +135,11 @@ def _describe(db: Connection, arc: Arc, description: Description) -> int:
         "REPLACE INTO descriptions VALUES (?, ?, ?, ?)",
         (id, entry.has_url, None if summary.error else entry.text, msgspec.msgpack.encode(summary)),
     )
+    kept = description.outputs
+    db.execute(
+        "REPLACE INTO outputs VALUES (?, ?, ?, ?, ?, ?)",
+        (id, kept.not_in_datacite, kept.not_in_dcat, kept.dataset, kept.oai_dc, kept.datacite),
+    )
     for table, extents in (("places", description.rectangles), ("periods", description.spans)):
         for number, extent in enumerate(extents, id << EXTENT_BITS):
             for copy in (table, f"{table}_tree"):
@@ -143,7 +151,7 @@ def _erase(db: Connection, arcs: Sequence[Arc]) -> None:
     for arc in arcs:
         if id := _without_extents(db, arc):
             evidence.delete(db, id)
-            for table in ("arcs", "descriptions", "texts"):
+            for table in ("arcs", "descriptions", "outputs", "texts"):
                 db.execute(f"DELETE FROM {table} WHERE rowid = ?", (id,))
             db.execute("UPDATE state SET holds_erased = 1")
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
 
 from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
 from arcdock.dataset.model import Dataset, Part
-from arcdock.dataset.summary import public_contacts
 from arcdock.dataset.to_crate import linked_properties, plain_properties, stated
+from arcdock.outputs.privacy import PublicDataset, public_link, without_password
+from arcdock.outputs.values import in_part
 
-# Raise it when the same ARCs would give other bytes. It is part of the ETag.
-FORMAT = 3
+# Raise it when the same ARCs would give other bytes in any output. It is part of the ETag, and a
+# change rebuilds the search index, which keeps the outputs.
+FORMAT = 4
 MEDIA_TYPE = "application/ld+json"
 SEPARATOR = b",\n"
 # Only this makes the text valid JSON, so a catalog that breaks off cannot pass for a whole one.
@@ -59,15 +60,13 @@ def beginning(rdi: str) -> bytes:
     return msgspec.json.encode(head | {"name": f"The ARCs of {rdi}"})[:-1] + b',"dataset":[\n'
 
 
-def entry_of(dataset: Dataset) -> Entry:
-    """A catalog is made to be passed on, so it tells no way to reach a person."""
-    public, subjects = public_contacts(dataset), set(dataset.subjects)
+def entry_of(dataset: PublicDataset) -> Entry:
+    subjects = set(dataset.subjects)
     fields = {
         "@type": "Dataset",
         **plain_properties(dataset),
         "sameAs": _with_doi(dataset),
-        "url": _without_credentials(dataset.url or ""),
-        **{part.value: [one.agent for one in public if part in one.parts] for part in Part},
+        **{part.value: in_part(dataset, part) for part in Part},
         "publisher": dataset.publisher,
         "funder": dataset.funder,
         "license": dataset.license,
@@ -87,8 +86,8 @@ def page_of(arcs: Sequence[tuple[Entry, str | None, str | None]], next_after: st
         b"%b%b%b}"
         % (
             entry.text[:-1],
-            _link(b"url", None if entry.has_url else page),
-            _link(b"archivedAt", repository),
+            _link(b"url", None if entry.has_url else public_link(page)),
+            _link(b"archivedAt", repository and without_password(repository)),
         )
         for entry, repository, page in arcs
     ]
@@ -97,20 +96,9 @@ def page_of(arcs: Sequence[tuple[Entry, str | None, str | None]], next_after: st
 
 
 def _link(key: bytes, url: str | None) -> bytes:
-    url = url and _without_credentials(url)
     return b',"%b":%b' % (key, msgspec.json.encode(url)) if url else b""
 
 
 def _with_doi(dataset: Dataset) -> list[str]:
     is_said = not dataset.doi or dataset.doi in map(doi_in, dataset.same_as)
     return sorted([*dataset.same_as, *([] if is_said else [f"{DOI_RESOLVER}{dataset.doi}"])])
-
-
-def _without_credentials(url: str) -> str | None:
-    if "@" in url:
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            return None
-        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-    return url or None

@@ -1,0 +1,142 @@
+"""A dataset in schema.org, as FAIRagro's Publication Metadata Set and Agrischemas prescribe."""
+
+import msgspec
+
+from arcdock.crate.nodes import Node
+from arcdock.dataset.model import (
+    Agent,
+    CreativeWork,
+    DataCatalog,
+    GeoShape,
+    Part,
+    Person,
+    Place,
+    Sample,
+)
+from arcdock.dataset.places import Geo, box_of
+from arcdock.dataset.schemes import DOI, URL, Identifier, identifier_in
+from arcdock.dataset.to_crate import BIOSCHEMAS, plain_properties, stated
+from arcdock.kernel.rdis import Rdi
+from arcdock.outputs import values
+from arcdock.outputs.privacy import PublicDataset, public_link
+
+_CONTEXT = {"@vocab": "https://schema.org/"}
+_REGISTRY = "https://registry.identifiers.org/registry/"
+_ACCESS_RIGHTS = "http://purl.org/dc/terms/accessRights"
+# The profile spells DCAT's namespace with https, and its readers look for that.
+_RESOLUTION = "https://www.w3.org/ns/dcat#spatialResolutionInMeters"
+
+
+def json_of(
+    dataset: PublicDataset, rdi: Rdi, *, pulled_from: str | None = None, page: str | None = None
+) -> bytes:
+    """One line, with a context of its own. A mandatory field that the dataset lacks is absent.
+
+    `pulled_from` is the landing page of a dataset that names none. With `page`, its public page,
+    the dataset gets an `@id`. In a list it has none, since readers merge nodes that share a DOI.
+    """
+    doi = values.doi_url(dataset.doi)
+    authors = list(map(_agent, values.in_part(dataset, Part.CREATOR)))
+    node = {
+        "@context": _CONTEXT | BIOSCHEMAS if dataset.samples or dataset.processes else _CONTEXT,
+        "@type": "Dataset",
+        "@id": page and (doi or page),
+        **plain_properties(dataset),
+        "identifier": [_identifier(one, rdi.name) for one in values.own_identifiers(dataset)],
+        "alternateName": None,
+        "alternativeHeadline": dataset.alternate_name,
+        "url": dataset.url or public_link(pulled_from) or doi,
+        "sameAs": list(filter(None, (doi, *values.other_pages(dataset)))),
+        "author": authors,
+        "creator": authors,
+        "contributor": list(map(_agent, values.in_part(dataset, Part.CONTRIBUTOR))),
+        "maintainer": list(map(_agent, values.in_part(dataset, Part.MAINTAINER))),
+        "publisher": list(map(_agent, dataset.publisher)),
+        "funder": list(map(_agent, dataset.funder)),
+        "about": _about(dataset, rdi),
+        "keywords": values.keywords_of(dataset),
+        **_licences(dataset),
+        _ACCESS_RIGHTS: dataset.conditions_of_access,
+        "includedInDataCatalog": _one_or_all(_catalogs(dataset, rdi)),
+        "spatialCoverage": list(map(_located, dataset.spatial_coverage)),
+        "temporalCoverage": _one_or_all(list(dataset.temporal_coverage)),
+        _RESOLUTION: dataset.spatial_resolution_in_meters,
+        "variableMeasured": dataset.variable_measured,
+        "hasPart": list(map(_work, dataset.has_part)),
+        "isPartOf": list(map(_work, dataset.is_part_of)),
+        "isBasedOn": list(map(_work, dataset.is_based_on)),
+        "citation": list(map(_work, dataset.citation)),
+        "distribution": dataset.distribution,
+    }
+    return msgspec.json.encode(stated(node))
+
+
+def _one_or_all[T](held: list[T]) -> T | list[T]:
+    """The profile has room for one. Dropping the others would make the record wrong."""
+    return held[0] if len(held) == 1 else held
+
+
+def _identifier(identifier: Identifier, issuer: str | None = None) -> Node:
+    """One that names no scheme counts within its `issuer`."""
+    value, scheme = identifier
+    kind = f"{_REGISTRY}doi" if scheme == DOI else scheme or issuer
+    url = values.doi_url(value) if scheme == DOI else value if scheme == URL else None
+    return stated({"@type": "PropertyValue", "propertyID": kind, "value": value, "url": url})
+
+
+def _agent(agent: Agent) -> Node:
+    node: Node = msgspec.to_builtins(agent)
+    if id := values.id_of(agent):
+        scheme = _REGISTRY + ("orcid" if isinstance(agent, Person) else "ror")
+        node["identifier"] = _identifier(Identifier(id.rpartition("/")[2], scheme))
+    if isinstance(agent, Person) and agent.affiliation:
+        node["affiliation"] = _one_or_all(list(map(_agent, agent.affiliation)))
+    return node
+
+
+def _about(dataset: PublicDataset, rdi: Rdi) -> list[object]:
+    mark = {"disambiguatingDescription": values.default_note(rdi)}
+    defaults = [
+        stated({"@type": "DefinedTerm", "name": one.name, "url": one.url}) | mark
+        for one in rdi.defaults.about
+    ]
+    samples = map(_located, dataset.samples)
+    return [*(dataset.subjects or defaults), *dataset.organisms, *samples, *dataset.processes]
+
+
+def _licences(dataset: PublicDataset) -> Node:
+    """`license` is a URL. A licence that has none is given by its name, among the terms of use."""
+    found = {one: values.licence_url(one) for one in dataset.license}
+    return {
+        "license": _one_or_all(list(dict.fromkeys(filter(None, found.values())))),
+        "usageInfo": [one for one, url in found.items() if not url],
+    }
+
+
+def _catalogs(dataset: PublicDataset, rdi: Rdi) -> list[Node]:
+    """The RDI stands in where the dataset names no catalog, if the RDIs file describes it."""
+    if dataset.included_in_data_catalog or not (rdi.title or rdi.url):
+        return list(map(_work, dataset.included_in_data_catalog))
+    return [_work(DataCatalog(rdi.title or rdi.name, url=rdi.url or None))]
+
+
+def _work(work: CreativeWork | DataCatalog) -> Node:
+    node: Node = msgspec.to_builtins(work)
+    if work.identifier:
+        node["identifier"] = _identifier(identifier_in(work.identifier))
+    if isinstance(work, CreativeWork) and work.author:
+        node["author"] = list(map(_agent, work.author))
+    return node
+
+
+def _located(thing: Place | Sample) -> Node:
+    node: Node = msgspec.to_builtins(thing)
+    return node | {"geo": _one_or_all(list(map(_geo, thing.geo)))} if thing.geo else node
+
+
+def _geo(geo: Geo) -> Geo | Node:
+    """A shape that no map can show is passed on as text, so that no reader draws it."""
+    if box_of(geo):
+        return geo
+    text = " ".join(filter(None, msgspec.structs.astuple(geo)))
+    return {"@type": GeoShape.__name__, "description": text}
