@@ -3,6 +3,7 @@
 It uses none of arcdock's code.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -91,7 +92,7 @@ def judge_meaning(label: Label, arc: Outcome | None) -> Iterator[Finding]:
 
 def share_right(findings: Iterable[Finding], name: str) -> float:
     verdicts = [one.verdict for one in findings if one.field == name and one.verdict != FALSE]
-    return 100 * verdicts.count(RIGHT) / len(verdicts) if verdicts else 100
+    return 100 * verdicts.count(RIGHT) / len(verdicts) if verdicts else math.nan
 
 
 def meaning_table(findings: list[Finding]) -> str:

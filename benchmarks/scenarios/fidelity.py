@@ -6,6 +6,7 @@ in its own place, right, and found by search?
 
 import asyncio
 import json
+import math
 import shlex
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -39,8 +40,8 @@ async def fidelity(session: Session) -> AsyncIterator[Result]:
             source = shlex.split(session.plan.pull) or [sitemap]
             await _run(session, rdi, "pull", *source, "--rate", "1000", "--wait")
         arcs = [arc async for arc in _arcs(session.server, rdi)]
-        # A record with no identifier is known by its address.
-        addresses = " ".join([*source, *(page_url(sitemap, n) for n in range(len(records)))])
+        # An ARC also names its RDI, and the page that it was pulled from.
+        addresses = " ".join([rdi, *source, *(page_url(sitemap, n) for n in range(len(records)))])
         pairs = paired(records, arcs)
         note_verdicts(result, [one for pair in pairs for one in judge(*pair, addresses)])
         result.count, result.figures["arcs"] = len(records), len(arcs)
@@ -79,7 +80,8 @@ async def _meaning(session: Session, folder: Path, labels: list[Label]) -> Resul
     shares = {name: meaning.share_right(findings, name) for name in FIELDS}
     false = sum(one.verdict == meaning.FALSE for one in findings)
     result.count, result.table = len(labels), meaning.meaning_table(findings)
-    result.figures |= {**shares, FALSE: false}
+    result.figures |= {name: one for name, one in shares.items() if not math.isnan(one)}
+    result.figures[FALSE] = false
     result.faults += [
         f"{name} is right in only {share:.1f}%"
         for name, share in shares.items()

@@ -263,15 +263,15 @@ def test_what_may_be_a_dataset(types):
 
 
 @pytest.mark.parametrize(
-    ("name", "given", "family", "agents"),
+    ("name", "given", "family", "families"),
     [
-        ("Oat Genome Consortium (OGC)", "Oat Genome Consortium", "(OGC)", ["Organization"]),
-        ("Kern E and Lind O", "E and Lind O", "Kern", ["Person", "Person"]),
+        ("Oat Genome Consortium (OGC)", "Oat Genome Consortium", "(OGC)", [None]),
+        ("Kern EAM and Lind O", "EAM and Lind O", "Kern", ["Kern", "Lind"]),
     ],
 )
-def test_name_parts_that_are_not_one_persons_are_left_out(name, given, family, agents):
+def test_name_parts_that_are_not_one_persons_are_left_out(name, given, family, families):
     dataset = read(
         author={"@type": "Person", "name": name, "givenName": given, "familyName": family}
     )
-    assert [type(one.agent).__name__ for one in dataset.contacts] == agents
+    assert [getattr(one.agent, "family_name", None) for one in dataset.contacts] == families
     assert name in dataset.notes[0]

@@ -252,3 +252,17 @@ async def test_a_source_may_ignore_robots_txt(pull, website):
     website.pages["/robots.txt"] = "User-agent: *\nDisallow: /"
     assert (await pull()).failed(None, "--ignore-robots")
     assert (await pull(Site.of(website.sitemap, rate=1000, ignore_robots=True))).crates == ["a"]
+
+
+async def test_a_listed_catalog_gives_the_datasets_that_have_no_page_that_does(pull, website):
+    entries = [
+        simple(name) | {"url": f"{website.url}/{name}", "description": name} for name in "abc"
+    ]
+    website.list("/catalog", "/a", "/b")
+    website.pages["/catalog"] = html({"@type": "DataCatalog", "dataset": entries})
+    website.pages["/a"] = html(entries[0] | {"version": "on its own page"})
+    website.pages["/b"] = html()
+    for _ in range(2):
+        await pull()
+        assert (sorted(pull.crates + pull.seen), pull.failures) == (["a", "b", "c"], [])
+        assert b"on its own page" in pull.stored["a"]

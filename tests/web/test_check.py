@@ -6,6 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
+from benchmarks.catalogues import iso_record
 from tests.cli.samples import zipped
 from tests.support.processes import arcdock
 from tests.web.accessibility import serious_faults
@@ -38,6 +39,8 @@ FILES = {
     "lab.eln": zipped({"x/ro-crate-metadata.json": text(crate("e/1")), "x/data.csv": b"1"}),
     "folder.zip": zipped({"isa.investigation.xlsx": b"No workbook"}),
     "empty.zip": zipped({"notes.txt": b""}),
+    "iso.xml": iso_record(1).replace("trial-1", "iso/1").encode(),
+    "plots.csv": b"plot,yield",
     "schema.json": text([dataset("Soil", identifier="s/1"), {"@type": "Person", "name": "Ada"}]),
 }
 # Each finding as the command prints it: the place, and the texts of one cause on one line.

@@ -1,5 +1,6 @@
 """People and organisations, in whatever form a node gives them."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from arcdock.dataset.text import words_of
 
 _IDENTIFYING = ("@id", "identifier", "sameAs", "url")
 _IN_ROLE = ("creator", "author", "contributor", "editor", "maintainer", "agent", "member")
+_BEFORE_INITIALS = re.compile(r"(?<!,) (?=[A-Z]{1,4}$)")
 _OF_AFFILIATION = "Affiliation details"
 
 
@@ -135,6 +137,8 @@ def _without_false_parts(node: Properties) -> Properties:
     node.reading.notes.add(
         f'The givenName and the familyName of "{name}" were left out: it is not one person\'s name.'
     )
+    if is_list and name.startswith(family):  # As PubMed has them: the initials come last.
+        name = "; ".join(_BEFORE_INITIALS.sub(", ", one) for one in names_in(name))
     rest = {key: one for key, one in node.node.items() if key not in ("givenName", "familyName")}
     return node.of(rest | {"name": name, "@type": "Person" if is_list else "Organization"})
 

@@ -37,11 +37,13 @@ def _held_in_catalog(graph: Graph, top: list[Node], page: Document) -> list[Node
     catalogs = (node for node in nodes if "DataCatalog" in types_of(node))
     here = {_place(page.url), _place(page.listed_as)}
     entries = [node for one in catalogs for node in graph.nodes(one, "dataset")]
-    return [
+    held = [
         node
         for node in listed_datasets(graph, entries)
         if _FULL_ENTRY & node.keys() or _places(graph, node, page.url) <= here
     ]
+    # One alone would pass for the dataset of this page. It is rather a teaser on a home page.
+    return held if len(held) > 1 else []
 
 
 def _subjects(graph: Graph, top: list[Node], page: Document) -> list[Node]:

@@ -18,7 +18,7 @@ from arcdock.sources.http.pace import Pace
 from arcdock.sources.http.polite import Limits, PoliteWeb
 from arcdock.sources.identity.adoption import adopt
 from arcdock.sources.identity.assigning import Described, Identities
-from arcdock.sources.identity.evidence import Evidence
+from arcdock.sources.identity.evidence import Evidence, key_of
 from arcdock.sources.identity.known import MOST_ASKED, KnownArcs, Question
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.listing import Listing
@@ -81,6 +81,9 @@ class Pull:
         self._summary = summary
         self._fallbacks = fallbacks or Fallbacks(summary)
         self._deferred: list[tuple[Visitor, Site, Deferred]] = []
+        # The datasets of listed pages that hold several, and the pages that have one of their own.
+        self._entries: list[tuple[Site, Described]] = []
+        self._landing_pages: set[str] = set()
         self._identities = Identities()
         self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
@@ -98,6 +101,11 @@ class Pull:
                                 yield found
             async for found in self._batched():
                 yield found
+            # A catalog's entry counts only if the dataset's own page gave nothing.
+            for site, entry in self._entries:
+                if self._landing_pages.isdisjoint(map(key_of, entry.evidence.source.links)):
+                    async for found in self._identified(site, entry):
+                        yield found
             async for found in self._waiting(is_last=True):
                 yield found
         sites = [session.site for session in self._sessions]
@@ -169,6 +177,10 @@ class Pull:
 
     async def _take(self, visitor: Visitor, site: Site, result: Visit) -> AsyncIterator[Found]:
         url = site.shown(visitor.record.url)
+        is_listed_page = visitor.record.body is None and url != site.shown(site.url)
+        count = len(visitor.arcs) if isinstance(result, Unread) or not result else len(result)
+        if is_listed_page and count == 1 and result is not Unread.GONE:
+            self._landing_pages.add(key_of(url))
         if result is Unread.UNCHANGED:
             for arc in visitor.unchanged:
                 if not self._is_left_out(arc.evidence, site):
@@ -184,12 +196,20 @@ class Pull:
                 yield found
             return
         for one in datasets:
-            if not self._is_left_out(one.evidence, site):
-                self._summary.datasets += 1
-                if identifier := self._identities.identify(one):
-                    yield await self._crate(one, identifier)
+            if is_listed_page and len(datasets) > 1:
+                self._entries.append((site, one))
+            else:
+                async for found in self._identified(site, one):
+                    yield found
         for cause in causes:
             yield self._failure(url, cause)
+
+    async def _identified(self, site: Site, dataset: Described) -> AsyncIterator[Found]:
+        """Gives its crate if its ARC is known already. Otherwise it waits."""
+        if not self._is_left_out(dataset.evidence, site):
+            self._summary.datasets += 1
+            if identifier := self._identities.identify(dataset):
+                yield await self._crate(dataset, identifier)
 
     def _is_left_out(self, record: Evidence, site: Site) -> bool:
         if is_excluded := site.excludes(*record.values):
