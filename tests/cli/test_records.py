@@ -52,6 +52,7 @@ def test_any_other_format_is_refused_with_those_that_are_read(offline):
         "paper.pdf": b"%PDF-1.7\n\xe2\xe3",
         "eml.xml": b"<eml><dataset><title>Soil</title></dataset></eml>",
         "ckan.json": b'{"name": "soil", "resources": []}',
+        "notes.txt": b'Our {"@type": "Dataset"}',
         "index.html": b"<html><body>Our data</body></html>",
     }
     offline.write(files | {"cut.xml": DATACITE[:200].encode()})

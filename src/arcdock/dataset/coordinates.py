@@ -16,15 +16,16 @@ _DEGREES = re.compile(
 # As in DCMI's "northlimit=52.4", or "SOUTH-BOUND LATITUDE: 52.1".
 _LABELLED = re.compile(
     r"\b(north|south|east|west|lat|lon)(?:limit|itude|g(?:itude)?|[ -]?bound[ -]?l[a-z]+)?"
-    rf"\s*[=:]?\s*({_DECIMAL})(?!\d)",
+    rf"\s*+[=:]?\s*+({_DECIMAL})(?!\d)",
     re.IGNORECASE,
 )
 _PROJECTED = re.compile(r"units\s*=\s*m\b|\bUTM\b", re.IGNORECASE)
+_LONGEST = 60
 _SIDES = ("south", "west", "north", "east")
 # A grid's outermost cells may reach past the pole.
 _LATITUDE_LIMIT = 91
 # A box across the 180th meridian that is wider than this has its west and east swapped.
-WIDEST_CROSSING = 270
+_WIDEST_CROSSING = 270
 
 
 class Box(NamedTuple):
@@ -52,7 +53,9 @@ def spelled(*numbers: float) -> str:
 
 def decimal_degrees(text: str) -> str:
     """One coordinate as a plain number. A text that is none stays as it is."""
-    if NUMBER.fullmatch(text) or not (found := _DEGREES.fullmatch(text.replace("−", "-"))):
+    if NUMBER.fullmatch(text) or len(text) > _LONGEST:
+        return text
+    if not (found := _DEGREES.fullmatch(text.replace("−", "-"))):
         return text
     degrees, minutes, seconds = ((one or "0").replace(",", ".") for one in found.group(2, 3, 4))
     is_negative = degrees.startswith("-") or (found[1] + found[5]).upper() in ("S", "W")
@@ -86,7 +89,7 @@ def fault_of(box: Box) -> str | None:
         return "its numbers are not degrees of latitude and longitude"
     if box.south > box.north:
         return "its south lies above its north"
-    if box.west > box.east and not 0 < box.width <= WIDEST_CROSSING:
+    if box.west > box.east and not 0 < box.width <= _WIDEST_CROSSING:
         return "its west and east seem to be swapped: it would go nearly round the earth"
     return None if any(box) else "all its numbers are 0, which stands for no place"
 
@@ -98,7 +101,7 @@ def on_the_map(box: Box) -> list[Box]:
     if box.east - box.west >= 360:
         return [Box(south, -180, north, 180)]
     box = Box(south, wrapped(box.west), north, wrapped(box.east))
-    if box.west > box.east and box.width > WIDEST_CROSSING:
+    if box.west > box.east and box.width > _WIDEST_CROSSING:
         return [box._replace(east=180), box._replace(west=-180)]
     return [box]
 

@@ -24,7 +24,7 @@ NUMBER = re.compile(r"[-+]?(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?+")
 # GeoSPARQL names the reference system in angle brackets, and PostGIS as SRID.
 _WKT = re.compile(
     r"(?:<([^<>]{1,200})>\s*|SRID=(\d+);\s*)?"
-    r"((?:(?:MULTI)?(?:POLYGON|POINT|LINESTRING)|GEOMETRYCOLLECTION)\s*Z?M?\s*\(.*)",
+    r"((?:(?:MULTI)?(?:POLYGON|POINT|LINESTRING)|GEOMETRYCOLLECTION)\s*+Z?M?\s*+\(.*)",
     re.IGNORECASE | re.DOTALL,
 )
 _EPSG = re.compile(r"EPSG\b.*\b(\d{4,6})\W*\Z", re.IGNORECASE)
@@ -50,7 +50,7 @@ def rings_of(value: Any) -> list[Ring]:
     if not rings or any(len(position) < 2 for ring in rings for position in ring):
         return []
     # GeoJSON has the longitude first, even where its old `crs` member names another system.
-    code = _EPSG.search(str(geojson.get("crs", ""))) if isinstance(geojson, dict) else None
+    code = _EPSG.search(str(geojson.get("crs", ""))[:200]) if isinstance(geojson, dict) else None
     system = f"EPSG:{code[1]}" if code else ""
     return [_in_wgs84([(one[0], one[1]) for one in ring], system) for ring in rings]
 

@@ -34,10 +34,10 @@ def take_own_doi(dataset: Properties) -> str | None:
         return None
     own = _chosen(dataset, listed)
     for key in ("identifier", "sameAs", "@id"):
-        for doi, value in listed[key]:
-            if doi.lower() != (own or "").lower():
-                dataset.keep("Related DOI", text := dataset.as_text(value))
-                dataset.drop(key, said=text.__eq__)
+        others = (value for doi, value in listed[key] if doi.lower() != (own or "").lower())
+        texts = set(map(dataset.as_text, others))
+        dataset.keep("Related DOI", *sorted(texts))
+        dataset.drop(key, said=texts.__contains__)
 
     def if_own(text: str) -> str | None:
         doi = doi_in(text)
@@ -80,8 +80,8 @@ def _is_labelled_as_another(dataset: Properties, value: Value) -> bool:
 
 
 def _of_other_works(dataset: Properties) -> Iterator[str]:
-    """A `citation` may also say how to cite the dataset, so it counts only as a text of another
-    title."""
+    """The DOIs of the works that the record refers to. A `citation` may also say how to cite the
+    dataset itself, so it counts only if it is a text with another title."""
     title = words_of(" ".join(dataset.peek_texts("name")[:1]))
     for key in _OTHER_WORKS:
         for value in dataset.peek(key):

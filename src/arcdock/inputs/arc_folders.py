@@ -64,7 +64,7 @@ def _gathered(folder: Entry, remarks: Remarks) -> Folder:
 
 
 def holds_only_our_workbooks(folder: Entry) -> bool:
-    """Then nobody has edited or added one since arcdock wrote them."""
+    """Whether nobody has edited or added a workbook since arcdock wrote them."""
     try:
         for path, entry in _files_in(folder):
             if WORKBOOK.fullmatch(path):

@@ -28,7 +28,7 @@ _BETWEEN, _AFTER = "\0", "\1"
 
 
 class Entry(ABC):
-    """Its methods raise one of UNREADABLE."""
+    """A file or a folder. Its methods raise one of UNREADABLE."""
 
     name: str
     # What to name on the command line to read it again, and its place in there.
@@ -45,7 +45,7 @@ class Entry(ABC):
         return ()
 
     def identity(self) -> Hashable:
-        """The same for two ways to one folder."""
+        """Equal for two paths that lead to one folder, as through a link."""
         return self
 
     def is_broken_link(self) -> bool:

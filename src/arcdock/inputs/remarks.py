@@ -18,7 +18,7 @@ class Note(Struct, frozen=True):
 
 
 class FileContents(Struct, frozen=True):
-    # Each but the copies, with the problems for which an upload would be refused.
+    # Each crate that is no copy, with the problems for which an upload would be refused.
     crates: list[tuple[Item, Sequence[Problem]]]
     notes: list[Note]
     omitted_notes: int
@@ -27,15 +27,15 @@ class FileContents(Struct, frozen=True):
 class Remarks(ABC):
     @abstractmethod
     def note(self, heading: str, item: Item, text: str, remedy: str | None = None) -> None:
-        """With a remedy, even an empty one, each gets a line. Others may be summed up."""
+        """A note with a remedy, even an empty one, gets its own line. Others may be summed up."""
 
     @abstractmethod
     def enter(self, identifier: str, item: Item, content_hash: str = "") -> None:
-        """Notes where an ARC came from. The first stays."""
+        """Notes which item gave an identifier. If several do, the first is kept."""
 
     @abstractmethod
     def first(self, identifier: str) -> tuple[Item, str] | None:
-        """Where an ARC came from, and its hash."""
+        """The first item that gave an identifier, and the hash of its content."""
 
     def note_data(self, file: Item, dataset: Item) -> None:
         self.note("Passed over, as data", file, f"part of {dataset.place}")

@@ -13,7 +13,7 @@ from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
 def validate(
     item: Item, remarks: Remarks, *, one_rdi: bool
 ) -> tuple[str | None, Sequence[Problem] | None]:
-    """The identifier, and the problems unless it takes a conversion to know. A copy has none."""
+    """The identifier and the problems: none for a copy, and None if only a conversion can tell."""
     if item.failure is not None:
         return None, [Problem("source_failed", (), item.failure)]
     try:

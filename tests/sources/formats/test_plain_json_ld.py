@@ -50,6 +50,8 @@ CONTEXTS = st.sampled_from(
         *(
             {"name": "https://x.example/n"},
             {"@language": "de"},
+            {"@language": "en-GB", "@vocab": "http://schema.org/"},
+            {"@language": None},
             {"@base": "https://b.example/"},
             {"@import": "https://c.example/"},
         ),

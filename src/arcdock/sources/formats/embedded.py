@@ -37,7 +37,7 @@ def _item(value: Any) -> Any:
 
 
 class _InOrder(rdflib.Graph):
-    """A graph has no order, and a dataset's authors have one."""
+    """Keeps the triples in the page's order, which is also the order of the authors."""
 
     def __init__(self) -> None:
         super().__init__(bind_namespaces="none")
@@ -85,5 +85,5 @@ def _nested(triples: Collection[Any]) -> list[Node]:
 
 
 def _text(value: str) -> str:
-    """A browser shows no line break of the source."""
+    """With white space collapsed, as a browser shows it."""
     return " ".join(value.split())

@@ -82,7 +82,7 @@ def joined(pairs: Iterable[tuple[str, Any]]) -> Node:
 
 
 def finished(dataset: Node) -> list[Node]:
-    """What a format gives for a dataset."""
+    """The dataset as a format gives it: pruned, and in a list. An empty one is an error."""
     if not (node := pruned(dataset)):
         raise SourceError("Its metadata is empty")
     return [node | {"@type": "Dataset"}]
@@ -117,13 +117,13 @@ def coverage(values: Any) -> Iterator[tuple[str, str]]:
     """Dublin Core has one field for places and periods. Gives each text with its property."""
     for text in texts(values):
         parts = [part.strip() for part in re.split("[,;]", text)]
-        periods = [text] if _is_period(text) else list(filter(_is_period, parts))
+        periods = dict.fromkeys([text] if _is_period(text) else filter(_is_period, parts))
         yield from (("temporalCoverage", one) for one in periods)
         if coordinates_in(text):
             yield "spatialCoverage", text
         elif not periods:
             yield "temporalCoverage" if _ERA.search(text) else "spatialCoverage", text
-        elif periods != [text]:
+        elif text not in periods:
             yield "spatialCoverage", ", ".join(part for part in parts if part not in periods)
 
 

@@ -39,8 +39,8 @@ _BARE = "bare"
 _LINKS = frozenset({"url", "contentUrl", "license", "sameAs"})
 _SPACE = re.compile(r"\s")
 _LANGUAGE = re.compile("(?:en|de|fr|es|it|nl|pt|pl)(?:-[A-Za-z]{2})?")
-# A string, which stays; or a comment, a wrapper for old browsers, a comma too many, or the
-# colon before a value that a template has left out.
+# What keeps a text from being JSON: a comment, a wrapper for old browsers, a comma too many, or the
+# colon before a value that a template has left out. Strings are matched too, so that they stay.
 _CLUTTER = re.compile(
     r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)|<!--|-->|<!\[CDATA\[|\]\]>|;'
     r"|,(?=\s*+[,}\]])|(?<=[{\[])(?:\s*+,)++|(:)(?=\s*+[,}])",
@@ -136,7 +136,7 @@ def _mended(value: Any) -> Any:
 
 
 def _is_record_id(id: Any, node: Node) -> bool:
-    """Whether it is no link, and all that a dataset has to name it."""
+    """Whether an `id` is no link, and is the only identifier that its dataset has."""
     if not isinstance(id, str) or id.startswith(("_:", "#", "/", ".")) or "://" in id:
         return False
     return "Dataset" in str(node.get("@type", node.get("type"))) and "identifier" not in node
@@ -147,11 +147,16 @@ def _context(context: Any) -> list[Node]:
         return _context(context["@context"])
     parts = context if isinstance(context, list) else [context]
     return [
-        {term: _whole_iri(meaning) for term, meaning in part.items() if term not in _SETTLED}
+        {term: _whole_iri(meaning) for term, meaning in part.items() if _counts(term, meaning)}
         if isinstance(part, dict)
         else _CONTEXT
         for part in parts
     ]
+
+
+def _counts(term: str, meaning: Any) -> bool:
+    """pyld fails where a context unsets a keyword, such as the language, that was not set."""
+    return term not in _SETTLED and not (meaning is None and term.startswith("@"))
 
 
 def _whole_iri(meaning: Any) -> Any:
@@ -206,7 +211,7 @@ def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[An
 
 
 def _link_in(value: Node, term: str) -> str:
-    """A licence or a twin that has an id may be described under it."""
+    """Empty for a `license` or `sameAs` node that may be described elsewhere under its id."""
     link = value.get("@value") or value.get("@id")
     if not isinstance(link, str):
         return ""
@@ -215,7 +220,7 @@ def _link_in(value: Node, term: str) -> str:
 
 
 def _is_path(link: str, term: str) -> bool:
-    """A `url` is often a host's name without a scheme."""
+    """Whether a link is relative. A bare `url` is not: it is often a host with no scheme."""
     is_file = term == "contentUrl" and not link.startswith("www.")
     return (is_file or link.startswith(("/", "./", "../"))) and not is_placeholder(link)
 

@@ -53,6 +53,7 @@ _OF_AN_AUTHOR = {
     "citation_author_orcid": "identifier",
     "citation_author_email": "email",
 }
+# Tags that are read in other ways than through `_TAGS`.
 _READ = {*_IDENTIFIERS, *_OF_AN_AUTHOR, "dc.type", "dc.creator", "citation_author"}
 
 

@@ -91,7 +91,7 @@ def _datasets(top: list[Node], page: Document, is_list: bool) -> list[Linked]:
 
 
 def _embedded_nodes(content: _Content) -> Iterator[list[Node]]:
-    """Those of Microdata, then those of RDFa, each only if it has a dataset."""
+    """The nodes of Microdata, then those of RDFa. Each is parsed only if it names a dataset."""
     for attribute in ("itemtype", "typeof"):
         kinds = (
             e.get(attribute, "")
@@ -114,7 +114,7 @@ def is_html(page: Document) -> bool:
 
 
 def is_json(body: bytes) -> bool:
-    """Servers' content types are no guide."""
+    """By the first characters, since servers give any content type."""
     start = body[:1024].decode(json.detect_encoding(body), "ignore")
     return start.lstrip().startswith(("{", "["))
 
@@ -129,7 +129,7 @@ def _as_it_is(crate: bytes) -> Crate:
 
 
 def html_tops(body: bytes, content_type: str) -> list[etree._Element]:
-    """libxml2 puts what follows </html> beside the root."""
+    """The root, and whatever follows </html>, which libxml2 puts beside the root."""
     _, text = html_to_unicode(content_type, body)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, no_network=True)
     root = etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
@@ -190,7 +190,7 @@ def _top_nodes(content: _Content) -> tuple[list[Node], list[SourceError]]:
                 top += json_ld.nodes_in(part, content.base, number)
             except SourceError as error:
                 failed.append(error)
-        # Broken breadcrumbs are not our concern.
+        # A broken block about something else, such as breadcrumbs, is no error.
         if failed and (_NAMES_DATASET.search(block) or _RO_CRATE in block):
             errors += failed
     return top, errors

@@ -1,16 +1,18 @@
-"""Expands JSON-LD whose context only says "schema.org", as most records' does.
+"""Expands JSON-LD whose context says only "schema.org" and perhaps a language, as most do.
 
 A full processor takes many times as long, and gives the same. Any other document is left to it.
 """
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from arcdock.crate.nodes import Node
 
 _TERM = re.compile(r"[A-Za-z][\w%.-]*", re.ASCII)
 _ABSOLUTE = re.compile(r"https?://\S+")
+_LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[A-Za-z]{2,4})?")
 _VALUE_KEYS = ({"@value", "@language"}, {"@value", "@index"})
 
 
@@ -18,34 +20,62 @@ class NotPlainError(Exception):
     pass
 
 
-def expanded(document: Any, context: Mapping[str, str]) -> list[Node]:
-    """`context` has a vocabulary and prefixes. The document may repeat it, and add nothing."""
-    if type(document) is not dict or "@value" in document:
+@dataclass(frozen=True)
+class _Context:
+    # The vocabulary and the prefixes.
+    terms: Mapping[str, str]
+    language: str | None = None
+
+    def with_part(self, part: Node) -> Self:
+        """A document's context may repeat the terms, and add nothing but a language."""
+        if any(pair not in self.terms.items() for pair in part.items() if pair[0] != "@language"):
+            raise NotPlainError
+        if "@language" not in part:
+            return self
+        if type(language := part["@language"]) is not str or not _LANGUAGE.fullmatch(language):
+            raise NotPlainError
+        return replace(self, language=language.lower())
+
+    def iri(self, name: str) -> str:
+        """What a property or a type stands for."""
+        if _TERM.fullmatch(name) and name not in self.terms:
+            return self.terms["@vocab"] + name
+        prefix, _, rest = name.partition(":")
+        if prefix in self.terms and _TERM.fullmatch(prefix) and _TERM.fullmatch(rest):
+            return self.terms[prefix] + rest
+        if _ABSOLUTE.fullmatch(name):
+            return name
         raise NotPlainError
-    node = _node(document, context)
+
+
+def expanded(document: Any, terms: Mapping[str, str]) -> list[Node]:
+    """`terms` is the context that is in force from the start. The document has been mended: each
+    `@context` and `@type` is a list, and each `@id` a text."""
+    if not _is_node(document):
+        raise NotPlainError
+    node = _node(document, _Context(terms))
     if node.keys() == {"@graph"}:
         return list(node["@graph"])
     return [node] if node.keys() - {"@id"} else []
 
 
-def _node(given: Node, context: Mapping[str, str]) -> Node:
+def _node(given: Node, context: _Context) -> Node:
+    for part in given.get("@context", ()):
+        context = context.with_part(part)
     node: Node = {}
-    for key in sorted(given):
+    for key in sorted(given.keys() - {"@context"}):
         value = given[key]
-        if key == "@context":
-            if not all(part.items() <= context.items() for part in value):
+        if key == "@id":
+            if value.startswith("@") or value.partition(":")[0] in context.terms:
                 raise NotPlainError
-        elif key == "@id":
-            node[key] = _id(value, context)
+            node[key] = value
         elif key == "@type":
-            node[key] = [_iri(name, context) for name in value]
+            node[key] = list(map(context.iri, value))
         elif key == "@graph" and type(value) is list and all(map(_is_node, value)):
             members = (_node(one, context) for one in value)
             node[key] = [one for one in members if one.keys() - {"@id"}]
-        elif value is not None:
-            node.setdefault(_iri(key, context), []).extend(_values(value, context))
-        else:
-            _iri(key, context)  # A keyword is left to the processor, even with no value.
+        elif (iri := context.iri(key)) and value is not None:
+            node.setdefault(iri, []).extend(_values(value, context))
     return node
 
 
@@ -53,12 +83,14 @@ def _is_node(value: Any) -> bool:
     return type(value) is dict and "@value" not in value
 
 
-def _values(value: Any, context: Mapping[str, str]) -> Iterator[Node]:
+def _values(value: Any, context: _Context) -> Iterator[Node]:
     if type(value) is list:
         for item in value:
             yield from _values(item, context)
     elif _is_node(value):
         yield _node(value, context)
+    elif type(value) is str and context.language:
+        yield {"@language": context.language, "@value": value}
     elif type(value) in (str, bool):
         yield {"@value": value}
     elif type(value) is dict and value.keys() in _VALUE_KEYS:
@@ -67,21 +99,3 @@ def _values(value: Any, context: Mapping[str, str]) -> Iterator[Node]:
         }
     else:
         raise NotPlainError
-
-
-def _iri(name: str, context: Mapping[str, str]) -> str:
-    """What a property or a type stands for."""
-    if _TERM.fullmatch(name) and name not in context:
-        return context["@vocab"] + name
-    prefix, _, rest = name.partition(":")
-    if prefix in context and _TERM.fullmatch(prefix) and _TERM.fullmatch(rest):
-        return context[prefix] + rest
-    if _ABSOLUTE.fullmatch(name):
-        return name
-    raise NotPlainError
-
-
-def _id(id: str, context: Mapping[str, str]) -> str:
-    if id.startswith("@") or id.partition(":")[0] in context:
-        raise NotPlainError
-    return id

@@ -36,7 +36,7 @@ def local_name(iri: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _key_of(iri: str) -> str:
-    """Local names, since catalogues confuse the namespaces of their terms."""
+    """A term's local name, since catalogues confuse the namespaces of their terms."""
     if iri.endswith("-ns#type"):
         return "@type"
     return ("hydra:" if "/ns/hydra/" in iri else "") + (local_name(iri) or iri)
@@ -95,8 +95,8 @@ class Triples:
         ]
 
     def fields(self, subject: Term, apart: set[Term]) -> Node:
-        """All that is said of it, the same however the page was serialised. Nodes in `apart` have
-        records of their own, which may be on any page, and are given by their address."""
+        """All that is said of the subject, the same however the page was serialised. Nodes in
+        `apart` have records of their own, perhaps on another page, and are given by address."""
         self._values_left = _MAX_VALUES
         return self._fields((subject,), apart)
 

@@ -49,7 +49,8 @@ def records_in(file: Document) -> list[Record] | None:
     elif _HTML.search(text[:1000] or file.body[:1000]):
         return None
     else:
-        records = list(_of_xml(xml.parsed(file.body), file))
+        is_xml = (text or file.body).lstrip().startswith(b"<")
+        records = list(_of_xml(xml.parsed(file.body), file)) if is_xml else []
     if not records:
         raise SourceError(UNKNOWN_FORMAT)
     return records
