@@ -14,6 +14,7 @@ from arcdock.dataset.model import Dataset
 from arcdock.dataset.schemes import identifiers_of
 from arcdock.dataset.to_crate import crate_of
 from tests.convert.arcs import exported, fields
+from tests.convert.crates import Crate
 from tests.dataset.mapped import Mapped, pulled_crates
 from tests.dataset.records import FULL, OBO, TERMS
 
@@ -108,3 +109,5 @@ def test_an_id_that_is_a_web_page_is_the_landing_page(record, url):
 def test_a_paper_of_the_same_title_gives_no_doi():
     mapped = Mapped(citation={"name": "Soil cores", "identifier": "10.5555/paper"})
     assert described(mapped.crate).doi is None
+    paper = {"headline": "Roots", "identifier": "10.5555/paper", "creativeWorkStatus": "Published"}
+    assert described(Crate(name="Roots", citation=paper).encoded()).doi is None

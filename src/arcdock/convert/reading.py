@@ -133,7 +133,8 @@ class Reader:
         found: list[Node] = []
         if key not in entity:
             return found
-        for value in in_order(key, unwrapped(entity.get(key))):
+        values, taken = in_order(key, unwrapped(entity[key])), []
+        for value in values:
             if type(value) is dict:
                 target = self.target(value)
                 if target is value and not keep_lost and self.is_lost(value):
@@ -143,8 +144,12 @@ class Reader:
             else:
                 continue
             if len(found) != limit and (where is None or where(target)):
-                self._follow(entity, key, value, target)
+                self.followed[id(entity)].setdefault(id(target), (key, target))
                 found.append(target)
+                taken.append(value)
+        # One mark for the whole property is cheaper to look up than one for each value.
+        for value in [None] if len(taken) == len(values) else taken:
+            self.take(entity, key, value)
         return found
 
     def first_linked(

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from typing import Any
 
 import msgspec
@@ -66,7 +67,7 @@ def canonical(value: Any) -> bytes:
 
 def size_of(nodes: list[Node]) -> int:
     """Of their JSON without white space, which is never held whole."""
-    return 1 + len(nodes) + sum(map(len, map(msgspec.json.encode, nodes)))
+    return 1 + sum(len(msgspec.json.encode(some)) - 1 for some in batched(nodes, 64))
 
 
 def _with_sorted_parts(value: Any) -> Any:

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from arcdock.crate.graph import Graph
+from arcdock.crate.graph import Graph, id_of, is_local
 from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.dataset.identifiers import doi_in, is_url
 from arcdock.dataset.keywords import split_at_semicolons, split_keywords
@@ -150,16 +150,28 @@ def landing_page_in_tables(graph: Graph) -> list[Value]:
 
 
 def doi_of_own_publication(graph: Graph) -> str | None:
-    """The harvester lists a dataset as its own publication, for the cell that holds a DOI.
-
-    In any other crate, a publication with the dataset's title is a paper.
-    """
+    """The harvester lists a dataset as its own publication, for the cell that holds a DOI."""
     root = graph.by_id[ROOT_ID]
-    if not _is_harvesters(graph) or not (title := graph.text(root, "name")):
-        return None
-    own = (one for one in graph.nodes(root, "citation") if graph.text(one, "headline") == title)
+    title = graph.text(root, "name")
+    cited = graph.nodes(root, "citation") if title else []
+    own = [one for one in cited if graph.text(one, "headline", "name") == title]
+    if not _is_harvesters(graph):
+        own = [one for one in own if not _is_paper(graph, one)]
     texts = (text for one in own for text in graph.texts(one, "identifier"))
     return next(filter(None, map(doi_in, texts)), None)
+
+
+def _is_paper(graph: Graph, publication: Node) -> bool:
+    """Whether it shows, or its crate does, that no harvester made it of the dataset itself.
+
+    A pull gives a publication one of our own ids, and only a lab's ARC has characteristics.
+    """
+    id = id_of(publication)
+    if id.startswith("#ScholarlyArticle-") or (id and not is_local(id)):
+        return True
+    if "creativeWorkStatus" in publication or len(graph.values(publication, "identifier")) > 1:
+        return True
+    return any(one.get("additionalType") == "CharacteristicValue" for one in graph.by_id.values())
 
 
 def _is_harvesters(graph: Graph) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from arcdock.crate.graph import id_of, is_local
 from arcdock.dataset.identifiers import url_in
 from arcdock.dataset.model import DefinedTerm
 from arcdock.dataset.properties import Properties
@@ -10,6 +11,7 @@ from arcdock.dataset.text import is_placeholder
 # Not the comma in "2,4-D", nor one within brackets.
 _COMMA = re.compile(r"(?:(?<!\d),|,(?!\d))(?![^()]{0,200}\))")
 _SEMICOLON = re.compile(r"(?:;| \| )(?![^()]{0,200}\))")
+_BARE = frozenset({"@id", "@type", "name"})
 
 
 def keywords_of(dataset: Properties) -> tuple[tuple[str, ...], tuple[DefinedTerm, ...]]:
@@ -46,6 +48,8 @@ def split_at_semicolons(text: str) -> list[str]:
 
 def term_in(node: Properties) -> DefinedTerm | None:
     """A term with no name goes by its IRI or its code."""
+    if node.node.keys() == _BARE and is_local(id_of(node.node)):  # A short way, for most roles.
+        return DefinedTerm(name, url_in(name)) if (name := node.take_text("name")) else None
     url = node.take_identifier(url_in, "url", "@id", "identifier", "sameAs")
     code = node.take_text("termCode")
     if not (name := node.take_text("name", "value") or url or code):
