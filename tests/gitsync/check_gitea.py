@@ -12,7 +12,7 @@ import threading
 import httpx
 import pytest
 
-from arcdock.gitsync.sync.errors import CredentialsError
+from arcdock.git.errors import CredentialsError
 from arcdock.gitsync.sync.model import Project
 from arcdock.gitsync.sync.use_cases.publish import Publisher
 from arcdock.local.part import Part

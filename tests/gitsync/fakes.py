@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from arcdock.contracts.syncs import SyncRetry
 from arcdock.convert.result import ConversionError
-from arcdock.gitsync.sync.errors import BranchMovedError
+from arcdock.git.errors import BranchMovedError
 from arcdock.gitsync.sync.model import Head, Project
 from arcdock.kernel.ids import arc_id_of
 from tests.gitsync.samples import content

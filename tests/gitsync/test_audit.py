@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
+from arcdock.git.errors import OutageError, TransientError, UnclearError
 from arcdock.gitsync.audit.use_cases.audit import Auditor
 from arcdock.gitsync.checks.use_cases import Checker
-from arcdock.gitsync.sync.errors import OutageError, TransientError, UnclearError
 from arcdock.gitsync.sync.model import StoredArc
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.gitsync.sync.use_cases.publish import Publisher

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from arcdock.git.errors import OutageError, TransientError, UnclearError
 from arcdock.gitsync.sync.adapters.gitlab.naming import description_for, names_for, topics_for
-from arcdock.gitsync.sync.errors import OutageError, TransientError, UnclearError
 from arcdock.gitsync.sync.model import Labels
 from tests.gitsync.clones import git
 from tests.gitsync.gitlab_stand_in import rest
@@ -174,7 +174,7 @@ def test_a_remembered_head_that_is_stale_costs_nothing_but_requests(connect, git
 
 
 def test_long_replies_and_large_files_pass_in_pieces(connect, monkeypatch):
-    monkeypatch.setattr("arcdock.gitsync.sync.adapters.git.https._IN_MEMORY_BYTES", 100)
+    monkeypatch.setattr("arcdock.git.https._IN_MEMORY_BYTES", 100)
     backend, licence = connect(), random.Random(1).randbytes(5000)
     backend.publish(1)
     backend.publish(2, content(more={"LICENSE": licence}))

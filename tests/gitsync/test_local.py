@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arcdock.gitsync.sync.errors import OutageError, TransientError
+from arcdock.git.errors import OutageError, TransientError
 from tests.gitsync.clones import git
 from tests.gitsync.conftest import BackendUnderTest
 from tests.gitsync.samples import WORKBOOK, content

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from arcdock.gitsync.sync.errors import BranchMovedError, TransientError
+from arcdock.git.errors import BranchMovedError, TransientError
 from arcdock.gitsync.sync.model import Commit, Labels, Trailers
 from tests.gitsync.clones import git
 from tests.gitsync.samples import START, WORKBOOK, content

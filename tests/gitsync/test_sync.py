@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from arcdock.contracts.syncs import LARGE_CRATE, Lane
-from arcdock.gitsync.sync.errors import CredentialsError, OutageError, TransientError, UnclearError
+from arcdock.git.errors import CredentialsError, OutageError, TransientError, UnclearError
 from arcdock.gitsync.sync.use_cases import sync
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.gitsync.sync.use_cases.publish import Publisher

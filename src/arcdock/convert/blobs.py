@@ -1,19 +1,9 @@
 """Hashes and compresses a converted crate's files, while it is still in the worker."""
 
-import hashlib
-import zlib
-
 from msgspec import Struct
 
 from arcdock.convert.result import ConvertedArc
-
-
-class Blob(Struct, frozen=True):
-    """A file as git keeps it."""
-
-    id: str
-    size: int
-    deflated: bytes
+from arcdock.git.model import Blob, blob_of
 
 
 class Content(Struct, frozen=True):
@@ -27,16 +17,6 @@ class Content(Struct, frozen=True):
     @property
     def files(self) -> dict[str, str]:
         return {path: blob.id for path, blob in self.blobs.items()}
-
-
-def object_id(kind: bytes, data: bytes) -> str:
-    digest = hashlib.sha1(b"%s %d\0" % (kind, len(data)), usedforsecurity=False)
-    digest.update(data)
-    return digest.hexdigest()
-
-
-def blob_of(data: bytes) -> Blob:
-    return Blob(object_id(b"blob", data), len(data), zlib.compress(data, 1))
 
 
 def content_of(arc: ConvertedArc) -> Content:

@@ -5,8 +5,8 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 from functools import partial
 
-from arcdock.convert.blobs import blob_of
-from arcdock.gitsync.sync.errors import BranchMovedError, RefusedError, TransientError
+from arcdock.git.errors import BranchMovedError, RefusedError, TransientError
+from arcdock.git.model import blob_of
 from arcdock.gitsync.sync.model import LEDGER, Commit, Labels, Trailers
 from arcdock.gitsync.sync.ports import OpenRepository, Projects
 from arcdock.gitsync.sync.use_cases.backend import Backend

@@ -5,9 +5,11 @@ from functools import partial
 import grpc
 
 from arcdock.convert.sandboxed import SandboxedConverter
+from arcdock.git.https import HttpsBranch, git_client
+from arcdock.git.local import LocalBranch
 from arcdock.gitsync.settings import GitsyncSettings
-from arcdock.gitsync.sync.adapters.git.https import HttpsRepository, git_client
-from arcdock.gitsync.sync.adapters.git.local import LocalProjects, LocalRepository
+from arcdock.gitsync.sync.adapters.git.local import LocalProjects
+from arcdock.gitsync.sync.adapters.git.repository import ArcRepository
 from arcdock.gitsync.sync.adapters.gitlab.api import connect
 from arcdock.gitsync.sync.adapters.gitlab.projects import GitLabProjects
 from arcdock.gitsync.sync.adapters.heartbeat import Heartbeats
@@ -68,7 +70,8 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, in
     identity = f"{settings.commit_name} <{settings.commit_email}>"
     if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
         assert settings.git_dir
-        return LocalProjects(settings.git_dir), partial(LocalRepository, identity), _DISK_THREADS
+        on_disk = partial(ArcRepository, partial(LocalBranch, identity))
+        return LocalProjects(settings.git_dir), on_disk, _DISK_THREADS
     token, ca_file = settings.gitlab_token.get_secret_value(), settings.gitlab_ca_file
     connections, timeout = settings.gitlab_connections, settings.gitlab_timeout_seconds
     url = str(settings.gitlab_url)
@@ -77,5 +80,5 @@ def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, in
     projects = GitLabProjects(
         api, settings.gitlab_group, settings.gitlab_topics, settings.known_rdis()
     )
-    open_repository = partial(HttpsRepository, client, token, identity, settings.work_dir)
-    return projects, open_repository, connections
+    branch_at = partial(HttpsBranch, client, token, identity, settings.work_dir)
+    return projects, partial(ArcRepository, branch_at), connections

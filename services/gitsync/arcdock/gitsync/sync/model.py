@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from arcdock.convert.blobs import Blob
+from arcdock.git.model import Blob
 
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 # The name of the one repository that is no ARC's: the ledger of erasures and revocations.

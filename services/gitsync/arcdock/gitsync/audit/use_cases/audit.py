@@ -7,8 +7,8 @@ from functools import partial
 from msgspec import Struct
 
 from arcdock.contracts.syncs import SyncReport
+from arcdock.git.errors import RefusedError, TransientError
 from arcdock.gitsync.audit.ports import AuditedStore
-from arcdock.gitsync.sync.errors import RefusedError, TransientError
 from arcdock.gitsync.sync.model import Head, Project, StoredArc
 from arcdock.gitsync.sync.ports import OpenRepository, Projects
 from arcdock.gitsync.sync.use_cases.backend import Backend

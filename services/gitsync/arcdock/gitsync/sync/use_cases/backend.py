@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from arcdock.contracts.syncs import Pause
-from arcdock.gitsync.sync.errors import CredentialsError, OutageError, TransientError, UnclearError
+from arcdock.git.errors import CredentialsError, OutageError, TransientError, UnclearError
 from arcdock.gitsync.sync.use_cases.slots import SPARE_SLOTS, Slots
 from arcdock.gitsync.sync.use_cases.watchdog import Watchdog
 

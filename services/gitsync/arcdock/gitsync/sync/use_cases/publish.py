@@ -10,7 +10,7 @@ from arcdock.contracts.sync_faults import GIT_AHEAD
 from arcdock.contracts.syncs import SyncReport
 from arcdock.convert.blobs import Content
 from arcdock.convert.result import CONVERTER_VERSION
-from arcdock.gitsync.sync.errors import (
+from arcdock.git.errors import (
     BranchMovedError,
     DeclinedError,
     RefusedError,

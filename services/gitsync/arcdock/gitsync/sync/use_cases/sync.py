@@ -14,7 +14,7 @@ from arcdock.convert.blobs import Content
 from arcdock.convert.result import ConversionError
 from arcdock.convert.verdict import Converter
 from arcdock.crate.text import HUGE_BYTES
-from arcdock.gitsync.sync.errors import TransientError
+from arcdock.git.errors import TransientError
 from arcdock.gitsync.sync.model import SyncJob
 from arcdock.gitsync.sync.ports import Store
 from arcdock.gitsync.sync.use_cases.backend import Backend, backoff

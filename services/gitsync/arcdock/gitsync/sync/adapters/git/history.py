@@ -2,20 +2,15 @@
 
 import re
 import stat
-from collections.abc import Callable
 from typing import cast
 
-from dulwich.objects import Commit, ObjectID, ShaFile, Tree
+from dulwich.objects import Commit, Tree
 
 from arcdock.convert.result import is_managed
+from arcdock.git.branch import ReadObject, Trees
 from arcdock.gitsync.sync.adapters.git.trailers import trailers_in
 from arcdock.gitsync.sync.model import Head, Trailers
 from arcdock.gitsync.sync.use_cases.ownership import head_of, written_by
-
-BRANCH = "refs/heads/main"
-
-# Takes an object's id and, for a tree, the commit that has it.
-type ReadObject = Callable[[str, str | None], ShaFile]
 
 # No managed file lies deeper than studies/<name>/protocols/, so users' data is never walked.
 _DEPTH = 3
@@ -28,7 +23,7 @@ class Snapshot:
     """A commit's managed files, and the trees that may hold such files, by their paths."""
 
     def __init__(self, commit: str, read: ReadObject) -> None:
-        self.trees: dict[bytes, Tree] = {}
+        self.trees: Trees = {}
         self.files: dict[str, str] = {}
         self.has_other_files = False
         waiting = [(b"", cast(Commit, read(commit, None)).tree)]
@@ -45,7 +40,7 @@ class Snapshot:
                     self.has_other_files = True
 
 
-def read_tip(commit: str, read: ReadObject) -> tuple[Head, dict[bytes, Tree]]:
+def read_tip(commit: str, read: ReadObject) -> tuple[Head, Trees]:
     tip = Snapshot(commit, read)
     own, times = _syncs_beneath(commit, read)
     own_commit = max(own, key=lambda id: (own[id].revision, own[id].converter), default=None)
@@ -62,11 +57,6 @@ def read_tip(commit: str, read: ReadObject) -> tuple[Head, dict[bytes, Tree]]:
         has_other_files=tip.has_other_files,
     )
     return head, tip.trees
-
-
-def file_in(trees: dict[bytes, Tree], name: str) -> ObjectID | None:
-    """The id of a file at the top of a snapshot."""
-    return trees[b""][name.encode()][1] if name.encode() in trees[b""] else None
 
 
 def _syncs_beneath(tip: str, read: ReadObject) -> tuple[dict[str, Trailers], dict[str, int]]:

@@ -8,7 +8,7 @@ import gitlab
 import requests
 from gitlab.exceptions import GitlabError
 
-from arcdock.gitsync.sync.errors import OutageError, UnclearError, outage_of
+from arcdock.git.errors import OutageError, UnclearError, outage_of
 
 
 class RateLimitError(OutageError):

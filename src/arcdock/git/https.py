@@ -1,4 +1,4 @@
-"""Repositories behind git's smart HTTP protocol, with no clone: no ARC's file is fetched."""
+"""A branch behind git's smart HTTP protocol. Only commits and trees are fetched to extend it."""
 
 import io
 import re
@@ -12,13 +12,12 @@ from typing import IO
 import urllib3
 from dulwich.errors import GitProtocolError
 from dulwich.object_format import SHA1
-from dulwich.objects import ObjectID, ShaFile, Tree
+from dulwich.objects import ObjectID, ShaFile
 from dulwich.pack import MemoryPackIndex, Pack, PackData
 from dulwich.protocol import Protocol, pkt_line
 
-from arcdock.gitsync.sync.adapters.git.history import BRANCH, file_in, read_tip
-from arcdock.gitsync.sync.adapters.git.packs import CommitPack
-from arcdock.gitsync.sync.errors import (
+from arcdock.git.branch import ReadTip, Trees, file_in
+from arcdock.git.errors import (
     BranchMovedError,
     DeclinedError,
     RefusedError,
@@ -26,7 +25,8 @@ from arcdock.gitsync.sync.errors import (
     UnclearError,
     outage_of,
 )
-from arcdock.gitsync.sync.model import Commit, Head, Project
+from arcdock.git.model import BRANCH, NewCommit
+from arcdock.git.packs import CommitPack
 from arcdock.outbound import pool_for
 from arcdock.telemetry import traces
 
@@ -46,32 +46,32 @@ _HOOK_TROUBLE = re.compile(
 def git_client(
     url: str, *, ca_file: Path | None, connections: int, timeout: float
 ) -> urllib3.PoolManager:
-    """It neither retries nor follows a redirect: a sync decides that, once it has looked again."""
+    """It neither retries nor follows a redirect: its caller looks again, and then decides."""
     trust = ssl.create_default_context(cafile=ca_file)
     return pool_for(url, ssl_context=trust, maxsize=connections, timeout=timeout, retries=False)
 
 
-class HttpsRepository:
+class HttpsBranch:
     def __init__(
         self,
         client: urllib3.PoolManager,
         token: str,
         identity: str,
         scratch: Path,
-        project: Project,
+        address: str,
     ) -> None:
         """`scratch` is a folder for long replies."""
         self._client = client
         self._token = token
         self._identity = identity
         self._scratch = scratch
-        self._address = project.git_address
-        self._trees: dict[bytes, Tree] = {}
+        self._address = address
+        self._trees: Trees = {}
 
-    def head(self) -> Head | None:
+    def tip[T](self, read_tip: ReadTip[T]) -> T | None:
         commit = self._branch()
-        head, self._trees = self._read(commit) if commit else (None, {})
-        return head
+        found, self._trees = self._read(commit, read_tip) if commit else (None, {})
+        return found
 
     def read(self, commit: str, name: str) -> bytes:
         if (id := file_in(self._trees, name)) is None:
@@ -79,7 +79,7 @@ class HttpsRepository:
         with ExitStack() as opened:
             return self._fetch(opened, commit, "deepen 1")[id].as_raw_string()
 
-    def push(self, commit: Commit) -> str:
+    def push(self, commit: NewCommit) -> str:
         pack = CommitPack(commit, self._trees, self._identity)
         command = f"{commit.parent or _NO_COMMIT} {pack.id} {BRANCH}\0report-status side-band-64k"
         request = [pkt_line(command.encode()), _FLUSH, *pack.chunks]
@@ -109,8 +109,8 @@ class HttpsRepository:
                 return commit
         return None
 
-    def _read(self, commit: str) -> tuple[Head, dict[bytes, Tree]]:
-        """One commit with its trees. More only if it is not arcdock's."""
+    def _read[T](self, commit: str, read_tip: ReadTip[T]) -> tuple[T, Trees]:
+        """Fetches one commit with its trees, and more only if `read_tip` asks for it."""
         with ExitStack() as opened:
             packs = [self._fetch(opened, commit, *_ONE_COMMIT)]
 

@@ -4,7 +4,7 @@ from arcdock.kernel.errors import UnavailableError
 
 
 class RefusedError(Exception):
-    """This ARC cannot be synced until someone acts."""
+    """This repository cannot be written until someone acts."""
 
 
 class DeclinedError(RefusedError):
@@ -16,7 +16,7 @@ class BranchMovedError(Exception):
 
 
 class TransientError(UnavailableError):
-    """This ARC must wait, for at least `retry_after` seconds. Others may go on."""
+    """This repository must wait, for at least `retry_after` seconds. Others may go on."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -24,7 +24,7 @@ class TransientError(UnavailableError):
 
 
 class OutageError(TransientError):
-    """The backend would fail any ARC now, so all must wait."""
+    """The backend would fail any repository now, so all must wait."""
 
 
 class UnclearError(OutageError):

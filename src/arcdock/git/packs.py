@@ -11,18 +11,17 @@ from dulwich import objects
 from dulwich.object_format import SHA1
 from dulwich.pack import UnpackedObject, pack_object_header, write_pack_data, write_pack_index_v2
 
-from arcdock.gitsync.sync.adapters.git.trailers import author_time, trailer_lines
-from arcdock.gitsync.sync.errors import RefusedError
-from arcdock.gitsync.sync.model import Commit
+from arcdock.git.errors import RefusedError
+from arcdock.git.model import NewCommit
 
 _FILE_MODE = 0o100644
 
 
 class CommitPack:
-    """The commit, the trees around managed files, and the blobs that its parent lacks."""
+    """The commit, the trees that it changes, and the blobs that its parent lacks."""
 
     def __init__(
-        self, commit: Commit, old_trees: Mapping[bytes, objects.Tree], identity: str
+        self, commit: NewCommit, old_trees: Mapping[bytes, objects.Tree], identity: str
     ) -> None:
         self._objects: dict[str, UnpackedObject] = {}
         self._old_trees = old_trees
@@ -66,7 +65,7 @@ class CommitPack:
             if name in tree and stat.S_ISDIR(tree[name][0]) != stat.S_ISDIR(mode):
                 raise RefusedError(
                     f"'{(folder + name).decode()}' was added to the repository by hand, and is "
-                    "in the way of the ARC's files. Move it, then sync again."
+                    "in the way of arcdock's files. Move it, then sync again."
                 )
             if id:
                 tree.add(name, mode, objects.ObjectID(id.encode()))
@@ -84,13 +83,13 @@ class CommitPack:
         record.comp_chunks = [bytes(pack_object_header(kind, None, size, SHA1)), deflated]
 
 
-def _commit_object(commit: Commit, tree: str, identity: str) -> objects.Commit:
+def _commit_object(commit: NewCommit, tree: str, identity: str) -> objects.Commit:
     made = objects.Commit()
     made.tree = objects.ObjectID(tree.encode())
     made.parents = [objects.ObjectID(commit.parent.encode())] if commit.parent else []
     made.author = made.committer = identity.encode()
-    made.author_time = author_time(commit.trailers)
+    made.author_time = commit.author_time
     made.commit_time = int(time.time())
     made.author_timezone = made.commit_timezone = 0
-    made.message = f"{commit.message}\n\n{trailer_lines(commit.trailers)}".encode()
+    made.message = commit.message.encode()
     return made
