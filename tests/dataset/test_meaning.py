@@ -210,6 +210,7 @@ def test_a_box_up_to_360_covers_the_same_meridians(west, width, meridian):
         ("2004-05-01-2010-06-30", ["2004-05-01/2010-06-30"]),
         ("2004-00-00/2010-06-00", ["2004/2010-06"]),
         ("05.2004 - 06.2010", ["2004-05/2010-06"]),
+        ({"@type": "time:Instant", "time:inXSDDate": "2004-05-01"}, ["2004-05-01"]),
         ("1990s", ["1990/1999"]),
         ("Holocene", ["Holocene"]),
         *((text, []) for text in ("None/None", "../..", "unknown")),

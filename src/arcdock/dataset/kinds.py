@@ -12,7 +12,7 @@ _NOT_DATA = re.compile(
     r"|dissertation|preprint|lecture|slides?|patent|standard|manual|studyregistration"
     r"|software\w*|sourcecode|computationalnotebook|workflow|application|(?:web|data)?service"
     r"|featurecatalog(?:ue)?|instrument|device|collectionhardware|event|award|project"
-    r"|buch|vortrag|aufsatz"
+    r"|buch|vortrag|aufsatz|habilitation"
     # COAR's codes for texts, articles, reports, books, theses, conference items and software.
     r"|c(?:18cf|6501|2df8fbb1|dcae04bc|beb9|816b|8042|efa0|93fc|18gh|18ws|18ww|2f33|3248|46ec"
     r"|db06|bdcc|7a1f|c94f|5794|6670|f744|18co|18cp|8544|15cd|5ce6|c950|ab20)"

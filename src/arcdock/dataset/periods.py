@@ -17,7 +17,7 @@ def periods_of(dataset: Properties) -> tuple[str, ...]:
     for value in dataset.take("temporalCoverage", "temporal"):
         text, node = dataset.as_text(value), dataset.of(value)
         start, end = _take_end(node, _START), _take_end(node, _END)
-        if span := between(start, end):
+        if span := between(start, end) or period(_take_instant(node)):
             given += [text] if node.rest() else []
         elif not all(map(is_open, text.split("/"))):
             span = period(text) or text
@@ -31,11 +31,13 @@ def periods_of(dataset: Properties) -> tuple[str, ...]:
 
 def _take_end(node: Properties, name: re.Pattern[str]) -> str:
     for value in node.take(*filter(name.fullmatch, node.node)):
-        if isinstance(value, str):
-            return value
-        if text := node.of(value).take_text(*filter(_INSTANT.fullmatch, value)):
+        if text := value if isinstance(value, str) else _take_instant(node.of(value)):
             return text
     return ""
+
+
+def _take_instant(node: Properties) -> str:
+    return node.take_text(*filter(_INSTANT.fullmatch, node.node)) or ""
 
 
 def _check_order(dataset: Properties, span: str) -> None:
