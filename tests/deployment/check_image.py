@@ -110,6 +110,13 @@ def test_a_service_starts_and_keeps_its_index(buildah, couchdb, user, tmp_path):
             service.stop()
 
 
+def test_it_writes_the_gateways_configuration(buildah):
+    options = [f"--env=ARCDOCK_{name.upper()}_ENDPOINTS={name}:50051" for name in SERVICES]
+    words = ["python", "-m", "arcdock.gateway.main", "/var/lib/arcdock/envoy"]
+    written = subprocess.check_output(buildah.running("arcdock", options, *words), text=True)
+    assert written == "/var/lib/arcdock/envoy/envoy.json\n"
+
+
 def test_the_charts_pods_carry_an_upload_to_git(buildah, tmp_path):
     """The three services run in the image. The stores and Envoy are this machine's programs."""
     values = EVERYTHING | {"image": {"repository": "localhost/arcdock", "tag": "latest"}}

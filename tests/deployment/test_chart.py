@@ -6,8 +6,10 @@ import subprocess
 
 import pytest
 
+from arcdock.gateway.settings import GatewaySettings
 from arcdock.ingest.search.adapters.sandboxed import MEMORY_MB
 from k8s import generate
+from scripts.settings_page import SERVICES
 from tests.deployment.manifests import (
     EVERYTHING,
     PROXY,
@@ -17,6 +19,8 @@ from tests.deployment.manifests import (
     rendered,
     run_helm,
 )
+from tests.deployment.pods import Cluster
+from tests.deployment.sites import PASSWORDS, certificates
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +87,31 @@ def test_a_mistake_in_the_values_is_named(values, cause):
     done = run_helm("template", generate.CHART, values=REQUIRED | values)
     assert done.returncode
     assert cause in done.stderr
+
+
+def test_each_part_accepts_the_settings_and_files_of_all_features(
+    everything, tmp_path, monkeypatch
+):
+    secrets = PASSWORDS | certificates(tmp_path) | {"oidc": {"client-secret": "gloas-1"}}
+    secrets |= {"gitlab": {"token": "glpat-1"}, "catalog": {"token": "glpat-2"}}
+    cluster, loaded = Cluster(tmp_path, everything, secrets), {}
+    for app, model in (SERVICES | {"gateway": GatewaySettings}).items():
+        pod = cluster[f"{app}-0"]
+        pod.write_volumes()
+        [container] = pod.spec.get("initContainers", [pod.container])
+        with monkeypatch.context() as patch:
+            for name, value in pod.variables(container).items():
+                patch.setenv(name, value)
+            loaded[app] = model.load()
+
+    gateway = loaded.pop("gateway")
+    assert (gateway.oidc_groups, gateway.proxy_header) == ({"a/b": ["*"]}, "ssl-client-cert")
+    for settings in loaded.values():
+        assert settings.known_rdis().get("example").title == EVERYTHING["rdis"][0]["title"]
+        assert settings.client_ca_file.read_text() == secrets["client-ca"]["ca.crt"]
+    sources = loaded["harvest"].sources_file
+    assert EVERYTHING["sources"][0]["url"] in sources.read_text()
+    assert sources.with_name("filter.xml").read_text() == EVERYTHING["sourceFiles"]["filter.xml"]
 
 
 def test_a_setting_restarts_the_pods_and_an_rdi_or_a_source_does_not(everything):

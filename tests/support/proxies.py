@@ -37,7 +37,8 @@ http {{
     location / {{
       client_max_body_size 0;
       proxy_http_version 1.1; proxy_request_buffering off; proxy_buffering off;
-      proxy_buffer_size 16k; proxy_buffers 4 16k; proxy_read_timeout 1200s; proxy_redirect off;
+      proxy_buffer_size 16k; proxy_buffers 4 16k; proxy_busy_buffers_size 32k;
+      proxy_read_timeout 1200s; proxy_redirect off;
       proxy_set_header Host $http_host;
       proxy_set_header X-Forwarded-For $remote_addr;
       proxy_set_header X-Forwarded-Proto $scheme;

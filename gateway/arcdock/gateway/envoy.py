@@ -145,7 +145,7 @@ def _routes() -> Config:
     routes: list[Config] = [
         {
             "match": {"prefix": f"/{service}/"},
-            # Or each body would be kept whole for a retry, up to the transcoder's limit on replies.
+            # Without this limit, Envoy would keep each whole upload in memory for a retry.
             "request_body_buffer_limit": WINDOW,
             "route": {
                 "cluster": cluster,

@@ -1,7 +1,7 @@
 -- The first filter for a request and the last for its reply. envoy.py puts these in front of this
 -- file: ROUTES, PROXY_HEADER (only on the proxy's port), SIGNS_IN, NOTICES and NOTICE_POLICY.
 
--- A client's other headers could pose as an identity or steer gRPC.
+-- The only headers of a client that reach a service. Others could pose as an identity or steer gRPC.
 local PASSED = {
   ["content-type"] = true, ["content-length"] = true, ["transfer-encoding"] = true,
   ["idempotency-key"] = true, ["if-none-match"] = true, ["traceparent"] = true,
@@ -16,8 +16,8 @@ local function refuse(handle, status, sentence, allow)
     '{"detail":' .. detail .. '}')
 end
 
--- A page from elsewhere must not use a browser's certificate, nor reach a stack that has none
--- by pointing its own name at loopback.
+-- Another site's page must not act with a browser's certificate or session. Without TLS the host
+-- must be loopback too, or that site could point its own name at 127.0.0.1 and pass as ours.
 local function is_foreign(headers, encrypted)
   local host = headers:get(":authority") or ""
   local origin = headers:get("origin")
@@ -46,12 +46,12 @@ local function own_query(route, query)
   return #kept > 0 and "?" .. table.concat(kept, "&") or ""
 end
 
--- gRPC metadata is printable ASCII.
+-- Percent-encodes all but printable ASCII, which is all that gRPC takes in metadata.
 local function printable(text)
   return (text:gsub("[^ -~]", function(char) return ("%%%02X"):format(char:byte()) end))
 end
 
--- Protobuf's strings must be UTF-8.
+-- A URL's parts become protobuf strings, which a service can parse only if they are UTF-8.
 local function is_utf8(url)
   local text = url:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
   for _, character in ipairs({
@@ -198,6 +198,8 @@ function envoy_on_response(handle)
   for _, name in ipairs({ "x-arcdock-status", "grpc-status", "grpc-message", "grpc-accept-encoding" }) do
     headers:remove(name)
   end
+  -- A service sends no body for HEAD, so the length would be 0 and not that of a GET.
+  if answers_head(handle) then headers:remove("content-length") end
   local notice = SIGNS_IN and headers:get("x-arcdock-notice")
   if notice then headers:remove("x-arcdock-notice") end
   if notice or (status or headers:get(":status")) == "401" then
@@ -220,6 +222,4 @@ function envoy_on_response(handle)
     replace_body(handle, "503", health and '{"status":"error","services":{"harvest":false}}'
       or '{"detail":"A service cannot be reached. Try again shortly."}')
   end
-  -- A service sends no body for HEAD, so the length would be 0 and not that of a GET.
-  if answers_head(handle) then headers:remove("content-length") end
 end

@@ -8,7 +8,7 @@ from arcdock.gateway.fragments import WINDOW, Config, extension, grpc_cluster, t
 from arcdock.gateway.settings import GatewaySettings
 from arcdock.rpc.identity import SERVICE_NAME
 
-# NOT_SERVING takes a draining replica out at once; silence takes two checks.
+# A replica that answers NOT_SERVING is passed over at once, and a silent one after two checks.
 _HEALTH_CHECK = {
     "grpc_health_check": {},
     "timeout": "2s",
@@ -17,7 +17,8 @@ _HEALTH_CHECK = {
     "unhealthy_threshold": 2,
     "healthy_threshold": 1,
 }
-# Fails the calls that a frozen replica holds. gRPC answers pings even while Python is busy.
+# Unanswered pings fail the calls that a frozen replica holds.
+# gRPC answers pings even while Python is busy.
 _PINGS = {"interval": "5s", "timeout": "10s"}
 
 
@@ -46,12 +47,13 @@ def service_clusters(settings: GatewaySettings, folder: Path) -> list[Config]:
 
 
 def _offers_choice(endpoints: list[str]) -> bool:
+    """False for one IP address. A name may stand for several replicas."""
     return not re.fullmatch(r"[\d.]+:\d+", ",".join(endpoints))
 
 
 def clients_tls(tls_dir: Path, folder: Path) -> Config:
-    """A certificate is checked if there is one. The services refuse callers without, so that the
-    health routes stay open and a refusal is a 401."""
+    """Envoy checks a client's certificate, but does not demand one. The services do, so that some
+    routes can be open to anyone, and a refusal is a 401 and not a failed handshake."""
     secrets = _secrets("public", tls_dir, folder)
     return _tls("Downstream", secrets, ["h2", "http/1.1"], require_client_certificate=False)
 
@@ -69,8 +71,8 @@ def _tls(side: str, secrets: Config, protocols: list[str], **fields: object) -> 
 
 
 def _secrets(name: str, tls_dir: Path, folder: Path, **checks: object) -> Config:
-    """Envoy reloads only what it has from a secret discovery service, which a file can be. It
-    does so when something is moved into the watched folder, as the kubelet does."""
+    """Names the certificates in files of Envoy's secret discovery, because it reloads no others.
+    It reloads them when something is moved into `tls_dir`, as the kubelet does on a renewal."""
     tls_dir = tls_dir.absolute()
 
     def file(name: str) -> Config:

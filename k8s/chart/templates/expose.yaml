@@ -23,6 +23,7 @@ spec:
   "proxy-body-size" "0"
   "proxy-request-buffering" "off"
   "proxy-buffer-size" "16k"
+  "proxy-busy-buffers-size" "32k"
   "proxy-read-timeout" "1200"
 }}
 {{- $annotations := dict }}

@@ -47,7 +47,7 @@ class Pair:
         )
         self.key.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(self.key, secret.decode())
-        # In one step too, which a running gateway takes as the sign to load the pair.
+        # The certificate comes last and by a rename, which makes a running gateway load the pair.
         write_private(self.certificate, certificate.public_bytes(pem).decode())
         self.certificate.chmod(0o644)
         return self
@@ -147,7 +147,7 @@ def _builder(
     *,
     is_ca: bool,
 ) -> x509.CertificateBuilder:
-    """With the extensions on which strict verification insists."""
+    """A certificate with the extensions that strict verification, as in Python 3.13, demands."""
     now = datetime.now(UTC)
     usage = x509.KeyUsage(
         digital_signature=True,

@@ -33,7 +33,8 @@ async def install(name: str, version: str) -> Path:
         import rattler
 
         print(f"Installing {name} {version} from conda-forge into {prefix}", file=sys.stderr)
-        # A conda environment cannot be moved into place, so a marker tells whole from broken off.
+        # A conda environment cannot be built elsewhere and moved, so a marker file shows that its
+        # installation was finished. Without the marker, start again.
         shutil.rmtree(prefix, ignore_errors=True)
         downloads = prefix.parent / "downloads"
         records = await rattler.solve(

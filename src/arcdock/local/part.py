@@ -16,8 +16,8 @@ from arcdock.local.ports import HOST, is_listening
 
 log = logging.getLogger(__name__)
 
-# Leads the part's process group, and kills the group when its input closes. The kernel closes
-# that however the supervisor ends, so nothing outlives even a SIGKILL.
+# This shell leads the part's process group, and kills the group when its input closes. The kernel
+# closes that pipe when the supervisor ends, even by SIGKILL, so no part is left running.
 _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]
 START_SECONDS = 120
 # Longer than a service takes to finish its running calls.
@@ -88,7 +88,7 @@ class Part:
             time.sleep(0.05)
 
     def ask_to_stop(self) -> None:
-        """SIGTERM, to the program alone: it winds up its own children."""
+        """Sends SIGTERM to the program and not to its group, since it stops its own children."""
         with self._lock:
             if self._wanted and self._process:
                 self.thaw()
@@ -187,7 +187,7 @@ class Part:
         self.starts += 1
 
     def _signal(self, number: signal.Signals) -> None:
-        # Until the guard is waited for, its id cannot have gone to another process group.
+        # The guard's id is the group's. Once it has been waited for, another group may get that id.
         if self._guard and self._guard.returncode is None:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._guard.pid, number)

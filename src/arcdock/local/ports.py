@@ -12,8 +12,8 @@ HOST = "127.0.0.1"
 
 
 class Ports:
-    """Holds each port bound, but not listening. Linux then lets a server listen there, and hands
-    the port to nobody who asks for a free one: not before the start, nor during a restart."""
+    """Keeps a socket bound to each port, but not listening. Linux still lets our server listen
+    there, and gives the port to no one who asks for a free one, even while that server is down."""
 
     def __init__(self) -> None:
         self._held: list[socket.socket] = []
@@ -26,7 +26,8 @@ class Ports:
             held.bind((HOST, port))
             port = int(held.getsockname()[1])
             if sys.platform == "linux":
-                # A second stack could hold the port likewise, and mistake our gateway for its own.
+                # A second stack could bind the same port, and take our gateway for its own.
+                # Only one process can hold this name, so that stack fails instead.
                 self._hold(socket.AF_UNIX).bind(f"\0arcdock-port-{port}")
             else:
                 held.close()

@@ -58,7 +58,7 @@ state_dir = ./data
 wait_secs = 10
 """
 
-# No node name: so no Erlang distribution, no epmd and no cookie.
+# The node gets no name, so Erlang opens no port for a cluster and needs no epmd or cookie.
 _ERLANG_FLAGS = (
     "+Bd -noinput -kernel error_logger silent -sasl sasl_error_logger false"
     " +sbwt none +sbwtdcpu none +sbwtdio none"  # No busy-waiting.
