@@ -282,16 +282,20 @@ async def test_one_node_alone_acknowledges_nothing_and_says_so(cluster, replicas
 
     read_alone = lone.database.read
 
-    async def read_and_rejoin(*arguments, **options):
-        stale = await read_alone(*arguments, **options)
+    def rejoin():
         for node in cluster.nodes[1:]:
             node.start()
         cluster.wait_until_joined()
+
+    async def read_and_rejoin(*arguments, **options):
+        stale = await read_alone(*arguments, **options)
+        rejoin()
         return stale
 
     lone.database.read = read_and_rejoin
     with pytest.raises(UnavailableError):
         await lone.store.get(arc.arc_id)
+    rejoin()  # The store refuses before it reads, and the next test needs all nodes.
 
 
 async def test_a_compaction_waits_for_a_node_that_is_down(cluster, replicas):
