@@ -84,6 +84,11 @@ def test_a_push_adopts_by_the_index_and_leaves_no_cache(push, cli, api, rdi):
     assert list(cache.iterdir()) == []
 
 
+@pytest.mark.parametrize("asked", [{"urls": ["x"] * 501}, {"urls": "x"}, {"records": [{}]}])
+def test_a_question_that_is_too_long_or_malformed_is_refused(api, rdi, asked):
+    assert api.post("/v3/matches", json={"rdi": rdi, **asked}).status_code == 422
+
+
 def test_a_doi_that_many_stored_datasets_share_adopts_none(push):
     push([simple([DOI, f"n{n}"], name=f"Set {n}") for n in range(20)])
     assert counts(push(simple(DOI, name="Set 19"))) == {"new": 1}

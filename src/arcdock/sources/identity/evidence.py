@@ -74,11 +74,14 @@ class Evidence(Struct, frozen=True):
         return _letters(self.title[:_TITLE_LENGTH])
 
 
-def evidence_in(crate: bytes) -> Evidence:
-    """Of a valid crate."""
+def evidence_in(crate: bytes, name: str | None) -> Evidence:
+    """Of a crate that was accepted. If it cannot be described, only its `name` counts."""
     from arcdock.dataset.from_crate import described  # It is slow to load, and pulls do without.
 
-    return Evidence.of_crate(described(crate))
+    try:
+        return Evidence.of_crate(described(crate))
+    except Exception:  # No odd or damaged crate may fail an upload, or keep itself from erasure.
+        return Evidence(Source(""), name or "")
 
 
 def digest_of(data: bytes) -> str:

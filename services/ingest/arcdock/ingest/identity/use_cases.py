@@ -64,10 +64,9 @@ class Recognising:
         return [*found.values(), *self._erased_at(rdi, question.urls)]
 
     async def digests_of(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
-        key, of_crate = secrets.token_hex(16), Evidence(Source(""), arc.name or "")
-        for _, crate in await self._store.with_attachments([arc.arc_id]):
-            if crate:
-                of_crate = await asyncio.to_thread(evidence_in, crate)
+        key, stored = secrets.token_hex(16), await self._store.with_attachments([arc.arc_id])
+        crate = next((crate for _, crate in stored), b"")
+        of_crate = await asyncio.to_thread(evidence_in, crate, arc.name)
         signs = erased_signs(arc.identifier, of_crate.beside(arc.source))
         # An erasure must not fail with an index. Without one, it blocks too much, never too little.
         with suppress(UnavailableError, TimeoutError):

@@ -174,10 +174,10 @@ class Ingestion:
         own = self._store.guess(arc_id_of(content.identifier, rdi))
         if own and own.content_hash == content.fingerprint.hash:
             return None
-        evidence = (await self._apply(evidence_in, content.utf8)).beside(source)
+        evidence = await self._apply(partial(evidence_in, name=content.name), content.utf8)
         if self.erased.arc_of(rdi, content.identifier, evidence):
             await self.erased.catch_up()  # Another replica may just have allowed that ARC.
-        if not (arc_id := self.erased.arc_of(rdi, content.identifier, evidence)):
+        if not (arc_id := self.erased.arc_of(rdi, content.identifier, evidence.beside(source))):
             return None
         text = f"This dataset was erased. It is refused until an operator allows the ARC {arc_id}"
         return InvalidError.at(type=ERASED, msg=text)
