@@ -140,6 +140,11 @@ def test_an_iso_link_must_say_that_its_doi_is_the_datasets(name, protocol, doi):
     assert (dataset.doi, dataset.distribution) == (doi, ())
 
 
+def test_html_in_a_description_does_not_make_a_record_a_page():
+    markup = "<![CDATA[<html><body>Cores</body></html>]]>"
+    assert dublin_core(wrapped("description", markup)).description == "Cores"
+
+
 def test_openaires_alternate_identifier_is_the_datasets_doi():
     relation = wrapped("relation", f"info:eu-repo/semantics/altIdentifier/doi/{DOI}")
     assert dublin_core(relation + wrapped("relation", "10.5555/paper.1")).doi == DOI

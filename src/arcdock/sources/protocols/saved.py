@@ -32,7 +32,12 @@ _DUBLIN_CORE_TITLES = (
     "{http://purl.org/dc/elements/1.1/}title",
     "{http://purl.org/dc/terms/}title",
 )
-_HTML = re.compile(rb"<(?:!doctype html|html|head|script|meta)[\s>]", re.IGNORECASE)
+# By the first element alone, since a record's description may hold HTML too.
+_HTML = re.compile(
+    rb"\s*+(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
+    rb"<(?:!doctype html|html|head|body|div|script|meta)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
 _TURTLE = re.compile(rb"\s*(?:[@#]|PREFIX|BASE|<\w+:[^\s>]*>\s*(?:a\s|<\w+:/))", re.IGNORECASE)
 _DCAT = re.compile(rb"w3\.org\\?/ns\\?/dcat#")
 _KEYS_OF_REGAL = {"catalogId", "isDescribedBy", "rdftype"}
@@ -46,7 +51,7 @@ def records_in(file: Document) -> list[Record] | None:
         return _of_dcat(text) if is_dcat else _of_regal(text, file.url)
     if _TURTLE.match(text):
         records = _of_dcat(text)
-    elif _HTML.search(text[:1000] or file.body[:1000]):
+    elif _HTML.match(text or file.body):
         return None
     else:
         is_xml = (text or file.body).lstrip().startswith(b"<")
