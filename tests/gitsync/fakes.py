@@ -106,6 +106,9 @@ class FakeGit:
     def describe(self, project, labels):
         pass
 
+    def has_other_visibility(self, project, rdi):
+        return False
+
     def set_archived(self, project, archived):
         self.projects[project.id] = replace(project, archived=archived)
 

@@ -20,8 +20,9 @@ each_way_to_leave = pytest.mark.parametrize(
         rest.Rest.schedule_deletion,
         rest.Rest.delete,
         lambda api, project: api.move(project, namespace="elsewhere"),
+        lambda api, project: api.move(project, namespace=rest.OUT_OF_REACH),
     ],
-    ids=["scheduled", "deleted", "moved away"],
+    ids=["scheduled", "deleted", "moved away", "out of reach"],
 )
 
 
@@ -102,12 +103,52 @@ def test_a_project_has_the_visibility_of_its_rdi(connect, gitlab, tmp_path):
         report = connect(rdis_file=file).publish(revision, identifier="wheat")
         return report.error, gitlab.project_of(report.arc_id).visibility
 
+    error, visibility = publish(1, "public")
+    assert ("not allowed in a private group" in error, visibility) == (True, "private")
+    gitlab.rest.group_visibility = "public"
     assert publish(1, "public") == (None, "public")
     assert publish(2, "null") == (None, "public")
     assert publish(2, "internal") == (None, "internal")
     gitlab.rest.role = rest.MAINTAINER
     error, visibility = publish(3, "private")
     assert ("set the visibility" in error, visibility) == (True, "internal")
+
+
+@pytest.mark.parametrize("archived", [False, True])
+@pytest.mark.parametrize("converts", [True, False])
+def test_any_project_is_closed_with_its_rdi(connect, gitlab, tmp_path, archived, converts):
+    (file := tmp_path / "rdis.yaml").write_text("rdis: [{name: edal, visibility: private}]")
+    backend = connect(rdis_file=file)
+    backend.publish(1, archived=archived)
+    (project := gitlab.project_of(backend.arc_id)).visibility = "public"
+    if converts:
+        backend.publish(1, archived=archived)
+    else:
+        backend.publisher.give_up(backend.job(2, archived=archived), "No ARC.")
+    assert (project.visibility, project.archived) == ("private", archived)
+
+
+def test_a_project_that_the_push_itself_made_is_remembered_and_labelled(connect, gitlab):
+    backend = connect()
+    first = backend.publish(1)
+    with backend.projects.expecting(backend.arc_id):
+        backend.projects.find("0" * 64)  # Its lookup serves the sync below too.
+        gitlab.rest.delete(gitlab.project_of(backend.arc_id))
+        report = backend.publish(2, after=first)
+    project = gitlab.project_of(backend.arc_id)
+    assert (report.project_id, project.topics) == (str(project.id), ["e!DAL"])
+    assert git(gitlab.rest.repository(project), "rev-list", "main") == report.commit
+
+
+@pytest.mark.parametrize("group", ["private", "public"])
+def test_a_token_that_lost_its_role_waits_and_makes_no_second_project(connect, gitlab, group):
+    backend, gitlab.rest.group_visibility = connect(), group
+    first = backend.publish(1)
+    gitlab.rest.role = rest.NO_ROLE
+    with pytest.raises(TransientError):
+        backend.publish(2, after=first)
+    gitlab.rest.role = rest.OWNER
+    assert backend.publish(2, after=first).project_id == first.project_id
 
 
 def test_a_new_description_takes_the_place_of_the_lookup(connect, gitlab):
@@ -274,9 +315,12 @@ def test_a_hook_that_cannot_reach_gitlab_is_a_transient_fault(connect, gitlab):
 
 
 def test_a_role_too_low_for_the_protected_branch_waits(connect, gitlab):
-    gitlab.rest.role = rest.DEVELOPER
-    with pytest.raises(TransientError, match="role may be too low"):
-        connect().publish(1)
+    backend, gitlab.rest.role = connect(), rest.DEVELOPER
+    for _ in ("as it makes the project", "as it finds the project"):
+        with pytest.raises(TransientError, match="role may be too low"):
+            backend.publish(1, is_new=True)
+    gitlab.rest.role = rest.MAINTAINER
+    assert backend.publish(1).commit
 
 
 def test_a_role_too_low_to_archive_fails_that_arc_alone(connect, gitlab):

@@ -8,9 +8,10 @@ from urllib.parse import unquote
 
 GROUP = "research/arcs"
 GROUP_ID = 7
-# A group in which the token has no role. Its projects are answered like those that do not exist.
+# A group in which the token has no role. GitLab answers for its private projects as for none.
 OUT_OF_REACH = "another/team"
-DEVELOPER, MAINTAINER, OWNER = 30, 40, 50
+NO_ROLE, DEVELOPER, MAINTAINER, OWNER = 0, 30, 40, 50
+_LEVELS = ["private", "internal", "public"]
 _TAKEN = ["has already been taken"]
 
 
@@ -37,13 +38,15 @@ class Rest:
         self.url = ""
         self.role = OWNER
         self.group_archived = False
+        self.group_visibility = "private"
         self.deletes_at_once = True
         # Without it, as in a GitLab older than 18.0, the GraphQL query names an unknown field.
         self.knows_query = True
         # (status, message) for the next creations.
         self.creation_faults = []
         self.projects = {}
-        self._redirects = {}
+        # The ids of projects by their paths in lower case, also by those that they have left.
+        self._routes = {}
         self._last_id = 100
         self._lock = threading.RLock()
 
@@ -52,16 +55,27 @@ class Rest:
 
     def at(self, full_path):
         """The project at a path, or the one that has left a redirect there."""
+        return self.projects.get(self._routes.get(full_path.lower()))
+
+    def role_in(self, project):
+        return NO_ROLE if project.namespace == OUT_OF_REACH else self.role
+
+    def sees(self, project):
+        return project is not None and (self.role_in(project) or project.visibility != "private")
+
+    def pushed_to(self, full_path):
+        """A push to a path with no project creates one, which is private and has no labels."""
+        namespace, _, path = full_path.rpartition("/")
         with self._lock:
-            for project in self.projects.values():
-                if project.full_path.lower() == full_path.lower():
-                    return project
-            return self.projects.get(self._redirects.get(full_path.lower()))
+            if self.at(full_path) is None and namespace == GROUP:
+                fields = {"name": path, "path": path, "visibility": "private"}
+                self._create({"namespace_id": GROUP_ID, **fields})
+            return self.at(full_path)
 
     def move(self, project, *, path=None, namespace=None):
         with self._lock:
-            self._redirects[project.full_path.lower()] = project.id
             project.path, project.namespace = path or project.path, namespace or project.namespace
+            self._routes[project.full_path.lower()] = project.id
 
     def schedule_deletion(self, project, *, rename=True):
         project.marked_for_deletion_at = "2030-01-01"
@@ -78,19 +92,21 @@ class Rest:
         """The status and the JSON (for a redirect, the URL) for a path below /api/v4/."""
         with self._lock:
             match method, [unquote(step) for step in path.split("/")]:
-                case "GET", ["groups", key] if key.lower() in (GROUP, str(GROUP_ID)):
+                case "GET", ["groups", key, *_] if not self._shows_group(key):
+                    return 404, {"message": "404 Group Not Found"}
+                case "GET", ["groups", _]:
                     return 200, {
                         "id": GROUP_ID,
                         "full_path": GROUP,
                         "archived": self.group_archived,
                     }
-                case "GET", ["groups", key, "projects"] if key.lower() in (GROUP, str(GROUP_ID)):
+                case "GET", ["groups", _, "projects"]:
                     return 200, self._listed(fields)
                 case "POST", ["projects"]:
                     return self._create(fields)
                 case _, ["projects", key, *action]:
                     project = self.projects.get(int(key)) if key.isdecimal() else self.at(key)
-                    if project is None or project.namespace == OUT_OF_REACH:
+                    if not self.sees(project):
                         return 404, {"message": "404 Project Not Found"}
                     if key.lower() not in (str(project.id), project.full_path.lower()):
                         if method == "GET":
@@ -100,6 +116,10 @@ class Rest:
                         }
                     return self._act(method, project, action, fields)
         return 404, {"error": "404 Not Found"}
+
+    def _shows_group(self, key):
+        is_visible = self.role or self.group_visibility != "private"
+        return is_visible and key.lower() in (GROUP, str(GROUP_ID))
 
     def is_read_only(self, project):
         return project.archived or (self.group_archived and project.namespace == GROUP)
@@ -114,8 +134,9 @@ class Rest:
         with self._lock:
             nodes = [
                 {name: value for name, value in self._node(project).items() if name in query}
-                for project in self.projects.values()
-                if project.full_path.lower() in paths
+                for path in paths
+                if self.sees(project := self.at(path))
+                and project.full_path.lower() == path
                 and ("archived: INCLUDE" in query or not self.is_read_only(project))
             ]
         return {"data": {"projects": {"nodes": nodes}}}
@@ -124,12 +145,13 @@ class Rest:
         """Newest first and 20 a page, unless asked otherwise."""
         below = f"{GROUP}/" if query.get("include_subgroups") == "true" else ()
         found = [
-            self._json(project)
+            project
             for _, project in sorted(self.projects.items(), reverse=query.get("sort") != "asc")
             if project.namespace == GROUP or project.namespace.startswith(below)
+            if self.sees(project)
         ]
         size = min(int(query.get("per_page", 20)), 100)
-        return found[(int(query.get("page", 1)) - 1) * size :][:size]
+        return list(map(self._json, found[(int(query.get("page", 1)) - 1) * size :][:size]))
 
     def _node(self, project):
         return {
@@ -142,28 +164,31 @@ class Rest:
             "visibility": project.visibility,
             "archived": self.is_read_only(project),
             "markedForDeletionOn": project.marked_for_deletion_at,
-            "maxAccessLevel": {"integerValue": self.role},
+            "maxAccessLevel": {"integerValue": self.role_in(project)},
         }
 
     def _act(self, method, project, action, fields):
+        role = self.role_in(project)
         match method, action:
-            case "GET", []:
-                return 200, self._json(project)
-            case "PUT", [] if self.role >= MAINTAINER and not self.is_read_only(project):
-                if "visibility" in fields and self.role < OWNER:
+            case "GET", []:  # No other reply tells the token's role.
+                in_group = {"access_level": role} if role else None
+                access = {"project_access": None, "group_access": in_group}
+                return 200, self._json(project) | {"permissions": access}
+            case "PUT", [] if role >= MAINTAINER and not self.is_read_only(project):
+                if "visibility" in fields and role < OWNER:
                     return 403, {"message": "403 Forbidden"}
                 if faults := self.faults(fields, project):
                     return 400, {"message": faults}
                 for name in fields.keys() & {"name", "description", "topics", "visibility"}:
                     setattr(project, name, fields[name])
                 return 200, self._json(project)
-            case "POST", ["archive" | "unarchive" as verb] if self.role >= OWNER:
+            case "POST", ["archive" | "unarchive" as verb] if role >= OWNER:
                 if self.group_archived:
                     reason = f"Cannot {verb} project since one of the ancestors is archived."
                     return 400, {"message": reason}
                 project.archived = verb == "archive"
                 return 201, self._json(project)
-            case "DELETE", [] if self.role >= OWNER:
+            case "DELETE", [] if role >= OWNER:
                 return self._delete(project, fields)
         return 403, {"message": "403 Forbidden"}
 
@@ -185,7 +210,7 @@ class Rest:
         return 202, {"message": "202 Accepted"}
 
     def _create(self, fields):
-        if fields.pop("namespace_id", None) != GROUP_ID:
+        if not self._shows_group(str(fields.pop("namespace_id", None))):
             return 404, {"message": "404 Namespace Not Found"}
         if self.role < DEVELOPER:
             return 403, {"message": "403 Forbidden"}
@@ -194,10 +219,14 @@ class Rest:
         if self.creation_faults:
             status, message = self.creation_faults.pop(0)
             return status, {"message": message}
+        # On creation, too wide a visibility is narrowed to the group's without a word.
+        asked = fields.get("visibility", Project.visibility)
+        fields["visibility"] = min(asked, self.group_visibility, key=_LEVELS.index)
         if faults := self.faults(fields, None):
             return 400, {"message": faults}
         self._last_id += 1
         project = self.projects[self._last_id] = Project(self._last_id, **fields)
+        self._routes[project.full_path.lower()] = project.id
         for folder in ("objects", "refs"):
             (self.repository(project) / folder).mkdir(parents=True)
         (self.repository(project) / "HEAD").write_text("ref: refs/heads/main\n")
@@ -216,6 +245,9 @@ class Rest:
             faults["description"] = ["is too long (maximum is 2000 characters), or invalid"]
         if not all(topic.isascii() for topic in fields.get("topics", ())):
             faults["topics"] = ["must only include ASCII characters"]
+        level, bound = fields.get("visibility", "private"), self.group_visibility
+        if _LEVELS.index(level) > _LEVELS.index(bound):
+            faults["visibility_level"] = [f"{level} is not allowed in a {bound} group."]
         return faults
 
     def _json(self, project):
@@ -225,5 +257,4 @@ class Rest:
             "namespace": {"full_path": project.namespace},
             "path_with_namespace": project.full_path,
             "web_url": f"{self.url}/{project.full_path}",
-            "permissions": {"project_access": None, "group_access": {"access_level": self.role}},
         }

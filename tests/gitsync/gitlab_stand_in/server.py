@@ -6,7 +6,8 @@
 
 Switches: `outage` (a status, or "silence"), `broken[arc_id]` (the same, for one project's git
 requests), `token`, `decline` (what the hook says), `latency`, `rest.role`, `rest.group_archived`,
-and for the next requests `limit_rate(...)`, `lose_replies(...)` and `rest.creation_faults`.
+`rest.group_visibility`, and for the next requests `limit_rate(...)`, `lose_replies(...)` and
+`rest.creation_faults`.
 """
 
 import base64
@@ -25,7 +26,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 
 from arcdock.local.certificates import Authority
-from tests.gitsync.gitlab_stand_in.rest import GROUP, MAINTAINER, Rest
+from tests.gitsync.gitlab_stand_in.rest import DEVELOPER, GROUP, MAINTAINER, Rest
 
 _GIT_PATH = re.compile(r"/(.+)\.git/(info/refs|git-upload-pack|git-receive-pack)")
 _FAILED_LOGINS_UNTIL_BAN = 30
@@ -180,10 +181,13 @@ class _Handler(BaseHTTPRequestHandler):
         if login.partition(b":")[2] != gitlab.token.encode():
             gitlab.failed_logins += bool(login)
             return 401, "text/plain", b"HTTP Basic: Access denied"
-        project = gitlab.rest.at(full_path)
-        if project is None:
+        rest, is_push = gitlab.rest, "git-receive-pack" in action + query
+        project = rest.pushed_to(full_path) if is_push else rest.at(full_path)
+        if not rest.sees(project):
             return 404, "text/plain", b"The project you were looking for could not be found"
-        if gitlab.rest.is_read_only(project) and "git-receive-pack" in action + query:
+        if is_push and rest.role_in(project) < DEVELOPER:
+            return 403, "text/plain", b"You are not allowed to push code to this project."
+        if is_push and rest.is_read_only(project):
             return 403, "text/plain", b"You can't push code to an archived project."
         protected = "You are not allowed to push code to protected branches on this project."
         output = subprocess.run(
@@ -202,7 +206,7 @@ class _Handler(BaseHTTPRequestHandler):
                 "QUERY_STRING": query,
                 "CONTENT_TYPE": self.headers.get("Content-Type", ""),
                 "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
-                "DECLINE": protected if gitlab.rest.role < MAINTAINER else gitlab.decline,
+                "DECLINE": protected if rest.role_in(project) < MAINTAINER else gitlab.decline,
             },
         ).stdout
         head, _, data = output.partition(b"\r\n\r\n")

@@ -63,8 +63,9 @@ class Project(Struct, frozen=True):
     description: str = ""
     topics: tuple[str, ...] = ()
     visibility: str = ""
-    # The token's role is known to be lower than a protected branch asks for by default.
-    weak_role: bool = False
+    # The token's role is lower than a protected branch asks for by default. None if GitLab has
+    # not told the role, as in its reply to a write.
+    weak_role: bool | None = False
     # Made a moment ago, so its repository is empty.
     is_new: bool = False
 
@@ -74,6 +75,7 @@ class ListedRepository(Struct, frozen=True):
     name: str
     url: str
     project_id: str = ""
+    visibility: str = ""
 
 
 class Trailers(Struct, frozen=True):

@@ -34,6 +34,12 @@ class Projects(Protocol):
     def describe(self, project: Project, labels: Labels) -> None:
         """Writes only what differs."""
 
+    def has_other_visibility(self, project: Project, rdi: str) -> bool:
+        """Whether the RDI sets one that the project lacks. It does not block."""
+
+    def set_visibility(self, project: Project, rdi: str) -> None:
+        """To the RDI's. Raises RefusedError if it cannot, as the project may be open by mistake."""
+
     def set_archived(self, project: Project, archived: bool) -> None: ...
 
     def remove(self, arc_id: str, remembered_id: str = "") -> None:

@@ -65,7 +65,7 @@ class Publisher:
             if not (project.archived and job.archived):  # An archived project is read-only.
                 project = self._set_archived(project, False)
                 self._projects.describe(project, labels)
-                self._set_archived(project, job.archived)
+            self._set_access(job, project)
         except _AheadError as ahead:
             return _report(
                 job,
@@ -82,11 +82,11 @@ class Publisher:
         return _report(job, project, head, commit=head.own_commit, adjustments=adjustments)
 
     def give_up(self, job: SyncJob, reason: str, cause: str = "conversion") -> SyncReport:
-        """Archiving and unarchiving are owed even where the content cannot be pushed."""
+        """Visibility and archiving are owed even where the content cannot be pushed."""
         project = None
         try:
             if project := self._find(job):
-                self._set_archived(project, job.archived)
+                self._set_access(job, project)
         except RefusedError as refusal:
             reason = reason if reason == str(refusal) else f"{reason} {refusal}"
         return _report(job, project, error=reason, cause=cause)
@@ -118,15 +118,31 @@ class Publisher:
             try:
                 id = repository.push(commit)
             except BranchMovedError:
-                head = repository.head()
+                # If the project was deleted since its lookup, the push has made GitLab create
+                # another at its path.
+                if (head := repository.head()) is None:
+                    project = self._find(job) or project
+                    repository = self._open(project)
+                    head = repository.head()
                 continue
             except DeclinedError as declined:
+                if project.weak_role is None:
+                    project = self._find(job) or project
                 if project.weak_role:
                     raise UnclearError(f"{declined} The token's role may be too low.") from None
                 raise
             others = bool(head and head.has_other_files)
             return Head(id, files, commit.trailers, id, kept, has_other_files=others), project
         raise TransientError("The branch keeps moving.")
+
+    def _set_access(self, job: SyncJob, project: Project) -> None:
+        """Sets who may read the project, and whether it is archived."""
+        try:
+            if self._projects.has_other_visibility(project, job.rdi):
+                project = self._set_archived(project, False)
+                self._projects.set_visibility(project, job.rdi)
+        finally:
+            self._set_archived(project, job.archived)
 
     def _set_archived(self, project: Project, archived: bool) -> Project:
         if project.archived in (None, archived):

@@ -44,6 +44,12 @@ class LocalProjects:
     def describe(self, project: Project, labels: Labels) -> None:
         pass
 
+    def has_other_visibility(self, project: Project, rdi: str) -> bool:
+        return False
+
+    def set_visibility(self, project: Project, rdi: str) -> None:
+        pass
+
     def set_archived(self, project: Project, archived: bool) -> None:
         pass
 

@@ -59,7 +59,7 @@ class GitLabProjects:
         return self._find_singly(arc_id, remembered_id)
 
     def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
-        """GitLab takes no write at a path that a project has left, and answers like a read."""
+        """The reply can serve as a lookup: GitLab refuses a write at a path that a project left."""
         path = f"/projects/{quote(self._path_of(labels.arc_id), safe='')}"
         with asking():
             try:
@@ -88,8 +88,6 @@ class GitLabProjects:
         raise UnclearError("The project's path is taken, but the project cannot be found yet.")
 
     def describe(self, project: Project, labels: Labels) -> None:
-        if (wanted := self._rdis.get(labels.rdi).visibility) not in (None, project.visibility):
-            self._set_visibility(project, str(wanted))
         changes: Json = {}
         if project.description.strip() != (description := description_for(labels)):
             changes["description"] = description
@@ -109,8 +107,11 @@ class GitLabProjects:
                     # The content is in git, which a label must not put in doubt.
                     log.warning("Project %s keeps its labels: %s", project.id, error.error_message)
 
-    def _set_visibility(self, project: Project, visibility: str) -> None:
-        """Unlike a label's, its refusal fails the sync: the project may be open by mistake."""
+    def has_other_visibility(self, project: Project, rdi: str) -> bool:
+        return self._rdis.get(rdi).visibility not in (None, project.visibility)
+
+    def set_visibility(self, project: Project, rdi: str) -> None:
+        visibility = self._rdis.get(rdi).visibility or project.visibility
         with asking():
             try:
                 self._api.http_put(f"/projects/{project.id}", post_data={"visibility": visibility})
@@ -195,9 +196,9 @@ class GitLabProjects:
         if not isinstance(found, list):
             raise UnclearError(_NOT_THE_API)
         listed = [
-            ListedRepository(project["path"].lower(), project["web_url"], str(project["id"]))
-            for project in found
-            if not _is_scheduled_for_deletion(project)
+            ListedRepository(one["path"].lower(), one["web_url"], str(one["id"]), one["visibility"])
+            for one in found
+            if not _is_scheduled_for_deletion(one)
         ]
         return listed, parameters.page_token(number + 1) if len(found) == _PAGE else ""
 
@@ -290,7 +291,7 @@ class GitLabProjects:
             description=found.get("description") or "",
             topics=tuple(found.get("topics") or ()),
             visibility=found.get("visibility") or "",
-            weak_role=bool(roles) and max(roles) < _MAINTAINER,
+            weak_role=max(roles) < _MAINTAINER if roles else None,
         )
 
 
