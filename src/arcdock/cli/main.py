@@ -9,6 +9,7 @@ from arcdock.cli import process
 from arcdock.cli.commands import (
     actions,
     arcs,
+    catalog,
     certs,
     check,
     harvests,
@@ -44,6 +45,7 @@ app.command()(maintenance.resync)
 app.command()(import_peer)
 app.command()(serve.serve)
 app.command()(history.changes)
+app.command()(catalog.catalog)
 arcs.app.command("diff")(history.diff_arc)
 arcs.app.command()(history.erase)
 arcs.app.command()(history.allow)

@@ -129,6 +129,11 @@ class Client:
         """Those that came from `urls`, were made from `bases`, or resemble `records`."""
         return self._post(identity_pb2.FindArcsResponse, "/v3/matches", rdi=rdi, **asked).arcs
 
+    def catalog(self, rdi: str, *, profile: str = "") -> bytes:
+        """The RDI's active datasets in JSON-LD. The profile "fairagro" gives FAIRagro's form."""
+        path = f"/v3/catalogs/{quote(rdi, safe='')}"
+        return self._http.request("GET", path, query={"profile": profile})
+
     def completeness(self, rdi: str = "") -> Sequence[Completeness]:
         return self._get(ingest_pb2.GetCompletenessResponse, "/v3/completeness", rdi=rdi).rdis
 

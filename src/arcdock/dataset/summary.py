@@ -19,6 +19,10 @@ class Expected(StrEnum):
     DOI = "doi"
     PLACE = "place"
     PERIOD = "period"
+    # FAIRagro's profile demands these too, as `about`, `url` and `includedInDataCatalog`.
+    SUBJECT = "subject"
+    URL = "url"
+    CATALOG = "catalog"
 
 
 class Link(Struct, frozen=True):
@@ -54,6 +58,8 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     licenses: tuple[Link, ...] = ()
     places: tuple[Area, ...] = ()
     periods: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
+    catalogs: tuple[str, ...] = ()
     # Why no more than the title could be read.
     error: str | None = None
 
@@ -68,6 +74,9 @@ class Summary(Struct, frozen=True, omit_defaults=True):
             Expected.DOI: self.doi,
             Expected.PLACE: self.places,
             Expected.PERIOD: self.periods,
+            Expected.SUBJECT: self.subjects,
+            Expected.URL: self.url or self.doi,
+            Expected.CATALOG: self.catalogs,
         }
         return [expected for expected, value in has.items() if not value]
 
@@ -91,6 +100,10 @@ def summary_of(dataset: Dataset) -> Summary:
         ),
         places=tuple(map(_area, dataset.spatial_coverage)),
         periods=dataset.temporal_coverage,
+        subjects=tuple(term.name for term in dataset.subjects),
+        catalogs=tuple(
+            one.name or one.url or one.identifier or "" for one in dataset.included_in_data_catalog
+        ),
     )
 
 

@@ -1,6 +1,8 @@
-"""The text of a catalog: an RDI's datasets as one schema.org DataCatalog."""
+"""The text of a catalog: an RDI's datasets as one schema.org DataCatalog, or in a profile."""
 
+import hashlib
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
@@ -9,6 +11,8 @@ from msgspec import Struct
 from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
 from arcdock.dataset.model import Dataset, Part
 from arcdock.dataset.to_crate import linked_properties, plain_properties, stated
+from arcdock.kernel.rdis import Rdi
+from arcdock.outputs import fairagro
 from arcdock.outputs.privacy import PublicDataset, public_link, without_password
 from arcdock.outputs.values import in_part
 
@@ -17,8 +21,39 @@ from arcdock.outputs.values import in_part
 FORMAT = 4
 MEDIA_TYPE = "application/ld+json"
 SEPARATOR = b",\n"
-# Only this makes the text valid JSON, so a catalog that breaks off cannot pass for a whole one.
-ENDING = b"\n]}\n"
+
+
+class Profile(StrEnum):
+    # A bare array of datasets in FAIRagro's form.
+    FAIRAGRO = "fairagro"
+
+
+class Edition(Struct, frozen=True):
+    """One form of an RDI's catalog. Its lines stand between `beginning` and `ending`."""
+
+    rdi: Rdi
+    profile: Profile | None = None
+
+    @property
+    def beginning(self) -> bytes:
+        if self.profile:
+            return b"[\n"
+        name = self.rdi.name
+        head = {"@context": "https://schema.org", "@type": "DataCatalog", "identifier": name}
+        return msgspec.json.encode(head | {"name": f"The ARCs of {name}"})[:-1] + b',"dataset":[\n'
+
+    @property
+    def ending(self) -> bytes:
+        """Only this makes the text valid JSON, so one that breaks off cannot pass for whole."""
+        return b"\n]\n" if self.profile else b"\n]}\n"
+
+    @property
+    def mark(self) -> str:
+        """It changes with all that the text takes from the RDIs file."""
+        if not self.profile:
+            return ""
+        shown = msgspec.json.encode((self.profile, self.rdi.title, self.rdi.url, self.rdi.defaults))
+        return hashlib.sha256(shown).hexdigest()[:12]
 
 
 class CatalogState(Struct, frozen=True):
@@ -55,11 +90,6 @@ class Page(Struct, frozen=True):
     next_after: str
 
 
-def beginning(rdi: str) -> bytes:
-    head = {"@context": "https://schema.org", "@type": "DataCatalog", "identifier": rdi}
-    return msgspec.json.encode(head | {"name": f"The ARCs of {rdi}"})[:-1] + b',"dataset":[\n'
-
-
 def entry_of(dataset: PublicDataset) -> Entry:
     subjects = set(dataset.subjects)
     fields = {
@@ -93,6 +123,14 @@ def page_of(arcs: Sequence[tuple[Entry, str | None, str | None]], next_after: st
     ]
     linked = sum(bool(repository) for _, repository, _ in arcs)
     return Page(SEPARATOR.join(lines), len(arcs), linked, next_after)
+
+
+def fairagro_page_of(
+    rdi: Rdi, arcs: Sequence[tuple[PublicDataset, str | None]], next_after: str
+) -> Page:
+    """Each dataset comes with the page that it was pulled from."""
+    lines = [fairagro.json_of(dataset, rdi, pulled_from=page) for dataset, page in arcs]
+    return Page(SEPARATOR.join(lines), len(arcs), 0, next_after)
 
 
 def _link(key: bytes, url: str | None) -> bytes:

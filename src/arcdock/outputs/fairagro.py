@@ -120,8 +120,15 @@ def _catalogs(dataset: PublicDataset, rdi: Rdi) -> list[Node]:
     return [_work(DataCatalog(rdi.title or rdi.name, url=rdi.url or None))]
 
 
+def _narrowly_typed(thing: Place | CreativeWork | DataCatalog) -> Node:
+    """The profile's readers tell a city from a country, and a book from a dataset, by `@type`."""
+    node: Node = msgspec.to_builtins(thing)
+    node["@type"] = node.pop("additionalType", node["@type"])
+    return node
+
+
 def _work(work: CreativeWork | DataCatalog) -> Node:
-    node: Node = msgspec.to_builtins(work)
+    node = _narrowly_typed(work)
     if work.identifier:
         node["identifier"] = _identifier(identifier_in(work.identifier))
     if isinstance(work, CreativeWork) and work.author:
@@ -130,7 +137,7 @@ def _work(work: CreativeWork | DataCatalog) -> Node:
 
 
 def _located(thing: Place | Sample) -> Node:
-    node: Node = msgspec.to_builtins(thing)
+    node = _narrowly_typed(thing) if isinstance(thing, Place) else msgspec.to_builtins(thing)
     return node | {"geo": _one_or_all(list(map(_geo, thing.geo)))} if thing.geo else node
 
 

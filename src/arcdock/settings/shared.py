@@ -73,6 +73,17 @@ class ModelSettings(Settings, ModelOptions):
     pass
 
 
+class CommitSettings(Settings):
+    commit_name: str = Field("arcdock", pattern=r"^[^\s<>]+( [^\s<>]+)*$")
+    """The author and committer of each commit."""
+    commit_email: str = Field("arcdock@localhost", pattern=r"^[^\s<>@]+@[^\s<>@]+$")
+    """Their address. GitLab's push rules may ask for that of the token's user."""
+
+    @property
+    def committer(self) -> str:
+        return f"{self.commit_name} <{self.commit_email}>"
+
+
 class NatsSettings(Settings, NatsOptions):
     nats_urls: CommaSeparated[str] = Field(["nats://127.0.0.1:4222"], min_length=1)
     """The NATS servers, separated by commas."""

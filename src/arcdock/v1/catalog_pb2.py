@@ -26,7 +26,7 @@ from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"7\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"-\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"5\n\x17ListCatalogLinesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"^\n\x18ListCatalogLinesResponse\x12\x0c\n\x04text\x18\x01 \x01(\x0c\x12\x12\n\nnext_after\x18\x02 \x01(\t\x12\x10\n\x08\x64\x61tasets\x18\x03 \x01(\x05\x12\x0e\n\x06linked\x18\x04 \x01(\x05\x32\xe8\x04\n\x0e\x43\x61talogService\x12\x93\x01\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece\"J\x88\xb5\x18\x03\x92\xb5\x18\x42\n\x12/v3/catalogs/{rdi}2\x02\xb0\x02\x42\rif_none_matchb\x04\x64\x61taj\x13\x61pplication/ld+json0\x01\x12\x65\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\x15\x88\xb5\x18\x03\x92\xb5\x18\r\n\x0b/v3/sources\x12j\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\x1f\x88\xb5\x18\x04\x92\xb5\x18\x17\x12\x15/v3/sources/{rdi}/run\x12n\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"!\x88\xb5\x18\x05\x92\xb5\x18\x19\x12\x17/v3/sources/{rdi}/pause\x12p\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\"\x88\xb5\x18\x05\x92\xb5\x18\x1a\x12\x18/v3/sources/{rdi}/resume\x1a\x0b\x8a\xb5\x18\x07harvest2\xe0\x01\n\x16\x43\x61talogInternalService\x12U\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\"\x04\x88\xb5\x18\x05\x12\x63\n\x10ListCatalogLines\x12#.arcdock.v1.ListCatalogLinesRequest\x1a$.arcdock.v1.ListCatalogLinesResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/catalog.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"H\n\x11GetCatalogRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x15\n\rif_none_match\x18\x02 \x01(\t\x12\x0f\n\x07profile\x18\x03 \x01(\t\"@\n\x0c\x43\x61talogPiece\x12\x0c\n\x04\x65tag\x18\x01 \x01(\t\x12\x14\n\x0cnot_modified\x18\x02 \x01(\x08\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"!\n\x12ListSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"-\n\x0eSourcesRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\">\n\x13ListSourcesResponse\x12\'\n\x07sources\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.PullSource\"\xe9\x01\n\nPullSource\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0f\n\x07sitemap\x18\x02 \x01(\t\x12\x10\n\x08schedule\x18\x03 \x01(\t\x12-\n\tlast_turn\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tnext_turn\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x06 \x01(\x08\x12\x0b\n\x03url\x18\x07 \x01(\t\x12\x0c\n\x04kind\x18\x08 \x01(\t\x12\x0e\n\x06paused\x18\t \x01(\x08\x12\x11\n\trequested\x18\n \x01(\x08\"%\n\x16GetCatalogStateRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\"P\n\x0c\x43\x61talogState\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x05\x12\x0e\n\x06linked\x18\x03 \x01(\x05\x12\x0f\n\x07\x61waited\x18\x04 \x01(\x05\"D\n\x17ListCatalogLinesRequest\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x03 \x01(\x0cJ\x04\x08\x01\x10\x02R\x03rdi\"^\n\x18ListCatalogLinesResponse\x12\x0c\n\x04text\x18\x01 \x01(\x0c\x12\x12\n\nnext_after\x18\x02 \x01(\t\x12\x10\n\x08\x64\x61tasets\x18\x03 \x01(\x05\x12\x0e\n\x06linked\x18\x04 \x01(\x05\x32\xe8\x04\n\x0e\x43\x61talogService\x12\x93\x01\n\nGetCatalog\x12\x1d.arcdock.v1.GetCatalogRequest\x1a\x18.arcdock.v1.CatalogPiece\"J\x88\xb5\x18\x03\x92\xb5\x18\x42\n\x12/v3/catalogs/{rdi}2\x02\xb0\x02\x42\rif_none_matchb\x04\x64\x61taj\x13\x61pplication/ld+json0\x01\x12\x65\n\x0bListSources\x12\x1e.arcdock.v1.ListSourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\x15\x88\xb5\x18\x03\x92\xb5\x18\r\n\x0b/v3/sources\x12j\n\nRunSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\x1f\x88\xb5\x18\x04\x92\xb5\x18\x17\x12\x15/v3/sources/{rdi}/run\x12n\n\x0cPauseSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"!\x88\xb5\x18\x05\x92\xb5\x18\x19\x12\x17/v3/sources/{rdi}/pause\x12p\n\rResumeSources\x12\x1a.arcdock.v1.SourcesRequest\x1a\x1f.arcdock.v1.ListSourcesResponse\"\"\x88\xb5\x18\x05\x92\xb5\x18\x1a\x12\x18/v3/sources/{rdi}/resume\x1a\x0b\x8a\xb5\x18\x07harvest2\xe0\x01\n\x16\x43\x61talogInternalService\x12U\n\x0fGetCatalogState\x12\".arcdock.v1.GetCatalogStateRequest\x1a\x18.arcdock.v1.CatalogState\"\x04\x88\xb5\x18\x05\x12\x63\n\x10ListCatalogLines\x12#.arcdock.v1.ListCatalogLinesRequest\x1a$.arcdock.v1.ListCatalogLinesResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,27 +52,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CATALOGINTERNALSERVICE'].methods_by_name['ListCatalogLines']._loaded_options = None
   _globals['_CATALOGINTERNALSERVICE'].methods_by_name['ListCatalogLines']._serialized_options = b'\210\265\030\005'
   _globals['_GETCATALOGREQUEST']._serialized_start=101
-  _globals['_GETCATALOGREQUEST']._serialized_end=156
-  _globals['_CATALOGPIECE']._serialized_start=158
-  _globals['_CATALOGPIECE']._serialized_end=222
-  _globals['_LISTSOURCESREQUEST']._serialized_start=224
-  _globals['_LISTSOURCESREQUEST']._serialized_end=257
-  _globals['_SOURCESREQUEST']._serialized_start=259
-  _globals['_SOURCESREQUEST']._serialized_end=304
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=306
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=368
-  _globals['_PULLSOURCE']._serialized_start=371
-  _globals['_PULLSOURCE']._serialized_end=604
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=606
-  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=643
-  _globals['_CATALOGSTATE']._serialized_start=645
-  _globals['_CATALOGSTATE']._serialized_end=725
-  _globals['_LISTCATALOGLINESREQUEST']._serialized_start=727
-  _globals['_LISTCATALOGLINESREQUEST']._serialized_end=780
-  _globals['_LISTCATALOGLINESRESPONSE']._serialized_start=782
-  _globals['_LISTCATALOGLINESRESPONSE']._serialized_end=876
-  _globals['_CATALOGSERVICE']._serialized_start=879
-  _globals['_CATALOGSERVICE']._serialized_end=1495
-  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1498
-  _globals['_CATALOGINTERNALSERVICE']._serialized_end=1722
+  _globals['_GETCATALOGREQUEST']._serialized_end=173
+  _globals['_CATALOGPIECE']._serialized_start=175
+  _globals['_CATALOGPIECE']._serialized_end=239
+  _globals['_LISTSOURCESREQUEST']._serialized_start=241
+  _globals['_LISTSOURCESREQUEST']._serialized_end=274
+  _globals['_SOURCESREQUEST']._serialized_start=276
+  _globals['_SOURCESREQUEST']._serialized_end=321
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=323
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=385
+  _globals['_PULLSOURCE']._serialized_start=388
+  _globals['_PULLSOURCE']._serialized_end=621
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_start=623
+  _globals['_GETCATALOGSTATEREQUEST']._serialized_end=660
+  _globals['_CATALOGSTATE']._serialized_start=662
+  _globals['_CATALOGSTATE']._serialized_end=742
+  _globals['_LISTCATALOGLINESREQUEST']._serialized_start=744
+  _globals['_LISTCATALOGLINESREQUEST']._serialized_end=812
+  _globals['_LISTCATALOGLINESRESPONSE']._serialized_start=814
+  _globals['_LISTCATALOGLINESRESPONSE']._serialized_end=908
+  _globals['_CATALOGSERVICE']._serialized_start=911
+  _globals['_CATALOGSERVICE']._serialized_end=1527
+  _globals['_CATALOGINTERNALSERVICE']._serialized_start=1530
+  _globals['_CATALOGINTERNALSERVICE']._serialized_end=1754
 # @@protoc_insertion_point(module_scope)

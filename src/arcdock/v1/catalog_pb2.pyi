@@ -27,19 +27,23 @@ class GetCatalogRequest(_message.Message):
 
     RDI_FIELD_NUMBER: _builtins.int
     IF_NONE_MATCH_FIELD_NUMBER: _builtins.int
+    PROFILE_FIELD_NUMBER: _builtins.int
     rdi: _builtins.str
     """The RDI."""
     if_none_match: _builtins.str
     """The ETag of a copy that the caller holds."""
+    profile: _builtins.str
+    """With fairagro, a bare array of datasets in FAIRagro's form."""
     def __init__(
         self,
         *,
         rdi: _builtins.str = ...,
         if_none_match: _builtins.str = ...,
+        profile: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["if_none_match", b"if_none_match", "rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["if_none_match", b"if_none_match", "profile", b"profile", "rdi", b"rdi"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -273,21 +277,21 @@ class ListCatalogLinesRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    RDI_FIELD_NUMBER: _builtins.int
     AFTER_FIELD_NUMBER: _builtins.int
-    rdi: _builtins.str
-    """The RDI."""
+    EDITION_FIELD_NUMBER: _builtins.int
     after: _builtins.str
     """The `next_after` of the page before."""
+    edition: _builtins.bytes
+    """The RDI as the harvest service knows it, and the profile: outputs.catalog.Edition in JSON."""
     def __init__(
         self,
         *,
-        rdi: _builtins.str = ...,
         after: _builtins.str = ...,
+        edition: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "rdi", b"rdi"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "edition", b"edition"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -67,7 +67,7 @@ class CatalogServiceServicer:
     """
 
     def GetCatalog(self, request, context):
-        """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD.
+        """Streams an RDI's active ARCs in JSON-LD: one schema.org DataCatalog, or FAIRagro's array.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

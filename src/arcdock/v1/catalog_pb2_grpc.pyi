@@ -34,7 +34,7 @@ class CatalogServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> CatalogServiceAsyncStub: ...
     GetCatalog: _grpc.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]
-    """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
+    """Streams an RDI's active ARCs in JSON-LD: one schema.org DataCatalog, or FAIRagro's array."""
     ListSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]
     """Lists the sources from which the caller's RDIs are pulled."""
     RunSources: _grpc.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]
@@ -50,7 +50,7 @@ class CatalogServiceAsyncStub(CatalogServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetCatalog: _aio.UnaryStreamMultiCallable[_catalog_pb2.GetCatalogRequest, _catalog_pb2.CatalogPiece]  # type: ignore[assignment]
-    """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
+    """Streams an RDI's active ARCs in JSON-LD: one schema.org DataCatalog, or FAIRagro's array."""
     ListSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.ListSourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
     """Lists the sources from which the caller's RDIs are pulled."""
     RunSources: _aio.UnaryUnaryMultiCallable[_catalog_pb2.SourcesRequest, _catalog_pb2.ListSourcesResponse]  # type: ignore[assignment]
@@ -69,7 +69,7 @@ class CatalogServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _catalog_pb2.GetCatalogRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_catalog_pb2.CatalogPiece], _abc.AsyncIterator[_catalog_pb2.CatalogPiece]]:
-        """Streams an RDI's active ARCs as one schema.org DataCatalog in JSON-LD."""
+        """Streams an RDI's active ARCs in JSON-LD: one schema.org DataCatalog, or FAIRagro's array."""
 
     @_abc_1.abstractmethod
     def ListSources(

@@ -39,6 +39,8 @@ class Dataset(_message.Message):
     PERIODS_FIELD_NUMBER: _builtins.int
     LACKS_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    SUBJECTS_FIELD_NUMBER: _builtins.int
+    CATALOGS_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """Its title."""
     description: _builtins.str
@@ -86,8 +88,16 @@ class Dataset(_message.Message):
     @_builtins.property
     def lacks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the crate does not give: any of title, description, creator, license, keywords, doi,
-        place and period.
+        place, period, subject, url and catalog.
         """
+
+    @_builtins.property
+    def subjects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The areas of study that it is about."""
+
+    @_builtins.property
+    def catalogs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The catalogs that it says it is included in."""
 
     def __init__(
         self,
@@ -107,10 +117,12 @@ class Dataset(_message.Message):
         periods: _abc.Iterable[_builtins.str] | None = ...,
         lacks: _abc.Iterable[_builtins.str] | None = ...,
         error: _builtins.str | None = ...,
+        subjects: _abc.Iterable[_builtins.str] | None = ...,
+        catalogs: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_date_published", b"_date_published", "_description", b"_description", "_doi", b"_doi", "_error", b"_error", "_title", b"_title", "_url", b"_url", "date_published", b"date_published", "description", b"description", "doi", b"doi", "error", b"error", "title", b"title", "url", b"url"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date_published", b"_date_published", "_description", b"_description", "_doi", b"_doi", "_error", b"_error", "_title", b"_title", "_url", b"_url", "date_published", b"date_published", "description", b"description", "doi", b"doi", "error", b"error", "keywords", b"keywords", "lacks", b"lacks", "licenses", b"licenses", "other_identifiers", b"other_identifiers", "other_titles", b"other_titles", "people", b"people", "periods", b"periods", "places", b"places", "publishers", b"publishers", "title", b"title", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date_published", b"_date_published", "_description", b"_description", "_doi", b"_doi", "_error", b"_error", "_title", b"_title", "_url", b"_url", "catalogs", b"catalogs", "date_published", b"date_published", "description", b"description", "doi", b"doi", "error", b"error", "keywords", b"keywords", "lacks", b"lacks", "licenses", b"licenses", "other_identifiers", b"other_identifiers", "other_titles", b"other_titles", "people", b"people", "periods", b"periods", "places", b"places", "publishers", b"publishers", "subjects", b"subjects", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__date_published: _TypeAlias = _typing.Literal["date_published"]  # noqa: Y015
     _WhichOneofArgType__date_published: _TypeAlias = _typing.Literal["_date_published", b"_date_published"]  # noqa: Y015
@@ -351,6 +363,9 @@ class Lacking(_message.Message):
     DOI_FIELD_NUMBER: _builtins.int
     PLACE_FIELD_NUMBER: _builtins.int
     PERIOD_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    CATALOG_FIELD_NUMBER: _builtins.int
     title: _builtins.int
     """Without a title."""
     description: _builtins.int
@@ -367,6 +382,12 @@ class Lacking(_message.Message):
     """Without a place."""
     period: _builtins.int
     """Without a period."""
+    subject: _builtins.int
+    """Without a subject of its own."""
+    url: _builtins.int
+    """Without a landing page or a DOI."""
+    catalog: _builtins.int
+    """Without a catalog that it names itself."""
     def __init__(
         self,
         *,
@@ -378,10 +399,13 @@ class Lacking(_message.Message):
         doi: _builtins.int = ...,
         place: _builtins.int = ...,
         period: _builtins.int = ...,
+        subject: _builtins.int = ...,
+        url: _builtins.int = ...,
+        catalog: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["creator", b"creator", "description", b"description", "doi", b"doi", "keywords", b"keywords", "license", b"license", "period", b"period", "place", b"place", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog", b"catalog", "creator", b"creator", "description", b"description", "doi", b"doi", "keywords", b"keywords", "license", b"license", "period", b"period", "place", b"place", "subject", b"subject", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -159,7 +159,7 @@ class ListArcsRequest(_message.Message):
     """Only ARCs with a period that overlaps this one, such as 2019, 2019-05/2021 or 2019/.."""
     lacks: _builtins.str
     """Only ARCs without this. One of: title, description, creator, license, keywords, doi, place,
-    period.
+    period, subject, url, catalog.
     """
     place: _builtins.str
     """Only those with a place whose name has these words."""

@@ -20,7 +20,7 @@ from arcdock.harvest.harvests.model.harvest import (
 )
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.errors import UnavailableError
-from arcdock.kernel.rdis import KnownRdis
+from arcdock.kernel.rdis import KnownRdis, Rdi
 from arcdock.outputs.catalog import CatalogState, Entry, page_of
 
 
@@ -34,11 +34,14 @@ class World:
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
         self.links, self.harvests, self.records, self.files = {}, [], {}, {}
         self.writes, self.pages_read, self.down = [], 0, set()
+        self.described = {}
         self.restart()
 
     def restart(self):
-        self.catalogs = Catalogs(self, self.folder, KnownRdis())
-        self.run = Publishing(self.catalogs, self, self, self, lambda: self.now).run
+        rdis = KnownRdis(frozenset({"edal", "other"}), lambda: self.described)
+        self.catalogs = Catalogs(self, self.folder, rdis)
+        self.publishing = Publishing(self.catalogs, self, self, self, rdis, lambda: self.now)
+        self.run = self.publishing.run
 
     def harvest(self, ending=HarvestStatus.COMPLETED, rdi="edal", **fields):
         self.now += timedelta(seconds=1)
@@ -58,7 +61,7 @@ class World:
         linked = sum(map(bool, self.links.values()))
         return CatalogState(str(self.links), len(self.links), linked, len(self.links) - linked)
 
-    async def page(self, rdi, after):
+    async def page(self, edition, after):
         self._reach(f"after {after}")
         self.pages_read += 1
         left = sorted(name for name in self.links if name > after)
@@ -79,7 +82,8 @@ class World:
 
     async def change(self, id, decide):
         self._reach("records")
-        self.records[id] = decide(self.records.get(id)).document
+        if document := decide(self.records.get(id)).document:
+            self.records[id] = document
 
     async def stamp(self, path):
         return str(hash(self.files[path])) if path in self.files else None
@@ -150,12 +154,53 @@ async def test_a_failure_at_any_step_is_made_good_after_a_restart(world, part):
     world.harvest()
     world.down = {part}
     await world.run()
-    assert world.records == {}
+    assert not any(record.sha256 for record in world.records.values())
     world.down = set()
     world.restart()
     await world.run()
     assert world.published() == world.links
     assert json.loads(world.files["statistics/edal.json"])["datasets"] == 3
+
+
+async def test_a_failure_that_lasts_is_told_until_it_is_over(world):
+    minute = timedelta(minutes=1)
+    world.harvest()
+    world.down, began = {"edal.json"}, world.now
+    await world.run()
+    assert await world.publishing.stalled("edal", minute) is None
+
+    world.now += minute
+    await world.publishing.owe("edal")
+    await world.run()
+    stalled = await world.publishing.stalled("edal", minute)
+    assert (stalled.since, stalled.reason) == (began, "edal.json")
+
+    world.down = set()
+    await world.run()
+    assert await world.publishing.stalled("edal", minute) is None
+
+
+async def test_a_retired_rdi_is_not_published_but_an_erasure_reaches_its_old_file(world):
+    retired = {"edal": Rdi("edal", retired=True)}
+    world.described = retired
+    world.harvest()
+    await world.run()
+    await world.publishing.owe("edal")
+    await world.run()
+    assert (world.files, await world.publishing.is_owed("edal")) == ({}, False)
+
+    world.described = {}
+    await world.run()
+    world.described = retired
+    del world.links["c"]
+    world.harvest()
+    await world.run()
+    assert set(world.published()) == {"a", "b", "c"}
+
+    await world.publishing.owe("edal")
+    assert await world.publishing.is_owed("edal")
+    await world.run()
+    assert (set(world.published()), await world.publishing.is_owed("edal")) == ({"a", "b"}, False)
 
 
 async def test_one_rdis_failure_holds_up_no_other(world):

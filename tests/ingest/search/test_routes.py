@@ -27,6 +27,7 @@ def test_each_way_in_finds_and_shows_the_dataset(stack, rdi):
         assert [one.arc_id for one in client.arcs(**asked)] == [first]
         [counted] = client.completeness(rdi)
     assert (counted.active, counted.lacking.place, counted.lacking.doi) == (2, 1, 0)
+    assert (counted.lacking.subject, counted.lacking.url, counted.lacking.catalog) == (2, 0, 2)
     with stack.channel("ingest") as channel:
         reply = ingest_pb2_grpc.IngestServiceStub(channel).ListArcs(
             ingest_pb2.ListArcsRequest(**asked)
@@ -35,7 +36,10 @@ def test_each_way_in_finds_and_shows_the_dataset(stack, rdi):
 
     record = ok(api.get(f"/v3/arcs/{first}"))
     assert record["same_as"] == [{"arc_id": second, "rdi": rdi, "identifier": doi}]
-    assert record["dataset"]["lacks"] == ["title", "creator", "license", "keywords"]
+    assert record["dataset"]["lacks"] == [
+        *("title", "creator", "license", "keywords"),
+        *("subject", "catalog"),
+    ]
 
     def command(*words):
         return CliRunner().invoke(app, ["arcs", *words, "--url", stack.url]).stdout

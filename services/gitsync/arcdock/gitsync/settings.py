@@ -16,13 +16,24 @@ from pydantic import (
 
 from arcdock.settings.conversion import ConversionSettings, cores
 from arcdock.settings.rdis import RdiSettings
-from arcdock.settings.shared import PREFIX, IngestAddressSettings, NatsSettings, ServiceSettings
+from arcdock.settings.shared import (
+    PREFIX,
+    CommitSettings,
+    IngestAddressSettings,
+    NatsSettings,
+    ServiceSettings,
+)
 
 Topic = Annotated[str, StringConstraints(pattern=r"^[ -+\--~]{1,255}$")]
 
 
 class GitsyncSettings(
-    ServiceSettings, RdiSettings, NatsSettings, IngestAddressSettings, ConversionSettings
+    ServiceSettings,
+    RdiSettings,
+    NatsSettings,
+    IngestAddressSettings,
+    ConversionSettings,
+    CommitSettings,
 ):
     sync_workers: int = Field(default_factory=cores, ge=0)
     """Crates converted at once; the number of cores if unset. With 0, syncs wait."""
@@ -30,10 +41,6 @@ class GitsyncSettings(
     """The first wait after a passing fault. It doubles, up to 30 times this."""
     upgrades_per_minute: float = Field(600, gt=0)
     """How many ARCs of `arcdock resync --outdated` each replica syncs in a minute, at most."""
-    commit_name: str = Field("arcdock", pattern=r"^[^\s<>]+( [^\s<>]+)*$")
-    """The author and committer of each commit."""
-    commit_email: str = Field("arcdock@localhost", pattern=r"^[^\s<>@]+@[^\s<>@]+$")
-    """Their address. GitLab's push rules may ask for that of the token's user."""
     git_dir: Path | None = None
     """A folder for bare repositories, used if no GitLab is set."""
     gitlab_url: AnyHttpUrl | None = None

@@ -24,7 +24,7 @@ async def _serve(settings: HarvestSettings) -> None:
         pull = PullFeature(service, storage, ingest, jobs, harvests)
         catalog = CatalogFeature(service, storage, ingest, jobs, harvests)
         HistoryFeature(service, storage, ingest, jobs, harvests, catalog)
-        AttentionFeature(service, storage, ingest, jobs, harvests, pull)
+        AttentionFeature(service, storage, ingest, jobs, harvests, pull, catalog)
         HealthFeature(service, ingest)
         await service.serve(GrpcAccess(ingest).revoked)
 

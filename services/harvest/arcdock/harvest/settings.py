@@ -3,14 +3,17 @@
 import json
 from pathlib import Path
 from typing import Annotated, Self
+from urllib.parse import unquote
 
 from pydantic import (
     AliasChoices,
     AnyHttpUrl,
+    AnyUrl,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    FilePath,
     SecretStr,
     StringConstraints,
     model_validator,
@@ -21,6 +24,7 @@ from arcdock.settings.files import each_as
 from arcdock.settings.rdis import RdiSettings
 from arcdock.settings.shared import (
     PREFIX,
+    CommitSettings,
     CouchSettings,
     GitsyncAddressSettings,
     IngestAddressSettings,
@@ -98,8 +102,32 @@ class CatalogSettings(Settings):
     """A key that may read and write the bucket's objects."""
     catalog_s3_secret_access_key: SecretStr = SecretStr("")
     """That key's secret."""
+    catalog_git_url: AnyUrl | None = None
+    """A repository to commit FAIRagro's form to: https://HOST/PATH.git, or file:///PATH.git."""
+    catalog_git_token: SecretStr | None = None
+    """A token that may push to its branch `main`. An https URL needs one."""
+    catalog_git_ca_file: FilePath | None = None
+    """The certificates of its server's private CA, in PEM."""
     catalog_seconds: float = Field(10, gt=0)
     """How often the service looks for catalogs that are to be published."""
+
+    @property
+    def catalog_git_folder(self) -> Path | None:
+        url = self.catalog_git_url
+        return Path(unquote(url.path or "")) if url and url.scheme == "file" else None
+
+    @model_validator(mode="after")
+    def _has_usable_repository(self) -> Self:
+        if not (url := self.catalog_git_url):
+            return self
+        name, folder = f"{PREFIX}CATALOG_GIT_URL", self.catalog_git_folder
+        if url.scheme not in ("https", "file") or (folder and url.host) or url.query:
+            raise ValueError(f"{name}: use https://HOST/PATH.git or file:///PATH.git")
+        if url.username or url.password or not (folder or self.catalog_git_token):
+            raise ValueError(f"{name}: give the token in {PREFIX}CATALOG_GIT_TOKEN, not in the URL")
+        if folder and (folder / ".git").exists():
+            raise ValueError(f"{name}: this is a working tree. Use a bare repository")
+        return self
 
     @model_validator(mode="after")
     def _has_one_whole_target(self) -> Self:
@@ -146,6 +174,7 @@ class HarvestSettings(
     GitsyncAddressSettings,
     PullSettings,
     CatalogSettings,
+    CommitSettings,
     AttentionSettings,
 ):
     harvest_idle_hours: float = Field(24, gt=0)

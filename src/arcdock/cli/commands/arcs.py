@@ -65,7 +65,10 @@ def list_arcs(
     ] = "",
     lacks: Annotated[
         str,
-        choice("title", "description", "creator", "license", "keywords", "doi", "place", "period"),
+        choice(
+            *("title", "description", "creator", "license", "keywords", "doi", "place", "period"),
+            *("subject", "url", "catalog"),
+        ),
     ] = "",
     limit: Limit = None,
     as_json: Json = False,

@@ -22,6 +22,7 @@ def dataset_fields(arc: "Arc") -> Iterator[tuple[str, str]]:
     for part, label in _PARTS.items():
         people = (one for one in dataset.people if (one.parts or ["contributor"])[0] == part)
         yield from _lines(label, map(_person, people))
+    yield from _lines("Subjects", dataset.subjects)
     yield from _lines("Keywords", _wrapped("; ".join(dataset.keywords)))
     yield from _lines("Licence", (_with(one.name, one.url) for one in dataset.licenses))
     yield from _lines("Place", (line for place in dataset.places for line in _place(place)))
@@ -29,6 +30,7 @@ def dataset_fields(arc: "Arc") -> Iterator[tuple[str, str]]:
     yield "Published", ", ".join(filter(None, (dataset.date_published, *dataset.publishers)))
     yield "DOI", dataset.doi
     yield "Landing page", dataset.url
+    yield from _lines("Catalog", dataset.catalogs)
     same = [_with(one.identifier, one.rdi) for one in arc.same_as]
     if not arc.HasField("same_as_count"):
         same.append("Not known until the index has caught up.")

@@ -67,7 +67,7 @@ class SyncFeature:
 
 def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, int]:
     """Also gives the number of repositories to work on at once."""
-    identity = f"{settings.commit_name} <{settings.commit_email}>"
+    identity = settings.committer
     if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
         assert settings.git_dir
         on_disk = partial(ArcRepository, partial(LocalBranch, identity))

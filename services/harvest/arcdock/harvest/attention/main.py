@@ -1,5 +1,6 @@
 """Wires the list of what needs attention. Apprise is loaded only if there is a recipient."""
 
+import asyncio
 from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
@@ -16,6 +17,7 @@ from arcdock.harvest.attention.rpc import AttentionRpc
 from arcdock.harvest.attention.use_cases.finding import Finding
 from arcdock.harvest.attention.use_cases.listing import Listing
 from arcdock.harvest.attention.use_cases.notifying import Notifying
+from arcdock.harvest.catalog.main import CatalogFeature
 from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.pull.main import PullFeature
@@ -38,6 +40,7 @@ class AttentionFeature:
         jobs: JobsFeature,
         harvests: HarvestsFeature,
         pull: PullFeature,
+        catalog: CatalogFeature,
     ) -> None:
         settings, clock = service.settings, service.clock
         notes = storage.by_id("attention", NOTE_DOCUMENTS)
@@ -54,6 +57,7 @@ class AttentionFeature:
         )
         files = [file for file in (settings.watched_rdis, pull.sources.file) if file]
         self.finding.finders.append(partial(_invalid_settings, files))
+        self.finding.finders.append(partial(_stalled_catalogs, catalog))
         listing = Listing(
             harvests.reading, self.finding, harvests.ending, notes, harvests.actions, clock
         )
@@ -66,6 +70,11 @@ class AttentionFeature:
 async def _invalid_settings(files: list[WatchedList[Any]], _: frozenset[str]) -> list[Item]:
     faults = [fault for file in files if (fault := file.fault())]
     return [wording.settings_invalid(faults)] if faults else []
+
+
+async def _stalled_catalogs(catalog: CatalogFeature, rdis: frozenset[str]) -> list[Item]:
+    found = zip(rdis, await asyncio.gather(*map(catalog.stalled, rdis)), strict=True)
+    return [wording.catalog_stalled(rdi, stalled) for rdi, stalled in found if stalled]
 
 
 def recipients_of(settings: AttentionSettings) -> Iterator[Recipient]:

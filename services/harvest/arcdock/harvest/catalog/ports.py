@@ -1,13 +1,11 @@
 """What catalogs need from the world. Each call may raise UnavailableError."""
 
 from collections.abc import AsyncIterator
-from datetime import datetime
 from typing import Protocol
 
-from msgspec import Struct
-
+from arcdock.harvest.catalog.model import Publication
 from arcdock.kernel.edits import DocumentStore
-from arcdock.outputs.catalog import CatalogState, Page
+from arcdock.outputs.catalog import CatalogState, Edition, Page
 
 
 class CatalogArcs(Protocol):
@@ -15,7 +13,7 @@ class CatalogArcs(Protocol):
 
     async def state(self, rdi: str) -> CatalogState: ...
 
-    async def page(self, rdi: str, after: str) -> Page: ...
+    async def page(self, edition: Edition, after: str) -> Page: ...
 
 
 class Target(Protocol):
@@ -29,19 +27,6 @@ class Target(Protocol):
 
     async def put(self, path: str, media_type: str, pieces: AsyncIterator[bytes]) -> None:
         """Readers get the old file or the whole new one, also after a failure or a crash."""
-
-
-class Publication(Struct, frozen=True):
-    """What was last written for an RDI. It is stored as it stands here."""
-
-    # Stands for the target, and for the harvests that had been completed.
-    occasion: str
-    at: datetime
-    sha256: str
-    # The target's own mark of the file that was written.
-    stamp: str | None
-    datasets: int
-    linked: int
 
 
 type Publications = DocumentStore[Publication]

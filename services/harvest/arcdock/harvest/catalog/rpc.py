@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from arcdock.harvest.catalog.use_cases.catalogs import Catalogs
+from arcdock.kernel import parameters
+from arcdock.outputs.catalog import Profile
 from arcdock.rpc.calls import Call
 from arcdock.v1 import catalog_pb2 as pb
 
@@ -15,7 +17,8 @@ class CatalogRpc:
     async def GetCatalog(
         self, call: Call, request: pb.GetCatalogRequest
     ) -> AsyncIterator[pb.CatalogPiece]:
-        catalog = await self._catalogs.current(call.caller, request.rdi)
+        profile = parameters.filter_by(Profile, request.profile, "profile")
+        catalog = await self._catalogs.current(call.caller, request.rdi, profile)
         etag = catalog.state.etag
         call.reply_headers |= {"etag": etag, "cache-control": "private, no-cache"}
         if catalog.state.matches(request.if_none_match):

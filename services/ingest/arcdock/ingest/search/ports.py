@@ -11,7 +11,7 @@ from arcdock.ingest.arcs.ports import ArcFilter
 from arcdock.ingest.search.model.description import Description, StoredCrate
 from arcdock.ingest.search.model.extents import Rectangle, Span
 from arcdock.ingest.search.model.words import TextQuery
-from arcdock.outputs.catalog import CatalogState, Page
+from arcdock.outputs.catalog import CatalogState, Edition, Page
 
 
 class Criteria(Struct, frozen=True):
@@ -129,5 +129,5 @@ class CatalogIndex(Protocol):
 
 
 class KeptEntries(Protocol):
-    async def entries(self, rdi: str, after: str, last: str | None) -> Page:
+    async def entries(self, edition: Edition, after: str, last: str | None) -> Page:
         """Those up to the identifier `last`, if there is one, or as many as fill a page."""

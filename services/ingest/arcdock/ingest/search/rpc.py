@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import msgspec
+
 from arcdock.dataset.summary import Summary
 from arcdock.ingest.arcs import views
 from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.search.use_cases.catalog import CatalogReading
 from arcdock.ingest.search.use_cases.searching import Searching, SearchQuery
 from arcdock.ingest.syncs.use_cases.syncs import Syncs
+from arcdock.outputs.catalog import Edition
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import from_message, picked, to_message
 from arcdock.v1 import arc_pb2, catalog_pb2, dataset_pb2
@@ -57,7 +60,8 @@ class CatalogLinesRpc:
     async def ListCatalogLines(
         self, call: Call, request: catalog_pb2.ListCatalogLinesRequest
     ) -> catalog_pb2.ListCatalogLinesResponse:
-        page = await self._reading.page(call.caller, request.rdi, request.after)
+        edition = msgspec.json.decode(request.edition, type=Edition)
+        page = await self._reading.page(call.caller, edition, request.after)
         return to_message(catalog_pb2.ListCatalogLinesResponse, page)
 
 

@@ -17,6 +17,9 @@ export const EXPECTED = {
   doi: "DOI",
   place: "Place",
   period: "Period",
+  subject: "Subject",
+  url: "Landing page",
+  catalog: "Catalog",
 };
 const PARTS = { creator: "Creators", contributor: "Contributors", maintainer: "Contacts" };
 const LISTED = 12;
@@ -55,6 +58,7 @@ export function datasetCard({ dataset, same_as, same_as_count }) {
       ...Object.fromEntries(
         Object.entries(PARTS).map(([part, label]) => [label, listOf(credited(part), person)]),
       ),
+      Subjects: listOf(dataset.subjects, keyword, "chips", KEYWORDS_LISTED),
       Keywords: listOf(dataset.keywords, keyword, "chips", KEYWORDS_LISTED),
       Licence: listOf(dataset.licenses, ({ name, url }) => linked(name, url)),
       Place: listOf(dataset.places.flatMap(placeLines), (line) => line),
@@ -64,6 +68,7 @@ export function datasetCard({ dataset, same_as, same_as_count }) {
         .join(" · "),
       DOI: doi && linked(doi, doiUrl),
       "Landing page": dataset.url !== doiUrl && webLink(dataset.url),
+      Catalog: listOf(dataset.catalogs, (name) => name),
       "Same DOI": sameAs(doi, same_as, same_as_count),
       Lacks: listOf(lacks, (name) => h("span.badge.warn", EXPECTED[name] ?? name), "chips"),
     }),

@@ -128,6 +128,11 @@ function catalogCard(rdi, active) {
       Content: `${count(active, "active ARC")}, with links to their repositories`,
       Format: "One schema.org DataCatalog in JSON-LD",
       Address: h("code", location.origin + path),
+      "FAIRagro's form": h(
+        "a",
+        { href: `${path}?profile=fairagro`, download: `${rdi}.json` },
+        "Download for the Search Hub",
+      ),
     }),
   );
 }

@@ -7,6 +7,7 @@ from arcdock.contracts.causes import explained
 from arcdock.contracts.history import Loss
 from arcdock.contracts.sync_faults import CAUSES_TRACKED, FailedSync, SyncFaults
 from arcdock.harvest.attention.model.item import INSTALLATION, Item, Kind
+from arcdock.harvest.catalog.model import Stalled
 from arcdock.harvest.harvests.model.harvest import (
     Harvest,
     HarvestStatus,
@@ -31,6 +32,23 @@ def settings_invalid(faults: Sequence[str]) -> Item:
         "Mend the file. Until then its last good version stays in force, but no service that "
         "reads it can start.",
         subjects=faults,
+    )
+
+
+def catalog_stalled(rdi: str, stalled: Sequence[Stalled]) -> Item:
+    places = ["git" if one.profile else "its folder or bucket" for one in stalled]
+    return Item(
+        Kind.CATALOG_STALLED,
+        rdi,
+        None,
+        " ".join(
+            f"The catalog could not be written to {place} since {moment(one.since)}. "
+            f"{sentence(one.reason)}"
+            for place, one in zip(places, stalled, strict=True)
+        ),
+        "Mend what the reason names, or the harvest service's ARCDOCK_CATALOG_ settings. "
+        "It is tried again by itself, and until then the old file stays.",
+        subjects=places,
     )
 
 

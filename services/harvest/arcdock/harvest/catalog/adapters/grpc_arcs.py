@@ -1,8 +1,9 @@
 """A catalog's ARCs, from the ingest service."""
 
 import grpc
+import msgspec
 
-from arcdock.outputs.catalog import CatalogState, Page
+from arcdock.outputs.catalog import CatalogState, Edition, Page
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message
 from arcdock.rpc.statuses import calling
@@ -20,8 +21,8 @@ class GrpcCatalogArcs:
             reply = await self._ingest.GetCatalogState(request, timeout=CALL_TIMEOUT)
         return from_message(reply, CatalogState)
 
-    async def page(self, rdi: str, after: str) -> Page:
-        request = pb.ListCatalogLinesRequest(rdi=rdi, after=after)
+    async def page(self, edition: Edition, after: str) -> Page:
+        request = pb.ListCatalogLinesRequest(edition=msgspec.json.encode(edition), after=after)
         with calling("ingest"):
             # A download that has begun waits for a restart of ingest.
             reply = await self._ingest.ListCatalogLines(

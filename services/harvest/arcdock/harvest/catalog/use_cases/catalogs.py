@@ -8,11 +8,13 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from msgspec.structs import replace
+
 from arcdock.harvest.catalog.ports import CatalogArcs
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.errors import ForbiddenError, NotFoundError, UnavailableError
 from arcdock.kernel.rdis import KnownRdis
-from arcdock.outputs.catalog import ENDING, SEPARATOR, CatalogState, beginning
+from arcdock.outputs.catalog import SEPARATOR, CatalogState, Edition, Profile
 
 _PIECE = 256 << 10
 
@@ -20,14 +22,16 @@ _PIECE = 256 << 10
 class Catalog:
     """It grows as its readers ask for more. After a failure, another reader goes on from there."""
 
-    def __init__(self, rdi: str, state: CatalogState, arcs: CatalogArcs, folder: Path) -> None:
+    def __init__(
+        self, edition: Edition, state: CatalogState, arcs: CatalogArcs, folder: Path
+    ) -> None:
         self.state = state
         # Of the part that is made so far.
         self.size = self.datasets = self.linked = 0
         self.sha256 = hashlib.sha256()
-        self._rdi = rdi
+        self._edition = edition
         self._arcs = arcs
-        # It has no name, so a crash leaves nothing behind.
+        # The file has no name, so a crash leaves nothing behind.
         self._file = TemporaryFile(dir=folder)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._after: str | None = ""
@@ -52,14 +56,14 @@ class Catalog:
         return offset < self.size
 
     async def _add_page(self, after: str) -> None:
-        page = await self._arcs.page(self._rdi, after)
+        page = await self._arcs.page(self._edition, after)
         text = page.text
         if not self.size:
-            text = beginning(self._rdi) + text
+            text = self._edition.beginning + text
         elif page.datasets and self.datasets:
             text = SEPARATOR + text
         if not page.next_after:
-            text += ENDING
+            text += self._edition.ending
         try:
             written = 0
             while written < len(text):
@@ -78,21 +82,24 @@ class Catalogs:
         self._arcs = arcs
         self._folder = folder
         self._rdis = rdis
-        # Each goes with its last reader, so that none keeps the text of an erased ARC.
-        self._newest = weakref.WeakValueDictionary[str, Catalog]()
+        # A catalog is dropped when its last reader is done, so none keeps an erased ARC's text.
+        self._newest = weakref.WeakValueDictionary[tuple[str, Profile | None], Catalog]()
 
-    async def current(self, caller: Caller, rdi: str) -> Catalog:
+    async def current(self, caller: Caller, rdi: str, profile: Profile | None = None) -> Catalog:
         """No entry is read until its pieces are."""
         try:
             rdi = self._rdis.admit(caller, rdi)
         except ForbiddenError:
             raise NotFoundError("There is no catalog with this name.") from None
-        state = await self._arcs.state(rdi)
-        catalog = self._newest.get(rdi)
+        edition, state = Edition(self._rdis.get(rdi), profile), await self._arcs.state(rdi)
+        if edition.mark:
+            state = replace(state, version=f"{state.version}-{edition.mark}")
+        catalog = self._newest.get((rdi, profile))
         if catalog is None or catalog.state.version != state.version:
-            catalog = self._newest[rdi] = Catalog(rdi, state, self._arcs, self._folder)
+            catalog = self._newest[rdi, profile] = Catalog(edition, state, self._arcs, self._folder)
         catalog.state = state
         return catalog
 
     def forget(self, rdi: str) -> None:
-        self._newest.pop(rdi, None)
+        for profile in (None, *Profile):
+            self._newest.pop((rdi, profile), None)

@@ -57,4 +57,4 @@ class Forgetting:
     async def _require_catalogs(self, batch: Batch) -> None:
         for erased in by_rdi(batch.erasures):
             if await self._is_catalog_owed(erased.rdi):
-                raise UnavailableError("If that fails, harvest's log tells why.")
+                raise UnavailableError("If that fails, `arcdock status` tells why.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from arcdock.ingest.search.ports import CatalogIndex, KeptEntries
 from arcdock.ingest.search.use_cases.indexing import Indexing
 from arcdock.kernel.caller import Caller
-from arcdock.outputs.catalog import CatalogState, Page
+from arcdock.outputs.catalog import CatalogState, Edition, Page
 
 
 @dataclass
@@ -18,7 +18,8 @@ class CatalogReading:
         caller.require_operator()
         return await self._index.state(rdi)
 
-    async def page(self, caller: Caller, rdi: str, after: str) -> Page:
+    async def page(self, caller: Caller, edition: Edition, after: str) -> Page:
         """It reads the changed crates of this page alone, so a catalog never waits for all."""
         caller.require_operator()
-        return await self._kept.entries(rdi, after, await self._indexing.step(rdi, after))
+        last = await self._indexing.step(edition.rdi.name, after)
+        return await self._kept.entries(edition, after, last)

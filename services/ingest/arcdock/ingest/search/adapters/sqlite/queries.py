@@ -20,7 +20,8 @@ from arcdock.ingest.search.adapters.sqlite.tables import (
 )
 from arcdock.ingest.search.ports import ArcName, Completeness, Criteria, Hit, Position
 from arcdock.kernel.errors import ArcdockError, InvalidError
-from arcdock.outputs.catalog import Entry, Page, page_of
+from arcdock.outputs.catalog import Edition, Entry, Page, fairagro_page_of, page_of
+from arcdock.outputs.kept import dataset_in
 from arcdock.store.index_file import Connection, IndexFile, cpu_limit
 from arcdock.store.mirror import where
 
@@ -58,8 +59,8 @@ class SqliteSearchIndex:
     async def completeness(self, rdis: frozenset[str] | None) -> list[Completeness]:
         return await self._file.run(_completeness, rdis)
 
-    async def entries(self, rdi: str, after: str, last: str | None) -> Page:
-        return await self._file.run(_entries, rdi, after, last)
+    async def entries(self, edition: Edition, after: str, last: str | None) -> Page:
+        return await self._file.run(_entries, edition, after, last)
 
 
 def _within_budget[R](
@@ -198,18 +199,23 @@ def _completeness(db: Connection, rdis: frozenset[str] | None) -> list[Completen
     ]
 
 
-def _entries(db: Connection, rdi: str, after: str, last: str | None) -> Page:
+def _entries(db: Connection, edition: Edition, after: str, last: str | None) -> Page:
     cursor = db.execute(
-        "SELECT identifier, entry, has_url, repository, page FROM arcs INDEXED BY in_order"
+        "SELECT identifier, entry, has_url, repository, page,"
+        " iif(?, (SELECT dataset FROM outputs WHERE outputs.id = arcs.id), NULL)"
+        " FROM arcs INDEXED BY in_order"
         " CROSS JOIN descriptions USING (id) WHERE rdi = ? AND identifier > ?"
         " AND identifier <= coalesce(?, x'') AND status = ? ORDER BY identifier",
-        (rdi, after, last, ArcStatus.ACTIVE),  # Any text sorts before a blob.
+        # Any text sorts before a blob.
+        (bool(edition.profile), edition.rdi.name, after, last, ArcStatus.ACTIVE),
     )
+    # A profile is larger than the entries, and is written while other queries wait.
+    most_bytes = _PAGE_BYTES // 4 if edition.profile else _PAGE_BYTES
     listed: list[tuple[Entry, str | None, str | None]] = []
-    size = 0
+    datasets, size = [], 0
     with closing(cursor):
-        for identifier, text, has_url, repository, page in cursor:
-            if listed and (size >= _PAGE_BYTES or text is None):
+        for identifier, text, has_url, repository, page, dataset in cursor:
+            if listed and (size >= most_bytes or text is None):
                 last = after
                 break
             if text is None:
@@ -217,5 +223,9 @@ def _entries(db: Connection, rdi: str, after: str, last: str | None) -> Page:
                     f"The crate of '{identifier}' cannot be read, so the catalog would lack it."
                 )
             listed.append((Entry(text, has_url), repository, page))
+            if dataset:
+                datasets.append((dataset_in(dataset), page))
             size, after = size + len(text), identifier
+    if edition.profile:
+        return fairagro_page_of(edition.rdi, datasets, last or "")
     return page_of(listed, last or "")
