@@ -6,13 +6,12 @@ None of it depends on a setting. What the RDIs file or the public URL adds is ad
 import msgspec
 from msgspec import Struct
 
-from arcdock.dataset.model import Dataset
 from arcdock.kernel.compression import pack, unpack
 from arcdock.outputs import datacite, dcat_ap, dublin_core
 from arcdock.outputs.privacy import PublicDataset
 from arcdock.outputs.values import LeftOut
 
-_DECODER = msgspec.msgpack.Decoder(Dataset)
+_DECODER = msgspec.msgpack.Decoder(PublicDataset)
 
 
 class Kept(Struct, frozen=True):
@@ -39,4 +38,4 @@ def kept_of(dataset: PublicDataset) -> Kept:
 
 def dataset_in(kept: bytes) -> PublicDataset:
     """Of `Kept.dataset`."""
-    return PublicDataset(_DECODER.decode(unpack(kept)))
+    return _DECODER.decode(unpack(kept))

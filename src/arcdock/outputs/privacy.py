@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NewType
+from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from arcdock.dataset.identifiers import is_url
 from arcdock.dataset.model import (
@@ -19,9 +19,6 @@ from arcdock.dataset.model import (
 )
 from arcdock.dataset.places import box_of
 from arcdock.dataset.summary import public_contacts
-
-# It has no e-mail address, telephone number, local path, password or link to a private repository.
-PublicDataset = NewType("PublicDataset", Dataset)
 
 REMOVED = "[removed]"
 
@@ -63,6 +60,10 @@ _CLOSING = {"(": ")", "<": ">", "[": "]"}
 _SHORTEST_NUMBER = 6
 
 
+class PublicDataset(Dataset, frozen=True):
+    """It has no e-mail address, telephone number, local path, password or private repository."""
+
+
 def for_the_public(dataset: Dataset, arc_id: str = "") -> PublicDataset:
     """A value that is private as a whole is left out. Within prose, `REMOVED` takes its place.
 
@@ -86,7 +87,7 @@ def for_the_public(dataset: Dataset, arc_id: str = "") -> PublicDataset:
         is_broken_link = REMOVED in result and " " not in text
         return "" if is_broken_link or result == REMOVED else result.strip(" ,;:")
 
-    return PublicDataset(_mapped(bare, cleaned, REMOVED))
+    return PublicDataset(*astuple(_mapped(bare, cleaned, REMOVED)))
 
 
 def public_link(url: str | None) -> str | None:
