@@ -56,6 +56,7 @@ def test_it_is_in_no_output_wherever_it_stood(private, marker, form):
 
 def test_a_contacts_ways_to_be_reached_are_in_no_output():
     person = {"@id": "mailto:eva@rdi.example", "name": "Eva Roth", "telephone": "76 54 321"}
+    person["affiliation"] = {"name": "Seed Bank, E-Mail: desk@rdi.example"}
     crate = pushed(
         **FULL
         | {
@@ -66,6 +67,7 @@ def test_a_contacts_ways_to_be_reached_are_in_no_output():
     )
     dataset = for_the_public(described(crate))
     assert dataset.description == "Ask [removed] (or [removed])."
+    assert dataset.contacts[0].agent.affiliation[0].name == "Seed Bank"
     for output in OUTPUTS.values():
         assert not any(one in output(dataset) for one in (b"@rdi", b"54 321", b"share/"))
     authors = json.loads(OUTPUTS["fairagro"](dataset))["author"]

@@ -29,6 +29,8 @@ class Thing(Struct, frozen=True, omit_defaults=True, rename="camel", tag=True, t
 class Organization(Thing, frozen=True):
     name: str
     ror: str | None = field(name="@id", default=None)
+    # Of an affiliation that has no ROR id: another one, bare or as "scheme: value".
+    identifier: str | None = None
 
 
 class Person(Thing, frozen=True):

@@ -20,6 +20,7 @@ from arcdock.dataset.names import (
 )
 from arcdock.dataset.organisations import is_organisation, reads_like_organisation
 from arcdock.dataset.properties import Properties, Value
+from arcdock.dataset.schemes import take_one_identifier
 from arcdock.dataset.text import words_of
 
 _IDENTIFYING = ("@id", "identifier", "sameAs", "url")
@@ -300,7 +301,8 @@ def _affiliations(person: Properties) -> tuple[Organization, ...]:
     for value in values:
         node = person.of(value)
         if name := node.take_text("name", "legalName") or node.peek_identifier(url_in, "@id"):
-            found.append(Organization(name, node.peek_identifier(ror_in, *_IDENTIFYING)))
+            ror = node.peek_identifier(ror_in, *_IDENTIFYING)
+            found.append(Organization(name, ror, None if ror else take_one_identifier(node)))
     names = {one.name for one in found}
     texts = person.take_texts("affiliation", "worksFor")
     person.keep(_OF_AFFILIATION, *(text for text in texts if text not in names))

@@ -43,6 +43,11 @@ def further_identifiers(dataset: Properties, *keys: str) -> list[str]:
     return dataset.take_described("identifier", with_scheme) + dataset.take_texts(*keys)
 
 
+def take_one_identifier(node: Properties) -> str | None:
+    typed = node.take_described("identifier", with_scheme, most=1)
+    return typed[0] if typed else node.take_text("identifier")
+
+
 def with_scheme(node: Properties) -> str | None:
     if not (value := node.take_text("value")):
         return None

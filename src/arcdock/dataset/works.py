@@ -14,7 +14,7 @@ from arcdock.dataset.identifiers import (
 from arcdock.dataset.model import CreativeWork, DataCatalog, DataDownload, Thing
 from arcdock.dataset.people import agents
 from arcdock.dataset.properties import Properties
-from arcdock.dataset.schemes import with_scheme
+from arcdock.dataset.schemes import take_one_identifier
 from arcdock.dataset.text import words_of
 
 _TITLES = ("headline", "name", "text", "description")
@@ -69,7 +69,7 @@ def cited_work(node: Properties) -> CreativeWork:
 
 
 def _related(node: Properties) -> CreativeWork | None:
-    identifier = node.take_identifier(doi_in, "identifier") or _identifier(node)
+    identifier = node.take_identifier(doi_in, "identifier") or take_one_identifier(node)
     name, url = _name_and_url(node)
     if not (name or identifier or url):
         return None
@@ -80,13 +80,8 @@ def _related(node: Properties) -> CreativeWork | None:
 
 def _catalog(node: Properties) -> DataCatalog | None:
     node.take("dataset")  # Its list of datasets says nothing of this one.
-    identifier, (name, url) = _identifier(node), _name_and_url(node)
+    identifier, (name, url) = take_one_identifier(node), _name_and_url(node)
     return DataCatalog(name, identifier, url) if name or identifier or url else None
-
-
-def _identifier(node: Properties) -> str | None:
-    typed = node.take_described("identifier", with_scheme, most=1)
-    return typed[0] if typed else node.take_text("identifier")
 
 
 def _name_and_url(node: Properties) -> tuple[str | None, str | None]:

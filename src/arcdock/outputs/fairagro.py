@@ -5,9 +5,11 @@ import msgspec
 from arcdock.crate.nodes import Node
 from arcdock.dataset.model import (
     Agent,
+    Contact,
     CreativeWork,
     DataCatalog,
     GeoShape,
+    Organization,
     Part,
     Person,
     Place,
@@ -36,7 +38,7 @@ def json_of(
     the dataset gets an `@id`. In a list it has none, since readers merge nodes that share a DOI.
     """
     doi = values.doi_url(dataset.doi)
-    authors = list(map(_agent, values.in_part(dataset, Part.CREATOR)))
+    authors = [_author(one) for one in dataset.contacts if Part.CREATOR in one.parts]
     node = {
         "@context": _CONTEXT | BIOSCHEMAS if dataset.samples or dataset.processes else _CONTEXT,
         "@type": "Dataset",
@@ -89,9 +91,16 @@ def _agent(agent: Agent) -> Node:
     if id := values.id_of(agent):
         scheme = _REGISTRY + ("orcid" if isinstance(agent, Person) else "ror")
         node["identifier"] = _identifier(Identifier(id.rpartition("/")[2], scheme))
+    elif isinstance(agent, Organization) and agent.identifier:
+        node["identifier"] = _identifier(identifier_in(agent.identifier))
     if isinstance(agent, Person) and agent.affiliation:
         node["affiliation"] = _one_or_all(list(map(_agent, agent.affiliation)))
     return node
+
+
+def _author(contact: Contact) -> Node:
+    is_to_be_asked = Part.MAINTAINER in contact.parts
+    return _agent(contact.agent) | ({"additionalType": "Contact Point"} if is_to_be_asked else {})
 
 
 def _about(dataset: PublicDataset, rdi: Rdi) -> list[object]:

@@ -26,7 +26,8 @@ _REST = r"""[^\s"<>]*[^\s"<>.,;:)\]']"""
 _AT = r"(?:[@＠]|%40| @ | ?[(\[{] ?(?:at|ät|@) ?[)\]}] ?)"
 _DOT = r"(?:\.| ?[(\[{](?:dot|punkt)[)\]}] ?)"
 _MAILBOX = r"(?<![\w.+%'-])(?:[\w.+'-]|%(?!40))++"
-_EMAIL = rf"{_MAILBOX}{_AT}(?:[\w-]++{_DOT})+(?!(?:png|jpe?g)\b)[^\W\d_]{{2,}}+"
+_MAIL_HOST = rf"(?:[\w-]++{_DOT})+(?!(?:png|jpe?g)\b)[^\W\d_]{{2,}}+"
+_EMAIL = rf"(?:\be-?mail: ?)?{_MAILBOX}{_AT}{_MAIL_HOST}"
 _DIGITS = r"\(?\d(?:[ \u00a0./()–-]{0,3}\d)"
 _TELEPHONE = (
     r"\b(?:tel|tele(?:phone|fon|fax)|téléphone|tél|phone|fon|fax|mobile?|handy|call|durchwahl)"
@@ -52,8 +53,10 @@ _PRIVATE = re.compile(
     rf"|\bgit@[\w.-]++:{_REST}|{_EMAIL}|{_TELEPHONE}|{_LOCAL_PATH})[)>\]]?",
     re.IGNORECASE,
 )
-# Each private text has one of these signs, which most names and keywords lack.
-_HINT = re.compile(r"[@＠\\/:+(\[{%]|\d\d")
+# Each match of `_PRIVATE` has one of these in it. Few texts do, and they are much faster to find.
+_HINT = re.compile(
+    r"[@＠\\]|%40|[(\[{] ?[aäAÄ][tT]|\d(?:\W{0,3}\d){5}|/(?<![\w/]/)(?!/)|:(?<!http:)(?<!https:)\S"
+)
 _PASSWORD = re.compile(r"(?<=://)[^\s/?#]*@")
 _LINK = re.compile(rf"\bhttps?://{_REST}", re.IGNORECASE)
 _CLOSING = {"(": ")", "<": ">", "[": "]"}
