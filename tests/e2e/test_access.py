@@ -38,6 +38,8 @@ ROUTES = {
     "GET /v3/arcs/{arc_id}": RDI_SEES,
     "GET /v3/arcs/{arc_id}/crate": RDI_SEES,
     "POST /v3/arcs/{arc_id}/sync": RDI_SEES,
+    "PUT /v3/arcs/{arc_id}/corrections": RDI_SEES,
+    "GET /v3/corrections": RDI_ONLY,
     "POST /v3/syncs": RDI_ONLY,
     "POST /v3/checks": RDI_ONLY,
     "POST /v3/checks/{rdi}/{name}": RDI_ONLY,
@@ -94,6 +96,8 @@ METHODS = {
     "GetCompleteness": RDI_ONLY,
     "ListRejections": RDI_ONLY,
     "FindArcs": RDI_ONLY,
+    "CorrectArc": RDI_SEES,
+    "ListCorrections": RDI_ONLY,
     **dict.fromkeys(["CheckArc", "CheckFile", "AuditArcs"], RDI_ONLY),
     **dict.fromkeys(["GetArc", "GetCrate", "ResyncArc", "GetCatalog"], RDI_SEES),
     **dict.fromkeys(["GetHarvest", "ListHarvestArcs", "GetHarvestSync"], RDI_SEES),
@@ -120,6 +124,7 @@ READING_METHODS = {
         "DiffCrate",
         "ListChanges",
         "ListRejections",
+        "ListCorrections",
     ),
     *("GetOpenApi", "GetPage", "GetAsset", *PROBES),
 }
@@ -172,6 +177,8 @@ def test_route(cast, route):
     sent = {"json": {"rdi": cast.rdi, "arc": crate(), "status": "FAILED", "id": "0"}}
     if verb == "GET":
         sent = {"params": {"rdi": cast.rdi}}
+    elif verb == "PUT":
+        sent = {"json": {"values": {}, "reason": "None is needed"}}
     elif path.endswith("batch"):
         sent = {"content": crate_bytes(), "headers": NDJSON}
     elif path.startswith("/v3/checks/"):
@@ -195,6 +202,7 @@ def test_method(tls_stack, cast, method):
     known = {**things(cast), "crate": crate_bytes(), "outcome": "new"}
     known |= {
         "EndHarvest": {"status": "FAILED"},
+        "CorrectArc": {"reason": "None is needed"},
         "DiffRevisions": {"harvest_id": ""},
         "ListUnseen": {"status": "ACTIVE", "since": {}},
     }.get(method.name, {})

@@ -60,7 +60,7 @@ class FakeConverter:
         self.started = []
         self.release = asyncio.Event()
 
-    async def convert(self, crate, rdi="", unpacked_size=0, memory_mb=0):
+    async def convert(self, crate, rdi="", unpacked_size=0, memory_mb=0, corrections=()):
         self.started.append(crate)
         await asyncio.sleep(0)
         if crate.startswith(b"slow"):

@@ -18,7 +18,7 @@ EARLIER, LATER = datetime(2000, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=U
 class HungryConverter(FakeConverter):
     """A crate that ends in b"hungry" passes any lowered limit."""
 
-    async def convert(self, crate, rdi="", unpacked_size=0, memory_mb=0):
+    async def convert(self, crate, rdi="", unpacked_size=0, memory_mb=0, corrections=()):
         if memory_mb and crate.endswith(b"hungry"):
             raise ConversionError("It needs more.")
         return await super().convert(crate)

@@ -12,6 +12,7 @@ from arcdock.cli.commands import (
     catalog,
     certs,
     check,
+    corrections,
     harvests,
     history,
     maintenance,
@@ -38,6 +39,7 @@ app.command()(push.push)
 app.command()(pull.pull)
 app.command()(maintenance.status)
 app.command()(maintenance.rejected)
+app.command()(corrections.corrections)
 app.command()(maintenance.dismiss)
 app.command()(actions.actions)
 app.command()(maintenance.audit)
@@ -47,6 +49,7 @@ app.command()(serve.serve)
 app.command()(history.changes)
 app.command()(catalog.catalog)
 arcs.app.command("diff")(history.diff_arc)
+arcs.app.command()(corrections.correct)
 arcs.app.command()(history.erase)
 arcs.app.command()(history.allow)
 harvests.app.command("diff")(history.diff_harvest)

@@ -1,7 +1,7 @@
 """The Python client. Replies are the generated messages; refusals are arcdock.kernel.errors."""
 
 import uuid
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Self
@@ -20,6 +20,7 @@ from arcdock.rpc.messages import fields_of
 from arcdock.v1 import (
     access_pb2,
     arc_pb2,
+    corrections_pb2,
     gitsync_pb2,
     harvest_pb2,
     health_pb2,
@@ -252,6 +253,26 @@ class Client:
         """`and_later` takes back the RDI's later harvests too. A `dry_run` only tells."""
         fields = {"reason": reason, "and_later": and_later, "dry_run": dry_run}
         return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert", **fields)
+
+    def correct(
+        self,
+        arc_id: str,
+        values: Mapping[str, str | list[str] | None],
+        *,
+        reason: str,
+        keep_others: bool = False,
+    ) -> arc_pb2.Arc:
+        """Sets all of the ARC's corrections or, with `keep_others`, those that are named."""
+        body = {"values": dict(values), "reason": reason, "keep_others": keep_others}
+        return self._call(arc_pb2.Arc, "PUT", f"{_arc(arc_id)}/corrections", body=body)
+
+    def corrections(
+        self, *, rdi: str = "", overtaken: bool = False
+    ) -> Iterator[corrections_pb2.CorrectedArc]:
+        query = {"rdi": rdi, "overtaken": "true" if overtaken else "", "page_size": _PAGE}
+        kind = corrections_pb2.ListCorrectionsResponse
+        for page in _pages(self._get, kind, "/v3/corrections", **query):
+            yield from page.arcs
 
     def rejections(self, rdi: str) -> ListRejectionsResponse:
         """The RDI's rejected crates that have not been accepted since."""

@@ -1,10 +1,11 @@
 """Turns a crate into the files of its ARC."""
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from arcdock.contracts.corrections import Correction
 from arcdock.convert import isa, mapping
 from arcdock.convert.adjustments import Adjustments, quoted
 from arcdock.convert.failures import failing_as
@@ -17,15 +18,19 @@ from arcdock.convert.xlsx import printable
 from arcdock.crate.graph import size_of
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import HUGE_BYTES, as_utf8
+from arcdock.dataset.corrections import corrected
 from arcdock.kernel.compression import pack, unpack
 
 install_speedups()
 
 
-def convert(crate: bytes, rdi: Mapping[str, str] | None = None) -> ConvertedArc:
+def convert(
+    crate: bytes, rdi: Mapping[str, str] | None = None, corrections: Sequence[Correction] = ()
+) -> ConvertedArc:
     """The same content always gives the same workbooks. Reads no clock, file or network.
 
     `rdi` has the texts of the comments `RDI`, `RDI Description` and `RDI URL`, by their names.
+    `corrections` show in every file but the copy of the crate.
     """
     with failing_as("The crate is not valid"):
         utf8 = as_utf8(crate)
@@ -36,8 +41,9 @@ def convert(crate: bytes, rdi: Mapping[str, str] | None = None) -> ConvertedArc:
     del crate, utf8
     with failing_as("The crate cannot be converted"):
         adjustments = Adjustments()
+        identifier, payload = payload.identifier, corrected(payload, corrections)
         reader = Reader(payload, adjustments)
-        parts = Parts(reader, size_of(payload.graph), rdi or {}).read(payload.identifier)
+        parts = Parts(reader, size_of(payload.graph), rdi or {}).read(identifier)
         del payload, reader
         arc = _converted(parts, adjustments)
         del parts

@@ -2,6 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from arcdock.contracts.corrections import Correction
+from arcdock.kernel.rdis import Rdi
 
 # Raise it when the same crate would give other files; `arcdock resync --outdated` relies on it.
 CONVERTER_VERSION = 3
@@ -23,6 +27,15 @@ _MANAGED = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+
+
+class Conversion(NamedTuple):
+    """What a worker is asked to convert."""
+
+    crate: bytes
+    is_packed: bool
+    rdi: Rdi | None
+    corrections: tuple[Correction, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,16 @@
 """Conversion and export as programs for the sandbox. This module does not load arctrl itself."""
 
+from collections.abc import Sequence
+
+from arcdock.contracts.corrections import Correction
 from arcdock.convert.blobs import Content
 from arcdock.convert.export.folder import Exported, Folder
-from arcdock.convert.result import ConversionError
-from arcdock.kernel.rdis import KnownRdis, Rdi
+from arcdock.convert.result import Conversion, ConversionError
+from arcdock.kernel.rdis import KnownRdis
 from arcdock.sandbox.pool import Program, WorkerPool
 from arcdock.telemetry import traces
 
-_CONVERTING = Program[tuple[bytes, bool, Rdi | None], Content](
+_CONVERTING = Program[Conversion, Content](
     "arcdock.convert.worker", Content, ConversionError, "Converting the crate", 4 << 20
 )
 # Workbooks are compressed, so fewer of their bytes take as long.
@@ -24,8 +27,14 @@ class SandboxedConverter:
         self.close = self._pool.close
 
     async def convert(
-        self, crate: bytes, rdi: str = "", unpacked_size: int = 0, memory_mb: int = 0
+        self,
+        crate: bytes,
+        rdi: str = "",
+        unpacked_size: int = 0,
+        memory_mb: int = 0,
+        corrections: Sequence[Correction] = (),
     ) -> Content:
         with traces.step("convert"):
-            task = crate, bool(unpacked_size), self._rdis.get(rdi) if rdi else None
+            described = self._rdis.get(rdi) if rdi else None
+            task = Conversion(crate, bool(unpacked_size), described, tuple(corrections))
             return await self._pool.run(task, unpacked_size or len(crate), memory_mb)

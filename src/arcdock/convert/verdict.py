@@ -1,9 +1,11 @@
 """What a trial conversion says about a crate."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
+from arcdock.contracts.corrections import Correction
 from arcdock.convert.blobs import Content
 from arcdock.convert.result import ConversionError
 from arcdock.kernel.errors import Problem
@@ -11,7 +13,12 @@ from arcdock.kernel.errors import Problem
 
 class Converter(Protocol):
     async def convert(
-        self, crate: bytes, rdi: str = "", unpacked_size: int = 0, memory_mb: int = 0
+        self,
+        crate: bytes,
+        rdi: str = "",
+        unpacked_size: int = 0,
+        memory_mb: int = 0,
+        corrections: Sequence[Correction] = (),
     ) -> Content:
         """Raises ConversionError if this crate can never become an ARC.
 

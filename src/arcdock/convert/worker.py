@@ -3,9 +3,8 @@
 from arcdock.convert.blobs import Content, content_of
 from arcdock.convert.convert import convert
 from arcdock.convert.rdi import comments_on
-from arcdock.convert.result import ConversionError
+from arcdock.convert.result import Conversion, ConversionError
 from arcdock.kernel.compression import unpack
-from arcdock.kernel.rdis import Rdi
 from arcdock.sandbox.server import serve_forks
 
 _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph": [
@@ -14,13 +13,15 @@ _FIRST_CRATE = b"""{"@context": "https://w3id.org/ro/crate/1.1/context", "@graph
 ]}"""
 
 
-def _convert(task: tuple[bytes, bool, Rdi | None]) -> Content:
-    crate, is_packed, rdi = task
+def _convert(task: Conversion) -> Content:
+    crate, is_packed, rdi, corrections = task
     return content_of(
-        convert(unpack(crate) if is_packed else crate, comments_on(rdi) if rdi else None)
+        convert(
+            unpack(crate) if is_packed else crate, comments_on(rdi) if rdi else None, corrections
+        )
     )
 
 
 if __name__ == "__main__":
     convert(_FIRST_CRATE)  # Before any fork, so that the workers share it.
-    serve_forks(_convert, tuple[bytes, bool, Rdi | None], error=ConversionError)
+    serve_forks(_convert, Conversion, error=ConversionError)

@@ -1,15 +1,17 @@
 """Reads a dataset's description from an ARC RO-Crate, whoever made it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from arcdock.contracts.corrections import Correction
 from arcdock.crate.graph import Graph, id_of, size_of
 from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.crate.payload import RoCratePayload
 from arcdock.crate.stamps import without_made_up_dates
 from arcdock.crate.text import parse_exactly
 from arcdock.dataset.contacts import has_role
+from arcdock.dataset.corrections import corrected, marks_of
 from arcdock.dataset.description import read_dataset
 from arcdock.dataset.harvester import (
     doi_of_own_publication,
@@ -32,17 +34,19 @@ _OVERVIEW = (
 _FILE_TYPES = frozenset({"File", "DataDownload"})
 
 
-def described(utf8: bytes) -> Dataset:
+def described(utf8: bytes, corrections: Sequence[Correction] = ()) -> Dataset:
     """Reads a valid crate. Two crates with the same content give the same description."""
     document = parse_exactly(utf8, may_share_references=True)
     del utf8  # A huge crate's text need not stay in memory beside its graph.
     crate = RoCratePayload.model_construct(graph=document["@graph"], context=document["@context"])
+    identifier, crate = crate.identifier, corrected(crate, corrections)
     nodes = without_made_up_dates(crate)
     allowance = _ALLOWANCE + _ALLOWANCE_PER_BYTE * size_of(nodes)
     try:
-        return _described(Graph(nodes, allowance, crate.context or {}), crate.identifier)
+        dataset = _described(Graph(nodes, allowance, crate.context or {}), identifier)
     except TooLargeError:
-        return Dataset(crate.identifier, crate.name, crate.description)
+        dataset = Dataset(identifier, crate.name, crate.description)
+    return replace(dataset, corrections=marks_of(corrections))
 
 
 def overview_of(graph: Graph, identifier: str, contacts: tuple[Contact, ...]) -> Dataset:

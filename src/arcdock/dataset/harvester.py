@@ -150,15 +150,17 @@ def landing_page_in_tables(graph: Graph) -> list[Value]:
 
 
 def doi_of_own_publication(graph: Graph) -> str | None:
+    texts = (text for one in own_publications(graph) for text in graph.texts(one, "identifier"))
+    return next(filter(None, map(doi_in, texts)), None)
+
+
+def own_publications(graph: Graph) -> list[Node]:
     """The harvester lists a dataset as its own publication, for the cell that holds a DOI."""
     root = graph.by_id[ROOT_ID]
     title = graph.text(root, "name")
     cited = graph.nodes(root, "citation") if title else []
     own = [one for one in cited if graph.text(one, "headline", "name") == title]
-    if not _is_harvesters(graph):
-        own = [one for one in own if not _is_paper(graph, one)]
-    texts = (text for one in own for text in graph.texts(one, "identifier"))
-    return next(filter(None, map(doi_in, texts)), None)
+    return own if _is_harvesters(graph) else [one for one in own if not _is_paper(graph, one)]
 
 
 def _is_paper(graph: Graph, publication: Node) -> bool:

@@ -177,6 +177,23 @@ class LabProcess(Thing, frozen=True):
     details: Details = ()
 
 
+class CorrectionComment(Thing, frozen=True):
+    """Marks a value that a person has put in place of the source's."""
+
+    # The field's name, such as "license".
+    about: str
+    date_created: str
+    author: str | None = None
+    # The reason.
+    text: str | None = None
+
+    @property
+    def sentence(self) -> str:
+        by = f" by {self.author}" if self.author else ""
+        why = f": {self.text}" if self.text else "."
+        return f'The field "{self.about}" was corrected{by} on {self.date_created}{why}'
+
+
 class Dataset(Struct, frozen=True):
     """Contacts keep their order. Other lists are sorted, because some servers shuffle them."""
 
@@ -226,6 +243,7 @@ class Dataset(Struct, frozen=True):
     details: Details = ()
     # What was found wrong with the record, for its owner.
     notes: tuple[str, ...] = ()
+    corrections: tuple[CorrectionComment, ...] = ()
 
     @property
     def about(self) -> tuple[DefinedTerm | Taxon | Sample | LabProcess, ...]:

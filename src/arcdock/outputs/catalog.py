@@ -106,6 +106,7 @@ def entry_of(dataset: PublicDataset) -> Entry:
         "spatialCoverage": dataset.spatial_coverage,
         "citation": dataset.citation,
         "distribution": dataset.distribution,
+        "correction": dataset.corrections,
     }
     return Entry(msgspec.json.encode(stated(fields)), bool(dataset.url))
 

@@ -121,9 +121,11 @@ def _agent(element: Element, name: str, agent: Agent) -> None:
 
 
 def _content(record: Element, dataset: PublicDataset) -> None:
-    if dataset.description:
-        listed = _add(record, "descriptions")
-        _add(listed, "description", dataset.description, descriptionType="Abstract")
+    with _listing(record, "descriptions") as listed:
+        if dataset.description:
+            _add(listed, "description", dataset.description, descriptionType="Abstract")
+        for mark in dataset.corrections:
+            _add(listed, "description", mark.sentence, descriptionType="Other")
     with _listing(record, "subjects") as listed:
         for term in values.topics_of(dataset):
             scheme = values.as_uri(term.in_defined_term_set)

@@ -167,6 +167,7 @@ def _dataset(rdi: Rdi, iri: str, dataset: PublicDataset) -> _Node:
         "dct:issued": [_date(dataset.date_published)],
         "dct:modified": [_date(dataset.date_modified)],
         "dcat:version": [dataset.version],
+        "adms:versionNotes": [one.sentence for one in dataset.corrections],
         "dct:language": map(_language, dataset.in_language),
         "dcat:keyword": [term.name for term in topics],
         "dct:subject": [_concept(term.name, term.url) for term in topics if term.url],

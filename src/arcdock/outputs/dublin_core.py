@@ -40,7 +40,7 @@ def _fields(dataset: PublicDataset) -> dict[str, Iterable[str | None]]:
         "creator": map(values.family_name_first, values.in_part(dataset, Part.CREATOR)),
         "contributor": map(values.family_name_first, values.in_part(dataset, Part.CONTRIBUTOR)),
         "subject": (term.name for term in values.topics_of(dataset)),
-        "description": [dataset.description],
+        "description": [dataset.description, *(one.sentence for one in dataset.corrections)],
         "publisher": (one.name for one in dataset.publisher),
         "date": [dataset.date_published],
         "type": ["Dataset"],

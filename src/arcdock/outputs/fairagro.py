@@ -69,6 +69,7 @@ def json_of(
         "isBasedOn": list(map(_work, dataset.is_based_on)),
         "citation": list(map(_work, dataset.citation)),
         "distribution": dataset.distribution,
+        "correction": dataset.corrections,
     }
     return msgspec.json.encode(stated(node))
 

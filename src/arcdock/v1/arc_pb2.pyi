@@ -37,6 +37,7 @@ class Arc(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     ERASURE_FIELD_NUMBER: _builtins.int
     BLOCKED_FIELD_NUMBER: _builtins.int
+    CORRECTIONS_FIELD_NUMBER: _builtins.int
     DATASET_FIELD_NUMBER: _builtins.int
     SAME_AS_FIELD_NUMBER: _builtins.int
     SAME_AS_COUNT_FIELD_NUMBER: _builtins.int
@@ -49,7 +50,7 @@ class Arc(_message.Message):
     name: _builtins.str
     """The name of the crate's root, cut to 500 characters."""
     revision: _builtins.int
-    """Counts the changes of content, from 1."""
+    """Counts the changes of content and of corrections, from 1."""
     blocked: _builtins.bool
     """Some or all of its uploads are refused until an operator allows them: after a revert, those
     of the reverted content, and after an erasure, all.
@@ -77,6 +78,10 @@ class Arc(_message.Message):
         """Set if it was ever erased."""
 
     @_builtins.property
+    def corrections(self) -> _containers.RepeatedCompositeFieldContainer[Global___Correction]:
+        """The corrections that are in force. `name` and `dataset` have their values."""
+
+    @_builtins.property
     def dataset(self) -> _dataset_pb2.Dataset:
         """What its crate says. Only GetArc sets it, and not while the crate is still being read."""
 
@@ -98,13 +103,14 @@ class Arc(_message.Message):
         source: Global___Source | None = ...,
         erasure: Global___Erasure | None = ...,
         blocked: _builtins.bool = ...,
+        corrections: _abc.Iterable[Global___Correction] | None = ...,
         dataset: _dataset_pb2.Dataset | None = ...,
         same_as: _abc.Iterable[_dataset_pb2.ArcName] | None = ...,
         same_as_count: _builtins.int | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_same_as_count", b"_same_as_count", "dataset", b"dataset", "erasure", b"erasure", "metadata", b"metadata", "name", b"name", "same_as_count", b"same_as_count", "source", b"source", "sync", b"sync"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_same_as_count", b"_same_as_count", "arc_id", b"arc_id", "blocked", b"blocked", "dataset", b"dataset", "erasure", b"erasure", "events", b"events", "identifier", b"identifier", "metadata", b"metadata", "name", b"name", "rdi", b"rdi", "revision", b"revision", "same_as", b"same_as", "same_as_count", b"same_as_count", "source", b"source", "sync", b"sync"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "_same_as_count", b"_same_as_count", "arc_id", b"arc_id", "blocked", b"blocked", "corrections", b"corrections", "dataset", b"dataset", "erasure", b"erasure", "events", b"events", "identifier", b"identifier", "metadata", b"metadata", "name", b"name", "rdi", b"rdi", "revision", b"revision", "same_as", b"same_as", "same_as_count", b"same_as_count", "source", b"source", "sync", b"sync"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
     _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
@@ -116,6 +122,56 @@ class Arc(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__same_as_count) -> _WhichOneofReturnType__same_as_count | None: ...
 
 Global___Arc: _TypeAlias = Arc  # noqa: Y015
+
+@_typing.final
+class Correction(_message.Message):
+    """A value that a person has put in place of what the source says."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIELD_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    CLIENT_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    SOURCE_SAYS_FIELD_NUMBER: _builtins.int
+    OVERTAKEN_FIELD_NUMBER: _builtins.int
+    field: _builtins.str
+    """One of: title, description, license, keywords, doi, url, place, period."""
+    value: _builtins.str
+    """Several keywords, places or periods have semicolons between them."""
+    client_id: _builtins.str
+    """Who made it."""
+    reason: _builtins.str
+    """Why."""
+    source_says: _builtins.str
+    """What the stored crate says instead, cut to 300 characters. Empty if it says nothing."""
+    overtaken: _builtins.bool
+    """The source has said something new since. The correction stays in force."""
+    @_builtins.property
+    def timestamp(self) -> _timestamp_pb2.Timestamp:
+        """When it was made."""
+
+    def __init__(
+        self,
+        *,
+        field: _builtins.str = ...,
+        value: _builtins.str = ...,
+        timestamp: _timestamp_pb2.Timestamp | None = ...,
+        client_id: _builtins.str | None = ...,
+        reason: _builtins.str = ...,
+        source_says: _builtins.str = ...,
+        overtaken: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "timestamp", b"timestamp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "client_id", b"client_id", "field", b"field", "overtaken", b"overtaken", "reason", b"reason", "source_says", b"source_says", "timestamp", b"timestamp", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
+    _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__client_id) -> _WhichOneofReturnType__client_id | None: ...
+
+Global___Correction: _TypeAlias = Correction  # noqa: Y015
 
 @_typing.final
 class Erasure(_message.Message):

@@ -231,6 +231,7 @@ class Revision(_message.Message):
     CLIENT_ID_FIELD_NUMBER: _builtins.int
     ARC_HASH_FIELD_NUMBER: _builtins.int
     REVERTS_FIELD_NUMBER: _builtins.int
+    CORRECTS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """Its number."""
     harvest_id: _builtins.str
@@ -245,6 +246,10 @@ class Revision(_message.Message):
     def timestamp(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
 
+    @_builtins.property
+    def corrects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields whose correction was made or ended by it. It then has the crate of the one before."""
+
     def __init__(
         self,
         *,
@@ -254,10 +259,11 @@ class Revision(_message.Message):
         client_id: _builtins.str | None = ...,
         arc_hash: _builtins.str = ...,
         reverts: _builtins.str | None = ...,
+        corrects: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "_harvest_id", b"_harvest_id", "_reverts", b"_reverts", "client_id", b"client_id", "harvest_id", b"harvest_id", "reverts", b"reverts", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "_harvest_id", b"_harvest_id", "_reverts", b"_reverts", "arc_hash", b"arc_hash", "client_id", b"client_id", "harvest_id", b"harvest_id", "reverts", b"reverts", "revision", b"revision", "timestamp", b"timestamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_client_id", b"_client_id", "_harvest_id", b"_harvest_id", "_reverts", b"_reverts", "arc_hash", b"arc_hash", "client_id", b"client_id", "corrects", b"corrects", "harvest_id", b"harvest_id", "reverts", b"reverts", "revision", b"revision", "timestamp", b"timestamp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__client_id: _TypeAlias = _typing.Literal["client_id"]  # noqa: Y015
     _WhichOneofArgType__client_id: _TypeAlias = _typing.Literal["_client_id", b"_client_id"]  # noqa: Y015

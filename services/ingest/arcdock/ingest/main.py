@@ -3,6 +3,7 @@
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.adapters.announcer import NatsAnnouncer
 from arcdock.ingest.arcs.main import ArcsFeature
+from arcdock.ingest.corrections.main import CorrectionsFeature
 from arcdock.ingest.history.main import HistoryFeature
 from arcdock.ingest.identity.main import IdentityFeature
 from arcdock.ingest.restores.main import GuardFeature, RestoresFeature
@@ -22,6 +23,7 @@ async def _serve(settings: IngestSettings) -> None:
         storage = Storage(service, settings)
         tables = [*SearchFeature.TABLES, *HistoryFeature.TABLES, *SyncsFeature.TABLES]
         tables += IdentityFeature.TABLES
+        tables += CorrectionsFeature.TABLES
         announcer = NatsAnnouncer(service.broker)
         guard = GuardFeature(service, storage, announcer)
         arcs = ArcsFeature(service, guard.open_arcs, announcer, tables)
@@ -30,6 +32,7 @@ async def _serve(settings: IngestSettings) -> None:
         syncs = SyncsFeature(service, arcs, restores)
         search = SearchFeature(service, arcs, syncs)
         identity = IdentityFeature(service, arcs, search)
+        CorrectionsFeature(service, arcs, search)
         HistoryFeature(service, storage, arcs, access, restores, search, identity)
         service.servicers.append(WebRpc())
         await service.serve(access.revoking.fingerprints)

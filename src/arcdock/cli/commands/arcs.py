@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_COUNTED = 10_000
 
-app = typer.Typer(help="List, show, compare and erase stored ARCs.", no_args_is_help=True)
+app = typer.Typer(help="List, show, compare, correct and erase stored ARCs.", no_args_is_help=True)
 
 Named = Annotated[str, typer.Argument(metavar="ARC", help="Its identifier or its id.")]
 
@@ -158,6 +158,7 @@ def _erasure(arc: "Arc") -> str:
 
 def _revision_row(one: "Revision") -> tuple[object, ...]:
     origin = f"the revert of {one.reverts}" if one.reverts else one.harvest_id
+    origin = f"the correction of {', '.join(one.corrects)}" if one.corrects else origin
     return one.revision, when(one.timestamp), one.client_id, origin
 
 

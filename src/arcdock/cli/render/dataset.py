@@ -4,6 +4,9 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from arcdock.cli.render.output import when
+from arcdock.kernel.words import shortened
+
 if TYPE_CHECKING:
     from arcdock.v1.arc_pb2 import Arc
     from arcdock.v1.dataset_pb2 import Credit, Place
@@ -38,6 +41,16 @@ def dataset_fields(arc: "Arc") -> Iterator[tuple[str, str]]:
         same.append(f"and {arc.same_as_count - len(same):,} more")
     yield from _lines("Same DOI", same)
     yield "Lacks", ", ".join(dataset.lacks)
+    yield from _lines("Corrected", correction_lines(arc))
+
+
+def correction_lines(arc: "Arc") -> Iterator[str]:
+    for one in arc.corrections:
+        by = f" by {one.client_id}" if one.client_id else ""
+        yield f"{one.field}: {shortened(one.value, _WIDTH)}"
+        yield f"  {when(one.timestamp)}{by}: {one.reason}"
+        if one.overtaken:
+            yield f"  The source has said something new since: {one.source_says}"
 
 
 def _lines(label: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:

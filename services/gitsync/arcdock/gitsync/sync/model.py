@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from arcdock.contracts.corrections import Correction
 from arcdock.git.model import Blob
 
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
@@ -38,6 +39,7 @@ class SyncJob(Struct, frozen=True):
     owed_since: datetime | None = None
     # Conversions in a row that ran alone and did not end, because gitsync was killed.
     lone_tries: int = 0
+    corrections: tuple[Correction, ...] = ()
 
 
 class Labels(Struct, frozen=True):

@@ -9,6 +9,7 @@ from typing import Any
 import grpc
 
 from arcdock.harvest.attention import gauges
+from arcdock.harvest.attention.adapters.grpc_corrections import GrpcCorrections
 from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
 from arcdock.harvest.attention.model import wording
 from arcdock.harvest.attention.model.item import Item, Noted, merged
@@ -58,6 +59,7 @@ class AttentionFeature:
         files = [file for file in (settings.watched_rdis, pull.sources.file) if file]
         self.finding.finders.append(partial(_invalid_settings, files))
         self.finding.finders.append(partial(_stalled_catalogs, catalog))
+        self.finding.finders.append(GrpcCorrections(ingest).overtaken)
         listing = Listing(
             harvests.reading, self.finding, harvests.ending, notes, harvests.actions, clock
         )

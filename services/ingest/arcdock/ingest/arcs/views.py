@@ -2,6 +2,7 @@
 
 from arcdock.contracts.submission import Outcome
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Revision, SyncState
+from arcdock.ingest.arcs.model.correcting import name_of
 from arcdock.ingest.arcs.model.erasing import waits_for
 from arcdock.ingest.arcs.model.uploading import Accepted
 from arcdock.kernel.ids import shown_identifier
@@ -27,6 +28,8 @@ def record(arc: Arc, *, with_events: bool = True, **known: object) -> arc_pb2.Ar
         arc_pb2.Arc,
         arc,
         identifier=shown_identifier(arc.identifier),
+        name=name_of(arc),
+        corrections=corrections(arc),
         events=events,
         metadata=_metadata(arc),
         sync=sync,
@@ -34,6 +37,10 @@ def record(arc: Arc, *, with_events: bool = True, **known: object) -> arc_pb2.Ar
         blocked=bool(arc.blocked or (arc.erasure and not arc.erasure.allowed)),
         **(_UNKNOWN | known),
     )
+
+
+def corrections(arc: Arc) -> list[dict[str, object]]:
+    return [picked(arc_pb2.Correction, one, overtaken=bool(one.overtaken)) for one in arc.in_force]
 
 
 def _erasure(arc: Arc) -> dict[str, object] | None:
@@ -76,7 +83,8 @@ def sync_job(arc: Arc, packed_crate: bytes) -> ingest_pb2.SyncJob:
         ingest_pb2.SyncJob,
         arc,
         arc_hash=arc.fingerprint.hash,
-        changed_at=arc.last_changed,
+        changed_at=arc.last_modified,
+        corrections=corrections(arc),
         ticket=arc.sync.ticket,
         crate=packed_crate,
         packed=True,

@@ -32,7 +32,7 @@ class SearchFeature:
         search = service.closing(
             Search(arcs.store, arcs.reading, service.rdis, service.settings.work_dir)
         )
-        self.purge = search.indexing.purge
+        self.purge, self.reader = search.indexing.purge, search.reader
         self.evidence, self.require_current = search.evidence, search.searching.require_current
         lines = CatalogReading(MirroredCatalogIndex(arcs.store), search.indexing, search.index)
         service.servicers += [
@@ -48,12 +48,12 @@ class Search:
     ) -> None:
         backlog = MirroredBacklog(store)
         self._file = IndexFile(work_dir / "search.sqlite")
-        self._reader = SandboxedReader()
+        self.reader = SandboxedReader()
         self.index = SqliteSearchIndex(self._file)
         self.evidence = SqliteEvidenceIndex(self._file)
-        self.indexing = Indexing(store, backlog, self._reader, SqliteIndexWriter(self._file))
+        self.indexing = Indexing(store, backlog, self.reader, SqliteIndexWriter(self._file))
         self.searching = Searching(reading, self.indexing, backlog, self.index, rdis)
 
     def close(self) -> None:
-        self._reader.close()
+        self.reader.close()
         self._file.close()

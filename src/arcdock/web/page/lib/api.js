@@ -51,9 +51,11 @@ export async function get(url, query) {
 }
 
 /** A Blob is sent as it is. */
-export async function post(url, fields = {}) {
+export async function post(url, fields = {}, method = "POST") {
   const isFile = fields instanceof Blob;
   const body = isFile ? fields : JSON.stringify(fields);
   const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
-  return (await send(url, { method: "POST", headers, body })).json().catch(unreachable);
+  return (await send(url, { method, headers, body })).json().catch(unreachable);
 }
+
+export const put = (url, fields) => post(url, fields, "PUT");

@@ -5,6 +5,7 @@ import { actionsView } from "../views/actions.js";
 import { arcView } from "../views/arc.js";
 import { arcsView } from "../views/arcs.js";
 import { checkView } from "../views/check.js";
+import { correctionsView } from "../views/corrections.js";
 import { harvestView } from "../views/harvest.js";
 import { harvestsView } from "../views/harvests.js";
 import { overviewView } from "../views/overview.js";
@@ -22,6 +23,7 @@ start({
   arcs: arcsView,
   "arcs/*": arcView,
   rejections: rejectionsView,
+  corrections: correctionsView,
   check: checkView,
   actions: actionsView,
 });

@@ -13,6 +13,7 @@ const link = (label, href) => h("a.button", { href }, label);
 const report = (label, query) => (item) => link(label, to("harvests", item.harvest_id, query));
 const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.rdi, sync }));
 const rejections = ({ rdi }) => link("See why", to("rejections", "", { rdi }));
+const overtaken = ({ rdi }) => link("Compare", to("corrections", "", { rdi, overtaken: true }));
 
 // The harvest's own report needs no link, as it shows the changes below the notice.
 const changes = (item) => address().id !== item.harvest_id && report("See what changed")(item);
@@ -32,6 +33,7 @@ const KINDS = {
   harvest_stalled: ["warn", "a harvest is stalled", report("Open report")],
   rdi_silent: ["warn", "no harvests arrive", report("Last harvest")],
   rejected: ["warn", "crates were rejected", rejections],
+  correction_overtaken: ["warn", "corrections are overtaken", overtaken],
 };
 
 const lookOf = (kind) => KINDS[kind] ?? ["warn", words(kind)];

@@ -54,9 +54,11 @@ export async function revisionsOf({ arc_id, revision: newest }, { revision = new
     get(apiUrl("arcs", arc_id, "revisions")),
     diffOf(arc_id, { revision }),
   ]);
-  const cameWith = ({ harvest_id, reverts }) =>
-    (harvest_id ?? reverts) &&
-    h("a", { href: to("harvests", harvest_id ?? reverts) }, reverts ? "A revert" : "A harvest");
+  const cameWith = ({ harvest_id, reverts, corrects }) =>
+    corrects.length
+      ? "A correction"
+      : (harvest_id ?? reverts) &&
+        h("a", { href: to("harvests", harvest_id ?? reverts) }, reverts ? "A revert" : "A harvest");
   const choice = (one) =>
     h(
       "a.name",

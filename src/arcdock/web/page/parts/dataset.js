@@ -3,6 +3,7 @@
 import { to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
+import { correct, supply } from "./correcting.js";
 import { body, card, facts } from "./layout.js";
 import { empty } from "./messages.js";
 import { isWebUrl, webLink } from "./values.js";
@@ -44,36 +45,42 @@ function listOf(items, render, kind = "lines", most = LISTED) {
   );
 }
 
-export function datasetCard({ dataset, same_as, same_as_count }) {
+export function datasetCard(arc) {
+  const { dataset, same_as, same_as_count, corrections } = arc;
   if (!dataset) return card("Dataset", null, empty("Its crate is still being read"));
   if (dataset.error) return card("Dataset", null, empty("Its crate cannot be read", dataset.error));
   const { description, doi, people, lacks } = dataset;
   const doiUrl = doi && `https://doi.org/${encodeURIComponent(doi).replaceAll("%2F", "/")}`;
   const credited = (part) => people.filter(({ parts }) => (parts[0] ?? "contributor") === part);
+  const marked = (field, value) =>
+    value && [value, corrections.some((one) => one.field === field) && correctedBadge()];
+  const lacking = (name) => supply(arc, name) || h("span.badge.warn", EXPECTED[name] ?? name);
   return card(
     "Dataset",
-    null,
-    description && body(h("p.prose", { dir: "auto" }, description)),
+    correct(arc),
+    description && body(marked("description", h("p.prose", { dir: "auto" }, description))),
     facts({
       ...Object.fromEntries(
         Object.entries(PARTS).map(([part, label]) => [label, listOf(credited(part), person)]),
       ),
       Subjects: listOf(dataset.subjects, keyword, "chips", KEYWORDS_LISTED),
-      Keywords: listOf(dataset.keywords, keyword, "chips", KEYWORDS_LISTED),
-      Licence: listOf(dataset.licenses, ({ name, url }) => linked(name, url)),
-      Place: listOf(dataset.places.flatMap(placeLines), (line) => line),
-      Period: listOf(dataset.periods, period),
+      Keywords: marked("keywords", listOf(dataset.keywords, keyword, "chips", KEYWORDS_LISTED)),
+      Licence: marked("license", listOf(dataset.licenses, ({ name, url }) => linked(name, url))),
+      Place: marked("place", listOf(dataset.places.flatMap(placeLines), (line) => line)),
+      Period: marked("period", listOf(dataset.periods, period)),
       Published: [dataset.date_published?.slice(0, 10), ...dataset.publishers]
         .filter(Boolean)
         .join(" · "),
-      DOI: doi && linked(doi, doiUrl),
-      "Landing page": dataset.url !== doiUrl && webLink(dataset.url),
+      DOI: marked("doi", doi && linked(doi, doiUrl)),
+      "Landing page": marked("url", dataset.url !== doiUrl && webLink(dataset.url)),
       Catalog: listOf(dataset.catalogs, (name) => name),
       "Same DOI": sameAs(doi, same_as, same_as_count),
-      Lacks: listOf(lacks, (name) => h("span.badge.warn", EXPECTED[name] ?? name), "chips"),
+      Lacks: listOf(lacks, lacking, "chips"),
     }),
   );
 }
+
+const correctedBadge = () => h("div.corrected", h("span.badge.info", "Corrected"));
 
 const person = ({ name, url, affiliations }) => [
   linked(name, url),

@@ -8,6 +8,7 @@ import { count, moment, number, words } from "../lib/format.js";
 import { viewMemory } from "../lib/memory.js";
 import { loadCauses, remedyOf } from "../parts/causes.js";
 import { revisionsOf } from "../parts/changes.js";
+import { correctionsCard } from "../parts/correcting.js";
 import { datasetCard } from "../parts/dataset.js";
 import { body, card, columns, facts, heading } from "../parts/layout.js";
 import { notice } from "../parts/messages.js";
@@ -74,6 +75,7 @@ export async function arcView({ id, query }) {
       columns(
         [
           metadata.status !== "ERASED" && datasetCard(arc),
+          correctionsCard(arc),
           card("Record", switcher, record),
           sync.adjustments.length > 0 && adjustments(sync.adjustments),
         ],

@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { refresh, retype } from "../lib/router.js";
 import { retryArc, retryFailed } from "../parts/retrying.js";
+import { supply } from "../parts/correcting.js";
 import { EXPECTED } from "../parts/dataset.js";
 import { heading } from "../parts/layout.js";
 import { empty } from "../parts/messages.js";
@@ -100,7 +101,7 @@ export async function arcsView({ query }) {
         ),
         h("p.total", { role: "status" }, !found.error && totalOf(found), " ", found.hint),
         found.arcs.length
-          ? arcTable(found.arcs)
+          ? arcTable(found.arcs, filters.lacks)
           : nothing(found.error, page || Object.values(filters).some(Boolean)),
         pager(found.next_page_token),
       ),
@@ -121,7 +122,7 @@ function nothing(error, isFiltered) {
   return empty("No ARCs yet", "They appear here as soon as an RDI sends them.");
 }
 
-const arcTable = (arcs) =>
+const arcTable = (arcs, lacks) =>
   table(arcs, ({ arc_id }) => arc_id, [
     [
       "ARC",
@@ -153,6 +154,7 @@ const arcTable = (arcs) =>
           badge(arc.sync.state),
           arc.metadata.status !== "ACTIVE" && badge(arc.metadata.status),
           arc.sync.state === "FAILED" && retryArc(arc),
+          lacks && supply(arc, lacks),
         ),
       "short",
     ],

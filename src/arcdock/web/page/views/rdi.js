@@ -30,6 +30,7 @@ export async function rdiView({ id: rdi, query }) {
   const notices = concerns(overall, (item) => item.rdi === rdi);
   const actions = [
     h("a.button", { href: to("check", "", { rdi }) }, "Check a crate"),
+    h("a.button", { href: to("corrections", "", { rdi }) }, "Corrections"),
     h("a.button", { href: to("arcs", "", { rdi }) }, "Search its ARCs"),
   ];
   const { title, description, url, retired } = own[0] ?? {};

@@ -79,4 +79,6 @@ class Quarantine:
 
     async def _convert(self, job: SyncJob, memory_mb: int = 0) -> Content:
         unpacked_size = job.size if job.packed else 0
-        return await self._converter.convert(job.crate, job.rdi, unpacked_size, memory_mb)
+        return await self._converter.convert(
+            job.crate, job.rdi, unpacked_size, memory_mb, job.corrections
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from arcdock.contracts.causes import explained
 from arcdock.contracts.history import Loss
@@ -49,6 +50,27 @@ def catalog_stalled(rdi: str, stalled: Sequence[Stalled]) -> Item:
         "Mend what the reason names, or the harvest service's ARCDOCK_CATALOG_ settings. "
         "It is tried again by itself, and until then the old file stays.",
         subjects=places,
+    )
+
+
+class Overtaken(NamedTuple):
+    identifier: str
+    field: str
+    source_says: str
+
+
+def correction_overtaken(rdi: str, found: Sequence[Overtaken]) -> Item:
+    first, others = found[0], len(found) - 1
+    more = f" The same holds for {counted(others, 'other correction')}." if others else ""
+    return Item(
+        Kind.CORRECTION_OVERTAKEN,
+        rdi,
+        None,
+        f"Since the {first.field} of {one_line(first.identifier, _NAME_LENGTH)} was corrected, its "
+        f"source has said something new. The correction stays in force.{more}",
+        f"Compare them with `arcdock corrections --rdi {rdi} --overtaken`. Then take each "
+        "correction back, or make it again to say that it still holds.",
+        subjects=list(map(repr, found)),
     )
 
 

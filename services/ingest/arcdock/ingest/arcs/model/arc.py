@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
+from arcdock.contracts.corrections import Correction
 from arcdock.contracts.submission import Outcome, Source
 from arcdock.contracts.syncs import LARGE_CRATE, Lane
 from arcdock.crate.fingerprint import Fingerprint
@@ -122,6 +123,8 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     number: int = 0
     # As for a mark.
     tentative: bool = False
+    # The fields whose corrections made the revision. Only lists have it: it is never stored.
+    corrects: tuple[str, ...] = ()
 
 
 class Revision(Struct, frozen=True, array_like=True):
@@ -188,6 +191,21 @@ class Erasure(Struct, frozen=True, omit_defaults=True):
         return self.redone or self.at
 
 
+class StoredCorrection(Correction, frozen=True, omit_defaults=True):
+    """An entry in an ARC's log of corrections. One with no value ends its field's correction."""
+
+    # The revision number that it took, and the key of the crate that was the newest then.
+    revision: int = 0
+    crate: str = ""
+    # A digest of what the source said when it was made.
+    replaces: str = ""
+    # The hash of the crate that it was last compared with, and the start of what that says.
+    compared: str = ""
+    source_says: str = ""
+    # A digest of what that crate says, if that is something new.
+    overtaken: str = ""
+
+
 class Arc(Struct, frozen=True, omit_defaults=True):
     rdi: str
     identifier: str
@@ -226,6 +244,21 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     lost: dict[str, str] = field(default_factory=dict)
     # The latest. It stays when the ARC returns.
     erasure: Erasure | None = None
+    # Oldest first. The latest entry of each field counts.
+    corrections: tuple[StoredCorrection, ...] = ()
+
+    @property
+    def in_force(self) -> tuple[StoredCorrection, ...]:
+        """The corrections that show, in the order of their fields' names."""
+        if not self.corrections:
+            return ()
+        latest = {one.field: one for one in self.corrections}
+        return tuple(latest[field] for field in sorted(latest) if latest[field].value)
+
+    @property
+    def last_modified(self) -> datetime:
+        """The latest change of the crate or of a correction."""
+        return max([self.last_changed, *(one.timestamp for one in self.corrections[-1:])])
 
     @property
     def revisions(self) -> tuple[Revision, ...]:

@@ -16,6 +16,7 @@ from arcdock.ingest.arcs.model.arc import (
     SyncState,
     key_of,
 )
+from arcdock.ingest.arcs.model.correcting import joined, shows_the_same
 from arcdock.ingest.arcs.model.erasing import archive_keys
 
 _INSTANT = timedelta(microseconds=1)
@@ -52,6 +53,7 @@ _JOINED = {
     "events",
     "past",
     "discarded",
+    "corrections",
     "sync",
 }
 # Otherwise a new field would silently be the keeper's, and a rival's value of it be lost.
@@ -62,7 +64,9 @@ if unruled := {*Arc.__struct_fields__} ^ (_FROM_THE_KEEPER | _JOINED):
 def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     """The version whose crate stays, and the record that holds what each version knew."""
     latest = max(map(_life, versions))
-    keeper, merged = _merge_alike([arc for arc in versions if _life(arc) == latest])
+    alike = [arc for arc in versions if _life(arc) == latest]
+    keeper, merged = _merge_alike(alike)
+    merged = _with_all_corrections(merged, alike)
     if earlier := [arc for arc in versions if _life(arc) != latest]:
         # They know nothing of an erasure, or of the return from it, and their crates go with them.
         discarded = {key for arc in earlier for key in archive_keys(arc)} | {*merged.discarded}
@@ -122,6 +126,17 @@ def supersede(arc: Arc, withdrawn: Arc) -> Arc:
     return replace(arc, revision=withdrawn.revision + 1, sync=sync).pending(arc.last_seen)
 
 
+def _with_all_corrections(merged: Arc, versions: Sequence[Arc]) -> Arc:
+    """Each field has its latest correction. Git may hold other corrections under the merger's
+    number, and then the result needs a higher one."""
+    others = (one for arc in sorted(versions, key=_progress) for one in arc.corrections)
+    merged = replace(merged, corrections=joined([*others, *merged.corrections]))
+    for arc in sorted(versions, key=_progress, reverse=True):
+        if not shows_the_same(arc, merged):
+            merged = supersede(merged, arc)
+    return merged
+
+
 def _with_all_revisions(merged: Arc, versions: Sequence[Arc]) -> Arc:
     """A rival's content becomes an earlier revision, if it may have been acknowledged."""
     own = {one.key: one for one in merged.past}
@@ -146,7 +161,8 @@ def _with_all_revisions(merged: Arc, versions: Sequence[Arc]) -> Arc:
 
 def _may_block(other: Arc, arc: Arc) -> bool:
     """Git may already hold the other content, under this ARC's number or a higher one."""
-    return other.revision >= arc.revision and not _is_twin(other, arc)
+    is_same = _is_twin(other, arc) and shows_the_same(other, arc)
+    return other.revision >= arc.revision and not is_same
 
 
 def _first_marks(versions: Sequence[Arc]) -> dict[str, Mark]:

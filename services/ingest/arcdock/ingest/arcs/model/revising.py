@@ -10,13 +10,13 @@ from arcdock.crate.digest import digest_to_keep
 from arcdock.crate.fingerprint import RULE_VERSION, Fingerprint, fingerprint, hash_by_rule_2
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import as_utf8
-from arcdock.ingest.arcs.model.arc import Arc, EventType, Origin, Revision, key_of
+from arcdock.ingest.arcs.model.arc import Arc, EventType, Origin, Revision, StoredCorrection, key_of
 from arcdock.kernel.errors import InvalidError, NotFoundError
 
 NEWEST_KEPT = 20
 KEPT_FOR = timedelta(days=90)
 
-_NAME_LENGTH = 500
+NAME_LENGTH = 500
 _CHANGES_NAMED = 10
 # A few small crates cost less beside the ARC than their move to the archive would.
 _ARCHIVE_FROM_COUNT = 4
@@ -40,7 +40,7 @@ class Content(Struct, frozen=True):
         crate = read_crate(utf8, may_share_references=True)
         name = crate.name
         known_by = replace(fingerprint(crate), text=digest_to_keep(utf8, crate))
-        return cls(utf8, crate.identifier, name and name[:_NAME_LENGTH], known_by)
+        return cls(utf8, crate.identifier, name and name[:NAME_LENGTH], known_by)
 
     @classmethod
     def recognised(cls, arc: Arc, digest: str, utf8: bytes = b"") -> "Content | None":
@@ -96,9 +96,29 @@ def numbered(arc: Arc, number: int | None) -> Revision:
         return max(
             named, key=lambda one: (not one.origin.tentative, _told(one) == number, one.revision)
         )
+    corrected = {one.crate for one in arc.corrections if one.revision == number}
+    if kept := next((one for one in revisions if one.key in corrected), None):
+        return kept
     if number > arc.revision:
         raise NotFoundError(f"This ARC's newest revision is {arc.revision}.")
     raise not_kept(arc, number)
+
+
+def first_number(arc: Arc, one: Revision) -> int:
+    """The number that the crate had before corrections took the next ones."""
+    was_corrected = any(entry.crate == one.key for entry in arc.corrections)
+    return one.origin.number if was_corrected and one.origin.number else one.revision
+
+
+def corrections_by_number(arc: Arc) -> dict[int, list[StoredCorrection]]:
+    """The revisions that corrections made, as far as their crates are kept."""
+    keys = {one.key for one in arc.revisions}
+    of_crates = {first_number(arc, one) for one in arc.revisions}
+    found: dict[int, list[StoredCorrection]] = {}
+    for entry in arc.corrections:
+        if entry.crate in keys and entry.revision not in of_crates:
+            found.setdefault(entry.revision, []).append(entry)
+    return found
 
 
 def _told(one: Revision) -> int:

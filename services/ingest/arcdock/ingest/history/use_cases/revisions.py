@@ -5,12 +5,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from arcdock.crate.diff import Diff, diff
+from arcdock.crate.diff import Change, Diff, diff
+from arcdock.crate.nodes import ROOT_ID
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import as_utf8
-from arcdock.ingest.arcs.model.arc import Arc, Revision
-from arcdock.ingest.arcs.model.revising import before, is_shadowed, made_by, not_kept, numbered
+from arcdock.ingest.arcs.model.arc import Arc, Origin, Revision, StoredCorrection
+from arcdock.ingest.arcs.model.revising import (
+    before,
+    corrections_by_number,
+    first_number,
+    is_shadowed,
+    made_by,
+    not_kept,
+    numbered,
+)
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.history.use_cases.archive import Archive
@@ -40,7 +50,15 @@ class Revisions:
 
     async def newest_first(self, caller: Caller, arc_id: str) -> list[Revision]:
         arc = await self._reading.arc(caller, arc_id)
-        return [one for one in reversed(arc.revisions) if not is_shadowed(arc, one)]
+        found, corrections = [], corrections_by_number(arc)
+        for one in (one for one in arc.revisions if not is_shadowed(arc, one)):
+            found.append(replace(one, revision=first_number(arc, one)))
+            found += (
+                _made_by(entries, one)
+                for entries in corrections.values()
+                if entries[0].crate == one.key
+            )
+        return found[::-1]
 
     async def crate(self, caller: Caller, arc_id: str, revision: int | None = None) -> bytes:
         _require_positive(revision=revision)
@@ -52,10 +70,14 @@ class Revisions:
         _require_positive(revision=query.revision, base=query.base)
         if query.harvest_id and query.revision:
             raise InvalidError.at("harvest_id", type="exclusive", msg="Leave out `revision`")
+        arc = await self._reading.arc(caller, query.arc_id)
+        entries = corrections_by_number(arc).get(query.revision or arc.revision)
+        if entries and not (query.base or query.harvest_id):
+            return _what_was_corrected(arc, entries)
         read = await self._read(caller, query.arc_id, lambda arc: _compared(arc, query))
         (later, after), (earlier, base) = read[0], read[1] if read[1:] else (None, None)
         found = await self._diff(base, after)
-        numbers = later.revision, earlier.revision if earlier else 0
+        numbers = first_number(arc, later), first_number(arc, earlier) if earlier else 0
         return RevisionDiff(found.changes, found.omitted, *numbers)
 
     async def diff_with(self, caller: Caller, arc_id: str, crate: bytes) -> RevisionDiff:
@@ -86,6 +108,24 @@ class Revisions:
             return await asyncio.to_thread(
                 lambda: diff(read_crate(base) if base else None, read_crate(crate))
             )
+
+
+def _made_by(entries: list[StoredCorrection], crate: Revision) -> Revision:
+    """A correction's revision has the crate of the one before."""
+    first, fields = entries[0], tuple(one.field.value for one in entries)
+    origin = Origin(client_id=first.client_id, corrects=fields)
+    return replace(crate, revision=first.revision, at=first.timestamp, origin=origin)
+
+
+def _what_was_corrected(arc: Arc, entries: list[StoredCorrection]) -> RevisionDiff:
+    earlier = {one.field: one.value for one in arc.corrections[: arc.corrections.index(entries[0])]}
+    changes = tuple(
+        Change(
+            ROOT_ID, f"correction of {one.field}", earlier.get(one.field) or None, one.value or None
+        )
+        for one in entries
+    )
+    return RevisionDiff(changes, 0, entries[0].revision, entries[0].revision - 1)
 
 
 def _compared(arc: Arc, query: DiffQuery) -> list[Revision]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from arcdock.contracts.corrections import Correction
 from arcdock.dataset.from_crate import described
 from arcdock.dataset.model import Dataset, Person
 from arcdock.dataset.summary import Summary, summary_of
@@ -26,6 +27,7 @@ class StoredCrate(Struct, frozen=True):
     name: str | None
     size: int
     packed: bytes
+    corrections: tuple[Correction, ...] = ()
 
 
 class Description(Struct, frozen=True):
@@ -43,7 +45,12 @@ class UnreadCrateError(Exception):
 
 
 def read(crate: StoredCrate) -> Description:
-    return _description(crate, described(unpack(crate.packed)))
+    as_sent = described(unpack(crate.packed))
+    if not crate.corrections:
+        return _description(crate, as_sent)
+    description = _description(crate, described(unpack(crate.packed), crate.corrections))
+    # The source knows nothing of corrections, so its records are matched with what it sent.
+    return replace(description, evidence=Evidence.of_crate(as_sent))
 
 
 def unread(crate: StoredCrate, error: str) -> Description:

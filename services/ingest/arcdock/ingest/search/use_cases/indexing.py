@@ -13,6 +13,7 @@ from typing import Any
 
 from arcdock.crate.text import HUGE_BYTES
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
+from arcdock.ingest.arcs.model.correcting import name_of
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.search.model.description import StoredCrate
 from arcdock.ingest.search.ports import Backlog, CrateReader, IndexWriter
@@ -164,7 +165,7 @@ class Indexing:
                 if arc.status is not ArcStatus.ERASED
             }
         crates = [
-            StoredCrate(arc_id, arc.identifier, arc.name, arc.size, packed)
+            StoredCrate(arc_id, arc.identifier, name_of(arc), arc.size, packed, arc.in_force)
             for arc_id, (arc, packed) in found.items()
         ]
         descriptions = dict(

@@ -1,0 +1,15 @@
+"""What correcting needs from the world. Each call may raise UnavailableError."""
+
+from typing import Protocol
+
+from arcdock.ingest.arcs.model.arc import Arc
+
+
+class CorrectionIndex(Protocol):
+    async def page(
+        self, rdis: frozenset[str] | None, after: tuple[str, str], limit: int, *, overtaken: bool
+    ) -> list[Arc]:
+        """ARCs with corrections, by RDI and id. `overtaken` gives only active ones with such."""
+
+    async def unreviewed(self, limit: int, *, exact: bool) -> list[Arc]:
+        """ARCs whose crate has changed since it was compared. Unless `exact`, it may lag."""
