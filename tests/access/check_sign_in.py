@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 from arcdock.local.errors import LocalError
 from arcdock.local.ports import Ports
 from tests.access.provider import running_provider
-from tests.crate.samples import crate
+from tests.crate.samples import crate, crate_bytes
+from tests.e2e.api import git, ok, settled
+from tests.e2e.test_history import night
 from tests.support.proxies import HEADERS, proxy_for, second_gateway
 from tests.support.waiting import wait_until
 from tests.web.conftest import browser  # noqa: F401
@@ -19,6 +21,7 @@ from tests.web.conftest import browser  # noqa: F401
 GROUPS = {
     "fairagro/edal": ["edal"],
     "fairagro/ops": ["*"],
+    "fairagro/quellfeld": ["quellfeld"],
     "fairagro/portal": ["read:*"],
     'Böden & "Äcker"': ["bonares"],
 }
@@ -124,6 +127,37 @@ def test_actions_are_recorded_under_the_persons_name(page, front, provider, rdi)
         return [action["client_id"] for action in actions if action["reason"] == arc_id]
 
     assert wait_until(recorded) == [f'Zoë "Z" O\\Brien 🌾 ({account})']
+
+
+def test_a_steward_supplies_a_licence_that_outlives_the_night(page, direct, provider):
+    licence = "https://creativecommons.org/licenses/by/4.0/"
+    crates = [crate_bytes("oats", name="Oats"), crate_bytes("rye", name="Rye", license="CC0")]
+    with direct.client(direct.stack.certificate("harvester", "quellfeld")) as api:
+        night(api, "quellfeld", crates)
+        account = provider.add("fairagro/quellfeld")
+        sign_in(page, direct, account)
+
+        page.get_by_role("link", name="quellfeld", exact=True).first.click()
+        page.get_by_role("region", name="Completeness").get_by_role("link", name="Licence").click()
+        expect(page.get_by_role("link", name="Rye")).to_have_count(0)
+        page.get_by_role("link", name="Oats").click()
+        heading(page, "Oats")
+        page.get_by_role("button", name="Add licence").click()
+        page.get_by_label("Licence", exact=True).fill(licence)
+        page.get_by_label("Reason").fill("The author says so")
+        page.get_by_label("Reason").press("Enter")
+        history = f"Corrected license, by Ada Lovelace ({account}): The author says so"
+        expect(page.get_by_role("region", name="Record")).to_contain_text(history)
+
+        assert ok(api.get(night(api, "quellfeld", crates)))["statistics"]["arcs_unchanged"] == 2
+        arc = settled(api, page.url.rpartition("/")[2])
+    assert git(direct.stack, arc["arc_id"], "show", "main:LICENSE") == [licence]
+    page.get_by_role("link", name="quellfeld", exact=True).first.click()
+    expect(page.get_by_role("region", name="Completeness")).to_contain_text("Licence100%")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download catalog").click()
+    oats = json.loads(download.value.path().read_bytes())["dataset"][0]
+    assert (oats["license"][0]["url"], oats["correction"][0]["author"]) == (licence, "Ada Lovelace")
 
 
 def test_groups_give_the_rights_of_a_certificates_entries(page, direct, provider, rdi):

@@ -150,6 +150,8 @@ def test_an_erased_arc_is_in_no_store_and_stays_out(own_stack, tmp_path, tmp_pat
         first = night(client, rdi, [crate(0), other, crate(1)])
         for number in (1, 2, 3):
             ok(upload(client, rdi, crate(number)))
+        correction = {"values": {"keywords": secret}, "reason": f"{secret} asked for it"}
+        ok(client.put(f"{path}/corrections", json=correction))
         settled(client, arc_id)
         wait_until(lambda: couch.get("/arcdock_revisions").json().get("doc_count"))
         wait_until(lambda: files_with(secret.encode(), tmp_path))

@@ -11,6 +11,7 @@ from arcdock.kernel.ids import arc_id_of
 from arcdock.local.certificates import Authority, Pair
 from arcdock.store.documents import FORMAT
 from benchmarks.crates import generate
+from tests.crate.samples import crate_bytes
 from tests.limits.support import NDJSON, open_harvest, post
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
@@ -49,6 +50,7 @@ def _fill(stack, client):
     complete(_harvest(client, source % _crate("unchanged"), _crate("changed", 1), _crate("failed")))
     complete(_harvest(client, _crate("unchanged"), _crate("unchanged", 1), b"{"))
     _fill_history(stack, client)
+    _fill_corrections(client)
     _revoke(stack, client)
     stack["gitsync"].stop()
     post(client, f"{_harvest(client, b'[]')}/arcs", "edal", _crate("pending")).raise_for_status()
@@ -75,6 +77,19 @@ def _fill_history(stack, client):
     wait_until(lambda: client.get(erased).json()["erasure"]["complete"], timeout=120)
 
 
+def _fill_corrections(client):
+    """Leaves corrections that hold, that were overtaken, and that were taken back."""
+    path = f"/v3/arcs/{arc_id_of('corrected', 'corrections')}"
+    post(client, "/v3/arcs", "corrections", crate_bytes("corrected")).raise_for_status()
+    held = {"license": "https://creativecommons.org/licenses/by/4.0/", "title": "Barley"}
+    for values in (held | {"period": "2019/2021"}, held):
+        body = {"values": values, "reason": "The author says so"}
+        client.put(f"{path}/corrections", json=body).raise_for_status()
+    post(client, "/v3/arcs", "corrections", crate_bytes("corrected", name="Rye")).raise_for_status()
+    wait_until(lambda: client.get("/v3/corrections?overtaken=true").json()["arcs"])
+    wait_until(lambda: client.get(path).json()["sync"]["state"] == "SYNCED")
+
+
 def _revoke(stack, client):
     folder = stack.path / "authority"
     pair = Authority(folder).issue_client(Pair.at(folder, "client"), "client", ["edal"])
@@ -89,6 +104,8 @@ def _answers(client):
         "/v3/harvests",
         "/v3/changes",
         "/v3/actions",
+        "/v3/corrections",
+        f"/v3/arcs/{arc_id_of('corrected', 'corrections')}/revisions",
         erased,
         f"{revised}/revisions",
     ]
