@@ -1006,6 +1006,7 @@ class SyncJob(_message.Message):
     ERASED_FIELD_NUMBER: _builtins.int
     OWED_SINCE_FIELD_NUMBER: _builtins.int
     LONE_TRIES_FIELD_NUMBER: _builtins.int
+    CORRECTIONS_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The ARC's id."""
     rdi: _builtins.str
@@ -1042,11 +1043,15 @@ class SyncJob(_message.Message):
     """Conversions in a row that ran alone and did not end, because gitsync was killed."""
     @_builtins.property
     def changed_at(self) -> _timestamp_pb2.Timestamp:
-        """When that revision was uploaded."""
+        """When that revision was uploaded, or made by a correction."""
 
     @_builtins.property
     def owed_since(self) -> _timestamp_pb2.Timestamp:
         """Since when work on the repository is owed."""
+
+    @_builtins.property
+    def corrections(self) -> _containers.RepeatedCompositeFieldContainer[_arc_pb2.Correction]:
+        """What is to show in place of the crate's own values."""
 
     def __init__(
         self,
@@ -1070,10 +1075,11 @@ class SyncJob(_message.Message):
         erased: _builtins.bool = ...,
         owed_since: _timestamp_pb2.Timestamp | None = ...,
         lone_tries: _builtins.int = ...,
+        corrections: _abc.Iterable[_arc_pb2.Correction] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at", "owed_since", b"owed_since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "crate", b"crate", "erased", b"erased", "head", b"head", "identifier", b"identifier", "is_new", b"is_new", "lone_tries", b"lone_tries", "owed_since", b"owed_since", "packed", b"packed", "project_id", b"project_id", "rdi", b"rdi", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_hash", b"arc_hash", "arc_id", b"arc_id", "archived", b"archived", "attempts", b"attempts", "changed_at", b"changed_at", "changes", b"changes", "corrections", b"corrections", "crate", b"crate", "erased", b"erased", "head", b"head", "identifier", b"identifier", "is_new", b"is_new", "lone_tries", b"lone_tries", "owed_since", b"owed_since", "packed", b"packed", "project_id", b"project_id", "rdi", b"rdi", "revision", b"revision", "size", b"size", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
