@@ -124,8 +124,8 @@ def test_the_charts_pods_carry_an_upload_to_git(buildah, tmp_path):
     manifests, private_ca = charted(values), {}
     manifests.append({"kind": "ConfigMap", "metadata": {"name": "private-ca"}, "data": private_ca})
     with (
-        prepared(tmp_path, manifests) as site,
         contextlib.closing(Podman(buildah.storage)) as podman,
+        prepared(tmp_path, manifests) as site,
     ):
         _or_skip("podman cannot run a container here", *podman.trial("localhost/base"))
         private_ca["ca.crt"] = site.gitlab.ca_file.read_text()

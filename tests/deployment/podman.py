@@ -7,9 +7,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
+
 from arcdock.local.part import Part
 from tests.deployment.pods import Pod
 from tests.support.programs import installed
+from tests.support.waiting import wait_until
 
 # podman's own limits on files and processes may be above those that this machine allows.
 _CONFIG = """\
@@ -45,7 +48,13 @@ class Podman:
 
     def close(self):
         subprocess.run([*self.command, "pod", "rm", "--all", "--force", "--time=0"])
+        wait_until(lambda: not self._is_tidying_up())
         self._folder.cleanup()
+
+    def _is_tidying_up(self):
+        """After each container has ended, podman starts a process that writes in our folder."""
+        commands = (found.info["cmdline"] or () for found in psutil.process_iter(["cmdline"]))
+        return any(self._folder.name in word for command in commands for word in command)
 
 
 class PlayedPod(Pod):
