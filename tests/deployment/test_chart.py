@@ -109,6 +109,7 @@ def test_each_part_accepts_the_settings_and_files_of_all_features(
     for settings in loaded.values():
         assert settings.known_rdis().get("example").title == EVERYTHING["rdis"][0]["title"]
         assert settings.client_ca_file.read_text() == secrets["client-ca"]["ca.crt"]
+    assert loaded["harvest"].catalog_git_token.get_secret_value() == "glpat-2"
     sources = loaded["harvest"].sources_file
     assert EVERYTHING["sources"][0]["url"] in sources.read_text()
     assert sources.with_name("filter.xml").read_text() == EVERYTHING["sourceFiles"]["filter.xml"]
