@@ -86,7 +86,10 @@ def test_a_value_is_taken_as_people_write_it(field, given, stored):
         *(("license", one) for one in ("yes", "All rights reserved", "javascript:alert(1)", 4)),
         *(("doi", one) for one in ("5555/a", "10.5555/a, 10.5555/b", ["10.5555/a"])),
         *(("url", one) for one in ("rdi.example", "file:///x", "https://me:pw@rdi.example/")),
-        *(("place", one) for one in ("14,53,15,52", "1,2,3", "500,500,600,600", ";")),
+        *(
+            ("place", one)
+            for one in ("14,53,15,52", "1,2,3", "500,500,600,600", ";", "east=5; north=4")
+        ),
         *(("period", one) for one in ("soon", "2021/2019", "2019-13")),
         *(("title", one) for one in (" ", "a\0b", "x" * 2001, {"@id": "./"})),
         *(("keywords", one) for one in (";;", [1], [])),
@@ -122,6 +125,7 @@ def test_each_value_replaces_the_sources_everywhere_and_nothing_is_lost(name):
     assert arc.files["LICENSE"].strip() == CC_BY.encode()
     readme = arc.files["README.md"].decode()
     assert all(VALUES[key] in readme for key in ("title", "license", "doi", "url"))
+    assert f"Corrected since the crate was sent: {', '.join(VALUES)}." in readme
     assert arc.files["ro-crate-metadata.json"] == before.files["ro-crate-metadata.json"]
     assert set(arc.adjustments) <= set(before.adjustments)
 
@@ -136,7 +140,7 @@ def test_a_title_changes_no_other_value(name):
 
 
 def test_each_output_has_the_mark_but_no_way_to_reach_its_author():
-    by, reason = "Ada Lovelace (ada@rdi.example)", "Asked bob@rdi.example, phone 030 1234567"
+    by, reason = "Ada Lovelace (ada@rdi.example)", "Asked\x01 bob@rdi.example, phone 030 1234567"
     crate = CRATES["wrong"]
     as_sent = StoredCrate("0" * 64, "a", None, len(crate), pack(crate))
     found = read(

@@ -231,6 +231,7 @@ def test_method(tls_stack, cast, method):
 def test_a_stranger_is_never_told_the_rdi_and_finds_no_arc(cast, route):
     verb, path = route.split()
     stranger, body = cast.clients["stranger"], {"arc": crate(), "status": "FAILED"}
+    body |= {"values": {}, "reason": "None is needed"}
     real, absent = (
         stranger.request(verb, path.format(**known), json=None if verb == "GET" else body)
         for known in (things(cast), {"arc_id": "0" * 64, "harvest_id": "harvest-0"})

@@ -86,6 +86,8 @@ def test_replies_conform(api, scene, route, tmp_path):
     if route.method.name == "DismissItem":
         scene.harvest([crate("")])
         upload["id"] = scene.items("rejected")[0]["id"]
+    if route.method.name == "CorrectArc":
+        upload = {"values": {"title": "Barley", "keywords": ["malt"]}, "reason": "On request"}
     if route.path == "/v3/revocations":
         files = Authority(tmp_path).issue_client(Pair.at(tmp_path, "client"), "client", ["edal"])
         upload["certificate"] = files.certificate.read_text()

@@ -18,7 +18,7 @@ from arcdock.convert.xlsx import printable
 from arcdock.crate.graph import size_of
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import HUGE_BYTES, as_utf8
-from arcdock.dataset.corrections import corrected
+from arcdock.dataset.corrections import corrected, marks_of
 from arcdock.kernel.compression import pack, unpack
 
 install_speedups()
@@ -42,8 +42,9 @@ def convert(
     with failing_as("The crate cannot be converted"):
         adjustments = Adjustments()
         identifier, payload = payload.identifier, corrected(payload, corrections)
+        marks = marks_of(corrections)
         reader = Reader(payload, adjustments)
-        parts = Parts(reader, size_of(payload.graph), rdi or {}).read(identifier)
+        parts = Parts(reader, size_of(payload.graph), rdi or {}, marks).read(identifier)
         del payload, reader
         arc = _converted(parts, adjustments)
         del parts

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from arcdock.convert import isa, names
 from arcdock.convert.comments import Comment, Comments, as_isa, in_comments
 from arcdock.convert.layout import FOLDERS, PROCESS_KEYS, Layout
@@ -27,7 +29,7 @@ from arcdock.crate.graph import id_of, unwrapped
 from arcdock.crate.payload import Node
 from arcdock.dataset.contacts import CONTACT_KEYS, contacts_of
 from arcdock.dataset.from_crate import overview_of
-from arcdock.dataset.model import Contact
+from arcdock.dataset.model import Contact, CorrectionComment
 
 _PROFILE = re.compile(r"https?://w3id\.org/(ro|workflowhub)/.*")
 # Text in comments, and cells in tables, that a crate may give: a fixed part and one by its size.
@@ -47,7 +49,14 @@ class Part:
 
 
 class Parts:
-    def __init__(self, reader: Reader, crate_size: int, rdi: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        crate_size: int,
+        rdi: Mapping[str, str],
+        marks: tuple[CorrectionComment, ...],
+    ) -> None:
+        self._marks = marks
         self._reader = reader
         self._rdi = rdi
         layout = Layout(reader)
@@ -170,6 +179,7 @@ class Parts:
 
     def _add_readme(self, identifier: str, contacts: tuple[Contact, ...], part: Part) -> None:
         dataset = overview_of(self._reader.graph, identifier, contacts)
+        dataset = replace(dataset, corrections=self._marks)
         part.texts[README_PATH] = readme(dataset, LICENSE_PATH in part.texts, self._rdi)
 
     def _add_datamap(self, entity: Node, model: Any) -> None:

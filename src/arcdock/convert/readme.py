@@ -31,6 +31,7 @@ def readme(dataset: Dataset, has_licence_file: bool, rdi: Mapping[str, str]) -> 
     sections = {
         "People": _list(map(_person, public_contacts(dataset))),
         "Licence": _licences(dataset, has_licence_file),
+        "Corrections": _corrections(dataset),
         "Links": _list(_links(dataset, rdi)),
     }
     blocks = [
@@ -41,6 +42,13 @@ def readme(dataset: Dataset, has_licence_file: bool, rdi: Mapping[str, str]) -> 
         "arcdock writes this file from the crate. Once it is edited, arcdock leaves it alone.",
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _corrections(dataset: Dataset) -> str:
+    fields = ", ".join(one.about for one in dataset.corrections)
+    return fields and (
+        f"Corrected since the crate was sent: {fields}. The investigation says by whom and why."
+    )
 
 
 def _person(contact: Contact) -> str:

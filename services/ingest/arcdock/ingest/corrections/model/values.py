@@ -85,11 +85,15 @@ def _licence(text: str, read: Dataset) -> str | None:
 
 
 def _places(text: str, read: Dataset) -> str | None:
-    """The reader takes whatever is no coordinates for a name, so a name must have a letter."""
+    """The reader takes whatever is no coordinates for a name, such as "1,2,3" or "east=5"."""
     places = read.spatial_coverage
-    are_places = all(one.geo or any(map(str.isalpha, one.name or "")) for one in places)
+    are_places = all(one.geo or _is_name(one.name or "") for one in places)
     is_sound = places and are_places and not read.notes
     return "; ".join(filter(None, split_at_semicolons(text))) if is_sound else None
+
+
+def _is_name(text: str) -> bool:
+    return any(map(str.isalpha, text)) and "=" not in text
 
 
 def _periods(_: str, read: Dataset) -> str | None:
