@@ -6,6 +6,7 @@ import pytest
 from arcdock.client.api import Client
 from arcdock.kernel.ids import arc_id_of
 from tests.cli.samples import counts, crate, document
+from tests.support.waiting import wait_until
 
 HARVEST = "harvest-0c7b1c9e-52a4-4b0e-9c57-1d2f6a3e8b10"
 EARLY, LATE = "2025-03-01T10:00:00.500000Z", "2025-04-01T10:00:00Z"
@@ -91,6 +92,34 @@ def test_the_past_is_kept_and_the_first_harvest_finds_no_change(cli, peer, rdi):
     assert cli.json("arcs", "show", "a", "--rdi", rdi)["sync"]["state"] == "SYNCED"
     assert cli.json("import-peer", url, "--sync")["syncs_scheduled"] >= 1
     assert cli.json("arcs", "show", "b", "--rdi", rdi)["sync"]["state"] != "UNVERIFIED"
+
+
+def test_a_harvests_errors_are_kept_until_their_arc_is_erased(cli, peer, stack, rdi):
+    def error(name, kind="submission_failed"):
+        return {"arc_id": name, "error_type": kind, "message": f"No {name}", "timestamp": LATE}
+
+    def erase(name):
+        cli("arcs", "erase", name, "--rdi", rdi, "--reason", "Withdrawn", "--yes")
+
+    errors = [error("later", "duplicate"), error("earlier"), *map(error, [None] * 120)]
+    pushed = {"timestamp": LATE, "type": "CATALOG_PUSH_SUCCESS", "message": "Pushed"}
+    harvest = harvest_document(rdi, "COMPLETED", errors=errors, catalog_events=[pushed])
+    key = {"_id": "harvest-key-1", "type": "harvest_idempotency", "status": "committed"}
+    cli("push", "-", "--rdi", rdi, stdin=crate("earlier"))
+    erase("earlier")
+    report = cli.json("import-peer", peer(arc_document(rdi, "later"), harvest, key))
+    assert (report["other_documents"], report["dropped_events"]) == (1, {"CATALOG_PUSH_SUCCESS": 1})
+
+    with stack.client() as client:
+        path = f"/v3/harvests/{harvest['_id']}"
+        shown = client.get(path).json()
+        assert (shown["statistics"]["errors"], len(shown["errors"])) == (122, 100)
+        assert shown["errors"][0].items() >= errors[0].items()
+        rows = client.get(f"{path}/arcs?outcome=rejected&page_size=1000")
+        assert len(rows.json()["arcs"]) == 122
+        assert "earlier" not in rows.text + str(shown)
+        erase("later")
+        wait_until(lambda: "later" not in client.get(path).text)
 
 
 def test_it_resumes_overwrites_nothing_and_names_what_it_cannot_take(cli, peer, rdi, monkeypatch):

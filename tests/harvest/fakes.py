@@ -155,7 +155,7 @@ class World:
         self.absences = Absences(index, self.arcs, self.rejections)
         self.pages = FakePages()
         self.reports = Reports(self.arcs, self.rejections, self.pages, self.absences)
-        self.opening = Opening(self.store, self.ingest.rdis, self.clock)
+        self.opening = Opening(self.store, self.ingest, self.ingest.rdis, self.clock)
         self.ending = self.ending_replica()
         self.submitting = self.replica()
         self.reading = HarvestReading(

@@ -63,6 +63,14 @@ class _Statistics(Struct):
     errors: _Count = 0
 
 
+class _Error(Struct):
+    error_type: str
+    message: str
+    timestamp: str = ""
+    # The ARC's identifier, despite its name.
+    arc_id: str | None = None
+
+
 class _Harvest(Struct):
     rdi: str
     status: str
@@ -70,6 +78,8 @@ class _Harvest(Struct):
     completed_at: str | None = None
     client_id: str | None = None
     statistics: _Statistics = msgspec.field(default_factory=_Statistics)
+    errors: list[_Error] = []
+    catalog_events: list[_Event] = []
 
 
 def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedArc:
@@ -82,7 +92,7 @@ def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedAr
         "last_seen": _time(past.last_seen),
         "last_changed": _time(past.last_changed or past.last_seen),
         "first_harvest_id": past.first_harvest_id,
-        # An upload outside a harvest erases this id there. Without one, it could never go missing.
+        # At the peer, an upload outside a harvest clears this id. An ARC needs one to go missing.
         "last_harvest_id": (
             past.last_harvest_id or past.last_changed_harvest_id or past.first_harvest_id
         ),
@@ -102,15 +112,33 @@ def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedAr
     return to_message(ImportedArc, fields)
 
 
-def harvest_in(document: dict[str, Any]) -> Harvest:
+def is_harvest(document: dict[str, Any]) -> bool:
+    """The peer also stores records about harvests, such as their idempotency keys."""
+    return bool(document.get("type", "harvest") == "harvest")
+
+
+def harvest_in(document: dict[str, Any], dropped_events: Counter[str]) -> Harvest:
     harvest = _as(_Harvest, document)
+    dropped_events.update(event.type for event in harvest.catalog_events)
     if not 0 <= (harvest.statistics.expected_datasets or 0) < 2**31:
         harvest.statistics.expected_datasets = None
     fields = {
-        **msgspec.structs.asdict(harvest),
         "harvest_id": document["_id"],
+        "rdi": harvest.rdi,
+        "status": harvest.status,
+        "client_id": harvest.client_id,
+        "statistics": harvest.statistics,
         "started_at": _time(harvest.started_at),
         "completed_at": _time(harvest.completed_at) if harvest.completed_at else None,
+        "errors": [
+            {
+                "arc_id": error.arc_id,
+                "error_type": error.error_type,
+                "message": _CREDENTIALS.sub("", error.message),
+                "timestamp": _time(error.timestamp or harvest.started_at),
+            }
+            for error in harvest.errors
+        ],
     }
     return to_message(Harvest, fields)
 

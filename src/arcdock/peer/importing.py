@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from google.protobuf.message import Message
@@ -30,7 +31,7 @@ class Counts:
 class Report:
     arcs: Counts = field(default_factory=Counts)
     harvests: Counts = field(default_factory=Counts)
-    # Task records and indexes.
+    # Task records, idempotency keys, locks and indexes.
     other_documents: int = 0
     dropped_events: Counter[str] = field(default_factory=Counter)
     # Why each document could not be taken.
@@ -58,9 +59,18 @@ class Import:
             held.execute("CREATE TABLE held (id PRIMARY KEY) WITHOUT ROWID")
             stored = ((f"arc_{arc.arc_id}",) for arc in client.arcs())
             held.executemany("INSERT OR IGNORE INTO held VALUES (?)", stored)
-            self._move(self._new_arcs(held), self._arc_in, client.import_arcs, report.arcs)
-        harvests = filter(documents.HARVEST_DOCUMENT.fullmatch, self._peer.ids())
-        self._move(harvests, documents.harvest_in, client.import_harvests, report.harvests)
+            arcs = self._peer.documents(self._new_arcs(held))
+            self._move(arcs, self._arc_in, client.import_arcs, report.arcs)
+        harvest_in = partial(documents.harvest_in, dropped_events=report.dropped_events)
+        self._move(self._harvests(), harvest_in, client.import_harvests, report.harvests)
+
+    def _harvests(self) -> Iterator[dict[str, Any]]:
+        ids = filter(documents.HARVEST_DOCUMENT.fullmatch, self._peer.ids())
+        for document in self._peer.documents(ids):
+            if documents.is_harvest(document):
+                yield document
+            else:
+                self.report.other_documents += 1
 
     def _new_arcs(self, held: sqlite3.Connection) -> Iterator[str]:
         for id in self._peer.ids():
@@ -81,7 +91,7 @@ class Import:
 
     def _move[M: Message](
         self,
-        ids: Iterable[str],
+        found: Iterable[dict[str, Any]],
         translate: Callable[[dict[str, Any]], M],
         store: Callable[[Iterable[M]], Sequence[ImportResult]],
         counts: Counts,
@@ -91,7 +101,7 @@ class Import:
             self.report.failures[id] = reason
 
         def records() -> Iterator[tuple[str, M]]:
-            for document in self._peer.documents(ids):
+            for document in found:
                 try:
                     yield document["_id"], translate(document)
                 except (InvalidError, UnicodeError) as error:

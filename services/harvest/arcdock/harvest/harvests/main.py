@@ -52,7 +52,7 @@ class HarvestsFeature:
         pages = couch_harvests.CouchReportPages(self.pages)
         self.reports = reports = Reports(arcs, rejections, pages, absences)
         self.ending = Ending(store, reports, absences, arcs, announcer, self.actions, clock)
-        self.opening = Opening(store, rdis, clock)
+        self.opening = Opening(store, arcs, rdis, clock)
         self.submitting = Submitting(store, arcs, rejections, reports, self.ending, clock)
         self.reading = HarvestReading(store, index, reports, absences, arcs, rdis)
         self.activity = Activity(arcs, rejections, clock)

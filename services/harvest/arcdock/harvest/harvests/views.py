@@ -8,7 +8,10 @@ from msgspec.structs import replace
 from arcdock.contracts.causes import explained
 from arcdock.contracts.reverts import RevertOutcome, summary
 from arcdock.harvest.harvests.model.harvest import (
+    ERRORS_INLINE,
+    MESSAGE_LENGTH,
     ErrorGroup,
+    ErrorType,
     Harvest,
     HarvestStatus,
     Rejection,
@@ -17,6 +20,7 @@ from arcdock.harvest.harvests.model.harvest import (
     Section,
 )
 from arcdock.harvest.harvests.ports import ReportRow
+from arcdock.kernel.errors import DuplicateArcError
 from arcdock.kernel.ids import arc_id_of, is_erased
 from arcdock.rpc.messages import from_message, message_of, picked, to_message
 from arcdock.v1 import harvest_pb2 as pb
@@ -42,7 +46,7 @@ def harvest(shown: Harvest, progress: Report | None = None) -> pb.Harvest:
         losses=report.losses,
         removals=shown.removals and picked(pb.Removals, shown.removals),
         reversal=shown.reversal and _with_message(shown.reversal),
-        errors=[_error(rejection) for rejection in report.errors],
+        errors=[_error(rejection) for rejection in report.errors[:ERRORS_INLINE]],
         error_groups=[_group(group) for group in report.error_groups],
     )
 
@@ -86,6 +90,13 @@ def row(rdi: str, outcome: str, found: ReportRow) -> pb.HarvestArc:
     return to_message(pb.HarvestArc, fields | {"outcome": outcome, "error": error})
 
 
+class _ImportedError(Struct):
+    arc_id: str | None
+    error_type: ErrorType
+    message: str
+    timestamp: datetime
+
+
 class _Imported(Struct):
     harvest_id: str
     rdi: str
@@ -94,11 +105,15 @@ class _Imported(Struct):
     started_at: datetime
     completed_at: datetime | None
     statistics: dict[str, int | None] | None
+    errors: list[_ImportedError]
 
 
 def imported(message: pb.Harvest) -> Harvest:
     sent = from_message(message, _Imported)
     statistics = sent.statistics or {}
+    counts = {part: statistics.get(name) or 0 for part, name in _STATISTICS.items()}
+    counts[Section.REJECTED] = max(counts[Section.REJECTED], len(sent.errors))
+    errors = tuple(_imported_error(sent.harvest_id, error) for error in sent.errors)
     return Harvest(
         sent.harvest_id,
         sent.rdi,
@@ -107,5 +122,11 @@ def imported(message: pb.Harvest) -> Harvest:
         statistics.get("expected_datasets"),
         ending=sent.status,
         completed_at=sent.completed_at,
-        report=Report({part: statistics.get(name) or 0 for part, name in _STATISTICS.items()}),
+        report=Report(counts, errors),
     )
+
+
+def _imported_error(harvest_id: str, error: _ImportedError) -> Rejection:
+    kind, message = error.error_type, error.message[:MESSAGE_LENGTH]
+    cause = DuplicateArcError.reason.lower() if kind is ErrorType.DUPLICATE else "other"
+    return Rejection(harvest_id, error.arc_id, kind, cause, message, error.timestamp)

@@ -1,16 +1,14 @@
 """What a harvest's records keep of erased ARCs: their ids, and that they were counted."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from arcdock.contracts.history import OwedErasure
-from arcdock.harvest.harvests.model.harvest import Harvest, Rejection, without_text
+from arcdock.harvest.harvests.model.harvest import ERASED_MESSAGE, Harvest, Rejection, without_text
 from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
-
-_MESSAGE = "The ARC has since been erased."
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,16 @@ class ErasedArcs:
 
     def from_rejection(self, rejection: Rejection) -> Rejection:
         is_theirs = rejection.identifier in self
-        return without_text(rejection, self.rdi, _MESSAGE) if is_theirs else rejection
+        return without_text(rejection, self.rdi, ERASED_MESSAGE) if is_theirs else rejection
 
-    def from_harvest(self, harvest: Harvest, messages: Container[str]) -> Harvest | None:
+    def from_harvest(self, harvest: Harvest, messages: Iterable[str]) -> Harvest | None:
         """None if the harvest names no erased ARC. `messages` are those of their rejections."""
         if (report := harvest.report) is None:
             return None
+        # An imported harvest has its errors in its report alone.
+        messages = {*messages, *(one.message for one in report.errors if one.identifier in self)}
         groups = tuple(
-            replace(group, example=_MESSAGE) if group.example in messages else group
+            replace(group, example=ERASED_MESSAGE) if group.example in messages else group
             for group in report.error_groups
         )
         errors = tuple(map(self.from_rejection, report.errors))

@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from arcdock.contracts.causes import cause_named
 from arcdock.contracts.history import Loss
-from arcdock.harvest.harvests.model.removal_guard import are_many
 from arcdock.kernel.errors import DuplicateArcError, Refusal
 from arcdock.kernel.ids import arc_id_of, erased_identifier, is_erased
+from arcdock.kernel.shares import are_many
 from arcdock.kernel.words import counted
 
 ERRORS_INLINE = 100
 CAUSES_SHOWN = 20
 MESSAGE_LENGTH = 1000
+ERASED_MESSAGE = "The ARC has since been erased."
 
 
 class HarvestStatus(StrEnum):
@@ -86,6 +87,7 @@ class ErrorGroup(Struct, frozen=True):
 
 class Report(Struct, frozen=True):
     counts: dict[Section, int]
+    # The first ones. An imported harvest has all its errors here, as it has no pages of rows.
     errors: tuple[Rejection, ...] = ()
     error_groups: tuple[ErrorGroup, ...] = ()
     # Names the stored pages of rows. None while the harvest runs, and for an imported one.

@@ -1,11 +1,6 @@
 """When a harvest is not trusted to say which ARCs are gone."""
 
-FEW = 3
-_LARGE_SHARE = 0.2
-
-
-def are_many(count: int, among: int) -> bool:
-    return count > FEW and count > _LARGE_SHARE * among
+from arcdock.kernel.shares import are_many
 
 
 def reason_to_hold(

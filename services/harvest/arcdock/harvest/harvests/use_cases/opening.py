@@ -4,13 +4,22 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from arcdock.harvest.harvests.model.harvest import Harvest, HarvestStatus, new_harvest_id
-from arcdock.harvest.harvests.ports import HarvestStore
+from arcdock.harvest.harvests.model.harvest import (
+    ERASED_MESSAGE,
+    Harvest,
+    HarvestStatus,
+    Rejection,
+    new_harvest_id,
+    without_text,
+)
+from arcdock.harvest.harvests.ports import Arcs, HarvestStore
 from arcdock.harvest.harvests.use_cases.access import HARVEST_ID
+from arcdock.harvest.harvests.use_cases.reports import with_errors
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import unless_stored
 from arcdock.kernel.errors import ConflictError, InvalidError
+from arcdock.kernel.ids import arc_id_of, is_erased
 from arcdock.kernel.parameters import not_negative
 from arcdock.kernel.rdis import KnownRdis
 
@@ -18,6 +27,7 @@ from arcdock.kernel.rdis import KnownRdis
 @dataclass
 class Opening:
     _store: HarvestStore
+    _arcs: Arcs
     _rdis: KnownRdis
     _clock: Clock
 
@@ -57,7 +67,16 @@ class Opening:
             harvest = replace(
                 harvest, ending=HarvestStatus.FAILED, completed_at=self._clock(), note=note
             )
+        if report := harvest.report:
+            errors = [await self._unless_erased(harvest.rdi, error) for error in report.errors]
+            harvest = replace(harvest, report=with_errors(report, errors))
         return await self._store.change(harvest.harvest_id, unless_stored(harvest)) is harvest
+
+    async def _unless_erased(self, rdi: str, error: Rejection) -> Rejection:
+        """An import must not bring back the name of an ARC that was erased before it."""
+        name = error.identifier
+        stored = name and await self._arcs.identifier(rdi, arc_id_of(name, rdi))
+        return without_text(error, rdi, ERASED_MESSAGE) if stored and is_erased(stored) else error
 
 
 def _request_of(harvest: Harvest) -> tuple[object, ...]:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from arcdock.contracts.counts import HarvestedQuery
 from arcdock.contracts.submission import Outcome
 from arcdock.harvest.harvests.model.harvest import (
@@ -88,6 +90,8 @@ class Reports:
         """Up to `limit` rows; fewer at the end of a stored page."""
         report = harvest.report
         if report:
+            if harvest.imported and section is Section.REJECTED:
+                return list(report.errors[skip : skip + limit])
             if report.pages is None or skip >= report.count(section):
                 return []
             number, start = divmod(skip, PAGE_ROWS)
@@ -105,6 +109,13 @@ class Reports:
         while rows := await self.rows(ended, section, skip, PAGE_ROWS):
             skip += len(rows)
             yield [row for row in rows if isinstance(row, str)]
+
+
+def with_errors(report: Report, rejections: list[Rejection]) -> Report:
+    """For an imported report, which keeps all its errors in itself."""
+    errors = _Errors()
+    errors.add(rejections)
+    return replace(report, errors=tuple(rejections), error_groups=errors.groups)
 
 
 class _Errors:
