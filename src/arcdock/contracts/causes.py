@@ -59,6 +59,11 @@ CAUSES = {
         "Git is ahead of the store",
         "Send the ARC again, or commit the stored crate on top with `arcdock resync ARC --repair`.",
     ),
+    "git_vanished": Cause(
+        "The repository has vanished",
+        "First check the group or folder, and the token's rights: a sync makes a new repository "
+        "for each that it cannot see.",
+    ),
     "sync": Cause(
         "Stored, but not in git", "Correct the crate, or send the reason to the operator."
     ),

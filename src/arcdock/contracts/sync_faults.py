@@ -6,6 +6,8 @@ from msgspec import Struct
 CAUSES_TRACKED = 1000
 # The cause of a failed sync whose repository holds a revision that the store has lost.
 GIT_AHEAD = "git_ahead"
+# The cause of one whose repository has vanished with too many others to make them anew unasked.
+GIT_VANISHED = "git_vanished"
 
 
 class FailedSync(Struct, frozen=True):

@@ -68,3 +68,12 @@ class Backlog(Struct, frozen=True):
     unacknowledged: int
     delivered_up_to: int
     published_up_to: int
+
+
+class ListedRepository(Struct, frozen=True):
+    # The last step of its path.
+    name: str
+    url: str
+    # Both are empty for a repository on disk.
+    project_id: str = ""
+    visibility: str = ""

@@ -27,7 +27,7 @@ from arcdock.v1 import history_pb2 as arcdock_dot_v1_dot_history__pb2
 from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/gitsync.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x18\x61rcdock/v1/history.proto\x1a\x1a\x61rcdock/v1/operation.proto\"-\n\x0f\x43heckArcRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\xaf\x01\n\x0b\x43heckResult\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12%\n\x08problems\x18\x03 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\x13\n\x0b\x61\x64justments\x18\x04 \x03(\t\x12\r\n\x05\x66iles\x18\x05 \x03(\t\x12#\n\x07\x63hanges\x18\x06 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\">\n\x10\x43heckFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"q\n\tFileCheck\x12(\n\x06\x63rates\x18\x01 \x03(\x0b\x32\x18.arcdock.v1.CheckedCrate\x12#\n\x05notes\x18\x02 \x03(\x0b\x32\x14.arcdock.v1.FileNote\x12\x15\n\romitted_notes\x18\x03 \x01(\x05\"l\n\x0c\x43heckedCrate\x12\r\n\x05place\x18\x01 \x01(\t\x12$\n\x07refusal\x18\x02 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\'\n\x06result\x18\x03 \x01(\x0b\x32\x17.arcdock.v1.CheckResult\"8\n\x08\x46ileNote\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\r\n\x05place\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"i\n\x10\x41uditArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06repair\x18\x02 \x01(\x08\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"\x87\x01\n\x11\x41uditArcsResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\x0f\n\x07pending\x18\x02 \x01(\x05\x12\x10\n\x08verified\x18\x03 \x01(\x05\x12%\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.Finding\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\"\x8d\x01\n\x07\x46inding\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\x10\n\x03url\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10repair_scheduled\x18\x07 \x01(\x08\x42\x06\n\x04_url\"(\n\x12ListOrphansRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"h\n\x13ListOrphansResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\'\n\x07orphans\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Repository\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"<\n\x0cRepositories\x12,\n\x0crepositories\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.Repository\";\n\nRepository\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\"\x15\n\x13GetConverterRequest\"\x1c\n\tConverter\x12\x0f\n\x07version\x18\x01 \x01(\x05\"\x17\n\x06Ledger\x12\r\n\x05lines\x18\x01 \x03(\t2\xcd\x04\n\x0eGitsyncService\x12w\n\x08\x43heckArc\x12\x1b.arcdock.v1.CheckArcRequest\x1a\x17.arcdock.v1.CheckResult\"5\x88\xb5\x18\x03\x92\xb5\x18-\x12\n/v3/checks2\x02\x90\x03Z\x10\x61pplication/jsonr\tPostCheck\x12\x8c\x01\n\tCheckFile\x12\x1c.arcdock.v1.CheckFileRequest\x1a\x15.arcdock.v1.FileCheck\"J\x88\xb5\x18\x03\x92\xb5\x18\x42\x12\x17/v3/checks/{rdi}/{name}Z\x18\x61pplication/octet-streamr\rPostFileCheck\x12^\n\tAuditArcs\x12\x1c.arcdock.v1.AuditArcsRequest\x1a\x1d.arcdock.v1.AuditArcsResponse\"\x14\x88\xb5\x18\x04\x92\xb5\x18\x0c\x12\n/v3/audits\x12\x65\n\x0bListOrphans\x12\x1e.arcdock.v1.ListOrphansRequest\x1a\x1f.arcdock.v1.ListOrphansResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/orphans\x12_\n\x0cGetConverter\x12\x1f.arcdock.v1.GetConverterRequest\x1a\x15.arcdock.v1.Converter\"\x17\x88\xb5\x18\x03\x92\xb5\x18\x0f\n\r/v3/converter\x1a\x0b\x8a\xb5\x18\x07gitsync2o\n\x16OrphansInternalService\x12I\n\rFilterOrphans\x12\x18.arcdock.v1.Repositories\x1a\x18.arcdock.v1.Repositories\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingest2b\n\x15LedgerInternalService\x12<\n\x0c\x45xtendLedger\x12\x12.arcdock.v1.Ledger\x1a\x12.arcdock.v1.Ledger\"\x04\x88\xb5\x18\x05\x1a\x0b\x8a\xb5\x18\x07gitsyncb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61rcdock/v1/gitsync.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x18\x61rcdock/v1/history.proto\x1a\x1a\x61rcdock/v1/operation.proto\"-\n\x0f\x43heckArcRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\r\n\x05\x63rate\x18\x02 \x01(\x0c\"\xaf\x01\n\x0b\x43heckResult\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\x12%\n\x08problems\x18\x03 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\x13\n\x0b\x61\x64justments\x18\x04 \x03(\t\x12\r\n\x05\x66iles\x18\x05 \x03(\t\x12#\n\x07\x63hanges\x18\x06 \x03(\x0b\x32\x12.arcdock.v1.Change\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\">\n\x10\x43heckFileRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"q\n\tFileCheck\x12(\n\x06\x63rates\x18\x01 \x03(\x0b\x32\x18.arcdock.v1.CheckedCrate\x12#\n\x05notes\x18\x02 \x03(\x0b\x32\x14.arcdock.v1.FileNote\x12\x15\n\romitted_notes\x18\x03 \x01(\x05\"l\n\x0c\x43heckedCrate\x12\r\n\x05place\x18\x01 \x01(\t\x12$\n\x07refusal\x18\x02 \x03(\x0b\x32\x13.arcdock.v1.Problem\x12\'\n\x06result\x18\x03 \x01(\x0b\x32\x17.arcdock.v1.CheckResult\"8\n\x08\x46ileNote\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\r\n\x05place\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"i\n\x10\x41uditArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0e\n\x06repair\x18\x02 \x01(\x08\x12\x16\n\tpage_size\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x04 \x01(\tB\x0c\n\n_page_size\"\x87\x01\n\x11\x41uditArcsResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\x0f\n\x07pending\x18\x02 \x01(\x05\x12\x10\n\x08verified\x18\x03 \x01(\x05\x12%\n\x08\x66indings\x18\x04 \x03(\x0b\x32\x13.arcdock.v1.Finding\x12\x17\n\x0fnext_page_token\x18\x05 \x01(\t\"\x8d\x01\n\x07\x46inding\x12\x0e\n\x06\x61rc_id\x18\x01 \x01(\t\x12\x0b\n\x03rdi\x18\x02 \x01(\t\x12\x12\n\nidentifier\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x0f\n\x07message\x18\x05 \x01(\t\x12\x10\n\x03url\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x10repair_scheduled\x18\x07 \x01(\x08\x42\x06\n\x04_url\"(\n\x12ListOrphansRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"h\n\x13ListOrphansResponse\x12\x0f\n\x07\x63hecked\x18\x01 \x01(\x05\x12\'\n\x07orphans\x18\x02 \x03(\x0b\x32\x16.arcdock.v1.Repository\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"-\n\x17ListRepositoriesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"a\n\x18ListRepositoriesResponse\x12,\n\x0crepositories\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.Repository\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1c\n\x1a\x43ompareRepositoriesRequest\"<\n\nComparison\x12\x10\n\x08vanished\x18\x01 \x01(\x05\x12\x0c\n\x04held\x18\x02 \x01(\x05\x12\x0e\n\x06mended\x18\x03 \x01(\x05\"<\n\x0cRepositories\x12,\n\x0crepositories\x18\x01 \x03(\x0b\x32\x16.arcdock.v1.Repository\"O\n\nRepository\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x12\n\nvisibility\x18\x04 \x01(\t\"\x15\n\x13GetConverterRequest\"\x1c\n\tConverter\x12\x0f\n\x07version\x18\x01 \x01(\x05\"\x17\n\x06Ledger\x12\r\n\x05lines\x18\x01 \x03(\t2\xcd\x04\n\x0eGitsyncService\x12w\n\x08\x43heckArc\x12\x1b.arcdock.v1.CheckArcRequest\x1a\x17.arcdock.v1.CheckResult\"5\x88\xb5\x18\x03\x92\xb5\x18-\x12\n/v3/checks2\x02\x90\x03Z\x10\x61pplication/jsonr\tPostCheck\x12\x8c\x01\n\tCheckFile\x12\x1c.arcdock.v1.CheckFileRequest\x1a\x15.arcdock.v1.FileCheck\"J\x88\xb5\x18\x03\x92\xb5\x18\x42\x12\x17/v3/checks/{rdi}/{name}Z\x18\x61pplication/octet-streamr\rPostFileCheck\x12^\n\tAuditArcs\x12\x1c.arcdock.v1.AuditArcsRequest\x1a\x1d.arcdock.v1.AuditArcsResponse\"\x14\x88\xb5\x18\x04\x92\xb5\x18\x0c\x12\n/v3/audits\x12\x65\n\x0bListOrphans\x12\x1e.arcdock.v1.ListOrphansRequest\x1a\x1f.arcdock.v1.ListOrphansResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/orphans\x12_\n\x0cGetConverter\x12\x1f.arcdock.v1.GetConverterRequest\x1a\x15.arcdock.v1.Converter\"\x17\x88\xb5\x18\x03\x92\xb5\x18\x0f\n\r/v3/converter\x1a\x0b\x8a\xb5\x18\x07gitsync2o\n\x16OrphansInternalService\x12I\n\rFilterOrphans\x12\x18.arcdock.v1.Repositories\x1a\x18.arcdock.v1.Repositories\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingest2\x8a\x01\n\x16ListingInternalService\x12\x63\n\x10ListRepositories\x12#.arcdock.v1.ListRepositoriesRequest\x1a$.arcdock.v1.ListRepositoriesResponse\"\x04\x88\xb5\x18\x05\x1a\x0b\x8a\xb5\x18\x07gitsync2\x84\x01\n\x19\x43omparisonInternalService\x12[\n\x13\x43ompareRepositories\x12&.arcdock.v1.CompareRepositoriesRequest\x1a\x16.arcdock.v1.Comparison\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingest2b\n\x15LedgerInternalService\x12<\n\x0c\x45xtendLedger\x12\x12.arcdock.v1.Ledger\x1a\x12.arcdock.v1.Ledger\"\x04\x88\xb5\x18\x05\x1a\x0b\x8a\xb5\x18\x07gitsyncb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,6 +50,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ORPHANSINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
   _globals['_ORPHANSINTERNALSERVICE'].methods_by_name['FilterOrphans']._loaded_options = None
   _globals['_ORPHANSINTERNALSERVICE'].methods_by_name['FilterOrphans']._serialized_options = b'\210\265\030\005'
+  _globals['_LISTINGINTERNALSERVICE']._loaded_options = None
+  _globals['_LISTINGINTERNALSERVICE']._serialized_options = b'\212\265\030\007gitsync'
+  _globals['_LISTINGINTERNALSERVICE'].methods_by_name['ListRepositories']._loaded_options = None
+  _globals['_LISTINGINTERNALSERVICE'].methods_by_name['ListRepositories']._serialized_options = b'\210\265\030\005'
+  _globals['_COMPARISONINTERNALSERVICE']._loaded_options = None
+  _globals['_COMPARISONINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
+  _globals['_COMPARISONINTERNALSERVICE'].methods_by_name['CompareRepositories']._loaded_options = None
+  _globals['_COMPARISONINTERNALSERVICE'].methods_by_name['CompareRepositories']._serialized_options = b'\210\265\030\005'
   _globals['_LEDGERINTERNALSERVICE']._loaded_options = None
   _globals['_LEDGERINTERNALSERVICE']._serialized_options = b'\212\265\030\007gitsync'
   _globals['_LEDGERINTERNALSERVICE'].methods_by_name['ExtendLedger']._loaded_options = None
@@ -76,20 +84,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTORPHANSREQUEST']._serialized_end=1117
   _globals['_LISTORPHANSRESPONSE']._serialized_start=1119
   _globals['_LISTORPHANSRESPONSE']._serialized_end=1223
-  _globals['_REPOSITORIES']._serialized_start=1225
-  _globals['_REPOSITORIES']._serialized_end=1285
-  _globals['_REPOSITORY']._serialized_start=1287
-  _globals['_REPOSITORY']._serialized_end=1346
-  _globals['_GETCONVERTERREQUEST']._serialized_start=1348
-  _globals['_GETCONVERTERREQUEST']._serialized_end=1369
-  _globals['_CONVERTER']._serialized_start=1371
-  _globals['_CONVERTER']._serialized_end=1399
-  _globals['_LEDGER']._serialized_start=1401
-  _globals['_LEDGER']._serialized_end=1424
-  _globals['_GITSYNCSERVICE']._serialized_start=1427
-  _globals['_GITSYNCSERVICE']._serialized_end=2016
-  _globals['_ORPHANSINTERNALSERVICE']._serialized_start=2018
-  _globals['_ORPHANSINTERNALSERVICE']._serialized_end=2129
-  _globals['_LEDGERINTERNALSERVICE']._serialized_start=2131
-  _globals['_LEDGERINTERNALSERVICE']._serialized_end=2229
+  _globals['_LISTREPOSITORIESREQUEST']._serialized_start=1225
+  _globals['_LISTREPOSITORIESREQUEST']._serialized_end=1270
+  _globals['_LISTREPOSITORIESRESPONSE']._serialized_start=1272
+  _globals['_LISTREPOSITORIESRESPONSE']._serialized_end=1369
+  _globals['_COMPAREREPOSITORIESREQUEST']._serialized_start=1371
+  _globals['_COMPAREREPOSITORIESREQUEST']._serialized_end=1399
+  _globals['_COMPARISON']._serialized_start=1401
+  _globals['_COMPARISON']._serialized_end=1461
+  _globals['_REPOSITORIES']._serialized_start=1463
+  _globals['_REPOSITORIES']._serialized_end=1523
+  _globals['_REPOSITORY']._serialized_start=1525
+  _globals['_REPOSITORY']._serialized_end=1604
+  _globals['_GETCONVERTERREQUEST']._serialized_start=1606
+  _globals['_GETCONVERTERREQUEST']._serialized_end=1627
+  _globals['_CONVERTER']._serialized_start=1629
+  _globals['_CONVERTER']._serialized_end=1657
+  _globals['_LEDGER']._serialized_start=1659
+  _globals['_LEDGER']._serialized_end=1682
+  _globals['_GITSYNCSERVICE']._serialized_start=1685
+  _globals['_GITSYNCSERVICE']._serialized_end=2274
+  _globals['_ORPHANSINTERNALSERVICE']._serialized_start=2276
+  _globals['_ORPHANSINTERNALSERVICE']._serialized_end=2387
+  _globals['_LISTINGINTERNALSERVICE']._serialized_start=2390
+  _globals['_LISTINGINTERNALSERVICE']._serialized_end=2528
+  _globals['_COMPARISONINTERNALSERVICE']._serialized_start=2531
+  _globals['_COMPARISONINTERNALSERVICE']._serialized_end=2663
+  _globals['_LEDGERINTERNALSERVICE']._serialized_start=2665
+  _globals['_LEDGERINTERNALSERVICE']._serialized_end=2763
 # @@protoc_insertion_point(module_scope)

@@ -353,6 +353,158 @@ class OrphansInternalService:
             _registered_method=True)
 
 
+class ListingInternalServiceStub:
+    """What ingest needs of gitsync for the daily comparison. Not for other callers.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.ListRepositories = channel.unary_unary(
+                '/arcdock.v1.ListingInternalService/ListRepositories',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.ListRepositoriesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.ListRepositoriesResponse.FromString,
+                _registered_method=True)
+
+
+class ListingInternalServiceServicer:
+    """What ingest needs of gitsync for the daily comparison. Not for other callers.
+    """
+
+    def ListRepositories(self, request, context):
+        """Gives one page of all the repositories, whoever made them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_ListingInternalServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'ListRepositories': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRepositories,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.ListRepositoriesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_gitsync__pb2.ListRepositoriesResponse.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcdock.v1.ListingInternalService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcdock.v1.ListingInternalService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class ListingInternalService:
+    """What ingest needs of gitsync for the daily comparison. Not for other callers.
+    """
+
+    @staticmethod
+    def ListRepositories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.ListingInternalService/ListRepositories',
+            arcdock_dot_v1_dot_gitsync__pb2.ListRepositoriesRequest.SerializeToString,
+            arcdock_dot_v1_dot_gitsync__pb2.ListRepositoriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
+class ComparisonInternalServiceStub:
+    """What the harvest service, which keeps the timetable, asks of ingest. Not for other callers.
+    """
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.CompareRepositories = channel.unary_unary(
+                '/arcdock.v1.ComparisonInternalService/CompareRepositories',
+                request_serializer=arcdock_dot_v1_dot_gitsync__pb2.CompareRepositoriesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_gitsync__pb2.Comparison.FromString,
+                _registered_method=True)
+
+
+class ComparisonInternalServiceServicer:
+    """What the harvest service, which keeps the timetable, asks of ingest. Not for other callers.
+    """
+
+    def CompareRepositories(self, request, context):
+        """Compares the whole store with the list of repositories, and has what differs synced again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_ComparisonInternalServiceServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'CompareRepositories': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompareRepositories,
+                    request_deserializer=arcdock_dot_v1_dot_gitsync__pb2.CompareRepositoriesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_gitsync__pb2.Comparison.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'arcdock.v1.ComparisonInternalService', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('arcdock.v1.ComparisonInternalService', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class ComparisonInternalService:
+    """What the harvest service, which keeps the timetable, asks of ingest. Not for other callers.
+    """
+
+    @staticmethod
+    def CompareRepositories(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.ComparisonInternalService/CompareRepositories',
+            arcdock_dot_v1_dot_gitsync__pb2.CompareRepositoriesRequest.SerializeToString,
+            arcdock_dot_v1_dot_gitsync__pb2.Comparison.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+
 class LedgerInternalServiceStub:
     """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers.
     """

@@ -136,6 +136,68 @@ class OrphansInternalServiceServicer(metaclass=_abc_1.ABCMeta):
 
 def add_OrphansInternalServiceServicer_to_server(servicer: OrphansInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
+class ListingInternalServiceStub:
+    """What ingest needs of gitsync for the daily comparison. Not for other callers."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> ListingInternalServiceAsyncStub: ...
+    ListRepositories: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.ListRepositoriesRequest, _gitsync_pb2.ListRepositoriesResponse]
+    """Gives one page of all the repositories, whoever made them."""
+
+@_typing.type_check_only
+class ListingInternalServiceAsyncStub(ListingInternalServiceStub):
+    """What ingest needs of gitsync for the daily comparison. Not for other callers."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    ListRepositories: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.ListRepositoriesRequest, _gitsync_pb2.ListRepositoriesResponse]  # type: ignore[assignment]
+    """Gives one page of all the repositories, whoever made them."""
+
+class ListingInternalServiceServicer(metaclass=_abc_1.ABCMeta):
+    """What ingest needs of gitsync for the daily comparison. Not for other callers."""
+
+    @_abc_1.abstractmethod
+    def ListRepositories(
+        self,
+        request: _gitsync_pb2.ListRepositoriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gitsync_pb2.ListRepositoriesResponse, _abc.Awaitable[_gitsync_pb2.ListRepositoriesResponse]]:
+        """Gives one page of all the repositories, whoever made them."""
+
+def add_ListingInternalServiceServicer_to_server(servicer: ListingInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
+class ComparisonInternalServiceStub:
+    """What the harvest service, which keeps the timetable, asks of ingest. Not for other callers."""
+
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> ComparisonInternalServiceAsyncStub: ...
+    CompareRepositories: _grpc.UnaryUnaryMultiCallable[_gitsync_pb2.CompareRepositoriesRequest, _gitsync_pb2.Comparison]
+    """Compares the whole store with the list of repositories, and has what differs synced again."""
+
+@_typing.type_check_only
+class ComparisonInternalServiceAsyncStub(ComparisonInternalServiceStub):
+    """What the harvest service, which keeps the timetable, asks of ingest. Not for other callers."""
+
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    CompareRepositories: _aio.UnaryUnaryMultiCallable[_gitsync_pb2.CompareRepositoriesRequest, _gitsync_pb2.Comparison]  # type: ignore[assignment]
+    """Compares the whole store with the list of repositories, and has what differs synced again."""
+
+class ComparisonInternalServiceServicer(metaclass=_abc_1.ABCMeta):
+    """What the harvest service, which keeps the timetable, asks of ingest. Not for other callers."""
+
+    @_abc_1.abstractmethod
+    def CompareRepositories(
+        self,
+        request: _gitsync_pb2.CompareRepositoriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gitsync_pb2.Comparison, _abc.Awaitable[_gitsync_pb2.Comparison]]:
+        """Compares the whole store with the list of repositories, and has what differs synced again."""
+
+def add_ComparisonInternalServiceServicer_to_server(servicer: ComparisonInternalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
+
 class LedgerInternalServiceStub:
     """What ingest needs of gitsync so that no restore undoes an erasure. Not for other callers."""
 

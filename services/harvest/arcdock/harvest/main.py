@@ -2,6 +2,7 @@
 
 from arcdock.harvest.attention.main import AttentionFeature
 from arcdock.harvest.catalog.main import CatalogFeature
+from arcdock.harvest.comparison.main import ComparisonFeature
 from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.health.main import HealthFeature
 from arcdock.harvest.history.main import HistoryFeature
@@ -25,6 +26,7 @@ async def _serve(settings: HarvestSettings) -> None:
         catalog = CatalogFeature(service, storage, ingest, jobs, harvests)
         HistoryFeature(service, storage, ingest, jobs, harvests, catalog)
         AttentionFeature(service, storage, ingest, jobs, harvests, pull, catalog)
+        ComparisonFeature(service, ingest, jobs)
         HealthFeature(service, ingest)
         await service.serve(GrpcAccess(ingest).revoked)
 

@@ -183,5 +183,7 @@ class HarvestSettings(
     """Marks ARCs that stay missing as DELETED, and archives their projects."""
     delete_missing_days: float = Field(14, gt=0)
     """How long an ARC must have been missing for that."""
+    comparison_hours: float = Field(24, gt=0)
+    """How often the store is compared with the list of repositories."""
     upkeep_seconds: float = Field(60, gt=0)
     """How often idle harvests, interrupted endings and missing ARCs are looked after."""

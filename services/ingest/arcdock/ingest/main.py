@@ -3,6 +3,7 @@
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.adapters.announcer import NatsAnnouncer
 from arcdock.ingest.arcs.main import ArcsFeature
+from arcdock.ingest.comparison.main import ComparisonFeature
 from arcdock.ingest.corrections.main import CorrectionsFeature
 from arcdock.ingest.history.main import HistoryFeature
 from arcdock.ingest.identity.main import IdentityFeature
@@ -30,6 +31,7 @@ async def _serve(settings: IngestSettings) -> None:
         restores = RestoresFeature(service, guard, arcs)
         access = AccessFeature(service, storage, restores.revoked, restores.record)
         syncs = SyncsFeature(service, arcs, restores)
+        ComparisonFeature(service, arcs)
         search = SearchFeature(service, arcs, syncs)
         identity = IdentityFeature(service, arcs, search)
         CorrectionsFeature(service, arcs, search)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import grpc
 
+from arcdock.contracts.syncs import ListedRepository
 from arcdock.gitsync.sync.adapters.ingest import Ingest, stored_arc
-from arcdock.gitsync.sync.model import ListedRepository, StoredArc
+from arcdock.gitsync.sync.model import StoredArc
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling

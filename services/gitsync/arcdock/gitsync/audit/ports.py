@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from arcdock.contracts.syncs import ListedRepository
 from arcdock.gitsync.sync.model import (
-    ListedRepository,
     StoredArc,
 )
 from arcdock.gitsync.sync.ports import Store

@@ -23,3 +23,10 @@ class AuditRpc:
     ) -> pb.ListOrphansResponse:
         page = await self._orphans.page(call.caller, request.page_token)
         return to_message(pb.ListOrphansResponse, page)
+
+    async def ListRepositories(
+        self, call: Call, request: pb.ListRepositoriesRequest
+    ) -> pb.ListRepositoriesResponse:
+        listed, token = await self._orphans.listed(call.caller, request.page_token)
+        fields = {"repositories": listed, "next_page_token": token}
+        return to_message(pb.ListRepositoriesResponse, fields)

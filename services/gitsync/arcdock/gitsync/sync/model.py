@@ -72,14 +72,6 @@ class Project(Struct, frozen=True):
     is_new: bool = False
 
 
-class ListedRepository(Struct, frozen=True):
-    # The last step of its path.
-    name: str
-    url: str
-    project_id: str = ""
-    visibility: str = ""
-
-
 class Trailers(Struct, frozen=True):
     """What each of arcdock's commits records about itself."""
 

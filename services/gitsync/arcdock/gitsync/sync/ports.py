@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from arcdock.contracts.syncs import SyncReport, SyncRetry
+from arcdock.contracts.syncs import ListedRepository, SyncReport, SyncRetry
 from arcdock.gitsync.sync.model import (
     Commit,
     Head,
     Labels,
-    ListedRepository,
     Project,
     StoredArc,
     SyncJob,

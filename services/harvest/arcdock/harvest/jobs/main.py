@@ -1,8 +1,9 @@
 """Wires the jobs that run on one replica at a time."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
-from functools import partial
+from typing import NoReturn
 
 from arcdock.harvest.jobs.model import Turn
 from arcdock.harvest.jobs.use_cases import Job, Scheduler
@@ -20,6 +21,14 @@ class JobsFeature:
         self.scheduler = Scheduler(self.turns, service.clock)
         self._service = service
 
-    def every(self, seconds: float, name: str, run: Callable[[], Awaitable[object]]) -> None:
+    def every(
+        self, seconds: float, name: str, run: Callable[[], Awaitable[object]], *, after: float = 0
+    ) -> None:
+        """This replica takes no turn in its first `after` seconds."""
         job = Job(name, lambda last: last + timedelta(seconds=seconds), run)
-        self._service.background.append(partial(self.scheduler.keep_running, job))
+
+        async def keep_running() -> NoReturn:
+            await asyncio.sleep(after)
+            await self.scheduler.keep_running(job)
+
+        self._service.background.append(keep_running)

@@ -1,17 +1,18 @@
-"""Finds the repositories that belong to no ARC, a page at a time. It changes none."""
+"""Lists the repositories, or those that belong to no ARC, a page at a time. It changes none."""
 
 from dataclasses import dataclass
 from functools import partial
 
 from msgspec import Struct
 
+from arcdock.contracts.syncs import ListedRepository
 from arcdock.gitsync.audit.ports import AuditedStore
-from arcdock.gitsync.sync.model import LEDGER, ListedRepository
+from arcdock.gitsync.sync.model import LEDGER
 from arcdock.gitsync.sync.ports import Projects
 from arcdock.gitsync.sync.use_cases.backend import Backend
 from arcdock.kernel.caller import Caller
 
-_TURN = "a search for orphans"
+_TURN = "a listing"
 
 
 class OrphanPage(Struct, frozen=True):
@@ -27,10 +28,14 @@ class Orphans:
     _backend: Backend
 
     async def page(self, caller: Caller, token: str) -> OrphanPage:
-        caller.require_operator()  # An orphan has no RDI.
-        read = partial(self._projects.page, token)
         # Repositories are listed first. An ARC is stored before its repository is made, so a
         # new one never passes for an orphan.
-        listed, token = await self._backend.run(_TURN, read, proves=False, counts=False)
-        listed = [one for one in listed if one.name != LEDGER]
+        listed, token = await self.listed(caller, token)
         return OrphanPage(len(listed), await self._store.orphans_among(listed), token)
+
+    async def listed(self, caller: Caller, token: str) -> tuple[list[ListedRepository], str]:
+        """Orphans or not."""
+        caller.require_operator()  # The list has every RDI's repositories.
+        read = partial(self._projects.page, token)
+        listed, token = await self._backend.run(_TURN, read, proves=False, counts=False)
+        return [one for one in listed if one.name != LEDGER], token

@@ -1,9 +1,10 @@
-"""Tells which repositories no stored ARC has."""
+"""Tells which stored ARCs have some repositories, and which repositories no ARC has."""
 
 from collections.abc import Sequence
 
 import msgspec
 
+from arcdock.contracts.syncs import ListedRepository
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.store.documents import Documents
 
@@ -11,13 +12,27 @@ _IDS = "SELECT id FROM documents WHERE id IN (SELECT value FROM json_each(?))"
 _PROJECT_IDS = (
     "SELECT project_id FROM projects WHERE project_id IN (SELECT value FROM json_each(?))"
 )
+_OWNERS = (
+    "SELECT id FROM documents WHERE id IN (SELECT value FROM json_each(?)) UNION "
+    "SELECT arc_id FROM projects WHERE project_id IN (SELECT value FROM json_each(?))"
+)
+
+
+def _listed(texts: Sequence[str]) -> str:
+    return msgspec.json.encode(texts).decode()
+
+
+async def owners_of(arcs: Documents[Arc], repositories: Sequence[ListedRepository]) -> list[Arc]:
+    """The ARCs that have one's name as their id, or were last synced to its project."""
+    names, ids = [one.name for one in repositories], [one.project_id for one in repositories]
+    return await arcs.find(_OWNERS, [_listed(names), _listed(ids)])
 
 
 async def orphans_among(arcs: Documents[Arc], repositories: Sequence[tuple[str, str]]) -> list[int]:
     """Takes names with project ids, and gives the places of those that are no ARC's."""
 
     async def known(sql: str, wanted: list[str]) -> set[str]:
-        rows = await arcs.query(sql, [msgspec.json.encode(wanted).decode()]) if wanted else []
+        rows = await arcs.query(sql, [_listed(wanted)]) if wanted else []
         return {id for (id,) in rows}
 
     named = await known(_IDS, [name for name, _ in repositories])

@@ -12,8 +12,9 @@ from contextlib import (
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
+from arcdock.contracts.syncs import ListedRepository
 from arcdock.git.local import INCOMING, age, flush_folders, on_disk
-from arcdock.gitsync.sync.model import Labels, ListedRepository, Project
+from arcdock.gitsync.sync.model import Labels, Project
 from arcdock.kernel import parameters
 
 _ABANDONED_SECONDS = 3600

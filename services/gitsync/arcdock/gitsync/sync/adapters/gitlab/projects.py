@@ -11,11 +11,12 @@ import gitlab
 from gitlab.exceptions import GitlabError, GitlabHttpError
 from msgspec.structs import replace
 
+from arcdock.contracts.syncs import ListedRepository
 from arcdock.git.errors import OutageError, RefusedError, TransientError, UnclearError
 from arcdock.gitsync.sync.adapters.gitlab.api import RateLimitError, asking
 from arcdock.gitsync.sync.adapters.gitlab.lookup import QUERY, Json, Lookahead, projects_in
 from arcdock.gitsync.sync.adapters.gitlab.naming import description_for, names_for, topics_for
-from arcdock.gitsync.sync.model import Labels, ListedRepository, Project
+from arcdock.gitsync.sync.model import Labels, Project
 from arcdock.kernel import parameters
 from arcdock.kernel.rdis import KnownRdis
 
