@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint format protos manifests lock bench faults restores upgrade k8s sign-in page ro-crate pinned gitea image packages
+.PHONY: install run test lint format protos manifests lock bench faults restores switch upgrade k8s sign-in page ro-crate pinned gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -57,6 +57,9 @@ faults: install
 
 restores: install
 	$(BIN)/pytest -rs tests/restores/check_restores.py $(TEST_ARGS)
+
+switch: install
+	$(BIN)/pytest -rs tests/e2e/check_switch.py $(TEST_ARGS)
 
 upgrade: install
 	$(BIN)/pytest -rs tests/formats/check_upgrade.py $(TEST_ARGS)

@@ -101,13 +101,13 @@ def test_a_harvests_errors_are_kept_until_their_arc_is_erased(cli, peer, stack, 
     def erase(name):
         cli("arcs", "erase", name, "--rdi", rdi, "--reason", "Withdrawn", "--yes")
 
-    errors = [error("later", "duplicate"), error("earlier"), *map(error, [None] * 120)]
+    errors = [error("sorghum", "duplicate"), error("millet"), *map(error, [None] * 120)]
     pushed = {"timestamp": LATE, "type": "CATALOG_PUSH_SUCCESS", "message": "Pushed"}
     harvest = harvest_document(rdi, "COMPLETED", errors=errors, catalog_events=[pushed])
     key = {"_id": "harvest-key-1", "type": "harvest_idempotency", "status": "committed"}
-    cli("push", "-", "--rdi", rdi, stdin=crate("earlier"))
-    erase("earlier")
-    report = cli.json("import-peer", peer(arc_document(rdi, "later"), harvest, key))
+    cli("push", "-", "--rdi", rdi, stdin=crate("millet"))
+    erase("millet")
+    report = cli.json("import-peer", peer(arc_document(rdi, "sorghum"), harvest, key))
     assert (report["other_documents"], report["dropped_events"]) == (1, {"CATALOG_PUSH_SUCCESS": 1})
 
     with stack.client() as client:
@@ -117,9 +117,9 @@ def test_a_harvests_errors_are_kept_until_their_arc_is_erased(cli, peer, stack, 
         assert shown["errors"][0].items() >= errors[0].items()
         rows = client.get(f"{path}/arcs?outcome=rejected&page_size=1000")
         assert len(rows.json()["arcs"]) == 122
-        assert "earlier" not in rows.text + str(shown)
-        erase("later")
-        wait_until(lambda: "later" not in client.get(path).text)
+        assert "millet" not in rows.text + str(shown)
+        erase("sorghum")
+        wait_until(lambda: "sorghum" not in client.get(path).text)
 
 
 def test_it_resumes_overwrites_nothing_and_names_what_it_cannot_take(cli, peer, rdi, monkeypatch):
