@@ -115,7 +115,7 @@ class Arcs(Protocol):
     async def active_at(self, rdi: str, time: datetime) -> int: ...
 
     async def identifier(self, rdi: str, arc_id: str) -> str | None:
-        """None unless the RDI has that ARC."""
+        """None unless the RDI has that ARC, and empty if it was erased."""
 
     async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> int:
         """Leaves alone any that has been seen since the harvest began. Tells how many of them it

@@ -19,7 +19,7 @@ from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import unless_stored
 from arcdock.kernel.errors import ConflictError, InvalidError
-from arcdock.kernel.ids import arc_id_of, is_erased
+from arcdock.kernel.ids import arc_id_of
 from arcdock.kernel.parameters import not_negative
 from arcdock.kernel.rdis import KnownRdis
 
@@ -75,8 +75,8 @@ class Opening:
     async def _unless_erased(self, rdi: str, error: Rejection) -> Rejection:
         """An import must not bring back the name of an ARC that was erased before it."""
         name = error.identifier
-        stored = name and await self._arcs.identifier(rdi, arc_id_of(name, rdi))
-        return without_text(error, rdi, ERASED_MESSAGE) if stored and is_erased(stored) else error
+        is_erased = name and await self._arcs.identifier(rdi, arc_id_of(name, rdi)) == ""
+        return without_text(error, rdi, ERASED_MESSAGE) if is_erased else error
 
 
 def _request_of(harvest: Harvest) -> tuple[object, ...]:
