@@ -56,6 +56,14 @@ FULL = {
 }
 
 
+def with_every_text(value, change):
+    if isinstance(value, list):
+        return [with_every_text(one, change) for one in value]
+    if isinstance(value, dict):
+        return {k: v if k == "@type" else with_every_text(v, change) for k, v in value.items()}
+    return change(value)
+
+
 def pushed(**fields):
     """A crate whose root has these fields. Unlike a page's, its relative links stay relative."""
     root = {"@id": "./", "@type": "Dataset", **fields, "identifier": "rec-1"}

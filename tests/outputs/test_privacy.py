@@ -7,7 +7,7 @@ import pytest
 from arcdock.dataset.from_crate import described
 from arcdock.dataset.model import Dataset
 from arcdock.outputs.privacy import for_the_public
-from tests.outputs.records import FULL, OUTPUTS, pushed
+from tests.outputs.records import FULL, OUTPUTS, pushed, with_every_text
 
 ARC_ID = "ab12" * 16
 # Each with the part of it that must not show.
@@ -22,6 +22,7 @@ PRIVATE = [
     ("Tel.: 0331 7654321", "7654321"),
     ("phone 7654321", "7654321"),
     ("+49 (0)331 7654321", "7654321"),
+    ("0049 331 7654321", "7654321"),
     ("+1.555.7654321", "7654321"),
     ("(0331) 7654321", "7654321"),
     ("0331/7654321", "7654321"),
@@ -33,14 +34,6 @@ PRIVATE = [
     ("git@git.example:secret/cores.git", "secret"),
     (f"https://git.example/secret/{ARC_ID}.git", "secret"),
 ]
-
-
-def with_every_text(value, change):
-    if isinstance(value, list):
-        return [with_every_text(one, change) for one in value]
-    if isinstance(value, dict):
-        return {k: v if k == "@type" else with_every_text(v, change) for k, v in value.items()}
-    return change(value)
 
 
 @pytest.mark.parametrize(("private", "marker"), PRIVATE)
@@ -78,6 +71,7 @@ def test_a_contacts_ways_to_be_reached_are_in_no_output():
     "text",
     [
         "At +52.5123456 +13.4123456, from 2020-01-01T10:00:00+01:00",
+        "From -0.0026 -83.0149 68.6387 to 46.008 8.781 46.017 8.781",
         "Yield in t /ha/yr, with N/P/K and 10/2020 - 03/2021 or 001/2019",
         "https://rdi.example/home/data/@@download/a@2x.png, https://rdi.example/data/0331/1234567",
         "doi:10.1594/0331/123456, ORCID 0000-0002-1825-0097, ISBN 978-3-16-148410-0",

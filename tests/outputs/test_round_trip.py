@@ -2,22 +2,36 @@
 
 import json
 import pickle
+import random
 
+import pyoxigraph
 import pytest
 from lxml import etree
 from msgspec.structs import replace
 
+from arcdock.dataset.from_crate import described
 from arcdock.dataset.model import CreativeWork, Part, Person
 from arcdock.dataset.places import box_of
 from arcdock.kernel.rdis import Defaults, Subject
 from arcdock.outputs import datacite, dcat_ap, fairagro
-from arcdock.outputs.kept import kept_of
+from arcdock.outputs.kept import dataset_in, kept_of
+from arcdock.outputs.privacy import for_the_public
 from arcdock.outputs.values import licence_url
 from arcdock.sources.formats import page
 from arcdock.sources.protocols.saved import records_in
 from arcdock.sources.pull import reading
 from arcdock.sources.records import Document
-from tests.outputs.records import FULL, LICENCE, ORCID, OUTPUTS, RDI, public, turtle
+from tests.outputs.records import (
+    FULL,
+    LICENCE,
+    ORCID,
+    OUTPUTS,
+    RDI,
+    public,
+    pushed,
+    turtle,
+    with_every_text,
+)
 
 READABLE = [name for name in OUTPUTS if name != "catalog"]
 
@@ -129,3 +143,30 @@ def test_characters_that_xml_cannot_hold_cost_no_record():
 )
 def test_a_licence_gets_an_address_only_if_its_name_leaves_no_doubt(name, path):
     assert licence_url(CreativeWork(name)) == (path and f"https://creativecommons.org/{path}")
+
+
+PIECES = [
+    *"<>&\"'\\%#[]{}@:/ \n\x0b\x85ä𝔘",
+    "https://",
+    "x.example",
+    "10.5555/",
+    "2020",
+    "-",
+    "1e999",
+]
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_any_text_in_any_field_gives_outputs_that_parse(seed):
+    draw = random.Random(seed)
+
+    def spoiled(text):
+        return draw.choice([text, text, ""]) + "".join(draw.choices(PIECES, k=draw.randrange(4)))
+
+    crate = pushed(**with_every_text(FULL, spoiled) | {"datePublished": "2020"})
+    dataset = dataset_in(kept_of(for_the_public(described(crate))).dataset)
+    for name in ("catalog", "fairagro"):
+        assert json.loads(OUTPUTS[name](dataset))["@type"] == "Dataset"
+    assert len(etree.fromstring(OUTPUTS["oai_dc"](dataset)))
+    assert len(etree.fromstring(OUTPUTS["datacite"](dataset)))
+    assert list(pyoxigraph.parse(turtle(dataset), pyoxigraph.RdfFormat.TURTLE))

@@ -33,7 +33,8 @@ _TELEPHONE = (
     r"\b(?:tel|tele(?:phone|fon|fax)|téléphone|tél|phone|fon|fax|mobile?|handy|call|durchwahl)"
     rf"(?:[ .-]{{0,2}}(?:number|nummer|no|nr|us))?(?: (?:at|on))?[ .:]{{1,4}}\(?\+?{_DIGITS}{{5,}}"
     # With a country code. A signed decimal number, such as a coordinate, is no telephone number.
-    rf"|(?<![\w+=/-])(?:\+ ?(?!\d++\.\d++(?!\.\d))|00(?=[1-9]\d?\d? )){_DIGITS}{{8,}}"
+    r"|(?<![\w+=/-])(?:\+ ?(?!\d++\.\d++(?!\.\d))|(?<![.,])00(?=[1-9]\d\d? ))"
+    rf"{_DIGITS}{{8,}}"
     # With an area code in brackets, or before a slash.
     r"|(?<![\w./-])(?:\(0\d{2,5}\) ?|0[1-9]\d{1,4} ?/ ?(?!(?:19|20)\d\d\b)|\(\d{3}\) (?=\d{3}-))"
     r"\d(?:[ -]?\d){4,}"
