@@ -49,6 +49,7 @@ def show(stack: Stack) -> None:
         f"  curl {stack.url}/v3/arcs/{arc['arc_id']}\n"
         f"  git clone {shlex.quote(str(repository))} {path.stem}\n\n"
         f"The web page is at {stack.url}/ui/\n"
+        f"What anyone may read is at {stack.url}/public/rdis/{RDI}\n"
         "Serving until Ctrl-C."
     )
 
@@ -79,8 +80,9 @@ def git(repository: Path, *arguments: str) -> str:
 
 def main(data: Path = Path(".arcdock/demo"), port: int = 8080) -> None:
     typer.echo("Starting CouchDB, NATS, the services and Envoy.")
+    settings = {"ARCDOCK_RDIS_FILE": str(EXAMPLES.parent / "demo-rdis.yaml")}
     try:
-        run_until_signal(data, StackOptions(port=port), show)
+        run_until_signal(data, StackOptions(port=port, settings=settings), show)
     except LocalError as error:
         sys.exit(f"Error: {error}\nOptions go like this: make run RUN_ARGS='--port 8081'")
 

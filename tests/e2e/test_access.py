@@ -28,6 +28,8 @@ OWNER_ONLY = (200, 403, 403, 401)
 OPERATOR_ONLY = (403, 403, 403, 401)
 # The RDI's writers are let in, and learn that this stack has no source.
 NO_SOURCE = (404, 404, 403, 401)
+# This stack has no public RDI, and no certificate changes that.
+NOT_PUBLIC = (404, 404, 404, 404)
 
 ROUTES = {
     "POST /v3/arcs": RDI_ONLY,
@@ -81,12 +83,22 @@ ROUTES = {
     "GET /ui": CERTIFIED,
     "GET /ui/{name}": (404, 404, 404, 401),
     "GET /ui/{folder}/{name}": (404, 404, 404, 401),
+    "GET /public/arcs/{arc_id}": NOT_PUBLIC,
+    "GET /public/rdis/{rdi}": NOT_PUBLIC,
+    "GET /public/oai": ANYONE,
+    "POST /public/oai": ANYONE,
+    "GET /sitemap.xml": ANYONE,
+    "GET /robots.txt": ANYONE,
     "GET /v3/liveness": ANYONE,
     "GET /v3/readiness": ANYONE,
     "GET /v3/health": ANYONE,
     "GET /v3/version": ANYONE,
 }
 PROBES = ("GetLiveness", "GetReadiness", "GetHealth", "GetVersion")
+PUBLIC = {
+    **dict.fromkeys(["AnswerOaiPmh", "GetSitemap", "GetRobots"], CERTIFIED),
+    **dict.fromkeys(["GetPublicArc", "GetPublicRdi"], (404, 404, 404, 401)),
+}
 METHODS = {
     **dict.fromkeys(["GetStatus", "GetConverter"], CERTIFIED),
     **dict.fromkeys(["UploadArc", "ListArcs", "CountArcs", "ResyncArcs"], RDI_ONLY),
@@ -111,6 +123,7 @@ METHODS = {
     **dict.fromkeys(["GetRights", "ListCauses", "GetOpenApi", "GetPage"], CERTIFIED),
     "GetAsset": (404, 404, 404, 401),
     **dict.fromkeys(PROBES, CERTIFIED),
+    **PUBLIC,
 }
 # A read-only certificate gets what a colleague gets from these, and 403 from every other.
 READING_METHODS = {
@@ -126,7 +139,7 @@ READING_METHODS = {
         "ListRejections",
         "ListCorrections",
     ),
-    *("GetOpenApi", "GetPage", "GetAsset", *PROBES),
+    *("GetOpenApi", "GetPage", "GetAsset", *PROBES, *PUBLIC),
 }
 READERS = ("reader", "reader of all")
 # Without a certificate, TLS itself turns a gRPC caller away.
@@ -179,11 +192,13 @@ def test_route(cast, route):
         sent = {"params": {"rdi": cast.rdi}}
     elif verb == "PUT":
         sent = {"json": {"values": {}, "reason": "None is needed"}}
+    elif path == "/public/oai":
+        sent = {"data": {"verb": "Identify"}}
     elif path.endswith("batch"):
         sent = {"content": crate_bytes(), "headers": NDJSON}
     elif path.startswith("/v3/checks/"):
         sent = {"content": crate_bytes(), "headers": {"content-type": "application/octet-stream"}}
-    reads = verb == "GET" or path.startswith(("/v3/checks", "/v3/matches"))
+    reads = verb == "GET" or path.startswith(("/v3/checks", "/v3/matches", "/public"))
     for role in READERS:
         status = cast.clients[role].request(verb, path, **sent).status_code
         assert status == (ROUTES[route][1] if reads else 403), role
@@ -221,7 +236,9 @@ def test_method(tls_stack, cast, method):
     expected = OPERATOR_ONLY if "Internal" in service.name else METHODS[method.name]
     for role in READERS:
         assert status_for(role) == (expected[1] if method.name in READING_METHODS else 403), role
-    assert status_for("revoked") == (200 if method.name in PROBES else "revoked")
+    assert status_for("revoked") == (
+        expected[0] if method.name in (*PROBES, *PUBLIC) else "revoked"
+    )
     assert tuple([status_for(role) for role in ROLES[::-1]][::-1]) == expected
 
 

@@ -4,7 +4,7 @@ import base64
 import json
 from pathlib import Path
 
-from arcdock.gateway import notices, telemetry
+from arcdock.gateway import notices, rate_limit, telemetry
 from arcdock.gateway.fragments import (
     HTTP2,
     WINDOW,
@@ -113,24 +113,26 @@ def _api(settings: GatewaySettings, signing_in: SignIn, proxy_header: str | None
     )
     return http_manager(
         "api",
-        [lua, *signing_in.filters, transcoder],
+        [rate_limit.FILTER, lua, *signing_in.filters, transcoder],
         server_name="arcdock",
         **telemetry.of_requests(settings),
         common_http_protocol_options={"max_connection_duration": lifetime and f"{lifetime:.3f}s"},
         # An old HTTP/1 connection ends with a `Connection: close` reply, so no request is cut off.
         http1_safe_max_connection_duration=True,
         use_remote_address=True,
+        # The proxy appends its client's address, by which public requests are limited.
+        xff_num_trusted_hops=1 if proxy_header else 0,
         forward_client_cert_details="ALWAYS_FORWARD_ONLY" if proxy_header else "SANITIZE",
         always_set_request_id_in_response=True,
         request_timeout="600s",
         stream_idle_timeout="60s",
         http2_protocol_options={**HTTP2, "max_concurrent_streams": 100},
-        route_config=_routes(),
+        route_config=_routes(settings),
         local_reply_config=_local_replies(),
     )
 
 
-def _routes() -> Config:
+def _routes(settings: GatewaySettings) -> Config:
     retry = {
         "retry_on": "connect-failure,refused-stream,reset-before-request",
         "num_retries": 3,
@@ -156,6 +158,7 @@ def _routes() -> Config:
         }
         for service, cluster in twin_services().items()
     ]
+    routes.append(rate_limit.route(settings.public_rate))
     nosniff = {"header": {"key": "x-content-type-options", "value": "nosniff"}}
     return {
         "virtual_hosts": [{"name": "api", "domains": ["*"], "routes": routes}],
@@ -173,6 +176,10 @@ def _local_replies() -> Config:
     problem = {"type": "parameter_invalid", "loc": ["query"], "msg": "%LOCAL_REPLY_BODY%"}
     return {
         "mappers": [
+            {
+                "filter": when("response.code_details == 'local_rate_limited'"),
+                "body_format_override": {"json_format": {"detail": rate_limit.REFUSAL}},
+            },
             {
                 "filter": when("response.code_details.contains('transcode')"),
                 "status_code": 422,

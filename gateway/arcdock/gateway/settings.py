@@ -49,6 +49,8 @@ class GatewaySettings(Settings, ProcessOptions):
     """After this long a client is asked to connect anew, so it leaves a gateway that will stop."""
     trace_ratio: float = Field(0.01, ge=0, le=1)
     """The share of requests that are traced, if there is a collector. Clients have no say."""
+    public_rate: int = Field(30, ge=1, le=100_000)
+    """The requests a second that one address may make of [the public side](public.md#limits)."""
     proxy_port: Port | None = None
     """A second port, in plain HTTP, for a proxy that ends TLS and passes the certificate on."""
     trusted_proxies: CommaSeparated[IPvAnyNetwork] = Field([])

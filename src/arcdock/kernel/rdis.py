@@ -52,6 +52,9 @@ class KnownRdis:
     def get(self, name: str) -> Rdi:
         return self.described().get(name) or Rdi(name)
 
+    def published(self) -> dict[str, Rdi]:
+        return {name: rdi for name, rdi in self.described().items() if rdi.is_published}
+
     def admit(self, caller: Caller, rdi: str) -> str:
         """Gives the RDI's trimmed name, if it exists and is the caller's."""
         name, described = rdi_name(rdi), self.described()

@@ -196,6 +196,7 @@ class Stack:
             for name in [kind, *(f"{kind}-{number}" for number in range(2, count + 1))]:
                 self._add(name, reserve(), f"arcdock.{kind}.main")
         for number, part in enumerate(self.replicas(*SERVICES, "gateway")):
+            part.environment["ARCDOCK_PUBLIC_URL"] = self.url  # A setting may name another.
             part.environment |= {**options.settings, **self._wiring(part)}
             for name in _NUMBERED_PORTS:
                 if (first := part.environment.get(name, "")).isdecimal():

@@ -17,11 +17,15 @@ def root(namespace: str, name: str, schema: str, prefixes: dict[str | None, str]
     return etree.Element(f"{{{namespace}}}{name}", location, nsmap={**prefixes, "xsi": XSI})
 
 
+def writable(text: str) -> str:
+    return _FORBIDDEN.sub(" ", text)
+
+
 def add(parent: Element, tag: str, text: str | None = None, **attributes: str | None) -> Element:
     """An attribute that has no value is left out."""
-    stated = {key: _FORBIDDEN.sub(" ", value) for key, value in attributes.items() if value}
+    stated = {key: writable(value) for key, value in attributes.items() if value}
     element = etree.SubElement(parent, tag, stated)
-    element.text = text and _FORBIDDEN.sub(" ", text)
+    element.text = text and writable(text)
     return element
 
 

@@ -7,6 +7,7 @@ from arcdock.ingest.comparison.main import ComparisonFeature
 from arcdock.ingest.corrections.main import CorrectionsFeature
 from arcdock.ingest.history.main import HistoryFeature
 from arcdock.ingest.identity.main import IdentityFeature
+from arcdock.ingest.public.main import PublicFeature
 from arcdock.ingest.restores.main import GuardFeature, RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
@@ -23,6 +24,7 @@ async def _serve(settings: IngestSettings) -> None:
     async with service.resources:
         storage = Storage(service, settings)
         tables = [*SearchFeature.TABLES, *HistoryFeature.TABLES, *SyncsFeature.TABLES]
+        tables += PublicFeature.TABLES
         tables += IdentityFeature.TABLES
         tables += CorrectionsFeature.TABLES
         announcer = NatsAnnouncer(service.broker)
@@ -33,6 +35,7 @@ async def _serve(settings: IngestSettings) -> None:
         syncs = SyncsFeature(service, arcs, restores)
         ComparisonFeature(service, arcs)
         search = SearchFeature(service, arcs, syncs)
+        PublicFeature(service, storage, arcs, restores, search)
         identity = IdentityFeature(service, arcs, search)
         CorrectionsFeature(service, arcs, search)
         HistoryFeature(service, storage, arcs, access, restores, search, identity)

@@ -66,6 +66,8 @@ class Check(Struct, frozen=True):
     audit: Audit | None = None
     # The ids of ARCs that the last audit found in git alone.
     lost: tuple[str, ...] = ()
+    # When a restore was last noticed, or could not be ruled out.
+    restored_at: datetime | None = None
 
     def still_holds(self, server: Server, now: datetime) -> bool:
         return server.has_run_on(self.databases, (now - self.at).total_seconds())

@@ -35,6 +35,7 @@ class SearchFeature:
         self.purge, self.reader = search.indexing.purge, search.reader
         self.evidence, self.require_current = search.evidence, search.searching.require_current
         lines = CatalogReading(MirroredCatalogIndex(arcs.store), search.indexing, search.index)
+        self.file, self.indexing, self.lines = search.file, search.indexing, lines
         service.servicers += [
             SearchRpc(arcs.reading, search.searching, syncs.syncs),
             CatalogLinesRpc(lines),
@@ -47,13 +48,13 @@ class Search:
         self, store: Documents[Arc], reading: ArcReading, rdis: KnownRdis, work_dir: Path
     ) -> None:
         backlog = MirroredBacklog(store)
-        self._file = IndexFile(work_dir / "search.sqlite")
+        self.file = IndexFile(work_dir / "search.sqlite")
         self.reader = SandboxedReader()
-        self.index = SqliteSearchIndex(self._file)
-        self.evidence = SqliteEvidenceIndex(self._file)
-        self.indexing = Indexing(store, backlog, self.reader, SqliteIndexWriter(self._file))
+        self.index = SqliteSearchIndex(self.file)
+        self.evidence = SqliteEvidenceIndex(self.file)
+        self.indexing = Indexing(store, backlog, self.reader, SqliteIndexWriter(self.file))
         self.searching = Searching(reading, self.indexing, backlog, self.index, rdis)
 
     def close(self) -> None:
         self.reader.close()
-        self._file.close()
+        self.file.close()

@@ -9,6 +9,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from datetime import datetime
 from time import monotonic
 
 from msgspec.structs import replace
@@ -74,6 +75,11 @@ class Guarding:
         """
         self._is_restored, self._must_look = True, True
         await self._looks.submit(None)
+
+    async def restored_at(self) -> datetime | None:
+        """When any replica last noticed a restore, or could not rule one out."""
+        check = await self._checks.get(CHECK)
+        return check.restored_at if check else None
 
     async def tend(self) -> None:
         """To be called at each tick. It catches up on a ledger that could not be read before."""
@@ -146,7 +152,8 @@ class Guarding:
         def owing(was: Check | None) -> Edit[Check, None]:
             was = was or Check(now, self._trusted or "")
             audit = Audit(now, is_sure or bool(was.audit and was.audit.is_sure))
-            return Edit(None, replace(was, audit=audit, lost=() if audit.is_sure else was.lost))
+            lost = () if audit.is_sure else was.lost
+            return Edit(None, replace(was, audit=audit, lost=lost, restored_at=now))
 
         await self._checks.change(CHECK, owing)
         self.owes_audit = True

@@ -70,7 +70,10 @@ class Indexing:
 
     async def describe(self, arc: Arc) -> None:
         """Ahead of all others."""
-        await self._in_turn(self._describe(arc.arc_id))
+        await self.describe_each([arc.arc_id])
+
+    async def describe_each(self, arc_ids: Sequence[str]) -> None:
+        await self._in_turn(self._describe(arc_ids))
 
     async def purge(self) -> None:
         """Returns once the index's file has no text of any ARC that was erased before the call."""
@@ -147,11 +150,11 @@ class Indexing:
         self._stepped_at = time.monotonic()
         return arcs[-1].identifier if len(arcs) < len(owed) or len(owed) == _STEP_ARCS else None
 
-    async def _describe(self, arc_id: str) -> None:
+    async def _describe(self, arc_ids: Sequence[str]) -> None:
         await self._prepare()
-        await self._put(
-            [arc for arc in self._backlog.arcs([arc_id]) if arc.status is not ArcStatus.ERASED]
-        )
+        arcs = [arc for arc in self._backlog.arcs(arc_ids) if arc.status is not ArcStatus.ERASED]
+        for part in chunks(arcs, lambda arc: arc.size, max_items=_STEP_ARCS, max_bytes=_STEP_BYTES):
+            await self._put(part)
 
     async def _put(self, arcs: Sequence[Arc]) -> None:
         undescribed = await self._index.undescribed(arcs)

@@ -1,0 +1,54 @@
+"""What the public side needs from the world. Each call may raise UnavailableError."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, Protocol
+
+from arcdock.ingest.public.model.oai import Selection, Stamp
+from arcdock.ingest.public.model.site import ArcState, LeftOutCounts
+
+# A field of `outputs.kept.Kept`.
+type Output = Literal["dataset", "oai_dc", "datacite"]
+
+
+class ArcStates(Protocol):
+    """Its answers show each change that was acknowledged before the last `refresh`."""
+
+    async def refresh(self) -> None: ...
+
+    def of(self, arc_ids: Sequence[str]) -> dict[str, ArcState]:
+        """Those that exist."""
+
+    def newest(self, rdi: str, before: tuple[int, str] | None, limit: int) -> list[ArcState]:
+        """The active ones, by `first_seen` and id, descending."""
+
+    def count(self, rdis: Collection[str]) -> int:
+        """Of the active ones."""
+
+    def days(self, rdis: Collection[str], skip: int, limit: int) -> list[tuple[str, str]]:
+        """The id of each active one, with the day of its last change. The order is fixed."""
+
+
+class KeptOutputs(Protocol):
+    async def of(self, arcs: Sequence[ArcState], output: Output) -> dict[str, bytes | None]:
+        """By id, still packed, and no older than the given content.
+
+        None where the format leaves the dataset out. An ARC that was erased meanwhile is absent.
+        """
+
+    async def left_out(self, rdi: str) -> LeftOutCounts | None:
+        """None while too many of its crates are still to be read."""
+
+
+class Datestamps(Protocol):
+    async def publish(self, rdis: frozenset[str]) -> int:
+        """Makes the log show the ARCs of these RDIs as they are, and all others as deleted.
+
+        It gives the present time of the log: whatever any replica logs later gets a later
+        datestamp. It also refreshes the `ArcStates`.
+        """
+
+    def of(self, arc_id: str) -> Stamp | None: ...
+
+    def page(self, selection: Selection, limit: int) -> list[Stamp]: ...
+
+    def earliest(self) -> int | None: ...

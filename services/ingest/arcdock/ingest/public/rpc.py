@@ -1,0 +1,147 @@
+"""The methods that anyone may call."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from google.api.httpbody_pb2 import HttpBody
+
+from arcdock.ingest.public.model.site import CrowdedError, Site, not_found
+from arcdock.ingest.public.use_cases.browsing import Browsing
+from arcdock.ingest.public.use_cases.catalogs import PublicCatalogs
+from arcdock.ingest.public.use_cases.harvesting import Harvesting
+from arcdock.ingest.public.use_cases.turns import Turns
+from arcdock.ingest.public.views import crawling, html, landing, listing, oai, signposting
+from arcdock.kernel.errors import NotFoundError
+from arcdock.kernel.rdis import Rdi
+from arcdock.outputs import catalog, dcat_ap
+from arcdock.rpc.bodies import JSON
+from arcdock.rpc.calls import Call
+from arcdock.v1 import public_pb2 as pb
+
+_HEADERS = {
+    # A cache must ask each time, so that what is erased or no longer public is gone at once.
+    "cache-control": "no-cache",
+    "content-security-policy": html.POLICY,
+}
+_CROWDED = HttpBody(content_type=JSON, data=b'{"detail":"Too many requests. Slow down."}')
+_XML = "application/xml"
+# Most harvesters give up at a 429. So once a list is long, its pages come slowly enough for one
+# harvester to stay within the gateway's default rate.
+_PAGE_SECONDS = 0.04
+
+
+@dataclass
+class PublicRpc:
+    # None without ARCDOCK_PUBLIC_URL.
+    _configured: Site | None
+    _browsing: Browsing
+    _harvesting: Harvesting
+    _catalogs: PublicCatalogs
+    _turns: Turns
+
+    async def GetPublicArc(self, call: Call, request: pb.GetPublicArcRequest) -> HttpBody:
+        return await self._in_turn(call, partial(self._arc, call, request.arc_id))
+
+    async def GetPublicRdi(
+        self, call: Call, request: pb.GetPublicRdiRequest
+    ) -> AsyncIterator[HttpBody]:
+        name, _, suffix = request.rdi.rpartition(".")
+        if rdi := self._browsing.rdi(request.rdi):  # A name may have dots of its own.
+            suffix = ""
+        elif suffix not in ("json", "ttl") or not (rdi := self._browsing.rdi(name)):
+            raise not_found()
+        if suffix != "json":
+            yield await self._in_turn(call, partial(self._list, call, rdi, suffix, request.after))
+            return
+        yield await self._in_turn(call, partial(self._begin_catalog, call, rdi))
+        if not call.status:
+            async for piece in self._catalogs.rest(rdi):
+                yield HttpBody(content_type=JSON, data=piece)
+
+    async def AnswerOaiPmh(self, call: Call, request: pb.OaiPmhRequest) -> HttpBody:
+        if oai.is_deep_in_a_list(request.form):
+            await asyncio.sleep(_PAGE_SECONDS)
+        return await self._in_turn(call, partial(self._oai, call, request.form))
+
+    async def GetSitemap(self, call: Call, request: pb.GetSitemapRequest) -> HttpBody:
+        return await self._in_turn(call, partial(self._sitemap, request.part))
+
+    async def GetRobots(self, call: Call, request: pb.GetRobotsRequest) -> HttpBody:
+        call.reply_headers |= _HEADERS
+        return HttpBody(content_type="text/plain; charset=utf-8", data=crawling.robots(self._site))
+
+    @property
+    def _site(self) -> Site:
+        if self._configured is None:
+            raise NotFoundError("Nothing is public here, because ARCDOCK_PUBLIC_URL is not set.")
+        return self._configured
+
+    async def _in_turn(
+        self, call: Call, reply: Callable[[Site], Awaitable[tuple[str, bytes]]]
+    ) -> HttpBody:
+        call.reply_headers |= _HEADERS
+        try:
+            async with self._turns.turn():
+                content_type, data = await reply(self._site)
+        except CrowdedError:
+            call.status, call.reply_headers["retry-after"] = 429, "2"
+            return _CROWDED
+        return HttpBody(content_type=content_type, data=data)
+
+    async def _arc(self, call: Call, name: str, site: Site) -> tuple[str, bytes]:
+        arc_id, dot, suffix = name.partition(".")
+        found = await self._browsing.landing(arc_id)
+        if (dataset := found.dataset) is None:
+            call.status = 410
+            return html.MEDIA_TYPE, landing.tombstone(site, found.rdi)
+        if suffix == "json":
+            return catalog.MEDIA_TYPE, landing.description(site, found, dataset)
+        if suffix == "xml" and found.datacite:
+            return signposting.DATACITE_TYPE, found.datacite
+        if dot:
+            raise not_found()
+        posts = signposting.signposts(dataset, site.arc(arc_id), has_datacite=bool(found.datacite))
+        call.reply_headers["link"] = signposting.link_header(posts)
+        return html.MEDIA_TYPE, landing.page(site, found, dataset, posts)
+
+    async def _list(
+        self, call: Call, rdi: Rdi, suffix: str, after: str, site: Site
+    ) -> tuple[str, bytes]:
+        page = await self._browsing.page(rdi, after)
+        data = listing.turtle(site, page) if suffix else listing.page(site, page)
+        _tag(call, _etag_of(data))
+        return f"{dcat_ap.MEDIA_TYPE}; charset=utf-8" if suffix else html.MEDIA_TYPE, data
+
+    async def _begin_catalog(self, call: Call, rdi: Rdi, _: Site) -> tuple[str, bytes]:
+        etag, beginning = await self._catalogs.begin(rdi)
+        _tag(call, etag)
+        return JSON, beginning
+
+    async def _oai(self, call: Call, form: str, site: Site) -> tuple[str, bytes]:
+        visit = await self._harvesting.visit()
+        remainder = await oai.remainder(site, visit, form)
+        # The tag leaves out the responseDate. Whoever keeps the earlier one misses nothing.
+        call.reply_headers["etag"] = f"W/{_etag_of(remainder)}"
+        return oai.MEDIA_TYPE, oai.beginning(visit.time) + remainder
+
+    async def _sitemap(self, part: int, site: Site) -> tuple[str, bytes]:
+        parts = await self._browsing.sitemap_parts()
+        if part > parts:
+            raise not_found()
+        if parts > 1 and not part:
+            return _XML, crawling.sitemap_index(site, parts)
+        return _XML, crawling.sitemap(site, self._browsing.sitemap(part or 1))
+
+
+def _etag_of(data: bytes) -> str:
+    return f'"{hashlib.sha256(data).hexdigest()[:32]}"'
+
+
+def _tag(call: Call, etag: str) -> None:
+    """For a method that gives a stream. The binding does this for all others."""
+    call.reply_headers["etag"] = etag
+    if etag in call.headers.get("if-none-match", ""):
+        call.status = 304

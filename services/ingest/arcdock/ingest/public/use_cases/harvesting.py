@@ -1,0 +1,105 @@
+"""What OAI-PMH's verbs give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from arcdock.ingest.public.model import oai
+from arcdock.ingest.public.model.oai import Format, Listing, OaiError, Record, Selection, Stamp
+from arcdock.ingest.public.model.site import PAGE_SIZE, Site
+from arcdock.ingest.public.ports import ArcStates, Datestamps, KeptOutputs, Output
+from arcdock.kernel.compression import unpack
+from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.rdis import KnownRdis, Rdi
+from arcdock.outputs import datacite, dublin_core
+
+_OUTPUTS: dict[Format, Output] = {Format.DUBLIN_CORE: "oai_dc", Format.DATACITE: "datacite"}
+
+
+@dataclass
+class Harvesting:
+    _site: Site
+    _rdis: KnownRdis
+    _datestamps: Datestamps
+    _arcs: ArcStates
+    _outputs: KeptOutputs
+
+    async def visit(self) -> "Visit":
+        rdis = self._rdis.published()
+        time = await self._datestamps.publish(frozenset(rdis))
+        return Visit(time, rdis, self._site, self._datestamps, self._arcs, self._outputs)
+
+
+@dataclass
+class Visit:
+    """The public records at one moment. Each change that it does not show is dated after `time`."""
+
+    time: int
+    _rdis: dict[str, Rdi]
+    _site: Site
+    _datestamps: Datestamps
+    _arcs: ArcStates
+    _outputs: KeptOutputs
+
+    def earliest(self) -> int:
+        return self._datestamps.earliest() or self.time
+
+    def sets(self) -> list[Rdi]:
+        if not self._rdis:
+            raise OaiError("noSetHierarchy", "No RDI is public, so there is no set.")
+        return list(self._rdis.values())
+
+    async def formats(self, identifier: str | None) -> list[Format]:
+        if identifier is None:
+            return list(Format)
+        stamps = [self._stamp(identifier)]
+        return [format for format in Format if await self._records(stamps, format)]
+
+    async def record(self, identifier: str, format: Format) -> Record:
+        for record in await self._records([self._stamp(identifier)], format):
+            return record
+        raise OaiError("cannotDisseminateFormat", f"This dataset {datacite.NO_YEAR.reason}.")
+
+    async def page(self, asked: Selection) -> Listing:
+        """It looks one record ahead, since the protocol allows no empty last page."""
+        records, rest = list[Record](), replace(asked, until=min(asked.until, self.time))
+        while len(records) <= PAGE_SIZE and (stamps := self._datestamps.page(rest, PAGE_SIZE + 1)):
+            records += await self._records(stamps, asked.format, asked.set)
+            rest = replace(rest, after=(stamps[-1].at, stamps[-1].arc_id))
+        if not records:
+            raise OaiError("noRecordsMatch", "No record matches these arguments.")
+        if len(records) <= PAGE_SIZE:
+            return Listing(records, asked, None)
+        last = records[PAGE_SIZE - 1].stamp
+        rest = replace(asked, after=(last.at, last.arc_id), given=asked.given + PAGE_SIZE)
+        return Listing(records[:PAGE_SIZE], asked, rest)
+
+    def _stamp(self, identifier: str) -> Stamp:
+        if stamp := self._datestamps.of(oai.arc_id_in(identifier, self._site.host)):
+            return stamp
+        raise oai.unknown_identifier()
+
+    async def _records(
+        self, stamps: Sequence[Stamp], format: Format, asked_set: str = ""
+    ) -> list[Record]:
+        """One that the format leaves out shows as deleted, if a harvester may have had it."""
+        live = [stamp for stamp in stamps if stamp.state]
+        if any(stamp.rdi not in self._rdis for stamp in live):
+            raise UnavailableError("The public RDIs are being changed. Try again shortly.")
+        arcs = self._arcs.of([stamp.arc_id for stamp in live]).values()
+        kept = await self._outputs.of([arc for arc in arcs if arc.is_active], _OUTPUTS[format])
+        return [
+            Record(
+                stamp,
+                stamp.rdi if stamp.rdi in self._rdis else asked_set,
+                (packed := kept.get(stamp.arc_id)) and self._metadata(stamp, packed, format),
+            )
+            for stamp in stamps
+            if not (stamp.is_first and kept.get(stamp.arc_id, b"") is None)
+        ]
+
+    def _metadata(self, stamp: Stamp, packed: bytes, format: Format) -> bytes:
+        if format is Format.DATACITE:
+            return datacite.for_oai(unpack(packed), stamp.rdi)
+        return dublin_core.with_page(unpack(packed), self._site.arc(stamp.arc_id))
