@@ -48,8 +48,8 @@ def show(stack: Stack) -> None:
         f"  curl {stack.url}/v3/arcs -H 'Content-Type: application/json' -d {body}\n"
         f"  curl {stack.url}/v3/arcs/{arc['arc_id']}\n"
         f"  git clone {shlex.quote(str(repository))} {path.stem}\n\n"
-        f"The web page is at {stack.url}/ui/\n"
         f"What anyone may read is at {stack.url}/public/rdis/{RDI}\n"
+        f"The web page is at {stack.url}/ui/\n"
         "Serving until Ctrl-C."
     )
 

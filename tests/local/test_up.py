@@ -50,6 +50,8 @@ def test_the_demo_then_up_on_its_moved_folder(tmp_path):
         examples = len(list(ROOT.glob("examples/crates/*.json")))
         assert lines.count("isa.investigation.xlsx") == examples > 0
         assert lines[-1].endswith(f"{described(data)['url']}/ui/")
+        public = httpx.get(lines[-2].split()[-1], trust_env=False)
+        assert public.text.count("/public/arcs/") == examples
         upload, read = (line for line in lines if line.startswith("curl "))
         direct = environment(no_proxy="*")
         assert (

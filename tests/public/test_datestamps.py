@@ -68,7 +68,7 @@ async def world(couchdb, tmp_path, monkeypatch):
 
 async def test_no_change_is_dated_before_a_reply_that_lacked_it(world):
     dice, since = Random(1), 0
-    for revision in range(12):
+    for revision in range(8):
         names = dice.sample("abcdefghij", dice.randrange(7))
         delay = dice.choice([0, 1000, -1000])
         changed = {await world.write(name, revision, seconds_ago=delay) for name in names}

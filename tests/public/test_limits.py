@@ -42,7 +42,7 @@ async def test_the_sitemap_is_split_at_50000_addresses(count, sizes):
         assert roots[0][1][0].text == "https://a.example/sitemap.xml?part=2"
 
 
-@pytest.mark.parametrize(("writes", "rests"), [(itertools.count().__next__, 4), (int, 1)])
+@pytest.mark.parametrize(("writes", "rests"), [(itertools.count().__next__, 3), (int, 0)])
 async def test_requests_rest_only_while_arcs_are_written(monkeypatch, writes, rests):
     clock = SimpleNamespace(now=0, rests=[])
 

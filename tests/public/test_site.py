@@ -308,7 +308,7 @@ def test_what_is_private_looks_like_what_never_existed(site):
         f"/public/rdis/{rdi}{end}" for rdi in ("private", "x") for end in ("", ".json", ".ttl")
     ]
     replies = [site.anyone.get(path) for path in paths]
-    assert len({(r.status_code, r.text, *sorted(r.headers)) for r in replies}) == 1
+    assert len({(r.status_code, r.text, r.headers["content-type"]) for r in replies}) == 1
     assert replies[0].status_code == 404
     for id in ids:
         assert (

@@ -233,7 +233,7 @@ class LoggedDatestamps:
         for number, token, entries in self._log.local(
             "SELECT number, token, entries FROM batches"
             f" WHERE number IN (SELECT number FROM entries AS own WHERE arc_id {AMONG}"
-            f" AND {_IS_REPLACED}) AND entries > 1",
+            f" AND {_IS_REPLACED})",
             [listed(arc_ids)],
         ):
             sql = f"SELECT arc_id FROM entries AS own WHERE number = ? AND {_IS_REPLACED}"

@@ -11,8 +11,6 @@ _MOST_WAITING = 32
 # While ARCs are written, each turn is followed by a rest that is this many times as long.
 _REST_FACTOR = 9
 _LONGEST_REST_SECONDS = 2
-# The store counts as busy for this long after a write was noticed.
-_BUSY_SECONDS = 1
 
 
 class Turns:
@@ -24,7 +22,7 @@ class Turns:
         self._turn = asyncio.Lock()
         self._waiting = 0
         self._seen: object = None
-        self._busy_until = 0.0
+        self._saw_writes = False
         self._rest_until = 0.0
 
     @asynccontextmanager
@@ -46,8 +44,9 @@ class Turns:
             self._waiting -= 1
 
     def _plan_rest(self, began: float) -> None:
+        """The store is busy if two turns in a row saw new writes. One alone may see old ones."""
         now, seen = monotonic(), self._writes()
-        if seen != self._seen:
-            self._seen, self._busy_until = seen, now + _BUSY_SECONDS
-        if now < self._busy_until:
+        sees_writes = seen != self._seen
+        if sees_writes and self._saw_writes:
             self._rest_until = now + min(_REST_FACTOR * (now - began), _LONGEST_REST_SECONDS)
+        self._seen, self._saw_writes = seen, sees_writes
