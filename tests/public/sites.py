@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 import uuid
 
 from lxml import etree
@@ -86,6 +87,11 @@ def titles_in(page):
 
 def error_in(page):
     return next((error.get("code") for error in page.iter(f"{OAI}error")), None)
+
+
+def next_second():
+    """Datestamps have no finer grain, so a `from` also finds what changed in its own second."""
+    time.sleep(1.01 - time.time() % 1)
 
 
 def named(*titles, **fields):

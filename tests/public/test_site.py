@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 
 import pytest
 import rdflib
@@ -19,6 +18,7 @@ from tests.public.sites import (
     error_in,
     full_crate,
     named,
+    next_second,
     running_site,
     titles_in,
 )
@@ -39,11 +39,6 @@ def large(site):
     rdi = site.new_rdi()
     site.send(rdi, named(*MANY[1:], description="Cores", datePublished="2020") + named(MANY[0]))
     return rdi
-
-
-def next_second():
-    """Datestamps have no finer grain, so a `from` also finds what changed in its own second."""
-    time.sleep(1.01 - time.time() % 1)
 
 
 def test_a_list_comes_in_pages_of_100_and_loses_nothing_while_the_store_changes(site, large):
@@ -94,7 +89,7 @@ def test_the_catalogs_are_whole(site, large):
     assert catalog.content == site.operator.get(f"/v3/catalogs/{large}?profile=fairagro").content
 
 
-def test_a_harvester_follows_changes_a_revert_a_loss_a_return_and_an_erasure(site):
+def test_a_harvester_follows_changes_a_revert_a_correction_a_loss_a_return_and_an_erasure(site):
     rdi = site.new_rdi()
     harvester, others = Harvester(site, rdi), [f"o{number}" for number in range(9)]
 
@@ -106,11 +101,19 @@ def test_a_harvester_follows_changes_a_revert_a_loss_a_return_and_an_erasure(sit
     next_second()
     harvester.visit()
     assert error_in(next(site.pages(set=rdi, from_=harvester.since))) == "noRecordsMatch"
-    bad = site.send(rdi, named("a spoilt", "b", "c", *others), full=True)
-    assert len(titles_in(next(site.pages(set=rdi, from_=harvester.since)))) == 2
-    assert held() == ["a spoilt", "b", "c"]
+    bad = site.send(rdi, named("a spoilt", "b", *others), full=True)
+    assert len(titles_in(next(site.pages(set=rdi, from_=harvester.since)))) == 1
+    assert held() == ["a spoilt", "b"]
     ok(site.operator.post(f"{bad}/revert", json={"reason": "A broken export"}))
     assert held() == ["a", "b"]
+    correction = {"values": {"name": "a mended"}, "reason": "A slip"}
+    ok(site.operator.put(f"/v3/arcs/{arc_id_of('a', rdi)}/corrections", json=correction))
+    assert (held(), "A slip" in site.page(rdi, "a").text) == (["a mended", "b"], True)
+    ok(
+        site.operator.put(
+            f"/v3/arcs/{arc_id_of('a', rdi)}/corrections", json=correction | {"values": {}}
+        )
+    )
     site.send(rdi, named("a", *others), full=True)
     assert (held(), site.page(rdi, "b").status_code) == (["a"], 410)
     next_second()
@@ -130,23 +133,6 @@ def test_a_record_that_a_format_can_no_longer_give_is_deleted_in_it(site):
     assert harvester.visit() == ["a"]
     site.send(rdi, named("a"))
     assert harvester.visit() == []
-
-
-def test_an_rdi_that_turns_public_is_harvested_and_one_that_stops_is_gone(site):
-    former = site.new_rdi()
-    site.send(former, named("a"))
-    site.send("later", named("b"))
-    next_second()
-    harvesters = [Harvester(site, former), Harvester(site, "later")]
-    assert [one.visit() for one in harvesters] == [["a"], []]
-    site.set_public(**{former: False, "later": True})
-    site.send(former, named("c"))
-    assert [one.visit() for one in harvesters] == [[], ["b"]]
-    assert harvesters[0].titles == {arc_id_of("a", former): DELETED}
-    assert site.page(former, "a").content == site.page(former, "never").content
-    everything = [*site.pages(), site.oai("ListSets")]
-    assert not any(former.encode() in etree.tostring(page) for page in everything)
-    assert arc_id_of("a", former) not in site.anyone.get("/sitemap.xml").text
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,10 @@ def installed(package, version):
     return from_conda(package, version) / "bin"
 
 
-def from_debian(program):
-    """The path of a program whose package has the same name."""
-    subprocess.run([_APT_INSTALL, program], check=True)
+def from_debian(program, package=None):
+    """The path of a program. Its package has the same name, unless another is given."""
+    if not shutil.which(program):
+        subprocess.run([_APT_INSTALL, package or program], check=True)
     return shutil.which(program) or f"/usr/sbin/{program}"
 
 

@@ -32,6 +32,9 @@ export const isWebUrl = (url) => /^https?:\/\//i.test(url ?? "");
 export const webLink = (url) =>
   url && (isWebUrl(url) ? h("a", { href: url, rel: "noreferrer" }, url) : h("code", url));
 
+export const publicLink = (kind, id) =>
+  h("a.button", { href: `/public/${kind}/${encodeURIComponent(id)}` }, "Public page");
+
 export const bullets = (items) =>
   h(
     "ul.bullets",

@@ -17,7 +17,7 @@ import { copyButton, crateFileName } from "../parts/saving.js";
 import { pace } from "../parts/summaries.js";
 import { tabs } from "../parts/tables.js";
 import { blockNotice, eraseArc, erasureNotice } from "../parts/erasing.js";
-import { badge, bullets, isWebUrl, webLink, when } from "../parts/values.js";
+import { badge, bullets, isWebUrl, publicLink, webLink, when } from "../parts/values.js";
 
 const PREVIEW_CHARACTERS = 100_000;
 const EVENTS = {
@@ -60,6 +60,7 @@ export async function arcView({ id, query }) {
         actions: [
           eraseArc(arc),
           retryArc(arc),
+          metadata.status === "ACTIVE" && (await isPublic(arc.rdi)) && publicLink("arcs", id),
           h(
             "a.button",
             { href: apiUrl("arcs", id, "crate"), download: crateFileName(arc) },
@@ -83,6 +84,17 @@ export async function arcView({ id, query }) {
       ),
     ],
   };
+}
+
+const publicRdis = viewMemory();
+
+/** Asked once for each visit. The ARC is shown even while the status cannot be read. */
+async function isPublic(name) {
+  if (!publicRdis.has(name)) {
+    const { rdis } = await get(apiUrl("status")).catch(() => ({ rdis: [] }));
+    publicRdis.set(name, rdis.some((one) => one.rdi === name && one.public));
+  }
+  return publicRdis.get(name);
 }
 
 const erasedView = (arc) => ({

@@ -13,7 +13,7 @@ import { card, facts, heading } from "../parts/layout.js";
 import { empty } from "../parts/messages.js";
 import { arcTiles, harvestTable, isBusy, noHarvests, pace } from "../parts/summaries.js";
 import { tabs } from "../parts/tables.js";
-import { badge, webLink, when } from "../parts/values.js";
+import { badge, publicLink, webLink, when } from "../parts/values.js";
 
 const HARVESTS_CHARTED = 30;
 const HARVESTS_LISTED = 5;
@@ -33,6 +33,7 @@ export async function rdiView({ id: rdi, query }) {
     h("a.button", { href: to("corrections", "", { rdi }) }, "Corrections"),
     h("a.button", { href: to("arcs", "", { rdi }) }, "Search its ARCs"),
   ];
+  if (own[0]?.public) actions.push(publicLink("rdis", rdi));
   const { title, description, url, retired } = own[0] ?? {};
   const badges = [title && h("code", rdi), retired && badge("RETIRED")];
   const lede = (description || url) && [description, " ", webLink(url)];

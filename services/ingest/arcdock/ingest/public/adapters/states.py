@@ -35,7 +35,7 @@ def with_shown_table(schema: Schema[Arc]) -> Schema[Arc]:
 
 
 def _state_of(arc: Arc) -> ArcState:
-    changed = max(arc.last_changed, arc.missing_since or arc.active_since)
+    changed = max(arc.last_modified, arc.missing_since or arc.active_since)
     return ArcState(
         arc.arc_id,
         arc.rdi,

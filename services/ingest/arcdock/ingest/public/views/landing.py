@@ -46,6 +46,7 @@ def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signp
         section("Cite it", "p.citation", [_citation(dataset, rdi, doi or home or here)]),
         section("Data", "ul", map(_file, dataset.distribution)),
         section("Details", "dl", _details(dataset)),
+        section("Corrections", "ul", (tag("li", mark.sentence) for mark in dataset.corrections)),
     )
     formats = [
         link("schema.org", f"{here}.json"),
