@@ -24,7 +24,7 @@ from tests.support.waiting import wait_until
 
 REQUIREMENTS = Path(__file__).with_name("harvesters-requirements.txt")
 NAMES = [f"d{number}" for number in range(205)]
-# Each prints the identifier of every record that it gets, and "deleted" after that of a deleted one.
+# Each prints every record's identifier, and "deleted" after that of a deleted one.
 _SICKLE = """
 import sys, sickle
 url, prefix, set, method = sys.argv[1:]

@@ -11,9 +11,13 @@ from msgspec.structs import replace
 from arcdock.crate.fingerprint import Fingerprint
 from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Sync, SyncState
-from arcdock.ingest.public.adapters import datestamps
-from arcdock.ingest.public.adapters.datestamps import DATESTAMP_DOCUMENTS, Batch, LoggedDatestamps
-from arcdock.ingest.public.adapters.states import MirroredStates, with_shown_table
+from arcdock.ingest.public.adapters.mirrored import datestamps
+from arcdock.ingest.public.adapters.mirrored.datestamps import (
+    DATESTAMP_DOCUMENTS,
+    Batch,
+    LoggedDatestamps,
+)
+from arcdock.ingest.public.adapters.mirrored.states import MirroredStates, with_shown_table
 from arcdock.ingest.public.model.oai import Format, Selection, Stamp
 from arcdock.kernel.edits import Edit
 from arcdock.store.couchdb import Couch, Database

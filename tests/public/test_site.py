@@ -106,7 +106,7 @@ def test_a_harvester_follows_changes_a_revert_a_correction_a_loss_a_return_and_a
     assert held() == ["a spoilt", "b"]
     ok(site.operator.post(f"{bad}/revert", json={"reason": "A broken export"}))
     assert held() == ["a", "b"]
-    correction = {"values": {"name": "a mended"}, "reason": "A slip"}
+    correction = {"values": {"title": "a mended"}, "reason": "A slip"}
     ok(site.operator.put(f"/v3/arcs/{arc_id_of('a', rdi)}/corrections", json=correction))
     assert (held(), "A slip" in site.page(rdi, "a").text) == (["a mended", "b"], True)
     ok(

@@ -1,9 +1,8 @@
 """Wires the public side: OAI-PMH, the landing pages, the RDIs' catalogs and the sitemap."""
 
 from arcdock.ingest.arcs.main import ArcsFeature
-from arcdock.ingest.public.adapters.datestamps import DATESTAMP_DOCUMENTS, LoggedDatestamps
-from arcdock.ingest.public.adapters.outputs import IndexedOutputs
-from arcdock.ingest.public.adapters.states import MirroredStates, with_shown_table
+from arcdock.ingest.public.adapters.mirrored.datestamps import DATESTAMP_DOCUMENTS, LoggedDatestamps
+from arcdock.ingest.public.adapters.mirrored.states import MirroredStates, with_shown_table
 from arcdock.ingest.public.model.site import Site
 from arcdock.ingest.public.rpc import PublicRpc
 from arcdock.ingest.public.use_cases.browsing import Browsing
@@ -11,7 +10,6 @@ from arcdock.ingest.public.use_cases.catalogs import PublicCatalogs
 from arcdock.ingest.public.use_cases.harvesting import Harvesting
 from arcdock.ingest.public.use_cases.turns import Turns
 from arcdock.ingest.restores.main import RestoresFeature
-from arcdock.ingest.search.adapters.catalog_state import MirroredCatalogIndex
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
 from arcdock.outputs import catalog
@@ -33,7 +31,6 @@ class PublicFeature:
         settings, rdis = service.settings, service.rdis
         site = Site(str(settings.public_url).rstrip("/"), settings.public_email)
         states, turns = MirroredStates(arcs.store), Turns(arcs.store.positions)
-        outputs = IndexedOutputs(search.file, search.indexing, MirroredCatalogIndex(arcs.store))
         datestamps = LoggedDatestamps(
             storage.indexed("datestamps", DATESTAMP_DOCUMENTS),
             states,
@@ -44,8 +41,8 @@ class PublicFeature:
         service.servicers.append(
             PublicRpc(
                 site if settings.public_url else None,
-                Browsing(rdis, states, outputs),
-                Harvesting(site, rdis, datestamps, states, outputs),
+                Browsing(rdis, states, search.outputs),
+                Harvesting(site, rdis, datestamps, states, search.outputs),
                 PublicCatalogs(rdis, search.lines, turns),
                 turns,
             )

@@ -1,13 +1,10 @@
 """What the public side needs from the world. Each call may raise UnavailableError."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 from arcdock.ingest.public.model.oai import Selection, Stamp
-from arcdock.ingest.public.model.site import ArcState, LeftOutCounts
-
-# A field of `outputs.kept.Kept`.
-type Output = Literal["dataset", "oai_dc", "datacite"]
+from arcdock.ingest.public.model.site import ArcState
 
 
 class ArcStates(Protocol):
@@ -26,17 +23,6 @@ class ArcStates(Protocol):
 
     def days(self, rdis: Collection[str], skip: int, limit: int) -> list[tuple[str, str]]:
         """The id of each active one, with the day of its last change. The order is fixed."""
-
-
-class KeptOutputs(Protocol):
-    async def of(self, arcs: Sequence[ArcState], output: Output) -> dict[str, bytes | None]:
-        """By id, still packed, and no older than the given content.
-
-        None where the format leaves the dataset out. An ARC that was erased meanwhile is absent.
-        """
-
-    async def left_out(self, rdi: str) -> LeftOutCounts | None:
-        """None while too many of its crates are still to be read."""
 
 
 class Datestamps(Protocol):

@@ -9,11 +9,13 @@ from arcdock.ingest.search.adapters.backlog import MirroredBacklog, with_backlog
 from arcdock.ingest.search.adapters.catalog_state import MirroredCatalogIndex, with_catalog_table
 from arcdock.ingest.search.adapters.sandboxed import SandboxedReader
 from arcdock.ingest.search.adapters.sqlite.evidence import SqliteEvidenceIndex
+from arcdock.ingest.search.adapters.sqlite.outputs import SqliteOutputs
 from arcdock.ingest.search.adapters.sqlite.queries import SqliteSearchIndex
 from arcdock.ingest.search.adapters.sqlite.tables import SqliteIndexWriter
 from arcdock.ingest.search.rpc import CatalogLinesRpc, SearchRpc
 from arcdock.ingest.search.use_cases.catalog import CatalogReading
 from arcdock.ingest.search.use_cases.indexing import TICK_SECONDS, Indexing
+from arcdock.ingest.search.use_cases.outputs import OutputReading
 from arcdock.ingest.search.use_cases.searching import Searching
 from arcdock.ingest.settings import IngestSettings
 from arcdock.ingest.syncs.main import SyncsFeature
@@ -34,11 +36,12 @@ class SearchFeature:
         )
         self.purge, self.reader = search.indexing.purge, search.reader
         self.evidence, self.require_current = search.evidence, search.searching.require_current
-        lines = CatalogReading(MirroredCatalogIndex(arcs.store), search.indexing, search.index)
-        self.file, self.indexing, self.lines = search.file, search.indexing, lines
+        catalogs = MirroredCatalogIndex(arcs.store)
+        self.lines = CatalogReading(catalogs, search.indexing, search.index)
+        self.outputs = OutputReading(search.outputs, search.indexing, catalogs)
         service.servicers += [
             SearchRpc(arcs.reading, search.searching, syncs.syncs),
-            CatalogLinesRpc(lines),
+            CatalogLinesRpc(self.lines),
         ]
         service.every(TICK_SECONDS, search.indexing.tend)
 
@@ -48,13 +51,14 @@ class Search:
         self, store: Documents[Arc], reading: ArcReading, rdis: KnownRdis, work_dir: Path
     ) -> None:
         backlog = MirroredBacklog(store)
-        self.file = IndexFile(work_dir / "search.sqlite")
+        self._file = IndexFile(work_dir / "search.sqlite")
         self.reader = SandboxedReader()
-        self.index = SqliteSearchIndex(self.file)
-        self.evidence = SqliteEvidenceIndex(self.file)
-        self.indexing = Indexing(store, backlog, self.reader, SqliteIndexWriter(self.file))
+        self.index = SqliteSearchIndex(self._file)
+        self.outputs = SqliteOutputs(self._file)
+        self.evidence = SqliteEvidenceIndex(self._file)
+        self.indexing = Indexing(store, backlog, self.reader, SqliteIndexWriter(self._file))
         self.searching = Searching(reading, self.indexing, backlog, self.index, rdis)
 
     def close(self) -> None:
         self.reader.close()
-        self.file.close()
+        self._file.close()

@@ -1,7 +1,7 @@
 """What search needs from the world. Each call may raise UnavailableError."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -12,6 +12,9 @@ from arcdock.ingest.search.model.description import Description, StoredCrate
 from arcdock.ingest.search.model.extents import Rectangle, Span
 from arcdock.ingest.search.model.words import TextQuery
 from arcdock.outputs.catalog import CatalogState, Edition, Page
+
+# A field of `outputs.kept.Kept`.
+type Output = Literal["dataset", "oai_dc", "datacite"]
 
 
 class Criteria(Struct, frozen=True):
@@ -46,6 +49,13 @@ class Completeness(Struct, frozen=True):
     active: int
     lacking: dict[Expected, int]
     unread: int = 0
+
+
+class LeftOutCounts(NamedTuple):
+    """For each format, how many active datasets it leaves out for each reason."""
+
+    datacite: dict[str, int]
+    dcat: dict[str, int]
 
 
 class Backlog(Protocol):
@@ -126,6 +136,15 @@ class CatalogIndex(Protocol):
     """Each answer shows every change that was acknowledged before the call."""
 
     async def state(self, rdi: str) -> CatalogState: ...
+
+
+class KeptOutputs(Protocol):
+    async def of(
+        self, arc_ids: Sequence[str], output: Output
+    ) -> dict[str, tuple[str, bytes | None]] | None:
+        """Of each that it holds, the name of the content and the output. None with no index."""
+
+    async def left_out(self, rdi: str) -> LeftOutCounts: ...
 
 
 class KeptEntries(Protocol):

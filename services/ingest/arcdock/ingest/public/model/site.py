@@ -49,13 +49,6 @@ class ArcState(NamedTuple):
     pulled_from: str | None
 
 
-class LeftOutCounts(NamedTuple):
-    """For each format, how many active datasets it leaves out for each reason."""
-
-    datacite: dict[str, int]
-    dcat: dict[str, int]
-
-
 class CrowdedError(Exception):
     """Too many public requests are waiting."""
 

@@ -10,10 +10,11 @@ from arcdock.ingest.public.model.site import (
     PAGE_SIZE,
     SITEMAP_SIZE,
     ArcState,
-    LeftOutCounts,
     not_found,
 )
-from arcdock.ingest.public.ports import ArcStates, KeptOutputs, Output
+from arcdock.ingest.public.ports import ArcStates
+from arcdock.ingest.search.ports import LeftOutCounts, Output
+from arcdock.ingest.search.use_cases.outputs import OutputReading
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.errors import InvalidError
 from arcdock.kernel.parameters import page_token, position_in
@@ -47,7 +48,7 @@ class RdiPage(NamedTuple):
 class Browsing:
     _rdis: KnownRdis
     _arcs: ArcStates
-    _outputs: KeptOutputs
+    _outputs: OutputReading
 
     def rdi(self, name: str) -> Rdi | None:
         return self._rdis.published().get(name)
@@ -71,7 +72,7 @@ class Browsing:
         found = self._arcs.newest(rdi.name, position, PAGE_SIZE + 1)
         arcs, total = found[:PAGE_SIZE], self._arcs.count([rdi.name])
         left_out = await self._outputs.left_out(rdi.name)
-        kept = await self._outputs.of(arcs, "dataset")
+        kept = await self._outputs.of({arc.arc_id: arc.content for arc in arcs}, "dataset")
         datasets = {a.arc_id: dataset_in(packed) for a in arcs if (packed := kept.get(a.arc_id))}
         rest = page_token((arcs[-1].first_seen, arcs[-1].arc_id)) if found[PAGE_SIZE:] else ""
         return RdiPage(
@@ -87,4 +88,4 @@ class Browsing:
         return self._arcs.days(self._rdis.published(), (part - 1) * SITEMAP_SIZE, SITEMAP_SIZE)
 
     async def _packed(self, arc: ArcState, output: Output) -> bytes | None:
-        return (await self._outputs.of([arc], output)).get(arc.arc_id)
+        return (await self._outputs.of({arc.arc_id: arc.content}, output)).get(arc.arc_id)

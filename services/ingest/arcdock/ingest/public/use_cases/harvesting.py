@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from arcdock.ingest.public.model import oai
 from arcdock.ingest.public.model.oai import Format, Listing, OaiError, Record, Selection, Stamp
 from arcdock.ingest.public.model.site import PAGE_SIZE, Site
-from arcdock.ingest.public.ports import ArcStates, Datestamps, KeptOutputs, Output
+from arcdock.ingest.public.ports import ArcStates, Datestamps
+from arcdock.ingest.search.ports import Output
+from arcdock.ingest.search.use_cases.outputs import OutputReading
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.rdis import KnownRdis, Rdi
@@ -23,7 +25,7 @@ class Harvesting:
     _rdis: KnownRdis
     _datestamps: Datestamps
     _arcs: ArcStates
-    _outputs: KeptOutputs
+    _outputs: OutputReading
 
     async def visit(self) -> "Visit":
         rdis = self._rdis.published()
@@ -40,7 +42,7 @@ class Visit:
     _site: Site
     _datestamps: Datestamps
     _arcs: ArcStates
-    _outputs: KeptOutputs
+    _outputs: OutputReading
 
     def earliest(self) -> int:
         return self._datestamps.earliest() or self.time
@@ -88,7 +90,8 @@ class Visit:
         if any(stamp.rdi not in self._rdis for stamp in live):
             raise UnavailableError("The public RDIs are being changed. Try again shortly.")
         arcs = self._arcs.of([stamp.arc_id for stamp in live]).values()
-        kept = await self._outputs.of([arc for arc in arcs if arc.is_active], _OUTPUTS[format])
+        contents = {arc.arc_id: arc.content for arc in arcs if arc.is_active}
+        kept = await self._outputs.of(contents, _OUTPUTS[format])
         return [
             Record(
                 stamp,

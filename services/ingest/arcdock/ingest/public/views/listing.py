@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from arcdock.dataset.model import Part
-from arcdock.ingest.public.model.site import LeftOutCounts, Site
+from arcdock.ingest.public.model.site import Site
 from arcdock.ingest.public.use_cases.browsing import RdiPage
 from arcdock.ingest.public.views import html
 from arcdock.ingest.public.views.html import Content, link, section, tag
 from arcdock.ingest.public.views.landing import UNTITLED
+from arcdock.ingest.search.ports import LeftOutCounts
 from arcdock.kernel.words import counted
 from arcdock.outputs import dcat_ap, values
 from arcdock.outputs.privacy import PublicDataset

@@ -10,6 +10,7 @@ from arcdock.contracts.corrections import Correction
 from arcdock.dataset.from_crate import described
 from arcdock.dataset.model import Dataset, Person
 from arcdock.dataset.summary import Summary, summary_of
+from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.search.model.extents import Rectangle, Span, rectangles_of, span_of
 from arcdock.ingest.search.model.words import Tokens, tokens_of
 from arcdock.kernel.compression import unpack
@@ -42,6 +43,11 @@ class Description(Struct, frozen=True):
 
 class UnreadCrateError(Exception):
     pass
+
+
+def content_of(arc: Arc) -> str:
+    """Names the content that a description is of."""
+    return f"{arc.revision} {arc.fingerprint.hash}"
 
 
 def read(crate: StoredCrate) -> Description:

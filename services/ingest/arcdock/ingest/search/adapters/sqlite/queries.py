@@ -14,10 +14,10 @@ from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.search.adapters.sqlite.tables import (
     EXTENT_BITS,
     LACK_BITS,
-    content_of,
     extents_of,
     token_in,
 )
+from arcdock.ingest.search.model.description import content_of
 from arcdock.ingest.search.ports import ArcName, Completeness, Criteria, Hit, Position
 from arcdock.kernel.errors import ArcdockError, InvalidError
 from arcdock.outputs.catalog import Edition, Entry, Page, fairagro_page_of, page_of

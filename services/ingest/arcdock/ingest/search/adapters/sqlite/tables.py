@@ -8,7 +8,7 @@ import msgspec
 from arcdock.dataset.summary import Expected
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.search.adapters.sqlite import evidence
-from arcdock.ingest.search.model.description import Description
+from arcdock.ingest.search.model.description import Description, content_of
 from arcdock.ingest.search.model.words import TOKENS_VERSION
 from arcdock.outputs import catalog
 from arcdock.store.index_file import Connection, IndexFile
@@ -39,10 +39,6 @@ CREATE TABLE state (token, release, holds_erased);
 """
 # Another release may read the same crate differently.
 _RELEASE = f"{version('arcdock')} {TOKENS_VERSION} {catalog.FORMAT} {_SCHEMA}"
-
-
-def content_of(arc: Arc) -> str:
-    return f"{arc.revision} {arc.fingerprint.hash}"
 
 
 def extents_of(id: str) -> str:

@@ -8,7 +8,7 @@ import msgspec
 
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.public.model.site import ArcState
-from arcdock.ingest.search.adapters.sqlite.tables import content_of
+from arcdock.ingest.search.model.description import content_of
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros
 
@@ -68,6 +68,7 @@ class MirroredStates:
         )
 
     def count(self, rdis: Collection[str]) -> int:
+        """From the sums that the mirror keeps for catalogs, so that it reads no ARC's row."""
         sql = f"SELECT total(active) FROM catalog WHERE rdi {AMONG}"
         return int(self._sql(sql, [listed(rdis)])[0][0])
 

@@ -21,7 +21,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.ingest.public.adapters.states import AMONG, MirroredStates, listed
+from arcdock.ingest.public.adapters.mirrored.states import AMONG, MirroredStates, listed
 from arcdock.ingest.public.model.oai import SECOND, Selection, Stamp
 from arcdock.ingest.public.model.site import ArcState
 from arcdock.kernel.clock import Clock

@@ -1,0 +1,42 @@
+"""Hands the public side the outputs of ARCs, brought up to date."""
+
+from collections.abc import Mapping
+
+from arcdock.ingest.search.ports import CatalogIndex, KeptOutputs, LeftOutCounts, Output
+from arcdock.ingest.search.use_cases.indexing import BEING_BUILT, Indexing
+from arcdock.kernel.errors import UnavailableError
+
+# A visitor waits while this many crates are read for a count. More are left to the background.
+_MOST_TO_READ = 2000
+
+
+class OutputReading:
+    def __init__(self, kept: KeptOutputs, indexing: Indexing, catalogs: CatalogIndex) -> None:
+        self._kept = kept
+        self._indexing = indexing
+        self._catalogs = catalogs
+        # For each RDI, the version of its catalog that was last counted, and the result.
+        self._counted: dict[str, tuple[str, LeftOutCounts]] = {}
+
+    async def of(self, contents: Mapping[str, str], output: Output) -> dict[str, bytes | None]:
+        """For each ARC's id, the packed output of that content or of a later one.
+
+        It is None where the format leaves the dataset out, and absent for an erased ARC. Only the
+        crates of these ARCs are read, so a page never waits for the whole index.
+        """
+        found = await self._kept.of(list(contents), output) or {}
+        if stale := [id for id, content in contents.items() if found.get(id, [""])[0] != content]:
+            await self._indexing.describe_each(stale)
+            if (again := await self._kept.of(list(contents), output)) is None:
+                raise UnavailableError(BEING_BUILT)
+            found = again
+        return {arc_id: packed for arc_id, (_, packed) in found.items()}
+
+    async def left_out(self, rdi: str) -> LeftOutCounts | None:
+        """None while too many of its crates are still to be read."""
+        version = (await self._catalogs.state(rdi)).version
+        if self._counted.get(rdi, [""])[0] != version:
+            if not await self._indexing.catch_up(frozenset([rdi]), most=_MOST_TO_READ):
+                return None
+            self._counted[rdi] = version, await self._kept.left_out(rdi)
+        return self._counted[rdi][1]
