@@ -10,11 +10,11 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import report
+from benchmarks import page, report
 from benchmarks.plot import plot
 from benchmarks.results import Result
 from benchmarks.runner import NEED_RECORDS, ON_REQUEST, SCENARIOS, run
-from benchmarks.servers import PEER, Command, Server
+from benchmarks.servers import BASELINE, PEER, Command, Server
 from benchmarks.session import Plan
 from benchmarks.sources import SIZES, FromFile, Generated
 from benchmarks.targets import compare
@@ -22,6 +22,7 @@ from benchmarks.targets import compare
 _FULL = Plan((), seconds=3, idle_seconds=12, rdi_size=100_000, huge_share=1)
 _QUICK = Plan((), seconds=1, idle_seconds=4, rdi_size=5000, huge_share=0.25)
 _ARCDOCK = shlex.quote(str(Path(sys.executable).with_name("arcdock")))
+_UP = " up --data {data} --port {port} {sync}"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -29,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("scenarios", nargs="*", choices=SCENARIOS, help="default: all that can run, but growth")
     add("--out", type=Path, default=Path("build/bench"), help="folder for JSON, Markdown and plot")
+    add("--page", action="store_true", help="put these scenarios' figures in docs/performance.md")
 
     add = parser.add_argument_group("work").add_argument
     add("--quick", action="store_true", help="short parts, 5,000 ARCs and a 0.75 MB huge crate")
@@ -66,10 +68,11 @@ def _parser() -> argparse.ArgumentParser:
         "set, it syncs there instead.",
     ).add_argument
     add("--peer", metavar="COMMAND", help="its {sync} becomes sync or nosync")
+    add("--baseline", metavar="PROGRAM", help=f"`arcdock` of release {BASELINE}, for batch")
     add(
         "--arcdock",
         metavar="COMMAND",
-        default=_ARCDOCK + " up --data {data} --port {port} {sync}",
+        default=_ARCDOCK + _UP,
         help="its {sync} becomes nothing or --sync-workers 0",
     )
     add(
@@ -112,7 +115,10 @@ def _plan(options: argparse.Namespace) -> Plan:
 def _servers(options: argparse.Namespace) -> list[Command | Server]:
     if options.url:
         return [Server(options.only or "arcdock", options.url, options.data, options.pid)]
-    commands = [Command("arcdock", options.arcdock, sync_on="", sync_off="--sync-workers 0")]
+    ours = Command("arcdock", options.arcdock, sync_on="", sync_off="--sync-workers 0")
+    commands = [ours]
+    if options.baseline:
+        commands.append(replace(ours, name=BASELINE, template=shlex.quote(options.baseline) + _UP))
     if options.peer:
         commands.append(Command(PEER, options.peer))
     return [command for command in commands if options.only in (None, command.name)]
@@ -140,10 +146,13 @@ def main() -> int:
         parser.error("--url must start with http://")
     if NEED_RECORDS.intersection(options.scenarios) and not options.records:
         parser.error("fidelity and night need --records")
+    if options.page and (options.url or options.arcdock != _ARCDOCK + _UP):
+        parser.error("--page names this tree's commit, so it goes with neither --url nor --arcdock")
     if not _servers(options):
         parser.error("--only peer needs --peer or --url")
     if _plan(options).seconds < 0.1 or _plan(options).rdi_size < 1000:
         parser.error("--seconds must be at least 0.1, and --rdi-size at least 1000")
+    commit = page.current_commit() if options.page else ""
     try:
         results = uvloop.run(_measure(options))
     except (asyncio.CancelledError, KeyboardInterrupt):
@@ -151,6 +160,8 @@ def main() -> int:
     rows = compare(results)
     (options.out / "results.md").write_text(report.as_markdown(results, rows))
     plot(rows, options.out / "results.svg")
+    if options.page:
+        page.write(page.updated(page.load(), results, commit, _plan(options)))
     if rows:
         print(f"\n{report.side_by_side(rows)}")
     print(f"\nWritten to {options.out}")

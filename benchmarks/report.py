@@ -26,9 +26,7 @@ def number(value: float | None) -> str:
 def line(result: Result) -> str:
     figures = (result.seconds or None, result.rate, result.p50_ms, result.p99_ms, result.peak_mb)
     further = ", ".join(f"{name} {number(value)}" for name, value in result.figures.items())
-    # CPU time is counted in ticks, which are too coarse for a short part.
-    disturbed = result.foreign_cores > 0.2 and result.seconds > 0.5
-    noise = f"NOISY: others used {result.foreign_cores:.1f} cores" if disturbed else ""
+    noise = f"NOISY: others used {result.foreign_cores:.1f} cores" if result.is_disturbed else ""
     notes = "; ".join(filter(None, (_cpu(result), further, noise)))
     where = (result.server, result.scenario, result.case)
     text = _COLUMNS.format(*where, result.count or "", *map(number, figures), notes)
@@ -61,8 +59,13 @@ def as_json(results: list[Result]) -> str:
 
 
 def side_by_side(rows: list[Row]) -> str:
-    heading = ("Work", "Unit", "arcdock", "Peer", "Advantage", "Target", "Met")
-    return _table(heading, [_cells(row) for row in rows])
+    """A column in which no row has anything is left out."""
+    heading = ("Work", "Unit", "arcdock", "Peer", "Advantage", "Target", "Met", "CPU-ms each")
+    columns = [
+        column for column in zip(heading, *map(_cells, rows), strict=True) if any(column[1:])
+    ]
+    [kept, *lines] = list(zip(*columns, strict=True)) or [heading]
+    return table(kept, lines)
 
 
 def _cells(row: Row) -> tuple[str, ...]:
@@ -75,6 +78,7 @@ def _cells(row: Row) -> tuple[str, ...]:
         f"{row.advantage:.1f}x" if row.advantage else "",
         "".join(form.format(value) for form, value in targets.items() if value),
         {True: "yes", False: "**no**", None: ""}[row.met],
+        number(row.cpu_ms or None),
     )
 
 
@@ -94,10 +98,10 @@ def as_markdown(results: list[Result], rows: list[Row]) -> str:
         for r in results
         for fault in r.faults
     ]
-    sections = [f"Measured on {hardware()}.", side_by_side(rows), _table(heading, details)]
+    sections = [f"Measured on {hardware()}.", side_by_side(rows), table(heading, details)]
     return "\n\n".join(sections + ["Wrong results:", "\n".join(faults)] * bool(faults)) + "\n"
 
 
-def _table(heading: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+def table(heading: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     lines = [heading, ("---",) * len(heading), *rows]
     return "\n".join(f"| {' | '.join(c.replace('|', r'\|') for c in cells)} |" for cells in lines)

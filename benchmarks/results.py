@@ -40,6 +40,16 @@ class Result:
         return sum(self.memory_mb.values()) or None
 
     @property
+    def spent_seconds(self) -> float:
+        """The CPU time of the server and its command."""
+        return sum(used for name, used in self.cpu_seconds.items() if name != LOAD_GENERATOR)
+
+    @property
+    def is_disturbed(self) -> bool:
+        # CPU time is counted in ticks, which are too coarse for a short part.
+        return self.foreign_cores > 0.2 and self.seconds > 0.5
+
+    @property
     def cpu_ms_each(self) -> dict[str, float]:
         if not self.count:
             return {}

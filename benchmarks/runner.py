@@ -15,6 +15,7 @@ from benchmarks.scenarios import (
     growth,
     history,
     nights,
+    offline,
     pulls,
     pushes,
     records,
@@ -23,7 +24,7 @@ from benchmarks.scenarios import (
     syncs,
     uploads,
 )
-from benchmarks.servers import PEER, BenchmarkError, Command, Server
+from benchmarks.servers import BASELINE, PEER, BenchmarkError, Command, Server
 from benchmarks.session import Plan, Session
 
 
@@ -49,6 +50,7 @@ _STAGES = (
     Stage(False, uploads.warm_up, {"grpc": partial(uploads.harvests, scenario="grpc")}),
     Stage(False, uploads.warm_up, {"push": pushes.pushes}),
     Stage(False, uploads.warm_up, {"single": uploads.single}),
+    Stage(False, uploads.warm_up, {"convert": offline.conversions, "zip": offline.deep_zip}),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
     Stage(False, uploads.warm_up, {"growth": growth.growth}),
     Stage(False, history.warm_up, {"history": history.history}),
@@ -79,7 +81,10 @@ _NOT_FOR_PEER = {
     "fidelity",
     "pull",
     "records",
+    "convert",
+    "zip",
 }
+_LEFT_OUT = {PEER: _NOT_FOR_PEER, BASELINE: set(SCENARIOS) - {"batch"}}
 
 
 async def run(
@@ -88,7 +93,7 @@ async def run(
     """Servers take turns stage by stage, so that compared figures lie close in time."""
     for stage in _STAGES:
         for server in servers:
-            left_out = _NOT_FOR_PEER if server.name == PEER else set()
+            left_out = _LEFT_OUT.get(server.name, set())
             if names := [n for n in stage.scenarios if n in scenarios and n not in left_out]:
                 async for result in _run_stage(server, stage, names, plan):
                     yield result

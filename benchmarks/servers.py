@@ -1,6 +1,7 @@
 """Servers of the v3 API: one that runs already, or one started from a command."""
 
 import asyncio
+import json
 import os
 import shlex
 import socket
@@ -19,6 +20,8 @@ from benchmarks.wire import call
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
 
 PEER = "peer"
+# The release that the cost of keeping history is measured against, since it kept none.
+BASELINE = "0.1.0"
 
 _START_SECONDS = 180
 _STOP_SECONDS = 30
@@ -43,6 +46,10 @@ class Server:
         if self.data is None:
             raise BenchmarkError("This scenario needs the server's data folder: give --data.")
         return self.data
+
+    def process_of(self, part: str) -> psutil.Process:
+        stack = json.loads((self.folder() / "stack.json").read_text())
+        return psutil.Process(stack["parts"][part]["pid"])
 
 
 @dataclass(frozen=True)

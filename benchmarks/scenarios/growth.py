@@ -1,12 +1,10 @@
 """The same jobs in a store of ten RDIs, and again when it is ten times as full."""
 
 import asyncio
-import json
 import shutil
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from urllib.parse import quote
-
-import psutil
 
 from benchmarks.results import Result
 from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
@@ -16,6 +14,8 @@ from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
 from benchmarks.wire import drive
 
+NO_INDEX, COMMON_WORD = "start with no index, until lists work", "a word that all have"
+AT_REST = "at rest"
 _RDIS = 10
 _CHUNK = 5000
 _HARVEST = 1000
@@ -28,17 +28,17 @@ async def growth(session: Session) -> AsyncIterator[Result]:
         for rdi in rdis:
             arcs = await fill(session, _TINY, size - each, rdi, partial=True)
         each = size
-        async for result in _jobs(session, arcs):
-            result.case = f"{_RDIS * size:,}: {result.case}"
+        async for result in _jobs(session, arcs, _RDIS * size):
+            result.case = f"{_RDIS * size:,} ARCs: {result.case}"
             yield result
 
 
-async def _jobs(session: Session, arcs: Arcs) -> AsyncIterator[Result]:
+async def _jobs(session: Session, arcs: Arcs, stored: int) -> AsyncIterator[Result]:
     for case, route, count in (("batches", Batches, _CHUNK), ("uploads", Uploads, _HARVEST)):
         yield await _harvest(session, case, route, min(count, session.plan.rdi_size // 10))
     _lose_indexes(session)
-    yield await until_answered(session, "growth", "start with no index", "/v3/arcs")
-    yield await until_answered(session, "growth", "search index", "/v3/arcs?q=version")
+    for case, path in ((NO_INDEX, "/v3/arcs"), ("then until search works", "/v3/arcs?q=version")):
+        yield replace(await until_answered(session, "growth", case, path), count=stored)
     for case, (path, check) in _reads(arcs).items():
         yield await timed_read(session, "growth", case, path, check)
     yield await feed_page(session, session.new_rdi(), "feed page", "growth")
@@ -60,11 +60,10 @@ async def _harvest(session: Session, case: str, kind: type[Uploads], count: int)
 
 
 def _lose_indexes(session: Session) -> None:
-    """The stack starts ingest again."""
-    data = session.server.folder()
-    ingest = psutil.Process(json.loads((data / "stack.json").read_text())["parts"]["ingest"]["pid"])
+    """Deletes ingest's indexes and kills it. The stack then starts it again."""
+    ingest = session.server.process_of("ingest")
     ingest.suspend()
-    shutil.rmtree(data / "work/ingest")
+    shutil.rmtree(session.server.folder() / "work/ingest")
     ingest.kill()
 
 
@@ -81,14 +80,14 @@ def _reads(arcs: Arcs) -> dict[str, tuple[str, Check]]:
         "missing ARCs": ("/v3/arcs?status=MISSING", lambda page: not some(page)),
         "failed syncs": ("/v3/arcs?sync=FAILED", lambda page: not some(page)),
         "an identifier": (f"/v3/arcs?q={quote(identifier)}", some),
-        "a word that all have": ("/v3/arcs?q=version", some),
+        COMMON_WORD: ("/v3/arcs?q=version", some),
         "completeness": (f"/v3/completeness?rdi={arcs.rdi}", lambda got: len(got["rdis"]) == 1),
     }
 
 
 async def _at_rest(session: Session) -> Result:
     """Memory, and the size of each part's files as they are, without a compaction."""
-    result, data = session.result("growth", "at rest"), session.server.folder()
+    result, data = session.result("growth", AT_REST), session.server.folder()
     async with session.metered(result):
         await asyncio.sleep(1)
     folders = {"couchdb": "couchdb/**/*", "nats": "nats/**/*", "search": "work/ingest/search*"}

@@ -39,7 +39,7 @@ def _command(session: Session, sitemap: str, rdi: str) -> list[str]:
 async def _night(
     session: Session, result: Result, command: list[str], rdi: str, outcome: str
 ) -> None:
-    """From the command's start to its end or the last commit, whichever is later."""
+    """From the command's start to its end, and on a first night to the last commit."""
     repositories = Repositories(session.server.folder())
     async with session.metered(result):
         began = time.time()
@@ -56,7 +56,7 @@ async def _night(
             if len(commits) >= owed or time.time() - last > _PATIENCE_SECONDS:
                 break
             await asyncio.sleep(0.2)
-    result.seconds = last - began
+    result.seconds = (last if outcome == "new" else ended) - began
     result.figures |= {outcome: counts[f"arcs_{outcome}"], "commits": len(commits)}
     if (got := counts[f"arcs_{outcome}"]) != result.count:
         result.faults.append(f"{got} of {result.count} were {outcome}")

@@ -10,7 +10,7 @@ from aiohttp.test_utils import TestServer
 
 from benchmarks.catalogues import title_of
 from benchmarks.commands import timed_harvest
-from benchmarks.results import LOAD_GENERATOR, Result
+from benchmarks.results import Result
 from benchmarks.scenarios.scale import fill, until_answered
 from benchmarks.session import Session
 from benchmarks.sources import Generated
@@ -81,10 +81,7 @@ async def _single(session: Session, folder: Path, site: str) -> AsyncIterator[Re
 
 
 def _against(result: Result, base: Result, at_most: float) -> dict[str, float]:
-    ours, theirs = (
-        sum(seconds for name, seconds in one.cpu_seconds.items() if name != LOAD_GENERATOR)
-        for one in (result, base)
-    )
+    ours, theirs = result.spent_seconds, base.spent_seconds
     ratio = result.seconds / base.seconds
     return {"ratio": ratio, "cpu_ratio": ours / theirs if theirs else 0, "at_most": at_most}
 

@@ -1,5 +1,6 @@
-"""Search in a full RDI, and its catalog after one edit."""
+"""Search in a full RDI, and its catalog after one edit, and what an erasure writes."""
 
+import asyncio
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -17,6 +18,9 @@ from benchmarks.sources import Generated
 from benchmarks.wire import call, drive
 
 INDEXING, CATALOG = "indexing", "catalog after one edit"
+ERASURE = "written to a replica's disk for the second erasure of an hour"
+# An erased ARC leaves the indexes within about 7 s.
+_PURGE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ async def search(session: Session) -> AsyncIterator[Result]:
         result.figures["rdi_size"] = total
         yield result
     yield await _catalog(session, others, total // 5)
+    yield await _erasure(session, arcs, total)
 
 
 def _searches(arcs: Arcs) -> dict[str, tuple[dict[str, str], Callable[[list[str]], bool]]]:
@@ -116,4 +121,19 @@ async def _catalog(session: Session, arcs: Arcs, count: int) -> Result:
     result.count = count
     is_right = (len(entries), changed) == (count, [identifier])
     result.note_faults([None if is_right else "the catalog is not whole, or lacks the edit"])
+    return result
+
+
+async def _erasure(session: Session, arcs: Arcs, count: int) -> Result:
+    """The first erasure of an hour has the indexes written anew. The second must not."""
+    url, ingest = session.server.url, session.server.process_of("ingest")
+    for arc_id in arcs.ids()[:2]:
+        result, before = session.result("search", ERASURE), ingest.io_counters().write_bytes
+        async with session.metered(result):
+            reply = await call(url, "DELETE", f"/v3/arcs/{arc_id}?reason=benchmark")
+            await asyncio.sleep(_PURGE_SECONDS)
+            await until_answered(session, "search", ERASURE, "/v3/arcs?q=boden")
+        result.figures["written_mb"] = (ingest.io_counters().write_bytes - before) / 1e6
+        result.note_faults([None if reply.status in (200, 202) else f"the erasure gave {reply}"])
+    result.count = count
     return result
