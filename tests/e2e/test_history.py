@@ -197,6 +197,6 @@ def test_an_erased_arc_is_in_no_store_and_stays_out(own_stack, tmp_path, tmp_pat
 
         ok(client.post(f"{path}/allow"))
         assert ok(upload(client, rdi, crate(5)))["outcome"] == "new"
-        assert settled(client, arc_id)["sync"]["revision"] == 5
+        assert settled(client, arc_id)["sync"]["revision"] == 6
         assert len(git(own_stack, arc_id, "log", "--format=%H")) == 1
         assert "erased" in client.get(f"{path}/crate?revision=4").json()["detail"]

@@ -69,6 +69,8 @@ def test_edits_take_effect_and_a_broken_one_is_told(make_stack, tmp_path, websit
             client.post("/v3/harvests", json={"rdi": "old"}),
         ):
             assert (refused.status_code, "retired" in refused.text) == (400, True)
+        correction = {"values": {"title": "Bees"}, "reason": "A slip"}
+        assert client.put(f"/v3/arcs/{kept}/corrections", json=correction).status_code == 409
         assert [arc["arc_id"] for arc in ok(client.get("/v3/arcs?rdi=old"))["arcs"]] == [kept]
         assert [source["rdi"] for source in ok(client.get("/v3/sources"))["sources"]] == ["new"]
 

@@ -36,7 +36,7 @@ def test_a_doi_is_found_and_leads_to_the_dataset(page, scene):
         expect(dataset).to_contain_text(text)
     assert not serious_faults(page)
     dataset.locator("[data-key='Same DOI']").get_by_role("link").click()
-    expect(dataset.locator("[data-key=Lacks]")).to_contain_text("Licence")
+    expect(dataset.locator("[data-key=Lacks]")).to_contain_text("Add licence")
 
 
 def test_what_is_typed_while_results_load_is_kept(page, scene):

@@ -90,7 +90,7 @@ async function ask(arc, title, field) {
       const { value } = place.querySelector("input, textarea");
       const { corrections } = await save(arc, chosen, value, reason.value);
       return corrections.some((one) => one.field === chosen)
-        ? `The ${nameOf(chosen)} is saved, and will be synced to git.`
+        ? "It is saved, and will be synced to git."
         : "The source says so already, so no correction is needed.";
     } catch (error) {
       refusal.textContent = error.problems?.map(({ msg }) => `${msg}.`).join(" ") || error.message;
@@ -106,6 +106,8 @@ export const supply = (arc, field) =>
   action(`supply ${arc.arc_id} ${field}`, `Add ${nameOf(field)}…`, () =>
     ask(arc, `Add the ${nameOf(field)}`, field),
   );
+
+export const withFormsFirst = (fields) => fields.toSorted((a, b) => (b in FIELDS) - (a in FIELDS));
 
 export const correct = (arc) =>
   mayWrite(arc.rdi) && action(`correct ${arc.arc_id}`, "Correct…", () => ask(arc, "Correct a value"));
@@ -145,7 +147,6 @@ export const CORRECTION_COLUMNS = [
   [
     "Actions",
     ([arc, one]) => mayWrite(arc.rdi) && h("div.actions", change(arc, one), takeBack(arc, one)),
-    "end",
   ],
 ];
 

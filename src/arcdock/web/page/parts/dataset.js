@@ -3,7 +3,7 @@
 import { to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
-import { correct, supply } from "./correcting.js";
+import { correct, supply, withFormsFirst } from "./correcting.js";
 import { body, card, facts } from "./layout.js";
 import { empty } from "./messages.js";
 import { isWebUrl, webLink } from "./values.js";
@@ -75,12 +75,12 @@ export function datasetCard(arc) {
       "Landing page": marked("url", dataset.url !== doiUrl && webLink(dataset.url)),
       Catalog: listOf(dataset.catalogs, (name) => name),
       "Same DOI": sameAs(doi, same_as, same_as_count),
-      Lacks: listOf(lacks, lacking, "chips"),
+      Lacks: listOf(withFormsFirst(lacks), lacking, "chips"),
     }),
   );
 }
 
-const correctedBadge = () => h("div.corrected", h("span.badge.info", "Corrected"));
+const correctedBadge = () => h("p.corrected", h("span.badge.info", "Corrected"));
 
 const person = ({ name, url, affiliations }) => [
   linked(name, url),

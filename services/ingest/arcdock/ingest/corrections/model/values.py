@@ -35,7 +35,7 @@ _EXPECTED = {
     Field.URL: "Give a web address that starts with https:// or http://, and has no password",
     Field.PLACE: "Give a place's name, or a box in degrees as west,south,east,north, such as "
     "14.1,52.4,14.2,52.6",
-    Field.PERIOD: "Give a date, or a start and a later end, such as 2019/2021 or 2019-05-01/..",
+    Field.PERIOD: "Give a date, or a start and a later end, such as 2019-05-01 or 2019/2021",
 }
 
 
