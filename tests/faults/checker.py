@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections import Counter
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 from tests.faults.history import ABSENT
 from tests.faults.traffic import UNCONVERTIBLE
@@ -36,8 +37,11 @@ class Repositories:
         words = (self._git(arc_id, "log", "--reverse", form, "main") or "").split()
         return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
-    def crate(self, arc_id):
-        return json.loads(self._git(arc_id, "show", "main:ro-crate-metadata.json") or "null")
+    def crate(self, arc_id, commit="main"):
+        return json.loads(self._git(arc_id, "show", f"{commit}:ro-crate-metadata.json") or "null")
+
+    def crates(self, arc_id):
+        return [self.crate(arc_id, commit) for commit in self.log(arc_id)]
 
     def _git(self, arc_id, *arguments):
         command = ["git", "--git-dir", str(self._folder_of(arc_id)), *arguments]
@@ -84,13 +88,14 @@ async def check(api, repositories):
 def wrong_reads(arc):
     """A read must show an upload that no acknowledged one had replaced before the read began."""
     for read in arc.reads:
-        before = [upload for upload in arc.uploads if upload.acknowledged < read.began]
+        uploads = [upload for upload in arc.uploads if upload.lost > read.began]
+        before = [upload for upload in uploads if upload.acknowledged < read.began]
         if read.version == ABSENT and not before:
             continue
         newest_began = max((upload.began for upload in before), default=-math.inf)
         current = [
             upload
-            for upload in arc.uploads
+            for upload in uploads
             if upload.began < read.ended and upload.acknowledged >= newest_began
         ]
         shown = [upload for upload in current if upload.version == read.version]
@@ -105,28 +110,48 @@ def wrong_reads(arc):
 
 def second_uploads(arc):
     """Of an ARC's uploads into one harvest, one at most gets 200, and that one stays."""
-    taken = [upload.version for upload in arc.uploads if upload.outcome] if arc.sent_twice else []
+    taken = [upload.version for upload in arc.kept if upload.outcome] if arc.sent_twice else []
     if taken and taken != [arc.reads[-1].version]:
         yield 7, f"versions {taken} got 200 in one harvest, and {arc.reads[-1].version} stayed"
 
 
 def surplus_revisions(arc, record):
     """The revision must count the changes of content, however often each was sent."""
-    creations = {
-        upload.harvest_id or id(upload) for upload in arc.uploads if upload.outcome == "new"
-    }
+    creations = {upload.harvest_id or id(upload) for upload in arc.kept if upload.outcome == "new"}
     events = Counter(event["type"] for event in record["events"])
     if len(creations) > 1 or events["ARC_CREATED"] > 1:
         yield 4, "it was created more than once"
     if arc.raced:
         return
     possible = {(None, 0)}
-    for version, uploads in groupby(arc.uploads, lambda upload: upload.version):
+    for version, uploads in groupby(arc.kept, lambda upload: upload.version):
         applied = {(version, revision + (version != old)) for old, revision in possible}
         possible = applied if any(upload.outcome for upload in uploads) else possible | applied
-    revisions = sorted({revision for _, revision in possible})
+    # A change after a restore continues above the revisions that git has of the lost uploads.
+    skipped = range(len(arc.lost) + 1) if _is_changed_since_restore(arc) else [0]
+    revisions = sorted({revision + more for _, revision in possible for more in skipped})
     if record["revision"] not in revisions:
         yield 4, f"it has revision {record['revision']}, not one of {revisions}"
+
+
+def _is_changed_since_restore(arc):
+    restored = max((upload.lost for upload in arc.lost), default=math.inf)
+    return any(_is_change(arc, upload) for upload in arc.uploads if upload.began > restored)
+
+
+def _is_change(arc, upload):
+    """A repeated upload is told `unchanged` even if its first attempt changed the ARC."""
+    earlier = [one for one in arc.kept if one.outcome and one.acknowledged < upload.began]
+    is_other = not earlier or max(earlier, key=attrgetter("began")).version != upload.version
+    return upload.outcome in ("new", "changed") or bool(upload.outcome and is_other)
+
+
+def is_left_behind(arc, record, log):
+    """Git has what a restore took from the ARC, which says so and has not been changed since."""
+    sync = record["sync"]
+    says_so = sync["state"] == "FAILED" and "restore" in sync["error"]
+    is_ahead = bool(arc.lost) and max(log.values(), default=0) >= record["revision"]
+    return says_so and is_ahead and not _is_changed_since_restore(arc)
 
 
 def _in_git(arc, record, crate, repositories):
@@ -138,6 +163,8 @@ def _in_git(arc, record, crate, repositories):
     for commit, revision in claims.items():
         if log.get(commit) != revision:
             yield 3, f"revision {revision} was called synced at {commit}, and is not there"
+    if is_left_behind(arc, record, log):
+        return
     if arc.reads[-1].version == UNCONVERTIBLE:
         if sync["state"] != "FAILED" or "@context" not in sync["error"]:
             yield 2, f"it cannot be converted, yet is {sync['state']} ({sync['error']})"

@@ -41,14 +41,15 @@ def run_seed(folder, seed, layout, steps):
 def run_control(folder, name):
     """Passes if the checker fails, and for the right reason."""
     control = CONTROLS[name]
-    layout, commands = Layout(control.clustered), {control.service: command_without(name)}
+    layout = Layout(control.clustered, tls=control.tls)
+    commands = {control.service: command_without(name)}
     history = asyncio.run(_run_in(folder, layout, 0, control.steps, commands, _CONTROLS_PATIENCE))
-    found = [
-        violation
-        for violation in history.violations
-        if violation.promise == control.promise and control.witness in violation.text
+    broken = [one for one in history.violations if one.promise == control.promise]
+    found = [next((one for one in broken if word in one.text), None) for word in control.witnesses]
+    return all(found), [
+        "red, as it must be" if all(found) else "STILL GREEN",
+        *_shown(filter(None, found)),
     ]
-    return bool(found), ["red, as it must be" if found else "STILL GREEN", *_shown(found[:2])]
 
 
 def _shown(violations):

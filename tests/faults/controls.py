@@ -1,6 +1,6 @@
 """Each control takes one safeguard out, and the checker must then find a promise broken.
 
-python controls.py NAME    runs the service without that safeguard
+python controls.py NAME [ARGUMENT...]    runs the service or the command without that safeguard
 """
 
 import importlib
@@ -11,21 +11,28 @@ from unittest import mock
 
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import HarvestEndedError
+from arcdock.sources.identity.sameness import Match
 
 
 class Control(NamedTuple):
+    # Or "cli" for the `arcdock` command.
     service: str
     # What is replaced, below `arcdock`, and with what.
     patches: dict[str, Any]
     steps: list[str]
     promise: int
-    # The start of the name of an ARC that must suffer.
-    witness: str
+    # Each must be in a violation of that promise. Most are the start of an ARC's name.
+    witnesses: list[str]
     clustered: bool = False
+    tls: bool = False
 
 
 async def _nothing(*_, **__):
     pass
+
+
+def _by_any_value(record, arc):
+    return Match.IDENTIFIER if record.values & arc.values else None
 
 
 CONTROLS = {
@@ -34,7 +41,7 @@ CONTROLS = {
         {"store.couchdb.Database.require_quorum": _nothing},
         ["partition-couchdb-couchdb"] * 3,
         promise=1,
-        witness="edited",
+        witnesses=["edited"],
         clustered=True,
     ),
     "sweep": Control(
@@ -42,14 +49,14 @@ CONTROLS = {
         {"ingest.arcs.use_cases.outbox.Outbox.sweep": _nothing},
         ["empty-nats"],
         promise=2,
-        witness="unannounced",
+        witnesses=["unannounced"],
     ),
     "revision-guard": Control(
         "gitsync",
         {"gitsync.sync.use_cases.publish.would_go_backwards": lambda *_: False},
         ["stall-worker"],
         promise=3,
-        witness="stalled",
+        witnesses=["stalled"],
     ),
     "causes": Control(
         "ingest",
@@ -59,7 +66,7 @@ CONTROLS = {
         },
         ["break-repository"],
         promise=6,
-        witness="broken",
+        witnesses=["broken"],
     ),
     "write-quorum": Control(
         "ingest",
@@ -69,7 +76,7 @@ CONTROLS = {
         },
         ["race-writes"],
         promise=7,
-        witness="split",
+        witnesses=["split"],
         clustered=True,
     ),
     "order-of-arrival": Control(
@@ -77,7 +84,7 @@ CONTROLS = {
         {"ingest.arcs.model.uploading.Upload._is_overtaken": lambda *_: False},
         ["overtake-write"],
         promise=8,
-        witness="overtaken",
+        witnesses=["overtaken"],
         clustered=True,
     ),
     "wait-for-uploads": Control(
@@ -90,28 +97,43 @@ CONTROLS = {
         },
         ["end-during-write"],
         promise=9,
-        witness="late",
+        witnesses=["late"],
     ),
     "archive-first": Control(
         "ingest",
         {"ingest.history.use_cases.archive.unless_stored": lambda new, _: lambda _: Edit(new)},
         ["lose-couchdb-replies"],
         promise=10,
-        witness="large",
+        witnesses=["large"],
     ),
     "feed-states": Control(
         "ingest",
         {"ingest.history.adapters._state_of": lambda arc: arc.status.value},
         ["kill-ingest"],
         promise=11,
-        witness="the follower",
+        witnesses=["the follower"],
     ),
     "job-lifetime": Control(
         "gitsync",
         {"gitsync.sync.use_cases.sync.JOB_LIFETIME": timedelta(days=1)},
         ["erase-during-sync"],
         promise=12,
-        witness="in-flight",
+        witnesses=["in-flight"],
+    ),
+    "rule-of-sameness": Control(
+        "cli",
+        {"sources.identity.assigning.same_dataset": _by_any_value},
+        ["shuffle-source"],
+        promise=13,
+        witnesses=["has passed from dataset", "the repository"],
+    ),
+    "ledger": Control(
+        "ingest",
+        {"ingest.restores.use_cases.ledger.Enforcing.enforce": _nothing},
+        ["restore-and-restart"],
+        promise=14,
+        witnesses=["is served", "was taken again", "a revoked certificate"],
+        tls=True,
     ),
 }
 
@@ -127,6 +149,6 @@ def _take_out(control):
 
 
 if __name__ == "__main__":
-    chosen = CONTROLS[sys.argv[1]]
+    chosen = CONTROLS[sys.argv.pop(1)]
     _take_out(chosen)
     importlib.import_module(f"arcdock.{chosen.service}.main").main()

@@ -13,6 +13,10 @@ ABSENT = -1
 _VERSION = re.compile(rb"version (\d+)\.")
 
 
+def arc_id_of(identifier, rdi):
+    return hashlib.sha256(f"{identifier}:{rdi}".encode()).hexdigest()
+
+
 def version_in(crate):
     """Each generated crate names its version in its description."""
     found = _VERSION.search(crate)
@@ -35,6 +39,8 @@ class Upload:
     # Of its bytes, and the number of the revision that its reply named.
     digest: int = 0
     revision: int | None = None
+    # When a backup that lacks it was restored.
+    lost: float = math.inf
 
 
 @dataclass
@@ -62,7 +68,15 @@ class ArcHistory:
 
     @property
     def arc_id(self):
-        return hashlib.sha256(f"{self.identifier}:{self.rdi}".encode()).hexdigest()
+        return arc_id_of(self.identifier, self.rdi)
+
+    @property
+    def kept(self):
+        return [upload for upload in self.uploads if upload.lost == math.inf]
+
+    @property
+    def lost(self):
+        return [upload for upload in self.uploads if upload.lost < math.inf]
 
     def __str__(self):
         return f"{self.identifier} of {self.rdi} ({self.arc_id[:12]})"
@@ -78,11 +92,12 @@ class HarvestHistory:
     acknowledged: dict[str, str] = field(default_factory=dict)
     invalid_sent: int = 0
     invalid_refused: int = 0
+    began: float = field(default_factory=time.monotonic)
 
 
 @dataclass(frozen=True)
 class Violation:
-    """`promise` is 1 to 12, or 0 for a reply that the contract does not allow."""
+    """`promise` is its number in the manual, or 0 for a reply that the contract does not allow."""
 
     promise: int
     text: str
@@ -100,6 +115,15 @@ class History:
     def arc(self, rdi, identifier, **traits):
         new = ArcHistory(rdi, identifier, **traits)
         return self.arcs.setdefault(new.arc_id, new)
+
+    def roll_back(self, backed_up):
+        """A backup from that time has just been restored. No client was waiting then or is now."""
+        now = time.monotonic()
+        for upload in (upload for arc in self.arcs.values() for upload in arc.kept):
+            if upload.began > backed_up:
+                upload.lost = now
+        for harvests in self.harvests.values():
+            harvests[:] = [harvest for harvest in harvests if harvest.began < backed_up]
 
     def note(self, promise, text):
         self.violations.append(Violation(promise, text))

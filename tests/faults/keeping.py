@@ -1,17 +1,16 @@
 """Promises 10 to 12: revisions read back, a follower has the store's state, erased stays erased."""
 
 import asyncio
-import hashlib
-import itertools
-from random import Random
 
+from tests.faults.history import arc_id_of
+from tests.faults.rdis import ERASING
 from tests.faults.traffic import crate_of
 from tests.support.waiting import eventually
 
 
 async def check_revisions(api, arc):
     """Each upload that was told `new` or `changed` is a revision, under the number it was told."""
-    if not (made := [upload for upload in arc.uploads if upload.outcome in ("new", "changed")]):
+    if not (made := [upload for upload in arc.kept if upload.outcome in ("new", "changed")]):
         return
     path, digests = f"/v3/arcs/{arc.arc_id}", {}
     listed = (await api.send("GET", f"{path}/revisions")).json.get("revisions", [])
@@ -19,8 +18,9 @@ async def check_revisions(api, arc):
         reply = await api.send("GET", f"{path}/crate?revision={number}", expect=(200, 404))
         digests[number] = hash(reply.body)
     for upload in made:
-        # Only a race may give a revision another number than it was acknowledged under.
-        is_numbered = upload.revision and not arc.raced
+        # A revision may change its number in a race, or to continue above git's after a restore.
+        is_after_loss = any(lost.lost < upload.began for lost in arc.lost)
+        is_numbered = upload.revision and not arc.raced and not is_after_loss
         if upload.digest not in ([digests[upload.revision]] if is_numbered else digests.values()):
             api.history.note(
                 10, f"{arc}: version {upload.version} is not revision {upload.revision}"
@@ -33,10 +33,9 @@ class Follower:
         self._cursor = ""
         self._states = {}
 
-    async def run(self, stopping):
-        while not stopping.is_set():
+    async def run(self, rounds):
+        async for _ in rounds.of("follow", 0.2):
             await self._take_page()
-            await asyncio.sleep(0.2)
 
     async def _take_page(self):
         path = f"/v3/changes?page_size=20&after={self._cursor}"
@@ -66,32 +65,33 @@ class Follower:
 class Eraser:
     """Its ARCs are in an RDI of their own, and the other checks do not know them."""
 
-    def __init__(self, api, seed, repository_of):
+    def __init__(self, api, rounds, repository_of):
         self._api = api
-        self._random = Random(f"{seed}:erase")
+        self._rounds = rounds
         self._repository_of = repository_of
-        self._rdi = f"seed{seed}-erasing"
         self._erased = {}
 
-    async def run(self, stopping):
+    async def run(self):
         """Erases while syncs, and further uploads, are under way."""
-        for number in itertools.count(0, 2):
-            name = f"erased-{number}"
-            for version in range(self._random.choice((1, 2, 5))):
+        async for number, random in self._rounds.of("erase", 2.5):
+            name = f"erased-{2 * number}"
+            for version in range(random.choice((1, 2, 5))):
                 await self.upload(name, version)
             await asyncio.gather(self.upload(name, 7, expect=(200, 422)), self.erase(name))
+            await self.require_refusals(name)
+
+    async def require_refusals(self, *names, promise=12):
+        """Sends erased ARCs again; without `names`, all of them."""
+        for name in names or self._erased:
             if (await self.upload(name, 8, expect=(200, 422))).status == 200:
-                self._api.history.note(12, f"{name} was taken again")
-            await asyncio.sleep(self._random.uniform(1, 4))
-            if stopping.is_set():
-                return
+                self._api.history.note(promise, f"{name} was taken again")
 
     async def upload(self, name, version, expect=(200,)):
-        body = b'{"rdi": "%s", "arc": %s}' % (self._rdi.encode(), crate_of(name, version))
+        body = b'{"rdi": "%s", "arc": %s}' % (ERASING.encode(), crate_of(name, version))
         return await self._api.send("POST", "/v3/arcs", body, expect=expect)
 
     async def erase(self, name):
-        self._erased[name] = hashlib.sha256(f"{name}:{self._rdi}".encode()).hexdigest()
+        self._erased[name] = arc_id_of(name, ERASING)
         await self._api.send("DELETE", f"/v3/arcs/{self._erased[name]}?reason=On+request")
 
     def require_no_repository(self, name):

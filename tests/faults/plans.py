@@ -2,12 +2,12 @@
 
 from random import Random
 
-from tests.faults.injections import network, processes, pulls, races, repositories, stores
+from tests.faults.injections import network, processes, pulls, races, repositories, restores, stores
 from tests.faults.rig import Layout
 
 FAULTS = {
     name: fault
-    for module in (processes, network, stores, races, repositories, pulls)
+    for module in (processes, network, stores, races, repositories, pulls, restores)
     for name, fault in module.FAULTS.items()
 }
 LAYOUTS = [Layout(bool(n & 1), bool(n & 2), bool(n & 4)) for n in range(8)]

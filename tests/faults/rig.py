@@ -1,16 +1,20 @@
 """The real stack, with a proxy on each link between two of its parts."""
 
 import asyncio
+import json
 from collections import defaultdict
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 
 from arcdock.local.certificates import Authority
 from arcdock.local.stack import KINDS, SERVICES, StackOptions
+from tests.faults.api import PATIENCE
 from tests.faults.checker import Repositories
 from tests.faults.clusters import CouchCluster, NatsCluster
 from tests.faults.proxies import Proxy
+from tests.faults.rdis import RDIS
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
+from tests.support.processes import ARCDOCK, environment
 from tests.support.stacks import StackUnderTest
 from tests.support.waiting import wait_until
 
@@ -18,6 +22,7 @@ from tests.support.waiting import wait_until
 _SETTINGS = {
     "ARCDOCK_SWEEP_SECONDS": "1",
     "ARCDOCK_UPKEEP_SECONDS": "2",
+    "ARCDOCK_CATALOG_SECONDS": "2",
     "ARCDOCK_SYNC_RETRY_SECONDS": "0.1",
     "ARCDOCK_GITLAB_TIMEOUT_SECONDS": "5",
 }
@@ -39,7 +44,7 @@ class Rig:
     """There are always two replicas of gitsync, so that one can overtake the other.
 
     `links` has the proxies from one kind of part to another: `links["harvest", "ingest"]`.
-    `commands` replaces the command of a kind of service.
+    `commands` replaces the command of a kind of service, or with "cli" the `arcdock` command.
     """
 
     def __init__(self, path, layout, held, commands):
@@ -49,11 +54,16 @@ class Rig:
         self.links = defaultdict(list)
         self.repositories = Repositories(self.repository_of)
         self._held = held
+        self._arcdock = commands.get("cli", [ARCDOCK])
+        self.catalogs, rdis = path / "catalogs", path / "rdis.yaml"
+        self.catalogs.mkdir(parents=True)
+        rdis.write_text(json.dumps(RDIS))
+        files = {"ARCDOCK_CATALOG_DIR": str(self.catalogs), "ARCDOCK_RDIS_FILE": str(rdis)}
         options = StackOptions(
             replicas=2 if layout.clustered else 1,
             gitsync_replicas=2,
             sync_workers=1,
-            settings=_SETTINGS,
+            settings=_SETTINGS | files,
             restart=False,
             only=(*SERVICES, "gateway") if layout.clustered else KINDS,
             tls_dir=Authority(path / "tls").issue_server().key.parent if layout.tls else None,
@@ -90,6 +100,27 @@ class Rig:
         with cluster.client(cluster.nodes[0]) if cluster else self.stack.couch_client() as couch:
             return len(couch.get(f"/arcdock_arcs/{arc_id}").json().get("_attachments", ()))
 
+    async def pull(self, website, rdi, *options):
+        """Runs `arcdock pull`, and gives its report unless it fails. Cancelling kills it."""
+        words = ["pull", website.sitemap, "--rdi", rdi, "--url", self.url, "--rate", "1000"]
+        if files := self.certificate:
+            words += ["--cert", files.certificate, "--key", files.key]
+            words += ["--cacert", self.stack.tls_dir / "ca.crt"]
+        with (self.path / "pull.log").open("ab") as log:
+            command = await asyncio.create_subprocess_exec(
+                *(*self._arcdock, *words, "--json", *options),
+                env=environment(),
+                stdout=asyncio.subprocess.PIPE,
+                stderr=log,
+            )
+        try:
+            report, _ = await asyncio.wait_for(command.communicate(), PATIENCE)
+        finally:
+            if command.returncode is None:
+                command.kill()
+            await command.communicate()
+        return None if command.returncode else json.loads(report)
+
     async def _link(self, caller_kind, callee_kind, targets, caller=None, *at):
         proxy = self._held.enter_context(closing(await Proxy(targets, caller).start(*at)))
         self.links[caller_kind, callee_kind].append(proxy)
@@ -119,7 +150,7 @@ class Rig:
                 _set(part, "ingest_address", await to_any(kind, part, "ingest", number))
             else:
                 _set(part, "couchdb_url", f"http://{await to_any(kind, part, 'couchdb', number)}")
-            for callee in ("ingest", "gitsync") if kind == "harvest" else ():
+            for callee in {"harvest": ("ingest", "gitsync"), "ingest": ("gitsync",)}.get(kind, ()):
                 addresses = await to_each(kind, part, callee)
                 _set(part, f"{callee}_address", f"ipv4:{','.join(addresses)}")
 

@@ -10,8 +10,12 @@ from tests.faults.api import Api
 from tests.faults.history import History
 from tests.faults.injections.scene import Scene
 from tests.faults.keeping import Eraser, Follower, check_revisions
+from tests.faults.nights import Nights
 from tests.faults.plans import FAULTS
+from tests.faults.rdis import NIGHTLY
+from tests.faults.rounds import Rounds
 from tests.faults.traffic import Traffic
+from tests.sources.website import serving
 from tests.support.waiting import eventually, wait_until
 
 PATIENCE = 90
@@ -28,25 +32,29 @@ async def run(rig, seed, steps, patience=PATIENCE):
             any(arc.claims for arc in arcs)
             and any(upload.outcome == "changed" for upload in traffic.large.uploads)
             and any(upload.refused for arc in arcs for upload in arc.uploads)
-            and any(harvest.acknowledged for harvest in history.harvests[f"seed{seed}-nightly"])
+            and any(harvest.acknowledged for harvest in history.harvests[NIGHTLY])
         )
 
     async with AsyncExitStack() as held:
         held.callback(history.save, rig.path / "history.json")
         api = await held.enter_async_context(aclosing(Api(rig.url, history, tls)))
-        traffic = Traffic(api, seed, f"seed{seed}", rig.repositories.has)
-        follower, eraser = Follower(api), Eraser(api, seed, rig.repository_of)
-        scene = Scene(rig, api, traffic, eraser, Random(seed), patience)
+        # The readers have rounds of their own, since they go on while the writers are paused.
+        rounds, reading = Rounds(seed), Rounds(seed)
+        traffic = Traffic(api, rounds, rig.repositories.has)
+        follower, eraser = Follower(api), Eraser(api, rounds, rig.repository_of)
+        nights = Nights(rig, api, held.enter_context(serving()), seed)
+        scene = Scene(rig, api, traffic, eraser, nights, rounds, Random(seed), patience)
         async with asyncio.TaskGroup() as group:
             group.create_task(traffic.run())
-            group.create_task(follower.run(traffic.stopping))
-            group.create_task(eraser.run(traffic.stopping))
+            group.create_task(follower.run(reading))
+            group.create_task(eraser.run())
             for step in steps:
                 await scene.linger(0.5)
                 await asyncio.gather(*(_strike(name, scene) for name in step.split("+")))
             await scene.linger(0.5)
             await eventually(has_enough_to_check, PATIENCE)
-            traffic.stopping.set()
+            rounds.stop()
+            reading.stop()
         await checker.settle(api, patience)
         await checker.check(api, rig.repositories)
         # So that every run also reads revisions from the archive.
@@ -55,6 +63,7 @@ async def run(rig, seed, steps, patience=PATIENCE):
         )
         for arc in history.arcs.values():
             await check_revisions(api, arc)
+        await nights.check()
         await eraser.check(patience)
         await follower.check()
     return history

@@ -8,6 +8,7 @@ from random import Random
 
 from benchmarks.crates import generate
 from tests.faults.history import HarvestHistory, Upload
+from tests.faults.rdis import ALONE, HURRIED, NIGHTLY
 
 # A crate of this version is accepted, but cannot become an ARC.
 UNCONVERTIBLE = 999_999
@@ -28,15 +29,12 @@ def crate_of(identifier, version, serialisation=0):
 
 
 class Traffic:
-    def __init__(self, api, seed, prefix, on_claim):
+    def __init__(self, api, rounds, on_claim):
         self._api = api
         self._history = api.history
-        self._seed = seed
+        self._rounds = rounds
         self._on_claim = on_claim
-        self.rdi = f"{prefix}-alone"
-        self._harvest_rdis = [f"{prefix}-nightly", f"{prefix}-hurried"]
-        self.large = self._history.arc(self.rdi, "large-0")
-        self.stopping = asyncio.Event()
+        self.large = self._history.arc(ALONE, "large-0")
 
     async def run(self):
         async with asyncio.TaskGroup() as clients:
@@ -48,14 +46,14 @@ class Traffic:
             clients.create_task(self._race_into_one_harvest())
             clients.create_task(self._give_up())
             clients.create_task(self._watch())
-            for rdi in self._harvest_rdis:
+            for rdi in (NIGHTLY, HURRIED):
                 clients.create_task(self._harvest_again_and_again(rdi))
 
     async def upload(self, identifier, version, serialisation=0, *, into=None, **traits):
         """`into` is the id of a harvest from `open_partial_harvest`. Cancelling gives it up."""
-        arc = self._history.arc(self.rdi, identifier, **traits)
+        arc = self._history.arc(ALONE, identifier, **traits)
         crate, upload = self._begin(arc, version, serialisation, into)
-        body = b'{"rdi": "%s", "arc": %s}' % (self.rdi.encode(), crate)
+        body = b'{"rdi": "%s", "arc": %s}' % (ALONE.encode(), crate)
         path, expect = (f"/v3/harvests/{into}/arcs", (200, 409)) if into else ("/v3/arcs", (200,))
         try:
             _record(upload, await self._api.send("POST", path, body, expect=expect))
@@ -70,7 +68,7 @@ class Traffic:
 
     async def open_partial_harvest(self):
         """It has no Idempotency-Key, and its report is not checked."""
-        reply = await self._api.send("POST", "/v3/harvests", {"rdi": self.rdi, "partial": True})
+        reply = await self._api.send("POST", "/v3/harvests", {"rdi": ALONE, "partial": True})
         return reply.json["harvest_id"]
 
     def _begin(self, arc, version, serialisation, harvest_id):
@@ -79,18 +77,10 @@ class Traffic:
         arc.uploads.append(Upload(version, harvest_id, digest=hash(crate)))
         return crate, arc.uploads[-1]
 
-    async def _rounds(self, name, pause):
-        random = Random(f"{self._seed}:{name}")
-        for number in itertools.count():
-            yield number, random
-            await asyncio.sleep(random.uniform(0, 2 * pause))
-            if self.stopping.is_set():
-                return
-
     async def _edit(self, identifiers, pause=0.25):
         """Edits, repeats, and goes A, B, A, always reading back what was acknowledged."""
         current, fresh = dict.fromkeys(identifiers, 0), itertools.count(1)
-        async for number, random in self._rounds(identifiers[0], pause):
+        async for number, random in self._rounds.of(identifiers[0], pause):
             identifier = identifiers[number % len(identifiers)]
             old, new = current[identifier], next(fresh)
             steps = [[new], [old], [new, old], [new, next(fresh), next(fresh)]]
@@ -102,26 +92,28 @@ class Traffic:
 
     async def _send_once(self):
         """No later upload helps these into git. Some are sent ten times at once."""
-        async for number, random in self._rounds("once", 0.3):
+        async for number, random in self._rounds.of("once", 0.3):
             copies = 10 if random.random() < 0.3 else 1
             await asyncio.gather(*(self.upload(f"once-{2 * number}", 0) for _ in range(copies)))
 
     async def _race(self):
-        async for number, _ in self._rounds("race", 0.4):
+        async for number, _ in self._rounds.of("race", 0.4):
             identifier, versions = f"raced-{number // 2 * 2}", range(4 * number, 4 * number + 4)
             arcs = await asyncio.gather(*(self.upload(identifier, v, raced=True) for v in versions))
             await self._api.read_back(arcs[0])
 
     async def _race_into_one_harvest(self):
-        harvest_id = await self.open_partial_harvest()
-        async for number, _ in self._rounds("twice", 1):
+        async for number, _ in self._rounds.of("twice", 1):
+            if not number:  # Within a round, so that each backup has this harvest.
+                harvest_id = await self.open_partial_harvest()
             name = f"twice-{2 * number}"
             await asyncio.gather(*(self.upload_again(name, v, harvest_id) for v in range(4)))
 
     async def _give_up(self):
         """Hangs up on an upload that takes long, and sends newer content, which must stay."""
-        harvest_id = await self.open_partial_harvest()
-        async for number, _ in self._rounds("impatient", 0.6):
+        async for number, _ in self._rounds.of("impatient", 0.6):
+            if not number:
+                harvest_id = await self.open_partial_harvest()
             for version in range(3):
                 into = harvest_id if number % 2 and not version else None
                 with contextlib.suppress(TimeoutError):
@@ -131,8 +123,8 @@ class Traffic:
 
     async def _watch(self):
         """Looks into the repository as soon as the API names a commit."""
-        async for _ in self._rounds("watch", 0.4):
-            for row in await self._api.rows(f"/v3/arcs?rdi={self.rdi}"):
+        async for _ in self._rounds.of("watch", 0.4):
+            for row in await self._api.rows(f"/v3/arcs?rdi={ALONE}"):
                 arc, sync = self._history.arcs[row["arc_id"]], row["sync"]
                 if sync["commit"] and sync["commit"] not in arc.claims:
                     arc.claims[sync["commit"]] = sync["revision"]
@@ -142,7 +134,7 @@ class Traffic:
 
     async def _harvest_again_and_again(self, rdi):
         versions = {f"harvested-{2 * number}": 0 for number in range(_HARVESTED)}
-        async for number, random in self._rounds(rdi, 0.5):
+        async for number, random in self._rounds.of(rdi, 0.5):
             for identifier in random.sample(sorted(versions), 2):
                 versions[identifier] = number
             sent = dict(random.sample(sorted(versions.items()), _HARVESTED - random.randint(0, 2)))
@@ -162,7 +154,7 @@ class Traffic:
         if random.random() < 0.3:
             work.append(self._harvest_invalid(harvest))
         uploads = asyncio.gather(*(_after(random.uniform(0, 0.4), each) for each in work))
-        await (asyncio.sleep(random.uniform(0.1, 0.3)) if rdi.endswith("hurried") else uploads)
+        await (asyncio.sleep(random.uniform(0.1, 0.3)) if rdi == HURRIED else uploads)
         await asyncio.gather(uploads, self._end(harvest), self._end(harvest))
         for identifier in harvest.sent - harvest.acknowledged.keys():
             await self._api.read_back(self._history.arc(rdi, identifier))
@@ -193,7 +185,7 @@ class Traffic:
         harvest.invalid_sent = 1
         for _ in "12":
             reply = await self._into(harvest, "arcs", b'{"arc": %s}' % _INVALID, expect=422)
-            harvest.invalid_refused |= reply.status == 422 and harvest.rdi.endswith("nightly")
+            harvest.invalid_refused |= reply.status == 422 and harvest.rdi == NIGHTLY
 
     def _begin_in(self, harvest, identifier, version, serialisation):
         harvest.sent.add(identifier)
@@ -201,7 +193,7 @@ class Traffic:
         return self._begin(arc, version, serialisation, harvest.ids[0])
 
     async def _into(self, harvest, route, body, expect=200, headers=None):
-        allowed = (expect, 409) if harvest.rdi.endswith("hurried") else (expect,)
+        allowed = (expect, 409) if harvest.rdi == HURRIED else (expect,)
         path = f"/v3/harvests/{harvest.ids[0]}/{route}"
         return await self._api.send("POST", path, body, expect=allowed, headers=headers)
 

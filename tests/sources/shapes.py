@@ -29,6 +29,22 @@ def arc(identifier, *nodes, **root):
     return {"@context": "https://w3id.org/ro/crate/1.2/context", "@graph": graph}
 
 
+def harvested(identifier, name="Soil", *, page=None, doi=None, **root):
+    """In the shape that FAIRagro's harvester gives a crate."""
+    nodes, root = [], {"name": name, **root}
+    if page:
+        nodes += [{"@id": f"URI={page}", "@type": "URI", "name": page}]
+    if doi:
+        nodes += [{"@id": "#doi", "@type": "PropertyValue", "name": "DOI", "value": doi}]
+        nodes += [{"@id": "#paper", "headline": name, "identifier": {"@id": "#doi"}}]
+        root["citation"] = {"@id": "#paper"}
+    return json.dumps(arc(identifier, *nodes, **root)).encode()
+
+
+def underscored(website, path):
+    return f"127_0_0_1_{website.server_port}_{path}"
+
+
 def dataverse(base, number, title):
     doi = f"https://doi.org/10.5072/FK2/{number:06}"
     people = [

@@ -12,7 +12,7 @@ from arcdock.sources.pull import run as pulls
 from arcdock.sources.records import ListPage, Record
 from arcdock.sources.site import Site
 from tests.sources.pulling import Puller
-from tests.sources.shapes import arc, html, simple
+from tests.sources.shapes import arc, harvested, html, simple, underscored
 from tests.sources.website import Answer, index, urlset
 
 DOI, SERIES = "10.5555/soil.9", "https://doi.org/10.5555/series.1"
@@ -26,22 +26,6 @@ def pull(website):
 def publish(website, **datasets):
     website.pages |= {f"/{path}": html(dataset) for path, dataset in datasets.items()}
     website.list(*(f"/{path}" for path in datasets))
-
-
-def harvested(identifier, name="Soil", *, page=None, doi=None, **root):
-    """In the shape that FAIRagro's harvester gives a crate."""
-    nodes, root = [], {"name": name, **root}
-    if page:
-        nodes += [{"@id": f"URI={page}", "@type": "URI", "name": page}]
-    if doi:
-        nodes += [{"@id": "#doi", "@type": "PropertyValue", "name": "DOI", "value": doi}]
-        nodes += [{"@id": "#paper", "headline": name, "identifier": {"@id": "#doi"}}]
-        root["citation"] = {"@id": "#paper"}
-    return json.dumps(arc(identifier, *nodes, **root)).encode()
-
-
-def underscored(website, path):
-    return f"127_0_0_1_{website.server_port}_{path}"
 
 
 @pytest.mark.parametrize(

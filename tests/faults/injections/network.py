@@ -12,7 +12,7 @@ _CALLS = {
     "client": ["gateway"],
     "gateway": ["ingest", "harvest", "gitsync"],
     "harvest": ["ingest", "gitsync", "couchdb", "nats"],
-    "ingest": ["couchdb", "nats"],
+    "ingest": ["gitsync", "couchdb", "nats"],
     "gitsync": ["ingest", "nats", "gitlab"],
 }
 _TO_COUCHDB = [("ingest", "couchdb"), ("harvest", "couchdb")]

@@ -1,14 +1,12 @@
-"""`arcdock pull` is killed halfway through its harvest."""
+"""`arcdock pull` is killed halfway through its harvest, or its source keeps changing."""
 
 import asyncio
-import contextlib
 import json
 
-from tests.faults.api import PATIENCE
 from tests.faults.injections.scene import Fault, holding, until_held
+from tests.faults.rdis import PULLED
 from tests.sources.shapes import simple
 from tests.sources.website import serving
-from tests.support.processes import ARCDOCK, environment
 
 _KEPT = [f"kept-{number}" for number in range(3)]
 # More than the server stores in one go.
@@ -17,28 +15,30 @@ _NEW = [f"new-{number:03}" for number in range(130)]
 
 async def kill_pull(scene):
     """A pull that did not end marks nothing, and the next one counts each dataset once."""
-    rdi, note = scene.new_name("pulled"), scene.api.history.note
+    note = scene.api.history.note
     links = scene.rig.links["ingest", "couchdb"]
 
     async def stored():
-        return await scene.api.rows(f"/v3/arcs?rdi={rdi}")
+        return await scene.api.rows(f"/v3/arcs?rdi={PULLED}")
 
     with serving() as website:
         website.pages |= {f"/{name}": _page(name) for name in ["gone", *_KEPT, *_NEW]}
         website.list(*(f"/{name}" for name in ["gone", *_KEPT]))
-        await _pulled(scene, website, rdi)
+        await _pulled(scene, website)
 
         listed = [*_KEPT, *_NEW]
         website.list(*(f"/{name}" for name in listed))
         with holding(links, _NEW[-10]):
-            async with _pulling(scene, website, rdi):
-                assert await until_held(links), "The pull sent nothing: see pull.log."
+            pull = asyncio.create_task(scene.rig.pull(website, PULLED))
+            assert await until_held(links), "The pull sent nothing: see pull.log."
+            pull.cancel()
+            await asyncio.wait([pull])
         await scene.linger(2)  # What was under way has been stored, and upkeep has had a turn.
         before = await stored()
         if any(arc["metadata"]["status"] != "ACTIVE" for arc in before):
-            note(5, f"a pull of {rdi} that was killed left an ARC missing")
+            note(5, f"a pull of {PULLED} that was killed left an ARC missing")
 
-        report = await _pulled(scene, website, rdi, "--wait")
+        report = await _pulled(scene, website, "--wait")
     unchanged = len(before) - 1
     wanted = {
         "arcs_submitted": len(listed),
@@ -64,32 +64,19 @@ def _page(name):
     return f'<script type="application/ld+json">{json.dumps(simple(name))}</script>'
 
 
-@contextlib.asynccontextmanager
-async def _pulling(scene, website, rdi, *options):
-    """Kills the command at the end, unless it has ended."""
-    rig = scene.rig
-    words = ["pull", website.sitemap, "--rdi", rdi, "--url", rig.url, "--rate", "1000", "--json"]
-    if files := rig.certificate:
-        words += ["--cert", files.certificate, "--key", files.key]
-        words += ["--cacert", rig.stack.tls_dir / "ca.crt"]
-    with (rig.path / "pull.log").open("ab") as log:
-        command = await asyncio.create_subprocess_exec(
-            ARCDOCK, *words, *options, env=environment(), stdout=asyncio.subprocess.PIPE, stderr=log
-        )
-    try:
-        yield command
-    finally:
-        if command.returncode is None:
-            command.kill()
-        await command.wait()
+async def _pulled(scene, website, *options):
+    report = await scene.rig.pull(website, PULLED, *options)
+    assert report, "The pull failed: see pull.log."
+    return report
 
 
-async def _pulled(scene, website, rdi, *options):
-    async with _pulling(scene, website, rdi, *options) as command, asyncio.timeout(PATIENCE):
-        report, _ = await command.communicate()
-    assert command.returncode == 0, "The pull failed: see pull.log."
-    return json.loads(report)
+async def shuffle_source(scene):
+    for _ in range(3):
+        await scene.nights.pass_one()
 
 
-# On the stand-in for GitLab, so many new projects would take most of a run's time.
-FAULTS = {"kill-pull": Fault(kill_pull, None, lambda layout: not layout.gitlab)}
+FAULTS = {
+    # On the stand-in for GitLab, so many new projects would take most of a run's time.
+    "kill-pull": Fault(kill_pull, None, lambda layout: not layout.gitlab),
+    "shuffle-source": Fault(shuffle_source, {"source"}),
+}

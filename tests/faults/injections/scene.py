@@ -9,7 +9,9 @@ from random import Random
 
 from tests.faults.api import PATIENCE, Api
 from tests.faults.keeping import Eraser
+from tests.faults.nights import Nights
 from tests.faults.rig import Rig
+from tests.faults.rounds import Rounds
 from tests.faults.traffic import Traffic
 from tests.support.waiting import eventually
 
@@ -42,6 +44,8 @@ class Scene:
     api: Api
     traffic: Traffic
     eraser: Eraser
+    nights: Nights
+    rounds: Rounds
     random: Random
     # Seconds after which what must happen counts as not happening.
     patience: float
