@@ -154,11 +154,20 @@ def is_left_behind(arc, record, log):
     return says_so and is_ahead and not _is_changed_since_restore(arc)
 
 
+def wrong_order(arc, revisions):
+    """Content that a restore took may be sent again in other bytes, and get the same number."""
+    resent = {upload.version for upload in arc.lost} & {upload.version for upload in arc.kept}
+    excused = len({upload.lost for upload in arc.lost if upload.version in resent})
+    for older, newer in pairwise(revisions):
+        if newer == older and excused:
+            excused -= 1
+        elif newer <= older:
+            yield 3 if newer < older else 4, f"git has revision {newer} after revision {older}"
+
+
 def _in_git(arc, record, crate, repositories):
     sync, log = record["sync"], repositories.log(arc.arc_id)
-    for older, newer in pairwise(log.values()):
-        if newer <= older:
-            yield 3 if newer < older else 4, f"git has revision {newer} after revision {older}"
+    yield from wrong_order(arc, log.values())
     claims = arc.claims | ({sync["commit"]: sync["revision"]} if sync["commit"] else {})
     for commit, revision in claims.items():
         if log.get(commit) != revision:

@@ -116,12 +116,11 @@ class History:
         new = ArcHistory(rdi, identifier, **traits)
         return self.arcs.setdefault(new.arc_id, new)
 
-    def roll_back(self, backed_up):
-        """A backup from that time has just been restored. No client was waiting then or is now."""
-        now = time.monotonic()
+    def roll_back(self, backed_up, restored):
+        """Notes a restore. No client was waiting for a reply at either of the two times."""
         for upload in (upload for arc in self.arcs.values() for upload in arc.kept):
             if upload.began > backed_up:
-                upload.lost = now
+                upload.lost = restored
         for harvests in self.harvests.values():
             harvests[:] = [harvest for harvest in harvests if harvest.began < backed_up]
 

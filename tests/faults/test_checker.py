@@ -2,8 +2,15 @@
 
 import pytest
 
-from tests.faults.checker import miscounts, second_uploads, surplus_revisions, wrong_reads
-from tests.faults.history import ABSENT, ArcHistory, HarvestHistory, Read, Upload
+from tests.faults.checker import (
+    is_left_behind,
+    miscounts,
+    second_uploads,
+    surplus_revisions,
+    wrong_order,
+    wrong_reads,
+)
+from tests.faults.history import ABSENT, ArcHistory, HarvestHistory, History, Read, Upload
 
 
 def arc_with(*versions):
@@ -66,3 +73,52 @@ def test_a_harvest_counts_each_acknowledged_upload_once(counted, broken):
     rows = [{"identifier": identifier, "outcome": "new"} for identifier in counted]
     report = {"status": "COMPLETED", "statistics": statistics}
     assert promises(miscounts(harvest, report, rows)) == broken
+
+
+def restored(*later):
+    """Versions 1 and 2 are in the backup, and 3 is lost. The `later` ones follow the restore."""
+    arc = arc_with(1, 2, 3)
+    History(arcs={arc.arc_id: arc}).roll_back(backed_up=3.5, restored=5.5)
+    arc.uploads += arc_with(1, 2, 3, *later).uploads[3:]
+    return arc
+
+
+@pytest.mark.parametrize(
+    ("read", "broken"),
+    [
+        (Read(2, 5.6, 6), []),
+        (Read(3, 5.6, 6), [1]),
+        (Read(1, 5.6, 6), [1]),
+        (Read(ABSENT, 5.6, 6), [1]),
+        (Read(3, 5.1, 5.2), []),
+        (Read(2, 5.1, 5.2), [1]),
+    ],
+)
+def test_a_restore_loses_what_came_after_the_backup_and_no_more(read, broken):
+    arc = restored()
+    arc.reads.append(read)
+    assert promises(wrong_reads(arc)) == broken
+
+
+@pytest.mark.parametrize(
+    ("later", "revision", "broken"), [([], 2, []), ([], 3, [4]), ([4], 4, []), ([4], 5, [4])]
+)
+def test_only_a_change_after_a_restore_skips_the_lost_revisions(later, revision, broken):
+    record = {"revision": revision, "events": []}
+    assert promises(surplus_revisions(restored(*later), record)) == broken
+
+
+@pytest.mark.parametrize(
+    ("later", "revisions", "broken"),
+    [([3], [2, 3, 3], []), ([3], [3, 3, 3], [4]), ([4], [2, 3, 3], [4]), ([3], [3, 2], [3])],
+)
+def test_git_repeats_a_revision_only_for_lost_content_that_is_sent_again(later, revisions, broken):
+    assert promises(wrong_order(restored(*later), revisions)) == broken
+
+
+def test_a_failed_sync_is_excused_only_while_git_has_what_a_restore_took():
+    record = {"revision": 2, "sync": {"state": "FAILED", "error": "The store was restored."}}
+    assert is_left_behind(restored(), record, {"commit": 3})
+    assert not is_left_behind(restored(), record, {"commit": 1})
+    assert not is_left_behind(restored(4), record, {"commit": 3})
+    assert not is_left_behind(arc_with(1, 2), record, {"commit": 3})

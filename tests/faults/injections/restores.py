@@ -37,7 +37,7 @@ async def restore(scene, *, restart=False):
         async with scene.rounds.paused(), _watching(api.history, forbidden):
             services = rig.stack.replicas("ingest", "harvest") if restart else []
             await asyncio.to_thread(_put_back, backup, services)
-            api.history.roll_back(backed_up)
+            api.history.roll_back(backed_up, time.monotonic())
             await scene.start(*backup)
             await scene.start(*services)
             await _require_no_false_sync(scene)
