@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import contextlib
 import os
 import shutil
 import sys
@@ -12,23 +13,21 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from tests.faults.controls import CONTROLS, command_without
+from tests.faults.history import History
 from tests.faults.plans import FAULTS, LAYOUTS, ROUND, plan
 from tests.faults.rig import Layout, running_rig
-from tests.faults.runs import PATIENCE, run
+from tests.faults.runs import run
 
 _LAYOUTS = {str(layout): layout for layout in LAYOUTS}
 # A control waits for what will never happen.
 _CONTROLS_PATIENCE = 12
 
 
-async def _run_in(folder, layout, seed, steps, commands=(), patience=PATIENCE):
-    async with running_rig(folder, layout, commands) as rig:
-        return await run(rig, seed, steps, patience)
-
-
-def run_seed(folder, seed, layout, steps):
+async def run_seed(folder, seed, layout, steps):
     """Whether it passed, and what to print."""
-    history = asyncio.run(_run_in(folder, layout, seed, steps))
+    history = History()
+    async with running_rig(folder, layout) as rig:
+        await run(rig, history, seed, steps)
     uploads = [upload for arc in history.arcs.values() for upload in arc.uploads]
     summary = (
         f"{sum(upload.outcome is not None for upload in uploads)} uploads acknowledged,"
@@ -38,18 +37,26 @@ def run_seed(folder, seed, layout, steps):
     return not history.violations, [summary, *_shown(history.violations)]
 
 
-def run_control(folder, name):
-    """Passes if the checker fails, and for the right reason."""
-    control = CONTROLS[name]
+async def run_control(folder, name):
+    """Passes if the checker fails, and for the right reason. The run ends as soon as it has."""
+    control, history = CONTROLS[name], History()
     layout = Layout(control.clustered, tls=control.tls)
-    commands = {control.service: command_without(name)}
-    history = asyncio.run(_run_in(folder, layout, 0, control.steps, commands, _CONTROLS_PATIENCE))
+    async with running_rig(folder, layout, {control.service: command_without(name)}) as rig:
+        running = asyncio.create_task(run(rig, history, 0, control.steps, _CONTROLS_PATIENCE))
+        while not running.done() and not _evidence(control, history):
+            await asyncio.wait([running], timeout=0.2)
+        running.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await running
+    found = _evidence(control, history)
+    return bool(found), ["red, as it must be" if found else "STILL GREEN", *_shown(found)]
+
+
+def _evidence(control, history):
+    """A violation for each of the control's witnesses, or none while one is lacking."""
     broken = [one for one in history.violations if one.promise == control.promise]
     found = [next((one for one in broken if word in one.text), None) for word in control.witnesses]
-    return all(found), [
-        "red, as it must be" if all(found) else "STILL GREEN",
-        *_shown(filter(None, found)),
-    ]
+    return found if all(found) else []
 
 
 def _shown(violations):
@@ -61,7 +68,7 @@ def _attempt(work, folder, *arguments):
     shutil.rmtree(folder, ignore_errors=True)
     began = time.monotonic()
     try:
-        passed, lines = work(folder, *arguments)
+        passed, lines = asyncio.run(work(folder, *arguments))
     except Exception:
         passed, lines = False, traceback.format_exc().splitlines()
     if passed:

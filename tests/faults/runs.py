@@ -7,7 +7,6 @@ from random import Random
 
 from tests.faults import checker
 from tests.faults.api import Api
-from tests.faults.history import History
 from tests.faults.injections.scene import Scene
 from tests.faults.keeping import Eraser, Follower, check_revisions
 from tests.faults.nights import Nights
@@ -21,9 +20,8 @@ from tests.support.waiting import eventually, wait_until
 PATIENCE = 90
 
 
-async def run(rig, seed, steps, patience=PATIENCE):
-    """Gives the history, with its violations. It is saved even if the run breaks off."""
-    history = History()
+async def run(rig, history, seed, steps, patience=PATIENCE):
+    """Fills the history, which is saved even if the run breaks off."""
     tls = rig.certificate and rig.stack.ssl_context(rig.certificate)
 
     async def has_enough_to_check():
@@ -66,7 +64,6 @@ async def run(rig, seed, steps, patience=PATIENCE):
         await nights.check()
         await eraser.check(patience)
         await follower.check()
-    return history
 
 
 async def _strike(name, scene):

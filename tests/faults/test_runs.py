@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 import pytest
 
 from tests.faults.controls import CONTROLS
+from tests.faults.history import History
 from tests.faults.plans import FAULTS, LAYOUTS, ROUND, plan
 from tests.faults.rig import Layout, running_rig
 from tests.faults.runs import run
@@ -12,8 +13,9 @@ from tests.faults.runs import run
 
 async def test_the_promises_hold_in_a_short_run(tmp_path):
     steps = ["lose-couchdb-replies", "kill-ingest+empty-nats"]
+    history = History()
     async with running_rig(tmp_path, Layout()) as rig:
-        history = await run(rig, 1, steps)
+        await run(rig, history, 1, steps)
     assert history.violations == []
     assert history.statuses["503"]
 
