@@ -15,6 +15,6 @@ class AuditedStore(Store, Protocol):
         """ARCs of one RDI, or of all for "", and the token of the next page."""
 
     async def orphans_among(self, listed: Sequence[ListedRepository]) -> list[ListedRepository]:
-        """Those that belong to no ARC: none has that id, or was last synced to that project."""
+        """The listed repositories whose name is no ARC's id, and that no ARC was last synced to."""
 
     async def repair(self, arc_id: str) -> None: ...

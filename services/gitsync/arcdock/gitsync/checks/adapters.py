@@ -37,7 +37,7 @@ class Files(ExitStack):
 
     @cached_property
     def _reader(self) -> "SentFiles":
-        """A replica that checks no file needs neither its libraries nor its sandbox."""
+        """Made on first use, so a replica that checks no file loads no reader and no sandbox."""
         from arcdock.inputs.sent_files import SentFiles
 
         return self.enter_context(closing(SentFiles(self._new_exporter)))

@@ -42,7 +42,7 @@ class Checker:
         self._large = FairSemaphore(1, patience=_PATIENCE)
 
     async def check(self, caller: Caller, rdi: str, crate: bytes) -> CheckResult:
-        # The store refuses a malformed name too, together with the crate's own problems.
+        # A malformed RDI name is left to the store, which reports it with the crate's problems.
         with suppress(InvalidError):
             self._rdis.admit_upload(caller, rdi)
         arc_id, outcome = await self._store.try_upload(rdi, crate)
@@ -61,7 +61,7 @@ class Checker:
         )
 
 
-# Each file may unpack to the size of a large upload.
+# Few, because each file may unpack to the size of a large upload.
 _FILES_AT_ONCE = 2
 
 

@@ -34,7 +34,7 @@ class Ledger:
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def extend(self, caller: Caller, lines: Set[str]) -> list[str]:
-        """Gives all lines, once git holds these too. No line is ever removed."""
+        """Adds the lines that git lacks, and returns the whole ledger. No line is ever removed."""
         caller.require_operator()
         async with self._one_at_a_time:
             try:

@@ -66,7 +66,7 @@ class SyncFeature:
 
 
 def git_backend(settings: GitsyncSettings) -> tuple[Projects, OpenRepository, int]:
-    """Also gives the number of repositories to work on at once."""
+    """GitLab or the folder, as set, and the number of repositories to work on at once."""
     identity = settings.committer
     if not (settings.gitlab_url and settings.gitlab_token and settings.gitlab_group):
         assert settings.git_dir

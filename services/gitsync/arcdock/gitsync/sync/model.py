@@ -27,17 +27,17 @@ class SyncJob(Struct, frozen=True):
     project_id: str = ""
     head: str = ""
     changes: str = ""
-    # The crate is compressed, and has this size when it is not.
+    # With `packed`, `crate` is compressed, and `size` is its size uncompressed.
     packed: bool = False
     size: int = 0
     # Attempts that have failed so far.
     attempts: int = 0
     # The ARC began with this upload, so it can have no project that was renamed.
     is_new: bool = False
-    # It has no crate, and its repository is to be removed.
+    # The ARC is erased: the job has no crate, and the repository is to be removed.
     erased: bool = False
     owed_since: datetime | None = None
-    # Conversions in a row that ran alone and did not end, because gitsync was killed.
+    # How often in a row gitsync was killed while it converted only this crate (see quarantine.py).
     lone_tries: int = 0
     corrections: tuple[Correction, ...] = ()
 
@@ -53,11 +53,11 @@ class Labels(Struct, frozen=True):
 
 
 class Project(Struct, frozen=True):
-    """The place of one repository."""
+    """Where one repository is: a GitLab project, or a bare repository on disk."""
 
     url: str
     git_address: str
-    # Finds it again after a renaming.
+    # GitLab's id, which finds the project again after a renaming.
     id: str = ""
     # None where the backend knows no archiving.
     archived: bool | None = None
@@ -68,7 +68,7 @@ class Project(Struct, frozen=True):
     # The token's role is lower than a protected branch asks for by default. None if GitLab has
     # not told the role, as in its reply to a write.
     weak_role: bool | None = False
-    # Made a moment ago, so its repository is empty.
+    # The project was created a moment ago, so its repository is empty.
     is_new: bool = False
 
 
@@ -107,12 +107,12 @@ class Commit(Struct, frozen=True):
     blobs: dict[str, Blob]
     message: str
     trailers: Trailers
-    # The blob id of each of those files.
+    # The blob id, by path, of each file that is replaced.
     replaced: dict[str, str] = {}
 
 
 def digest_of(files: Mapping[str, str]) -> str:
-    """Equal for equal files. Empty placeholders do not count."""
+    """A digest of the files' paths and contents. Empty placeholder files do not count."""
     lines = "".join(f"{path}\0{id}\n" for path, id in sorted(files.items()) if id != EMPTY_BLOB)
     return hashlib.sha256(lines.encode()).hexdigest()[:32]
 
@@ -130,6 +130,6 @@ class StoredArc(Struct, frozen=True):
     erased_at: datetime | None = None
 
     def outdates(self, job: SyncJob) -> bool:
-        """It was erased since the job was read, or has returned from that."""
+        """Whether the ARC was erased since the job was read, or has returned from an erasure."""
         is_later = self.erased_at is not None and self.erased_at > job.changed_at
         return is_later or self.erased != job.erased

@@ -16,7 +16,7 @@ from arcdock.gitsync.sync.model import (
 
 
 class Projects(Protocol):
-    """Where repositories are. Its methods block."""
+    """Finds, creates and changes the projects that hold repositories. Its methods block."""
 
     def expecting(self, arc_id: str) -> AbstractContextManager[None]:
         """Says that a `find` is coming, which may then share a request. It does not block."""
@@ -25,7 +25,10 @@ class Projects(Protocol):
         """With `is_new`, only the ARC's own path need be tried."""
 
     def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
-        """Writes the description, if the project is at the ARC's own path. None tells nothing."""
+        """Writes the description and returns the project, if it is at the ARC's own path.
+
+        None does not mean that there is no project: `find` must still be asked.
+        """
 
     def create(self, labels: Labels) -> Project:
         """Gives the existing project if another worker was faster."""
@@ -34,10 +37,10 @@ class Projects(Protocol):
         """Writes only what differs."""
 
     def has_other_visibility(self, project: Project, rdi: str) -> bool:
-        """Whether the RDI sets one that the project lacks. It does not block."""
+        """Whether the RDI sets a visibility that the project lacks. It does not block."""
 
     def set_visibility(self, project: Project, rdi: str) -> None:
-        """To the RDI's. Raises RefusedError if it cannot, as the project may be open by mistake."""
+        """Sets the RDI's visibility, or raises RefusedError: the project may be open by mistake."""
 
     def set_archived(self, project: Project, archived: bool) -> None: ...
 
@@ -48,7 +51,7 @@ class Projects(Protocol):
         """
 
     def page(self, token: str) -> tuple[list[ListedRepository], str]:
-        """Some of all the repositories, whoever made them, and the token of the next page."""
+        """A page of all repositories, whoever made them, and the token of the next page."""
 
     def probe(self) -> None:
         """Raises OutageError unless the backend works."""
@@ -63,11 +66,11 @@ class Repository(Protocol):
         """A file at the top of the head that was last read. Empty if there is none."""
 
     def push(self, commit: Commit) -> str:
-        """Gives the commit's id. Its parent is the head that was last read; with none read,
-        it must replace all of its parent's files.
+        """Pushes the commit and returns its id.
 
-        Raises BranchMovedError if the branch has moved since. After an UnavailableError the branch
-        is either where it was or at the whole commit.
+        Its parent must be the head that was last read. If none was read, the commit must replace
+        all of its parent's files. Raises BranchMovedError if the branch has moved since. After an
+        UnavailableError the branch is either where it was or at the whole commit.
         """
 
 

@@ -17,7 +17,7 @@ from arcdock.kernel import parameters
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.rdis import KnownRdis
 
-# The backend shares its connections fairly between RDIs, and counts audits as one more.
+# The backend lets RDIs take turns at its connections. Audits queue under this name, as one more.
 _TURN = "an audit"
 
 
@@ -102,7 +102,7 @@ class Auditor:
         inspections = map(self._inspect, settled)
         sound = []
         for arc, found in zip(settled, await asyncio.gather(*inspections), strict=True):
-            # An upload during the inspection would pass for a repository that is ahead.
+            # If the ARC changed during the inspection, a sound repository could look faulty.
             if found.fault and await self._store.get(arc.arc_id) != arc:
                 page.pending += 1
                 continue
@@ -124,7 +124,7 @@ class Auditor:
     async def _page(
         self, caller: Caller, rdi: str, size: int, token: str
     ) -> tuple[list[StoredArc], str]:
-        """Goes through the caller's RDIs one after another."""
+        """A page of the caller's ARCs. The token goes through the caller's RDIs one after another."""
         scope = self._rdis.scope(caller, rdi)
         names = [""] if scope is None else sorted(scope)
         if not names:

@@ -34,7 +34,7 @@ class Orphans:
         return OrphanPage(len(listed), await self._store.orphans_among(listed), token)
 
     async def listed(self, caller: Caller, token: str) -> tuple[list[ListedRepository], str]:
-        """Orphans or not."""
+        """A page of all ARC repositories, whether they are orphans or not."""
         caller.require_operator()  # The list has every RDI's repositories.
         read = partial(self._projects.page, token)
         listed, token = await self._backend.run(_TURN, read, proves=False, counts=False)

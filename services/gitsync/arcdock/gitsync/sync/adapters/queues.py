@@ -31,7 +31,7 @@ _IDLE_SECONDS = 2
 _BRIEF_SECONDS = 0.25
 _SMALL_WINDOW = 128
 _RECOVERY_WINDOW = 4
-# Uploads that have made no progress for this long hold up no upgrade.
+# Upgrades wait for the syncs of uploads, unless those have made no progress for this long.
 _STUCK_SECONDS = 2
 
 type Sync = Callable[[str, str, Lane], Awaitable[float | None]]
@@ -45,7 +45,7 @@ class _Queue:
         self.lane = Lane(lane) if lane in Lane else Lane.LARGE
         self.turn = UPGRADE if self.lane is Lane.BACKGROUND else self.rdi
         self.window = _SMALL_WINDOW if self.lane is Lane.SMALL else large_window
-        # An RDI's name may be longer than a consumer's.
+        # Hashed, because an RDI's name may be longer than NATS allows for a consumer.
         self.consumer = f"{lane}-{hashlib.sha256(subject.encode()).hexdigest()[:24]}"
         self.source: JetStreamContext.PullSubscription | None = None
         self.source_in: JetStreamContext | None = None
@@ -124,7 +124,7 @@ class Queues:
         task.add_done_callback(self._tasks.discard)
 
     async def _consume(self, queue: _Queue) -> None:
-        """Declares the consumer whenever it was idle, since NATS may have lost it."""
+        """Drains a queue. Its consumer is declared anew each time, since NATS may have lost it."""
         jetstream = self._broker.jetstream
         config = ConsumerConfig(
             durable_name=queue.consumer,
@@ -136,7 +136,8 @@ class Queues:
             while queue.may_have_more:
                 with reaching_nats():
                     await jetstream.add_consumer(SYNC_STREAM, config)
-                    # Kept with its client: a message may arrive just after a fetch has given up.
+                    # The subscription is reused, since a message may arrive just after a fetch has
+                    # given up. Only a new NATS client needs a new one.
                     if queue.source is None or queue.source_in is not jetstream:
                         queue.source = await jetstream.pull_subscribe_bind(
                             queue.consumer, SYNC_STREAM
@@ -177,7 +178,7 @@ class Queues:
                 waiting = message.metadata.num_pending
 
     async def _room(self, queue: _Queue) -> int:
-        """Waits for room for many, so that their crates are read in one call."""
+        """How many messages may be fetched. The small lane waits for many, to read them at once."""
         while True:
             if pause := self._backend.pause(queue.turn):
                 await asyncio.sleep(pause)
@@ -207,7 +208,8 @@ class Queues:
         self._note_progress(queue, message)
         try:
             delay = await self._attempt(queue, message)
-            with suppress(nats.errors.Error):  # Then it comes again, and finds nothing owed.
+            # If the acknowledgement is lost, the message comes again and finds no sync owed.
+            with suppress(nats.errors.Error):
                 await (message.ack() if delay is None else message.nak(delay))
         finally:
             self._note_progress(queue, message)
@@ -216,7 +218,7 @@ class Queues:
             queue.freed.set()
 
     async def _attempt(self, queue: _Queue, message: Msg) -> float | None:
-        """Gives the seconds after which the message is to come again, if it is to."""
+        """Syncs the message's ARC. Returns the seconds until a retry, or None if none is needed."""
         arc_id = message.data.decode(errors="replace")
         if not ARC_ID.fullmatch(arc_id):
             return None
@@ -226,7 +228,8 @@ class Queues:
                 return await self._sync(arc_id, queue.rdi, queue.lane)
         except UnavailableError as error:
             log.warning("The sync must wait: %s", error)
-            # The store is away. Keeping the place stops the queue from racing through its backlog.
+            # Ingest is unavailable. Holding the message for a while keeps the queue from racing
+            # through its backlog.
             await asyncio.sleep(self._retry_seconds)
         except Exception:
             log.exception("The sync's job cannot be read, or its report recorded")

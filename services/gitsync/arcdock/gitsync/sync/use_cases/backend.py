@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 _ALL = ""
 _LONGEST_WAIT = 30
-# GitLab bans an address for thirty failed logins within a few minutes.
+# A refused token pauses longer, since GitLab bans an address for thirty failed logins within a few
+# minutes.
 _CREDENTIALS_FACTOR = 4
 _HEALTH_FACTOR = 10
 # When this many of an RDI's repositories fail in a row, its others probably would too.
@@ -69,7 +70,7 @@ class Backend:
         return bool(self._breakers[_ALL].failures or self._breakers[rdi].failures)
 
     def pauses(self) -> list[Pause]:
-        """A pause holds past its end, until the backend has answered."""
+        """The pauses to report. One whose time is up is still listed until the backend answers."""
         now = datetime.now(UTC)
         return [
             Pause(breaker.cause, rdi, breaker.failures, now + timedelta(seconds=self.pause(rdi)))
@@ -84,14 +85,16 @@ class Backend:
     async def run[R](
         self, rdi: str, work: Callable[[], R], *, proves: bool = True, counts: bool = True
     ) -> R:
-        """Runs blocking work. `proves` says that its success shows git itself to be working.
+        """Runs blocking work in a thread, when it is the RDI's turn.
 
-        Without `counts`, as for a repository that has failed before, a fault pauses no RDI.
+        With `proves`, success shows that git works, and so ends an outage. With `counts`, a fault
+        counts towards pausing the RDI; that is off for a repository that has failed before.
         """
         async with self._connections.hold(rdi):
             if self._proven:
                 return await self._attempt(rdi, work, proves=proves, counts=counts)
-            # At the start and after an outage, a bad token must not be tried by all at once.
+            # At the start and after an outage, one call goes first, so that a bad token is not
+            # tried by all at once.
             async with self._trial:
                 trial = asyncio.ensure_future(
                     self._attempt(rdi, work, proves=proves, counts=counts)
@@ -101,7 +104,7 @@ class Backend:
             return await trial
 
     async def is_up(self) -> bool:
-        """Asks the backend only if no recent work has told, and never during a pause."""
+        """Whether git works. It is probed only if no recent call shows that, and not in a pause."""
         if any(map(self.pause, list(self._breakers))):
             return False
         return await self._answers(within=self._retry_seconds * _HEALTH_FACTOR)
@@ -159,7 +162,7 @@ class Backend:
         return result
 
     def _open(self, rdi: str, outage: OutageError, failures_before: int) -> None:
-        """Work that was under way together counts as one failure."""
+        """Starts or extends a pause. Calls that were under way together count as one failure."""
         breaker = self._breakers[rdi]
         is_news = breaker.failures == failures_before
         breaker.failures = max(breaker.failures + is_news, 1)
@@ -176,7 +179,7 @@ class Backend:
             log.warning("Syncs%s pause for %.0f s: %s (%r)", whose, wait, outage, outage.__cause__)
 
     def _close(self, rdi: str, failures_before: int) -> None:
-        """Work that began before the last failure proves nothing."""
+        """Ends an outage after a success, unless that work began before the last failure."""
         if self._breakers[rdi].failures != failures_before:
             return
         if failures_before:

@@ -1,4 +1,4 @@
-"""Says in a commit what it changes."""
+"""Writes the message of a sync's commit: what it changes, and in which files."""
 
 from collections.abc import Mapping
 
@@ -38,6 +38,6 @@ def _subject(job: SyncJob, head: Head | None) -> str:
 
 
 def _one_line(text: str) -> str:
-    """A crate's text can forge no trailer, and steer neither a terminal nor GitLab's pipelines."""
+    """Cleans a crate's text, which must not forge a trailer, steer a terminal or say [skip ci]."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return " ".join(printable.replace("[", "(").replace("]", ")").split())

@@ -7,7 +7,7 @@ import msgspec
 
 from arcdock.gitsync.sync.model import Head
 
-# A packed head is part of the ARC's document, which is written every night.
+# Short, because a packed head is part of the ARC's document, which is written every night.
 _MAX_LENGTH = 2000
 
 

@@ -7,18 +7,18 @@ from typing import Any
 from arcdock.convert.result import CRATE_PATH, README_PATH
 from arcdock.gitsync.sync.model import EMPTY_BLOB, Head, Trailers
 
-# Without these, the repository is not this ARC.
+# A repository is no ARC without these files, so they never become a curator's.
 _ALWAYS_WRITTEN = ("isa.investigation.xlsx", CRATE_PATH)
-# These follow the crate, so a hand edit is undone. Any other file goes to whoever edits it.
+# A hand edit of these files is undone. Any other file becomes the curator's once it is edited.
 _RESTORED = (".xlsx", CRATE_PATH)
-# arctrl writes these empty. One that has content is a curator's.
+# arctrl writes these files empty, so one that has content is a curator's.
 _PLACEHOLDERS = ("/README.md", "/.gitkeep")
-# The first converter to write such files. An earlier one left them alone.
+# The first converter version that wrote such files. Under an earlier one, they are a curator's.
 _FIRST_WRITTEN_BY = {"runs/*/run.yml": 2, README_PATH: 3}
 
 
 def written_by(sync: Trailers | None, files: Mapping[str, str]) -> dict[str, str]:
-    """Those of a sync's managed files that it wrote. One with no trailers is the peer's."""
+    """Which of a commit's managed files its sync wrote. `sync` is None for a commit of the peer."""
     if sync is None:
         return {path: id for path, id in files.items() if path != README_PATH}
     unknown = [pattern for pattern, since in _FIRST_WRITTEN_BY.items() if sync.converter < since]
@@ -32,7 +32,7 @@ def written_by(sync: Trailers | None, files: Mapping[str, str]) -> dict[str, str
 def head_of(
     commit: str, *, present: Mapping[str, str], written: Mapping[str, str], **fields: Any
 ) -> Head:
-    """`present` has the managed files that are there, and `written` those of the last sync."""
+    """Sorts the files at the tip (`present`) by owner, given what the last sync has `written`."""
 
     def is_curators(path: str, id: str) -> bool:
         if path.endswith(_PLACEHOLDERS) and id != EMPTY_BLOB:

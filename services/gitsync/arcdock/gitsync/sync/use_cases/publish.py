@@ -27,7 +27,10 @@ _RACES = 5
 
 
 def would_go_backwards(in_git: Trailers, revision: int, arc_hash: str) -> bool:
-    """The revision guard. Git's fast-forward rule makes sure that it saw the latest trailers."""
+    """The revision guard: whether a push would replace a newer revision, or a rival of its number.
+
+    The check cannot be outdated, because a push fails if the branch has moved since it was read.
+    """
     return in_git.revision > revision or (
         in_git.revision == revision and in_git.arc_hash != arc_hash
     )
@@ -39,14 +42,14 @@ class _AheadError(Exception):
 
 
 class Publisher:
-    """Its methods block. They report what is final, and raise UnavailableError for the rest."""
+    """Its methods block. They report a final outcome, and raise UnavailableError if it may change."""
 
     def __init__(self, projects: Projects, open_repository: OpenRepository) -> None:
         self._projects = projects
         self._open = open_repository
 
     def expecting(self, job: SyncJob) -> AbstractContextManager[None]:
-        """Does not block."""
+        """Announces the job, so that its project can be looked up with others. Does not block."""
         return self._projects.expecting(job.arc_id)
 
     def publish(
@@ -56,8 +59,8 @@ class Publisher:
         labels = Labels(job.arc_id, job.rdi, job.identifier, content.title, content.description)
         project = None
         try:
-            # Where the description is to change anyway, that request can serve as the lookup.
-            # It comes before the revision guard, so the store must vouch for the job.
+            # Where the description is to change anyway, that request can serve as the lookup. It
+            # writes before the revision guard has run, so the job must be the newest.
             if job.project_id and _changes_description(job) and is_newest():
                 project = self._projects.find_by_describing(labels, job.project_id)
             project = project or self._find(job) or self._projects.create(labels)
@@ -82,7 +85,7 @@ class Publisher:
         return _report(job, project, head, commit=head.own_commit, adjustments=adjustments)
 
     def give_up(self, job: SyncJob, reason: str, cause: str = "conversion") -> SyncReport:
-        """Visibility and archiving are owed even where the content cannot be pushed."""
+        """Reports a failed sync, but still sets the project's visibility and archiving."""
         project = None
         try:
             if project := self._find(job):
@@ -102,7 +105,7 @@ class Publisher:
         return self._projects.find(job.arc_id, job.project_id, is_new=job.is_new)
 
     def _commit(self, job: SyncJob, content: Content, project: Project) -> tuple[Head, Project]:
-        """The push succeeds only on the head that it names, so the first try may guess that."""
+        """Pushes the content. The first try may guess the head, as a push on a wrong one fails."""
         repository, wanted = self._open(project), content.files
         head = None if project.is_new else _remembered_head(job, project) or repository.head()
         for _ in range(_RACES):
@@ -152,12 +155,12 @@ class Publisher:
 
 
 def _changes_description(job: SyncJob) -> bool:
-    """A guess. A wrong one costs a request at most."""
+    """Guesses whether the project's description changes. A wrong guess costs one request."""
     return not job.attempts and not {"name", "description"}.isdisjoint(job.changes.split(", "))
 
 
 def _remembered_head(job: SyncJob, project: Project) -> Head | None:
-    """Only where a push is sure to come first, since the push is what checks it."""
+    """The head that the store remembers, but only if a push is sure to follow and so check it."""
     if job.project_id != project.id or project.archived or job.attempts:
         return None
     head = unpacked(job.head)
@@ -165,7 +168,11 @@ def _remembered_head(job: SyncJob, project: Project) -> Head | None:
 
 
 def _holds(head: Head, revision: int, files: dict[str, str]) -> bool:
-    """A newer revision commits even on the same files, or a stalled older one could follow."""
+    """Whether git already holds this revision with these files.
+
+    A newer revision needs a commit even with the same files: without its number in git, a stalled
+    worker could still push an older one.
+    """
     return (
         head.trailers is not None
         and head.trailers.revision == revision

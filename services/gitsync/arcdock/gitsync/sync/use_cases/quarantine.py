@@ -1,7 +1,8 @@
-"""Finds the crate whose conversion gets all of gitsync killed, as when a container's memory ends.
+"""Finds the crate whose conversion gets gitsync killed, as when its container runs out of memory.
 
-A process that is killed reports nothing, so the store must hear of such a conversion beforehand.
-Only a crate that was waiting before this process began, and that needs much memory, pays for that.
+A killed process reports nothing, so a suspect crate is converted alone, and the store is told
+beforehand. A crate is suspect only if its sync was owed before this process began, and it needs
+much memory.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from arcdock.gitsync.sync.model import SyncJob
 from arcdock.gitsync.sync.ports import Store
 from arcdock.kernel.errors import UnavailableError
 
-# A conversion that fits into this has killed nobody.
+# A conversion that fits into this much memory cannot be what got gitsync killed.
 _HARMLESS_MB = 64
 _KILLS = 3
 _LEASE_FACTOR = 10
@@ -60,7 +61,10 @@ class Quarantine:
             self._one_ended.set()
 
     async def _on_record(self, job: SyncJob) -> Content:
-        """The record is a lease too, or other replicas would take it for one more kill."""
+        """Converts while the store has a record of the try, which remains if gitsync is killed.
+
+        The record is renewed like a lease, so that no other replica tries too and counts a kill.
+        """
         reason = "The crate is converted alone, in case it was what stopped gitsync."
         begun = SyncRetry(job.arc_id, job.ticket, reason, self._lease_seconds, job.lone_tries + 1)
         await self._store.record([begun])
@@ -70,7 +74,8 @@ class Quarantine:
                 await asyncio.wait([conversion], timeout=self._lease_seconds / _RENEWALS_PER_LEASE)
                 ended = conversion.done()
                 note = SyncRetry(job.arc_id, job.ticket, "", 0) if ended else begun
-                with suppress(UnavailableError):  # The attempt's report ends the count as well.
+                # A lost note does no harm, since the sync's report resets the count too.
+                with suppress(UnavailableError):
                     await self._store.record([note])
                 if ended:
                     return conversion.result()

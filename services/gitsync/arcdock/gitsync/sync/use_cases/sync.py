@@ -1,4 +1,4 @@
-"""Settles whatever an ARC is owed: reads its job, converts, pushes and reports."""
+"""Carries out the sync that an ARC is owed: reads its job, converts, pushes and reports."""
 
 import asyncio
 import logging
@@ -65,11 +65,12 @@ class Syncer:
         self._store_fault = ""
 
     async def sync(self, arc_id: str, rdi: str, lane: Lane) -> float | None:
-        """Gives the seconds until the next attempt, if one is needed.
+        """Syncs an ARC. Returns the seconds until the next attempt, if one is needed.
 
         Once it returns, the store knows the outcome. UnavailableError means that it does not.
         """
-        if arc_id in self._next_in_line:  # That one will read the newest revision.
+        # A sync of this ARC is already waiting, and will read the newest revision.
+        if arc_id in self._next_in_line:
             return None
         turn = UPGRADE if lane is Lane.BACKGROUND else rdi
         self._next_in_line.add(arc_id)
@@ -84,7 +85,8 @@ class Syncer:
             del job  # Its crate may be huge.
             if lane is Lane.SMALL:
                 await self._reports.submit(report)
-            else:  # Few of these are taken at once, so waiting for company would idle the workers.
+            # Few large jobs run at once, so waiting to batch their reports would idle the workers.
+            else:
                 await self._record([report])
         return report.seconds if isinstance(report, SyncRetry) else None
 
@@ -117,7 +119,7 @@ class Syncer:
         loop = asyncio.get_running_loop()
 
         def unless_outdated(work: Callable[[], SyncReport]) -> SyncReport:
-            """In the backend's thread, since a job may wait long for one."""
+            """Checks for an erasure in the backend's thread, as a job may wait long for one."""
             if time.monotonic() > expires:
                 asking = asyncio.run_coroutine_threadsafe(self._store.get(job.arc_id), loop)
                 if asking.result().outdates(job):
@@ -165,7 +167,8 @@ class Syncer:
 
     async def _record_and_gather(self, reports: list[SyncReport | SyncRetry]) -> list[None]:
         await self._record(reports)
-        if len(self._busy) > len(reports):  # More are coming, and the store pays by the call.
+        # More reports are coming. Let them gather, since ingest's cost is per call.
+        if len(self._busy) > len(reports):
             await asyncio.sleep(_GATHER_SECONDS)
         return [None] * len(reports)
 

@@ -44,7 +44,7 @@ def read_tip(commit: str, read: ReadObject) -> tuple[Head, Trees]:
     tip = Snapshot(commit, read)
     own, times = _syncs_beneath(commit, read)
     own_commit = max(own, key=lambda id: (own[id].revision, own[id].converter), default=None)
-    # The peer's commit is the later one only where it has taken the repository back for a time.
+    # The last sync is arcdock's, unless the peer was put back in service and has committed since.
     syncs = [id for id in times if id == own_commit or id not in own]
     last = max(syncs, key=lambda id: (times[id], id == own_commit), default=None)
     synced = {} if last is None else (tip if last == commit else Snapshot(last, read)).files
@@ -60,9 +60,9 @@ def read_tip(commit: str, read: ReadObject) -> tuple[Head, Trees]:
 
 
 def _syncs_beneath(tip: str, read: ReadObject) -> tuple[dict[str, Trailers], dict[str, int]]:
-    """arcdock's commits, and the times of those and of the peer's.
+    """The trailers of arcdock's latest commits, and the times of those and of the peer's commits.
 
-    Looks beneath hand-made commits, along every parent of a merge.
+    Walks down from the tip through hand-made commits, along every parent of a merge.
     """
     own: dict[str, Trailers] = {}
     times: dict[str, int] = {}

@@ -18,12 +18,12 @@ from arcdock.gitsync.sync.model import Labels, Project
 from arcdock.kernel import parameters
 
 _ABANDONED_SECONDS = 3600
-# Each page reads the whole folder.
+# Large, because each page has to list the whole folder.
 _LISTED_AT_ONCE = 5000
 
 
 class LocalProjects:
-    """A repository comes to be with its first push, and has nothing to describe or archive."""
+    """A repository is created by its first push. It has no description, visibility or archiving."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
@@ -55,7 +55,7 @@ class LocalProjects:
         pass
 
     def remove(self, arc_id: str, remembered_id: str = "") -> None:
-        """It is moved aside first, so that no reader meets half of it."""
+        """Moves the repository aside before deleting it, so that no reader meets half of it."""
         aside = self._folder / INCOMING / f"{arc_id}.erased"
         with on_disk():
             aside.parent.mkdir(parents=True, exist_ok=True)
@@ -77,7 +77,7 @@ class LocalProjects:
         return listed, parameters.page_token(page[-1]) if len(page) == _LISTED_AT_ONCE else ""
 
     def probe(self) -> None:
-        """Also clears away what killed processes left half made."""
+        """Tests that the folder is writable, and deletes what killed processes left half made."""
         incoming = self._folder / INCOMING
         with on_disk():
             incoming.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ def author_time(trailers: Trailers) -> int:
 
 
 def trailers_in(commit: Commit) -> Trailers | None:
-    """Only in a commit that arcdock made, whatever name it went by then.
+    """The commit's trailers, if arcdock made it, under whichever committer name was set then.
 
     A cherry-pick or an amendment copies the trailers, but has another committer or author's time.
     """

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 type Json = dict[str, Any]
-# By ARC id, the projects at those ARCs' paths. None if GitLab does not say.
+# Takes ARC ids, and gives the projects at their paths by ARC id, or None if the query failed.
 type LookUp = Callable[[list[str]], dict[str, Json] | None]
 
 QUERY = """query($paths: [String!]) {
@@ -28,7 +28,7 @@ _FRESH_SECONDS = 5
 
 
 def projects_in(answer: Json) -> dict[str, Json] | None:
-    """By the last step of their paths, with the field names of the REST API."""
+    """The answer's projects by the last step of their paths, with the REST API's field names."""
     try:
         found = {
             node["fullPath"].rpartition("/")[2].lower(): {
@@ -57,7 +57,11 @@ class _Entry:
 
 
 class Lookahead:
-    """An answer is used once, for a few seconds, and only by work that began before the request."""
+    """Looks up the projects of all expected ARCs as soon as the first of them is needed.
+
+    So that no answer is stale, it is used once, within a few seconds, and only by work that was
+    expected before the request.
+    """
 
     def __init__(self, look_up: LookUp) -> None:
         self._look_up = look_up

@@ -10,7 +10,7 @@ _DESCRIPTION_LENGTH = 2000
 
 
 def names_for(labels: Labels) -> list[str]:
-    """In order of preference. Names are unique in a group, and two identifiers can give one."""
+    """The project's names to try, best first. Names are unique in a group, but can collide."""
     dashed = re.sub(r"[/\\]", "-", labels.identifier)
     words = " ".join(re.sub(r"[^\w.+-]", " ", dashed).split())
     base = words if re.match(r"\w", words) else f"_{words}"

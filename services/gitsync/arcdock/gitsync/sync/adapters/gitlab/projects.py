@@ -43,7 +43,8 @@ class GitLabProjects:
         self._rdis = rdis
         self._no_creation_until = 0.0
         self._lookahead = Lookahead(self._look_up)
-        # The ids of projects whose deletion GitLab has accepted. Any other 404 proves nothing.
+        # The projects whose deletion GitLab has accepted. For any other, a 404 may only mean that
+        # it was moved out of the token's reach.
         self._deleted: set[str] = set()
 
     def expecting(self, arc_id: str) -> AbstractContextManager[None]:
@@ -60,7 +61,10 @@ class GitLabProjects:
         return self._find_singly(arc_id, remembered_id)
 
     def find_by_describing(self, labels: Labels, remembered_id: str) -> Project | None:
-        """The reply can serve as a lookup: GitLab refuses a write at a path that a project left."""
+        """Writes the description, and takes the project from the reply, which saves a lookup.
+
+        That is safe because GitLab refuses a write at a path that a project has left.
+        """
         path = f"/projects/{quote(self._path_of(labels.arc_id), safe='')}"
         with asking():
             try:
@@ -105,7 +109,7 @@ class GitLabProjects:
                 except GitlabHttpError as error:
                     if error.response_code not in (400, 403, 409, 422):
                         raise
-                    # The content is in git, which a label must not put in doubt.
+                    # The content is already in git, so a refused label must not fail the sync.
                     log.warning("Project %s keeps its labels: %s", project.id, error.error_message)
 
     def has_other_visibility(self, project: Project, rdi: str) -> bool:
@@ -134,7 +138,7 @@ class GitLabProjects:
                     raise UnclearError(_refusal(verb, error)) from None
                 if error.response_code != 403:
                     raise
-                self.probe()  # An archived group forbids this too.
+                self.probe()  # The cause may be an archived group, which is an outage.
                 raise RefusedError(f"{_refusal(verb, error)} That takes the role Owner.") from None
 
     def remove(self, arc_id: str, remembered_id: str = "") -> None:
@@ -149,7 +153,7 @@ class GitLabProjects:
             )
 
     def _delete(self, found: Json) -> None:
-        """GitLab first only schedules the deletion, and may refuse to do it at once."""
+        """Takes two requests: one schedules the deletion, and one asks for it now, which may fail."""
         path = f"/projects/{found['id']}"
         if not _is_scheduled_for_deletion(found):
             if not self._is_in_group(found):
@@ -182,7 +186,7 @@ class GitLabProjects:
                     log.warning("Project %s stays until GitLab's delay has passed", found["id"])
 
     def page(self, token: str) -> tuple[list[ListedRepository], str]:
-        """Oldest first, so that new projects shift no page. Leaves out those about to go."""
+        """Oldest first, so that new projects shift no page. Omits those scheduled for deletion."""
         number = max(parameters.position_in(token, int), 1) if token else 1
         query = {
             "include_subgroups": "true",
@@ -223,7 +227,7 @@ class GitLabProjects:
         return f"{self._group['full_path']}/{arc_id}"
 
     def _look_up(self, arc_ids: list[str]) -> dict[str, Json] | None:
-        """A GitLab that lacks a field of the query, or fails it, is asked for each project."""
+        """None if the query fails, as on an older GitLab. Each project is then asked for by REST."""
         request = {"query": QUERY, "variables": {"paths": list(map(self._path_of, arc_ids))}}
         try:
             with asking():
@@ -311,7 +315,7 @@ def _refusal(verb: str, error: GitlabError) -> str:
 
 
 def _failure_to_create(error: GitlabError) -> Exception:
-    """Only a fault in the ARC's own labels lasts. A lock or an unfinished deletion passes."""
+    """A refusal is final only if it is about the ARC's labels. Other causes, such as a lock, pass."""
     faults: object = error.error_message
     fields = {name for name in faults if faults[name]} if isinstance(faults, dict) else set()
     kind = RefusedError if fields and fields <= _LABELS else UnclearError
