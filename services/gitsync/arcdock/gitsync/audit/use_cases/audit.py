@@ -124,7 +124,7 @@ class Auditor:
     async def _page(
         self, caller: Caller, rdi: str, size: int, token: str
     ) -> tuple[list[StoredArc], str]:
-        """A page of the caller's ARCs. The token goes through the caller's RDIs one after another."""
+        """A page of the caller's ARCs. The token goes through their RDIs one after another."""
         scope = self._rdis.scope(caller, rdi)
         names = [""] if scope is None else sorted(scope)
         if not names:

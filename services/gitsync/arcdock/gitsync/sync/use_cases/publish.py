@@ -42,7 +42,7 @@ class _AheadError(Exception):
 
 
 class Publisher:
-    """Its methods block. They report a final outcome, and raise UnavailableError if it may change."""
+    """Its methods block. They report a final outcome, or else raise UnavailableError."""
 
     def __init__(self, projects: Projects, open_repository: OpenRepository) -> None:
         self._projects = projects

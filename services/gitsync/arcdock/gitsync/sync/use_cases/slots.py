@@ -33,7 +33,7 @@ class Slots:
 
     @asynccontextmanager
     async def hold(self, rdi: str, weight: int = 1) -> AsyncIterator[None]:
-        """Holds `weight` slots. A weight above 1 gets no spare; one above the count runs alone."""
+        """Holds `weight` slots. Only a weight of 1 gets a spare; more than `count` runs alone."""
         claim, timer = _Claim(rdi, weight), None
         self._waiting.setdefault(rdi, deque()).append(claim)
         try:

@@ -153,7 +153,7 @@ class GitLabProjects:
             )
 
     def _delete(self, found: Json) -> None:
-        """Takes two requests: one schedules the deletion, and one asks for it now, which may fail."""
+        """One request schedules the deletion. A second asks for it now, which GitLab may refuse."""
         path = f"/projects/{found['id']}"
         if not _is_scheduled_for_deletion(found):
             if not self._is_in_group(found):
@@ -227,7 +227,7 @@ class GitLabProjects:
         return f"{self._group['full_path']}/{arc_id}"
 
     def _look_up(self, arc_ids: list[str]) -> dict[str, Json] | None:
-        """None if the query fails, as on an older GitLab. Each project is then asked for by REST."""
+        """None if the query fails, as on an older GitLab. REST is then asked for each project."""
         request = {"query": QUERY, "variables": {"paths": list(map(self._path_of, arc_ids))}}
         try:
             with asking():
@@ -315,7 +315,7 @@ def _refusal(verb: str, error: GitlabError) -> str:
 
 
 def _failure_to_create(error: GitlabError) -> Exception:
-    """A refusal is final only if it is about the ARC's labels. Other causes, such as a lock, pass."""
+    """A refusal is final only if it is about the ARC's labels. Others, such as a lock, pass."""
     faults: object = error.error_message
     fields = {name for name in faults if faults[name]} if isinstance(faults, dict) else set()
     kind = RefusedError if fields and fields <= _LABELS else UnclearError
