@@ -30,7 +30,7 @@ class ArcsFeature:
         announcer: Announcer,
         tables: Iterable[AddTables],
     ) -> None:
-        """`tables` are what other features keep of each ARC in the same index."""
+        """`tables` add other features' tables to the ARCs' index."""
         schema, clock = ARC_DOCUMENTS, service.clock
         for add_tables in tables:
             schema = add_tables(schema)

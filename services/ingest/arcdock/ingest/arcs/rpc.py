@@ -98,7 +98,7 @@ class ArcsRpc:
 
 @dataclass
 class HarvestedRpc:
-    """For the harvest service."""
+    """The methods that the harvest service calls."""
 
     _ingestion: Ingestion
     _harvested: HarvestedArcs

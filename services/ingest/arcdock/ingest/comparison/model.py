@@ -24,7 +24,7 @@ class Comparison(Struct):
 def paired(
     arcs: Sequence[Arc], listed: Sequence[ListedRepository]
 ) -> Iterator[tuple[Arc, ListedRepository]]:
-    """Where both know a project's id, that decides: a project can be renamed, or replaced."""
+    """Each ARC with its repository. A project's id goes before its name, which can change."""
     by_id = {one.project_id: one for one in listed if one.project_id}
     by_name = {one.name: one for one in listed}
     for arc in arcs:
@@ -38,21 +38,24 @@ def is_held(arc: Arc) -> bool:
 
 
 def was_synced_before(arc: Arc, time: datetime) -> bool:
-    """A listing that began before a sync may have passed the place of its new repository."""
+    """Whether the ARC was in git before `time`. A listing may miss a repository made since."""
     pushes = (event for event in arc.events if event.type is EventType.GIT_PUSH_SUCCESS)
     is_synced = arc.sync.state is SyncState.SYNCED and arc.status is not ArcStatus.ERASED
     return is_synced and all(push.timestamp < time for push in pushes)
 
 
 def synced_again(arc: Arc, at: datetime) -> Arc | None:
-    """It goes behind uploads, at the pace of an upgrade."""
+    """The ARC with a background sync owed, or None if it is erased or is owed one already."""
     if arc.status is ArcStatus.ERASED or arc.sync.owed_since:
         return None
     return requested(arc, at, repair=False, background=True)
 
 
 def vanished(arc: Arc, began: datetime, at: datetime, *, holds: bool) -> Arc | None:
-    """None if the ARC was synced or erased since the comparison `began`."""
+    """Syncs an ARC whose repository is gone or, if the comparison `holds`, fails it.
+
+    None if the ARC was synced or erased since the comparison `began`.
+    """
     if not was_synced_before(arc, began) or arc.sync.owed_since:
         return None
     if not holds:

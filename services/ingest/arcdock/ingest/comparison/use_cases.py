@@ -28,8 +28,11 @@ _MOST_UNASKED = 100
 
 @dataclass
 class Comparing:
-    """A sync looks its project up itself, so one that a listing has merely left out is safe. But
-    projects that have moved out of the token's sight would each be made a second time."""
+    """Syncs the ARCs whose repositories are gone. If many are, it holds them for an operator.
+
+    A project that the listing merely skipped is safe, since a sync looks it up itself. But projects
+    that have moved out of the token's sight would each be made a second time.
+    """
 
     _listing: Listing
     _owners_of: OwnersOf
@@ -98,5 +101,5 @@ class Comparing:
 
 
 def _key_of(arc: Arc) -> int:
-    """Takes far less memory than the id, and is as unique among millions."""
+    """A prefix of the ARC's id, as a number. It takes far less memory, and is unique enough."""
     return int(arc.arc_id[:15], 16)

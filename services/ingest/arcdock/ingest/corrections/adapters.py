@@ -1,4 +1,4 @@
-"""A table of the corrected ARCs in the index, so that all others cost a query nothing."""
+"""Lists the corrected ARCs in a table of their own, so that no query walks the others."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

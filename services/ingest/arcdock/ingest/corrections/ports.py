@@ -9,7 +9,9 @@ class CorrectionIndex(Protocol):
     async def page(
         self, rdis: frozenset[str] | None, after: tuple[str, str], limit: int, *, overtaken: bool
     ) -> list[Arc]:
-        """ARCs with corrections, by RDI and id. `overtaken` gives only active ones with such."""
+        """ARCs with corrections, by RDI and id. With `overtaken`, only active ones that have one
+        so.
+        """
 
     async def unreviewed(self, limit: int, *, exact: bool) -> list[Arc]:
-        """ARCs whose crate has changed since it was compared. Unless `exact`, it may lag."""
+        """ARCs whose crate is newer than their corrections' review. Unless `exact`, it may lag."""

@@ -31,7 +31,7 @@ _LIST_WAIT_SECONDS = 2
 
 @dataclass
 class Correcting:
-    """An upload does none of this work: a changed crate is compared afterwards, in the sandbox."""
+    """Uploads pay nothing for corrections: a changed crate is compared later, in the sandbox."""
 
     _store: ArcStore
     _reading: ArcReading
@@ -82,12 +82,12 @@ class Correcting:
         return arcs[:size], parameters.page_token((arcs[size - 1].rdi, arcs[size - 1].arc_id))
 
     async def _reviewed(self) -> None:
-        """Leaves the work to `review`, so that a caller who gives up interrupts nothing."""
+        """Waits for `review` to catch up. Doing its work here would let a timeout interrupt it."""
         while await self._index.unreviewed(1, exact=False):
             await asyncio.sleep(REVIEW_SECONDS / 4)
 
     async def review(self) -> None:
-        """To be called at each tick. Replicas that do it at once come to the same result."""
+        """Compares changed crates with their corrections. Replicas may safely do it at once."""
         while arcs := await self._index.unreviewed(_AT_ONCE, exact=False):
             limits = {"max_items": _AT_ONCE, "max_bytes": _BYTES_AT_ONCE}
             for some in chunks(arcs, lambda arc: arc.size, **limits):
@@ -99,7 +99,7 @@ class Correcting:
                 return
 
     async def _as_sent(self, arcs: Sequence[Arc]) -> dict[str, Sent]:
-        """By id, for those that are not erased."""
+        """What each ARC's crate says without corrections, by id. Erased ARCs are left out."""
         stored = await self._store.with_attachments([arc.arc_id for arc in arcs], packed=True)
         found = [(arc, packed) for arc, packed in stored if arc.status is not ArcStatus.ERASED]
         crates = [

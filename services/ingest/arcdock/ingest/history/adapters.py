@@ -28,7 +28,7 @@ _BATCH = 1000
 _TOKEN_LENGTH = 12
 # With each new batch, this many are tried for pruning. So pruning outpaces the log's growth.
 _PRUNED_PER_BATCH = 4
-# It sorts after each ARC's id.
+# In a cursor, this sorts after every ARC id, and so stands for the end of a batch.
 _END_OF_BATCH = "~"
 
 # The index writes a row only when it differs, so `logged` stays set until the state changes.
@@ -38,7 +38,8 @@ _STATES = Table(
     values=("rdi", "state", "logged"),
     indexes=("(rdi) WHERE NOT logged",),
 )
-# The seal of the log's last batch when `logged` was set. A restore makes that flag worthless.
+# The seal (see _Cursor) of the log's last batch when `logged` was set. If the log no longer has
+# that seal, it was restored, and the flags are void.
 _CHECKED = Table("checked", key=("id",), values=("cursor",))
 _BATCHES = Table(
     "batches",
@@ -60,11 +61,11 @@ _REPLACED = (
 
 class Batch(msgspec.Struct, frozen=True):
     number: int
-    # Random, so that it differs from that of a batch that had this number before a restore.
+    # Random, so that a batch is told from one that had the same number before a restore.
     token: str
     # Each an ARC's id, its RDI and its state.
     entries: list[tuple[str, str, str]]
-    # A cluster stored a rival beside it, which a follower may have read in its place.
+    # A cluster stored a rival batch under this number, which a follower may have read instead.
     contested: bool = False
     # How many entries were taken out.
     pruned: int = 0
@@ -74,12 +75,13 @@ class _Cursor(NamedTuple):
     """The last entry that a follower has passed. Within a batch, entries go by their ARC's id."""
 
     arc_id: str = ""
-    # The token of the entry's batch, and how many batches up to that one are contested.
+    # The token of the entry's batch, and the count of contested batches up to it. If either
+    # changes, the follower may have missed entries.
     seal: str = ""
 
 
 def _state_of(arc: Arc) -> str:
-    """It includes a time, so that an ARC that returns to an earlier status has a new state."""
+    """The ARC's revision and status as one text. Its time tells a returning status from the old."""
     since = max(arc.last_changed, arc.missing_since or arc.active_since)
     return f"{arc.revision}{arc.status[0]}{to_micros(since):x}"
 
@@ -99,7 +101,7 @@ def _batch_rows(batch: Batch) -> Iterator[Row]:
 
 
 def _beside(kept: Batch, *rivals: Batch) -> Batch:
-    """Versions with the same token are one batch, which was pruned by two replicas at once."""
+    """The kept batch, contested if a rival has another token. Pruning does not change a token."""
     contested = any(one.contested or one.token != kept.token for one in (kept, *rivals))
     return msgspec.structs.replace(kept, contested=contested)
 
@@ -130,7 +132,7 @@ class LoggedChanges:
     ) -> tuple[list[Arc], str]:
         given, cursor, found, is_logged = _parsed(after), None, dict[str, Arc](), False
         while True:
-            # In this order, the ARCs are no older than what the log says of them.
+            # The log is refreshed first, so that the ARCs are no older than its entries.
             await self._log.refresh()
             await self._arcs.refresh()
             cursor = self._read(rdis, cursor or self._cursor_for(*given), found, size)
@@ -147,7 +149,9 @@ class LoggedChanges:
     def _read(
         self, rdis: frozenset[str] | None, cursor: _Cursor, found: dict[str, Arc], size: int
     ) -> _Cursor:
-        """Fills `found`. An entry of a state that has passed is left out: a later one follows."""
+        """Fills `found` and returns the new cursor. It skips outdated entries, as newer ones
+        follow.
+        """
         number, arc_id = self._number_of(cursor.seal), cursor.arc_id
         if number is None:
             raise GoneError("The store was restored since this cursor. Start again without it.")
@@ -166,7 +170,10 @@ class LoggedChanges:
         return _Cursor(arc_id, self._seal_of(number))
 
     def _next_batch(self, rdis: frozenset[str] | None) -> tuple[Batch | None, bool]:
-        """States that the log lacks, and whether more may follow. Notes those that it has."""
+        """A batch of the states that the log lacks, and whether more may follow.
+
+        It also flags the states that the log has as `logged`.
+        """
         [(last,)] = self._log.local("SELECT coalesce(max(number), -1) FROM batches")
         for (seal,) in self._arcs.local("SELECT cursor FROM checked"):
             if self._number_of(seal) is None:
@@ -195,7 +202,7 @@ class LoggedChanges:
                 await self._log.change(_id_of(number), partial(_without, token, replaced))
 
     def _seal_of(self, number: int) -> str:
-        """Empty for the start of the log."""
+        """The seal of a batch (see _Cursor). Empty for the start of the log."""
         seals = self._log.local(
             "SELECT token || (SELECT count(*) FROM batches WHERE contested AND number <= ?1)"
             " FROM batches WHERE number = ?1",
@@ -204,13 +211,16 @@ class LoggedChanges:
         return str(seals[0][0]) if seals else ""
 
     def _number_of(self, seal: str) -> int | None:
-        """None unless the log up to the seal's batch is as it was when the seal was given."""
+        """The number of the seal's batch, or None if the log up to it has changed since."""
         sql = "SELECT number FROM batches WHERE token = ?"
         [(number,)] = self._log.local(sql, [seal[:_TOKEN_LENGTH]]) or [(-1,)]
         return number if self._seal_of(number) == seal else None
 
     def _cursor_for(self, place: str | int, seal: str) -> _Cursor:
-        """Format 2 gave cursors with a number. One from inside a batch repeats that batch."""
+        """Also reads format 2's cursors, which hold a number.
+
+        One inside a batch repeats the batch.
+        """
         if isinstance(place, str):
             return _Cursor(place, seal)
         sql = "SELECT 1 FROM batches WHERE number = ? AND entries + pruned <= ? + 1"

@@ -52,7 +52,7 @@ class NatsAnnouncer:
         ]
         if not pauses and self._broker.connected_at < since:
             return Pause("No gitsync with workers is running, or it cannot reach NATS.")
-        # One replica that works is enough.
+        # Syncs are paused only if every gitsync replica says so.
         return pauses[0] if pauses and all(pauses) else None
 
     def _on_heartbeat(self, _: str, payload: bytes) -> None:

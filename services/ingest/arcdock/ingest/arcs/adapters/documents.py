@@ -18,7 +18,7 @@ from arcdock.kernel.edits import ATTACHMENT
 from arcdock.store.documents import Documents, Schema, keep_highest
 from arcdock.store.mirror import Row, Table, from_micros, to_micros, to_seconds, where
 
-# A list of such ARCs would otherwise walk through all the others.
+# The rare states get partial indexes, or listing them would walk through all the other ARCs.
 _UNUSUAL = {"status": "status != 'ACTIVE'", "sync": "sync != 'SYNCED'"}
 _ARCS = Table(
     "arcs",
@@ -51,7 +51,7 @@ _OWED = Table(
     indexes=("(rdi, lane, since)",),
 )
 _QUEUED = Table("queued", key=("rdi", "lane", "second"), values=("arcs",), summed=True)
-# Each lane has its own, which the index gives at once.
+# An RDI's longest-waiting sync, upgrades aside. It is sought per lane, which the index makes fast.
 OLDEST_OWED = f"""
     SELECT since, identifier FROM owed WHERE (rdi, lane, identifier) IN (
         SELECT ?1, value, (
@@ -61,7 +61,8 @@ OLDEST_OWED = f"""
 _PROJECTS = Table("projects", key=("project_id", "arc_id"), values=())
 _MISSING = Table("missing", key=("since", "arc_id"), values=())
 
-# Past either, crates go to the archive without waiting for a pause.
+# With more earlier crates attached than this, or after this long, an ARC's crates are archived
+# without waiting for a pause in the uploads.
 _MOST_ATTACHED = 8
 _LONGEST_WAIT = timedelta(minutes=10)
 _LOSSES_LISTED = 50
@@ -100,7 +101,7 @@ def _rows_of(arc: Arc) -> Iterator[Row]:
 
 
 def _listed(names: Iterable[str]) -> str:
-    """Each between line ends, so that the list of one name is found in a longer."""
+    """Puts each name between line ends, so that SQL's instr() matches whole names only."""
     return "\n".join(("", *names, ""))
 
 
@@ -141,7 +142,7 @@ def _named(values: Iterable[str], sums: Iterable[int | None]) -> dict[str, Any]:
 
 
 def _arcs_with(status: str | None, sync: str | None) -> str:
-    """The table and the start of a condition, for ARCs that are then filtered by these."""
+    """The SQL after FROM, up to the next condition. It names the partial index that fits."""
     if sync and sync != SyncState.SYNCED and status in (None, ArcStatus.ACTIVE):
         return f"arcs INDEXED BY arcs_1 WHERE {_UNUSUAL['sync']} AND"
     if status and status != ArcStatus.ACTIVE:

@@ -1,4 +1,4 @@
-"""Tells which stored ARCs have some repositories, and which repositories no ARC has."""
+"""Matches listed repositories with stored ARCs. An orphan is a repository that no ARC has."""
 
 from collections.abc import Sequence
 
@@ -23,13 +23,13 @@ def _listed(texts: Sequence[str]) -> str:
 
 
 async def owners_of(arcs: Documents[Arc], repositories: Sequence[ListedRepository]) -> list[Arc]:
-    """The ARCs that have one's name as their id, or were last synced to its project."""
+    """The ARCs whose id is a repository's name, or that were last synced to its project."""
     names, ids = [one.name for one in repositories], [one.project_id for one in repositories]
     return await arcs.find(_OWNERS, [_listed(names), _listed(ids)])
 
 
 async def orphans_among(arcs: Documents[Arc], repositories: Sequence[tuple[str, str]]) -> list[int]:
-    """Takes names with project ids, and gives the places of those that are no ARC's."""
+    """Takes pairs of name and project id, and returns the positions of those that are no ARC's."""
 
     async def known(sql: str, wanted: list[str]) -> set[str]:
         rows = await arcs.query(sql, [_listed(wanted)]) if wanted else []

@@ -48,48 +48,50 @@ class Event(Struct, frozen=True):
 
 
 class Mark(Struct, frozen=True, omit_defaults=True):
-    """What a harvest's upload did. It stays until that harvest's report is stored."""
+    """What one harvest's upload did to the ARC. It stays until that harvest's report is stored."""
 
     outcome: Outcome
     hash: str
     at: datetime
-    # In a cluster, until the upload is confirmed: no client relies on it yet.
+    # True in a cluster until the upload is confirmed (see confirming.py).
     tentative: bool = False
-    # A merger chose it over a rival.
+    # A merge of conflicting versions chose this mark over a rival one.
     contested: bool = False
-    # Where the upload changed them: the filled properties before it, and those that it emptied.
+    # If the upload changed which properties are filled: those filled before, and those it emptied.
     had: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
 
 
 class Sync(Struct, frozen=True, omit_defaults=True):
     state: SyncState
-    # The outbox. Each piece of owed work takes the next ticket, and only its report clears it.
+    # The ticket rises whenever work on the repository becomes owed. Only a report with the newest
+    # ticket clears `owed_since`.
     ticket: int = 0
     reported_ticket: int = 0
     owed_since: datetime | None = None
     requested: bool = False
     repair: bool = False
-    # Part of an upgrade, which goes behind uploads.
+    # The sync takes the background lane, as in an upgrade, and so waits behind uploads.
     background: bool = False
     # Failed attempts at the owed work. `error` then has the last one's cause.
     attempts: int = 0
     next_attempt: datetime | None = None
-    # Conversions in a row that gitsync began alone and has not ended.
+    # How often in a row gitsync began to convert this crate alone and did not finish, as when
+    # killed.
     lone_tries: int = 0
     # What is known to be in git.
     revision: int = 0
     commit: str | None = None
     url: str | None = None
     project_id: str = ""
-    # Projects that it had before, and that were moved away or deleted. An erasure must reach them.
+    # The ARC's earlier projects, since moved away or deleted. An erasure must remove them too.
     former_projects: tuple[str, ...] = ()
     # The repository's newest commit, packed by gitsync so that its next push needs no fetch.
     head: str = ""
     converter: int = 0
     adjustments: tuple[str, ...] = ()
     error: str | None = None
-    # Names the cause of a failure for good.
+    # A code for the cause of a final failure.
     cause: str = ""
     # Formats 1 and 2 stored the project's id and the head as one text. It is empty once read.
     remote_state: str = ""
@@ -102,7 +104,7 @@ class Sync(Struct, frozen=True, omit_defaults=True):
             force_setattr(self, "remote_state", "")
 
     def at_project(self, project_id: str) -> "Sync":
-        """With no id, the project stays the same."""
+        """Moves on to this project and remembers the former one. An empty id changes nothing."""
         if project_id in ("", self.project_id):
             return self
         former = (
@@ -119,11 +121,11 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     client_id: str | None = None
     # The harvest whose revert made the revision.
     reverts: str | None = None
-    # The number that its sender was told. A race or a restore may raise the revision's later.
+    # The revision number that the sender was told. A race or a restore may renumber the revision.
     number: int = 0
-    # As for a mark.
+    # True in a cluster until the upload is confirmed (see confirming.py).
     tentative: bool = False
-    # The fields whose corrections made the revision. Only lists have it: it is never stored.
+    # The corrected fields, if a correction made the revision. It is set for lists, never stored.
     corrects: tuple[str, ...] = ()
 
 
@@ -135,7 +137,7 @@ class Revision(Struct, frozen=True, array_like=True):
     origin: Origin
     # The name under which its crate is attached to the ARC; None once that is in the archive.
     attachment: str | None
-    # The key of the revision from which the archive holds it as a delta.
+    # If the archive holds the crate as a delta, the key of the revision that it builds on.
     base: str | None = None
 
     @property
@@ -144,7 +146,7 @@ class Revision(Struct, frozen=True, array_like=True):
 
 
 def key_of(at: datetime) -> str:
-    """Names a revision's crate. Unlike its number, its time never changes."""
+    """The key of a revision's crate. It is the revision's time, since its number may change."""
     return f"{at.timestamp():.6f}"
 
 
@@ -157,7 +159,7 @@ class Archived(Struct, frozen=True, omit_defaults=True):
 
 
 class Wait(Struct, frozen=True, array_like=True):
-    """What one part of an erasure last said that it waits for. Empty once that part is done."""
+    """What a replica, or the ledger, last said that an erasure waits for there. No cause: done."""
 
     cause: str
     at: datetime
@@ -169,21 +171,22 @@ class Erasure(Struct, frozen=True, omit_defaults=True):
     reason: str
     # The last revision that was erased.
     revision: int
-    # The last ticket from before the erasure or, once the ARC has returned, from before that.
+    # Syncs up to this ticket began before the erasure or, if the ARC has returned, before that.
     ticket: int
-    # The repository has been removed once.
+    # The first of the repository's two removals is done (see `removal_reported`).
     removed: bool = False
     # The text is gone from every store but git, and the erasure is in the ledger.
     purged: bool = field(default=False, name="reports_cleared")
     allowed: bool = False
-    # Digests by which the dataset is recognised under another identifier, and their key.
+    # The digests of the dataset's signs, by which it is recognised under another identifier, and
+    # the key that they were made with.
     key: str = ""
     signs: tuple[str, ...] = ()
     # The GitLab project that gitsync has seen deleted. GitLab's 404 alone would not tell that.
     removed_project: str = ""
-    # When it was done again, because a restore had undone it.
+    # When the erasure was done again, because a restore had undone it.
     redone: datetime | None = None
-    # By replica, and for the ledger. It is emptied once all are done.
+    # What the erasure waits for, by replica and for the ledger. It is emptied once all are done.
     waits: dict[str, Wait] = field(default_factory=dict)
 
     @property
@@ -194,15 +197,16 @@ class Erasure(Struct, frozen=True, omit_defaults=True):
 class StoredCorrection(Correction, frozen=True, omit_defaults=True):
     """An entry in an ARC's log of corrections. One with no value ends its field's correction."""
 
-    # The revision number that it took, and the key of the crate that was the newest then.
+    # The revision number that the entry took, and the key of the crate that was the newest then.
     revision: int = 0
     crate: str = ""
-    # A digest of what the source said when it was made.
+    # A digest of the source's value when the correction was made.
     replaces: str = ""
-    # The hash of the crate that it was last compared with, and the start of what that says.
+    # The hash of the crate that the entry was last compared with, and that crate's value, cut
+    # short.
     compared: str = ""
     source_says: str = ""
-    # A digest of what that crate says, if that is something new.
+    # A digest of that crate's value, if the source has changed it since the correction was made.
     overtaken: str = ""
 
 
@@ -228,28 +232,28 @@ class Arc(Struct, frozen=True, omit_defaults=True):
     events: tuple[Event, ...] = ()
     # When the latest upload reached arcdock. It orders uploads that are delayed on their way here.
     last_received: datetime | None = None
-    # The hash under `fingerprint.rule`, where that rule is later than the revision and gives
-    # another. The revision keeps its first hash, by which git and clients know it.
+    # The content's hash under today's fingerprint rule, if it differs from the revision's. The
+    # revision keeps its first hash, by which git and clients know it.
     rehash: str | None = None
     origin: Origin = Origin()
     # The name under which the newest crate is attached.
     attachment: str = ATTACHMENT
-    # Oldest first.
+    # The earlier revisions, oldest first.
     past: tuple[Revision, ...] = ()
     # Keys of revisions that have expired or were erased, and that the archive may still hold.
     discarded: tuple[str, ...] = ()
-    # Hashes of content that was reverted.
+    # Hashes of content that was reverted, and is therefore refused.
     blocked: tuple[str, ...] = ()
     # For each property that a harvest emptied, that harvest. It may have been filled since.
     lost: dict[str, str] = field(default_factory=dict)
-    # The latest. It stays when the ARC returns.
+    # The latest erasure. It stays when the ARC returns.
     erasure: Erasure | None = None
-    # Oldest first. The latest entry of each field counts.
+    # The log of corrections, oldest first. The latest entry of each field counts.
     corrections: tuple[StoredCorrection, ...] = ()
 
     @property
     def in_force(self) -> tuple[StoredCorrection, ...]:
-        """The corrections that show, in the order of their fields' names."""
+        """The corrections that apply now, in the order of their fields' names."""
         if not self.corrections:
             return ()
         latest = {one.field: one for one in self.corrections}
@@ -262,7 +266,7 @@ class Arc(Struct, frozen=True, omit_defaults=True):
 
     @property
     def revisions(self) -> tuple[Revision, ...]:
-        """All that are kept, oldest first."""
+        """The revisions that are kept, oldest first, and the current one last."""
         if self.status is ArcStatus.ERASED:
             return ()
         content = self.last_changed, self.fingerprint.hash, self.size
@@ -270,7 +274,7 @@ class Arc(Struct, frozen=True, omit_defaults=True):
 
     @property
     def attachments(self) -> dict[str, str]:
-        """Their names by the keys of their revisions, the newest first."""
+        """The names of the attached crates by their revisions' keys, the newest first."""
         return {one.key: one.attachment for one in reversed(self.revisions) if one.attachment}
 
     @property
@@ -297,12 +301,12 @@ class Arc(Struct, frozen=True, omit_defaults=True):
         return replace(self, events=(*self.events, event)[-EVENTS_KEPT:])
 
     def owing(self, at: datetime) -> "Arc":
-        """Owes work on the repository, such as archiving, that leaves its content as it is."""
+        """The ARC with work owed on its repository, such as archiving, that changes no content."""
         since = self.sync.owed_since or at
         sync = replace(self.sync, ticket=self.sync.ticket + 1, owed_since=since)
         return replace(self, sync=sync.untried())
 
     def pending(self, at: datetime) -> "Arc":
-        """Owes a sync of the content."""
+        """The ARC with a sync of its content owed."""
         sync = replace(self.owing(at).sync, state=SyncState.PENDING, error=None, cause="")
         return replace(self, sync=sync)

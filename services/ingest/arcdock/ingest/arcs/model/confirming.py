@@ -1,8 +1,8 @@
 """An upload's second write, in a cluster.
 
-A cluster can hold two racing writes side by side, and keeps no trace of which had the quorum. So
-an upload is stored as tentative, and is acknowledged only once it has been read back without a
-rival and confirmed. A merger can then tell which of two versions a client may rely on.
+A cluster can hold two racing writes side by side, and keeps no trace of which had the quorum. So an
+upload is stored as tentative, and is acknowledged only once it has been read back without a rival
+and confirmed. A merge can then tell which of two versions a client may rely on.
 """
 
 from msgspec.structs import replace
@@ -30,7 +30,7 @@ def confirm(accepted: Accepted, harvest_id: str | None, stored: Arc | None) -> E
         mark = marks.get(harvest_id)
         if mark is None or mark.at != seen.marks[harvest_id].at:
             raise _lost_race()
-        times.add(mark.at)  # After a repetition, the first time's revision may be an earlier one.
+        times.add(mark.at)  # A repeated upload also confirms the revision that its first try made.
         marks = marks | {harvest_id: replace(mark, tentative=False)}
     *past, newest = (
         replace(one, origin=replace(one.origin, tentative=False)) if one.at in times else one

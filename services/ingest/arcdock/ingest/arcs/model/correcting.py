@@ -14,16 +14,16 @@ from arcdock.ingest.arcs.model.arc import Arc, EventType, StoredCorrection, key_
 from arcdock.ingest.arcs.model.revising import NAME_LENGTH
 from arcdock.kernel.words import shortened
 
-# The ARC's document is written every night, so entries that no longer count are few and short.
+# The ARC's document is written every night, so replaced entries are kept few and short.
 _EARLIER_KEPT = 30
 _EARLIER_LENGTH = 200
 _INSTANT = timedelta(microseconds=1)
 
 
 def with_entries(arc: Arc, entries: Sequence[StoredCorrection], what: str) -> Arc:
-    """The entries are of one time and have one reason. `what` starts the event's message."""
+    """Adds entries of one time and reason as a new revision. `what` starts the event's message."""
     first, revision = entries[0], arc.revision + 1
-    # The latest entry of a field counts, so it must be the latest whatever the clock did.
+    # The latest entry of a field counts, so new entries must be later even if the clock went back.
     at = max([first.timestamp, *(one.timestamp + _INSTANT for one in arc.corrections[-1:])])
     crate = key_of(arc.last_changed)
     new = (replace(one, timestamp=at, revision=revision, crate=crate) for one in entries)
@@ -39,7 +39,7 @@ def with_entries(arc: Arc, entries: Sequence[StoredCorrection], what: str) -> Ar
 
 
 def joined(entries: Iterable[StoredCorrection]) -> tuple[StoredCorrection, ...]:
-    """Oldest first, and each once. Of two copies of an entry, the one given last stays."""
+    """The log, oldest first and with old entries trimmed. Of two copies, the last given stays."""
     distinct = {(one.timestamp, one.field, one.client_id or ""): one for one in entries}
     ordered = [distinct[key] for key in sorted(distinct)]
     latest = {one.field: one for one in ordered}
@@ -65,6 +65,6 @@ def shows_the_same(one: Arc, other: Arc) -> bool:
 
 
 def name_of(arc: Arc) -> str | None:
-    """Its corrected title, or else the name of its crate's root."""
+    """The ARC's corrected title, or else the name of its crate's root."""
     titles = (one.value[:NAME_LENGTH] for one in arc.in_force if one.field is Field.TITLE)
     return next(titles, arc.name)

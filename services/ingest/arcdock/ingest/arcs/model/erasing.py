@@ -14,7 +14,7 @@ from arcdock.kernel.ids import erased_identifier
 
 LEDGER = "ledger"
 LEDGER_WAIT = "The ledger in git to record it, so that no restore undoes it."
-# An erasure needs word from each of these. The text is what it waits for until the first word.
+# An erasure is complete only when each of these has reported. Until then it shows this text.
 _PARTS = {
     LEDGER: LEDGER_WAIT,
     "ingest": "A replica of ingest to begin.",
@@ -27,20 +27,20 @@ _LONGEST_DELAY = timedelta(minutes=2)
 def erased(
     arc: Arc, by: str | None, reason: str, at: datetime, key: str = "", signs: tuple[str, ...] = ()
 ) -> Arc:
-    """A repetition keeps the first erasure, and tries a failed removal again."""
+    """Erases the ARC. A repeated call keeps the first erasure, and retries a failed removal."""
     if earlier := arc.erasure:
         if arc.status is ArcStatus.ERASED and not earlier.allowed:
             return arc.pending(at) if arc.sync.state is SyncState.FAILED else replace(arc)
-        if arc.status is ArcStatus.ERASED:  # It has no crate left to give the signs.
+        if arc.status is ArcStatus.ERASED:  # No crate is left to take the signs from.
             key, signs = earlier.key, earlier.signs
-        # Mergers and the ledger tell the later erasure by its time, whatever the clock did.
+        # Merges and the ledger order erasures by time, so this one must be later than the last.
         at = max(at, earlier.at + timedelta(microseconds=1))
     erasure = Erasure(at, by, reason, arc.revision, arc.sync.ticket, key=key, signs=signs)
     return remains(arc.arc_id, arc.rdi, erasure, arc)
 
 
 def remains(arc_id: str, rdi: str, erasure: Erasure, arc: Arc | None) -> Arc:
-    """Built from nothing, so that no field is kept by oversight."""
+    """The record of an erased ARC. It is built afresh, so that no field is kept by oversight."""
     sync = Sync(SyncState.PENDING, erasure.ticket)
     if arc:
         sync = replace(
@@ -67,7 +67,7 @@ def remains(arc_id: str, rdi: str, erasure: Erasure, arc: Arc | None) -> Arc:
 
 
 def without_project(arc: Arc) -> Arc:
-    """For a project that is known to be deleted, though GitLab's 404 does not prove it."""
+    """Notes that the erased ARC's project is deleted, which GitLab's 404 does not prove."""
     if arc.erasure is None or not arc.sync.project_id:
         return arc
     erasure = replace(
@@ -82,9 +82,9 @@ def archive_keys(arc: Arc) -> tuple[str, ...]:
 
 
 def overtaken(arc: Arc, ticket: int, at: datetime, project_id: str = "") -> Arc | None:
-    """None unless the sync with this ticket began before an erasure, or before a return from one.
+    """The ARC with another sync owed, if this ticket is from before an erasure or a return.
 
-    Such a sync may have brought back the repository or removed a new one, so another is owed.
+    Such a sync may have brought back the repository, or removed a new one. Otherwise None.
     """
     if arc.erasure is None or ticket > arc.erasure.ticket:
         return None
@@ -120,7 +120,10 @@ def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
 
 
 def progressed(arc: Arc, began: datetime, part: str, wait: Wait) -> Arc | None:
-    """None if the part speaks of another erasure, or of one from before a restore."""
+    """Notes what a part of the erasure waits for.
+
+    None if it means an earlier erasure or is late.
+    """
     if arc.erasure is None or arc.erasure.began != began or arc.erasure.purged:
         return None
     return _with_waits(arc, arc.erasure, arc.erasure.waits | {part: wait})

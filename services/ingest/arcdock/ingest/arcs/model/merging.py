@@ -1,4 +1,4 @@
-"""Joins the versions of an ARC that a CouchDB cluster stored side by side."""
+"""Merges the conflicting versions of an ARC that a CouchDB cluster stored side by side."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -21,7 +21,7 @@ from arcdock.ingest.arcs.model.erasing import archive_keys
 
 _INSTANT = timedelta(microseconds=1)
 
-# A merger takes these fields as they are from the version whose crate stays.
+# A merge takes these fields as they are from the keeper: the version whose crate stays.
 _FROM_THE_KEEPER = {
     "rdi",
     "identifier",
@@ -40,7 +40,7 @@ _FROM_THE_KEEPER = {
     "lost",
     "erasure",
 }
-# The functions below work these out from all versions.
+# The functions below work these fields out from all versions.
 _JOINED = {
     "revision",
     "status",
@@ -56,7 +56,7 @@ _JOINED = {
     "corrections",
     "sync",
 }
-# Otherwise a new field would silently be the keeper's, and a rival's value of it be lost.
+# Without this check, a new field would silently get the keeper's value, and lose a rival's.
 if unruled := {*Arc.__struct_fields__} ^ (_FROM_THE_KEEPER | _JOINED):
     raise TypeError(f"Choose how a merger treats these fields of Arc: {sorted(unruled)}")
 
@@ -68,7 +68,7 @@ def merge(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     keeper, merged = _merge_alike(alike)
     merged = _with_all_corrections(merged, alike)
     if earlier := [arc for arc in versions if _life(arc) != latest]:
-        # They know nothing of an erasure, or of the return from it, and their crates go with them.
+        # These versions predate an erasure or the return from it, so their crates are discarded.
         discarded = {key for arc in earlier for key in archive_keys(arc)} | {*merged.discarded}
         merged = replace(merged, discarded=tuple(sorted(discarded)))
         if (ticket := max(arc.sync.ticket for arc in earlier)) >= merged.sync.ticket:
@@ -86,7 +86,8 @@ def _merge_alike(versions: Sequence[Arc]) -> tuple[Arc, Arc]:
     firsts = [arc for arc in versions if not _holds_a_duplicate(arc, marks)] or versions
     rivals = [arc for arc in firsts if not any(_follows(other, arc) for other in firsts)]
     keeper = max(rivals, key=lambda arc: (_last_confirmed(arc), _progress(arc)))
-    # No client relies on what is tentative. Its author will miss it, and answer 503.
+    # Tentative marks that the keeper lacks are dropped: their uploads then fail to confirm, and
+    # answer 503.
     marks = {
         id: mark
         for id, mark in marks.items()
@@ -127,8 +128,10 @@ def supersede(arc: Arc, withdrawn: Arc) -> Arc:
 
 
 def _with_all_corrections(merged: Arc, versions: Sequence[Arc]) -> Arc:
-    """Each field has its latest correction. Git may hold other corrections under the merger's
-    number, and then the result needs a higher one."""
+    """Gives each field its latest correction from any version.
+
+    If git may hold other corrections under the merged revision number, that number is raised.
+    """
     others = (one for arc in sorted(versions, key=_progress) for one in arc.corrections)
     merged = replace(merged, corrections=joined([*others, *merged.corrections]))
     for arc in sorted(versions, key=_progress, reverse=True):
@@ -145,7 +148,8 @@ def _with_all_revisions(merged: Arc, versions: Sequence[Arc]) -> Arc:
         for one in arc.past if arc.origin.tentative or _is_twin(arc, merged) else arc.revisions:
             if not one.attachment:
                 found[one.key] = one
-            else:  # Two first revisions are attached under one name.
+            # Rival first revisions share an attachment name, so a rival's is named by its key.
+            else:
                 found.setdefault(one.key, own.get(one.key) or replace(one, attachment=one.key))
     gone = {key_of(merged.last_changed), *merged.discarded}
     confirmed = {
@@ -160,7 +164,7 @@ def _with_all_revisions(merged: Arc, versions: Sequence[Arc]) -> Arc:
 
 
 def _may_block(other: Arc, arc: Arc) -> bool:
-    """Git may already hold the other content, under this ARC's number or a higher one."""
+    """Whether git may hold `other` at or above `arc`'s revision, and so refuse `arc`'s sync."""
     is_same = _is_twin(other, arc) and shows_the_same(other, arc)
     return other.revision >= arc.revision and not is_same
 
@@ -176,7 +180,10 @@ def _first_marks(versions: Sequence[Arc]) -> dict[str, Mark]:
 
 
 def _precedence(mark: Mark) -> tuple[object, ...]:
-    """Once a merger has chosen, the confirmation of a rival can no longer reach a quorum."""
+    """Sorts rival marks: confirmed ones first, then one that an earlier merge has chosen.
+
+    That choice must stand, since a rival's confirmation can no longer reach a quorum.
+    """
     return mark.tentative, not mark.contested, mark.at, mark.outcome
 
 
@@ -185,7 +192,7 @@ def _last_confirmed(arc: Arc) -> float:
 
 
 def _holds_a_duplicate(arc: Arc, first_marks: dict[str, Mark]) -> bool:
-    """Its content came with the second upload into some harvest."""
+    """Whether this version's content came from a second upload of the ARC in one harvest."""
     return any(
         mark.at == arc.last_changed and not _is_same_upload(mark, first_marks[harvest_id])
         for harvest_id, mark in arc.marks.items()
@@ -197,7 +204,7 @@ def _is_same_upload(mark: Mark, first: Mark) -> bool:
 
 
 def _follows(later: Arc, earlier: Arc) -> bool:
-    """A node that was away for long offers an ancestor as if it were a rival."""
+    """Whether `later` descends from `earlier`, which a long-absent node may offer as a rival."""
     return later.revision > earlier.revision and any(
         event.timestamp == earlier.last_changed for event in later.events
     )
@@ -208,7 +215,7 @@ def _is_twin(one: Arc, other: Arc) -> bool:
 
 
 def _progress(arc: Arc) -> tuple[object, ...]:
-    """The latest content wins, even over more revisions on a node that was cut off."""
+    """Ranks versions by their latest content first: a cut-off node may have more revisions."""
     return (
         arc.last_changed,
         arc.revision,

@@ -22,7 +22,8 @@ def marked_missing(arc: Arc, harvest_id: str, since: datetime, at: datetime) -> 
     """None if the ARC is not active, or has been seen since the harvest began."""
     if arc.status is not ArcStatus.ACTIVE or arc.last_seen >= since or harvest_id in arc.marks:
         return None
-    if was_marked_by(arc, harvest_id):  # It is active all the same, so the marking was reverted.
+    # This harvest marked it before and it is active again, so a revert has undone that.
+    if was_marked_by(arc, harvest_id):
         return None
     return _missing(arc, _NOT_SENT + harvest_id, at)
 
@@ -48,7 +49,7 @@ def returns_of(arc: Arc) -> Iterator[str]:
 
 
 def status_outcome(arc: Arc, revert: Revert) -> ArcOutcome | None:
-    """What the revert would do to the ARC's status, or has done. None if that is not its affair."""
+    """What the revert would do to the ARC's status, or has done. None if it does not affect it."""
     if arc.status is ArcStatus.ERASED:
         return None
     changes, first = _status_changes(arc), None
@@ -75,7 +76,7 @@ def with_status_reverted(arc: Arc, revert: Revert, at: datetime) -> Arc | None:
 
 
 def _status_changes(arc: Arc) -> list[Event]:
-    """Each marking and return that no revert has taken back, the oldest first."""
+    """Each change to missing or back that no revert has undone, the oldest first."""
     changes: list[Event] = []
     for event in arc.events:
         if event.type in (EventType.ARC_MARKED_MISSING, EventType.ARC_RESTORED):
@@ -100,7 +101,7 @@ def restored(arc: Arc, why: str, at: datetime) -> Arc:
 
 
 def retired(arc: Arc, before: datetime, at: datetime) -> Arc | None:
-    """None unless the ARC has been missing since before the given time."""
+    """The ARC as deleted, or None unless it has been missing since before the given time."""
     since = arc.missing_since
     if arc.status is not ArcStatus.MISSING or since is None or since >= before:
         return None

@@ -21,15 +21,16 @@ class Restoration(NamedTuple):
 
 
 def restoration_of(arc: Arc, revert: Revert) -> Restoration | RevertOutcome | None:
-    """Goes back from the newest revision for as long as the reverted harvests made them.
+    """The revision to restore: the last one before those that the reverted harvests made.
 
-    Where nothing is left to do it says why; None if the harvests' changes cancel each other.
+    Where there is nothing to do, the outcome says why. None if their changes cancel each other.
     """
     if arc.status is ArcStatus.ERASED:
         return RevertOutcome.ERASED
     kept = [one for one in arc.past if not is_shadowed(arc, one)] + [arc.revisions[-1]]
     newest = kept[-1]
-    # Only a revert that covers later harvests has anything to do after its own earlier work.
+    # A revert that has already changed this ARC is done with it, unless it covers later harvests
+    # too and one has changed the ARC since.
     if any(one.origin.reverts == revert.harvest_id for one in ([newest] if revert.later else kept)):
         return RevertOutcome.REVERTED
     place, hashes = _original(kept, len(kept) - 1), list[str]()
@@ -49,12 +50,12 @@ def restoration_of(arc: Arc, revert: Revert) -> Restoration | RevertOutcome | No
 
 
 def _original(kept: list[Revision], place: int) -> int:
-    """A revision that a revert made stands for the one that it restored."""
+    """The position of the revision that a revert restored, if the one at `place` is a revert's."""
     while kept[place].origin.reverts:
         same = [earlier for earlier in range(place) if kept[earlier].hash == kept[place].hash]
         if not same:
             break
-        # Nights may have come back to that content. A revert goes to before its own harvest.
+        # Later harvests may have sent that content again, so look only before the reverted one.
         makers = [one.origin.harvest_id for one in kept[:place]]
         reverts = kept[place].origin.reverts
         limit = makers.index(reverts) if reverts in makers else place
@@ -65,7 +66,10 @@ def _original(kept: list[Revision], place: int) -> int:
 def reverted(
     key: str, earlier: Content, revert: Revert, at: datetime, stored: Arc | None
 ) -> Edit[Arc, tuple[RevertOutcome | None, Arc | None]]:
-    """`key` names the revision that `earlier` is. Also gives the ARC, if this call changed it."""
+    """Restores `earlier`, the revision with this `key`.
+
+    The result has the ARC if it was changed.
+    """
     if stored is None:
         return Edit((RevertOutcome.NO_HISTORY, None))
     if not isinstance(found := restoration_of(stored, revert), Restoration):
@@ -86,5 +90,5 @@ def reverted(
 
 
 def allowed(arc: Arc) -> Arc:
-    """Takes any upload again: reverted content, and any of an erased ARC."""
+    """The ARC with its blocks lifted, so that reverted content or an erased ARC is taken again."""
     return replace(arc, blocked=(), erasure=arc.erasure and replace(arc.erasure, allowed=True))

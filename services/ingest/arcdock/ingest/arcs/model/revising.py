@@ -26,7 +26,7 @@ _ARCHIVE_FROM_BYTES = 64 << 10
 class Content(Struct, frozen=True):
     """A valid crate, and the little that ingest keeps of its graph."""
 
-    # Empty if only its digest was sent.
+    # The crate's text. Empty if only its digest was sent.
     utf8: bytes
     identifier: str
     name: str | None
@@ -44,21 +44,25 @@ class Content(Struct, frozen=True):
 
     @classmethod
     def recognised(cls, arc: Arc, digest: str, utf8: bytes = b"") -> "Content | None":
-        """What parsing would give, if the ARC has had such a text. It may have changed since."""
+        """The content without parsing, if `digest` is that of the ARC's last text.
+
+        `arc` may be a stale copy, so the upload must still be compared with the stored ARC.
+        """
         kept = arc.fingerprint
         if not (kept.text and kept.rule == RULE_VERSION and digest.startswith(kept.text)):
             return None
         return cls(utf8, arc.identifier, arc.name, replace(kept, hash=arc.content_hash))
 
     def is_among(self, hashes: Collection[str]) -> bool:
-        """They may have been made by today's rule or by the one before."""
+        """Whether the content has one of the hashes, by today's fingerprint rule or the
+        one before."""
         if self.fingerprint.hash in hashes:
             return True
         return bool(hashes and self.utf8) and hash_by_rule_2(read_crate(self.utf8)) in hashes
 
 
 def revised(arc: Arc, content: Content, at: datetime, origin: Origin) -> Arc:
-    """The replaced crate stays attached under its name, so nothing is copied."""
+    """The ARC with new content. The old crate stays attached, so nothing is copied."""
     changes = _named(content.fingerprint.differences(arc.fingerprint))
     arc = replace(
         arc,
@@ -84,15 +88,15 @@ def _named(parts: list[str]) -> str:
 
 
 def numbered(arc: Arc, number: int | None) -> Revision:
-    """None stands for the newest."""
+    """The revision with this number, or the newest for None."""
     revisions = arc.revisions
     if not revisions:
         raise NotFoundError("This ARC was erased.")
     if number is None:
         return revisions[-1]
     if named := [one for one in revisions if number in (one.revision, one.origin.number)]:
-        # A cluster's rival branches can share a number. It belongs to the upload that was told it,
-        # which a merger may have moved above its rivals.
+        # In a cluster, rival versions can share a number. It belongs to the upload whose sender was
+        # told it, even if a merge has renumbered that revision.
         return max(
             named, key=lambda one: (not one.origin.tentative, _told(one) == number, one.revision)
         )
@@ -126,7 +130,7 @@ def _told(one: Revision) -> int:
 
 
 def is_shadowed(arc: Arc, one: Revision) -> bool:
-    """It was never acknowledged, and its number reads a rival."""
+    """Whether the revision was never acknowledged, and its number now belongs to a rival."""
     return one.origin.tentative and numbered(arc, one.revision) != one
 
 
@@ -161,12 +165,12 @@ def is_worth_archiving(waiting: list[Revision]) -> bool:
 def archived(
     arc: Arc, bases: Mapping[str, str | None], emptied: Collection[str], at: datetime
 ) -> Arc | None:
-    """The ARC once the archive holds the keys of `bases`, and has emptied others."""
+    """The ARC once the archive holds the crates in `bases`, and has dropped those in `emptied`."""
     past = tuple(
         replace(one, attachment=None, base=bases[one.key]) if one.key in bases else one
         for one in arc.past
     )
-    # A revision that is on its way to the archive may build on any.
+    # Nothing expires while a crate waits for the archive, as its delta may build on any revision.
     expired = 0 if any(one.attachment for one in past) else _expired(past, arc.last_changed, at)
     discarded = [key for key in arc.discarded if key not in emptied]
     discarded += (one.key for one in past[:expired])
@@ -175,7 +179,7 @@ def archived(
 
 
 def _expired(past: tuple[Revision, ...], last_changed: datetime, at: datetime) -> int:
-    """How many of the oldest may go. None of those that a later one builds on may."""
+    """How many of the oldest revisions may go. The base of a kept delta must stay."""
     replaced = [*(one.at for one in past[1:]), last_changed]
     count = min(sum(time < at - KEPT_FOR for time in replaced), max(len(past) - NEWEST_KEPT, 0))
     while {one.key for one in past[:count]} & {one.base for one in past[count:]}:

@@ -21,7 +21,7 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     if arc.status is ArcStatus.ERASED:
         return removal_reported(arc, report, at)
     sync = arc.sync
-    # Ticket 0 is an audit's word on an imported ARC, which was never owed a sync.
+    # An audit reports with ticket 0 on an imported ARC, which was never owed a sync.
     is_open = sync.reported_ticket < report.ticket or sync.state is SyncState.UNVERIFIED
     is_current = report.ticket == sync.ticket and report.arc_hash == arc.fingerprint.hash
     if not is_open or not (is_current or (report.error is None and report.ticket < sync.ticket)):
@@ -64,7 +64,7 @@ def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
         return again
     if retry.ticket != arc.sync.ticket or not arc.sync.owed_since:
         return None
-    # A lone conversion reports at its start, at its end and in between, and counts once.
+    # A crate that gitsync converts alone is reported several times, but that is one attempt.
     has_failed = retry.error and not retry.lone_tries
     sync = replace(
         arc.sync,
@@ -77,7 +77,7 @@ def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
 
 
 def is_due(arc: Arc, at: datetime) -> bool:
-    """A message that comes before the next attempt is a repeated one, and so dies out."""
+    """Whether the owed sync may run now. Messages that come earlier are dropped as repeats."""
     return bool(arc.sync.owed_since) and (arc.sync.next_attempt or at) <= at + _CLOCK_SKEW
 
 
@@ -94,7 +94,10 @@ def paused(arc: Arc, pause: Pause) -> Arc:
 
 
 def _overrules_git(arc: Arc, report: SyncReport) -> bool:
-    """Git is ahead, as after a restore. Only a repair or a later upload may continue above it."""
+    """Whether the ARC may be renumbered above a git that is ahead, as after a restore.
+
+    Only a repair, or an upload later than git's, may replace what git holds.
+    """
     is_later = report.git_changed_at is not None and arc.last_changed > report.git_changed_at
     return arc.sync.repair or is_later
 
@@ -106,7 +109,7 @@ def _bounded(adjustments: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def requested(arc: Arc, at: datetime, *, repair: bool, background: bool = False) -> Arc:
-    """Work that is owed already is never put behind other work."""
+    """The ARC with a resync owed. Work that was owed already never moves to the background."""
     pending = arc.pending(at)
     sync = replace(
         pending.sync,

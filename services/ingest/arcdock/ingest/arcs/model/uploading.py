@@ -33,18 +33,19 @@ from arcdock.kernel.ids import arc_id_of
 
 # Uploads that arrive this close together are a race, which either may win.
 _SIMULTANEOUS = timedelta(milliseconds=100)
-# No request lives this long, so such a lead comes from a clock that was wrong.
+# No request lives this long, so a stored upload that is this much later had a wrong clock.
 _IMPOSSIBLE_LEAD = timedelta(hours=1)
-# A repository's removal that takes longer waits for someone, so a sender should not.
+# An erased ARC's sender is told to retry for this long. If the repository's removal takes longer,
+# it needs an operator, and the upload is refused.
 _REMOVAL_TAKES = timedelta(seconds=30)
 _OUTCOME_OF_EVENT = {EventType.ARC_CREATED: Outcome.NEW, EventType.ARC_UPDATED: Outcome.CHANGED}
 
 
 class HarvestContext(Struct, frozen=True):
     harvest_id: str
-    # The client sends an upload again after a lost reply.
+    # The client is repeating the upload after a lost reply, so it is no duplicate.
     retrying: bool = False
-    # Harvests whose marks are no longer needed.
+    # Harvests whose reports are stored, so that their marks can be dropped.
     reported: frozenset[str] = frozenset()
     client_id: str | None = None
 
@@ -66,7 +67,7 @@ class OldFingerprintError(UnavailableError):
 
 
 class SendAgainError(UnavailableError):
-    """It concerns this upload alone, which is neither taken nor rejected."""
+    """This one upload is neither taken nor rejected, and should be sent again. It is no outage."""
 
 
 class CrateNeededError(NotFoundError):
@@ -81,10 +82,10 @@ class Upload(Struct, frozen=True):
     at: datetime
     harvest: HarvestContext | None = None
     source: Source | None = None
-    # When it reached arcdock, if that was before `at`.
+    # When the upload reached arcdock, if that was before `at`.
     received: datetime | None = None
     client_id: str | None = None
-    # It is confirmed by a second write.
+    # In a cluster, the upload must be confirmed by a second write (see confirming.py).
     tentative: bool = False
 
     @property
@@ -114,13 +115,13 @@ class Upload(Struct, frozen=True):
         return Edit(Accepted(arc, outcome, self.at, was_gone or crate is not None), arc, crate)
 
     def refuse(self, fault: ArcdockError, stored: Arc | None) -> NoReturn:
-        """For an invalid crate. A block by erasure goes before its own fault."""
+        """Raises the fault of an invalid crate, or the erasure's refusal if the ARC is blocked."""
         if stored and stored.erasure and not stored.erasure.allowed:
             self._require_allowed(stored.erasure)
         raise fault
 
     def apply_across_rules(self, renewed: Arc | None, stored: Arc | None) -> Edit[Arc, Accepted]:
-        """`renewed` is the stored ARC, fingerprinted by today's rule."""
+        """Like `apply`, after an OldFingerprintError. `renewed` is the ARC under today's rule."""
         if stored and renewed and stored.last_changed == renewed.last_changed:
             first, today = stored.fingerprint.hash, renewed.fingerprint.hash
             kept = replace(renewed.fingerprint, hash=first)
@@ -142,7 +143,7 @@ class Upload(Struct, frozen=True):
             raise InvalidError.at(type=ERASED, msg=text)
 
     def _is_overtaken(self, stored: Arc) -> bool:
-        """Its client may have given it up, and sent the content that is stored now."""
+        """Whether a later upload was stored first. This one's client may have given up on it."""
         lead = (stored.last_received or self._arrival) - self._arrival
         return _SIMULTANEOUS < lead < _IMPOSSIBLE_LEAD
 
@@ -193,7 +194,7 @@ class Upload(Struct, frozen=True):
         return revised(stored, content, self.at, origin), Outcome.CHANGED
 
     def _seen(self, arc: Arc, outcome: Outcome, stored: Arc | None) -> Arc:
-        # A source's validators vouch for the content that came with them, and for no other.
+        # A source's ETag and date hold only for the content that came with them.
         kept = arc.source if outcome is Outcome.UNCHANGED else arc.source and Source(arc.source.url)
         arc = replace(
             arc,
@@ -231,7 +232,7 @@ def first_revision(rdi: str, content: Content, at: datetime) -> Arc:
 
 
 def _after_erasure(first: Arc, erased: Arc) -> Arc:
-    """Revisions and tickets go on counting, so that late work cannot pass for new."""
+    """A returning ARC's revisions and tickets count on, so that late work cannot pass for new."""
     return replace(
         first,
         revision=erased.revision + 1,

@@ -37,7 +37,9 @@ class Completing:
         )
 
     async def unblock(self) -> None:
-        """To be called at each tick."""
+        """Frees erasures that wait for a replica that is gone, or on a wrong clock. Run at each
+        tick.
+        """
         step = partial(unblocked, now=self._clock())
         arcs = await self._index.open_erasures()
         await self._outbox.apply((arc.arc_id, step) for arc in arcs if step(arc))

@@ -47,7 +47,7 @@ class HarvestedArcs:
     async def mark_missing(
         self, caller: Caller, rdi: str, harvest_id: str, since: datetime, identifiers: Sequence[str]
     ) -> int:
-        """The number of them that this harvest has marked, now or in an earlier attempt."""
+        """Marks the ARCs as missing. Returns how many this harvest has marked, now or earlier."""
         caller.require_operator()
         now, is_marked = self._clock(), dict[str, bool]()
 

@@ -29,7 +29,8 @@ class Outbox:
         self._index = index
         self.announcer = announcer
         self._clock = clock
-        # For each queue with a backlog: its end, and what was due when that was noted.
+        # For each queue with a backlog: its last message's number at a sweep, and that sweep's
+        # `due_by`.
         self._checkpoints: dict[Queue, tuple[int, datetime]] = {}
 
     async def publish(self, arc: Arc) -> None:
@@ -47,14 +48,14 @@ class Outbox:
         return [arc for arc, _ in filter(None, effects)]
 
     async def announce(self, transitions: Iterable[tuple[str, Transition]]) -> list[Arc]:
-        """Likewise, for changes of status, which others must hear of."""
+        """Like `apply`, and also publishes an `arc.changed` event for each changed ARC."""
         arcs = await self.apply(transitions)
         for arc in arcs:
             await self.announcer.arc_changed(arc)
         return arcs
 
     async def sweep(self) -> None:
-        """Publishes again each sync that is still due though its message should have come out.
+        """Publishes again each sync that is still due, though its queue has passed its message.
 
         A mere backlog is left alone, so queues do not swell while git is away.
         """
@@ -68,7 +69,8 @@ class Outbox:
                 await self._refill(queue, due_by)
                 continue
             end, due_then = checkpoints.get(queue, (backlog.published_up_to, due_by))
-            # A sequence that has gone back is that of a new stream.
+            # If the last message's number has gone back, NATS has lost the stream and made a new
+            # one.
             if backlog.delivered_up_to >= end or backlog.published_up_to < end:
                 await self._refill(queue, due_then)
             else:

@@ -57,7 +57,9 @@ class ArcReading:
         )
 
     async def position_of(self, arc_id: str, matching: ArcFilter) -> tuple[str, str]:
-        """A token names the last ARC by its id, as an identifier may be too long for a URL."""
+        """The RDI and identifier for a page token, which holds an id: an identifier may be too
+        long.
+        """
         last = await self._store.get(arc_id) if ARC_ID.fullmatch(arc_id) else None
         if last is None or not (matching.rdis is None or last.rdi in matching.rdis):
             raise parameters.invalid_page_token()

@@ -34,7 +34,10 @@ class Request(Struct, frozen=True):
 
 
 def requested(arc: Arc, request: Request, sent: Sent, at: datetime) -> Arc | None:
-    """None if all is as requested already. So a request may be repeated."""
+    """The ARC as the request corrects it.
+
+    None if it is so already, so a request may be repeated.
+    """
     if arc.status is ArcStatus.ERASED:
         raise ConflictError("This ARC was erased, so there is nothing to correct.")
     held = {one.field: one for one in arc.in_force}
@@ -62,12 +65,12 @@ def _in_words(entries: list[StoredCorrection]) -> str:
 
 
 def is_unreviewed(arc: Arc) -> bool:
-    """The crate has changed since a correction was compared with it."""
+    """Whether the crate has changed since a correction was last compared with it."""
     return any(one.compared != arc.fingerprint.hash for one in arc.in_force)
 
 
 def reviewed(arc: Arc, sent: Sent, at: datetime) -> Arc | None:
-    """Ends the corrections that the crate agrees with, and notes which it has overtaken."""
+    """Ends the corrections that the crate now agrees with, and notes where its value is new."""
     if sent.hash != arc.fingerprint.hash or not is_unreviewed(arc):
         return None
     held = arc.in_force
@@ -83,7 +86,10 @@ def reviewed(arc: Arc, sent: Sent, at: datetime) -> Arc | None:
 
 
 def _compared(entry: StoredCorrection, sent: Sent) -> StoredCorrection:
-    """A source that has fallen silent, or is back at the replaced value, says nothing new."""
+    """Notes what the source now says.
+
+    Any value but none or the replaced one overtakes the entry.
+    """
     source = meaning_in(sent.dataset, entry.field)
     return replace(
         entry,

@@ -40,7 +40,7 @@ _EXPECTED = {
 
 
 def checked(given: Mapping[str, object]) -> tuple[dict[Field, str], list[Problem]]:
-    """The values as they are stored, and each fault. None and "" give "", for taking one back."""
+    """The values as they are stored, and each fault. None becomes "", which ends a correction."""
     values, problems = {}, list[Problem]()
     for key, value in sorted(given.items()):
         try:
@@ -85,7 +85,7 @@ def _licence(text: str, read: Dataset) -> str | None:
 
 
 def _places(text: str, read: Dataset) -> str | None:
-    """The reader takes whatever is no coordinates for a name, such as "1,2,3" or "east=5"."""
+    """Checks places. The dataset reader alone would take "1,2,3" or "east=5" for a name."""
     places = read.spatial_coverage
     are_places = all(one.geo or _is_name(one.name or "") for one in places)
     is_sound = places and are_places and not read.notes
@@ -97,12 +97,12 @@ def _is_name(text: str) -> bool:
 
 
 def _periods(_: str, read: Dataset) -> str | None:
-    """The reader keeps a period in words as it is, but no search would find that."""
+    """Accepts only dates. The dataset reader would keep words too, which no search finds."""
     are_dates = all(map(period, read.temporal_coverage))
     return "; ".join(read.temporal_coverage) if are_dates and not read.notes else None
 
 
-# For each field: what is stored of a text, given what the readers make of it. Nothing if invalid.
+# For each field: the value to store, given the text and how it is read. None or "" if invalid.
 _STORED: dict[Field, Callable[[str, Dataset], str | None]] = {
     Field.TITLE: lambda text, read: read.name and text,
     Field.DESCRIPTION: lambda text, read: read.description and text,
@@ -145,5 +145,5 @@ def meaning_in(summary: Summary, field: Field) -> str:
 
 
 def meaning_of(field: Field, value: str) -> str:
-    """The same digest for a correction's value."""
+    """The digest of a correction's value, to compare with that of `meaning_in`."""
     return meaning_in(summary_of(_read(field, value)), field)
