@@ -23,7 +23,7 @@ def digest(key: str, sign: str) -> str:
 
 
 def digested(key: str, signs: Signs) -> tuple[str, ...]:
-    """Each as its field of `Signs`, a colon and its digest. This form is stored."""
+    """Each sign as its field's name in `Signs`, a colon and its digest. This form is stored."""
     return tuple(
         f"{field}:{digest(key, sign)}"
         for field, value in asdict(signs).items()
@@ -41,15 +41,15 @@ def signs_in(digests: Iterable[str]) -> Signs:
 
 
 def erased_signs(identifier: str, arc: Evidence) -> Signs:
-    """They also hold each spelling of its values, as a harvester may send it after a pull did."""
+    """An erased ARC's signs, in every spelling: a harvester may send what a pull had stored."""
     signs = arc_signs(identifier, arc)
-    # The page of an entry, so that no report names it once it fails.
+    # The page that lists the record counts too, so that no report names it if it fails.
     addresses = filter(is_address, keys_of_page(arc.source.url.partition("#")[0]))
     return replace(signs, values=signs.values.union(record_signs(arc).values, addresses))
 
 
 def upload_signs(identifier: str, upload: Evidence) -> Signs:
-    """Those of the record that it was made of. A mere crate is taken as a record."""
+    """The signs of the record that an upload was made from. A pushed crate counts as a record."""
     if upload.source.digest is not None:
         return record_signs(upload)
     source = replace(upload.source, identifiers=(identifier, *upload.source.identifiers))

@@ -13,16 +13,16 @@ class ArcStates(Protocol):
     async def refresh(self) -> None: ...
 
     def of(self, arc_ids: Sequence[str]) -> dict[str, ArcState]:
-        """Those that exist."""
+        """The states of those of the ARCs that exist, by id."""
 
     def newest(self, rdi: str, before: tuple[int, str] | None, limit: int) -> list[ArcState]:
-        """The active ones, by `first_seen` and id, descending."""
+        """The RDI's active ARCs, by `first_seen` and id, descending."""
 
     def count(self, rdis: Collection[str]) -> int:
-        """Of the active ones."""
+        """How many active ARCs these RDIs have."""
 
     def days(self, rdis: Collection[str], skip: int, limit: int) -> list[tuple[str, str]]:
-        """The id of each active one, with the day of its last change. The order is fixed."""
+        """The id of each active ARC, with the day of its last change. The order is fixed."""
 
 
 class Datestamps(Protocol):

@@ -123,7 +123,7 @@ class PublicRpc:
     async def _oai(self, call: Call, form: str, site: Site) -> tuple[str, bytes]:
         visit = await self._harvesting.visit()
         remainder = await oai.remainder(site, visit, form)
-        # The tag leaves out the responseDate. Whoever keeps the earlier one misses nothing.
+        # The ETag ignores the responseDate: a harvester that keeps an earlier one misses nothing.
         call.reply_headers["etag"] = f"W/{_etag_of(remainder)}"
         return oai.MEDIA_TYPE, oai.beginning(visit.time) + remainder
 
@@ -141,7 +141,7 @@ def _etag_of(data: bytes) -> str:
 
 
 def _tag(call: Call, etag: str) -> None:
-    """For a method that gives a stream. The binding does this for all others."""
+    """Sets the ETag, and 304 if it matches. The binding does so only for unstreamed replies."""
     call.reply_headers["etag"] = etag
     if etag in call.headers.get("if-none-match", ""):
         call.status = 304

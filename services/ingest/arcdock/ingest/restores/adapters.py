@@ -34,7 +34,7 @@ class GrpcGit:
             ledger = await self._ledger.ExtendLedger(request, timeout=CALL_TIMEOUT)
         try:
             return frozenset(map(_decode, ledger.lines))
-        except msgspec.DecodeError as error:  # To pass over the line might undo an erasure.
+        except msgspec.DecodeError as error:  # Skipping the line might undo an erasure.
             text = "The ledger in git has a line that cannot be read. Revert the edit to it."
             raise UnavailableError(text) from error
 
@@ -55,7 +55,7 @@ class GrpcGit:
 @dataclass
 class CouchSigns:
     _databases: Sequence[Database]
-    # This replica's mirror of each, by the database's name.
+    # This replica's index of each database, by the database's name.
     _mirrors: Mapping[str, Documents[Any]]
 
     async def server(self) -> Server:

@@ -23,7 +23,7 @@ _REASON = "Erased again after a restore, which lost the record of who had erased
 
 
 class Erased(Struct, frozen=True, omit_defaults=True, tag="erased", tag_field="kind"):
-    """An erasure in the ledger. Git keeps that for good, so it has no text, not even a reason."""
+    """An erasure in the ledger. Git keeps it for ever, so it has no text, not even a reason."""
 
     arc_id: str
     rdi: str
@@ -51,7 +51,7 @@ class Audit(Struct, frozen=True):
     """An audit goes through the ARCs and then, after a sure restore, through the repositories."""
 
     since: datetime
-    # False if a replica only could not rule a restore out.
+    # False if no restore was seen, but a replica could not rule one out.
     is_sure: bool = True
     has_seen_arcs: bool = False
     page_token: str = ""
@@ -62,7 +62,7 @@ class Check(Struct, frozen=True):
 
     at: datetime
     databases: str
-    # The comparison with git that a restore has made owed.
+    # The comparison with git that is still to be made after a restore.
     audit: Audit | None = None
     # The ids of ARCs that the last audit found in git alone.
     lost: tuple[str, ...] = ()
@@ -90,18 +90,19 @@ def entry_of(arc: Arc, erasure: Erasure) -> Erased:
 def honoured(
     entry: Erased, at: datetime, stored: Arc | None, *, is_restored: bool = False
 ) -> Edit[Arc, Arc | None]:
-    """Gives the ARC if something of its erasure has to be done again."""
+    """Applies a ledger entry to the stored ARC. The result is the ARC if erasing must be redone."""
     known = stored.erasure if stored else None
     if stored and known and known.at >= entry.at:
         is_behind = entry_of(stored, known).recency < entry.recency
         if stored.status is not ArcStatus.ERASED or not (is_behind or is_restored):
             return Edit(None)
-        # The backup's reports may have been copied before the erasure, though its ARC was after.
+        # A backup may hold the ARC from after the erasure and its reports from before, so the purge
+        # is done again.
         arc = replace(stored, erasure=replace(known, purged=False, waits={}, redone=at))
         if not is_behind:
             return Edit(arc, arc)
     elif stored and entry.allowed and stored.first_seen > entry.at:
-        return Edit(None)  # It was sent anew to a store that had lost it altogether.
+        return Edit(None)  # The ARC was sent anew to a store that had lost it altogether.
     else:
         arc = _erased_again(entry, at, stored)
     if arc.sync.project_id == entry.removed_project:

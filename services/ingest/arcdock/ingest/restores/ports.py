@@ -1,4 +1,4 @@
-"""What outlasting a restore needs from the world. Each call may raise UnavailableError."""
+"""What the handling of a restore needs from the world. Each call may raise UnavailableError."""
 
 from collections.abc import Set
 from typing import NamedTuple, Protocol
@@ -17,7 +17,7 @@ class Git(Protocol):
     """The gitsync service."""
 
     async def extend_ledger(self, entries: Set[Entry]) -> frozenset[Entry]:
-        """Gives all of the ledger's entries, once it holds these too."""
+        """Adds the entries that the ledger lacks, and returns all of its entries."""
 
     async def audit(self, page_token: str) -> tuple[list[Finding], str]:
         """How a page of ARCs differs from git, and the token of the next page."""

@@ -26,7 +26,7 @@ class Criteria(Struct, frozen=True):
 
 
 class Position(NamedTuple):
-    """ARCs that have each term in their names come first, in the order of RDI and identifier."""
+    """A place in the results. Matches by name come first; each group goes by RDI and identifier."""
 
     is_by_name: bool = True
     rdi: str = ""
@@ -64,29 +64,29 @@ class Backlog(Protocol):
     async def refresh(self) -> None: ...
 
     def token(self) -> str | None:
-        """Names the index that it speaks of. None after it was rebuilt."""
+        """The token of the search index that this backlog belongs to. None after a rebuild."""
 
     def restart(self, token: str) -> None:
-        """Owes every ARC to a new index."""
+        """Puts every ARC on the backlog, for a new search index with this token."""
 
     def counts(self, rdis: frozenset[str] | None) -> dict[str, int]:
-        """For each RDI that owes any."""
+        """How many ARCs are on the backlog, for each RDI that has any."""
 
     def last(self, rdi: str) -> str: ...
 
     def owed(self, rdi: str, after: str, limit: int) -> list[Arc]:
-        """By identifier."""
+        """The RDI's ARCs on the backlog, in the order of their identifiers."""
 
     def erased(self, limit: int) -> list[Arc]: ...
 
     def settle(self, arcs: Sequence[Arc]) -> None:
-        """Those that have changed since stay owed."""
+        """Takes the ARCs off the backlog, except those that have changed since they were read."""
 
     def activity(self) -> int:
-        """Grows by a few with each write to an ARC."""
+        """A counter that grows by a few with each write to an ARC."""
 
     def arcs(self, arc_ids: Sequence[str]) -> list[Arc]:
-        """Owed or not."""
+        """The ARCs with these ids, whether they are on the backlog or not."""
 
 
 class CrateReader(Protocol):
@@ -95,12 +95,12 @@ class CrateReader(Protocol):
 
 class IndexWriter(Protocol):
     async def token(self) -> str | None:
-        """None if it is lost, or was written by another release."""
+        """The search index's token. None if the index is lost, or is another release's."""
 
     async def recreate(self, token: str) -> None: ...
 
     async def undescribed(self, arcs: Sequence[Arc]) -> list[Arc]:
-        """Those whose content it does not hold."""
+        """Those of the ARCs whose current content the index does not hold."""
 
     async def put(self, arcs: Sequence[Arc], descriptions: Mapping[str, Description]) -> None:
         """An ARC that has no new description keeps its old one."""
@@ -122,12 +122,12 @@ class SearchIndex(Protocol):
         """How many match, counted up to `most`."""
 
     async def summary(self, arc: Arc) -> Summary | None:
-        """None unless it is of that content."""
+        """The ARC's summary, or None unless the index holds its current content."""
 
     async def same_as(
         self, arc: Arc, doi: str, rdis: frozenset[str] | None, limit: int
     ) -> tuple[list[ArcName], int]:
-        """The first of the other ARCs that have the DOI, and the number of all."""
+        """The first `limit` other ARCs that have the DOI, and how many there are in all."""
 
     async def completeness(self, rdis: frozenset[str] | None) -> list[Completeness]: ...
 
@@ -142,11 +142,12 @@ class KeptOutputs(Protocol):
     async def of(
         self, arc_ids: Sequence[str], output: Output
     ) -> dict[str, tuple[str, bytes | None]] | None:
-        """Of each that it holds, the name of the content and the output. None with no index."""
+        """By ARC id, the indexed `content_of` and the output. None if there is no index."""
 
     async def left_out(self, rdi: str) -> LeftOutCounts: ...
 
 
 class KeptEntries(Protocol):
     async def entries(self, edition: Edition, after: str, last: str | None) -> Page:
-        """Those up to the identifier `last`, if there is one, or as many as fill a page."""
+        """A page of catalog entries after the identifier `after`, and up to `last` if it
+        is given."""

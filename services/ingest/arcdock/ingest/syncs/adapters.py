@@ -1,4 +1,4 @@
-"""Tables of failed syncs and lost fields in the mirror, so that sound ARCs cost a query nothing."""
+"""Tables of failed syncs and lost fields in the index, so that no query walks the sound ARCs."""
 
 import asyncio
 from collections.abc import Iterator, Sequence

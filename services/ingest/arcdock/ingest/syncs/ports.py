@@ -1,4 +1,4 @@
-"""What telling of faults needs from the index. Each call may raise UnavailableError."""
+"""What the reports on faults need from the index. Each call may raise UnavailableError."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,10 +18,10 @@ class Failures(NamedTuple):
 
 class FaultIndex(Protocol):
     async def failures(self) -> dict[str, Failures]:
-        """By RDI."""
+        """The failed syncs, by RDI."""
 
     async def owed_since_before(self, time: datetime) -> dict[str, tuple[int, Arc]]:
-        """By RDI, how many there are and the oldest. Upgrades are left out."""
+        """By RDI, how many syncs have been owed since before then, and the oldest. No upgrades."""
 
     async def losses(self) -> list[LastingLoss]: ...
 

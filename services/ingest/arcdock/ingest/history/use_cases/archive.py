@@ -15,7 +15,7 @@ from arcdock.kernel.clock import Clock
 from arcdock.kernel.compression import delta_from, pack, patched
 from arcdock.kernel.edits import Edit, unless_stored
 
-# A revision of an ARC, with what gives that ARC's attachments.
+# An ARC, a function that reads its attachments by name, and the wanted revision.
 type Wanted = tuple[Arc, Callable[[str], bytes], Revision]
 
 _AT_ONCE = 200
@@ -29,8 +29,10 @@ _PAUSE = timedelta(seconds=2)
 
 @dataclass
 class Archive:
-    """A document of the archive is written once, and then only ever emptied. So a replica that
-    is late cannot store a crate that was erased meanwhile."""
+    """An archived document is written once, and can then only be emptied.
+
+    So a late replica cannot store a crate that was erased meanwhile.
+    """
 
     _store: ArcStore
     _archive: ArchiveStore
@@ -39,7 +41,7 @@ class Archive:
     _clock: Clock
 
     async def crates(self, wanted: Sequence[Wanted]) -> list[bytes | None]:
-        """None for one that was discarded since its ARC was read."""
+        """The crate of each wanted revision. None for one discarded since its ARC was read."""
         ids = [_id(arc, one.key) for arc, _, one in wanted if not one.attachment]
         found = await self._read(ids)
         return [
@@ -56,7 +58,10 @@ class Archive:
                 return
 
     async def tidy(self, arc_ids: Sequence[str]) -> None:
-        """Stores the attached crates and empties the discarded, before their ARCs say so."""
+        """Archives attached crates and empties discarded ones.
+
+        Only then do their ARCs record it.
+        """
         found = list(await self._store.with_named_attachments(arc_ids))
         whole = (_id(arc, one.key) for arc, _ in found for one in _newest_whole(arc))
         bases = await self._read(whole)

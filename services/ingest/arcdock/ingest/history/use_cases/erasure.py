@@ -80,6 +80,9 @@ class Erasing:
         return arc
 
     async def _try_to_record(self) -> None:
-        """An erasure must not fail with git. It is recorded later, and is incomplete until then."""
+        """Git's outage must not fail an erasure.
+
+        It is recorded later, and incomplete until then.
+        """
         with suppress(UnavailableError):
             await self._record()

@@ -38,7 +38,7 @@ class ArcReverting:
     async def contents(
         self, caller: Caller, revert: Revert, identifiers: Sequence[str]
     ) -> list[ArcOutcome]:
-        """Gives each of the ARCs, which the harvests changed, its content from before."""
+        """Restores the earlier content of ARCs that the harvests changed."""
         caller.require_operator()
         names = {arc_id_of(identifier, revert.rdi): identifier for identifier in identifiers}
         outcomes: dict[str, RevertOutcome | None] = dict.fromkeys(names, RevertOutcome.NO_HISTORY)
@@ -87,7 +87,7 @@ class ArcReverting:
     async def statuses(
         self, caller: Caller, revert: Revert, identifiers: Sequence[str]
     ) -> list[ArcOutcome]:
-        """Gives each of the ARCs, which the harvests marked or brought back, its earlier status."""
+        """Restores the earlier status of ARCs that the harvests marked missing or brought back."""
         caller.require_operator()
         ids = [arc_id_of(identifier, revert.rdi) for identifier in identifiers]
         now, outcomes = self._clock(), dict[str, ArcOutcome | None].fromkeys(ids)

@@ -45,7 +45,7 @@ class Revisions:
     _store: ArcStore
     _reading: ArcReading
     _archive: Archive
-    # Two parsed crates take many times their size.
+    # One comparison at a time, since two parsed crates take many times their size.
     _comparing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def newest_first(self, caller: Caller, arc_id: str) -> list[Revision]:

@@ -63,7 +63,7 @@ class Stamp(NamedTuple):
     state: str
     # In microseconds, like all times here.
     at: int
-    # No harvester can have an earlier record of this ARC.
+    # It is the ARC's first entry, so no harvester can have an earlier record of it.
     is_first: bool
 
 
@@ -163,7 +163,7 @@ def bad_token() -> OaiError:
 
 
 def _period_in(arguments: Arguments) -> tuple[int, int]:
-    """Its first and its last microsecond."""
+    """The first and the last microsecond of the period that `from` and `until` give."""
     first, last = arguments.get("from"), arguments.get("until")
     if first and last and (len(first) != len(last) or first > last):
         raise _bad_argument("from and until need the same granularity, and from must come first.")

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 from arcdock.kernel.errors import NotFoundError
 
 PAGE_SIZE = 100
-# The protocol's limit. Its other one, 50 MB, is out of reach with the longest ARCDOCK_PUBLIC_URL.
+# The most URLs that a sitemap may have. The other limit, 50 MB, is then out of reach even with the
+# longest ARCDOCK_PUBLIC_URL.
 SITEMAP_SIZE = 50_000
 
 
@@ -40,7 +41,7 @@ class ArcState(NamedTuple):
     arc_id: str
     rdi: str
     is_active: bool
-    # Names the content, as the search index does.
+    # The revision and hash, as `content_of` gives them to the search index.
     content: str
     # Both in microseconds. `changed` includes going missing and returning.
     first_seen: int

@@ -18,12 +18,12 @@ class PublicCatalogs:
     _turns: Turns
 
     async def begin(self, rdi: Rdi) -> tuple[str, bytes]:
-        """Its ETag, and the text before the first dataset."""
+        """The catalog's ETag, and its text before the first dataset."""
         edition, state = Edition(rdi, Profile.FAIRAGRO), await self._lines.state(OPERATOR, rdi.name)
         return f'"{FORMAT}-{state.version}-{edition.mark}"', edition.beginning
 
     async def rest(self, rdi: Rdi) -> AsyncIterator[bytes]:
-        """It breaks off if the RDI stops being public."""
+        """The datasets and the ending. The stream breaks off if the RDI stops being public."""
         edition, after, separator = Edition(rdi, Profile.FAIRAGRO), "", b""
         while True:
             async with self._turns.turn(is_admitted=True):

@@ -85,7 +85,7 @@ class Visit:
     async def _records(
         self, stamps: Sequence[Stamp], format: Format, asked_set: str = ""
     ) -> list[Record]:
-        """One that the format leaves out shows as deleted, if a harvester may have had it."""
+        """A record that the format leaves out shows as deleted, if a harvester may have had it."""
         live = [stamp for stamp in stamps if stamp.state]
         if any(stamp.rdi not in self._rdis for stamp in live):
             raise UnavailableError("The public RDIs are being changed. Try again shortly.")

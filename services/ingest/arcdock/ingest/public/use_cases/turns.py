@@ -27,7 +27,7 @@ class Turns:
 
     @asynccontextmanager
     async def turn(self, *, is_admitted: bool = False) -> AsyncIterator[None]:
-        """A reply that has begun `is_admitted`: its further pieces are never refused."""
+        """With `is_admitted`, for the further pieces of a reply, the turn is never refused."""
         if self._waiting >= _MOST_WAITING and not is_admitted:
             raise CrowdedError
         self._waiting += 1
@@ -44,7 +44,7 @@ class Turns:
             self._waiting -= 1
 
     def _plan_rest(self, began: float) -> None:
-        """The store is busy if two turns in a row saw new writes. One alone may see old ones."""
+        """Rests if two turns in a row saw new writes. The first after a lull may see old ones."""
         now, seen = monotonic(), self._writes()
         sees_writes = seen != self._seen
         if sees_writes and self._saw_writes:

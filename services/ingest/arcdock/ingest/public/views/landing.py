@@ -57,7 +57,7 @@ def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signp
 
 
 def tombstone(site: Site, rdi: Rdi) -> bytes:
-    """It is the same for a missing, a deleted and an erased ARC, and tells nothing of it."""
+    """The page of a missing, deleted or erased ARC. It tells nothing of the dataset."""
     title = "This dataset is no longer listed"
     sentence = ["See the other datasets of ", link(rdi.title or rdi.name, site.rdi(rdi.name)), "."]
     return html.page(title, None, tag("main", tag("h1", title), tag("p", sentence)))

@@ -21,7 +21,7 @@ _FORMATS = {
 
 
 def beginning(time: int) -> bytes:
-    """All of a reply that depends on when it is given."""
+    """The start of a reply, with the only part that depends on the time: its responseDate."""
     return (
         f'<?xml version="1.0" encoding="UTF-8"?>\n<OAI-PMH xmlns="{_NAMESPACE}" xmlns:xsi="{XSI}"'
         f' xsi:schemaLocation="{_NAMESPACE} {_NAMESPACE}OAI-PMH.xsd">'
@@ -38,7 +38,7 @@ def is_deep_in_a_list(form: str) -> bool:
 
 
 async def remainder(site: Site, visit: Visit, form: str) -> bytes:
-    """Arguments are repeated only if they are valid, as the protocol demands."""
+    """The reply after its `beginning`. As the protocol demands, it repeats only valid arguments."""
     arguments: Arguments = {}
     try:
         arguments = oai.arguments_in(form)

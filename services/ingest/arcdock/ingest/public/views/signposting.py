@@ -40,7 +40,7 @@ def signposts(dataset: PublicDataset, page: str, *, has_datacite: bool) -> list[
 
 
 def link_header(posts: list[Signpost]) -> str:
-    """As many as fit."""
+    """The Link header, with as many of the signposts as fit."""
     links, size = [], 0
     for rel, href, type in posts:
         text = f'<{quote(href, safe=punctuation)}>; rel="{rel}"{f'; type="{type}"' if type else ""}'

@@ -1,4 +1,4 @@
-"""A table in the ARCs' mirror, which tells what the search index is owed."""
+"""A table in the ARCs' index, which tells which ARCs the search index has yet to read."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, where
 
 _OWED, _URGENT = 1, 2
-# The mirror writes a row only when it differs, so `owed` stays cleared until the state changes.
+# The index writes a row only when it differs, so `owed` stays cleared until the state changes.
 _UNINDEXED = Table(
     "unindexed",
     key=("rdi", "identifier"),

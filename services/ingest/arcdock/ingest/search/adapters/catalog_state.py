@@ -1,4 +1,4 @@
-"""A table in the ARCs' mirror, whose sums tell whether an RDI's catalog has changed."""
+"""A table in the ARCs' index, whose sums tell whether an RDI's catalog has changed."""
 
 import hashlib
 from collections.abc import Iterator
@@ -28,8 +28,8 @@ def with_catalog_table(schema: Schema[Arc]) -> Schema[Arc]:
 
 
 def _row_of(arc: Arc) -> Row:
-    # With the revision and the times of going and returning, a change that was undone still
-    # shows. So a download that overlapped it is never taken for current.
+    # The digest includes the revision and the times of going missing and returning, so even a
+    # change that was undone shows. A download that overlapped it is then never taken for current.
     restored = [event.timestamp for event in arc.events if event.type is EventType.ARC_RESTORED]
     history = (arc.revision, arc.missing_since, restored[-1:])
     shown = (arc.identifier, arc.fingerprint.hash, arc.sync.url, arc.source and arc.source.url)

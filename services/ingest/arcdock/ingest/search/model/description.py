@@ -46,7 +46,7 @@ class UnreadCrateError(Exception):
 
 
 def content_of(arc: Arc) -> str:
-    """Names the content that a description is of."""
+    """Names an ARC's content, so that an outdated description in the index can be told."""
     return f"{arc.revision} {arc.fingerprint.hash}"
 
 
@@ -60,7 +60,7 @@ def read(crate: StoredCrate) -> Description:
 
 
 def unread(crate: StoredCrate, error: str) -> Description:
-    """It is still found by its identifier and its name."""
+    """The description of an unreadable crate. Its ARC is still found by identifier and name."""
     description = _description(crate, Dataset(crate.identifier, crate.name))
     return replace(description, summary=replace(description.summary, error=error))
 
@@ -80,7 +80,7 @@ def _description(crate: StoredCrate, dataset: Dataset) -> Description:
 
 
 def _searchable(dataset: Dataset) -> Iterator[str]:
-    """What finds a dataset besides the texts of its summary."""
+    """The texts, besides its summary's, by which a dataset is found."""
     for contact in dataset.contacts:
         if isinstance(contact.agent, Person):
             yield from _ways_to_name(contact.agent)
@@ -99,7 +99,7 @@ def _searchable(dataset: Dataset) -> Iterator[str]:
 
 
 def _ways_to_name(person: Person) -> Iterator[str]:
-    """With the given names, or their initials, on both sides: a phrase finds either order."""
+    """Puts the given names or initials on both sides of the family name, to match either order."""
     if person.orcid:
         yield person.orcid.rpartition("/")[2]
     if person.family_name and (names := _GIVEN_NAME.findall(person.given_name or "")):

@@ -16,7 +16,7 @@ _STEPS_PER_DEGREE = 10**7
 
 
 def rectangles_of(box: Box) -> list[Rectangle]:
-    """Two where it crosses or touches the 180th meridian, which is also the -180th."""
+    """A box as rectangles: two where it crosses or touches the 180th meridian."""
     west, east = box.west, box.east
     if west > east:
         ranges = [(west, 180.0), (-180.0, east)]

@@ -18,18 +18,20 @@ TOKENS_VERSION = 2
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 _WITHOUT_STROKE = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
-# Chinese and Japanese are written without spaces, so each of their signs counts as a word.
+# Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _SIGNS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_SIGNS}]|[^\W_{_SIGNS}]+")
 _TERM = re.compile(r'(?<!\S)["“„«»]([^"“”«»]*)["“”«»]|(\S+)')
 _DOI_LABEL = re.compile(r"(?<!\S)doi:?\s+(?=(?:\S*doi\.org/)?10\.\d{4})", re.IGNORECASE)
-# No word has these signs. The gap keeps a phrase from running from one value into the next.
+# No word has these characters. The gap keeps a phrase from running into the next value; the others
+# are prefixes that tell pieces, ARC ids and place names from words.
 _GAP, _PIECE, _ID, _PLACE = " ¶ ", "§", "¤", "¦"
-# SQLite would split a piece at any ASCII sign, so each becomes a private-use character.
+# SQLite would split a piece at ASCII punctuation, so that becomes private-use characters.
 _AS_LETTERS = {code: 0xE000 + code for code in range(128) if not chr(code).isalnum()}
 _PIECE_LENGTH = 3
 _SHORTEST_PREFIX = 3
-# Each character of a part costs a pass through the index. A longer term is looked for as words.
+# Searching inside identifiers and names costs a pass through the index for each character. So a
+# longer term is looked for only as words.
 _LONGEST_PART = 100
 
 
@@ -125,7 +127,10 @@ def _words_of(values: Iterable[str | None]) -> str:
 
 
 def _all_pieces(parts: Iterable[str]) -> Iterator[str]:
-    """The longest stand in their order, so that a phrase of them finds a longer part."""
+    """The pieces of the parts.
+
+    Those of full length stay in order, so a phrase finds longer text.
+    """
     short = set[str]()
     for part in parts:
         letters = part.translate(_AS_LETTERS)

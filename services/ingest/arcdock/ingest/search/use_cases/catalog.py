@@ -19,7 +19,8 @@ class CatalogReading:
         return await self._index.state(rdi)
 
     async def page(self, caller: Caller, edition: Edition, after: str) -> Page:
-        """It reads the changed crates of this page alone, so a catalog never waits for all."""
+        """Indexes only the changed crates of this page, so a catalog never waits for all
+        of them."""
         caller.require_operator()
         last = await self._indexing.step(edition.rdi.name, after)
         return await self._kept.entries(edition, after, last)

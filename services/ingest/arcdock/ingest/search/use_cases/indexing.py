@@ -24,7 +24,7 @@ TICK_SECONDS = 2
 BEING_BUILT = "The search index is being built. Try again shortly."
 _STEP_ARCS = 200
 _STEP_BYTES = 4 << 20
-# The most activity between two looks that still counts as quiet: some twenty writes.
+# The most `Backlog.activity` between two ticks that still counts as quiet: some twenty writes.
 _QUIET = 100
 _BUSY_STEP_SECONDS = 20
 _HURRY_SECONDS = 60
@@ -47,15 +47,15 @@ class Indexing:
         self._hurry_until = 0.0
 
     async def catch_up(self, rdis: frozenset[str] | None, *, most: float = math.inf) -> bool:
-        """With each change in those RDIs that was acknowledged before the call.
+        """Indexes each change in those RDIs that was acknowledged before the call.
 
-        If more than `most` ARCs are owed, it gives False and leaves them.
+        If more than `most` ARCs are on the backlog, it returns False and leaves them.
         """
         token = await self._in_turn(self._prepare())
         counts = self._backlog.counts(rdis)
         if sum(counts.values()) > most:
             return False
-        # What arrives behind the last is not waited for, or a running harvest would never end it.
+        # It stops at what is now the backlog's last ARC, or a running harvest would keep it going.
         for rdi, last in [(rdi, self._backlog.last(rdi)) for rdi in counts]:
             after: str | None = ""
             while after is not None and after < last:
@@ -65,11 +65,11 @@ class Indexing:
         return True
 
     async def step(self, rdi: str, after: str) -> str | None:
-        """Gives the identifier up to which it has caught up from `after`. None stands for all."""
+        """Indexes one batch after `after`. Returns its last identifier, or None if none is left."""
         return await self._in_turn(self._step(rdi, after))
 
     async def describe(self, arc: Arc) -> None:
-        """Ahead of all others."""
+        """Indexes this ARC now, ahead of the backlog."""
         await self.describe_each([arc.arc_id])
 
     async def describe_each(self, arc_ids: Sequence[str]) -> None:
@@ -80,11 +80,14 @@ class Indexing:
         await self._in_turn(self._purge())
 
     def hurry(self) -> None:
-        """A reader has given up waiting, and is likely to come back."""
+        """Indexes even while the store is busy, as a reader who gave up is likely to come back."""
         self._hurry_until = time.monotonic() + _HURRY_SECONDS
 
     async def tend(self) -> None:
-        """To be called at each tick. It costs nothing while nothing is owed."""
+        """Works off the backlog while the store is quiet.
+
+        Run at each tick; idle, it costs nothing.
+        """
         if self._backlog.erased(1):
             await self._in_turn(self._prepare())
         if self._index.is_purge_due:
@@ -99,7 +102,10 @@ class Indexing:
                     return
 
     def _huge_ones_arrive(self, rdi: str, after: str) -> bool:
-        """They are few writes, but no quiet: ingest and gitsync each hold such a crate's graph."""
+        """Whether huge crates have just arrived.
+
+        They look quiet, as few writes, but fill memory.
+        """
         lately = datetime.now(UTC) - _QUIET_AFTER_HUGE
         owed = self._backlog.owed(rdi, after, _HUGE_LOOKAHEAD)
         return any(arc.size > HUGE_BYTES and arc.last_changed > lately for arc in owed)
@@ -110,7 +116,10 @@ class Indexing:
         return is_due or abs(self._activity - before) <= _QUIET
 
     async def _in_turn[R](self, work: Coroutine[Any, Any, R]) -> R:
-        """Work that has begun is finished, even if its reader leaves."""
+        """Runs one piece of work at a time.
+
+        Once begun it is finished, even if its caller leaves.
+        """
         try:
             await self._turn.acquire()
         except asyncio.CancelledError:
@@ -158,7 +167,7 @@ class Indexing:
 
     async def _put(self, arcs: Sequence[Arc]) -> None:
         undescribed = await self._index.undescribed(arcs)
-        # One whose crate is not found is indexed as unreadable.
+        # An ARC whose crate is not found keeps the empty bytes, and is indexed as unreadable.
         found = {arc.arc_id: (arc, b"") for arc in undescribed}
         if found:
             stored = await self._store.with_attachments(list(found), packed=True)
@@ -174,7 +183,8 @@ class Indexing:
         descriptions = dict(
             zip(found, await self._reader.read(crates) if crates else (), strict=True)
         )
-        # With its crate came the ARC as it is by now.
+        # An ARC that was read with its crate may be newer than the backlog's copy, and is
+        # preferred.
         indexed = [found.get(arc.arc_id, (arc,))[0] for arc in arcs]
         await self._index.put(indexed, descriptions)
         self._backlog.settle(indexed)

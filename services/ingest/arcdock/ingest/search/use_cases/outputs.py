@@ -19,7 +19,7 @@ class OutputReading:
         self._counted: dict[str, tuple[str, LeftOutCounts]] = {}
 
     async def of(self, contents: Mapping[str, str], output: Output) -> dict[str, bytes | None]:
-        """For each ARC's id, the packed output of that content or of a later one.
+        """By ARC id, the compressed output of the content that `contents` names, or of a later one.
 
         It is None where the format leaves the dataset out, and absent for an erased ARC. Only the
         crates of these ARCs are read, so a page never waits for the whole index.
@@ -33,7 +33,7 @@ class OutputReading:
         return {arc_id: packed for arc_id, (_, packed) in found.items()}
 
     async def left_out(self, rdi: str) -> LeftOutCounts | None:
-        """None while too many of its crates are still to be read."""
+        """What each format leaves out. None while too many of the RDI's crates are still unread."""
         version = (await self._catalogs.state(rdi)).version
         if self._counted.get(rdi, [""])[0] != version:
             if not await self._indexing.catch_up(frozenset([rdi]), most=_MOST_TO_READ):

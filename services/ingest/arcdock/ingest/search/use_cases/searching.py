@@ -35,7 +35,8 @@ _SAME_AS_LISTED = 100
 _SEARCH_WAIT_SECONDS = 20
 _OWN_WAIT_SECONDS = 5
 _OTHERS_WAIT_SECONDS = 2
-# More could not be read in that time, and a page that polls would only slow their harvest.
+# A larger backlog is not waited for: it could not be read in that time, and a page that polls would
+# slow the harvest that is filling it.
 _OTHERS_WAITED_FOR = 1000
 
 
@@ -48,7 +49,7 @@ class SearchQuery(ArcQuery, frozen=True):
 
 
 class About(Struct, frozen=True):
-    """Each is None while the index cannot tell yet."""
+    """What the search index knows of an ARC. A field is None while the index cannot tell yet."""
 
     dataset: Summary | None = None
     same_as: list[ArcName] | None = None

@@ -19,7 +19,7 @@ from arcdock.kernel.clock import Clock
 @dataclass
 class Faults:
     _index: FaultIndex
-    # Adds to an ARC why it waits with all others.
+    # Adds to an ARC the reason why its RDI's syncs are paused, if they are.
     _explained: Callable[[Arc], Arc]
     _open_erasures: Callable[[], Awaitable[list[Arc]]]
     _lost_arcs: Callable[[], Awaitable[list[str]]]
@@ -49,7 +49,7 @@ class Faults:
         return list(faults.values())
 
     async def _stalled_erasures(self, before: datetime) -> dict[str, list[Arc]]:
-        """A beginning that lies as far ahead was set by a wrong clock, and may be long past."""
+        """By RDI, erasures open since before then. One dated as far ahead had a wrong clock."""
         now, found = self._clock(), defaultdict(list)
         for arc in await self._open_erasures():
             if arc.erasure and abs(now - arc.erasure.began) > now - before:

@@ -1,4 +1,4 @@
-"""Hands owed syncs to gitsync, records how they ended, and owes them again on request."""
+"""Hands owed syncs to gitsync, records how they ended, and schedules resyncs."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -52,7 +52,7 @@ class Syncs:
         )
 
     def explained(self, arc: Arc) -> Arc:
-        """An ARC that waits with all others says why, though it has not been tried itself."""
+        """The ARC as it is shown: with the reason of a pause, or UNVERIFIED after a restore."""
         is_synced = arc.sync.state is SyncState.SYNCED and arc.status is not ArcStatus.ERASED
         if is_synced and self._owes_audit():  # That state is from a backup, and git may differ.
             return replace(arc, sync=replace(arc.sync, state=SyncState.UNVERIFIED))

@@ -1,12 +1,12 @@
-"""The log of datestamps: when each public record last changed, as harvesters are told.
+"""The log of datestamps: when each public record last changed, as OAI-PMH's harvesters are told.
 
 An ARC's own times cannot serve. A write becomes visible some time after it was dated, replicas'
 clocks differ, and a record also changes when its RDI turns public or the store is restored. So
 before a replica answers, it logs each record that differs from its newest entry.
 
-The log is a row of numbered batches, of which only the last, the head, is open. The head holds
-the log's present time, which a reply gives as its responseDate. Writing entries closes the head,
-and dates them after that time. Both steps swap the same document, so no entry can ever be dated
+The log is a row of numbered batches, of which only the last, the head, is open. The head holds the
+log's present time, which a reply gives as its responseDate. Writing entries closes the head, and
+dates them after that time. Both steps compare and swap the same document, so no entry can be dated
 before a responseDate that did not show it, whatever the clocks say. The log holds no text.
 """
 
@@ -52,7 +52,8 @@ class Batch(Struct, frozen=True, omit_defaults=True):
     number: int
     # The entries of this batch, and of all later ones, are dated after this.
     time: int
-    # Empty while it is open. Random, so that it differs from a batch that a restore took away.
+    # Empty while the batch is open. Random, so that it is told from a batch that a restore took
+    # away.
     token: str = ""
     entries: tuple[Stamp, ...] = ()
     # A cluster stored rival versions of it, so its entries may be dated too early.
@@ -64,7 +65,8 @@ class _Progress(Struct, frozen=True):
 
     # The last closed batch that it has seen, by its number and its token.
     batch: tuple[int, str] = (-1, "")
-    # All besides the ARCs on which the comparison depended.
+    # A digest of the comparison's other inputs, such as the public RDIs. If it changes, all entries
+    # are compared again.
     premises: str = ""
     # The last entry that it has compared, by its batch's number and its ARC.
     entry: tuple[int, str] = (-1, "")
@@ -72,7 +74,8 @@ class _Progress(Struct, frozen=True):
 
 def _rows_of(batch: Batch) -> Iterator[Row]:
     yield _BATCHES, (batch.number, batch.time, batch.token, batch.contested, len(batch.entries))
-    for stamp in batch.entries:  # No record has the state of doubt, so each is logged anew.
+    # A contested batch's entries get a state that no record has, so that each is logged anew.
+    for stamp in batch.entries:
         yield (
             _ENTRIES,
             (batch.number, *(stamp._replace(state=_IN_DOUBT) if batch.contested else stamp)),
@@ -109,7 +112,10 @@ class LoggedDatestamps:
         restored_at: Callable[[], Awaitable[datetime | None]],
         clock: Clock,
     ) -> None:
-        """`edition` names all besides an ARC that shapes its record. A new one redates each."""
+        """`edition` stands for what shapes a record besides its ARC.
+
+        A new one redates all records.
+        """
         self._log = log
         self._arcs = arcs
         self._edition = edition
@@ -123,12 +129,13 @@ class LoggedDatestamps:
         async with self._turn:
             is_logged = False
             while True:
-                # In this order, the ARCs are no older than what the log says of them.
+                # The log is refreshed first, so that the ARCs are no older than its entries.
                 await self._log.refresh()
                 await self._arcs.refresh()
                 await self._ask_about_restores()
                 head = self._head()
-                # Changes that arrive meanwhile are not waited for, or a harvest would starve this.
+                # Changes that arrive meanwhile are left for later, or this would not end during a
+                # harvest.
                 owed, has_more = ([], False) if is_logged else self._owed(rdis, head)
                 if owed:
                     closing = partial(_closing, head, owed, self._now(), uuid.uuid4().hex[:12])
@@ -206,7 +213,7 @@ class LoggedDatestamps:
         return list(owed.values()), len(changed) + len(unseen) == _BATCH
 
     def _progress(self, head: Batch, premises: str) -> _Progress:
-        """It starts again where what was compared no longer holds."""
+        """The stored progress, reset where the log was restored or the premises have changed."""
         stored = self._arcs.progress()
         progress = was = msgspec.json.decode(stored, type=_Progress) if stored else _Progress()
         if self._token_of(progress.batch[0]) != progress.batch[1]:
@@ -247,14 +254,17 @@ class LoggedDatestamps:
 
 
 def _state_of(arc: ArcState | None, edition: str) -> str:
-    """It includes a time, so that an ARC that went missing and has returned has a new state."""
+    """Names the record's state. With the time in it, an ARC that has returned has a new one."""
     return _digest(edition, arc.content, arc.changed) if arc and arc.is_active else _DELETED
 
 
 def _closing(
     head: Batch, owed: Sequence[Stamp], now: int, token: str, stored: Batch | None
 ) -> Edit[Batch, bool]:
-    """An entry keeps the time of its ARC's change, unless a reply has been given since then."""
+    """Closes the head with these entries, and tells whether this call did.
+
+    An entry keeps the time of its ARC's change, unless a later responseDate has been given.
+    """
     if stored and stored.token:
         return Edit(stored.token == token)
     time = max(head.time, stored.time if stored else 0)

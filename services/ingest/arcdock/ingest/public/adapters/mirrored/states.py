@@ -1,4 +1,4 @@
-"""A table in the ARCs' mirror, with what the public side needs of each ARC."""
+"""A table in the ARCs' index, with what the public side needs of each ARC."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -12,14 +12,15 @@ from arcdock.ingest.search.model.description import content_of
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros
 
-# The mirror writes a row only when it differs, so `stamped` stays set until the ARC changes.
+# `stamped` says that the log of datestamps has this state. The index writes a row only when it
+# differs, so the flag stays set until the ARC changes.
 _SHOWN = Table(
     "shown",
     key=("arc_id",),
     values=(*ArcState._fields[1:], "stamped"),
     indexes=("(rdi, first_seen, arc_id) WHERE is_active", "(rdi) WHERE NOT stamped"),
 )
-# How far the flags in `stamped` have been compared with the log of datestamps.
+# How far this replica has compared the log of datestamps with the ARCs.
 _PROGRESS = Table("stamping", key=("id",), values=("progress",))
 _STATES = f"SELECT {', '.join(ArcState._fields)} FROM shown"
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -68,7 +69,7 @@ class MirroredStates:
         )
 
     def count(self, rdis: Collection[str]) -> int:
-        """From the sums that the mirror keeps for catalogs, so that it reads no ARC's row."""
+        """Counts the active ARCs from the sums that the index keeps for catalogs, which is fast."""
         sql = f"SELECT total(active) FROM catalog WHERE rdi {AMONG}"
         return int(self._sql(sql, [listed(rdis)])[0][0])
 

@@ -66,7 +66,7 @@ class SqliteSearchIndex:
 def _within_budget[R](
     db: Connection, search: Callable[..., R], criteria: Criteria, *arguments: object
 ) -> R:
-    """All searches share one thread, so a long text may not keep it for long."""
+    """Limits the CPU time of a search for a long text, since all searches share one thread."""
     if not criteria.text or len(criteria.text.anywhere) <= _SHORT_QUERY:
         return search(db, criteria, *arguments)
     msg = "This text takes too long to search for. Use fewer or shorter terms"
@@ -155,7 +155,7 @@ def _collect(db: Connection, table: str, ids: str, values: Sequence[object]) -> 
 
 
 def _overlaps(criteria: Criteria) -> Iterator[tuple[str, str, list[int]]]:
-    """Each a table, a condition on its rows, and that condition's values."""
+    """For the box and the period asked for: a table, a condition on its rows, and its values."""
     if rectangles := criteria.rectangles:
         overlaps = ["(east >= ? AND west <= ? AND north >= ? AND south <= ?)"] * len(rectangles)
         yield "places", " OR ".join(overlaps), [edge for one in rectangles for edge in one]
@@ -206,10 +206,10 @@ def _entries(db: Connection, edition: Edition, after: str, last: str | None) -> 
         " FROM arcs INDEXED BY in_order"
         " CROSS JOIN descriptions USING (id) WHERE rdi = ? AND identifier > ?"
         " AND identifier <= coalesce(?, x'') AND status = ? ORDER BY identifier",
-        # Any text sorts before a blob.
+        # The blob x'' stands for no limit, since any text sorts before it.
         (bool(edition.profile), edition.rdi.name, after, last, ArcStatus.ACTIVE),
     )
-    # A profile is larger than the entries, and is written while other queries wait.
+    # A profile's page is smaller: its text is longer, and other queries wait while it is written.
     most_bytes = _PAGE_BYTES // 4 if edition.profile else _PAGE_BYTES
     listed: list[tuple[Entry, str | None, str | None]] = []
     datasets, size = [], 0

@@ -13,7 +13,7 @@ from arcdock.ingest.search.model.words import TOKENS_VERSION
 from arcdock.outputs import catalog
 from arcdock.store.index_file import Connection, IndexFile
 
-# An ARC's places and periods are numbered on from its own id, shifted by this many bits.
+# The ids of an ARC's places and periods count up from the ARC's id, shifted by this many bits.
 EXTENT_BITS = 24
 LACK_BITS = {expected: 1 << number for number, expected in enumerate(Expected)}
 
@@ -37,7 +37,7 @@ CREATE VIRTUAL TABLE periods_tree USING rtree_i32(id, first, last);
 {evidence.SCHEMA}
 CREATE TABLE state (token, release, holds_erased);
 """
-# Another release may read the same crate differently.
+# The search index is built anew when this changes: another release may read a crate differently.
 _RELEASE = f"{version('arcdock')} {TOKENS_VERSION} {catalog.FORMAT} {_SCHEMA}"
 
 
@@ -110,7 +110,7 @@ def _put(db: Connection, arcs: Sequence[Arc], descriptions: Mapping[str, Descrip
         if description := descriptions.get(arc.arc_id):
             new[_describe(db, arc, description)] = description.tokens
         evidence.put(db, arc, description.evidence if description else None)
-    # Last and in order, or FTS5 would write a segment for each ARC.
+    # The texts are written last and by rising id, or FTS5 would write a segment for each ARC.
     rows = [(id, *tokens) for id, tokens in sorted(new.items())]
     db.executemany("DELETE FROM texts WHERE rowid = ?", [row[:1] for row in rows])
     db.executemany("INSERT INTO texts (rowid, names, rest, pieces) VALUES (?, ?, ?, ?)", rows)
