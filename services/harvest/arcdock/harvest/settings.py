@@ -147,7 +147,7 @@ class CatalogSettings(Settings):
 
 
 def _json_list(value: object) -> object:
-    """pydantic-settings' own error would be a traceback."""
+    """Parses the JSON here, since pydantic-settings' own error would be a traceback."""
     try:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError:

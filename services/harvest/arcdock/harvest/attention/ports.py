@@ -19,13 +19,13 @@ class Faults(Protocol):
     async def losses(self) -> list[LastingLoss]: ...
 
     async def still_rejected(self, rdi: str, rejected_at: Mapping[str, datetime]) -> set[str]:
-        """Those of up to 1000 identifiers that have not been accepted since."""
+        """Those of up to 1000 identifiers that have not been accepted since their rejection."""
 
 
 class Recipient(Protocol):
     @property
     def key(self) -> str:
-        """Stays the same for one address, and does not give it away."""
+        """A key that stays the same for one address, and does not reveal it."""
 
     async def send(self, item: Item) -> bool:
-        """Tells whether it was delivered. It never raises."""
+        """Sends the item and tells whether it was delivered. It never raises."""

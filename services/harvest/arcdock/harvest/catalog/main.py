@@ -66,7 +66,7 @@ class CatalogFeature:
 
 
 def _targets_of(settings: HarvestSettings) -> Iterator[tuple[str, Target, Profile | None]]:
-    """Each is written by a job of its own, so that one's outage does not delay the other."""
+    """Each target with its own job's name, so that one's outage does not delay the other."""
     if target := target_of(settings):
         yield "catalogs", target, None
     if settings.catalog_git_url:
@@ -76,7 +76,8 @@ def _targets_of(settings: HarvestSettings) -> Iterator[tuple[str, Target, Profil
 def target_of(settings: CatalogSettings) -> Target | None:
     if not settings.catalog_s3_url:
         return Folder(settings.catalog_dir) if settings.catalog_dir else None
-    from arcdock.harvest.catalog.adapters.bucket import Bucket  # Costs memory where it is unused.
+    # Imported late, to save memory where there is no bucket.
+    from arcdock.harvest.catalog.adapters.bucket import Bucket
 
     endpoint = settings.catalog_s3_endpoint
     return Bucket(
@@ -89,7 +90,7 @@ def target_of(settings: CatalogSettings) -> Target | None:
 
 
 def repository_of(settings: HarvestSettings) -> Target:
-    # dulwich costs memory where it is unused.
+    # Imported late, since dulwich costs memory where no catalog goes to git.
     from arcdock.git.https import HttpsBranch, git_client
     from arcdock.git.local import LocalBranch
     from arcdock.harvest.catalog.adapters.repository import Repository

@@ -10,11 +10,12 @@ from arcdock.outputs.catalog import Profile
 class Publication(Struct, frozen=True):
     """What was last written for an RDI. It is stored as it stands here."""
 
-    # A digest of the target, the edition, and the harvests that had been completed.
+    # A digest of the target, the edition and the completed harvests. When it changes, the catalog
+    # is published again.
     occasion: str
     at: datetime
     sha256: str
-    # The target's own mark of the file that was written.
+    # The target's `stamp` of the written file, which shows whether it was changed since.
     stamp: str | None
     datasets: int
     linked: int

@@ -23,7 +23,7 @@ class Target(Protocol):
     def name(self) -> str: ...
 
     async def stamp(self, path: str) -> str | None:
-        """Differs after each write of other bytes. None if there is no such file."""
+        """A value that changes with the file's content. None if there is no such file."""
 
     async def put(self, path: str, media_type: str, pieces: AsyncIterator[bytes]) -> None:
         """Readers get the old file or the whole new one, also after a failure or a crash."""

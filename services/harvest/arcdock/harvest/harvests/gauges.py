@@ -13,7 +13,7 @@ async def measure(index: HarvestIndex, absences: Absences) -> None:
     waits_since = await index.first_starts()
     for harvest in await index.newest_of_each_rdi(None, full_only=True):
         waits_since[harvest.rdi] = harvest.completed_at or harvest.started_at
-        with suppress(UnavailableError):  # While ingest is away, the stored count stands.
+        with suppress(UnavailableError):  # While ingest is unavailable, the stored count is used.
             harvest = await absences.current(harvest)
         held = harvest.removals.count if harvest.is_held and harvest.removals else 0
         metrics.HELD_REMOVALS.labels(harvest.rdi).set(held)

@@ -38,7 +38,7 @@ _wrapped = msgspec.json.Decoder(_Wrapped).decode
 
 
 def items_in(ndjson: bytes) -> list[Item]:
-    """One for each line that is not blank. It stops just past the limit of a batch."""
+    """An item for each line that is not blank. It stops just past the limit of a batch."""
     lines = filter(None, map(bytes.strip, io.BytesIO(ndjson)))
     return [_item(line) for line in islice(lines, MAX_BATCH + 1)]
 

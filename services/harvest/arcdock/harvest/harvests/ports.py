@@ -47,23 +47,23 @@ class HarvestIndex(Protocol):
 
 class Rejections(Protocol):
     async def add(self, key: str, rejection: Rejection, rdi: str = "") -> None:
-        """Keeps the first of those with the same key in a harvest."""
+        """Stores a rejection, unless the harvest already has one with this key."""
 
     async def oldest(self, harvest_id: str, skip: int, limit: int) -> list[Rejection]: ...
 
     def in_pages(self, harvest_id: str) -> AsyncIterator[list[Rejection]]:
-        """Oldest first, and each once, even while more are added."""
+        """The harvest's rejections, oldest first and each once, even while more are added."""
 
     async def count_identifiers(self, harvest_id: str) -> int:
-        """How many different ones were rejected."""
+        """How many different identifiers the harvest has rejected."""
 
     async def among(
         self, identifiers: Sequence[str], harvest: Harvest, others: Sequence[str] = ()
     ) -> set[str]:
-        """Those rejected in the harvest, or since it began in one of the `others`."""
+        """The identifiers rejected in the harvest, or in one of the `others` since it began."""
 
     async def groups(self, harvest_id: str) -> list[ErrorGroup]:
-        """Every cause, the most frequent first."""
+        """The harvest's rejections grouped by cause, the most frequent first."""
 
     def latest_of_each_crate(
         self, harvest_ids: Sequence[str], since: datetime | None
@@ -115,14 +115,16 @@ class Arcs(Protocol):
     async def active_at(self, rdi: str, time: datetime) -> int: ...
 
     async def identifier(self, rdi: str, arc_id: str) -> str | None:
-        """None unless the RDI has that ARC, and empty if it was erased."""
+        """The ARC's identifier. None unless the RDI has that ARC, and empty if it was erased."""
 
     async def mark_missing(self, harvest: Harvest, identifiers: Sequence[str]) -> int:
-        """Leaves alone any that has been seen since the harvest began. Tells how many of them it
-        has marked, now or before."""
+        """Marks the ARCs as missing, except any that has been seen since the harvest began.
+
+        Returns how many of them this harvest has marked, now or in an earlier attempt.
+        """
 
     async def retire_missing(self, before: datetime) -> int:
-        """Marks some of those missing since before that time as DELETED; tells how many."""
+        """Marks a batch of the ARCs missing since before then as DELETED, and returns how many."""
 
 
 class Announcer(Protocol):

@@ -79,7 +79,8 @@ class HarvestRpc:
                 if sum(len(item.crate) for item in items) > MAX_BYTES:
                     raise too_large()
                 response = await self._submit_many(call, request.harvest_id, items)
-                del request, items  # Frees them, since they count against no bound from here on.
+                # Frees the crates, since the limit on uploads' memory no longer counts them.
+                del request, items
                 yield response
 
     async def PostHarvestBatch(

@@ -31,7 +31,7 @@ class ErasedArcs:
         return without_text(rejection, self.rdi, ERASED_MESSAGE) if is_theirs else rejection
 
     def from_harvest(self, harvest: Harvest, messages: Iterable[str]) -> Harvest | None:
-        """None if the harvest names no erased ARC. `messages` are those of their rejections."""
+        """The harvest without the erased ARCs' names and `messages`, or None if it has neither."""
         if (report := harvest.report) is None:
             return None
         # An imported harvest has its errors in its report alone.

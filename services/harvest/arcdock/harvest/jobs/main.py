@@ -24,7 +24,10 @@ class JobsFeature:
     def every(
         self, seconds: float, name: str, run: Callable[[], Awaitable[object]], *, after: float = 0
     ) -> None:
-        """This replica takes no turn in its first `after` seconds."""
+        """Runs a job on one replica at a time.
+
+        This one takes no turn in its first `after` seconds.
+        """
         job = Job(name, lambda last: last + timedelta(seconds=seconds), run)
 
         async def keep_running() -> NoReturn:

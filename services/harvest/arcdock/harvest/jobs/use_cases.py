@@ -29,7 +29,7 @@ class Job:
     name: str
     # When the next turn is due, given when the last began. The first is due at once.
     next_after: Callable[[datetime], datetime]
-    # If it raises, the turn is taken again when its lease has run out.
+    # If this raises, the turn is taken again when its lease has run out.
     run: Callable[[], Awaitable[object]]
     # Whoever changes the job's stored turn sets this, so that the scheduler wakes at once.
     changed: asyncio.Event = field(default_factory=asyncio.Event)
@@ -108,8 +108,10 @@ class Scheduler:
     async def _insist(
         self, job: Job, holder: str, renewed: datetime, step: Callable[[Turn], Turn]
     ) -> bool:
-        """Stores the step, trying until the lease taken at `renewed` ends. False if another replica
-        has the turn, or the time ran out."""
+        """Stores the step, and retries until the lease taken at `renewed` ends.
+
+        False if another replica has the turn, or the time ran out.
+        """
 
         def decide(turn: Turn | None) -> Edit[Turn, bool]:
             return Edit(True, step(turn)) if turn and turn.holder == holder else Edit(False)

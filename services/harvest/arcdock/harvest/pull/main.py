@@ -47,7 +47,7 @@ class PullFeature:
 
 
 class Sources:
-    """The configured sources. It exits if they cannot be used at the start."""
+    """The configured sources. The service exits if they cannot be used at its start."""
 
     def __init__(self, settings: PullSettings, rdis: KnownRdis) -> None:
         self._settings, self._rdis = settings, rdis

@@ -27,7 +27,7 @@ _ADDRESS_LISTS = ("targets", "channels", "topics", "rooms")
 
 
 def recipients_at(url: str, number: int) -> list["AppriseRecipient"]:
-    """One for each address of the URL, as Apprise tells only whether all of them got a message.
+    """One recipient for each address in the URL, as Apprise tells only whether all got a message.
 
     Raises ValueError for a URL that Apprise cannot use.
     """
@@ -50,7 +50,8 @@ def _for_each_address(service: Any) -> dict[str, Any]:
         return {}
     if isinstance(service, NotifyEmail):
         addresses = [*addresses, *((False, one) for one in sorted(service.cc | service.bcc))]
-    elif len(addresses) != len(service):  # It has further addresses, or sends in one request.
+    # The service has other addresses too, or sends to all in one request, so it is not split.
+    elif len(addresses) != len(service):
         return {}
     copies = {repr(address): copy.copy(service) for address in addresses}
     for address in addresses:

@@ -27,7 +27,7 @@ class Kind(StrEnum):
     CORRECTION_OVERTAKEN = "correction_overtaken"
 
 
-# In place of an RDI, for an item about the whole installation. Only callers who see every RDI do.
+# The RDI of an item about the whole installation. Only callers who see every RDI get such items.
 INSTALLATION = ""
 
 
@@ -42,8 +42,8 @@ class Item(Struct, frozen=True):
     message: str
     # Commands stand between backticks. The page and `arcdock status` add the server's address.
     remedy: str
-    # What it is about, such as each rejected crate: a new subject brings a dismissed item back.
-    # With none, the item is about its harvest or RDI as a whole.
+    # What the item is about, such as each rejected crate: a new subject brings a dismissed item
+    # back. With none, it is about its harvest or RDI as a whole.
     subjects: Sequence[str] = ()
 
     @property
@@ -52,7 +52,7 @@ class Item(Struct, frozen=True):
 
     @property
     def causes(self) -> frozenset[str]:
-        """Digests, so that what is stored holds no text of an ARC."""
+        """The subjects as digests, so that what is stored holds no text of an ARC."""
         kind = self.kind.value
         return frozenset([digest(kind, self.rdi, each) for each in self.subjects] or [self.id])
 
@@ -71,7 +71,7 @@ class Noted(Struct, frozen=True):
         return Noted(self.causes | item.causes, self.times | {item.id: at})
 
     def gone_from(self, items: Sequence[Item]) -> frozenset[str]:
-        """The causes and ids that none of the items has."""
+        """The noted causes and ids that none of these items has any longer."""
         present = ({item.id, *item.causes} for item in items)
         return self.causes.union(self.times).difference(*present)
 

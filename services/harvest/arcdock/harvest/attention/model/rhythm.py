@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-# Harvests this close are one turn, such as a push and its correction.
+# Harvests that start this close together count as one turn, such as a push and its repetition.
 _ONE_TURN = timedelta(minutes=50)
 _GAPS_CONSIDERED = 14
 _TOLERANCE = 0.25

@@ -104,7 +104,7 @@ def fields_lost(harvest: Harvest, losses: Sequence[Loss]) -> Item:
 
 
 def harvest_failed(harvest: Harvest, report: Report, *, is_last: bool) -> Item | None:
-    """None for a harvest that went well. Unless it `is_last`, partial ones have followed it."""
+    """None for a harvest that went well. `is_last` is false if partial harvests have followed."""
     accepted, errors = report.submitted, report.count(Section.REJECTED)
     announced = harvest.expected_datasets or 0
     if harvest.status is HarvestStatus.FAILED:
@@ -152,7 +152,7 @@ def rdi_silent(last: Harvest, usual: timedelta) -> Item:
 
 
 def rejected(rdi: str, rejections: Sequence[Rejection]) -> Item:
-    """Takes the latest rejection of each crate, newest first."""
+    """`rejections` has the latest rejection of each crate, newest first."""
     latest, shown = rejections[0], rejections[:CAUSES_TRACKED]
     cause, _ = explained(latest.cause, latest.message)
     crates = f"{'Over ' * (len(rejections) > len(shown))}{counted(len(shown), 'rejected crate')}"
@@ -238,7 +238,7 @@ def sentence(text: str) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
-    """Without its line ends, a user's text cannot pose as a line of a notification."""
+    """Makes a user's text one line, so that it cannot pose as a line of a notification."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[: 2 * limit]).split())
     return line if len(line) <= limit else f"{line[:limit]}…"
 
@@ -248,7 +248,7 @@ def has(number: int) -> str:
 
 
 def moment(time: datetime) -> str:
-    """The page looks for this form, and shows it in the reader's time zone."""
+    """The web page looks for this form, and shows it in the reader's time zone."""
     return f"{time:%Y-%m-%d at %H:%M} UTC"
 
 

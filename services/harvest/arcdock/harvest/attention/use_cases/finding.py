@@ -52,7 +52,7 @@ class Finding:
     async def items(
         self, caller: Caller, statuses: Sequence[RdiStatus], faults: Mapping[str, SyncFaults]
     ) -> list[Item]:
-        """Those that the caller may see, dismissed or not."""
+        """The items that the caller may see, dismissed or not."""
         rdis = frozenset(status.arcs.rdi for status in statuses)
         finders = (self._failed, self._stalled, self._fields_lost, self._rejected, *self.finders)
         found = await asyncio.gather(self._silent(statuses), *(find(rdis) for find in finders))
@@ -64,7 +64,9 @@ class Finding:
         )
 
     def _matters(self, item: Item) -> bool:
-        """A retired RDI needs no attention, but an erasure was promised to someone."""
+        """A retired RDI needs no attention, except for its erasures, which were promised to
+        someone.
+        """
         return item.kind is Kind.ERASURE_STALLED or not self._rdis.get(item.rdi).retired
 
     async def rejections(self, rdi: str) -> list[Rejection]:
@@ -89,7 +91,8 @@ class Finding:
         return (wording.rejected(rdi, rejections) for rdi, rejections in found if rejections)
 
     async def _failed(self, rdis: frozenset[str]) -> Iterable[Item | None]:
-        """A partial harvest may bring a single crate, so it does not make up for a failed night."""
+        """Also checks the last full harvest: a later partial one does not make up for
+        its failure."""
         last, nights = await asyncio.gather(
             self._index.last_ended_of_each_rdi(rdis),
             self._index.last_ended_of_each_rdi(rdis, opened_as_full=True),
@@ -102,7 +105,7 @@ class Finding:
         )
 
     async def _fields_lost(self, _: frozenset[str]) -> Iterable[Item]:
-        """A large loss stays until the last of its ARCs has the property again."""
+        """A large loss stays an item until the last of its ARCs has the property again."""
         lasting = {(one.harvest_id, one.property): one.arcs for one in await self._faults.losses()}
         items = []
         for harvest in await self._index.with_large_losses({id for id, _ in lasting}):

@@ -47,7 +47,7 @@ class Notifying:
         overview = await self._listing.overview(OPERATOR)
         present = overview.items + overview.dismissed
         await self._forget_gone(DISMISSED, dismissed, present)
-        # The turn waits for every recipient, even if one raises: the next would send twice.
+        # Every recipient is awaited, even if one raises, or the next run could send an item twice.
         for outcome in await asyncio.gather(
             *(self._tell(recipient, overview.items, present) for recipient in self._recipients),
             return_exceptions=True,

@@ -32,7 +32,7 @@ class Folder:
 
 async def _replace(path: Path, pieces: AsyncIterator[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    # No RDI has a "~" in its name.
+    # The "~" keeps this pattern from matching another RDI's files, as no RDI's name has one.
     for left_by_a_crash in path.parent.glob(f".{path.name}~*"):
         left_by_a_crash.unlink(missing_ok=True)
     draft = path.with_name(f".{path.name}~{uuid.uuid4().hex}")

@@ -32,7 +32,8 @@ class Repository:
         return tip[1] if tip else None
 
     async def put(self, path: str, media_type: str, pieces: AsyncIterator[bytes]) -> None:
-        """It passes through a file, because git needs the size before the first byte."""
+        """Commits the catalog by way of a temporary file, as git needs the size before
+        the content."""
         try:
             with TemporaryFile(dir=self._scratch) as file:
                 async for piece in pieces:

@@ -20,13 +20,13 @@ _PIECE = 256 << 10
 
 
 class Catalog:
-    """It grows as its readers ask for more. After a failure, another reader goes on from there."""
+    """A catalog's file, which grows as its readers ask for more. A failed page is tried again."""
 
     def __init__(
         self, edition: Edition, state: CatalogState, arcs: CatalogArcs, folder: Path
     ) -> None:
         self.state = state
-        # Of the part that is made so far.
+        # These describe the part that is made so far.
         self.size = self.datasets = self.linked = 0
         self.sha256 = hashlib.sha256()
         self._edition = edition
@@ -86,7 +86,7 @@ class Catalogs:
         self._newest = weakref.WeakValueDictionary[tuple[str, Profile | None], Catalog]()
 
     async def current(self, caller: Caller, rdi: str, profile: Profile | None = None) -> Catalog:
-        """No entry is read until its pieces are."""
+        """The RDI's catalog as of now. Its entries are fetched only when its pieces are read."""
         try:
             rdi = self._rdis.admit(caller, rdi)
         except ForbiddenError:

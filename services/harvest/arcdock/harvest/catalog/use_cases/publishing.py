@@ -27,10 +27,10 @@ from arcdock.outputs.catalog import FORMAT, MEDIA_TYPE, CatalogState, Edition, P
 
 log = logging.getLogger(__name__)
 
-# Harvests are listed by their start, and an earlier one may end, or be approved, later.
+# Several harvests are watched, since one that began earlier may end, or be approved, later.
 _HARVESTS_WATCHED = 20
 _WHILE_SYNCS_RUN = timedelta(minutes=10)
-# In place of an occasion: the catalog is owed whatever the harvests; or no file was written.
+# Special values of `Publication.occasion`: owed whatever the harvests, and never written.
 _OWED, _NEVER = "", "never"
 
 
@@ -63,7 +63,7 @@ class Publishing:
                 await self._note_failure(rdi, failure)
 
     async def owe(self, rdi: str) -> None:
-        """Has it published again, though no harvest has ended."""
+        """Has the catalog published again, though no harvest has ended."""
 
         def owed(last: Publication | None) -> Edit[Publication, None]:
             return Edit(None, replace(last or self._unwritten(), occasion=_OWED, at=self._clock()))
@@ -71,12 +71,12 @@ class Publishing:
         await self._publications.change(self._key(rdi), owed)
 
     async def is_owed(self, rdi: str) -> bool:
-        """Whether it has not been published since the last call of `owe`."""
+        """Whether the catalog has not been published since the last call of `owe`."""
         last = await self._publications.get(self._key(rdi))
         return bool(last and last.occasion == _OWED and await self._settled(rdi))
 
     async def stalled(self, rdi: str, after: timedelta) -> Stalled | None:
-        """Tells why, if each attempt has failed for at least that long."""
+        """Why publishing fails, if every attempt has failed for at least that long."""
         last = await self._publications.get(self._key(rdi))
         if not (last and last.failing_since) or self._clock() - last.failing_since < after:
             return None
@@ -112,7 +112,7 @@ class Publishing:
         if published is None and last and last.failing_since:
             published = replace(last, failing_since=None, failure="")
         if published:
-            # If it became owed again meanwhile, it stays so.
+            # If `owe` was called meanwhile, its record stays, so that the catalog is written again.
             await self._publications.change(
                 self._key(rdi), lambda now: Edit(None, published if now == last else None)
             )
@@ -120,10 +120,10 @@ class Publishing:
     async def _published(
         self, rdi: str, settled: list[Harvest], last: Publication | None
     ) -> Publication | None:
-        """None if nothing was owed."""
+        """Publishes the catalog if it is owed, and returns the new record. Otherwise None."""
         edition = Edition(self._rdis.get(rdi), self._profile)
         if edition.rdi.retired:
-            # It is not published, but an erasure must still reach a file from before.
+            # A retired RDI is not published, but an erasure must still reach its old file.
             if not (last and last.occasion == _OWED):
                 return None
             if await self._target.stamp(f"{rdi}.json") is None:
@@ -141,7 +141,7 @@ class Publishing:
         return await self._publish(catalog, harvest, occasion, last)
 
     def _has_new_links(self, last: Publication, state: CatalogState) -> bool:
-        """Syncs end after their harvest does. Their links are added together, not one by one."""
+        """Whether to publish again for new repository links. They are gathered while syncs run."""
         is_time = not state.awaited or self._clock() - last.at >= _WHILE_SYNCS_RUN
         return is_time and state.linked != last.linked
 

@@ -46,7 +46,8 @@ def _harvest_rows(harvest: Harvest) -> Iterator[Row]:
     settled = harvest.is_settled and not harvest.is_reverting
     ended_at = harvest.completed_at and to_micros(harvest.completed_at)
     report, has_failed = harvest.report, harvest.status is HarvestStatus.FAILED
-    # A source that is down has its item as a failed harvest, and has had no crate rejected.
+    # A clean harvest has no rejected crate to list. A source that was down counts as clean, since
+    # it is already listed as a failed harvest.
     clean = report is not None and (
         not report.count(Section.REJECTED) or (has_failed and report.read_nothing)
     )

@@ -54,7 +54,7 @@ class Rejection(Struct, frozen=True):
     cause: str
     message: str
     at: datetime
-    # Its file or address, if the sender gave one.
+    # The crate's file or address, if the sender gave one.
     location: str | None = None
 
     @classmethod
@@ -87,7 +87,7 @@ class ErrorGroup(Struct, frozen=True):
 
 class Report(Struct, frozen=True):
     counts: dict[Section, int]
-    # The first ones. An imported harvest has all its errors here, as it has no pages of rows.
+    # The first rejections. An imported harvest has all of them here, as it has no pages of rows.
     errors: tuple[Rejection, ...] = ()
     error_groups: tuple[ErrorGroup, ...] = ()
     # Names the stored pages of rows. None while the harvest runs, and for an imported one.
@@ -118,7 +118,7 @@ class RemovalState(StrEnum):
 
 class Removals(Struct, frozen=True, omit_defaults=True):
     state: RemovalState
-    # Those that the harvest found; once applied, those that were marked.
+    # How many ARCs the harvest found missing; once applied, how many were marked.
     count: int
     reason: str | None = None
     approved_by: str | None = None
@@ -146,11 +146,11 @@ class Reversal(Struct, frozen=True):
     reverted: int = 0
     restored: int = 0
     kept: int = 0
-    # Empty in format 2.
+    # The revert's summary. Format 2 did not store one.
     message: str = ""
     # The later harvests that are taken back with this one.
     later: tuple[str, ...] = ()
-    # On one of those later harvests: the one whose revert it was.
+    # Set on each of those later harvests: the harvest whose revert took it back.
     part_of: str | None = None
 
 
@@ -161,16 +161,16 @@ class Harvest(Struct, frozen=True):
     started_at: datetime
     expected_datasets: int | None = None
     partial: bool = False
-    # It was opened with an idempotency key, so its client repeats uploads.
+    # The harvest was opened with an idempotency key, so its client may repeat uploads.
     retrying: bool = False
-    # Once set, no upload is taken. It becomes the status when the report is stored.
+    # Once this is set, no upload is taken. It becomes the status when the report is stored.
     ending: HarvestStatus | None = None
     completed_at: datetime | None = None
     note: str = ""
     report: Report | None = None
     removals: Removals | None = None
     reversal: Reversal | None = None
-    # It was opened as a full harvest, and only its ending made it partial.
+    # The harvest was opened as a full one, and only its ending made it partial.
     turned_partial: bool = False
 
     @property
@@ -204,7 +204,7 @@ class Harvest(Struct, frozen=True):
 
     @property
     def is_settled(self) -> bool:
-        """Nothing is left for arcdock itself to do."""
+        """Whether the report is stored, and no ARC still waits to be marked as missing."""
         marking = self.removals is not None and self.removals.state is RemovalState.APPROVED
         return self.report is not None and not marking
 
@@ -213,7 +213,7 @@ class Harvest(Struct, frozen=True):
 
 
 def new_harvest_id(client_id: str | None, idempotency_key: str) -> str:
-    """With a key the id follows from it, so two racing requests meet in one document."""
+    """An idempotency key determines the id, so two racing requests meet in one document."""
     if not idempotency_key:
         return f"harvest-{uuid.uuid4()}"
     digest = hashlib.sha256(msgspec.json.encode([client_id, idempotency_key])).digest()

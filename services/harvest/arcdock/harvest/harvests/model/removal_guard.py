@@ -6,8 +6,11 @@ from arcdock.kernel.shares import are_many
 def reason_to_hold(
     *, seen: int, expected: int | None, nameless_errors: int, missing: int, active: int
 ) -> str | None:
-    """`seen` includes rejected ARCs with a readable identifier. `active` is as of the harvest's
-    start, so that new ARCs cannot make up for lost ones."""
+    """Why the harvest's removals must wait for an operator, or None.
+
+    `seen` includes rejected ARCs with a readable identifier. `active` is as of the harvest's start,
+    so that new ARCs cannot make up for lost ones.
+    """
     if not seen:
         return "the harvest saw no ARC"
     if nameless_errors:

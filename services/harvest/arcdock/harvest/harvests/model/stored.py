@@ -9,13 +9,13 @@ class KeyedRejection(msgspec.Struct, frozen=True):
     id: str
     rejection: Rejection
     rdi: str = ""
-    # It had no identifier, and a crate with one has since come from the same location.
+    # The crate had no identifier, and a crate with one has since come from the same location.
     superseded: bool = False
 
 
 class ReportPage(msgspec.Struct, frozen=True):
-    """Its rows are the attachment."""
+    """A page of a report. Its rows are the document's attachment."""
 
     rows: int
-    # How often an erasure has rewritten it.
+    # How often an erasure has rewritten the page.
     version: int = 0

@@ -19,19 +19,19 @@ class Absences:
     async def unseen(
         self, harvest: Harvest, status: str = "ACTIVE", after: str = ""
     ) -> AsyncIterator[list[str]]:
-        """The ARCs that have been neither sent nor rejected since it began, in order."""
+        """The ARCs that have been neither sent nor rejected since the harvest began, in order."""
         query = UnseenQuery(harvest.rdi, harvest.harvest_id, harvest.started_at, status, after)
         async for identifiers in in_pages(self._arcs.unseen, query):
             yield await self.without_rejected(harvest, identifiers)
 
     async def without_rejected(self, harvest: Harvest, identifiers: list[str]) -> list[str]:
-        """A rejected upload counts as seen, in whichever harvest."""
+        """Drops the ARCs rejected in this harvest or an overlapping one: they count as seen."""
         others = await self._index.overlapping(harvest.rdi, harvest.started_at)
         rejected = await self._rejections.among(identifiers, harvest, others)
         return [identifier for identifier in identifiers if identifier not in rejected]
 
     async def held(self, harvest: Harvest, after: str = "") -> AsyncGenerator[list[str]]:
-        """The ARCs that approving its removals would mark now."""
+        """The ARCs that approving the harvest's removals would mark as missing now."""
         if not harvest.is_held:
             return
         full = await self._index.newest_of_each_rdi(frozenset({harvest.rdi}), full_only=True)

@@ -22,7 +22,7 @@ async def stored(store: HarvestStore, harvest_id: str) -> Harvest:
 
 
 async def visible(store: HarvestStore, caller: Caller, harvest_id: str) -> Harvest:
-    """Any client of the RDI may read it. For others it does not exist."""
+    """The harvest, which any client of its RDI may read. For others it does not exist."""
     harvest = await stored(store, harvest_id)
     if not caller.owns(harvest.rdi):
         raise no_such_harvest()

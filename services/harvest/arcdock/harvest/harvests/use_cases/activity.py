@@ -15,7 +15,7 @@ class Activity:
     _clock: Clock
 
     async def is_idle(self, harvest: Harvest, span: timedelta) -> bool:
-        """It has had no upload for that long, neither accepted nor rejected."""
+        """Whether the harvest has had no upload for that long, neither accepted nor rejected."""
         since = self._clock() - span
         if harvest.started_at > since:
             return False

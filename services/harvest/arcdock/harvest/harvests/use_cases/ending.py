@@ -51,7 +51,7 @@ class Ending:
 
     @contextmanager
     def uploading(self, harvest_id: str) -> Iterator[None]:
-        """A report on this replica waits for the block, and so counts what it stores."""
+        """Wraps an upload, so that a report derived on this replica waits for it and counts it."""
         done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._uploads[done] = harvest_id
         try:
@@ -126,7 +126,7 @@ class Ending:
             yield
 
     async def review_hold(self, harvest: Harvest) -> Harvest:
-        """Stores it if the hold has ended by itself."""
+        """Stores the hold as settled if it has ended by itself."""
         if harvest.is_held and not (await self._absences.current(harvest)).is_held:
             return await self._advance_removals(
                 harvest.harvest_id, RemovalState.HELD, RemovalState.SETTLED, count=0
@@ -136,7 +136,10 @@ class Ending:
     async def close(
         self, harvest_id: str, ending: HarvestStatus, note: str = "", *, partial: bool = False
     ) -> Harvest:
-        """The first closing wins."""
+        """Stops the harvest from taking uploads.
+
+        If it is closed already, the first closing stands.
+        """
         now, note = self._clock(), note[:MESSAGE_LENGTH]
 
         def closed(held: Harvest) -> Harvest:
@@ -149,7 +152,7 @@ class Ending:
         return await self.change(harvest_id, closed)
 
     async def settle(self, closed: Harvest) -> Harvest:
-        """Does what is left. It goes on if the caller leaves, and callers share the work."""
+        """Stores the report and marks the missing. Callers share the work, which outlives them."""
         if closed.is_settled:
             return closed
         harvest_id = closed.harvest_id
@@ -172,7 +175,7 @@ class Ending:
         )
 
     async def _store_report(self, closed: Harvest) -> Harvest:
-        # A read may have shown a closing that only one node of a cluster holds so far.
+        # The closing is written again, since only one node of a cluster may hold it so far.
         closed = await self.change(closed.harvest_id, lambda harvest: harvest)
         if closed.report:
             return closed

@@ -57,7 +57,7 @@ class Opening:
         return harvest
 
     async def take_over(self, caller: Caller, harvest: Harvest) -> bool:
-        """Stores a harvest that comes with its counts, unless it is held. Tells whether it did."""
+        """Imports an ended harvest with its counts, unless it is stored. Tells whether it did."""
         caller.require_operator()
         if not HARVEST_ID.fullmatch(harvest.harvest_id):
             raise InvalidError.at("harvest_id", type="harvest_id", msg="Use harvest-<uuid>")

@@ -117,7 +117,7 @@ class HarvestReading:
         return RowPage(harvest.rdi, [(_Held.HELD, row) for row in held[:size]], token)
 
     async def sync(self, caller: Caller, harvest_id: str) -> tuple[Tally, int]:
-        """The harvest's ARCs by sync state, and the number that a later harvest now counts."""
+        """The harvest's ARCs by sync state, and how many more have lost its mark to a later one."""
         harvest = await access.visible(self._store, caller, harvest_id)
         tally = await self._arcs.tally(harvest_id)
         marked = tally.new + tally.changed + tally.unchanged

@@ -51,7 +51,10 @@ class Reports:
         return Report(counts, tuple(errors), tuple(groups[:CAUSES_SHOWN]), losses=tally.losses)
 
     async def derive(self, harvest: Harvest) -> tuple[Report, Removals | None]:
-        """Stores the rows under a name of their own, and counts exactly what it stored."""
+        """Writes the report's rows, and counts exactly those.
+
+        The pages get a new name each time, so that replicas that derive at once do not mix theirs.
+        """
         writer = _PageWriter(self._pages, f"{harvest.harvest_id}:{uuid.uuid4().hex[:8]}")
         errors = _Errors()
         async for rejections in self._rejections.in_pages(harvest.harvest_id):

@@ -41,7 +41,7 @@ MAX_BATCH = 10_000
 
 _CHUNK_ITEMS = 100
 _CHUNK_BYTES = 2 << 20
-# The store pays mostly by the batch, so uploads wait this long for one another.
+# Uploads wait this long to share a batch, since the store's cost is mostly per batch.
 _LINGER_SECONDS = 0.005
 _ITEM_WEIGHT = 8 << 10
 _MAX_SOURCE_BYTES = 8 << 10
@@ -50,7 +50,7 @@ _INDEX_WAIT_SECONDS = 2
 _REPORTED_KEPT = 128
 _IDLE_WRITER_SECONDS = 60
 _ENDED = HarvestEndedError("This harvest has ended. Open a new one.").refusal
-# A refusal would say that nothing was stored.
+# This is a 503, since a refusal would wrongly say that nothing was stored.
 _UNCOUNTED = UnavailableError("The ARC was stored, but its harvest had ended and omits it.").refusal
 
 
@@ -58,7 +58,7 @@ class Unreadable(msgspec.Struct, frozen=True):
     """An upload that was refused before it became a submission."""
 
     refusal: Refusal
-    # Tells a repetition from another upload. None if the body was never read.
+    # The body tells a repeated upload from another one. None if it was never read.
     body: bytes | None = None
 
 
@@ -109,7 +109,7 @@ class Submitting:
         if len(items) > MAX_BATCH:
             raise TooLargeError(f"A batch may have at most {MAX_BATCH} entries.")
         receipts: list[Receipt] = []
-        # One after the other, so that of two with one identifier the first stays.
+        # Chunks go one after the other, so that of two crates with one identifier the first stays.
         for chunk in chunks(items, _weight, max_items=_CHUNK_ITEMS, max_bytes=_CHUNK_BYTES):
             if writer.harvest.ending:
                 receipts += [Receipt(error=_ENDED)] * len(chunk)
@@ -121,14 +121,17 @@ class Submitting:
                 await self._if_counted(writer, answers) if writer.harvest.ending else answers
             )
         if writer.harvest.retrying and not writer.harvest.ending:
-            # Such a client sends the whole batch again, to no harm.
+            # A passing fault fails the whole batch, which such a client can safely send again.
             for receipt in receipts:
                 if receipt.error and not receipt.is_rejection:
                     raise receipt.error.as_error()
         return receipts
 
     async def _writer(self, harvest_id: str) -> _Writer:
-        """Looks at the harvest again unless it was found open within the lease."""
+        """The harvest's writer.
+
+        It reads the harvest again, unless the lease still says it is open.
+        """
         now = time.monotonic()
         writer = self._writers.get(harvest_id)
         if writer and now < writer.open_until:
@@ -181,7 +184,8 @@ class Submitting:
         return receipts
 
     async def _supersede(self, writer: _Writer, locations: set[str]) -> None:
-        """Only its location tells that a crate with no identifier was mended."""
+        """Supersedes rejections of crates with no identifier, which only their location
+        can match."""
         rdi = writer.harvest.rdi
         with suppress(TimeoutError, UnavailableError):  # Uploads do not depend on the index.
             async with asyncio.timeout(_INDEX_WAIT_SECONDS):
@@ -195,7 +199,10 @@ class Submitting:
     async def _forward(
         self, harvest: Harvest, others: dict[str, bool], waiting: list[_Chunk]
     ) -> list[list[Receipt]]:
-        """`others` remembers, of each harvest met on an ARC, whether its report is stored."""
+        """Sends the chunks to ingest.
+
+        `others` caches whether other harvests' reports are stored.
+        """
         reported = self._reported_by_rdi.setdefault(harvest.rdi, {})
         receipts, met = await self._arcs.submit(
             harvest,
@@ -204,7 +211,8 @@ class Submitting:
             list(reported),
             brief=all(chunk.brief for chunk in waiting),
         )
-        # Marks are dropped by later uploads, and only those of harvests seen to be reported.
+        # Notes which harvests with marks on these ARCs have their reports, so that the next uploads
+        # can drop those marks.
         if unknown := [id for id in met if id not in others]:
             found = await asyncio.gather(*map(self._store.get, unknown), return_exceptions=True)
             for id, other in zip(unknown, found, strict=True):
@@ -229,7 +237,8 @@ class Submitting:
         await self._rejections.add(key, rejection, harvest.rdi)
 
     async def _if_counted(self, writer: _Writer, receipts: list[Receipt]) -> list[Receipt]:
-        """The harvest closed while these were written. Its report decides which were in time."""
+        """For uploads written while the harvest closed: fails those that its report does
+        not count."""
         ended = await self._ending.settle(writer.harvest)
         late = {receipt.identifier for receipt in receipts if receipt.outcome}
         for outcome in {receipt.outcome for receipt in receipts if receipt.outcome}:
@@ -255,7 +264,10 @@ def _location_of(item: Item) -> str | None:
 
 
 def _question_for_ingest(item: Item, refusal: Receipt | None) -> Submission | None:
-    """Of a refused item, ingest is asked whether its ARC was erased: then no text may be kept."""
+    """What to send to ingest for an item.
+
+    For a refused one, that only asks whether its ARC was erased, since no text may then be kept.
+    """
     if refusal is None:
         return item if isinstance(item, Submission) else None
     return Submission(failure="", identifier=refusal.identifier) if refusal.identifier else None

@@ -32,7 +32,7 @@ class CouchReportEraser:
         await self._rejections.refresh()
         await self._pages.refresh()
         for (harvest_id,) in harvests:
-            # By their ids, which also finds those of a report that lost a race or was cut off.
+            # Pages are found by id, to include those of a report that lost a race or was cut off.
             sql = "SELECT id FROM documents WHERE id > ?1 || ':' AND id < ?1 || ';'"
             for (id,) in self._pages.local(sql, [harvest_id]):
                 while not await self._erase_from_page(id, erased):
@@ -51,7 +51,8 @@ class CouchReportEraser:
         return True
 
     async def _erase_rejections(self, harvest_id: str, erased: ErasedArcs) -> None:
-        """The harvest comes first: only the rejections tell which of its examples are theirs."""
+        """The harvest is cleaned first, while the rejections still tell which examples
+        to remove."""
         sql = "SELECT id, identifier, message FROM rejections WHERE harvest_id = ?"
         found = [row for row in self._rejections.local(sql, [harvest_id]) if row[1] in erased]
         messages = {message for _, _, message in found}

@@ -21,7 +21,7 @@ class Forgetting:
     _is_catalog_owed: Callable[[str], Awaitable[bool]]
 
     def steps(self, databases: Sequence[Files]) -> list[Step]:
-        """The text goes at once, and again when what was under way has been stored."""
+        """Reports are cleaned at once, and again after any work that was under way has ended."""
         reports = Step("Its name to be taken out of reports", self._erase_stored)
         return [
             reports,
@@ -40,7 +40,8 @@ class Forgetting:
             await self._reports.erase(erased)
 
     async def _try_to_erase_events(self, batch: Batch) -> None:
-        with suppress(UnavailableError):  # An outage of NATS must not keep the text elsewhere.
+        # An outage of NATS must not hold up the other steps. A later step insists.
+        with suppress(UnavailableError):
             await self._erase_events(batch)
 
     async def _erase_events(self, batch: Batch) -> None:

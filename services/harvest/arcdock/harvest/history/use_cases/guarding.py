@@ -18,7 +18,7 @@ class ReportGuard:
         owed: Callable[[], Awaitable[list[OwedErasure]]],
         reports: Eraser,
     ) -> None:
-        """`owed` asks ingest, which answers only once it has done any lost erasure again."""
+        """`owed` asks ingest, which answers only after it has redone any erasure that was lost."""
         self._server = server
         self._owed = owed
         self._reports = reports

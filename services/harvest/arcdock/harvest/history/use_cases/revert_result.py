@@ -37,7 +37,7 @@ class RevertResult(Struct, frozen=True):
 def result_of(
     revert: Revert, outcomes: Sequence[ArcOutcome], *, holds: int, has_later: bool
 ) -> RevertResult:
-    """`holds` are still open. If anything is due, only that is told, and not what is done."""
+    """`holds` counts the open holds. If any change is still due, only the due ones are told."""
     due = [one for one in outcomes if one.is_due]
     undone = due or [one for one in outcomes if one.outcome.is_undone]
     first_reasons: dict[str, ArcOutcome] = {}

@@ -1,4 +1,4 @@
-"""Takes back what harvests did. The wish is stored first, and each step can be repeated."""
+"""Takes back what harvests did. The request is stored first, and each step can be repeated."""
 
 import asyncio
 import logging
@@ -96,7 +96,7 @@ class HarvestReverting:
         return [await self._ending.settle(harvest) for harvest in harvests]
 
     async def _finish(self, revert: Revert) -> RevertResult:
-        """The work goes on if the caller leaves, and callers share it."""
+        """Carries out the revert. Callers share the work, which goes on if they leave."""
         if revert not in self._running:
             task = self._running[revert] = asyncio.create_task(self._carry_out(revert))
             task.add_done_callback(lambda _: self._running.pop(revert))
@@ -109,7 +109,7 @@ class HarvestReverting:
             return held.with_removals(**dismissed) if held.is_held else held
 
         ids = (revert.harvest_id, *revert.later)
-        # They are settled anew, since removals may have been approved a moment ago.
+        # The harvests are settled again, since their removals may have been approved a moment ago.
         harvests = await self._settled([await self._ending.change(id, without_hold) for id in ids])
         result = await self._result(revert, harvests)
         await self._renew_catalog(revert.rdi)

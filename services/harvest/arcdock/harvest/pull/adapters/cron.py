@@ -7,7 +7,7 @@ from croniter import CroniterError, croniter
 
 class Cron:
     def __init__(self, expression: str) -> None:
-        """Raises ValueError for one that is malformed, or whose time never comes."""
+        """Raises ValueError for an expression that is malformed, or whose time never comes."""
         self.expression = expression
         try:
             self.next_after(datetime.now(UTC))

@@ -17,13 +17,15 @@ from arcdock.sources.site import Site
 class Pulls:
     ingest: grpc.aio.Channel
     hours: float
-    # Called only when a source asks for a model, so that no other needs its database.
+    # Called only for a source that uses a model, so that the answers' database is otherwise not
+    # made.
     model: Callable[[], ModelSetup]
 
     def start(
         self, rdi: str, sites: Sequence[Site], summary: Summary
     ) -> AsyncGenerator[Found | None]:
-        from arcdock.sources.pull.run import pulling  # Most services have no source.
+        # Imported late, since most installations have no source.
+        from arcdock.sources.pull.run import pulling
 
         arcs = GrpcKnownArcs(self.ingest, rdi, KnownArc, patiently)
         model = self.model() if any(site.model for site in sites) else None

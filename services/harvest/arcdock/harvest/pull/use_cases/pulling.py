@@ -73,7 +73,7 @@ class Pulling:
 
 
 async def patiently[R](call: Callable[[], Awaitable[R]]) -> R:
-    """A short outage of ours must not cost the website a whole new crawl."""
+    """Retries while the store or ingest is down, so that a short outage costs no new crawl."""
     retrying = tenacity.AsyncRetrying(
         sleep=asyncio.sleep,
         retry=tenacity.retry_if_exception_type(UnavailableError),

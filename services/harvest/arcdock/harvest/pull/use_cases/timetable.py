@@ -34,7 +34,7 @@ class ScheduledSite(NamedTuple):
 class SourceStatus(Struct, frozen=True):
     rdi: str
     url: str
-    # The same, for programs that know this name only.
+    # The same as `url`, for programs that know only this name.
     sitemap: str
     kind: str
     schedule: str
@@ -64,7 +64,7 @@ class Timetable:
         self._clock = clock
 
     async def keep_running(self, scheduler: Scheduler) -> NoReturn:
-        """Follows edits to the sources. A pull that is under way ends as it began."""
+        """Runs each RDI's job and follows edits to the sources. A running pull ignores an edit."""
         schedules: dict[str, list[str]] = {}
         async with asyncio.TaskGroup() as group:
             while True:
@@ -95,7 +95,7 @@ class Timetable:
         return {each.rdi for each in sources if not each.next_turn or each.next_turn > now}
 
     async def run(self, caller: Caller, rdi: str) -> list[SourceStatus]:
-        """Asks for a turn that begins from now on, even while paused."""
+        """Asks for a new pull, even if the sources are paused or one is running."""
         caller.require_rdi(rdi)
         return await self._change(self._job(rdi), rdi, requested=self._clock())
 
