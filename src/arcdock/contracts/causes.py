@@ -76,7 +76,7 @@ def cause_named(refusal: Refusal) -> str:
 
 
 def explained(name: str, message: str) -> tuple[Cause, str]:
-    """The cause of that name, and the message. A pull ends its messages with a better remedy."""
+    """The cause of that name, and the message. A pull's message may end in a remedy of its own."""
     cause = CAUSES.get(name.lower(), CAUSES["other"])
     text, found, remedy = message.rpartition(". Remedy: ")
     if found and name == "source_failed":

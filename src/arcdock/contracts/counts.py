@@ -24,7 +24,7 @@ class ArcCounts(_BySyncState, frozen=True):
 
 
 class Tally(_BySyncState, frozen=True):
-    """Of the ARCs that carry a harvest's mark."""
+    """Counts of the ARCs that carry one harvest's mark."""
 
     new: int = 0
     changed: int = 0
@@ -35,7 +35,7 @@ class Tally(_BySyncState, frozen=True):
 
 
 class HarvestedQuery(Struct, frozen=True):
-    """The identifiers that had one outcome in a harvest, in order."""
+    """Asks for the identifiers that had one outcome in a harvest, in order."""
 
     harvest_id: str
     outcome: Outcome
@@ -45,7 +45,7 @@ class HarvestedQuery(Struct, frozen=True):
 
 
 class UnseenQuery(Struct, frozen=True):
-    """The identifiers that some harvest has sent, but nobody since this one began, in order."""
+    """Asks for the harvested ARCs that have not been seen since this harvest began, in order."""
 
     rdi: str
     harvest_id: str

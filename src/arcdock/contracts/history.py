@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-# A worker asks again before it acts on a sync job that it read longer ago. So once this time has
-# passed since an erasure, no sync that began before it will still write.
+# gitsync checks for an erasure before it acts on a sync job that is older than this. So once this
+# time has passed since an erasure, no sync that began before it will still write.
 JOB_LIFETIME = timedelta(seconds=10)
 # The type of the problem with which an upload of an erased ARC is refused.
 ERASED = "erased"
@@ -21,7 +21,7 @@ class Loss(Struct, frozen=True):
 
 
 class OwedErasure(Struct, frozen=True):
-    """An erased ARC whose text a replica has yet to see gone from its service's stores."""
+    """An erased ARC whose text a replica has yet to purge from its service's stores."""
 
     arc_id: str
     rdi: str

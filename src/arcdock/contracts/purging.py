@@ -22,7 +22,7 @@ TICK_SECONDS = 2
 
 
 class Progress(Struct, frozen=True):
-    # The service's name, a space, and what tells the replica from the service's others.
+    # The service's name, a space, and an id that tells this replica from the service's others.
     replica: str
     erasures: list[OwedErasure]
     # Empty once the replica has done its part.
@@ -64,7 +64,7 @@ class Step(NamedTuple):
 
 
 def outlasting_work() -> Step:
-    """Sleeps instead of comparing times, since the time of day may jump."""
+    """A step that waits for running work to end. It sleeps, since the time of day may jump."""
     return Step(
         "Work that was under way to end", lambda _: asyncio.sleep(JOB_LIFETIME.total_seconds())
     )
@@ -87,7 +87,7 @@ def clearing(databases: Sequence[Files]) -> list[Step]:
 
 @dataclass
 class Purging:
-    """Keeps nothing but in memory: after a crash, the replica goes through all steps again."""
+    """Takes erasures through the steps. It stores nothing, so after a crash it starts over."""
 
     _replica: str
     _erasures: Erasures
@@ -95,7 +95,7 @@ class Purging:
     _running: dict[asyncio.Task[None], Batch] = field(default_factory=dict)
 
     async def tend(self) -> None:
-        """To be called at each tick."""
+        """Starts on new erasures and reports on running ones. Run at each tick."""
         begun = {one for batch in self._running.values() for one in batch.erasures}
         if new := [one for one in await self._erasures.owed(self._replica) if one not in begun]:
             batch = Batch(new, waits_for=f"{self._steps[0].waits_for}.")

@@ -48,7 +48,7 @@ class ArcOutcome(Struct, frozen=True):
 
     identifier: str
     outcome: RevertOutcome
-    # In a dry run: it has yet to be done.
+    # True in a dry run for a change that has yet to be made.
     is_due: bool = False
 
 

@@ -42,11 +42,11 @@ class Submission(Struct, frozen=True):
     failure: str | None = None
     identifier: str | None = None
     source: Source | None = None
-    # Its file or address, by which a report names it.
+    # The crate's file or address, by which a report names it.
     location: str | None = None
-    # Of the `failure`, if the sender knows it.
+    # The cause of the `failure`, if the sender knows it.
     cause: str | None = None
-    # With `identifier`, it stands for a crate that may be stored already.
+    # Sent with `identifier` in place of a crate that may be stored already.
     digest: str | None = None
 
 
@@ -80,7 +80,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_rejection(self) -> bool:
-        """Its error is final. After any other, the submission may be sent again."""
+        """Whether the error is final. After any other error, the submission may be sent again."""
         return self.error is not None and self.error.reason != UnavailableError.reason
 
     @classmethod

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-# Of an item's causes, no more than these are told apart.
+# An item that needs attention tells at most this many of its causes apart.
 CAUSES_TRACKED = 1000
 # The cause of a failed sync whose repository holds a revision that the store has lost.
 GIT_AHEAD = "git_ahead"
-# The cause of one whose repository has vanished with too many others to make them anew unasked.
+# The cause where so many repositories have vanished that arcdock does not make them anew unasked.
 GIT_VANISHED = "git_vanished"
 
 
@@ -30,18 +30,18 @@ class LastingLoss(Struct, frozen=True):
 
 
 class SyncFaults(Struct, frozen=True):
-    """Of one RDI."""
+    """One RDI's failed and stalled syncs and erasures."""
 
     rdi: str
     failed: int = 0
-    # One for each of the latest failures. A sync that fails anew has another.
+    # An id for each of the latest failures. A sync that fails again gets a new one.
     failure_ids: tuple[str, ...] = ()
     latest: FailedSync | None = None
     by_harvest: tuple[HarvestFailures, ...] = ()
     stalled: int = 0
-    # Empty if they only stand in line.
+    # Empty if the stalled syncs only wait in their queue.
     stalled_because: str = ""
-    # Of the failed ones, those whose repository is ahead of the store.
+    # How many of the failed syncs have a repository that is ahead of the store.
     ahead: int = 0
     # The ids of ARCs whose erasure is stalled, and what the first of them waits for.
     erasures_stalled: tuple[str, ...] = ()

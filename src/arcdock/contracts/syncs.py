@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-# Above this a crate's sync goes into a queue of its own, so that it holds up no small one.
+# A crate above this size is synced in the large lane, so that it holds up no small one.
 LARGE_CRATE = 256 << 10
 
 
@@ -33,7 +33,8 @@ class SyncRetry(Struct, frozen=True):
     ticket: int
     error: str
     seconds: float
-    # Above 0, nothing has failed yet: that many lone conversions in a row have begun and not ended.
+    # Above 0, nothing has failed: gitsync is converting the crate alone, and this counts such tries
+    # in a row. The count stays only if gitsync is killed meanwhile.
     lone_tries: int = 0
 
 
@@ -47,14 +48,14 @@ class Pause(Struct, frozen=True):
 
 
 class Heartbeat(Struct, frozen=True):
-    """What each gitsync tells each ingest every few seconds. A pause writes to no document."""
+    """What each gitsync tells each ingest every few seconds, so that no pause need be stored."""
 
     replica: str
     pauses: tuple[Pause, ...]
 
 
 class Lane(StrEnum):
-    """Each RDI has one queue of each kind."""
+    """The kinds of sync queue. Each RDI has one of each, so that none holds up the others."""
 
     SMALL = "small"
     LARGE = "large"
@@ -62,7 +63,7 @@ class Lane(StrEnum):
 
 
 class Backlog(Struct, frozen=True):
-    """One queue. Sequence numbers are the stream's, and grow with each message."""
+    """The state of one queue. Sequence numbers are the stream's, and grow with each message."""
 
     undelivered: int
     unacknowledged: int
@@ -71,7 +72,7 @@ class Backlog(Struct, frozen=True):
 
 
 class ListedRepository(Struct, frozen=True):
-    # The last step of its path.
+    # The last step of the repository's path.
     name: str
     url: str
     # Both are empty for a repository on disk.

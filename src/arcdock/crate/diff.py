@@ -1,4 +1,4 @@
-"""Tells what differs between two crates. Nothing does exactly if their fingerprints agree."""
+"""Tells what differs between two crates. The diff is empty exactly if their fingerprints agree."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ CHANGES_LISTED = 1000
 
 _VALUE_LENGTH = 10_000
 _CONTEXT_LENGTH = 100
-# An entity's id stands in each of its changes.
+# An entity's id is shortened to this, since each of its changes repeats it.
 _NAME_LENGTH = 250
 
 
 class Change(Struct, frozen=True):
-    """A value is text as it is, anything else as JSON, and None where the property is absent."""
+    """One property's change. Text is shown as it is, other values as JSON, and absence as None."""
 
     entity: str
     property: str
@@ -31,7 +31,7 @@ class Change(Struct, frozen=True):
 
 class Diff(Struct, frozen=True):
     changes: tuple[Change, ...] = ()
-    # Those beyond the first CHANGES_LISTED.
+    # How many changes there are beyond the first CHANGES_LISTED.
     omitted: int = 0
 
 
@@ -93,7 +93,7 @@ def _between(entity: str, old: Node, new: Node) -> Iterator[Change]:
 
 
 def _json_of(node: Node, key: str) -> str | None:
-    """Made with its key, which tells whether the order of its items counts."""
+    """A property's canonical JSON. The key is encoded too, as it decides whether order counts."""
     if key not in node:
         return None
     return canonical({key: node[key]})[len(canonical(key)) + 2 : -1].decode()

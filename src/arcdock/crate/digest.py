@@ -1,7 +1,8 @@
-"""Recognises a crate by its text, without parsing it, though its made-up dates are new.
+"""Recognises a crate by its text, without parsing it, even if its made-up dates are new.
 
-A digest has two parts: one for the text around the stamps that look made up, and one for those
-stamps. Only whoever has parsed the crate can tell that the second part may be ignored.
+A stamp is a time in the form that arctrl makes up (see stamps.py). A digest has two parts: one for
+the text around the stamps, and one for the stamps. Only whoever has parsed the crate can tell
+whether they really are made up, and so whether the second part may be ignored.
 """
 
 import base64
@@ -24,7 +25,7 @@ _LONGEST_PLAIN_IDENTIFIER = 1000
 _FIELDS = (b"sdDatePublished", b"datePublished", b"dateModified", b"dateCreated")
 # The pattern starts within a field's name, since a search for a quote would stop at every string.
 _DATE = re.compile(rb'ate(Published|Modified|Created)"\s*:\s*"([-.:0-9TZ]{23,28})"')
-# An escape for a character of such a name or stamp would hide a date from that search.
+# A JSON escape within a field's name or a stamp would hide that date from _DATE.
 _NEEDLESS_ESCAPE = re.compile(rb"\\u00(?:2[dDeE]|3[0-9aA]|[4-7])")
 
 
@@ -63,7 +64,7 @@ def text_digest(utf8: bytes) -> str:
 
 
 def digest_to_keep(utf8: bytes, crate: "RoCratePayload") -> str:
-    """Any text whose digest starts with this one has the same content as the crate."""
+    """The digest to store: any text whose digest starts with it has this crate's content."""
     masked = _masked_stamps(utf8)
     digest = _digest(utf8, masked)
     if not masked or _NEEDLESS_ESCAPE.search(utf8):
@@ -74,7 +75,7 @@ def digest_to_keep(utf8: bytes, crate: "RoCratePayload") -> str:
 
 
 def _masked_stamps(utf8: bytes) -> list[_Stamp]:
-    """The stamps shortly before the one that seems to be the anchor, which comes first."""
+    """The stamps that look made up: the likely anchor first, then those shortly before it."""
     stamps = []
     for found in _DATE.finditer(utf8):
         field = utf8[utf8.rfind(b'"', 0, found.start()) + 1 : found.end(1)]

@@ -32,7 +32,7 @@ class Fingerprint(msgspec.Struct, frozen=True):
     parts: dict[str, int]
     # The properties of the root that have a value.
     filled: tuple[str, ...] = ()
-    # The digest of the latest text that had this content, by which the next is known unparsed.
+    # The digest of the latest text with this content, by which a repeat is known without parsing.
     text: str = ""
 
     def differences(self, other: "Fingerprint") -> list[str]:
@@ -45,7 +45,7 @@ def fingerprint(crate: RoCratePayload) -> Fingerprint:
 
 
 def hash_by_rule_2(crate: RoCratePayload) -> str:
-    """Stored ARCs name the content that was reverted under that rule by this hash alone."""
+    """The hash under rule 2, by which stored ARCs still block content that was reverted then."""
     return _fingerprint(crate, without(crate, stamped_dates(crate)), _Order(("hasPart",))).hash
 
 
@@ -87,11 +87,12 @@ def _is_value(value: Any) -> bool:
 
 
 class _Order:
-    """Digests nodes, blind to the order of them, of their keys and of the `unordered` arrays."""
+    """Digests nodes, ignoring the order of the nodes, their keys and the `unordered` arrays."""
 
     def __init__(self, unordered: tuple[str, ...]) -> None:
         self._unordered = unordered
-        # It looks back from each bracket, since brackets are rare and so are found fast.
+        # The pattern finds a bracket and looks back for the key, since brackets are rare and found
+        # fast.
         keys = "|".join(rf'(?<="{key}":\[)' for key in unordered)
         self._has_unordered = re.compile(rf"\[(?:{keys})".encode()).search
 
@@ -106,7 +107,7 @@ class _Order:
         return digest.digest()
 
     def _sorted(self, value: Any) -> Any:
-        """A copy with those arrays in order. It descends only where there is one."""
+        """A copy with the `unordered` arrays sorted. It descends only into values that have one."""
 
         def within(item: Any) -> Any:
             is_plain = type(item) is str or not self._has_unordered(_encode(item))

@@ -48,7 +48,7 @@ def id_of(node: Node) -> str:
 
 
 def is_local(link: str) -> bool:
-    """Such an id means nothing outside its document, and may be made up anew each time."""
+    """Whether an id means nothing outside its document, and so may differ in each export."""
     return link.startswith(("_:", "#"))
 
 
@@ -66,7 +66,7 @@ def canonical(value: Any) -> bytes:
 
 
 def size_of(nodes: list[Node]) -> int:
-    """Of their JSON without white space, which is never held whole."""
+    """The size of the nodes' compact JSON, which is measured in batches to save memory."""
     return 1 + sum(len(msgspec.json.encode(some)) - 1 for some in batched(nodes, 64))
 
 
@@ -105,7 +105,8 @@ class Graph:
         self.by_id: dict[str, Node] = {}
         # The further descriptions of ids that have several.
         self._repeated: defaultdict[str, list[Node]] = defaultdict(list)
-        # Nodes without an id, by the identity of what was given. That is kept so that it lasts.
+        # Nodes without an id, by Python's id() of the given object. That object is kept too, so
+        # that its id() is not reused.
         self._anonymous: dict[int, tuple[Node, Node]] = {}
         # By a node's identity: the keys of whole properties, and (key, value) for single values.
         self._read: defaultdict[int, set[Any]] = defaultdict(set)
@@ -129,7 +130,7 @@ class Graph:
         return ((self._is_crate or is_reference(node)) and self.find(node)) or node
 
     def types(self, node: Node, key: str = "@type") -> list[str]:
-        """By their short names."""
+        """The node's types, by their short names."""
         declared = node.get(key)
         if type(declared) is str:
             return [self._terms.short(declared)]
@@ -144,11 +145,14 @@ class Graph:
         ]
 
     def nodes(self, node: Node, *keys: str, text_as: str = "name") -> list[Node]:
-        """Plain text counts as a node with that one property."""
+        """The properties' values as nodes.
+
+        A plain text becomes a node with the property `text_as`.
+        """
         return [{text_as: v} if isinstance(v, str) else v for v in self.values(node, *keys)]
 
     def texts(self, node: Node, *keys: str) -> list[str]:
-        """A node stands for its value, its name or its id."""
+        """The properties' values as texts. A node stands for its value, its name or its id."""
         found = (v if isinstance(v, str) else self._label_of(v) for v in self.values(node, *keys))
         return [text for text in found if text]
 
@@ -165,11 +169,14 @@ class Graph:
         return [text for text in found if text and not text.startswith("_:")]
 
     def mark_read(self, node: Node, key: str, value: Any = None) -> None:
-        """Records that one of a property's unwrapped values, or all of them, found a place."""
+        """Records that one of a property's unwrapped values, or all of them, has been used."""
         self._read[id(node)].add(key if value is None else (key, _identity(value)))
 
     def unread(self, node: Node) -> Iterator[tuple[str, list[Any]]]:
-        """By key, the values that are not blank and were not marked as read. No keywords."""
+        """By key, the values that are neither blank nor marked as read.
+
+        Keys with "@" are skipped.
+        """
         read = self._read[id(node)]
         for key in sorted(node.keys() - read - _REFERENCE_KEYS):
             rest = [
@@ -217,7 +224,7 @@ class Graph:
                 self._index(value)
 
     def _merged(self, descriptions: list[Node]) -> Node:
-        """The fullest description comes first, whatever the order they came in."""
+        """Joins the descriptions of one id, the fullest first, so their order does not matter."""
         descriptions.sort(key=lambda one: (-len(one), canonical(one)))
         if not self._is_crate:
             return {key: value for one in reversed(descriptions) for key, value in one.items()}

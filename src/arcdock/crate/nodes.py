@@ -1,4 +1,4 @@
-"""What readers of any graph share with the crate's model, which takes long to load."""
+"""What graph readers share with the crate's model, kept apart since that is slow to import."""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Finds the dates that arctrl makes up while it serialises a crate."""
+"""Finds the dates that arctrl makes up while it serialises a crate.
+
+A stamp is a time in the form that arctrl writes. The anchor is the root's stamp, which tells when
+the crate was serialised; stamps shortly before it are made up too.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ _ARCTRL_TERMS = frozenset(
 
 
 def made_up_dates(crate: RoCratePayload) -> list[tuple[Node, str]]:
-    """Each as a node and the name of its field. Another program's dates are all real."""
+    """Each made-up date as a node and a field's name. Only arctrl's crates have any."""
     return stamped_dates(crate) if _is_by_arctrl(crate) else []
 
 

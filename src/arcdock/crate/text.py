@@ -14,7 +14,7 @@ from arcdock.kernel.errors import ArcdockError, InvalidError, TooLargeError
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 100
-# From here on, saving memory is worth some time.
+# Above this size, code takes slower ways that save memory.
 HUGE_BYTES = 8 << 20
 
 _WHOLE_DIGITS = 64  # Spelling out 1e999999 would take a megabyte.
@@ -49,7 +49,7 @@ def as_utf8(data: bytes) -> bytes:
 
 
 def utf8_of(content: bytes) -> bytes:
-    """Empty if it is too large or not in its encoding."""
+    """As `as_utf8`, but empty if the content is too large or its encoding is broken."""
     try:
         return as_utf8(content)
     except ArcdockError:
@@ -82,7 +82,8 @@ def parse_exactly(utf8: bytes, *, may_share_references: bool = False) -> Any:
     With `may_share_references`, equal `{"@id": …}` may be one object.
     """
     if len(utf8) > HUGE_BYTES:
-        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):  # Named below.
+        # `decode` below names the fault.
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
             hook = partial(_shared, {}, {} if may_share_references else None)
             return msgspec.json.Decoder(_Nodes, dec_hook=hook, float_hook=_exact_number).decode(
                 utf8
@@ -91,7 +92,8 @@ def parse_exactly(utf8: bytes, *, may_share_references: bool = False) -> Any:
 
 
 def _shared(strings: dict[str, str], references: dict[str, Any] | None, _: type, value: Any) -> Any:
-    """Repeated strings and references are over half of a graph. Each node sheds its own at once."""
+    """Makes equal strings and references one object as each node is read, halving a
+    graph's size."""
     if type(value) is not dict and type(value) is not list:
         return value
     if len(strings) > _MOST_SHARED:

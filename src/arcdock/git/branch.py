@@ -19,22 +19,22 @@ class Branch(Protocol):
     """Its methods block, and raise the errors of `arcdock.git.errors`."""
 
     def tip[T](self, read_tip: ReadTip[T]) -> T | None:
-        """None if there is no such branch."""
+        """What `read_tip` finds at the branch's tip. None if there is no such branch."""
 
     def read(self, commit: str, name: str) -> bytes:
-        """A file at the top of the tip that was last read. Empty if there is none."""
+        """A file in the root folder of the tip that was last read. Empty if there is none."""
 
     def push(self, commit: NewCommit) -> str:
         """Gives the commit's id. Raises BranchMovedError unless its parent is still the tip."""
 
 
 def file_in(trees: Trees, name: str) -> ObjectID | None:
-    """The id of a file at the top."""
+    """The id of a file in the root folder."""
     return trees[b""][name.encode()][1] if name.encode() in trees[b""] else None
 
 
 def top_file(name: str) -> ReadTip[tuple[str, str | None]]:
-    """Finds the tip's id, and the id of one file at its top."""
+    """A reader that finds the tip's id, and the id of one file in its root folder."""
 
     def read_tip(commit: str, read: ReadObject) -> tuple[tuple[str, str | None], Trees]:
         trees = {b"": cast(Tree, read(cast(Commit, read(commit, None)).tree.decode(), commit))}

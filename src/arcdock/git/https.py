@@ -46,7 +46,7 @@ _HOOK_TROUBLE = re.compile(
 def git_client(
     url: str, *, ca_file: Path | None, connections: int, timeout: float
 ) -> urllib3.PoolManager:
-    """It neither retries nor follows a redirect: its caller looks again, and then decides."""
+    """A pool that neither retries nor follows redirects: callers look at the branch again first."""
     trust = ssl.create_default_context(cafile=ca_file)
     return pool_for(url, ssl_context=trust, maxsize=connections, timeout=timeout, retries=False)
 
@@ -172,7 +172,10 @@ class HttpsBranch:
 
     @contextmanager
     def _spooled(self, chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
-        """Not a SpooledTemporaryFile, which dulwich would move to the disk to map it."""
+        """Buffers a reply, on disk if long.
+
+        dulwich would force a SpooledTemporaryFile to the disk.
+        """
         with ExitStack() as opened:
             file: IO[bytes] = io.BytesIO()
             for chunk in chunks:
@@ -188,7 +191,7 @@ class HttpsBranch:
 
 
 def _in_slices(chunks: list[bytes]) -> Iterator[bytes]:
-    """The timeout holds for each piece that is sent, so none may be large."""
+    """Cuts a body into small pieces, since the timeout applies to the sending of each piece."""
     for chunk in chunks:
         for start in range(0, len(chunk), _IN_MEMORY_BYTES):
             yield chunk[start : start + _IN_MEMORY_BYTES]

@@ -41,7 +41,8 @@ _FILES = {
     "config": b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
     b"[receive]\n\tdenyNonFastForwards = true\n",
 }
-# git holds a lock for milliseconds, and arcdock's own are covered by flock.
+# An older lock file is a dead process's: git holds one for milliseconds, and arcdock's own writers
+# also hold an flock.
 _STALE_LOCK_SECONDS = 5
 _WHOLE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _DAMAGE = (
@@ -105,7 +106,8 @@ class LocalBranch:
 
     @contextmanager
     def _objects(self, commit: str) -> Iterator[ReadObject]:
-        """Each pack is named after its commit, so a long history's other packs stay shut."""
+        """Reads objects, first from the pack named after the commit, so others rarely
+        need opening."""
         with ExitStack() as opened:
             name = self._path / f"objects/pack/pack-{commit}"
             own = opened.enter_context(Pack(str(name), object_format=SHA1))
@@ -119,7 +121,7 @@ class LocalBranch:
             yield read
 
     def _create(self, pack: CommitPack) -> None:
-        """Made aside and renamed, so that a repository is there whole or not at all."""
+        """Builds the repository aside and renames it, so that it is there whole or not at all."""
         draft = self._path.parent / INCOMING / uuid.uuid4().hex
         try:
             draft.mkdir(parents=True)
@@ -142,7 +144,8 @@ class LocalBranch:
     def _extend(self, pack: CommitPack, parent: str | None) -> None:
         self._place(f"objects/pack/pack-{pack.id}.pack", pack.chunks)
         self._place(f"objects/pack/pack-{pack.id}.idx", [pack.index()])
-        flush_folders(self._path, "objects/pack")  # Before a reference names the pack.
+        # The pack must be on the disk before the branch names it.
+        flush_folders(self._path, "objects/pack")
         lock = self._path / f"{BRANCH}.lock"
         # The kernel frees this lock when its holder dies, and never while it is only frozen.
         with (self._path / "HEAD").open("r+b", buffering=0) as guard:
@@ -178,7 +181,7 @@ class LocalBranch:
 
 
 def _write(path: str, chunks: Iterable[bytes]) -> None:
-    """Unlike git, it flushes references too: the store is about to say that the ARC is synced."""
+    """Writes and flushes a new file, since the store is about to say that the ARC is synced."""
     with open(path, "xb") as file:  # noqa: PTH123 - pathlib doubles the cost
         try:
             file.writelines(chunks)
@@ -190,7 +193,7 @@ def _write(path: str, chunks: Iterable[bytes]) -> None:
 
 
 def flush_folders(base: Path, *names: str) -> None:
-    """A file's name is on the disk only once its folder is."""
+    """Flushes folders, since a file's name is on the disk only once its folder is."""
     for name in names:
         folder = os.open(f"{base}/{name}", os.O_RDONLY)
         try:

@@ -25,7 +25,7 @@ class NewCommit(Struct, frozen=True):
     message: str
     # In seconds since 1970.
     author_time: int
-    # The files that go unless `blobs` has them, each with its blob's id.
+    # The parent's files that are removed unless `blobs` has them, each with its blob's id.
     replaced: dict[str, str] = {}
     # arcdock has not committed to this repository before.
     is_first: bool = False

@@ -36,7 +36,7 @@ class CommitPack:
                 self._put(blob.id, objects.Blob.type_num, blob.size, blob.deflated)
         tree = self._tree(b"") or self._add(objects.Tree())
         self.id = self._add(_commit_object(commit, tree, identity))
-        # The pack is never joined: these are the blobs' own bytes, and the headers between them.
+        # The pack stays in chunks (the blobs' own bytes and the headers between), to avoid a copy.
         self.chunks: list[bytes] = []
         self._places, self._checksum = write_pack_data(
             self.chunks.append, iter(self._objects.values()), SHA1, num_records=len(self._objects)

@@ -16,7 +16,10 @@ def _overloaded() -> UnavailableError:
 
 
 class Quota:
-    """Refuses at once. A client may hold no more than is still free, so one never takes all."""
+    """A limit that refuses at once.
+
+    A client may hold no more than stays free, so none takes all.
+    """
 
     def __init__(self, total: int) -> None:
         self._free = total

@@ -12,11 +12,11 @@ type Flush[I, R] = Callable[[list[I]], Awaitable[Sequence[R | Exception]]]
 class Batcher[I, R]:
     """Sends whatever has gathered as soon as a flush may start, so a lone item never waits.
 
-    `flush` gives one result or exception for each item. An item of `max_bytes` or more goes
-    alone and at once, so that it holds up no other.
+    `flush` gives one result or exception for each item. An item of `max_bytes` or more goes alone
+    and at once, so that it holds up no other.
 
-    With `linger`, a batch waits up to that long for its share of the callers that were lately
-    there at once. Otherwise the first of them to come back would each take a flush of its own.
+    With `linger`, a batch waits up to that long to fill, judging by how many callers were lately
+    waiting at once. Otherwise the first callers to return would each get a flush of their own.
     """
 
     def __init__(
@@ -82,7 +82,7 @@ class Batcher[I, R]:
         timer = asyncio.get_running_loop().call_later(self._linger, self._gathered.set)
         await self._gathered.wait()
         timer.cancel()
-        if not self._has_company():  # Some have left.
+        if not self._has_company():  # There are fewer callers now, so expect fewer.
             self._crowd = len(self._waiting) + self._in_flight
 
     def _take(self) -> list[tuple[I, int, asyncio.Future[R]]]:

@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 type Clock = Callable[[], datetime]
 
-# A larger step back corrects a clock that had jumped ahead. Holding on to the later time would
-# stop this clock, and all that waits for it, until the system's had caught up.
+# A small step back of the system's clock is ignored. A larger one is taken as the correction of a
+# clock that had jumped ahead: ignoring it would stop this clock until the system's had caught up.
 _LARGEST_STEP_IGNORED = timedelta(seconds=5)
 
 
 class SystemClock:
-    """Never gives one time twice, so a time also names the upload that was taken at it."""
+    """Never gives the same time twice, so that a time also identifies an upload."""
 
     def __init__(self) -> None:
         self._last = datetime.now(UTC)

@@ -17,8 +17,8 @@ class Edit[D, R]:
     attachment: bytes | None = None
 
 
-# After a race or a lost reply it is run on the document as it then is, which may already show
-# its own effect.
+# Decides on a change, given the stored document. After a race or a lost reply it is run again, on a
+# document that may already show its own effect.
 type Decide[D, R] = Callable[[D | None], Edit[D, R]]
 
 
@@ -49,9 +49,9 @@ class DocumentStore[D](Protocol):
     async def with_named_attachments(
         self, ids: Sequence[str]
     ) -> Iterable[tuple[D, Callable[[str], bytes]]]:
-        """Likewise, each with a function that gives any of its attachments."""
+        """As `with_attachments`, but with a function that gives any attachment by its name."""
 
 
 def unless_stored[D](new: D, attachment: bytes | None = None) -> Decide[D, D]:
-    """Gives the document that is stored afterwards."""
+    """A change that stores `new` only if there is no document. Its result is the stored one."""
     return lambda held: Edit(held) if held else Edit(new, new, attachment)

@@ -7,7 +7,7 @@ from arcdock.kernel.errors import InvalidError
 
 RDI_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,200}")
 ARC_ID = re.compile(r"[0-9a-f]{64}")
-# No real identifier begins with a space.
+# Starts the stand-in for an erased ARC's identifier. No real identifier begins with a space.
 _ERASED = " erased:"
 
 
@@ -29,7 +29,7 @@ def arc_id_of(identifier: str, rdi: str) -> str:
 
 
 def erased_identifier(arc_id: str) -> str:
-    """Takes the place of an erased ARC's identifier wherever that is stored, and gives its id."""
+    """The stand-in for an erased ARC's identifier. `arc_id_of` still gives the ARC's id for it."""
     return _ERASED + arc_id
 
 

@@ -8,7 +8,7 @@ _IS_GLIBC = hasattr(_libc, "gnu_get_libc_version")
 
 
 def use_one_heap() -> None:
-    """Before any thread starts. Each would get a heap of its own, whose end is never released."""
+    """Call it before any thread starts: each would get its own heap, which is never trimmed."""
     if _IS_GLIBC:
         _libc.mallopt(_M_ARENA_MAX, 1)
 

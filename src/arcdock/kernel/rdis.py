@@ -30,7 +30,8 @@ class Rdi(Struct, frozen=True):
     description: str = ""
     url: str = ""
     public: bool = False
-    # Of its GitLab projects. None leaves a project as it is, and makes a new one private.
+    # The visibility of its GitLab projects. None leaves a project as it is, and makes a new one
+    # private.
     visibility: Visibility | None = None
     retired: bool = False
     defaults: Defaults = Defaults()
@@ -43,7 +44,7 @@ class Rdi(Struct, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class KnownRdis:
-    """With no name and no description configured, any name is allowed."""
+    """The RDIs that exist. If neither `names` nor the RDIs file lists any, any name is allowed."""
 
     names: frozenset[str] = frozenset()
     # The RDIs file as it is now. It may be edited at any time, so ask anew for each request.

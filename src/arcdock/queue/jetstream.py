@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 SYNC_STREAM = "ARCDOCK_SYNC"
 SYNC_SUBJECTS = "arcdock.sync.>"
 EVENT_STREAM = "ARCDOCK_EVENTS"
-# In no stream: only the latest matters.
+# Heartbeats are kept in no stream, since only the latest matters.
 HEARTBEAT_SUBJECT = "arcdock.heartbeat.gitsync"
 HEARTBEAT_SECONDS = 2
 
@@ -35,7 +35,8 @@ _EVENTS = "arcdock.events.>"
 _EVENTS_AT_ONCE = 500
 _UNREACHABLE = "NATS cannot be reached."
 _RECONNECT_SECONDS = 1
-# The sweep publishes a refused message again, so a refusal that still holds is soon renewed.
+# NATS's refusal of a message is reported for this long. The sweep publishes that message again, so
+# a refusal that still holds is renewed in time.
 _REFUSAL_SECONDS = 30
 _NAME_IN_USE = 10058
 
@@ -77,7 +78,7 @@ class Broker:
         self._listeners[subject] = on_message
 
     async def run(self) -> None:
-        """The client reconnects by itself, but closes for good on an -ERR from the server."""
+        """Keeps a connection. The client reconnects by itself, except after the server's -ERR."""
         while True:
             try:
                 await self._connect()
@@ -136,7 +137,8 @@ class Broker:
             info = await self.jetstream.stream_info(SYNC_STREAM, subjects_filter=SYNC_SUBJECTS)
             lengths, last, listed = info.state.subjects or {}, info.state.last_seq, 0
             found = {subject: Backlog(length, 0, 0, last) for subject, length in lengths.items()}
-            # After a crash NATS may keep messages that were acknowledged, and never delivers them.
+            # The consumers' counts are preferred, since after a crash NATS may keep messages that
+            # were acknowledged, and never delivers them.
             while found and listed < info.state.consumer_count:
                 consumers = await self.jetstream.consumers_info(SYNC_STREAM, offset=listed)
                 listed += len(consumers) or info.state.consumer_count
@@ -159,7 +161,7 @@ class Broker:
         return json.loads(reply.data).get("config", {}).get("max_batch") or None
 
     async def send(self, subject: str, payload: bytes, stream: str | None = None) -> None:
-        """Publishes, or not if NATS is away. The stream's answer is heard, but not waited for."""
+        """Publishes, or drops the message if NATS is down. A stream's refusal is noted later."""
         if self.client.is_connected:
             reply = f"{self._acks}.{stream}" if stream else ""
             with contextlib.suppress(nats.errors.Error):
@@ -169,7 +171,7 @@ class Broker:
         await self.send(f"arcdock.events.{event}", as_json(message), EVENT_STREAM)
 
     async def delete_events(self, is_wanted: Callable[[bytes], bool]) -> None:
-        """Reads every event so far. NATS overwrites those that it deletes."""
+        """Reads all events so far and deletes the matching ones, which NATS then overwrites."""
         if not self.client.is_connected:
             raise UnavailableError(_UNREACHABLE)
         config = ConsumerConfig(ack_policy=AckPolicy.ALL, inactive_threshold=60)
@@ -197,7 +199,8 @@ class Broker:
         try:
             await self.jetstream.delete_msg(EVENT_STREAM, sequence)
         except APIError as error:
-            if "no message found" not in str(error.description):  # Or another replica was faster.
+            # "No message found" means that another replica was faster.
+            if "no message found" not in str(error.description):
                 raise
 
     def _new_client(self) -> None:
@@ -241,7 +244,8 @@ class Broker:
                     )
                     self._refusals.pop(name, None)
             except APIError as error:
-                if error.err_code != _NAME_IN_USE:  # Or another replica was faster.
+                # "Name in use" means that another replica was faster.
+                if error.err_code != _NAME_IN_USE:
                     self._refused(name, error.description or "no JetStream")
                     raise
 

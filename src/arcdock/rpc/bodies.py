@@ -81,7 +81,8 @@ class Incoming[M: Message]:
             inflater.finish()
 
     async def small_body(self) -> bytes:
-        """Never refused for overload, because the peer's client does not send these again."""
+        """Reads a body outside the uploads' limits, as the peer's client would not retry
+        a refusal."""
         body = b""
         async for part in self.data():
             body += part

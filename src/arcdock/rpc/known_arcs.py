@@ -24,7 +24,7 @@ async def _once[R](call: Callable[[], Awaitable[R]]) -> R:
 
 
 class GrpcKnownArcs[A]:
-    """Gives each ARC as a `kind`, because this layer may not import the type of its readers."""
+    """The caller passes the ARCs' type as `kind`, because this layer may not import it."""
 
     def __init__(
         self, ingest: grpc.aio.Channel, rdi: str, kind: type[A], attempts: Attempts = _once

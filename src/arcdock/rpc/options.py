@@ -40,7 +40,7 @@ class ServerOptions(ProcessOptions, frozen=True):
     """How long to go on serving after SIGTERM, while callers learn to go elsewhere."""
 
     def replica_name(self, service: str) -> str:
-        """The same after a restart, as long as the work folder is."""
+        """This replica's name. It survives a restart, as long as the host and work folder stay."""
         place = f"{socket.gethostname()}:{self.work_dir.absolute()}"
         return f"{service} {hashlib.sha256(place.encode()).hexdigest()[:8]}"
 

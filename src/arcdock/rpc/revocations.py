@@ -18,8 +18,9 @@ _TRUSTED_SECONDS = 25
 
 
 class Revocations:
-    """A call that finds the list a little old has it read again in the background. So a busy
-    replica never waits for it, and an idle one does no work."""
+    """The revoked fingerprints. A call that finds the list a little old refreshes it in the
+    background, so a busy replica never waits for it, and an idle one does no work.
+    """
 
     def __init__(self, read: ReadRevoked, clock: Callable[[], float] = time.monotonic) -> None:
         self._read = read

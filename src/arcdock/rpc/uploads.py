@@ -43,7 +43,7 @@ class Uploads:
         incoming.require_type(content_type)
         async with AsyncExitStack() as held:
             client = incoming.call.caller.client_id
-            # The body gets no name here, so that the caller can free it by dropping its own.
+            # The body gets no variable here, so that the caller can free it by dropping its own.
             yield as_utf8(await self._admit(held, client, incoming.data(), MAX_BYTES))
 
     @asynccontextmanager

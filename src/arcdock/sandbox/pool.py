@@ -19,12 +19,12 @@ from arcdock.sandbox.wire import EXIT, NUMBER, REQUEST, Reply
 _IDLE_SECONDS = 20
 _START_SECONDS = 60
 _EXIT_SECONDS = 5
-# On the clock, a worker gets this many times its CPU time before it is taken for stuck.
+# A worker counts as stuck once its wall time is this many times its limit of CPU time.
 _STUCK_FACTOR = 10
-# What a process does to itself. Any other signal came from outside.
+# Exit codes of a worker that crashed by itself. Any other signal came from outside.
 _CRASHES = {1, -signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE}
-# The kernel gives no reason for a SIGKILL. After this many, each of a worker that had grown, the
-# task is taken to need more memory than there is.
+# The kernel gives no reason for a SIGKILL. If it kills this many workers that had each grown by
+# _GROWN_BYTES, the task is taken to need more memory than there is.
 _MEMORY_KILLS = 3
 _GROWN_BYTES = 16 << 20
 
@@ -72,7 +72,7 @@ class _Worker:
             raise _DiedError(*await self._read_status(EXIT, _EXIT_SECONDS)) from None
 
     def end(self, *, kill: bool = False) -> None:
-        """An idle worker leaves when its socket closes."""
+        """Closes the worker's sockets, on which an idle one exits. A busy one needs `kill`."""
         if kill and self._pid:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
@@ -98,7 +98,7 @@ class Program[Task, Result]:
     error: type[Exception]
     # Begins the sentence about a limit, as in "Converting the crate".
     activity: str
-    # A task gets its CPU time once more for each this many bytes.
+    # A task's limit of CPU time grows by the pool's `seconds` for each this many bytes.
     bytes_per_allowance: int
 
 
@@ -185,7 +185,7 @@ class WorkerPool[Task, Result]:
         return worker
 
     def _expire(self, worker: _Worker) -> None:
-        """One stays, warm for the next single task."""
+        """Ends an idle worker, except the last, which stays ready for the next task."""
         if len(self._idle) > 1:
             self._idle.remove(worker)
             worker.end()
@@ -210,7 +210,7 @@ class WorkerPool[Task, Result]:
 
     def _start_server(self) -> None:
         self._control, far_end = socket.socketpair()
-        # Whatever a task does to its worker, it finds no token there.
+        # Workers get no settings, so that a task that subverts one finds no token there.
         plain = {key: value for key, value in os.environ.items() if not key.startswith("ARCDOCK_")}
         command = [sys.executable, "-P", "-m", self._program.module, str(self._memory_mb)]
         with far_end:

@@ -120,7 +120,8 @@ def _confine(memory_mb: int) -> None:
         limit = _own_memory()[0] + (memory_mb << 20)
         with suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
-        with suppress(OSError):  # If memory runs out, the kernel is to take a worker.
+        # If memory runs out, the kernel should kill a worker, not the service.
+        with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
@@ -142,7 +143,10 @@ def _own_memory() -> tuple[int, int]:
 
 
 def _growth(worker: resource.struct_rusage) -> int:
-    """Not from this process's own peak, which is inherited from the service."""
+    """How far a worker outgrew the fork server's present size.
+
+    The server's peak cannot serve, since it is inherited from the service.
+    """
     return _peak_bytes(worker) - _own_memory()[1] if _IS_LINUX else 0
 
 

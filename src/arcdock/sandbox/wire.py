@@ -8,12 +8,13 @@ import msgspec
 REQUEST = struct.Struct("<QdQ")
 # Before a reply: its length. On a worker's second socket: its pid.
 NUMBER = struct.Struct("<q")
-# At last on that socket: its exit code, and by how many bytes it had outgrown the fork server.
+# The last message on that socket: the exit code, and by how many bytes the worker had outgrown the
+# fork server.
 EXIT = struct.Struct("<qq")
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """In MessagePack, because a pickle would let a subverted worker run code in the service."""
+    """A worker's reply. It is MessagePack, as a pickle could run code in the service."""
 
     result: msgspec.Raw = msgspec.Raw(msgspec.msgpack.encode(None))
     error: str | None = None

@@ -72,7 +72,7 @@ class WatchedList[T]:
 
 
 def each_as[M: BaseModel](model: type[M], listed: object, noun: str) -> Iterator[M]:
-    """Its ValueError says which entry is at fault, and quotes none: a URL may hold a password."""
+    """Validates each entry. An error gives its number and no quote: a URL may hold a password."""
     if not isinstance(listed, list | tuple):
         raise ValueError(f"Expected a list of {noun}s")
     for number, entry in enumerate(listed, 1):

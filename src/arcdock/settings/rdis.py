@@ -53,7 +53,7 @@ def _rdis_in(listed: object) -> dict[str, Rdi]:
         if entry.name in rdis:
             raise ValueError(f"The RDI '{entry.name}' is listed twice")
         rdis[entry.name] = msgspec.convert(entry.model_dump(), Rdi)
-    if not rdis:  # Any name would then be admitted.
+    if not rdis:  # An empty list would admit any name.
         raise ValueError("It lists no RDI")
     return rdis
 

@@ -13,15 +13,19 @@ class Commit[D]:
     decisions: list[Decide[D, Any]] = field(default_factory=list)
     outcomes: list[Any] = field(default_factory=list)
     is_done: bool = False
-    # The rest is for a cluster.
+    # The fields below matter only in a cluster.
     has_written: bool = False
     had_quorum: bool = False
     minority: list[MinorityWrite] = field(default_factory=list)
-    # A write may live on where it cannot be withdrawn, so no refusal is sure to be true.
+    # A write may survive where it cannot be withdrawn, so a refusal might be untrue.
     is_uncertain: bool = False
 
     def continue_from(self, base: Revision | None) -> str | None:
-        """Keeps the minority writes that lost to `base`. Gives the parent for the next."""
+        """Prepares the next attempt, which builds on `base`.
+
+        It keeps the minority writes that lost to `base`, to withdraw them later, and returns the
+        revision of someone else's that the next write descends from.
+        """
         parent = base.rev if base else None
         if own := next((write for write in self.minority if write.rev == parent), None):
             self.minority.remove(own)

@@ -36,7 +36,7 @@ async def compact(database: Database) -> None:
 
 
 async def _level(database: Database, nodes: set[str]) -> None:
-    """A node that was down still has the old revisions, until the others send it the new."""
+    """Waits until all nodes are in sync, since one that was down still has the old revisions."""
     try:
         for node in nodes:
             await database.couch.node_state(node)

@@ -15,7 +15,8 @@ from arcdock.store.revisions import STUB, Revision, generation
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 12
-# Only its author knows that a version lost a race. Others give it time to withdraw that one.
+# Only a version's author knows that it lost a race, so readers wait a second for the author to
+# withdraw it before they merge.
 _POLL_SECONDS = 0.05
 _POLLS = 20
 
@@ -31,7 +32,7 @@ class MinorityWrite(NamedTuple):
 
 class Conflicts:
     def __init__(self, database: Database, merge: Callable[[list[Revision]], Revision]) -> None:
-        """`merge` gives the successor of one of the leaves."""
+        """`merge` gives the merged document, as the successor of one of the leaves."""
         self._database = database
         self._merge = merge
 
@@ -42,7 +43,10 @@ class Conflicts:
         attachments: bool = False,
         own: Mapping[str, Sequence[MinorityWrite]] | None = None,
     ) -> dict[str, Revision | None]:
-        """Passes over each of `own` for which a rival holds all that it was built on."""
+        """Reads each document, and merges its versions if it has several.
+
+        `own` has the caller's minority writes. One is ignored if a rival descends from its parent.
+        """
         found: dict[str, Revision | None] = {}
         if not ids:
             return found
@@ -62,13 +66,19 @@ class Conflicts:
         raise UnavailableError("The database's nodes disagree. Try again shortly.")
 
     async def withdraw(self, id: str, lost: Sequence[MinorityWrite]) -> None:
-        """Only once a quorum holds a later write on a rival, so that some leaf always lives."""
+        """Deletes writes that lost.
+
+        A quorum must hold their successor first, so that a leaf lives.
+        """
         for write in lost:
             await self._database.end_branch(id, write.rev)
 
     async def _resolve(self, leaves: list[Revision]) -> None:
-        """Stores the merger before it deletes a leaf, so that a crash between loses nothing."""
-        # The merger may take attachments from any of them.
+        """Merges the leaves.
+
+        The merge is stored before any is deleted, so a crash loses nothing.
+        """
+        # All leaves are read with their attachments, since the merge may take any of those.
         id, revs = leaves[0].id, {leaf.rev for leaf in leaves}
         await self._database.repair(id)
         whole = (await self._database.read([id], attachments=True))[id]
@@ -77,7 +87,8 @@ class Conflicts:
             return
         merged = self._merge(sorted(leaves, key=lambda leaf: (generation(leaf.rev), leaf.rev)))
         log.warning("Merging %d versions of %s", len(leaves), merged.id)
-        # A write that is on its way to a losing leaf must not reach a quorum after the choice.
+        # Each losing leaf is first written again, so that a write that is on its way to that leaf
+        # can no longer reach a quorum.
         fenced = []
         for leaf in leaves:
             if leaf.rev != merged.rev:

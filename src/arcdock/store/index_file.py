@@ -1,4 +1,4 @@
-"""A SQLite file that is worked on in a thread of its own. It is never the truth."""
+"""A SQLite file that is worked on in a thread of its own. It can be rebuilt at any time."""
 
 import asyncio
 import sqlite3
@@ -31,7 +31,7 @@ def cpu_limit(db: Connection, seconds: float, refusal: Exception) -> Iterator[No
 
 
 class IndexFile:
-    """It has no write-ahead log, where deleted text would linger."""
+    """The search index's file. It has no write-ahead log, where deleted text would linger."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -33,8 +33,8 @@ class Revision(Struct, omit_defaults=True):
     format: int = 0
     data: Raw = Raw(b"null")
     history: History | None = field(name="_revisions", default=None)
-    # CouchDB derives a rev from the parent and the body. In a cluster, a write that equals an
-    # earlier one would so be the ancestor of a leaf, and deleting that leaf would delete both.
+    # Makes each write's rev unique. CouchDB derives a rev from the parent and the body, so in a
+    # cluster a write that equals an earlier one could be a leaf's ancestor, and be deleted with it.
     salt: str = ""
 
     def includes(self, rev: str | None) -> bool:
@@ -85,7 +85,7 @@ class Changes(Struct):
 
 
 class Copy(NamedTuple):
-    """One node's copy of a range of ids. A database with one copy is its own."""
+    """One node's copy of a range of ids. With a single copy, `path` is the database's name."""
 
     path: str
     range: str = ""

@@ -34,7 +34,7 @@ ATTENTION = Gauge("arcdock_attention_items", "Items that need attention", ["rdi"
 
 @asynccontextmanager
 async def serving_metrics(host: str, port: int, measure: Measure | None) -> AsyncIterator[None]:
-    from aiohttp import web  # Costs memory in every process that nobody scrapes.
+    from aiohttp import web  # Imported late, to save memory in processes that nobody scrapes.
 
     async def scrape(request: web.Request) -> web.Response:
         try:
