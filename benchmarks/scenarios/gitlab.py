@@ -1,6 +1,7 @@
 """Syncs into the tests' stand-in for GitLab: how fast, and with how many requests."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator
 
@@ -49,8 +50,10 @@ async def _into_gitlab(session: Session, arcs: Arcs, visit: int) -> Result:
     commits = {arc_id: commit(arc_id) for arc_id in arcs.ids()}
     work, before = route.prepare(arcs, visit), len(gitlab.requests)
     async with route.senders() as senders, session.metered(result):
+        spent = _git_seconds()
         replies = await drive(senders, work)
         await wait_for_each(list(commits), has_arrived)
+        result.cpu_seconds["the stand-in's git"] = _git_seconds() - spent
     route.check(result, arcs, replies, visit)
     result.note_faults(None if has_arrived(arc_id) else "no commit in git" for arc_id in commits)
     if session.server.name != PEER:  # It does not tell how a sync stands.
@@ -66,6 +69,12 @@ async def _into_gitlab(session: Session, arcs: Arcs, visit: int) -> Result:
         "single_reads_each": sum(map(bool, map(_SINGLE_READ.fullmatch, made))) / len(arcs),
     }
     return result
+
+
+def _git_seconds() -> float:
+    """The stand-in runs git as children of this process."""
+    used = os.times()
+    return used.children_user + used.children_system
 
 
 async def _has_any(session: Session, rdi: str, state: str) -> bool:

@@ -1,4 +1,4 @@
-"""A stand-in for GitLab on loopback: its API, and the real `git http-backend`, over HTTPS.
+"""A stand-in for GitLab on loopback: its API, and the real git, over HTTPS.
 
     with running_gitlab(folder) as gitlab:
         make_stack(settings=gitlab.settings)
@@ -12,10 +12,12 @@ requests), `token`, `decline` (what the hook says), `latency`, `rest.role`, `res
 
 import base64
 import contextlib
+import gzip
 import json
 import os
 import re
 import secrets
+import shutil
 import socket
 import ssl
 import subprocess
@@ -30,7 +32,10 @@ from tests.gitsync.gitlab_stand_in.rest import DEVELOPER, GROUP, MAINTAINER, Res
 
 _GIT_PATH = re.compile(r"/(.+)\.git/(info/refs|git-upload-pack|git-receive-pack)")
 _FAILED_LOGINS_UNTIL_BAN = 30
-_HOOK = '#!/bin/sh\n[ -z "$DECLINE" ] || { echo "GitLab: $DECLINE" >&2; exit 1; }\n'
+_GIT = shutil.which("git")
+_HOOK = '#!/bin/sh\necho "GitLab: $DECLINE" >&2\nexit 1\n'
+# Git checks each object and the branch's history. It keeps a push as one pack and flushes nothing,
+# since in the benchmark this server shares its cores and disk with what is measured.
 _GIT_CONFIG = """[uploadpack]
 allowFilter = true
 allowAnySHA1InWant = true
@@ -38,8 +43,11 @@ allowAnySHA1InWant = true
 denyNonFastForwards = true
 fsckObjects = true
 autogc = false
+unpackLimit = 1
 [core]
-hooksPath = {hooks}
+fsync = none
+[pack]
+threads = 1
 """
 
 
@@ -76,10 +84,11 @@ class GitLab(ThreadingHTTPServer):
         self.ca_file = folder / "tls/ca.crt"
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._tls.load_cert_chain(pair.certificate, pair.key)
+        self.hooks = folder
         (folder / "pre-receive").write_text(_HOOK)
         (folder / "pre-receive").chmod(0o755)
         self.git_config = folder / "gitconfig"
-        self.git_config.write_text(_GIT_CONFIG.format(hooks=folder))
+        self.git_config.write_text(_GIT_CONFIG)
 
     @property
     def settings(self):
@@ -125,6 +134,7 @@ class GitLab(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    wbufsize = -1  # A reply's head and body go out together.
 
     def do_GET(self):
         gitlab = self.server
@@ -190,29 +200,43 @@ class _Handler(BaseHTTPRequestHandler):
         if is_push and rest.is_read_only(project):
             return 403, "text/plain", b"You can't push code to an archived project."
         protected = "You are not allowed to push code to protected branches on this project."
-        output = subprocess.run(
-            ["git", "http-backend"],
-            input=body,
-            capture_output=True,
+        decline = protected if rest.role_in(project) < MAINTAINER else gitlab.decline
+        service = dict(parse_qsl(query)).get("service", action)
+        if service not in ("git-upload-pack", "git-receive-pack"):
+            return 403, "text/plain", b"The dumb protocol is not served."
+        return self._run_git(service, action == "info/refs", project, decline, body)
+
+    def _run_git(self, service, is_advertisement, project, decline, body):
+        """As Gitaly does: git itself in its stateless mode, with no CGI program in between."""
+        gitlab, kind = self.server, "advertisement" if is_advertisement else "result"
+        expected = f"application/x-{service}-request"
+        if not is_advertisement and self.headers.get("Content-Type") != expected:
+            return 415, "text/plain", b"Unsupported media type"
+        is_packed = self.headers.get("Content-Encoding") == "gzip"
+        data = subprocess.run(
+            [
+                _GIT,
+                *(("-c", f"core.hooksPath={gitlab.hooks}") if decline else ()),
+                *(service.removeprefix("git-"), "--stateless-rpc"),
+                *(("--advertise-refs",) if is_advertisement else ()),
+                gitlab.rest.repository(project),
+            ],
+            input=gzip.decompress(body) if is_packed else body,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             env={
                 "PATH": os.environ["PATH"],
                 "GIT_CONFIG_GLOBAL": str(gitlab.git_config),
-                "GIT_PROJECT_ROOT": str(gitlab.rest.folder),
-                "GIT_HTTP_EXPORT_ALL": "1",
+                "GIT_CONFIG_NOSYSTEM": "1",
                 "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-                "REMOTE_USER": "user",
-                "REQUEST_METHOD": self.command,
-                "PATH_INFO": f"/{project.id}.git/{action}",
-                "QUERY_STRING": query,
-                "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-                "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
-                "DECLINE": protected if rest.role_in(project) < MAINTAINER else gitlab.decline,
+                "DECLINE": decline,
             },
         ).stdout
-        head, _, data = output.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        if is_advertisement:
+            line = f"# service={service}\n"
+            data = f"{len(line) + 4:04x}{line}0000".encode() + data
         gitlab.git_bytes_sent += len(data)
-        return int(headers.get("Status", "200")[:3]), headers.get("Content-Type", ""), data
+        return 200, f"application/x-{service}-{kind}", data
 
     def _send(self, status, content_type, body, headers=None):
         self.send_response(status)

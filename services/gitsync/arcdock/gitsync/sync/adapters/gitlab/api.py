@@ -1,4 +1,4 @@
-"""GitLab's API through python-gitlab, with its faults as ours."""
+"""GitLab's API through python-gitlab, whose exceptions it turns into arcdock's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,11 +21,14 @@ def connect(
     session = requests.Session()
     session.mount(url, requests.adapters.HTTPAdapter(pool_maxsize=connections + 1))
     session.hooks["response"].append(_notice_rate_limit)
+    # requests would search the whole environment for proxies and CAs again at each request.
+    environment = session.merge_environment_settings(url, {}, None, True, None)
+    session.proxies, session.trust_env = environment["proxies"], False
     return gitlab.Gitlab(
         url,
         # As a bearer token, since that header alone is dropped on a redirect to another host.
         oauth_token=token,
-        ssl_verify=str(ca_file) if ca_file else True,
+        ssl_verify=str(ca_file) if ca_file else environment["verify"] or True,
         timeout=timeout,
         session=session,
         keep_base_url=True,
