@@ -46,8 +46,6 @@ autogc = false
 unpackLimit = 1
 [core]
 fsync = none
-[pack]
-threads = 1
 """
 
 
