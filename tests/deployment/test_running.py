@@ -106,6 +106,21 @@ def test_a_client_has_no_say_in_what_is_traced(site):
     assert chosen.bytes not in {span.trace_id for _, span in site.collector.spans}
 
 
+def test_a_trace_keeps_nothing_of_a_query(site):
+    with site.client(TRACING) as api:
+        queries = ({"q": "Mustermann"}, {"place": "Mustermann"}, {"rdi": "Mustermann"})
+        asked = {api.get("/v3/arcs", params=query).headers["x-request-id"] for query in queries}
+
+    def traced(service, key):
+        spans = list(site.collector.spans)
+        return {attributes(span).get(key) for name, span in spans if name == f"arcdock-{service}"}
+
+    wait_until(lambda: asked <= traced("ingest", "request_id"))
+    wait_until(lambda: asked <= traced("gateway", "guid:x-request-id"))
+    assert [span for _, span in list(site.collector.spans) if "Mustermann" in str(span)] == []
+    assert "/v3/arcs" in traced("gateway", "http.url")
+
+
 def test_log_lines_name_the_request_the_harvest_and_the_arc(site, upload):
     with site.client() as api:
         path = f"/v3/harvests/{upload['harvest_id']}/arcs"

@@ -74,6 +74,11 @@ ROUTES = {
     "POST /v3/attention/dismiss": OPERATOR_ONLY,
     "POST /v3/revocations": OPERATOR_ONLY,
     "GET /v3/actions": OPERATOR_ONLY,
+    "GET /v3/certificates": OPERATOR_ONLY,
+    "GET /v3/backup": OPERATOR_ONLY,
+    "POST /v3/restores": OPERATOR_ONLY,
+    "POST /v3/restores/{restore_id}/pages": OPERATOR_ONLY,
+    "POST /v3/restores/{restore_id}/complete": OPERATOR_ONLY,
     "GET /v3/orphans": OPERATOR_ONLY,
     "GET /v3/rights": CERTIFIED,
     "GET /v3/causes": CERTIFIED,
@@ -120,6 +125,8 @@ METHODS = {
     **dict.fromkeys(["ListChanges"], RDI_ONLY),
     **dict.fromkeys(["EraseArc", "AllowArc", "RevertHarvest", "DismissItem"], OPERATOR_ONLY),
     **dict.fromkeys(["RevokeCertificate", "ListActions", "ListOrphans"], OPERATOR_ONLY),
+    **dict.fromkeys(["ListCertificates", "ReadBackupPage", "BeginRestore"], OPERATOR_ONLY),
+    **dict.fromkeys(["RestorePage", "CompleteRestore"], OPERATOR_ONLY),
     **dict.fromkeys(["GetRights", "ListCauses", "GetOpenApi", "GetPage"], CERTIFIED),
     "GetAsset": (404, 404, 404, 401),
     **dict.fromkeys(PROBES, CERTIFIED),
@@ -178,6 +185,7 @@ def things(cast):
         "rdi": cast.rdi,
         "arc_id": cast.arc_id,
         "harvest_id": harvest_id,
+        "restore_id": "0",
         "name": "none.js",
         "folder": "none",
     }
@@ -249,9 +257,10 @@ def test_a_stranger_is_never_told_the_rdi_and_finds_no_arc(cast, route):
     verb, path = route.split()
     stranger, body = cast.clients["stranger"], {"arc": crate(), "status": "FAILED"}
     body |= {"values": {}, "reason": "None is needed"}
+    made = things(cast)
     real, absent = (
         stranger.request(verb, path.format(**known), json=None if verb == "GET" else body)
-        for known in (things(cast), {"arc_id": "0" * 64, "harvest_id": "harvest-0"})
+        for known in (made, made | {"arc_id": "0" * 64, "harvest_id": "harvest-0"})
     )
     assert cast.rdi not in real.text
     # Only a change to another client's harvest is a 403, as at the peer.

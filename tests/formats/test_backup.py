@@ -1,11 +1,18 @@
 """Backup and restore as docs/reliability.md describes them, with git left ahead of the store."""
 
+import random
 import shutil
+import stat
+import zipfile
 
 import pytest
 
+from arcdock.client.backups import BackupFile, DamagedBackupError
 from arcdock.kernel.ids import arc_id_of
 from benchmarks.crates import generate
+from tests.cli.conftest import Commands
+from tests.crate.samples import crate_bytes
+from tests.e2e.api import ok, upload
 from tests.faults.checker import Repositories
 from tests.limits.support import open_harvest, post, record_of
 from tests.support.stacks import running
@@ -29,11 +36,11 @@ class Files:
 
     def __init__(self, stack):
         self._stack = stack
-        self._data, self._backup = stack.path / "couchdb/data", stack.path / "backup"
+        self._data, self.folder = stack.path / "couchdb/data", stack.path / "backup"
 
     def back_up(self):
         # A compaction's files may vanish during the copy.
-        shutil.copytree(self._data, self._backup, ignore=shutil.ignore_patterns("*.compact*"))
+        shutil.copytree(self._data, self.folder, ignore=shutil.ignore_patterns("*.compact*"))
 
     def restore(self):
         services = self._stack.replicas("ingest", "harvest")
@@ -41,7 +48,7 @@ class Files:
             part.freeze()  # They do not even see CouchDB go away.
         self._stack["couchdb"].kill()
         shutil.rmtree(self._data)
-        shutil.copytree(self._backup, self._data)
+        shutil.copytree(self.folder, self._data)
         self._stack["couchdb"].start()
         for part in services:
             part.thaw()
@@ -78,7 +85,26 @@ class Replication:
             assert couch.post("/_replicate", json=body).json()["ok"]
 
 
-@pytest.mark.parametrize("method", [Files, pytest.param(Replication, marks=pytest.mark.full_size)])
+class Api:
+    """`arcdock backup` and `arcdock restore`, while everything runs."""
+
+    def __init__(self, stack):
+        self.file, self.commands = stack.path / "backup.zip", Commands(stack.path, stack.url)
+        if stack.tls_dir:
+            own = stack.certificate("operator", "*")
+            files = {"CERT": own.certificate, "KEY": own.key, "CACERT": stack.tls_dir / "ca.crt"}
+            self.commands.env |= {f"ARCDOCK_{name}": str(file) for name, file in files.items()}
+
+    def back_up(self):
+        return self.commands("backup", self.file)
+
+    def restore(self):
+        return self.commands("restore", self.file, stdin="y\n")
+
+
+@pytest.mark.parametrize(
+    "method", [Files, Api, pytest.param(Replication, marks=pytest.mark.full_size)]
+)
 def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
     git = Repositories(lambda arc_id: own_stack.git_dir / f"{arc_id}.git")
     ids = {name: arc_id_of(name, rdi) for name in _NAMES}
@@ -140,3 +166,72 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         assert revisions_in_git("resent") == revisions_in_git("repaired") == [1, 2, 3, 4]
         assert revisions_in_git("forgotten") == [1, 2, 3]
         assert audit() == {"left": "AHEAD"}
+
+
+@pytest.fixture
+def taken(own_stack, rdi):
+    with own_stack.client() as client:
+        api = Api(own_stack)
+        api.arc = f"/v3/arcs/{ok(upload(client, rdi, crate_bytes()))['arc_id']}"
+        api.said = api.back_up().output
+    return api
+
+
+def test_a_backup_is_private_and_has_any_database_of_this_installation(own_stack, taken):
+    with own_stack.couch_client() as couch:
+        for name in ("arcdock_novel", "arcdock_staging_arcs"):
+            couch.put(f"/{name}").raise_for_status()
+            documents = [{"_id": f"é/{n}", "format": 3, "data": n} for n in range(450)]
+            couch.post(f"/{name}/_bulk_docs", json={"docs": documents}).raise_for_status()
+    counts = taken.commands.json("backup", taken.file)["documents"]
+    assert counts["novel"] == 450
+    assert not {"staging_arcs", "restores"} & {*counts}
+    assert stat.S_IMODE(taken.file.stat().st_mode) == 0o600
+    assert "no later erasure reaches it" in taken.said
+
+
+def test_a_backup_that_fails_leaves_the_earlier_one(own_stack, taken, monkeypatch):
+    before, files = taken.file.read_bytes(), {*own_stack.path.iterdir()}
+    write = zipfile.ZipFile.writestr
+
+    def fill_the_disk(archive, name, data):
+        if archive.namelist():
+            raise OSError("No space left on device")
+        write(archive, name, data)
+
+    monkeypatch.setattr(zipfile.ZipFile, "writestr", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        taken.back_up()
+    assert (taken.file.read_bytes(), {*own_stack.path.iterdir()}) == (before, files)
+
+
+def test_no_damage_to_a_backup_goes_unnoticed(taken, tmp_path):
+    whole, damaged, chance = taken.file.read_bytes(), tmp_path / "damaged", random.Random(1)
+    backup = BackupFile.checked(taken.file)
+    pages, refused = [packed for packed, _ in backup.pages()], 0
+    for _ in range(100):
+        at = chance.randrange(len(whole))
+        flipped = whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :]
+        damaged.write_bytes(chance.choice([whole[:at], flipped]))
+        try:
+            read = BackupFile.checked(damaged)
+        except DamagedBackupError:
+            refused += 1
+        else:  # A ZIP has bytes that say nothing of its content.
+            assert (read.manifest, [page for page, _ in read.pages()]) == (backup.manifest, pages)
+    assert refused > 50
+
+
+def test_a_refused_restore_leaves_the_store_as_it_is(own_stack, taken, tmp_path):
+    for answer in ("n\n", ""):
+        asked = taken.commands("restore", taken.file, stdin=answer, code=2).output
+        assert ("The store has" in asked, "add --yes" in asked) == (True, True)
+    (cut := tmp_path / "cut").write_bytes(taken.file.read_bytes()[:-30])
+    assert "is damaged" in taken.commands("restore", cut, "--yes", code=2).output
+    with own_stack.client() as client:
+        later = {"format": 99, "taken_at": "2027-01-01T00:00:00Z", "replace": True}
+        assert "Upgrade arcdock" in client.post("/v3/restores", json=later).text
+        counts = {"documents": {"arcs": 0}}
+        assert client.post("/v3/restores/1/complete", json=counts).status_code == 409
+        assert client.get("/v3/backup?page_token=x").status_code == 422
+        ok(client.get(taken.arc))

@@ -60,7 +60,7 @@ async def test_an_earlier_compaction_keeps_no_text(make_stack, crashes):
             assert not files_with(b"Erika", data)
 
 
-async def test_a_mirror_is_rewritten_and_a_large_one_once_an_hour(couchdb, tmp_path, monkeypatch):
+async def test_a_mirror_is_rewritten_and_a_large_one_after_a_pause(couchdb, tmp_path, monkeypatch):
     numbers = random.Random(1).sample(range(10**6), 3000)
     names = {f"{place:04}": f"secret-{number:06}" for place, number in enumerate(numbers)}
     async with aclosing(Couch(couchdb.couch_settings())) as couch:
@@ -80,5 +80,5 @@ async def test_a_mirror_is_rewritten_and_a_large_one_once_an_hour(couchdb, tmp_p
             ]
             assert await documents.query("SELECT count(*) FROM names") == [(len(names),)]
             await documents.purge_index(asked)
-            with pytest.raises(UnavailableError, match="once an hour"):
+            with pytest.raises(UnavailableError, match="several erasures at once"):
                 await documents.purge_index(time.monotonic())

@@ -90,11 +90,12 @@ def _listeners(settings: GatewaySettings, signing_in: SignIn, folder: Path) -> l
 
 
 def _api(settings: GatewaySettings, signing_in: SignIn, proxy_header: str | None) -> Config:
-    lifetime = settings.gateway_connection_seconds
+    lifetime, tls_dir = settings.gateway_connection_seconds, settings.gateway_tls_dir
     lua = lua_filter(
         "filter.lua",
         lua_routes(),
         PROXY_HEADER=proxy_header,
+        CERTIFICATE_FILE=str(tls_dir / "tls.crt") if tls_dir else None,
         SIGNS_IN=bool(signing_in.filters),
         NOTICES=notices.PAGES,
         NOTICE_POLICY=notices.POLICY,

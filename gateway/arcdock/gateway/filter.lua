@@ -1,5 +1,6 @@
 -- The first filter for a request and the last for its reply. envoy.py puts these in front of this
--- file: ROUTES, PROXY_HEADER (only on the proxy's port), SIGNS_IN, NOTICES and NOTICE_POLICY.
+-- file: ROUTES, PROXY_HEADER (only on the proxy's port), CERTIFICATE_FILE (only with TLS), SIGNS_IN,
+-- NOTICES and NOTICE_POLICY.
 
 -- The only headers of a client that reach a service. Others could pose as an identity or steer gRPC.
 local PASSED = {
@@ -98,6 +99,19 @@ local function certificate_of(headers, tls)
   end
 end
 
+-- Every few seconds a request carries the gateway's own certificate, so that the services can warn
+-- of its end. The file is read anew, since it may be replaced while Envoy runs.
+local shown_at = 0
+local function show_own_certificate(headers)
+  if not CERTIFICATE_FILE or math.abs(os.time() - shown_at) < 3 then return end
+  shown_at = os.time()
+  local file = io.open(CERTIFICATE_FILE)
+  if not file then return end
+  local pem = (file:read("*a") or ""):match("%-+BEGIN CERTIFICATE.-END CERTIFICATE%-+")
+  file:close()
+  if pem then headers:add("x-arcdock-gateway-certificate", printable(pem)) end
+end
+
 -- The steps of signing in and out, which no service answers. With "start", the oauth2 filter sends
 -- a browser that has no session to the provider. With "optional" it lets it pass to people.lua.
 local SIGN_IN_STEPS = {
@@ -170,6 +184,7 @@ function envoy_on_request(handle)
   if length then headers:add("x-arcdock-length", length) end
   if encoding then headers:add("x-arcdock-encoding", printable(encoding)) end
   if certificate then headers:add(identity_header, certificate) end
+  show_own_certificate(headers)
   if route.health then handle:streamInfo():dynamicMetadata():set("arcdock", "health", true) end
 end
 

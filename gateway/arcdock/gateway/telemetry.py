@@ -49,6 +49,8 @@ def of_requests(settings: GatewaySettings) -> Config:
     tracing = {
         "client_sampling": {"value": 0},
         "random_sampling": {"value": 100 * settings.trace_ratio},
+        # Envoy's own tag would have the query, which is left out as in the log.
+        "custom_tags": [{"tag": "http.url", "value": _LOG_LINE["path"]}],
         "provider": extension(
             "config.trace.v3.OpenTelemetryConfig",
             service_name="arcdock-gateway",

@@ -9,6 +9,7 @@ from arcdock.cli import process
 from arcdock.cli.commands import (
     actions,
     arcs,
+    backups,
     catalog,
     certs,
     check,
@@ -44,6 +45,8 @@ app.command()(maintenance.dismiss)
 app.command()(actions.actions)
 app.command()(maintenance.audit)
 app.command()(maintenance.resync)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.command()(import_peer)
 app.command()(serve.serve)
 app.command()(history.changes)

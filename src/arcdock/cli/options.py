@@ -121,6 +121,13 @@ def remote(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def agreed(question: str) -> bool:
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        return False
+
+
 def give_up(message: str) -> NoReturn:
     say(*f"Error: {message}".split("\n"), aside=True)
     raise typer.Exit(COULD_NOT_RUN)

@@ -11,6 +11,7 @@ import msgspec
 from google.protobuf.message import Message
 
 from arcdock.client.address import DEFAULT_URL
+from arcdock.client.backups import Backups
 from arcdock.client.batches import Item, embeddable, sent_in_batches
 from arcdock.client.replies import reply_of
 from arcdock.client.transport import File, Transport
@@ -51,6 +52,7 @@ class Client:
     ) -> None:
         self._http = Transport(url, cert=cert, key=key, cacert=cacert, retries=retries)
         self.url = self._http.url
+        self.backups = Backups(self._http)
 
     def __enter__(self) -> Self:
         return self
@@ -290,12 +292,19 @@ class Client:
     def rights(self) -> access_pb2.Rights:
         return self._get(access_pb2.Rights, "/v3/rights")
 
-    def revoke_certificate(self, file: bytes, *, reason: str = "") -> access_pb2.Revocation:
-        """Takes PEM or DER. Only the certificate is sent, and never a key that is with it."""
+    def certificates(self) -> Sequence[access_pb2.Certificate]:
+        """Those in use, the one that ends first in front."""
+        return self._get(access_pb2.ListCertificatesResponse, "/v3/certificates").certificates
+
+    def revoke_certificate(
+        self, file: bytes | None = None, *, fingerprint: str = "", reason: str = ""
+    ) -> access_pb2.Revocation:
+        """Takes the fingerprint of a listed one, or PEM or DER. A key in the file is not sent."""
         from arcdock.rpc.identity import client_certificate
 
-        pem = client_certificate(file).pem
-        return self._post(access_pb2.Revocation, "/v3/revocations", certificate=pem, reason=reason)
+        pem = "" if file is None else client_certificate(file).pem
+        fields = {"certificate": pem, "fingerprint": fingerprint, "reason": reason}
+        return self._post(access_pb2.Revocation, "/v3/revocations", **fields)
 
     def actions(
         self, *, rdi: str = "", kind: str = "", subject: str = ""

@@ -26,6 +26,7 @@ class ActionKind(StrEnum):
     REVOKE = "revoke"
     PAUSE = "pause"
     RESUME = "resume"
+    RESTORE = "restore"
 
 
 class ActionState(StrEnum):

@@ -1,6 +1,7 @@
 """Who is calling, and which RDIs they may touch."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from arcdock.kernel.errors import ForbiddenError
 
@@ -10,15 +11,32 @@ READ_ONLY = "read:"
 
 
 @dataclass(frozen=True, slots=True)
+class Certificate:
+    # The CN.
+    client_id: str
+    serial: str
+    fingerprint: str
+    ends_at: datetime
+    # What its extension lists, such as "edal" and "read:*".
+    entries: tuple[str, ...] = ()
+    # It is the one that the gateway shows to clients.
+    gateway: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Caller:
     client_id: str | None
     rdis: frozenset[str]
     # A method that may write gets the caller without these.
     read_only_rdis: frozenset[str] = frozenset()
-    # Names its certificate, if that can be revoked.
-    fingerprint: str | None = field(default=None, compare=False)
+    # Its certificate, if that can be revoked.
+    certificate: Certificate | None = field(default=None, compare=False)
     # A person whose rights come from their groups, and not from a certificate.
     signed_in: bool = False
+
+    @property
+    def fingerprint(self) -> str | None:
+        return self.certificate.fingerprint if self.certificate else None
 
     @property
     def _credential(self) -> str:

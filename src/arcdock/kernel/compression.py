@@ -5,6 +5,8 @@ import zstandard
 # gRPC holds several copies of a message, so a crate of this size travels packed.
 PACK_FROM = 4 << 20
 
+CompressionError = zstandard.ZstdError
+
 
 def pack(data: bytes) -> bytes:
     """May run in any thread."""

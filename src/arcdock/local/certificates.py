@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from cryptography import x509
+from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat import asn1
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -110,6 +111,23 @@ class Authority:
         usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH])
         extensions = [usage, x509.UnrecognizedExtension(RDI_EXTENSION, names)]
         return self._issue(files, client_id, extensions, days)
+
+    def renew(self, files: Pair, *, days: int = DAYS) -> datetime:
+        """Replaces a certificate and its key by new ones that say the same. Gives the new end."""
+        try:
+            old = x509.load_pem_x509_certificate(files.certificate.read_bytes())
+            old.verify_directly_issued_by(self._certificate)
+        except FileNotFoundError:
+            raise LocalError(f"There is no certificate {files.certificate}.") from None
+        except (ValueError, TypeError, InvalidSignature):
+            raise LocalError(
+                f"The CA in {self.folder} did not issue {files.certificate}."
+            ) from None
+        kinds = (x509.ExtendedKeyUsage, x509.SubjectAlternativeName, x509.UnrecognizedExtension)
+        kept = [one.value for one in old.extensions if isinstance(one.value, kinds)]
+        [name] = old.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
+        self._issue(files, str(name.value), kept, days)
+        return x509.load_pem_x509_certificate(files.certificate.read_bytes()).not_valid_after_utc
 
     def _issue(
         self, files: Pair, name: str, extensions: Sequence[x509.ExtensionType], days: int

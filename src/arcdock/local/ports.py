@@ -3,6 +3,7 @@
 import socket
 import ssl
 import sys
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
@@ -54,6 +55,13 @@ def is_listening(port: int) -> bool:
 
 
 def answers_ok(port: int, path: str, *, tls: bool = False) -> bool:
+    return body_at(port, path, tls=tls) is not None
+
+
+def body_at(
+    port: int, path: str, *, tls: bool = False, headers: Mapping[str, str] | None = None
+) -> bytes | None:
+    """None unless the answer is 200."""
     if tls:
         # Nothing secret is sent, and the gateway's certificate may be for any name from any CA.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -63,6 +71,7 @@ def answers_ok(port: int, path: str, *, tls: bool = False) -> bool:
     else:
         connection = HTTPConnection(HOST, port, timeout=10)
     with suppress(OSError, HTTPException), closing(connection):
-        connection.request("GET", path)
-        return connection.getresponse().status == 200
-    return False
+        connection.request("GET", path, headers=headers or {})
+        response = connection.getresponse()
+        return response.read() if response.status == 200 else None
+    return None

@@ -1,5 +1,6 @@
 """The whole of arcdock on loopback: CouchDB, NATS, the services and the gateway."""
 
+import base64
 import contextlib
 import json
 import logging
@@ -13,7 +14,7 @@ from typing import Self
 from arcdock.local import programs
 from arcdock.local.folder import DataFolder, write_private
 from arcdock.local.part import Part
-from arcdock.local.ports import HOST, Ports, answers_ok
+from arcdock.local.ports import HOST, Ports, answers_ok, body_at
 from arcdock.local.stores import COUCHDB_USER, couchdb_part, nats_part
 
 log = logging.getLogger(__name__)
@@ -115,7 +116,7 @@ class Stack:
         return answers_ok(self["gateway"].port, "/v3/health", tls=bool(self.tls_dir))
 
     def start(self) -> None:
-        """Returns when uploads work. After a failure nothing is left running."""
+        """Returns when uploads work, or wait for a restore. A failure leaves nothing running."""
         only = set(self.options.only)
         try:
             for kinds in (STORES, (*SERVICES, "gateway")):
@@ -125,7 +126,7 @@ class Stack:
                 for part in parts:
                     part.wait_until_ready()
             if only >= {"couchdb", "ingest", "harvest", "gateway"}:
-                self["ingest"].wait_until(self.is_ready)
+                self["ingest"].wait_until(lambda: self.is_ready() or self._awaits_restore())
             self._describe()
         except BaseException:
             self.kill()
@@ -151,6 +152,14 @@ class Stack:
         for part in self.parts.values():
             part.kill()
         self._held.close()
+
+    def _awaits_restore(self) -> bool:
+        """An interrupted restore keeps the store closed, and can only be ended through the API."""
+        login = base64.b64encode(f"{self.couchdb_user}:{self.couchdb_password}".encode()).decode()
+        prefix = self["ingest"].environment.get("ARCDOCK_COUCHDB_PREFIX", "arcdock")
+        path, headers = f"/{prefix}_restores/restore", {"Authorization": f"Basic {login}"}
+        stored = body_at(self["couchdb"].port, path, headers=headers)
+        return stored is not None and json.loads(stored)["data"]["phase"] != "ENDED"
 
     def _watch(self) -> None:
         described = self._pids()

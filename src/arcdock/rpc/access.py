@@ -1,10 +1,11 @@
-"""The revoked certificates and the record of actions, as other services reach them in ingest."""
+"""The certificates and the record of actions, as other services reach them in ingest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import grpc
 
 from arcdock.contracts.actions import Action
+from arcdock.contracts.certificates import Use
 from arcdock.rpc.channels import CALL_TIMEOUT
 from arcdock.rpc.messages import from_message, to_message
 from arcdock.rpc.statuses import calling
@@ -23,6 +24,17 @@ class GrpcAccess:
         with calling("ingest"):
             reply = await self._stub.ListRevoked(pb.ListRevokedRequest(), timeout=_REVOKED_TIMEOUT)
         return reply.fingerprints
+
+    async def note_uses(self, uses: Sequence[Use]) -> None:
+        request = to_message(pb.CertificateUses, {"uses": uses})
+        with calling("ingest"):
+            await self._stub.NoteCertificateUses(request, timeout=CALL_TIMEOUT)
+
+    async def expiring(self) -> list[Use]:
+        request = pb.ListCertificatesRequest()
+        with calling("ingest"):
+            reply = await self._stub.ListExpiringCertificates(request, timeout=CALL_TIMEOUT)
+        return [from_message(use, Use) for use in reply.uses]
 
     async def begin(self, action: Action, *, in_effect: bool) -> Action | None:
         request = to_message(pb.BeginActionRequest, {"action": action, "in_effect": in_effect})

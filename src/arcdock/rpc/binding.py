@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
@@ -16,6 +16,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.rpc.calls import REQUEST_ID_HEADER, Call, Context, Handler, Requests
+from arcdock.rpc.certificate_uses import CertificateUses
 from arcdock.rpc.operations import Route, access_of, process_of, routes_of, services
 from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.revocations import Revocations
@@ -37,6 +38,7 @@ class Binder:
 
     _options: ServerOptions
     _revocations: Revocations
+    _uses: CertificateUses = field(default_factory=CertificateUses)
 
     def services_of(self, process: str, servicers: Sequence[object]) -> dict[str, dict[str, Any]]:
         """The handlers of each gRPC service of a process, by the service's full name."""
@@ -130,7 +132,14 @@ class Binder:
 
         @contextmanager
         def observed(request: Any, context: Context) -> Iterator[Call]:
-            call = Call(context, self._options, self._revocations, access, via_gateway=via_gateway)
+            call = Call(
+                context,
+                self._options,
+                self._revocations,
+                self._uses,
+                access,
+                via_gateway=via_gateway,
+            )
             with continued(name, call.headers):
                 about(request_id=call.headers.get(REQUEST_ID_HEADER))
                 call.log_subject(request)

@@ -11,7 +11,14 @@ import grpc
 
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.errors import ForbiddenError, UnauthenticatedError, UnavailableError
-from arcdock.rpc.identity import direct_caller, forwarded_caller, proxied_caller, signed_in_caller
+from arcdock.rpc.certificate_uses import CertificateUses
+from arcdock.rpc.identity import (
+    direct_caller,
+    forwarded_caller,
+    gateway_certificate,
+    proxied_caller,
+    signed_in_caller,
+)
 from arcdock.rpc.options import ServerOptions
 from arcdock.rpc.revocations import Revocations
 from arcdock.telemetry.logs import about
@@ -24,6 +31,7 @@ type Handler = Callable[..., Any]
 # The gateway sets these, and drops any that a client sends.
 CERTIFICATE_HEADER = "x-arcdock-certificate"
 PROXIED_CERTIFICATE_HEADER = "x-arcdock-proxied-certificate"
+GATEWAY_CERTIFICATE_HEADER = "x-arcdock-gateway-certificate"
 PERSON_HEADER = "x-arcdock-person"
 RECEIVED_HEADER = "x-arcdock-received"
 HEAD_HEADER = "x-arcdock-head"
@@ -36,6 +44,7 @@ class Call:
         context: Context,
         options: ServerOptions,
         revocations: Revocations,
+        uses: CertificateUses,
         access: pb.Access.ValueType,
         *,
         via_gateway: bool,
@@ -46,6 +55,7 @@ class Call:
         self.reply_headers: dict[str, str] = {}
         self._options = options
         self._revocations = revocations
+        self._uses = uses
         self._access = access
         self._via_gateway = via_gateway
         self._began = time.time()
@@ -67,6 +77,10 @@ class Call:
         """Refuses a caller whose certificate is absent or revoked, or gives too little access."""
         if self._access == pb.ACCESS_UNSPECIFIED:
             raise ForbiddenError("This method declares no access, so it is closed.")
+        if self._via_gateway and GATEWAY_CERTIFICATE_HEADER in self.headers:
+            own = gateway_certificate(self.headers[GATEWAY_CERTIFICATE_HEADER])
+            if own and self._peer.is_operator:
+                self._uses.note(own)
         if self._access == pb.ACCESS_ANYONE:
             return
         if fingerprints := self._fingerprints:
@@ -74,6 +88,8 @@ class Call:
             tolerated = [UnavailableError] if self._access == pb.ACCESS_CLIENT else []
             with suppress(*tolerated):
                 await self._revocations.require_current()
+        if certificate := self._chain[-1].certificate:
+            self._uses.note(certificate)
         caller = self.caller
         if self._access == pb.ACCESS_OPERATOR:
             caller.require_operator()
@@ -93,12 +109,16 @@ class Call:
     def _fingerprints(self) -> list[str]:
         return [caller.fingerprint for caller in self._chain if caller.fingerprint]
 
+    @property
+    def _peer(self) -> Caller:
+        if not self._options.internal_tls_dir:
+            return OPERATOR  # Without TLS of its own, a service is on loopback or behind a mesh.
+        return direct_caller(next(iter(self.context.auth_context()["x509_pem_cert"])))
+
     @cached_property
     def _chain(self) -> tuple[Caller, ...]:
         """The peer, and then the client for whom it speaks, if any."""
-        peer = OPERATOR  # Without TLS of its own, a service is on loopback or behind a mesh.
-        if self._options.internal_tls_dir:
-            peer = direct_caller(next(iter(self.context.auth_context()["x509_pem_cert"])))
+        peer = self._peer
         if not self._via_gateway:
             return (peer,)
         peer.require_operator()  # Only the gateway may speak for someone else.

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -16,7 +17,7 @@ from cryptography.hazmat import asn1
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from arcdock.kernel.caller import ALL_RDIS, READ_ONLY, Caller, ClientCertificate
+from arcdock.kernel.caller import ALL_RDIS, READ_ONLY, Caller, Certificate, ClientCertificate
 from arcdock.kernel.errors import InvalidError, UnauthenticatedError, UnavailableError
 
 RDI_EXTENSION = x509.ObjectIdentifier("1.3.6.1.4.1.64609.1.1")
@@ -98,7 +99,7 @@ def direct_caller(pem: bytes) -> Caller:
     """The peer of an internal gRPC connection, which TLS has verified."""
     caller = _caller(pem)
     if _is_of_service(x509.load_pem_x509_certificate(pem)):
-        return replace(caller, rdis=frozenset({ALL_RDIS}), fingerprint=None)
+        return replace(caller, rdis=frozenset({ALL_RDIS}), certificate=None)
     return caller
 
 
@@ -119,12 +120,27 @@ def client_certificate(file: bytes) -> ClientCertificate:
     if len(clients) > 1:
         raise _unusable("Give one client's certificate at a time")
     [certificate] = clients
+    facts, pem = _described(certificate), certificate.public_bytes(Encoding.PEM).decode()
+    return ClientCertificate(facts.client_id, facts.serial, facts.fingerprint, pem)
+
+
+@lru_cache(maxsize=8)
+def gateway_certificate(url_encoded_pem: str) -> Certificate | None:
+    try:
+        certificate = x509.load_pem_x509_certificate(unquote_to_bytes(url_encoded_pem))
+        return replace(_described(certificate), gateway=True)
+    except _UNREADABLE:
+        return None
+
+
+def _described(certificate: x509.Certificate, entries: Iterable[str] = ()) -> Certificate:
     serial = f"{certificate.serial_number:X}"
-    return ClientCertificate(
+    return Certificate(
         _common_name(certificate) or "",
         serial.zfill(len(serial) + len(serial) % 2),  # As OpenSSL prints it.
         _fingerprint(certificate),
-        certificate.public_bytes(Encoding.PEM).decode(),
+        certificate.not_valid_after_utc,
+        tuple(sorted(entries)),
     )
 
 
@@ -147,7 +163,7 @@ def _caller(pem: bytes) -> Caller:
         ) from None
     if (client_id := _common_name(certificate)) is None:
         raise UnauthenticatedError("The certificate has no common name (CN).")
-    return Caller(client_id, *_rights(entries), _fingerprint(certificate))
+    return Caller(client_id, *_rights(entries), _described(certificate, entries))
 
 
 def _rights(entries: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:

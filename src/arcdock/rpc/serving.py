@@ -5,7 +5,7 @@ import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, NoReturn, Protocol
 
 import grpc
@@ -13,10 +13,12 @@ import uvloop
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from arcdock.contracts.restores import RestoringError
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.memory import use_one_heap
 from arcdock.rpc.binding import Binder
 from arcdock.rpc.calls import Context
+from arcdock.rpc.certificate_uses import CertificateUses
 from arcdock.rpc.channels import PROBE_TIMEOUT, TRANSPORT_OPTIONS
 from arcdock.rpc.operations import services
 from arcdock.rpc.options import ServerOptions
@@ -67,6 +69,7 @@ async def serve(
     servicers: Sequence[object],
     *,
     revoked: ReadRevoked,
+    uses: CertificateUses,
     probes: Mapping[str, Probe],
     background: Sequence[Work],
     measure: Measure,
@@ -77,7 +80,7 @@ async def serve(
     "ready" passes once `measure` has, which it cannot while the index is being built.
     """
     server = grpc.aio.server(options=_SERVER_OPTIONS)
-    bound = Binder(options, Revocations(revoked)).services_of(process, servicers)
+    bound = Binder(options, Revocations(revoked), uses).services_of(process, servicers)
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(*service) for service in bound.items()]
     )
@@ -128,9 +131,11 @@ def _has_passed(measure: Measure) -> Probe:
 
     async def probe() -> bool:
         nonlocal passed
-        if not passed:
-            await measure()
-        passed = True
+        # A replica must be reachable during a restore, or an interrupted one could never be ended.
+        with suppress(RestoringError):
+            if not passed:
+                await measure()
+            passed = True
         return True
 
     return probe

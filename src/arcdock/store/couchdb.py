@@ -7,7 +7,7 @@ import ssl
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote
 
 import aiohttp
@@ -36,6 +36,16 @@ log = logging.getLogger(__name__)
 
 # Is entered around each request, and may hold it up or fail it.
 type Guard = Callable[[], AbstractAsyncContextManager[object]]
+
+
+class Fence(Protocol):
+    async def __call__(self, *, writes: bool) -> str:
+        """Raises while the store is being restored. Gives a value that each restore changes."""
+
+
+async def _no_fence(*, writes: bool) -> str:
+    return ""
+
 
 _TIMEOUT = 10
 _RETRY_LIMIT_SECONDS = 30
@@ -70,6 +80,7 @@ class _ShardMap(Struct):
 
 class _Membership(Struct):
     all_nodes: list[str]
+    cluster_nodes: list[str]
 
 
 class NodeState(Struct):
@@ -107,6 +118,7 @@ class Couch:
             session=self._admin_session,
         )
         self.pauses = PauseDetector()
+        self.fence: Fence = _no_fence
         self._limiting: list[asyncio.Task[None]] = []
         self._session = aiohttp.ClientSession(
             headers={
@@ -127,7 +139,7 @@ class Couch:
         await self._session.close()
         await self._admin_session.aclose()
 
-    async def create(self, name: str) -> None:
+    async def create(self, name: str, shards: int = 1) -> None:
         """Unless it exists."""
         try:
             await self.request("GET", f"{name}/_shards")
@@ -135,7 +147,7 @@ class Couch:
             try:
                 # Another replica may be creating it.
                 with contextlib.suppress(couchdb3.exceptions.PreconditionFailedError):
-                    await self._admin.create(name, q=1)
+                    await self._admin.create(name, q=shards)
             except couchdb3.exceptions.UnauthorizedError as error:
                 raise CouchDownError("The database's user is no administrator.") from error
             except (couchdb3.exceptions.CouchDBError, httpx.HTTPError) as error:
@@ -151,6 +163,14 @@ class Couch:
             except CouchDownError as error:
                 log.info("The revision limit of %s will be set later: %r", name, error.__cause__)
                 await asyncio.sleep(_RETRY_LIMIT_SECONDS)
+
+    async def delete(self, name: str) -> None:
+        with contextlib.suppress(_AbsentError):
+            await self.request("DELETE", name, quorum=True)
+
+    async def absent_nodes(self) -> list[str]:
+        nodes = msgspec.json.decode(await self.request("GET", "_membership"), type=_Membership)
+        return sorted({*nodes.cluster_nodes} - {*nodes.all_nodes})
 
     async def node_state(self, node: str = "_local") -> NodeState:
         state = await self.request("GET", f"_node/{node}/_system")
@@ -182,10 +202,18 @@ class Database:
     """Is created on first use, and again if it vanishes, as in a restore that lacks it."""
 
     def __init__(
-        self, couch: Couch, name: str, *, guard: Guard = nullcontext, recreates: bool = True
+        self,
+        couch: Couch,
+        name: str,
+        *,
+        guard: Guard = nullcontext,
+        recreates: bool = True,
+        is_fenced: bool = True,
     ) -> None:
-        """Without `recreates`, requests fail once it has vanished: no ARC may then look new."""
+        """Without `recreates`, requests fail once it has vanished, until the guard has made it
+        anew. Without `is_fenced` it can be used during a restore."""
         self.couch = couch
+        self._is_fenced = is_fenced
         self._guard = guard
         self._recreates = recreates
         self.pauses = couch.pauses
@@ -195,14 +223,26 @@ class Database:
         self._ranges: dict[str, list[str]] = {}
         self._copies: list[Copy] = []
 
+    async def edition(self, *, writes: bool = False) -> str:
+        """Each restore through the API changes it. During one this raises RestoringError."""
+        return await self.couch.fence(writes=writes) if self._is_fenced else ""
+
     async def ask[T](self, reply: type[T], path: str, body: object = None, **query: str) -> T:
+        writes = path.endswith("/_bulk_docs")
+        edition = await self.edition(writes=writes)
         try:
-            return await self._ask_once(reply, path, body, **query)
+            answer = await self._ask_once(reply, path, body, **query)
         except _AbsentError:
+            self._copies = []  # A database that is made anew has other files.
             if not self._recreates:
                 raise
+            await self.edition()
             self._exists = False
-            return await self._ask_once(reply, path, body, **query)
+            answer = await self._ask_once(reply, path, body, **query)
+        # A slow request may have reached CouchDB only after a restore had begun.
+        if await self.edition(writes=writes) != edition:
+            raise DoubtfulReplyError
+        return answer
 
     async def _ask_once[T](self, reply: type[T], path: str, body: object, **query: str) -> T:
         if not self._exists:

@@ -78,6 +78,8 @@ class Documents[D]:
         self._compactions = Batcher(self._compact, max_items=10_000)
         self._mirror_in_use = asyncio.Lock()
         self._purged_at = -math.inf
+        # The edition of the store that the mirror has last caught up with.
+        self._edition = ""
         self._conflicts = Conflicts(database, self._merged)
         self._follower = Follower(database, self._mirror, self._conflicts.read)
 
@@ -91,6 +93,11 @@ class Documents[D]:
     async def get(self, id: str) -> D | None:
         """Reads from CouchDB, never from the mirror."""
         return self._document(await self._reads.submit(id))
+
+    async def is_built(self) -> bool:
+        """Whether the mirror can be asked as it stands. It may lack the latest writes, but it has
+        once had every document of this edition of the store."""
+        return self._mirror.is_built and self._edition == await self._database.edition()
 
     def guess(self, id: str) -> D | None:
         return self._readable(self._mirror.get(id))
@@ -202,8 +209,10 @@ class Documents[D]:
         """Builds on the mirror's copy first: if that is stale, the write fails and is redone."""
         # In a cluster it would not fail on a node that lags, and would start a stale branch there.
         replicated = await self._database.is_replicated()
+        # Nor would it fail on a document that a restore has taken away, but bring that back.
+        is_restored = self._edition != await self._database.edition(writes=True)
         for attempt in range(ATTEMPTS):
-            is_read = attempt or replicated or not self._is_mirrored
+            is_read = attempt or replicated or is_restored or not self._is_mirrored
             if is_read:
                 own = {id: commit.minority for id, commit in commits.items() if commit.minority}
                 if own:  # A node that is cut off would show its own write, and no rival.
@@ -342,7 +351,10 @@ class Documents[D]:
 
     async def _catch_up(self, waiting: list[None]) -> list[None]:
         async with self._mirror_in_use:
+            if (edition := await self._database.edition()) != self._edition:
+                self._mirror.forget_recent()
             await self._follower.catch_up()
+            self._edition = edition
             self._mirror.trim_log()
         return waiting
 

@@ -40,7 +40,7 @@ class Follower:
             await self._database.read_shard_map()
             while not await self._take_page():
                 pass
-            self._checked_at = began
+            self._checked_at, self._mirror.has_caught_up = began, True
         except UnavailableError:
             self._mirror.forget_recent()
             raise

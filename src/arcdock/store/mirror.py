@@ -111,6 +111,8 @@ class Mirror:
         self._trim_at = 0.0
         self._rewriter = Rewriter(path) if path else None
         self._is_being_rewritten = False
+        # Since this process began, and since the mirror was last emptied.
+        self.has_caught_up = False
         self._db: sqlite3.Connection | None = None
         try:
             self._db = self._connect()
@@ -128,6 +130,10 @@ class Mirror:
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
         db.execute("PRAGMA secure_delete = ON")  # An erased text must not stay in free pages.
         return db
+
+    @property
+    def is_built(self) -> bool:
+        return self.has_caught_up and self._db is not None
 
     def close(self) -> None:
         if self._db:
@@ -155,6 +161,7 @@ class Mirror:
             raise UnavailableError(BEING_BUILT) from error
 
     def _created(self) -> sqlite3.Connection:
+        self.has_caught_up = False
         for suffix in ("", "-wal") if self._path else ():
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
         db = self._connect()

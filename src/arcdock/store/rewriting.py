@@ -3,20 +3,23 @@ SQLite leaves copies where it has moved rows between pages."""
 
 import math
 import sqlite3
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from time import monotonic
 
 from arcdock.kernel.errors import UnavailableError
 
-# A larger file is rewritten at most once an hour, for all erasures since the last time.
+# A larger file is rewritten only after a pause, for all erasures since the last time. An erasure
+# may meet one pause for the mirrors and one for the search index, and has 15 minutes in all.
 _SMALL_BYTES = 32 << 20
-_PAUSE_SECONDS = 3600
+_PAUSE_SECONDS = 300
 
 
 class Rewriter:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._rewritten_at = -math.inf
+        self._due_at = datetime.now(UTC)
 
     @property
     def is_small(self) -> bool:
@@ -28,7 +31,10 @@ class Rewriter:
 
     def require_due(self) -> None:
         if not self.is_due:
-            raise UnavailableError("A large index is rewritten at most once an hour.")
+            raise UnavailableError(
+                "A large index is rewritten for several erasures at once, "
+                f"next on {self._due_at:%Y-%m-%d at %H:%M} UTC."
+            )
 
     def rewrite(self, db: sqlite3.Connection) -> None:
         """Blocks. The connection is closed afterwards, also after a failure."""
@@ -42,3 +48,4 @@ class Rewriter:
             db.close()
             copy.unlink(missing_ok=True)
         self._rewritten_at = monotonic()
+        self._due_at = datetime.now(UTC) + timedelta(seconds=_PAUSE_SECONDS)

@@ -40,10 +40,15 @@ def step(name: str) -> AbstractContextManager[None]:
 def _span(name: str, headers: Mapping[str, str] | None) -> Iterator[None]:
     parent = propagate.extract(headers) if headers else None
     kind = trace.SpanKind.SERVER if headers else trace.SpanKind.INTERNAL
-    with _tracer.start_as_current_span(name, parent, kind) as span:
+    with _tracer.start_as_current_span(
+        name, parent, kind, record_exception=False, set_status_on_exception=False
+    ) as span:
         token = is_traced.set(span.is_recording())
         try:
             yield
+        except Exception as error:  # Its text may quote a user's, which no erasure would reach.
+            span.set_status(trace.StatusCode.ERROR, type(error).__name__)
+            raise
         finally:
             is_traced.reset(token)
 

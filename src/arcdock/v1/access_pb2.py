@@ -26,7 +26,7 @@ from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcdock/v1/access.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetRightsRequest\"y\n\x06Rights\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12\x0c\n\x04rdis\x18\x03 \x03(\t\x12\x16\n\x0eread_only_rdis\x18\x04 \x03(\t\x12\x11\n\tsigned_in\x18\x05 \x01(\x08\x42\x0c\n\n_client_id\"?\n\x18RevokeCertificateRequest\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"/\n\nRevocation\x12\x11\n\tclient_id\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\t\"z\n\x12ListActionsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x16\n\tpage_size\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\tB\x0c\n\n_page_size\"S\n\x13ListActionsResponse\x12#\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Action\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb5\x01\n\x06\x41\x63tion\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x10\n\x03rdi\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\r\n\x05state\x18\x07 \x01(\tB\x06\n\x04_rdiB\x0c\n\n_client_id\"\x14\n\x12ListRevokedRequest\"+\n\x13ListRevokedResponse\x12\x14\n\x0c\x66ingerprints\x18\x01 \x03(\t\"K\n\x12\x42\x65ginActionRequest\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\x12\x11\n\tin_effect\x18\x02 \x01(\x08\"9\n\x13\x42\x65ginActionResponse\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\"\x13\n\x11\x45ndActionResponse2\xd6\x02\n\rAccessService\x12S\n\tGetRights\x12\x1c.arcdock.v1.GetRightsRequest\x1a\x12.arcdock.v1.Rights\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/rights\x12}\n\x11RevokeCertificate\x12$.arcdock.v1.RevokeCertificateRequest\x1a\x16.arcdock.v1.Revocation\"*\x88\xb5\x18\x05\x92\xb5\x18\"\x12\x0f/v3/revocations2\x02\x99\x03:\x0b\x63\x65rtificate\x12\x65\n\x0bListActions\x12\x1e.arcdock.v1.ListActionsRequest\x1a\x1f.arcdock.v1.ListActionsResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/actions\x1a\n\x8a\xb5\x18\x06ingest2\x95\x02\n\x15\x41\x63\x63\x65ssInternalService\x12T\n\x0bListRevoked\x12\x1e.arcdock.v1.ListRevokedRequest\x1a\x1f.arcdock.v1.ListRevokedResponse\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x42\x65ginAction\x12\x1e.arcdock.v1.BeginActionRequest\x1a\x1f.arcdock.v1.BeginActionResponse\"\x04\x88\xb5\x18\x05\x12\x44\n\tEndAction\x12\x12.arcdock.v1.Action\x1a\x1d.arcdock.v1.EndActionResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcdock/v1/access.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x12\n\x10GetRightsRequest\"y\n\x06Rights\x12\x16\n\tclient_id\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x08operator\x18\x02 \x01(\x08\x12\x0c\n\x04rdis\x18\x03 \x03(\t\x12\x16\n\x0eread_only_rdis\x18\x04 \x03(\t\x12\x11\n\tsigned_in\x18\x05 \x01(\x08\x42\x0c\n\n_client_id\"\x19\n\x17ListCertificatesRequest\"I\n\x18ListCertificatesResponse\x12-\n\x0c\x63\x65rtificates\x18\x01 \x03(\x0b\x32\x17.arcdock.v1.Certificate\"\xd2\x01\n\x0b\x43\x65rtificate\x12\x11\n\tclient_id\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\x12+\n\x07\x65nds_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65ntries\x18\x05 \x03(\t\x12\x0f\n\x07gateway\x18\x06 \x01(\x08\x12-\n\tlast_used\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05state\x18\x08 \x01(\t\";\n\x0f\x43\x65rtificateUses\x12(\n\x04uses\x18\x01 \x03(\x0b\x32\x1a.arcdock.v1.CertificateUse\"\x93\x01\n\x0e\x43\x65rtificateUse\x12,\n\x0b\x63\x65rtificate\x18\x01 \x01(\x0b\x32\x17.arcdock.v1.Certificate\x12)\n\x05\x66irst\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x04last\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x1d\n\x1bNoteCertificateUsesResponse\"T\n\x18RevokeCertificateRequest\x12\x13\n\x0b\x63\x65rtificate\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\"/\n\nRevocation\x12\x11\n\tclient_id\x18\x01 \x01(\t\x12\x0e\n\x06serial\x18\x02 \x01(\t\"z\n\x12ListActionsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x16\n\tpage_size\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\npage_token\x18\x05 \x01(\tB\x0c\n\n_page_size\"S\n\x13ListActionsResponse\x12#\n\x07\x61\x63tions\x18\x01 \x03(\x0b\x32\x12.arcdock.v1.Action\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xb5\x01\n\x06\x41\x63tion\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x10\n\x03rdi\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tclient_id\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\r\n\x05state\x18\x07 \x01(\tB\x06\n\x04_rdiB\x0c\n\n_client_id\"\x14\n\x12ListRevokedRequest\"+\n\x13ListRevokedResponse\x12\x14\n\x0c\x66ingerprints\x18\x01 \x03(\t\"K\n\x12\x42\x65ginActionRequest\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\x12\x11\n\tin_effect\x18\x02 \x01(\x08\"9\n\x13\x42\x65ginActionResponse\x12\"\n\x06\x61\x63tion\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Action\"\x13\n\x11\x45ndActionResponse2\xc6\x03\n\rAccessService\x12S\n\tGetRights\x12\x1c.arcdock.v1.GetRightsRequest\x1a\x12.arcdock.v1.Rights\"\x14\x88\xb5\x18\x03\x92\xb5\x18\x0c\n\n/v3/rights\x12y\n\x10ListCertificates\x12#.arcdock.v1.ListCertificatesRequest\x1a$.arcdock.v1.ListCertificatesResponse\"\x1a\x88\xb5\x18\x05\x92\xb5\x18\x12\n\x10/v3/certificates\x12r\n\x11RevokeCertificate\x12$.arcdock.v1.RevokeCertificateRequest\x1a\x16.arcdock.v1.Revocation\"\x1f\x88\xb5\x18\x05\x92\xb5\x18\x17\x12\x0f/v3/revocations2\x04\x94\x03\x99\x03\x12\x65\n\x0bListActions\x12\x1e.arcdock.v1.ListActionsRequest\x1a\x1f.arcdock.v1.ListActionsResponse\"\x15\x88\xb5\x18\x05\x92\xb5\x18\r\n\x0b/v3/actions\x1a\n\x8a\xb5\x18\x06ingest2\xdc\x03\n\x15\x41\x63\x63\x65ssInternalService\x12T\n\x0bListRevoked\x12\x1e.arcdock.v1.ListRevokedRequest\x1a\x1f.arcdock.v1.ListRevokedResponse\"\x04\x88\xb5\x18\x05\x12\x61\n\x13NoteCertificateUses\x12\x1b.arcdock.v1.CertificateUses\x1a\'.arcdock.v1.NoteCertificateUsesResponse\"\x04\x88\xb5\x18\x05\x12\x62\n\x18ListExpiringCertificates\x12#.arcdock.v1.ListCertificatesRequest\x1a\x1b.arcdock.v1.CertificateUses\"\x04\x88\xb5\x18\x05\x12T\n\x0b\x42\x65ginAction\x12\x1e.arcdock.v1.BeginActionRequest\x1a\x1f.arcdock.v1.BeginActionResponse\"\x04\x88\xb5\x18\x05\x12\x44\n\tEndAction\x12\x12.arcdock.v1.Action\x1a\x1d.arcdock.v1.EndActionResponse\"\x04\x88\xb5\x18\x05\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,14 +37,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ACCESSSERVICE']._serialized_options = b'\212\265\030\006ingest'
   _globals['_ACCESSSERVICE'].methods_by_name['GetRights']._loaded_options = None
   _globals['_ACCESSSERVICE'].methods_by_name['GetRights']._serialized_options = b'\210\265\030\003\222\265\030\014\n\n/v3/rights'
+  _globals['_ACCESSSERVICE'].methods_by_name['ListCertificates']._loaded_options = None
+  _globals['_ACCESSSERVICE'].methods_by_name['ListCertificates']._serialized_options = b'\210\265\030\005\222\265\030\022\n\020/v3/certificates'
   _globals['_ACCESSSERVICE'].methods_by_name['RevokeCertificate']._loaded_options = None
-  _globals['_ACCESSSERVICE'].methods_by_name['RevokeCertificate']._serialized_options = b'\210\265\030\005\222\265\030\"\022\017/v3/revocations2\002\231\003:\013certificate'
+  _globals['_ACCESSSERVICE'].methods_by_name['RevokeCertificate']._serialized_options = b'\210\265\030\005\222\265\030\027\022\017/v3/revocations2\004\224\003\231\003'
   _globals['_ACCESSSERVICE'].methods_by_name['ListActions']._loaded_options = None
   _globals['_ACCESSSERVICE'].methods_by_name['ListActions']._serialized_options = b'\210\265\030\005\222\265\030\r\n\013/v3/actions'
   _globals['_ACCESSINTERNALSERVICE']._loaded_options = None
   _globals['_ACCESSINTERNALSERVICE']._serialized_options = b'\212\265\030\006ingest'
   _globals['_ACCESSINTERNALSERVICE'].methods_by_name['ListRevoked']._loaded_options = None
   _globals['_ACCESSINTERNALSERVICE'].methods_by_name['ListRevoked']._serialized_options = b'\210\265\030\005'
+  _globals['_ACCESSINTERNALSERVICE'].methods_by_name['NoteCertificateUses']._loaded_options = None
+  _globals['_ACCESSINTERNALSERVICE'].methods_by_name['NoteCertificateUses']._serialized_options = b'\210\265\030\005'
+  _globals['_ACCESSINTERNALSERVICE'].methods_by_name['ListExpiringCertificates']._loaded_options = None
+  _globals['_ACCESSINTERNALSERVICE'].methods_by_name['ListExpiringCertificates']._serialized_options = b'\210\265\030\005'
   _globals['_ACCESSINTERNALSERVICE'].methods_by_name['BeginAction']._loaded_options = None
   _globals['_ACCESSINTERNALSERVICE'].methods_by_name['BeginAction']._serialized_options = b'\210\265\030\005'
   _globals['_ACCESSINTERNALSERVICE'].methods_by_name['EndAction']._loaded_options = None
@@ -53,28 +59,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETRIGHTSREQUEST']._serialized_end=118
   _globals['_RIGHTS']._serialized_start=120
   _globals['_RIGHTS']._serialized_end=241
-  _globals['_REVOKECERTIFICATEREQUEST']._serialized_start=243
-  _globals['_REVOKECERTIFICATEREQUEST']._serialized_end=306
-  _globals['_REVOCATION']._serialized_start=308
-  _globals['_REVOCATION']._serialized_end=355
-  _globals['_LISTACTIONSREQUEST']._serialized_start=357
-  _globals['_LISTACTIONSREQUEST']._serialized_end=479
-  _globals['_LISTACTIONSRESPONSE']._serialized_start=481
-  _globals['_LISTACTIONSRESPONSE']._serialized_end=564
-  _globals['_ACTION']._serialized_start=567
-  _globals['_ACTION']._serialized_end=748
-  _globals['_LISTREVOKEDREQUEST']._serialized_start=750
-  _globals['_LISTREVOKEDREQUEST']._serialized_end=770
-  _globals['_LISTREVOKEDRESPONSE']._serialized_start=772
-  _globals['_LISTREVOKEDRESPONSE']._serialized_end=815
-  _globals['_BEGINACTIONREQUEST']._serialized_start=817
-  _globals['_BEGINACTIONREQUEST']._serialized_end=892
-  _globals['_BEGINACTIONRESPONSE']._serialized_start=894
-  _globals['_BEGINACTIONRESPONSE']._serialized_end=951
-  _globals['_ENDACTIONRESPONSE']._serialized_start=953
-  _globals['_ENDACTIONRESPONSE']._serialized_end=972
-  _globals['_ACCESSSERVICE']._serialized_start=975
-  _globals['_ACCESSSERVICE']._serialized_end=1317
-  _globals['_ACCESSINTERNALSERVICE']._serialized_start=1320
-  _globals['_ACCESSINTERNALSERVICE']._serialized_end=1597
+  _globals['_LISTCERTIFICATESREQUEST']._serialized_start=243
+  _globals['_LISTCERTIFICATESREQUEST']._serialized_end=268
+  _globals['_LISTCERTIFICATESRESPONSE']._serialized_start=270
+  _globals['_LISTCERTIFICATESRESPONSE']._serialized_end=343
+  _globals['_CERTIFICATE']._serialized_start=346
+  _globals['_CERTIFICATE']._serialized_end=556
+  _globals['_CERTIFICATEUSES']._serialized_start=558
+  _globals['_CERTIFICATEUSES']._serialized_end=617
+  _globals['_CERTIFICATEUSE']._serialized_start=620
+  _globals['_CERTIFICATEUSE']._serialized_end=767
+  _globals['_NOTECERTIFICATEUSESRESPONSE']._serialized_start=769
+  _globals['_NOTECERTIFICATEUSESRESPONSE']._serialized_end=798
+  _globals['_REVOKECERTIFICATEREQUEST']._serialized_start=800
+  _globals['_REVOKECERTIFICATEREQUEST']._serialized_end=884
+  _globals['_REVOCATION']._serialized_start=886
+  _globals['_REVOCATION']._serialized_end=933
+  _globals['_LISTACTIONSREQUEST']._serialized_start=935
+  _globals['_LISTACTIONSREQUEST']._serialized_end=1057
+  _globals['_LISTACTIONSRESPONSE']._serialized_start=1059
+  _globals['_LISTACTIONSRESPONSE']._serialized_end=1142
+  _globals['_ACTION']._serialized_start=1145
+  _globals['_ACTION']._serialized_end=1326
+  _globals['_LISTREVOKEDREQUEST']._serialized_start=1328
+  _globals['_LISTREVOKEDREQUEST']._serialized_end=1348
+  _globals['_LISTREVOKEDRESPONSE']._serialized_start=1350
+  _globals['_LISTREVOKEDRESPONSE']._serialized_end=1393
+  _globals['_BEGINACTIONREQUEST']._serialized_start=1395
+  _globals['_BEGINACTIONREQUEST']._serialized_end=1470
+  _globals['_BEGINACTIONRESPONSE']._serialized_start=1472
+  _globals['_BEGINACTIONRESPONSE']._serialized_end=1529
+  _globals['_ENDACTIONRESPONSE']._serialized_start=1531
+  _globals['_ENDACTIONRESPONSE']._serialized_end=1550
+  _globals['_ACCESSSERVICE']._serialized_start=1553
+  _globals['_ACCESSSERVICE']._serialized_end=2007
+  _globals['_ACCESSINTERNALSERVICE']._serialized_start=2010
+  _globals['_ACCESSINTERNALSERVICE']._serialized_end=2486
 # @@protoc_insertion_point(module_scope)

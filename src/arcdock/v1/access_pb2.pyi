@@ -81,26 +81,206 @@ class Rights(_message.Message):
 Global___Rights: _TypeAlias = Rights  # noqa: Y015
 
 @_typing.final
+class ListCertificatesRequest(_message.Message):
+    """Asks for the certificates."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCertificatesRequest: _TypeAlias = ListCertificatesRequest  # noqa: Y015
+
+@_typing.final
+class ListCertificatesResponse(_message.Message):
+    """The certificates that have been used, except those that ended over 30 days ago."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CERTIFICATES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def certificates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Certificate]:
+        """The one that ends first is in front."""
+
+    def __init__(
+        self,
+        *,
+        certificates: _abc.Iterable[Global___Certificate] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificates", b"certificates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListCertificatesResponse: _TypeAlias = ListCertificatesResponse  # noqa: Y015
+
+@_typing.final
+class Certificate(_message.Message):
+    """A certificate that has been used."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIENT_ID_FIELD_NUMBER: _builtins.int
+    SERIAL_FIELD_NUMBER: _builtins.int
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
+    ENDS_AT_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    GATEWAY_FIELD_NUMBER: _builtins.int
+    LAST_USED_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    client_id: _builtins.str
+    """Its CN."""
+    serial: _builtins.str
+    """Its serial number, in hex."""
+    fingerprint: _builtins.str
+    """The SHA-256 of its signed part, in hex."""
+    gateway: _builtins.bool
+    """It is the one that the gateway shows to clients."""
+    state: _builtins.str
+    """VALID; EXPIRING within 21 days; EXPIRED; REPLACED, if one with the same CN and entries that
+    ends later has taken over; or REVOKED.
+    """
+    @_builtins.property
+    def ends_at(self) -> _timestamp_pb2.Timestamp:
+        """When it ends."""
+
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What its extension lists, such as `edal` and `read:*`."""
+
+    @_builtins.property
+    def last_used(self) -> _timestamp_pb2.Timestamp:
+        """It may be a minute behind."""
+
+    def __init__(
+        self,
+        *,
+        client_id: _builtins.str = ...,
+        serial: _builtins.str = ...,
+        fingerprint: _builtins.str = ...,
+        ends_at: _timestamp_pb2.Timestamp | None = ...,
+        entries: _abc.Iterable[_builtins.str] | None = ...,
+        gateway: _builtins.bool = ...,
+        last_used: _timestamp_pb2.Timestamp | None = ...,
+        state: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ends_at", b"ends_at", "last_used", b"last_used"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["client_id", b"client_id", "ends_at", b"ends_at", "entries", b"entries", "fingerprint", b"fingerprint", "gateway", b"gateway", "last_used", b"last_used", "serial", b"serial", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Certificate: _TypeAlias = Certificate  # noqa: Y015
+
+@_typing.final
+class CertificateUses(_message.Message):
+    """Uses of certificates."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def uses(self) -> _containers.RepeatedCompositeFieldContainer[Global___CertificateUse]:
+        """One for each certificate."""
+
+    def __init__(
+        self,
+        *,
+        uses: _abc.Iterable[Global___CertificateUse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["uses", b"uses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CertificateUses: _TypeAlias = CertificateUses  # noqa: Y015
+
+@_typing.final
+class CertificateUse(_message.Message):
+    """When a certificate was used."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CERTIFICATE_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    LAST_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def certificate(self) -> Global___Certificate:
+        """Without `last_used` and `state`."""
+
+    @_builtins.property
+    def first(self) -> _timestamp_pb2.Timestamp:
+        """The first time."""
+
+    @_builtins.property
+    def last(self) -> _timestamp_pb2.Timestamp:
+        """The last time."""
+
+    def __init__(
+        self,
+        *,
+        certificate: Global___Certificate | None = ...,
+        first: _timestamp_pb2.Timestamp | None = ...,
+        last: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["certificate", b"certificate", "first", b"first", "last", b"last"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate", b"certificate", "first", b"first", "last", b"last"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CertificateUse: _TypeAlias = CertificateUse  # noqa: Y015
+
+@_typing.final
+class NoteCertificateUsesResponse(_message.Message):
+    """The uses are stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NoteCertificateUsesResponse: _TypeAlias = NoteCertificateUsesResponse  # noqa: Y015
+
+@_typing.final
 class RevokeCertificateRequest(_message.Message):
-    """A certificate to revoke."""
+    """A certificate to revoke. It is named by either `certificate` or `fingerprint`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     CERTIFICATE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
     certificate: _builtins.str
     """The certificate as PEM, without its key."""
     reason: _builtins.str
     """Why, for the record. At most 1000 characters."""
+    fingerprint: _builtins.str
+    """That of a listed certificate."""
     def __init__(
         self,
         *,
         certificate: _builtins.str = ...,
         reason: _builtins.str = ...,
+        fingerprint: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate", b"certificate", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["certificate", b"certificate", "fingerprint", b"fingerprint", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -146,7 +326,7 @@ class ListActionsRequest(_message.Message):
     rdi: _builtins.str
     """Only those that concern this RDI."""
     kind: _builtins.str
-    """One of: approve, dismiss, revert, erase, allow, revoke, pause, resume."""
+    """One of: approve, dismiss, revert, erase, allow, revoke, pause, resume, restore."""
     subject: _builtins.str
     """Only those with this subject."""
     page_size: _builtins.int
@@ -214,10 +394,10 @@ class Action(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """One of: approve, dismiss, revert, erase, allow, revoke, pause, resume."""
+    """One of: approve, dismiss, revert, erase, allow, revoke, pause, resume, restore."""
     subject: _builtins.str
     """The id of the harvest, ARC or item of attention; the RDI of sources; a certificate's CN
-    and serial number.
+    and serial number; when a backup was taken.
     """
     rdi: _builtins.str
     """The RDI that it concerns, if one."""

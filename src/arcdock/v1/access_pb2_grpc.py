@@ -40,6 +40,11 @@ class AccessServiceStub:
                 request_serializer=arcdock_dot_v1_dot_access__pb2.GetRightsRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_access__pb2.Rights.FromString,
                 _registered_method=True)
+        self.ListCertificates = channel.unary_unary(
+                '/arcdock.v1.AccessService/ListCertificates',
+                request_serializer=arcdock_dot_v1_dot_access__pb2.ListCertificatesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_access__pb2.ListCertificatesResponse.FromString,
+                _registered_method=True)
         self.RevokeCertificate = channel.unary_unary(
                 '/arcdock.v1.AccessService/RevokeCertificate',
                 request_serializer=arcdock_dot_v1_dot_access__pb2.RevokeCertificateRequest.SerializeToString,
@@ -58,6 +63,13 @@ class AccessServiceServicer:
 
     def GetRights(self, request, context):
         """Tells what the caller's certificate allows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCertificates(self, request, context):
+        """Lists the certificates in use, with their last use and their end.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -84,6 +96,11 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     servicer.GetRights,
                     request_deserializer=arcdock_dot_v1_dot_access__pb2.GetRightsRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_access__pb2.Rights.SerializeToString,
+            ),
+            'ListCertificates': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCertificates,
+                    request_deserializer=arcdock_dot_v1_dot_access__pb2.ListCertificatesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_access__pb2.ListCertificatesResponse.SerializeToString,
             ),
             'RevokeCertificate': grpc.unary_unary_rpc_method_handler(
                     servicer.RevokeCertificate,
@@ -124,6 +141,33 @@ class AccessService:
             '/arcdock.v1.AccessService/GetRights',
             arcdock_dot_v1_dot_access__pb2.GetRightsRequest.SerializeToString,
             arcdock_dot_v1_dot_access__pb2.Rights.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCertificates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.AccessService/ListCertificates',
+            arcdock_dot_v1_dot_access__pb2.ListCertificatesRequest.SerializeToString,
+            arcdock_dot_v1_dot_access__pb2.ListCertificatesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -204,6 +248,16 @@ class AccessInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_access__pb2.ListRevokedRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_access__pb2.ListRevokedResponse.FromString,
                 _registered_method=True)
+        self.NoteCertificateUses = channel.unary_unary(
+                '/arcdock.v1.AccessInternalService/NoteCertificateUses',
+                request_serializer=arcdock_dot_v1_dot_access__pb2.CertificateUses.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_access__pb2.NoteCertificateUsesResponse.FromString,
+                _registered_method=True)
+        self.ListExpiringCertificates = channel.unary_unary(
+                '/arcdock.v1.AccessInternalService/ListExpiringCertificates',
+                request_serializer=arcdock_dot_v1_dot_access__pb2.ListCertificatesRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_access__pb2.CertificateUses.FromString,
+                _registered_method=True)
         self.BeginAction = channel.unary_unary(
                 '/arcdock.v1.AccessInternalService/BeginAction',
                 request_serializer=arcdock_dot_v1_dot_access__pb2.BeginActionRequest.SerializeToString,
@@ -222,6 +276,20 @@ class AccessInternalServiceServicer:
 
     def ListRevoked(self, request, context):
         """Gives every revoked certificate.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def NoteCertificateUses(self, request, context):
+        """Stores that certificates were used.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListExpiringCertificates(self, request, context):
+        """Gives the certificates that are in use and end soon.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -248,6 +316,16 @@ def add_AccessInternalServiceServicer_to_server(servicer, server):
                     servicer.ListRevoked,
                     request_deserializer=arcdock_dot_v1_dot_access__pb2.ListRevokedRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_access__pb2.ListRevokedResponse.SerializeToString,
+            ),
+            'NoteCertificateUses': grpc.unary_unary_rpc_method_handler(
+                    servicer.NoteCertificateUses,
+                    request_deserializer=arcdock_dot_v1_dot_access__pb2.CertificateUses.FromString,
+                    response_serializer=arcdock_dot_v1_dot_access__pb2.NoteCertificateUsesResponse.SerializeToString,
+            ),
+            'ListExpiringCertificates': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListExpiringCertificates,
+                    request_deserializer=arcdock_dot_v1_dot_access__pb2.ListCertificatesRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_access__pb2.CertificateUses.SerializeToString,
             ),
             'BeginAction': grpc.unary_unary_rpc_method_handler(
                     servicer.BeginAction,
@@ -288,6 +366,60 @@ class AccessInternalService:
             '/arcdock.v1.AccessInternalService/ListRevoked',
             arcdock_dot_v1_dot_access__pb2.ListRevokedRequest.SerializeToString,
             arcdock_dot_v1_dot_access__pb2.ListRevokedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def NoteCertificateUses(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.AccessInternalService/NoteCertificateUses',
+            arcdock_dot_v1_dot_access__pb2.CertificateUses.SerializeToString,
+            arcdock_dot_v1_dot_access__pb2.NoteCertificateUsesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListExpiringCertificates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.AccessInternalService/ListExpiringCertificates',
+            arcdock_dot_v1_dot_access__pb2.ListCertificatesRequest.SerializeToString,
+            arcdock_dot_v1_dot_access__pb2.CertificateUses.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,8 @@ class AccessServiceStub:
     def __new__(cls, channel: _aio.Channel) -> AccessServiceAsyncStub: ...
     GetRights: _grpc.UnaryUnaryMultiCallable[_access_pb2.GetRightsRequest, _access_pb2.Rights]
     """Tells what the caller's certificate allows."""
+    ListCertificates: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListCertificatesRequest, _access_pb2.ListCertificatesResponse]
+    """Lists the certificates in use, with their last use and their end."""
     RevokeCertificate: _grpc.UnaryUnaryMultiCallable[_access_pb2.RevokeCertificateRequest, _access_pb2.Revocation]
     """Refuses a client's certificate from now on, for good. 409 for the caller's own."""
     ListActions: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListActionsRequest, _access_pb2.ListActionsResponse]
@@ -47,6 +49,8 @@ class AccessServiceAsyncStub(AccessServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetRights: _aio.UnaryUnaryMultiCallable[_access_pb2.GetRightsRequest, _access_pb2.Rights]  # type: ignore[assignment]
     """Tells what the caller's certificate allows."""
+    ListCertificates: _aio.UnaryUnaryMultiCallable[_access_pb2.ListCertificatesRequest, _access_pb2.ListCertificatesResponse]  # type: ignore[assignment]
+    """Lists the certificates in use, with their last use and their end."""
     RevokeCertificate: _aio.UnaryUnaryMultiCallable[_access_pb2.RevokeCertificateRequest, _access_pb2.Revocation]  # type: ignore[assignment]
     """Refuses a client's certificate from now on, for good. 409 for the caller's own."""
     ListActions: _aio.UnaryUnaryMultiCallable[_access_pb2.ListActionsRequest, _access_pb2.ListActionsResponse]  # type: ignore[assignment]
@@ -62,6 +66,14 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.Rights, _abc.Awaitable[_access_pb2.Rights]]:
         """Tells what the caller's certificate allows."""
+
+    @_abc_1.abstractmethod
+    def ListCertificates(
+        self,
+        request: _access_pb2.ListCertificatesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.ListCertificatesResponse, _abc.Awaitable[_access_pb2.ListCertificatesResponse]]:
+        """Lists the certificates in use, with their last use and their end."""
 
     @_abc_1.abstractmethod
     def RevokeCertificate(
@@ -90,6 +102,10 @@ class AccessInternalServiceStub:
     def __new__(cls, channel: _aio.Channel) -> AccessInternalServiceAsyncStub: ...
     ListRevoked: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListRevokedRequest, _access_pb2.ListRevokedResponse]
     """Gives every revoked certificate."""
+    NoteCertificateUses: _grpc.UnaryUnaryMultiCallable[_access_pb2.CertificateUses, _access_pb2.NoteCertificateUsesResponse]
+    """Stores that certificates were used."""
+    ListExpiringCertificates: _grpc.UnaryUnaryMultiCallable[_access_pb2.ListCertificatesRequest, _access_pb2.CertificateUses]
+    """Gives the certificates that are in use and end soon."""
     BeginAction: _grpc.UnaryUnaryMultiCallable[_access_pb2.BeginActionRequest, _access_pb2.BeginActionResponse]
     """Puts an action on record before it takes effect."""
     EndAction: _grpc.UnaryUnaryMultiCallable[_access_pb2.Action, _access_pb2.EndActionResponse]
@@ -102,6 +118,10 @@ class AccessInternalServiceAsyncStub(AccessInternalServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListRevoked: _aio.UnaryUnaryMultiCallable[_access_pb2.ListRevokedRequest, _access_pb2.ListRevokedResponse]  # type: ignore[assignment]
     """Gives every revoked certificate."""
+    NoteCertificateUses: _aio.UnaryUnaryMultiCallable[_access_pb2.CertificateUses, _access_pb2.NoteCertificateUsesResponse]  # type: ignore[assignment]
+    """Stores that certificates were used."""
+    ListExpiringCertificates: _aio.UnaryUnaryMultiCallable[_access_pb2.ListCertificatesRequest, _access_pb2.CertificateUses]  # type: ignore[assignment]
+    """Gives the certificates that are in use and end soon."""
     BeginAction: _aio.UnaryUnaryMultiCallable[_access_pb2.BeginActionRequest, _access_pb2.BeginActionResponse]  # type: ignore[assignment]
     """Puts an action on record before it takes effect."""
     EndAction: _aio.UnaryUnaryMultiCallable[_access_pb2.Action, _access_pb2.EndActionResponse]  # type: ignore[assignment]
@@ -117,6 +137,22 @@ class AccessInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_access_pb2.ListRevokedResponse, _abc.Awaitable[_access_pb2.ListRevokedResponse]]:
         """Gives every revoked certificate."""
+
+    @_abc_1.abstractmethod
+    def NoteCertificateUses(
+        self,
+        request: _access_pb2.CertificateUses,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.NoteCertificateUsesResponse, _abc.Awaitable[_access_pb2.NoteCertificateUsesResponse]]:
+        """Stores that certificates were used."""
+
+    @_abc_1.abstractmethod
+    def ListExpiringCertificates(
+        self,
+        request: _access_pb2.ListCertificatesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_access_pb2.CertificateUses, _abc.Awaitable[_access_pb2.CertificateUses]]:
+        """Gives the certificates that are in use and end soon."""
 
     @_abc_1.abstractmethod
     def BeginAction(

@@ -11,6 +11,7 @@ from arcdock.kernel.clock import SystemClock
 from arcdock.kernel.rdis import KnownRdis
 from arcdock.queue.jetstream import Broker
 from arcdock.rpc import serving
+from arcdock.rpc.certificate_uses import TICK_SECONDS, CertificateUses, StoreUses
 from arcdock.rpc.channels import open_channel
 from arcdock.rpc.revocations import ReadRevoked
 from arcdock.rpc.uploads import Uploads
@@ -53,12 +54,19 @@ class Service[S: ServiceSettings]:
         self.resources.push_async_callback(channel.close, None)
         return channel
 
-    async def serve(self, revoked: ReadRevoked) -> None:
+    async def serve(self, revoked: ReadRevoked, store_uses: StoreUses) -> None:
+        uses = CertificateUses()
+
+        async def pass_on_certificate_uses() -> None:
+            await uses.pass_on(store_uses)
+
+        self.every(TICK_SECONDS, pass_on_certificate_uses)
         await serving.serve(
             self._name,
             self.settings,
             self.servicers,
             revoked=revoked,
+            uses=uses,
             probes=self.probes,
             background=self.background,
             measure=self._measure,

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from arcdock.contracts.backups import DATABASE_NAME
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents, Schema
+from arcdock.store.fence import Fence
 from arcdock.store.options import CouchOptions
 from arcdock.wiring.service import Service
 
@@ -12,6 +14,7 @@ from arcdock.wiring.service import Service
 class Storage:
     def __init__(self, service: Service[Any], options: CouchOptions) -> None:
         self.couch = Couch(options)
+        self.couch.fence = Fence(self.couch)
         self._service = service
         service.resources.push_async_callback(self.couch.aclose)
 
@@ -28,4 +31,6 @@ class Storage:
         self._service.probes["couchdb"] = Database(self.couch, name).is_up
 
     def _open[D](self, name: str, schema: Schema[D], work_dir: Path | None) -> Documents[D]:
+        if not DATABASE_NAME.fullmatch(name):
+            raise ValueError(f"A backup would leave out a database with the name {name}.")
         return self._service.closing(Documents(Database(self.couch, name), schema, work_dir))

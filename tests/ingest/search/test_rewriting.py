@@ -1,5 +1,6 @@
 """What erasures write to the disk under a large search index."""
 
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -14,7 +15,7 @@ from tests.ingest.search.test_index import crate
 replica = test_index.replica
 
 
-async def test_a_large_index_is_rewritten_once_for_the_erasures_of_an_hour(replica, monkeypatch):
+async def test_a_large_index_is_rewritten_once_for_several_erasures(replica, monkeypatch):
     monkeypatch.setattr(rewriting, "_SMALL_BYTES", 0)
     arcs, file = (
         await replica.put(*map(crate, ("zyxa", "zyxb", "zyxc"))),
@@ -27,8 +28,10 @@ async def test_a_large_index_is_rewritten_once_for_the_erasures_of_an_hour(repli
         await replica.store.refresh()
         await replica.search.indexing.tend()
         assert await replica.find(arc.identifier) == []
-    with pytest.raises(UnavailableError, match="once an hour"):
+    with pytest.raises(UnavailableError, match=r"next on .* at \d\d:\d\d UTC"):
         await replica.search.indexing.purge()
-    monkeypatch.setattr(rewriting, "_PAUSE_SECONDS", 0)
+    # Two such waits in a row must end before an erasure counts as stalled, at 15 minutes.
+    later = time.monotonic() + 6 * 60
+    monkeypatch.setattr(rewriting, "monotonic", lambda: later)
     await replica.search.indexing.tend()
     assert b"zyx" not in file.read_bytes()

@@ -19,7 +19,8 @@ async def _serve(settings: GitsyncSettings) -> None:
         ChecksFeature(service, ingest, sync)
         AuditFeature(service, ingest, sync)
         LedgerFeature(service, sync)
-        await service.serve(GrpcAccess(ingest).revoked)
+        access = GrpcAccess(ingest)
+        await service.serve(access.revoked, access.note_uses)
 
 
 def main() -> None:

@@ -28,7 +28,8 @@ async def _serve(settings: HarvestSettings) -> None:
         AttentionFeature(service, storage, ingest, jobs, harvests, pull, catalog)
         ComparisonFeature(service, ingest, jobs)
         HealthFeature(service, ingest)
-        await service.serve(GrpcAccess(ingest).revoked)
+        access = GrpcAccess(ingest)
+        await service.serve(access.revoked, access.note_uses)
 
 
 def main() -> None:

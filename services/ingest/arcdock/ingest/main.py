@@ -3,6 +3,7 @@
 from arcdock.ingest.access.main import AccessFeature
 from arcdock.ingest.arcs.adapters.announcer import NatsAnnouncer
 from arcdock.ingest.arcs.main import ArcsFeature
+from arcdock.ingest.backups.main import BackupsFeature
 from arcdock.ingest.comparison.main import ComparisonFeature
 from arcdock.ingest.corrections.main import CorrectionsFeature
 from arcdock.ingest.history.main import HistoryFeature
@@ -32,6 +33,7 @@ async def _serve(settings: IngestSettings) -> None:
         arcs = ArcsFeature(service, guard.open_arcs, announcer, tables)
         restores = RestoresFeature(service, guard, arcs)
         access = AccessFeature(service, storage, restores.revoked, restores.record)
+        BackupsFeature(service, storage, arcs, access, restores)
         syncs = SyncsFeature(service, arcs, restores)
         ComparisonFeature(service, arcs)
         search = SearchFeature(service, arcs, syncs)
@@ -40,7 +42,7 @@ async def _serve(settings: IngestSettings) -> None:
         CorrectionsFeature(service, arcs, search)
         HistoryFeature(service, storage, arcs, access, restores, search, identity)
         service.servicers.append(WebRpc())
-        await service.serve(access.revoking.fingerprints)
+        await service.serve(access.revoking.fingerprints, access.certificates.note)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from arcdock.cli.render.output import listing, when
 if TYPE_CHECKING:
     from arcdock.v1.access_pb2 import Action
 
-_KINDS = ("approve", "dismiss", "revert", "erase", "allow", "revoke", "pause", "resume")
+_KINDS = ("approve", "dismiss", "revert", "erase", "allow", "revoke", "pause", "resume", "restore")
 
 
 @remote

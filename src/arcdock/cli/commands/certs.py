@@ -1,21 +1,30 @@
-"""`arcdock certs`: a development CA and its certificates, and revoking any client's."""
+"""`arcdock certs`: a development CA and its certificates, and listing and revoking any."""
 
 import re
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arcdock.cli.options import Json, Reason, Server, remote
-from arcdock.cli.render.output import answer
+from arcdock.cli.options import Json, Reason, Server, give_up, remote
+from arcdock.cli.render.output import answer, listing, say, when
 from arcdock.local.errors import LocalError
 
+if TYPE_CHECKING:
+    from arcdock.local.certificates import Authority, Pair
+    from arcdock.v1.access_pb2 import Certificate
+
+# Of a fingerprint, as it is listed.
+_ID_LENGTH = 12
+
 app = typer.Typer(
-    help="Make a development CA and certificates, and revoke certificates.", no_args_is_help=True
+    help="Make and renew certificates with a development CA, and list and revoke any.",
+    no_args_is_help=True,
 )
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="The CA's folder.")]
+Days = Annotated[int, typer.Option(min=1, max=3650, help="How long it is valid.")]
 
 
 @app.command()
@@ -45,22 +54,17 @@ def client(
         list[str],
         typer.Option(help="An RDI of the client; '*' is all, for an operator. May be repeated."),
     ],
-    days: Annotated[int, typer.Option(min=1, max=3650, help="How long it is valid.")] = 365,
+    days: Days = 365,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="It may read these RDIs, and change nothing.")
     ] = False,
 ) -> None:
     """Make a client's certificate and key in DIR/clients."""
     from arcdock.kernel.caller import READ_ONLY
-    from arcdock.local.certificates import Authority, Pair
 
-    if not Pair.at(folder, "ca").exists():
-        command = shlex.join(["arcdock", "certs", "init", str(folder)])
-        raise LocalError(f"{folder} has no CA. Make one with: {command}")
-    files = Pair.at(folder / "clients", re.sub(r"^\.|[^\w.@-]", "_", name))
+    authority, files = _authority_in(folder), _client_files(folder, name)
     if files.exists():
         raise LocalError(f"{files.certificate} or its key exists. Remove both to make new ones.")
-    authority = Authority(folder)
     entries = [READ_ONLY + each.removeprefix(READ_ONLY) for each in rdi] if read_only else rdi
     authority.issue_client(files, name, entries, days=days)
     options = ["--cacert", authority.files.certificate, "--cert", files.certificate]
@@ -69,23 +73,89 @@ def client(
 
 
 @app.command()
+def renew(
+    folder: Folder,
+    name: Annotated[
+        str | None, typer.Argument(help="The client id. Without one, it is the gateway's.")
+    ] = None,
+    days: Days = 365,
+) -> None:
+    """Replace a certificate in DIR, and its key, by new ones with the same names and rights."""
+    from arcdock.local.certificates import Pair
+
+    files = Pair.at(folder, "tls") if name is None else _client_files(folder, name)
+    ends_at = _authority_in(folder).renew(files, days=days)
+    say(
+        f"{files.certificate} and {files.key} are new, and valid until {ends_at:%Y-%m-%d}.",
+        "A gateway that runs on this folder takes them by itself."
+        if name is None
+        else "Give the client both. Its old certificate works until it ends, or is revoked.",
+    )
+
+
+@app.command("list")
+@remote
+def list_certificates(server: Server, as_json: Json = False) -> None:
+    """List the certificates in use, with their last use and their end. Operators only."""
+    headings = ("ID", "CLIENT", "RDIS", "LAST USED", "ENDS", "STATE")
+    listing(iter(server.client.certificates()), headings, _row, limit=0, as_json=as_json)
+
+
+@app.command()
 @remote
 def revoke(
     server: Server,
-    file: Annotated[
-        Path,
+    certificate: Annotated[
+        str,
         typer.Argument(
-            metavar="FILE", exists=True, dir_okay=False, help="The client's certificate."
+            metavar="ID|FILE", help="Its ID in `certs list`, its serial number, or its file."
         ),
     ],
     reason: Reason = "",
     as_json: Json = False,
 ) -> None:
     """Refuse a client's certificate for good. Operators only, and not their own."""
-    revoked = server.client.revoke_certificate(file.read_bytes(), reason=reason)
+    if Path(certificate).exists():
+        revoked = server.client.revoke_certificate(Path(certificate).read_bytes(), reason=reason)
+    else:
+        fingerprint = _fingerprint_of(server, certificate)
+        revoked = server.client.revoke_certificate(fingerprint=fingerprint, reason=reason)
     answer(
         revoked,
         as_json,
         f"The certificate of {revoked.client_id} with the serial number {revoked.serial} is "
         "revoked. Every replica refuses it within 30 s.",
     )
+
+
+def _authority_in(folder: Path) -> "Authority":
+    from arcdock.local.certificates import Authority, Pair
+
+    if not Pair.at(folder, "ca").exists():
+        command = shlex.join(["arcdock", "certs", "init", str(folder)])
+        raise LocalError(f"{folder} has no CA. Make one with: {command}")
+    return Authority(folder)
+
+
+def _client_files(folder: Path, name: str) -> "Pair":
+    from arcdock.local.certificates import Pair
+
+    return Pair.at(folder / "clients", re.sub(r"^\.|[^\w.@-]", "_", name))
+
+
+def _row(one: "Certificate") -> tuple[object, ...]:
+    client = "(the gateway)" if one.gateway else one.client_id
+    times = when(one.last_used), when(one.ends_at)
+    return one.fingerprint[:_ID_LENGTH], client, " ".join(one.entries), *times, one.state.lower()
+
+
+def _fingerprint_of(server: Server, given: str) -> str:
+    found = [
+        one.fingerprint
+        for one in server.client.certificates()
+        if given.lower() in (one.fingerprint, one.fingerprint[:_ID_LENGTH], one.serial.lower())
+    ]
+    if len(found) != 1:
+        listed = server.command("certs", "list")
+        give_up(f"{given} is no file, and names no single certificate in use. See: {listed}")
+    return found[0]

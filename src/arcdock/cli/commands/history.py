@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arcdock.cli.commands import arcs, harvests
-from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Reason, Server, give_up, remote
+from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Reason, Server, agreed, give_up, remote
 from arcdock.cli.render import describe
 from arcdock.cli.render.output import answer, counted, json_text, plain, say
 
@@ -156,11 +156,7 @@ def erase(
     if not yes:
         named = plain(f'"{arc.identifier or arc.arc_id}" of {arc.rdi}')
         question = f"Erase {named}, with every revision and its repository? It cannot be undone."
-        try:
-            agreed = typer.confirm(question, err=True)
-        except typer.Abort:
-            agreed = False
-        if not agreed:
+        if not agreed(question):
             give_up("Nothing was erased. To erase without being asked, add --yes.")
     erased = server.client.erase(arc.arc_id, reason, repository_gone=repository_gone)
     answer(

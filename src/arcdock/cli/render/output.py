@@ -138,11 +138,12 @@ def listing[M: "Message"](
 
 
 @contextmanager
-def progress(doing: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """Gives a function that takes the number done. A log gets a line now and then."""
+def progress(doing: str, total: int | None) -> Iterator[Callable[..., None]]:
+    """Gives a function that takes the number done, and perhaps a new total. A log gets a line now
+    and then."""
     due = time.monotonic() + _QUIET_SECONDS
 
-    def log(done: int) -> None:
+    def log(done: int, total: int | None = total) -> None:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _QUIET_SECONDS
@@ -159,4 +160,4 @@ def progress(doing: str, total: int | None) -> Iterator[Callable[[int], None]]:
         doing, *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
         task = bar.add_task(doing, total=total)
-        yield lambda done: bar.update(task, completed=done)
+        yield lambda done, total=total: bar.update(task, completed=done, total=total)

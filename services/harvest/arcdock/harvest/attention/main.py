@@ -11,7 +11,7 @@ import grpc
 from arcdock.harvest.attention import gauges
 from arcdock.harvest.attention.adapters.grpc_corrections import GrpcCorrections
 from arcdock.harvest.attention.adapters.grpc_faults import GrpcFaults
-from arcdock.harvest.attention.model import wording
+from arcdock.harvest.attention.model import certificates, wording
 from arcdock.harvest.attention.model.item import Item, Noted, merged
 from arcdock.harvest.attention.ports import Recipient
 from arcdock.harvest.attention.rpc import AttentionRpc
@@ -23,6 +23,8 @@ from arcdock.harvest.harvests.main import HarvestsFeature
 from arcdock.harvest.jobs.main import JobsFeature
 from arcdock.harvest.pull.main import PullFeature
 from arcdock.harvest.settings import AttentionSettings, HarvestSettings
+from arcdock.kernel.clock import Clock
+from arcdock.rpc.access import GrpcAccess
 from arcdock.settings.files import WatchedList
 from arcdock.settings.shared import PREFIX
 from arcdock.store.documents import Schema
@@ -60,6 +62,7 @@ class AttentionFeature:
         self.finding.finders.append(partial(_invalid_settings, files))
         self.finding.finders.append(partial(_stalled_catalogs, catalog))
         self.finding.finders.append(GrpcCorrections(ingest).overtaken)
+        self.finding.finders.append(partial(_expiring_certificates, GrpcAccess(ingest), clock))
         listing = Listing(
             harvests.reading, self.finding, harvests.ending, notes, harvests.actions, clock
         )
@@ -77,6 +80,10 @@ async def _invalid_settings(files: list[WatchedList[Any]], _: frozenset[str]) ->
 async def _stalled_catalogs(catalog: CatalogFeature, rdis: frozenset[str]) -> list[Item]:
     found = zip(rdis, await asyncio.gather(*map(catalog.stalled, rdis)), strict=True)
     return [wording.catalog_stalled(rdi, stalled) for rdi, stalled in found if stalled]
+
+
+async def _expiring_certificates(access: GrpcAccess, clock: Clock, _: frozenset[str]) -> list[Item]:
+    return list(certificates.expiring(await access.expiring(), clock()))
 
 
 def recipients_of(settings: AttentionSettings) -> Iterator[Recipient]:

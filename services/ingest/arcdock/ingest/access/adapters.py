@@ -1,16 +1,19 @@
-"""Actions and revocations as CouchDB documents."""
+"""Actions, revocations and the uses of certificates as CouchDB documents."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 import msgspec
 
 from arcdock.contracts.actions import Action, ActionKind, ActionState
-from arcdock.ingest.access.model import Revoked, SubjectActions, merged
+from arcdock.contracts.certificates import Use
+from arcdock.ingest.access.model import Revoked, SubjectActions, joined, merged
 from arcdock.ingest.access.ports import Position
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, to_micros, where
 
 _ACTIONS = Table("actions", key=("at", "subject"), values=("rdi", "kind", "action"))
+_CERTIFICATES = Table("certificates", key=("ends_at", "fingerprint"), values=())
 
 
 def _rows(stored: SubjectActions) -> Iterator[Row]:
@@ -28,8 +31,18 @@ def _all_revoked(versions: Sequence[Revoked]) -> tuple[Revoked, Revoked]:
     return versions[0], Revoked(frozenset().union(*(one.fingerprints for one in versions)))
 
 
+def _use_rows(use: Use) -> Iterator[Row]:
+    yield _CERTIFICATES, (to_micros(use.certificate.ends_at), use.certificate.fingerprint)
+
+
 ACTION_DOCUMENTS = Schema(SubjectActions, _all_actions, (_ACTIONS,), _rows)
 REVOKED_DOCUMENTS = Schema(Revoked, _all_revoked)
+USE_DOCUMENTS = Schema(Use, lambda uses: (uses[0], joined(uses)), (_CERTIFICATES,), _use_rows)
+
+
+async def certificates_ending_after(documents: Documents[Use], time: datetime) -> list[Use]:
+    sql = "SELECT fingerprint FROM certificates WHERE ends_at > ? ORDER BY ends_at"
+    return await documents.find(sql, [to_micros(time)])
 
 
 class MirroredActionIndex:

@@ -1,12 +1,27 @@
-"""The actions on one subject, and the revoked certificates. Their fields are the stored format."""
+"""The actions on one subject, and the certificates. The structs' fields are the stored format."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
+from datetime import datetime, timedelta
+from enum import StrEnum
 
 from msgspec import Struct
 
 from arcdock.contracts.actions import Action, ActionState
+from arcdock.contracts.certificates import Use
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import ConflictError
+
+# A certificate counts as in use for this long after its last use.
+IN_USE_FOR = timedelta(days=30)
+_NOTICE = timedelta(days=21)
+
+
+class CertificateState(StrEnum):
+    VALID = "VALID"
+    EXPIRING = "EXPIRING"
+    EXPIRED = "EXPIRED"
+    REPLACED = "REPLACED"
+    REVOKED = "REVOKED"
 
 
 class SubjectActions(Struct, frozen=True):
@@ -51,3 +66,29 @@ def revoked(stored: Revoked | None, fingerprints: Set[str], by: str | None) -> E
     if by in held:
         raise ConflictError("Your own certificate has just been revoked.")
     return Edit(None, Revoked(held | fingerprints))
+
+
+def joined(uses: Sequence[Use]) -> Use:
+    """Of one certificate."""
+    return Use(uses[0].certificate, min(one.first for one in uses), max(one.last for one in uses))
+
+
+def state_of(use: Use, uses: Iterable[Use], revoked: Set[str], now: datetime) -> CertificateState:
+    if use.certificate.fingerprint in revoked:
+        return CertificateState.REVOKED
+    valid = (one for one in uses if one.certificate.fingerprint not in revoked)
+    if any(_replaces(one, use) for one in valid):
+        return CertificateState.REPLACED
+    if use.certificate.ends_at <= now:
+        return CertificateState.EXPIRED
+    is_near = use.certificate.ends_at <= now + _NOTICE
+    return CertificateState.EXPIRING if is_near else CertificateState.VALID
+
+
+def _replaces(newer: Use, older: Use) -> bool:
+    """A client that has used the old one since may have a second machine, which needs the new."""
+    new, old = newer.certificate, older.certificate
+    if new.gateway or old.gateway:  # Its name may change, and its replicas change one by one.
+        return new.gateway == old.gateway and newer.first > older.first and newer.last > older.last
+    is_alike = (new.client_id, new.entries) == (old.client_id, old.entries)
+    return is_alike and new.ends_at > old.ends_at and newer.first > older.last

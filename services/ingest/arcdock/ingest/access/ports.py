@@ -1,11 +1,16 @@
-"""What the record of actions needs besides its documents."""
+"""What the record of actions and the list of certificates need besides their documents."""
 
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
 
 from arcdock.contracts.actions import Action, ActionKind
+from arcdock.contracts.certificates import Use
+
+# Gives the certificates that end after a time, the one that ends first in front.
+type CertificatesEndingAfter = Callable[[datetime], Awaitable[list[Use]]]
 
 
 class Position(Struct, frozen=True, array_like=True):

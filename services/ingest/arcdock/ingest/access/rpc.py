@@ -1,12 +1,14 @@
-"""The methods on rights, revocations and the record of actions."""
+"""The methods on rights, certificates and the record of actions."""
 
 from dataclasses import dataclass
 
 from arcdock.contracts.actions import Action
-from arcdock.ingest.access.use_cases import Revoking, StoredActionLog
+from arcdock.contracts.certificates import Use
+from arcdock.ingest.access.use_cases import Certificates, Revoking, StoredActionLog
+from arcdock.kernel.errors import InvalidError
 from arcdock.rpc.calls import Call
 from arcdock.rpc.identity import client_certificate
-from arcdock.rpc.messages import fields_of, from_message, message_of, to_message
+from arcdock.rpc.messages import fields_of, from_message, message_of, picked, to_message
 from arcdock.v1 import access_pb2 as pb
 
 
@@ -14,6 +16,7 @@ from arcdock.v1 import access_pb2 as pb
 class AccessRpc:
     _log: StoredActionLog
     _revoking: Revoking
+    _certificates: Certificates
 
     async def GetRights(self, call: Call, request: pb.GetRightsRequest) -> pb.Rights:
         caller = call.caller
@@ -25,10 +28,38 @@ class AccessRpc:
             signed_in=caller.signed_in,
         )
 
+    async def ListCertificates(
+        self, call: Call, request: pb.ListCertificatesRequest
+    ) -> pb.ListCertificatesResponse:
+        listed = [
+            picked(pb.Certificate, use.certificate, last_used=use.last, state=state)
+            for use, state in await self._certificates.listed(call.caller)
+        ]
+        return to_message(pb.ListCertificatesResponse, {"certificates": listed})
+
+    async def ListExpiringCertificates(
+        self, call: Call, request: pb.ListCertificatesRequest
+    ) -> pb.CertificateUses:
+        uses = await self._certificates.expiring(call.caller)
+        return to_message(pb.CertificateUses, {"uses": uses})
+
+    async def NoteCertificateUses(
+        self, call: Call, request: pb.CertificateUses
+    ) -> pb.NoteCertificateUsesResponse:
+        await self._certificates.note([from_message(use, Use) for use in request.uses])
+        return pb.NoteCertificateUsesResponse()
+
     async def RevokeCertificate(
         self, call: Call, request: pb.RevokeCertificateRequest
     ) -> pb.Revocation:
-        certificate = client_certificate(request.certificate.encode())
+        if bool(request.certificate) == bool(request.fingerprint):
+            text = "Give either a certificate or a fingerprint"
+            raise InvalidError.at("certificate", type="missing", msg=text)
+        certificate = (
+            await self._certificates.of_client(request.fingerprint)
+            if request.fingerprint
+            else client_certificate(request.certificate.encode())
+        )
         await self._revoking.revoke(call.caller, certificate, request.reason)
         return message_of(pb.Revocation, certificate)
 

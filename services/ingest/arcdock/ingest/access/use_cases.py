@@ -1,19 +1,35 @@
-"""Keeps the record of actions, and revokes certificates."""
+"""Keeps the record of actions, and lists and revokes certificates."""
 
-from collections.abc import Awaitable, Callable, Set
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 
 from arcdock.contracts.actions import Action, ActionKind, Actions
-from arcdock.ingest.access.model import Revoked, SubjectActions, begun, ended, revoked
-from arcdock.ingest.access.ports import ActionIndex, Position
+from arcdock.contracts.certificates import Use
+from arcdock.contracts.restores import RestoringError
+from arcdock.ingest.access.model import (
+    IN_USE_FOR,
+    CertificateState,
+    Revoked,
+    SubjectActions,
+    begun,
+    ended,
+    joined,
+    revoked,
+    state_of,
+)
+from arcdock.ingest.access.ports import ActionIndex, CertificatesEndingAfter, Position
 from arcdock.kernel import parameters
-from arcdock.kernel.caller import Caller, ClientCertificate
-from arcdock.kernel.edits import DocumentStore
-from arcdock.kernel.errors import UnavailableError
+from arcdock.kernel.caller import Caller, Certificate, ClientCertificate
+from arcdock.kernel.clock import Clock
+from arcdock.kernel.edits import DocumentStore, Edit
+from arcdock.kernel.errors import InvalidError, NotFoundError, UnavailableError
 
 # One document holds all revoked certificates, so that each revocation sees the one before.
 _REVOKED = "certificates"
+_FINGERPRINT = re.compile("[0-9a-f]{64}")
 
 
 @dataclass
@@ -61,12 +77,63 @@ def _id_for(action: Action) -> str:
 @dataclass
 class RevokedList:
     _store: DocumentStore[Revoked]
+    # The same documents. A restore only adds to them, and needs them to admit its own operator.
+    during_restore: DocumentStore[Revoked] | None = None
 
     async def fingerprints(self) -> frozenset[str]:
-        return (await self._store.get(_REVOKED) or Revoked()).fingerprints
+        try:
+            stored = await self._store.get(_REVOKED)
+        except RestoringError:
+            if self.during_restore is None:
+                raise
+            stored = await self.during_restore.get(_REVOKED)
+        return (stored or Revoked()).fingerprints
 
     async def add(self, fingerprints: Set[str], by: str | None = None) -> None:
         await self._store.change(_REVOKED, partial(revoked, fingerprints=fingerprints, by=by))
+
+
+@dataclass
+class Certificates:
+    _store: DocumentStore[Use]
+    _ending_after: CertificatesEndingAfter
+    _revoked: RevokedList
+    _clock: Clock
+
+    async def note(self, uses: Sequence[Use]) -> None:
+        def decide(use: Use, stored: Use | None) -> Edit[Use, None]:
+            return Edit(None, joined([use, stored or use]))
+
+        await asyncio.gather(
+            *(self._store.change(use.certificate.fingerprint, partial(decide, use)) for use in uses)
+        )
+
+    async def listed(self, caller: Caller) -> list[tuple[Use, CertificateState]]:
+        caller.require_operator()
+        now = self._clock()
+        uses, revoked = (
+            await self._ending_after(now - IN_USE_FOR),
+            await self._revoked.fingerprints(),
+        )
+        return [(use, state_of(use, uses, revoked, now)) for use in uses]
+
+    async def expiring(self, caller: Caller) -> list[Use]:
+        """One that has ended stays here for as long as it counts as in use."""
+        since = self._clock() - IN_USE_FOR
+        return [
+            use
+            for use, state in await self.listed(caller)
+            if state in (CertificateState.EXPIRING, CertificateState.EXPIRED) and use.last > since
+        ]
+
+    async def of_client(self, fingerprint: str) -> Certificate:
+        use = await self._store.get(fingerprint) if _FINGERPRINT.fullmatch(fingerprint) else None
+        if use is None:
+            raise NotFoundError("No certificate with this fingerprint has been used.")
+        if use.certificate.gateway:
+            text = "This is the certificate of the gateway, not a client's"
+            raise InvalidError.at("fingerprint", type="certificate_invalid", msg=text)
+        return use.certificate
 
 
 @dataclass
@@ -79,7 +146,9 @@ class Revoking:
     async def fingerprints(self) -> frozenset[str]:
         return await self._list.fingerprints()
 
-    async def revoke(self, caller: Caller, certificate: ClientCertificate, reason: str) -> None:
+    async def revoke(
+        self, caller: Caller, certificate: Certificate | ClientCertificate, reason: str
+    ) -> None:
         """A revocation is in force at once, but is acknowledged only when the ledger has it."""
         async with self._actions.recording(
             caller,

@@ -85,8 +85,13 @@ class ErasedDatasets(Protocol):
     async def catch_up(self) -> None:
         """As far as it can in a short time. Never raises."""
 
-    def any_in(self, rdi: str) -> bool:
-        """Never raises."""
+    async def are_known(self) -> bool:
+        """False while the index is being built or rewritten."""
+
+    async def require_known(self) -> None:
+        """Waits for the index for a while. The methods below need it."""
+
+    def any_in(self, rdi: str) -> bool: ...
 
     def arc_of(self, rdi: str, identifier: str, upload: Evidence) -> str | None:
         """The id of the erased ARC that an upload would have adopted, unless that is allowed."""

@@ -38,7 +38,7 @@ def with_source_tables(schema: Schema[Arc]) -> Schema[Arc]:
 class MirroredSourceIndex:
     def __init__(self, documents: Documents[Arc]) -> None:
         self._documents = documents
-        self.refresh = documents.refresh
+        self.refresh, self.is_built = documents.refresh, documents.is_built
 
     def arcs(self, arc_ids: Collection[str]) -> list[Arc]:
         return list(filter(None, map(self._documents.mirrored, arc_ids)))

@@ -12,6 +12,9 @@ class SourceIndex(Protocol):
 
     async def refresh(self) -> None: ...
 
+    async def is_built(self) -> bool:
+        """Whether it can be asked without a `refresh`."""
+
     def arcs(self, arc_ids: Collection[str]) -> list[Arc]: ...
 
     def made_from(self, rdi: str, urls: Sequence[str], bases: Sequence[str]) -> list[Arc]:

@@ -80,10 +80,15 @@ class Recognising:
         with suppress(UnavailableError, TimeoutError):
             await asyncio.wait_for(self._sources.refresh(), _CATCH_UP_SECONDS)
 
+    async def are_known(self) -> bool:
+        return await self._sources.is_built()
+
+    async def require_known(self) -> None:
+        while not await self.are_known():
+            await self._sources.refresh()
+
     def any_in(self, rdi: str) -> bool:
-        with suppress(UnavailableError):  # Uploads do not depend on the index.
-            return bool(self._sources.erasure_keys(rdi))
-        return False
+        return bool(self._sources.erasure_keys(rdi))
 
     def arc_of(self, rdi: str, identifier: str, upload: Evidence) -> str | None:
         plain = upload_signs(identifier, upload)

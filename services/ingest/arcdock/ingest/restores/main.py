@@ -16,6 +16,7 @@ from arcdock.ingest.restores.use_cases.auditing import Auditing
 from arcdock.ingest.restores.use_cases.guarding import Guarding
 from arcdock.ingest.restores.use_cases.ledger import Enforcing, Recording
 from arcdock.ingest.settings import IngestSettings
+from arcdock.store import fence
 from arcdock.store.couchdb import Database
 from arcdock.store.documents import Documents, Schema
 from arcdock.wiring.service import Service
@@ -32,8 +33,9 @@ class GuardFeature:
     ) -> None:
         self._service, self._couch = service, storage.couch
         self.git = GrpcGit(service.channel(service.settings.gitsync_address))
-        self.checks = storage.by_id("restores", CHECK_DOCUMENTS)
-        arcs = Database(storage.couch, "arcs", recreates=False)
+        self.checks = storage.by_id(fence.DATABASE, CHECK_DOCUMENTS)
+        # Only the guard makes the ARCs' database anew, so that its loss counts as a restore.
+        arcs = Database(storage.couch, "arcs")
         revocations = Database(storage.couch, "revocations")
         enforcing = Enforcing(
             self.git,
@@ -47,6 +49,8 @@ class GuardFeature:
         self.guarding = Guarding(signs, self.checks, enforcing, service.clock)
         guarded = Database(storage.couch, "revocations", guard=self.guarding.guarded)
         self.revocations = self._open(guarded, REVOKED_DOCUMENTS)
+        unfenced = Database(storage.couch, "revocations", is_fenced=False)
+        self.unfenced_revocations = service.closing(Documents(unfenced, REVOKED_DOCUMENTS, None))
         service.every(_TICK_SECONDS, self.guarding.tend)
 
     def open_arcs(self, schema: Schema[Arc]) -> Documents[Arc]:
@@ -65,7 +69,7 @@ class RestoresFeature:
         self, service: Service[IngestSettings], guard: GuardFeature, arcs: ArcsFeature
     ) -> None:
         self.guarding, self._revocations = guard.guarding, guard.revocations
-        self.revoked = RevokedList(guard.revocations)
+        self.revoked = RevokedList(guard.revocations, during_restore=guard.unfenced_revocations)
         note = Completing(arcs.index, arcs.outbox, service.clock).note
         self._recording = Recording(guard.git, arcs.index, self.revoked, note)
         orphans = partial(orphans_among, arcs.store)
@@ -79,3 +83,7 @@ class RestoresFeature:
         """Brings the ledger up to date, and with it the mirrors by which a restore is noticed."""
         await self._revocations.refresh()
         await self._recording.record()
+
+    async def extend_ledger(self) -> None:
+        """Like `record`, but it writes nothing to the store."""
+        await self._recording.extend_ledger()

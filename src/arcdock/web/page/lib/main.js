@@ -4,6 +4,7 @@ import { watchHealth } from "../parts/health.js";
 import { actionsView } from "../views/actions.js";
 import { arcView } from "../views/arc.js";
 import { arcsView } from "../views/arcs.js";
+import { certificatesView } from "../views/certificates.js";
 import { checkView } from "../views/check.js";
 import { correctionsView } from "../views/corrections.js";
 import { harvestView } from "../views/harvest.js";
@@ -26,4 +27,5 @@ start({
   corrections: correctionsView,
   check: checkView,
   actions: actionsView,
+  certificates: certificatesView,
 });

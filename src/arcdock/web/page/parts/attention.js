@@ -3,6 +3,7 @@
 import { address, to } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { inLocalTime, words } from "../lib/format.js";
+import { isOperator } from "../lib/rights.js";
 import { approveRemovals, cancelHarvest, dismissItem, dismissRemovals } from "./actions.js";
 import { remedyOf } from "./causes.js";
 import { notice } from "./messages.js";
@@ -14,6 +15,7 @@ const report = (label, query) => (item) => link(label, to("harvests", item.harve
 const arcs = (label, sync) => (item) => link(label, to("arcs", "", { rdi: item.rdi, sync }));
 const rejections = ({ rdi }) => link("See why", to("rejections", "", { rdi }));
 const overtaken = ({ rdi }) => link("Compare", to("corrections", "", { rdi, overtaken: true }));
+const certificates = () => isOperator() && link("See all", to("certificates"));
 
 // The harvest's own report needs no link, as it shows the changes below the notice.
 const changes = (item) => address().id !== item.harvest_id && report("See what changed")(item);
@@ -32,6 +34,7 @@ const KINDS = {
   sync_stalled: ["warn", "syncs are stalled", arcs("See which", "PENDING")],
   harvest_stalled: ["warn", "a harvest is stalled", report("Open report")],
   rdi_silent: ["warn", "no harvests arrive", report("Last harvest")],
+  certificate_expiring: ["warn", "a certificate is about to end", certificates],
   rejected: ["warn", "crates were rejected", rejections],
   correction_overtaken: ["warn", "corrections are overtaken", overtaken],
 };

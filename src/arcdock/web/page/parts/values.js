@@ -5,10 +5,10 @@ import { h } from "../lib/dom.js";
 import { fromNow, moment, words } from "../lib/format.js";
 
 const TONES = {
-  good: ["COMPLETED", "SYNCED", "ACTIVE", "new"],
+  good: ["COMPLETED", "SYNCED", "ACTIVE", "VALID", "new"],
   info: ["RUNNING", "PENDING", "changed"],
-  warn: ["MISSING", "HELD", "EMPTIED", "missing", "held"],
-  bad: ["FAILED", "rejected"],
+  warn: ["MISSING", "HELD", "EMPTIED", "EXPIRING", "missing", "held"],
+  bad: ["FAILED", "EXPIRED", "rejected"],
 };
 const LABELS = { SYNCED: "In git", HELD: "Removals held", EMPTIED: "Emptied fields" };
 

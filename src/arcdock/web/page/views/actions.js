@@ -10,7 +10,7 @@ import { pace } from "../parts/summaries.js";
 import { filter, PAGE_SIZE, pager, rdiFilter, table } from "../parts/tables.js";
 import { badge, labelOf, rdiLink, when } from "../parts/values.js";
 
-const KINDS = ["approve", "dismiss", "revert", "erase", "allow", "revoke", "pause", "resume"];
+const KINDS = "approve dismiss revert erase allow revoke pause resume restore".split(" ");
 
 export async function actionsView({ query: { rdi, kind, page } }) {
   const [{ actions, next_page_token }, overall] = await Promise.all([

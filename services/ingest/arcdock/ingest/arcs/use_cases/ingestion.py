@@ -169,14 +169,20 @@ class Ingestion:
         self, rdi: str, content: Content, source: Source | None = None
     ) -> InvalidError | None:
         """The refusal of new content that is an erased dataset under another identifier."""
-        if not (self.erased and content.utf8 and self.erased.any_in(rdi)):
+        if not (self.erased and content.utf8):
             return None
-        own = self._store.guess(arc_id_of(content.identifier, rdi))
+        are_known = await self.erased.are_known()
+        if are_known and not self.erased.any_in(rdi):
+            return None
+        own_id = arc_id_of(content.identifier, rdi)
+        own = self._store.guess(own_id) if are_known else await self._store.get(own_id)
         if own and own.content_hash == content.fingerprint.hash:
             return None
         evidence = await self._apply(partial(evidence_in, name=content.name), content.utf8)
+        await self.erased.require_known()
         if self.erased.arc_of(rdi, content.identifier, evidence):
             await self.erased.catch_up()  # Another replica may just have allowed that ARC.
+            await self.erased.require_known()
         if not (arc_id := self.erased.arc_of(rdi, content.identifier, evidence.beside(source))):
             return None
         text = f"This dataset was erased. It is refused until an operator allows the ARC {arc_id}"

@@ -3,6 +3,7 @@
 A restore restarts CouchDB or makes its databases anew. Without either, nothing waits for git.
 After a restart, the replica's mirrors tell whether the store has lost anything. If it has, or if
 the mirrors are gone too, requests wait until the ledger is in force; otherwise only for a moment.
+A replica whose mirrors are no newer than the backup sees no loss, so any that does warns it.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime
+from functools import partial
 from time import monotonic
 
 from msgspec.structs import replace
@@ -24,6 +26,8 @@ from arcdock.kernel.edits import DocumentStore, Edit
 from arcdock.kernel.errors import UnavailableError
 
 CHECK = "check"
+# In place of the check's databases: a replica has seen a loss, and cannot read the ledger yet.
+_WARNING = "restored"
 _PATIENCE_SECONDS = 1
 _HELD = (
     "The store may have been restored, and serves nothing until its erasures and revocations "
@@ -83,6 +87,9 @@ class Guarding:
 
     async def tend(self) -> None:
         """To be called at each tick. It catches up on a ledger that could not be read before."""
+        last = await self._checks.get(CHECK)
+        if last and last.databases == _WARNING:
+            self._is_restored, self._must_look = True, True
         await self._looks.submit(None)
         if self._owes_enforcement:
             await self._enforcements.submit(False)
@@ -111,7 +118,12 @@ class Guarding:
         is_blind = last and not is_checked and has_gone_back is None and not self._has_served
         self.owes_audit = bool(last and last.audit and not last.audit.has_seen_arcs)
         if self._is_restored or is_blind:
-            await self._wait_for_ledger()
+            try:
+                await self._wait_for_ledger()
+            except UnavailableError:
+                if has_gone_back:
+                    await self._checks.change(CHECK, partial(_warning, self._clock()))
+                raise
             await self._owe_audit(is_sure=self._is_restored)
         elif is_checked:
             return
@@ -157,3 +169,9 @@ class Guarding:
 
         await self._checks.change(CHECK, owing)
         self.owes_audit = True
+
+
+def _warning(now: datetime, was: Check | None) -> Edit[Check, None]:
+    if was and was.databases == _WARNING:
+        return Edit(None)
+    return Edit(None, replace(was or Check(now, ""), at=now, databases=_WARNING))

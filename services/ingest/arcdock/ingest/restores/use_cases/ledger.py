@@ -47,10 +47,19 @@ class Recording:
         except TimeoutError:
             raise UnavailableError("The git backend is slow to answer.") from None
 
-    async def _record(self, waiting: list[None]) -> list[None]:
+    async def extend_ledger(self) -> None:
+        """Asks git even if nothing is new, so that it also shows that the ledger can be read."""
+        _, entries = await self._stored()
+        await self._git.extend_ledger(entries)
+
+    async def _stored(self) -> tuple[list[Arc], set[Entry]]:
         arcs = await self._index.ever_erased()
         entries: set[Entry] = {entry_of(arc, arc.erasure) for arc in arcs if arc.erasure}
         entries.update(map(Revoked, await self._revoked.fingerprints()))
+        return arcs, entries
+
+    async def _record(self, waiting: list[None]) -> list[None]:
+        arcs, entries = await self._stored()
         try:
             if new := entries - self._recorded:
                 self._recorded = await self._git.extend_ledger(new)
