@@ -1,4 +1,5 @@
-"""Collects what was changed or cut, in few enough sentences to keep with a sync."""
+"""Collects adjustments: what a conversion changed or cut. Each sync stores them, so their number is
+limited."""
 
 import json
 from collections import defaultdict
@@ -18,7 +19,10 @@ class Adjustments:
         self._cases: defaultdict[tuple[str, str], dict[tuple[str, ...], None]] = defaultdict(dict)
 
     def add(self, sentence: str, *subjects: str, kind: str = "") -> None:
-        """Each `{}` in the sentence takes a subject, in quotes. Each kind has its own examples."""
+        """Notes one case. Each `{}` in the sentence takes a subject, in quotes.
+
+        Only the first few cases of a sentence are shown; each `kind` is counted separately.
+        """
         self._cases[sentence, kind][subjects] = None
 
     def add_verbatim(self, sentence: str) -> None:

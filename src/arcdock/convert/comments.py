@@ -1,4 +1,4 @@
-"""Named comments: those of the crate, and one for each property that no ISA cell took."""
+"""Makes ISA comments: those that the crate gives, and one for each property that has no cell."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -30,7 +30,10 @@ class Comments:
         self._texts: dict[int, str] = {}
 
     def handed_over(self, owner: Node, *keys: str) -> Properties:
-        """These properties, for a reader of `dataset`. Its `rest` has what that reader leaves."""
+        """Hands these properties to the readers in `arcdock.dataset`, and marks them as read here.
+
+        The caller must make comments of the result's `rest()`, or those values are lost.
+        """
         held = {key: owner[key] for key in keys if key in owner}
         for key in held:
             self._reader.take(owner, key)
@@ -54,7 +57,7 @@ class Comments:
         return comments
 
     def of(self, owner: Node, prefix: str = "") -> list[Comment]:
-        """Call it once the cells have taken their values."""
+        """The entity's comments. They hold whatever is still unread, so fill its cells first."""
         if (comments := self._own.get(id(owner))) is None:
             comments = self._own[id(owner)] = self.given(owner)
             said = {(name.casefold(), text) for name, text in comments}
@@ -66,7 +69,7 @@ class Comments:
         return [(type(name)(prefix + name), text) for name, text in comments]
 
     def whole(self, entity: Node) -> str:
-        """All that the crate says of it, whether a cell took it or not."""
+        """All that the crate says of the entity, as text, even what a cell already holds."""
         if id(entity) not in self._texts:
             self._texts[id(entity)] = self._speller.text(entity)
         else:
@@ -74,12 +77,12 @@ class Comments:
         return self._texts[id(entity)]
 
     def skip(self, entity: Node) -> None:
-        """For an entity that says nothing new, or nothing about the dataset."""
+        """Keeps an entity out of the comments without its being reported as lost."""
         self.whole(entity)
         self._details[id(entity)] = ""
 
     def _rest(self, entity: Node, depth: int) -> Facts:
-        """What was not read of it, and of the entities that it was read through."""
+        """The unread values of the entity, and of the entities that were read through it."""
         reader, speller = self._reader, self._speller
         if speller.allowance < 0:
             return []

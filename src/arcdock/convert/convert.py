@@ -35,7 +35,7 @@ def convert(
     with failing_as("The crate is not valid"):
         utf8 = as_utf8(crate)
         payload = read_crate(utf8)
-    # A huge crate's text, its graph and its indented copy are not all in memory at once.
+    # To save memory, a huge crate's text stays compressed until its graph has been freed.
     is_huge = len(utf8) > HUGE_BYTES
     text = pack(utf8) if is_huge else utf8
     del crate, utf8
@@ -58,7 +58,8 @@ def convert(
 
 def _converted(parts: list[Part], adjustments: Adjustments) -> ConvertedArc:
     files = {f"{folder}/.gitkeep": b"" for folder in FOLDERS.values()}
-    # Last to first: a study lists its assays, and the investigation its studies, as settled.
+    # In reverse, because the investigation's workbook repeats the metadata of its studies, and a
+    # study's that of its assays. `files_of` must have fixed their comment names by then.
     for part in reversed(parts):
         with failing_as(f"The {part.kind.lower()} {quoted(part.id)} cannot be converted"):
             files |= mapping.files_of(part, adjustments)

@@ -1,4 +1,4 @@
-"""The CWL file of a workflow or run. One that cannot be made costs the ARC that file alone."""
+"""Writes the CWL file of a workflow or run. If that fails, the rest of the ARC is still made."""
 
 import re
 from collections.abc import Callable
@@ -16,13 +16,13 @@ _decoding = private_arctrl.module("CWL.decode")
 
 EMPTY_CWL = "cwlVersion: v1.2\nclass: Operation\ninputs: []\noutputs: []\n"
 
-# Texts that need no quoting, which spares reading the file back.
+# Texts that need no quoting in YAML. A file with only such texts need not be parsed as a check.
 _PLAIN_NAME = re.compile(r"(\.{1,2}/)*\w[\w./-]*", re.ASCII)
 # arctrl does not quote names, so YAML must read them back as they are.
 _NAME = re.compile(r"\w[\w ./-]*")
 _PLAIN_TYPE = re.compile(r"(File|Directory|string|int|long|float|double|boolean)(\[\])?\??")
 _OTHER_TYPE = re.compile(r"stdout|null|.*[\[{:].*", re.DOTALL)
-# Workflow RO-Crate has schema.org's names for them.
+# CWL's types, by the schema.org names that Workflow RO-Crate uses for them.
 _TYPES = {
     "Text": "string",
     "URL": "string",
@@ -94,7 +94,10 @@ class CwlWriter:
         return LinkedNode(["ComputationalWorkflow"], properties, id=id_of(entity))
 
     def _named_once(self, owner: Node, key: str, is_complete: Callable[[Node], str]) -> list[Node]:
-        """CWL keeps them in a map by name. The others are left to a comment."""
+        """The complete entities in `key` whose names are valid and unique, as CWL's maps require.
+
+        The others stay unread, and so end up in a comment.
+        """
         taken: set[str] = set()
 
         def fits(entity: Node) -> bool:

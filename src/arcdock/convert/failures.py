@@ -11,7 +11,10 @@ _MAX_REASON = 300
 
 @contextmanager
 def failing_as(summary: str) -> Iterator[None]:
-    """Conversion is pure, so whatever fails now fails again, except for want of memory."""
+    """Turns any error but MemoryError into a ConversionError, which is not retried.
+
+    Conversion depends on its input alone, so it would fail the same way again.
+    """
     try:
         yield
     except (ConversionError, MemoryError):

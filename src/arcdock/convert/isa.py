@@ -6,7 +6,7 @@ from fable_library.list import of_seq
 
 from arcdock.convert.private_arctrl import module
 
-# arctrl cannot export an ARC in which a first name or a title is missing. A space says nothing.
+# Stands in for a missing first name or title, without which arctrl cannot export an ARC.
 BLANK = " "
 
 as_list: Any = of_seq

@@ -14,7 +14,10 @@ _PROCESS_TYPES = frozenset({"labprocess", "process", "createaction"})
 
 
 class Layout:
-    """It is worked out before any value is read, so the order of reading cannot change it."""
+    """Where each entity goes in the ARC.
+
+    It is worked out before any value is read, so the order of reading cannot change it.
+    """
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
@@ -22,18 +25,18 @@ class Layout:
         self.datasets = self._datasets()
         self._placed = {id(self.root)}
         self._sides: defaultdict[int, set[str]] = defaultdict(set)
-        # By a dataset's identity: the names of the samples and files in its tables.
+        # By id() of a dataset and "Input" or "Output": the names of its tables' samples and files.
         self._ends: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
         for kind, datasets in self.datasets.items():
             for dataset in datasets:
                 self._place(kind, dataset)
 
     def has_place(self, entity: Node) -> bool:
-        """Whether it is a workbook, a CWL file, or in a row of a table or datamap."""
+        """Whether the entity becomes a workbook or a CWL file, or is in a table or datamap."""
         return id(entity) in self._placed
 
     def sides_of(self, entity: Node) -> set[str]:
-        """Whether tables have it as "Input", as "Output" or as both."""
+        """The sides of tables on which the entity appears: "Input", "Output", both or none."""
         return self._sides.get(id(entity), set())
 
     def is_process(self, entity: Node) -> bool:
@@ -43,7 +46,7 @@ class Layout:
         return "computationalworkflow" in self._reader.types(entity)
 
     def is_invocation(self, process: Node) -> bool:
-        """Whether it is the call of a run's workflow, and so no row of a table."""
+        """Whether the process is the call of a run's workflow, and so not a row of a table."""
         protocols = self._targets(process, "executesLabProtocol") or self._targets(
             process, "instrument"
         )

@@ -30,7 +30,7 @@ def joining_safely(join: Join) -> Join:
 
 
 def joined_terms(separator: str, terms: Any) -> dict[str, str]:
-    """As arctrl's function for a contact's roles and the like, which is slow and called often."""
+    """A faster version of arctrl's function that joins terms, such as a contact's roles."""
     held = list(terms)
     return {
         "TermNameAgg": _mended([one.Name for one in held]),

@@ -15,7 +15,7 @@ _CONTRACTS = {kind: module(f"Contract.arc_{kind.lower()}") for kind in isa.PARTS
 _datamaps = module("Contract.datamap")
 _CONTACT_LABELS = tuple(module("Spreadsheet.Metadata.contacts").labels)
 _PUBLICATION_LABELS = tuple(module("Spreadsheet.Metadata.publication").labels)
-# The empty files that arctrl gives a part. It takes longer to list them than to lay out a sheet.
+# The empty files that arctrl gives a part. They are listed here because asking arctrl is slow.
 _PLACEHOLDERS = {
     "Study": ("README.md", "protocols/.gitkeep", "resources/.gitkeep"),
     "Assay": ("README.md", "protocols/.gitkeep", "dataset/.gitkeep"),

@@ -68,7 +68,10 @@ def _slug(text: str, unique: str) -> str:
 
 
 def sheet_names(originals: list[str], metadata_alias: str) -> list[str]:
-    """`metadata_alias` is a further name that arctrl takes for this workbook's metadata sheet."""
+    """A valid, unique sheet name for each table name.
+
+    `metadata_alias` is avoided too, because arctrl would read that sheet as the metadata sheet.
+    """
     taken = set(_RESERVED_SHEETS)
     names: dict[str, str] = {}
     cleaned = {original: _NOT_IN_SHEET.sub("-", printable(original)) for original in originals}
@@ -96,8 +99,8 @@ def label(original: str) -> str:
 
 
 def comment_names(originals: list[str], reserved: Iterable[str]) -> list[str]:
-    """Numbers repeated names in their order, which counts as content."""
-    # arctrl reads `Comment[<x>]` as `x`.
+    """A valid, unique name for each comment. Repeats are numbered in the crate's order."""
+    # arctrl reads `Comment[<x>]` as `x`, so enclosing angle brackets become round ones.
     labels = [label(original) for original in originals]
     labels = [f"({name[1:-1]})" if name[0] + name[-1] == "<>" else name for name in labels]
     counts = dict.fromkeys(reserved, 1)

@@ -1,7 +1,6 @@
-"""The linked nodes that arctrl makes CWL of.
+"""A fast stand-in for arctrl's `LDNode`, the JSON-LD node from which it makes CWL.
 
-They answer the calls of its `LDNode`, but terms and references are resolved beforehand, so that a
-look-up is one dictionary access.
+Terms and references are resolved beforehand, so that a look-up is one dictionary access.
 """
 
 from collections.abc import Callable

@@ -32,7 +32,8 @@ from arcdock.dataset.from_crate import overview_of
 from arcdock.dataset.model import Contact, CorrectionComment
 
 _PROFILE = re.compile(r"https?://w3id\.org/(ro|workflowhub)/.*")
-# Text in comments, and cells in tables, that a crate may give: a fixed part and one by its size.
+# References can multiply a small crate into a huge ARC. These limit the characters in comments and
+# the cells in tables: each to a fixed amount plus one that grows with the crate's size.
 _CHARACTERS, _CHARACTERS_PER_BYTE = 200_000, 4
 _CELLS, _BYTES_PER_CELL = 20_000, 8
 
@@ -71,7 +72,7 @@ class Parts:
         self._workflows = Workflows(reader, comments, layout, self._processes)
 
     def read(self, identifier: str) -> list[Part]:
-        """The investigation first, then the rest in an order that the crate's own does not sway."""
+        """The investigation, then the other parts in an order independent of the crate's."""
         reader, root = self._reader, self._layout.root
         self._read_descriptor()
         reader.text(root, "identifier")
@@ -80,7 +81,7 @@ class Parts:
         models = {}
         for kind, entities in self._layout.datasets.items():
             originals = {id_of(entity): self._identifier(entity) for entity in entities}
-            # Of two with one identifier, the one that lives in that folder keeps it.
+            # Of two parts with one identifier, the one whose @id is that folder keeps the name.
             keys = sorted(originals, key=lambda key: key != f"{FOLDERS[kind]}/{originals[key]}/")
             folders = names.folder_names([(originals[key], key) for key in keys])
             for key, name in zip(keys, folders, strict=True):
@@ -93,7 +94,7 @@ class Parts:
         return parts
 
     def _read_descriptor(self) -> None:
-        """The entity about the crate itself. Whoever made the crate may note corrections there."""
+        """Reads the metadata descriptor, whose `correction` notes are passed on as adjustments."""
         descriptor = self._reader.entities.get(CRATE_PATH, {})
         self._skip_profiles(descriptor)
         for note in unwrapped(descriptor.get("correction")):
@@ -102,7 +103,7 @@ class Parts:
                 self._reader.adjustments.add_verbatim(note)
 
     def _skip_profiles(self, entity: Node) -> None:
-        """They describe the crate's form, which the ARC does not have."""
+        """Leaves out RO-Crate profiles in `conformsTo`: they describe the crate, not the data."""
         reader = self._reader
         for profile in reader.linked(
             entity, "conformsTo", lambda one: _PROFILE.fullmatch(label_of(one))
@@ -208,7 +209,7 @@ class Parts:
         return self._processes.tables(rows)
 
     def _register(self, investigation: Any, models: dict[tuple[str, str], Any]) -> None:
-        """The investigation lists its studies, and they their assays."""
+        """Lists the studies in the investigation, and each assay in its study."""
         by_study = self._layout.assays_by_study()
         studies = {
             models["Study", id_of(one)].Identifier: one for one in self._layout.datasets["Study"]

@@ -24,7 +24,8 @@ def person(contact: Contact) -> Any:
         if not (given or family or is_url(agent.name)):
             family = agent.name
         elif not words_of(agent.name) <= words_of(in_cells) and not _has(details, agent.name):
-            details.append(Detail("Name", agent.name))  # It has a title, say.
+            # The full name says more than the cells, such as a title.
+            details.append(Detail("Name", agent.name))
     roles = [as_term(role, details, "Role details") for role in contact.roles]
     model = isa.Person(
         last_name=family,
@@ -47,6 +48,9 @@ def _has(details: list[Detail], text: str) -> bool:
 
 
 def _not_as_orcid(comment: Comment) -> Comment:
-    """arctrl takes any comment that ends in ORCID for the iD, and cannot export another text."""
+    """Renames a comment whose name ends in ORCID.
+
+    arctrl would take it for the person's iD, and fail to export the ARC if it is not one.
+    """
     name, text = comment
     return (f"{name} (other)", text) if name.upper().endswith("ORCID") else comment

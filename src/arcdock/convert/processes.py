@@ -1,4 +1,4 @@
-"""Processes and all that their tables show, as rows of cells."""
+"""Turns a crate's processes, with their samples, protocols and values, into annotation tables."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ _COMPONENTS = ("computationalTool", "reagent", "labEquipment")
 _DATA_TYPES = frozenset(
     {"file", "datadownload", "dataset", "imageobject", "audioobject", "videoobject"}
 )
-# The order of cells within a row. Values that have a columnIndex go by that.
+# Sort keys for a row's cells. Values with a columnIndex come first, then the others, then comments.
 _UNNUMBERED, _LAST = 10**9, 10**9 + 1
 
 type _Placed = list[tuple[int, tuple[Header, Cell]]]
@@ -34,13 +34,17 @@ type _Placed = list[tuple[int, tuple[Header, Cell]]]
 class _Block(NamedTuple):
     """What a row says of a sample, a protocol or a process. Many rows may share it."""
 
-    # The cells that name it, which every row must have.
+    # The cells that name the sample, protocol or process. Unlike `rest`, they are never left out.
     head: Cells
     rest: _Placed
 
 
 class Processes:
-    """Once the tables hold `allowance` cells, what rows share is only in the first of them."""
+    """Builds the annotation tables of one crate.
+
+    To limit their size, once they hold `allowance` cells, values that rows share are written only
+    in the first of those rows.
+    """
 
     def __init__(self, reader: Reader, comments: Comments, layout: Layout, allowance: int) -> None:
         self._reader = reader
@@ -63,11 +67,15 @@ class Processes:
         return [Table(name, cells) for name, cells in tables.items()]
 
     def components(self, protocol: Node, key: str) -> list[tuple[Header, Cell]]:
-        """For a workflow, whose comments take what is left of each."""
+        """The components of a workflow's protocol. Their unread values go to its comments."""
         return [self._component(one, key) for one in self._reader.linked(protocol, key)]
 
     def _table_names(self, processes: list[Node]) -> list[tuple[str, list[Comment]]]:
-        """As in arctrl, `Sowing_0` and `Sowing_1` are rows of `Sowing`. Other numbers are kept."""
+        """The table of each process, and comments for its row.
+
+        As in arctrl, `Sowing_0` and `Sowing_1` are rows of `Sowing`. Where the numbers do not
+        simply count the rows, a comment keeps each full name.
+        """
         reader = self._reader
         given = [reader.text(process, "name") for process in processes]
         numbered = [_NUMBERED.fullmatch(name) for name in given]
@@ -89,7 +97,8 @@ class Processes:
         reader.take_types(process, "workflowinvocation")
         protocol = reader.first_linked(process, "executesLabProtocol")
         shared = [] if protocol is None else [self._once(self._protocol, protocol)]
-        # Dropping a lost input would pair each later one with the wrong output.
+        # Broken references are kept: dropping an input would pair later ones with the wrong
+        # outputs.
         inputs, outputs = (
             [
                 self._once(self._end, one, side)
@@ -113,7 +122,7 @@ class Processes:
         ]
 
     def _paired(self, process: Node, inputs: list[Any], outputs: list[Any]) -> list[Any]:
-        """By position. A single input or output belongs to all of the other side."""
+        """Pairs inputs with outputs by position. A single one goes with all of the other side."""
         fewer, more = sorted((len(inputs), len(outputs)))
         if fewer == 1:
             inputs, outputs = inputs * (more // len(inputs)), outputs * (more // len(outputs))
@@ -148,7 +157,7 @@ class Processes:
         return filled
 
     def _by_kind_of_ends(self, table: str, rows: list[Cells]) -> dict[str, list[Cells]]:
-        """A table may have one column of inputs and one of outputs."""
+        """Splits a table whose inputs or outputs differ in kind: ISA has one column for each."""
         ends = [tuple([h for h, _ in row if h.kind in ("Input", "Output")]) for row in rows]
         headers = {header for pair in set(ends) for header in pair}
         if len(headers) == len({header.kind for header in headers}):

@@ -17,7 +17,10 @@ def comments_on(rdi: Rdi) -> dict[str, str]:
 def with_rdi(
     comments: list[Comment], rdi: Mapping[str, str], adjustments: Adjustments
 ) -> list[Comment]:
-    """The configured values win. Where one is empty, the crate's counts, if it is of this RDI."""
+    """The comments, with those on the RDI taken from its configuration.
+
+    Where a configured value is empty, the crate's own is kept, unless the crate names another RDI.
+    """
     if not rdi:
         return comments
     own = {name: text for name, text in comments if name in _OF_THE_RDI}

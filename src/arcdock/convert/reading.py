@@ -31,7 +31,7 @@ def iri_of(entity: Node) -> str:
 
 
 def in_order(key: str, values: list[Any]) -> list[Any]:
-    """The order of hasPart is no content."""
+    """A property's values. Those of hasPart are sorted: their order must not change the ARC."""
     if key != "hasPart":
         return values
     return sorted(
@@ -40,7 +40,10 @@ def in_order(key: str, values: list[Any]) -> list[Any]:
 
 
 class Reader:
-    """Whatever is not taken through it ends up in a comment, or else in the adjustments."""
+    """Reads a crate, and records which values were taken for a cell.
+
+    The values not taken end up in a comment, or else are reported as adjustments.
+    """
 
     def __init__(self, crate: RoCratePayload, adjustments: Adjustments) -> None:
         self.adjustments = adjustments
@@ -52,13 +55,13 @@ class Reader:
                 entity["@id"] = "#dataset-" + digest(canonical(entity).decode(), 8)
                 self.graph.by_id[entity["@id"]] = entity
         self.entities = dict(sorted(self.graph.by_id.items()))
-        # By an entity's identity: those that it refers to and that were read from, with the key.
+        # By id() of an entity: the entities that were read through it, each with the linking key.
         self.followed: defaultdict[int, dict[int, tuple[str, Node]]] = defaultdict(dict)
         self.used_ids: set[str] = set()
         self.take = self.graph.mark_read
 
     def types(self, entity: Node, key: str = "@type") -> frozenset[str]:
-        """In lower case, because crates are not careful about it."""
+        """The entity's types, in lower case because crates are not careful about case."""
         is_plain = type(declared := entity.get(key)) is str
         if not is_plain or (names := self._types.get(declared)) is None:
             names = frozenset([name.lower() for name in self.graph.types(entity, key)])
@@ -67,7 +70,7 @@ class Reader:
         return names
 
     def take_types(self, entity: Node, *known: str) -> set[str]:
-        """The additional types. The known ones count as read."""
+        """The entity's additional types. Those in `known` are marked as read."""
         kinds: set[str] = set()
         for value in unwrapped(entity["additionalType"]) if "additionalType" in entity else ():
             kinds |= (found := self.types({"@type": value}))
@@ -76,7 +79,7 @@ class Reader:
         return kinds
 
     def peek(self, entity: Node, *keys: str) -> str:
-        """The first plain text that is not blank, which does not count as read."""
+        """The first plain text that is not blank, without marking it as read."""
         for key in keys:
             for value in unwrapped(entity[key]) if key in entity else ():
                 if type(value) is not dict and (text := literal(value).strip()):
@@ -112,7 +115,7 @@ class Reader:
         return iri
 
     def target(self, reference: Node) -> Node:
-        """A reference to something that the crate does not describe stands for itself."""
+        """The entity that a reference names, or the reference itself if the crate has none."""
         key = reference.get("@id")
         if type(key) is str and (known := self.entities.get(key)):
             return known
@@ -147,7 +150,7 @@ class Reader:
                 self.followed[id(entity)].setdefault(id(target), (key, target))
                 found.append(target)
                 taken.append(value)
-        # One mark for the whole property is cheaper to look up than one for each value.
+        # None marks the whole property as read, which is cheaper than marking each value.
         for value in [None] if len(taken) == len(values) else taken:
             self.take(entity, key, value)
         return found
@@ -158,7 +161,7 @@ class Reader:
         return next(iter(self.linked(entity, key, where, limit=1)), None)
 
     def is_lost(self, reference: Node) -> bool:
-        """Whether it refers to a name within the crate that the crate does not have."""
+        """Whether the reference is broken: its id is local to the crate, but no entity has it."""
         key = id_of(reference)
         return is_local(key) and key not in self.entities
 

@@ -16,7 +16,7 @@ _SPECIAL = re.compile(
     # The lookahead only saves time.
     rf"(?=[^\sa-gi-zA-Z0-9])(?:({_URL})"
     r"|([<>]|&(?=#?\w+;))"
-    # CommonMark's own signs. An underscore between letters is none.
+    # CommonMark's markup characters. An underscore between letters is not markup.
     r"|[\\`*\[\]|~#{}]|_(?![^\W_])|(?<![^\W_])_"
     # GitLab makes mentions, references, formulas and emoji of these.
     r"""|[@$]|[!%&^](?=[\w"])|:(?=[\w+-]+:))"""
@@ -27,7 +27,7 @@ _IN_URL = "%/:?#[]@!$&'()*+,;="
 
 
 def readme(dataset: Dataset, has_licence_file: bool, rdi: Mapping[str, str]) -> str:
-    """It gives no way to reach a person, since a repository may be made public."""
+    """The README's text. It lists people without contact details: the repository may be public."""
     sections = {
         "People": _list(map(_person, public_contacts(dataset))),
         "Licence": _licences(dataset, has_licence_file),

@@ -11,12 +11,13 @@ from arcdock.crate.graph import literal, unwrapped
 from arcdock.crate.payload import Node
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
-# arctrl's YAML reader stumbles over these even within quotes. A comment takes such a value.
+# arctrl's YAML reader fails on these characters even in quotes, so such a value goes to a comment.
 _UNREADABLE = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]')
 
 
 def run_inputs(reader: Reader, call: Node, types: dict[str, str], folder: str) -> str:
-    """An input without a value is null, as CWL would take it: arctrl cannot export it absent."""
+    """The text of `run.yml`. An input without a value is null: arctrl's export fails on a missing
+    one."""
     given: dict[str, list[str]] = {}
 
     def take(entity: Node) -> bool:

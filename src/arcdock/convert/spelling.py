@@ -1,4 +1,4 @@
-"""Spells out a crate's entities for comments, and keeps track of which ones it has said."""
+"""Writes a crate's entities as text for comments, and records which ones it has written."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from arcdock.crate.payload import Node
 from arcdock.dataset.readable import Speller, Value, as_text, embedded_json
 from arcdock.dataset.wording import languages
 
-# Between things that have places of their own, the ARC's layout says what these say.
+# Links that the ARC's folders and tables already show, if the target has a place in the layout.
 _STRUCTURE = frozenset(
     {"about", "distribution", "exampleOfWork", "hasPart", "instrument", "isPartOf", "mentions"}
 )
@@ -25,10 +25,10 @@ _MENTION_LENGTH = 200
 
 
 class CrateSpeller(Speller):
-    """A crate's texts and lists stay as they are.
+    """A speller that keeps the crate's texts and the order of its lists as they are.
 
-    References can multiply a small crate into a huge text. After `allowance` characters no more
-    entities are spelled out, and the adjustments name what they say.
+    References can multiply a small crate into a huge text. After `allowance` characters, entities
+    are only named, and the adjustments report the values that were left out.
     """
 
     silent = Speller.silent - {"dataset"}
@@ -38,7 +38,7 @@ class CrateSpeller(Speller):
         self._reader = reader
         self._has_place = has_place
         self.allowance = allowance
-        # The entities of which nothing is left unsaid, by identity.
+        # By id(): the entities that were written out in full, so that nothing of them is lost.
         self.told: dict[int, Node] = {}
 
     def values(self, node: Node, key: str) -> list[Value]:

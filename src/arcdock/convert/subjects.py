@@ -24,7 +24,7 @@ _TABLES = {
 
 
 def add_study_of_subjects(reader: Reader, layout: Layout) -> bool:
-    """Whether it added one. What is already in a table stays there alone."""
+    """Returns whether it added a study. An entity that is already in a table is left there."""
     root, rows, counts = layout.root, [], Counter[str]()
     met: set[int] = set()
     for value in unwrapped(root.get("about")):

@@ -12,7 +12,7 @@ class Header(NamedTuple):
     # "Input", "Parameter", "Protocol REF" and so on.
     kind: str
     name: str | None = None
-    # Only columns of terms have one.
+    # What the column measures. None for a column without Term Source REF and accession columns.
     term: Term | None = None
 
     @property
@@ -84,7 +84,7 @@ class Table:
         return [isa.Factor(header.name, header.term, None) for header in headers]
 
     def protocols(self) -> list[Any]:
-        """One for each that its rows execute, with the parameters of those rows."""
+        """The distinct protocols that the table's rows execute, with those rows' parameters."""
         found: defaultdict[tuple[Any, ...], dict[Header, None]] = defaultdict(dict)
         for row in self._rows:
             own = tuple([pair for pair in row if pair[0].kind.startswith(("Protocol", "Compon"))])
@@ -131,7 +131,7 @@ def _columns(rows: list[Cells]) -> list[Column]:
 
 
 def _terms_apart_from_units(header: Header, cells: dict[int, Cell]) -> list[Column]:
-    """Beside a unit column, the accession of a value would be read as that of its unit."""
+    """Moves terms out of a column with units, where their accessions would be read as a unit's."""
     if not any(cell.has_unit for cell in cells.values()):
         return [(header, cells)]
     terms = {

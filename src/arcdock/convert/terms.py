@@ -56,7 +56,7 @@ def as_accession(text: str) -> str | None:
 
 
 def read_term(reader: Reader, entity: Node) -> Term:
-    """From a DefinedTerm, or anything else that has a name."""
+    """Reads a term from a DefinedTerm, or from any other entity that has a name."""
     name, code = reader.text(entity, "name", "alternateName"), ""
     for key in ("termCode", "propertyID"):
         code = code or reader.parsed(entity, key, as_accession)
@@ -66,7 +66,7 @@ def read_term(reader: Reader, entity: Node) -> Term:
     if entity.keys() == {"name"} and iri_of({"@id": name}) and as_accession(name):
         return term_with("", name)
     term = term_with(name, code)
-    # A source that the accession already names is left to a comment.
+    # `inDefinedTermSet` is read only if the accession names no source. Otherwise a comment has it.
     if code and not term.TermSourceREF:
         return term_with(name, code, reader.text(entity, "inDefinedTermSet"))
     return term

@@ -49,14 +49,14 @@ def amount(reader: Reader, entity: Node) -> Cell:
 
 
 def read_date(reader: Reader, entity: Node, key: str) -> str:
-    """In ISO 8601. Any other spelling may say more, and is left to a comment too."""
+    """The date in ISO 8601. Any other spelling may say more, so it is also kept in a comment."""
     given = reader.peek(entity, key)
     date = given and iso_date(given)
     return reader.text(entity, key).strip() if given and date == given else date or ""
 
 
 def path_of(reader: Reader, file: Node) -> str:
-    """A file's path or URL, which is its id where the crate keeps to RO-Crate."""
+    """A file's path or URL. RO-Crate has it in the @id; other crates have it in a property."""
     key = id_of(file)
     if not key or is_local(key):
         return reader.text(file, "contentUrl", "url", "name") or key

@@ -2,12 +2,12 @@
 
 from arcdock.convert.xlsx import MAX_CELL
 
-# No text of this many characters is too wide for a cell.
+# Excel counts some characters as two, so only a text of this length is sure to fit in a cell.
 _SAFE_LENGTH = MAX_CELL // 2
 
 
 class Caption(str):
-    """The name of a comment that the crate did not give. Numbering it is no adjustment."""
+    """A comment name that arcdock made up. Changing it is not reported as an adjustment."""
 
 
 def in_cells(texts: list[str]) -> list[str]:

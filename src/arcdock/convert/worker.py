@@ -1,4 +1,7 @@
-"""The fork server's entry point. It must not import gRPC, whose threads do not survive a fork."""
+"""The entry point of the sandbox process that converts crates.
+
+It must not import gRPC, whose threads do not survive a fork.
+"""
 
 from arcdock.convert.blobs import Content, content_of
 from arcdock.convert.convert import convert
@@ -23,5 +26,6 @@ def _convert(task: Conversion) -> Content:
 
 
 if __name__ == "__main__":
-    convert(_FIRST_CRATE)  # Before any fork, so that the workers share it.
+    # Loads lazy imports and caches before any fork, so that the workers share them.
+    convert(_FIRST_CRATE)
     serve_forks(_convert, Conversion, error=ConversionError)

@@ -74,7 +74,7 @@ def _content(path: str, content: bytes, sheets: dict[str, dict[str, Cells]]) -> 
 
 
 def _restore_identifier(arc: Any) -> None:
-    """A repository of arcdock's has a stand-in where arctrl would refuse the identifier."""
+    """Puts back the original identifier, if arcdock's conversion replaced it to suit arctrl."""
     for comment in arc.Comments:
         original = comment.Name == _ORIGINAL_IDENTIFIER and comment.Value
         if original and investigation_identifier(original) == arc.Identifier:

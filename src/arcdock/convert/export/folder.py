@@ -1,4 +1,4 @@
-"""An ARC folder as the export takes it, and what that gives."""
+"""The input and the result of an export, which turns an ARC folder into a crate."""
 
 import re
 import zipfile
@@ -21,7 +21,7 @@ READ = re.compile(
 
 
 class Folder(Struct, frozen=True):
-    # Of all files, in order, relative and with slashes.
+    # The paths of all files: sorted, relative and with forward slashes.
     paths: list[str]
     # The content of those that match READ.
     files: dict[str, bytes]
@@ -34,7 +34,7 @@ class Exported(Struct, frozen=True):
 
 
 def is_our_workbook(stream: IO[bytes]) -> bool:
-    """arcdock alone leaves a workbook uncompressed and dates its parts 1980."""
+    """Whether arcdock wrote the workbook: no other tool leaves it uncompressed and dated 1980."""
     return all(
         part.compress_type == zipfile.ZIP_STORED and part.date_time[0] == 1980
         for part in zipfile.ZipFile(stream).infolist()

@@ -1,6 +1,6 @@
 """arctrl's export, made to take ARCs as people leave them, and to invent nothing.
 
-As it comes, it refuses most public ARCs. Importing this changes our copy of arctrl.
+Unpatched, it refuses most public ARCs. Importing this module patches our copy of arctrl.
 """
 
 import json
@@ -20,7 +20,7 @@ _comment_node = module("Conversion.basic").BaseTypes_composeComment_Z13201A7E
 _WORKFLOW = "WorkflowConversion_composeWorkflow_42450E6E"
 _RUN = "RunConversion_composeRun_Z8CC08AC"
 _COMPOSE = {name: getattr(_investigation, name) for name in (_WORKFLOW, _RUN)}
-# arctrl demands or makes up these. They are given to it as "", and taken out again.
+# Properties that arctrl demands or makes up. It is given "" for them, which is removed afterwards.
 _BLANKED = {"sdDatePublished", "datePublished", "dateCreated", "givenName", "headline"}
 _NO_LICENCE = "#LICENSE"
 

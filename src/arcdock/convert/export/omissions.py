@@ -6,13 +6,17 @@ from collections.abc import Iterator, Mapping
 from arcdock.convert.export.workbooks import Cells
 
 _WORD = re.compile(r"[^\W_]+")
-# These follow from the folders and the accessions.
+# Rows and columns whose values follow from the folders and accessions, so they are not lost.
 _DERIVED = re.compile(r"File Name|Term Source REF", re.IGNORECASE)
 _METADATA_SHEET = re.compile(r"(isa_)?(investigation|study|assay|workflow|run)", re.IGNORECASE)
 
 
 def omissions_from(crate: object, sheets: Mapping[str, Mapping[str, Cells]]) -> Iterator[str]:
-    """`sheets` has each workbook's by name. A value counts as kept if all its words are."""
+    """A sentence for each workbook that has values which the crate lacks.
+
+    `sheets` is by workbook path, then by sheet name. A value counts as kept if all its words occur
+    somewhere in the crate.
+    """
     kept = {word for text in _texts_in(crate) for word in _words(text)}
     for path, by_name in sheets.items():
         lost = {
@@ -33,7 +37,7 @@ def _labelled(cells: Cells, *, by_row: bool) -> Iterator[tuple[str, str]]:
 
 
 def _telling_words(value: str) -> Iterator[str]:
-    """An accession or an ORCID may come back in another spelling, but with the same end."""
+    """The words to look for. Of an accession or ORCID only the last, as the rest may change."""
     for part in value.split(";"):
         words = _words(part)
         yield from words[-1:] if ":" in part and " " not in part.strip() else words

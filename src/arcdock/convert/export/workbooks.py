@@ -18,7 +18,7 @@ _to_sheet = module("fable_modules.fs_spreadsheet_py.worksheet").to_fs_worksheet
 
 # ARC tools give the tables of all sheets one name, for which openpyxl would refuse the workbook.
 Worksheet.add_table = lambda sheet, table: sheet.tables.add(table)  # type: ignore[method-assign,assignment]
-# About the styles and extensions that it drops.
+# openpyxl warns of each style and extension that it drops, but only values are read here.
 warnings.filterwarnings("ignore", module="openpyxl")
 
 
@@ -26,7 +26,8 @@ def read_workbook(content: bytes) -> tuple[Any, dict[str, Cells]]:
     """arctrl's workbook, and the same cells by the name of their sheet."""
     workbook, sheets, results = _Workbook(), {}, None
     for sheet in openpyxl.load_workbook(io.BytesIO(content)).worksheets:
-        # Asking for rows would make a cell of each place up to the last one that has a style.
+        # `_cells` is used because openpyxl's row iterators create every empty cell up to the last
+        # styled one.
         cells = sheet._cells = {at: c for at, c in sheet._cells.items() if c.value is not None}
         for cell in cells.values():
             value: object = cell.value

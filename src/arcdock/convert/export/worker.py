@@ -1,4 +1,4 @@
-"""The fork server's entry point."""
+"""The entry point of the sandbox process that exports ARC folders."""
 
 from arcdock.convert.export.export import export
 from arcdock.convert.export.folder import Folder

@@ -19,7 +19,7 @@ type Function = Callable[..., Any]
 
 
 def items(source: Any) -> Any:
-    """Something that Python iterates quickly."""
+    """The items of an F# or Python collection, in a form that Python iterates quickly."""
     kind = type(source)
     if kind is list:
         return source
@@ -80,7 +80,7 @@ def search(pattern: str, text: str) -> re.Match[str] | None:
 
 
 def once_per_class(function: Function) -> Function:
-    """For reflection on an object's declared properties."""
+    """Caches by class a function that lists an object's declared properties."""
     known: dict[type, Any] = {}
 
     def remembering(instance: Any) -> Any:
@@ -92,7 +92,7 @@ def once_per_class(function: Function) -> Function:
 
 
 def once_per_word(function: Function) -> Function:
-    """For CWL's few type names, each of which arctrl parses as a YAML document."""
+    """Caches a function of CWL's few type names, each of which arctrl parses as a YAML document."""
     remembering = lru_cache(maxsize=64)(function)
     return lambda text: remembering(text) if len(text) <= _LONGEST_WORD else function(text)
 
@@ -106,7 +106,8 @@ EVERYWHERE: list[tuple[Any, Any]] = [
     (seq2.List_distinct, _distinct),
 ]
 
-# Lists for lazy sequences: sound only in modules that build no loop out of laziness.
+# These build lists in place of lazy sequences. That is only correct in modules with no F# `while`
+# or `for` loop inside a sequence, which relies on laziness; `_may_be_eager` finds them.
 EAGER: list[tuple[Any, Any]] = [
     (seq.delay, lambda generate: generate()),
     (seq.empty, list),
