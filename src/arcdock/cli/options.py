@@ -55,7 +55,7 @@ FilesFrom = Annotated[
 
 
 def choice(*values: str) -> Any:
-    """A filter. The server refuses a value that it does not know."""
+    """An option that filters a list. It is the server that refuses unknown values."""
     return typer.Option(metavar="|".join(values).lower(), show_default=False, help="Only these.")
 
 
@@ -94,7 +94,7 @@ class Server:
         return shlex.join(["arcdock", *words])
 
     def runnable(self, text: str) -> str:
-        """Gives those options to each command that stands between backticks in a server's text."""
+        """Adds this server's options to each command between backticks in a message from it."""
         options = self.command().removeprefix("arcdock")
         return re.sub(r"`(arcdock [^`]*)`", lambda found: f"`{found[1]}{options}`", text)
 

@@ -1,4 +1,4 @@
-"""A command's process: its garbage, a signal to stop, and a reader that goes away."""
+"""Sets up a command's process: garbage collection, stop signals, and closed output pipes."""
 
 import atexit
 import errno
@@ -14,7 +14,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def collect_rarely() -> None:
-    """Loading libraries makes little garbage, and at the end none needs collecting."""
+    """Makes commands start and end faster, by collecting garbage rarely and not at all at exit."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
@@ -60,7 +60,7 @@ class _Output(io.FileIO):
 
 
 def outlive_readers() -> None:
-    """So that `| head` or a closed terminal changes neither the work nor the exit code."""
+    """Keeps `| head` or a closed terminal from changing a command's work or its exit code."""
     sys.stdout, sys.stderr = _outliving(sys.stdout), _outliving(sys.stderr)
 
 

@@ -1,3 +1,3 @@
-"""Where `arcdock up` listens. It stands alone, so that commands can show it and start quickly."""
+"""Where `arcdock up` listens. Commands can import this without loading the slow client."""
 
 DEFAULT_URL = "http://127.0.0.1:8080"

@@ -72,7 +72,7 @@ class Client:
         return self._get(arc_pb2.Arc, _arc(arc_id))
 
     def crate(self, arc_id: str, revision: int | None = None) -> bytes:
-        """Byte for byte; by default that of the newest revision."""
+        """The stored crate, byte for byte. By default it is that of the newest revision."""
         return self._http.request("GET", f"{_arc(arc_id)}/crate", query={"revision": revision})
 
     def revisions(self, arc_id: str) -> Sequence[history_pb2.Revision]:
@@ -87,24 +87,30 @@ class Client:
         *,
         harvest_id: str = "",
     ) -> history_pb2.Diff:
-        """By default the newest against the one before. A harvest names the one that it brought."""
+        """Compares two revisions: by default the newest with the one before it.
+
+        With `harvest_id`, it takes the revision that this harvest brought.
+        """
         query = {"revision": revision, "base": base, "harvest_id": harvest_id}
         return self._get(history_pb2.Diff, f"{_arc(arc_id)}/diff", **query)
 
     def changes(
         self, after: str = "", *, rdi: str = "", page_size: int = _PAGE
     ) -> history_pb2.ListChangesResponse:
-        """The page after a cursor; empty once caught up. GoneError says to start again."""
+        """The page of changes after a cursor, which is empty once there are no more.
+
+        GoneError means that the cursor is no longer valid: start again without one.
+        """
         query = {"after": after, "rdi": rdi, "page_size": page_size}
         return self._get(history_pb2.ListChangesResponse, "/v3/changes", **query)
 
     def erase(self, arc_id: str, reason: str, *, repository_gone: bool = False) -> arc_pb2.Arc:
-        """It cannot be undone. `erasure.complete` tells when nothing more is owed."""
+        """Erases the ARC for good. `erasure.complete` tells when all of the work is done."""
         query = {"reason": reason, "repository_gone": "true" if repository_gone else ""}
         return self._call(arc_pb2.Arc, "DELETE", _arc(arc_id), query=query)
 
     def allow(self, arc_id: str, *, reason: str = "") -> arc_pb2.Arc:
-        """Has reverted content taken again, and any upload of an erased ARC."""
+        """Lifts the block on an ARC's reverted content, or on all uploads of an erased ARC."""
         return self._post(arc_pb2.Arc, f"{_arc(arc_id)}/allow", reason=reason)
 
     def arcs(
@@ -129,7 +135,8 @@ class Client:
         return self._get(ingest_pb2.ListArcsResponse, "/v3/arcs", page_size=1, **filters).total
 
     def find_arcs(self, rdi: str, **asked: object) -> Sequence[identity_pb2.KnownArc]:
-        """Those that came from `urls`, were made from `bases`, or resemble `records`."""
+        """The ARCs that came from `urls`, have identifiers made from `bases`, or resemble
+        `records`."""
         return self._post(identity_pb2.FindArcsResponse, "/v3/matches", rdi=rdi, **asked).arcs
 
     def catalog(self, rdi: str, *, profile: str = "") -> bytes:
@@ -163,9 +170,9 @@ class Client:
         expected: int | None = None,
         ending: Callable[[], Ending] = Ending,
     ) -> Iterator[str]:
-        """Gives a new harvest's id. Ends it as `ending` then says: by default it completes it.
+        """Opens a harvest and yields its id. Afterwards `ending()` says how the harvest ends.
 
-        It fails it on an error, and cancels it on Ctrl-C.
+        By default it is completed. An error makes it FAILED, and Ctrl-C makes it CANCELLED.
         """
         opening = partial(
             self.open_harvest, rdi, full=full, expected=expected, key=str(uuid.uuid4())
@@ -177,7 +184,7 @@ class Client:
         except BaseException as error:
             end = "FAILED" if isinstance(error, Exception) else "CANCELLED"
             if harvest_id or end == "CANCELLED":
-                with suppress(ArcdockError):  # Left open, it expires.
+                with suppress(ArcdockError):  # A harvest that stays open expires.
                     # If the reply to the opening was cut off, the key finds the harvest.
                     path = _harvest(harvest_id or opening(once=True).harvest_id)
                     self._http.request("PATCH", path, body={"status": end}, once=True)
@@ -199,7 +206,8 @@ class Client:
         partial: bool = False,
         message: str = "",
     ) -> Harvest:
-        """With `partial` no ARC counts as missing after all. `message` says why it ends so."""
+        """Ends a harvest. With `partial`, it marks no ARC as missing. `message` gives
+        the reason."""
         body = {"status": status, "partial": partial, "message": message}
         return self._call(Harvest, "PATCH", _harvest(harvest_id), body=body)
 
@@ -236,7 +244,7 @@ class Client:
         return self._get(ListSourcesResponse, "/v3/sources", rdi=rdi).sources
 
     def run_sources(self, rdi: str) -> Sequence[PullSource]:
-        """Asks for a turn now. It has ended once they are no longer `requested`."""
+        """Requests a pull now. It has ended once the RDI's sources are no longer `requested`."""
         return self._post(ListSourcesResponse, f"/v3/sources/{_segment(rdi)}/run").sources
 
     def pause_sources(self, rdi: str, *, reason: str = "") -> Sequence[PullSource]:
@@ -252,7 +260,8 @@ class Client:
     def revert(
         self, harvest_id: str, *, reason: str = "", and_later: bool = False, dry_run: bool = False
     ) -> history_pb2.RevertResult:
-        """`and_later` takes back the RDI's later harvests too. A `dry_run` only tells."""
+        """Takes back a harvest, with `and_later` also the RDI's later ones. A `dry_run` writes
+        nothing."""
         fields = {"reason": reason, "and_later": and_later, "dry_run": dry_run}
         return self._post(history_pb2.RevertResult, f"{_harvest(harvest_id)}/revert", **fields)
 
@@ -293,13 +302,16 @@ class Client:
         return self._get(access_pb2.Rights, "/v3/rights")
 
     def certificates(self) -> Sequence[access_pb2.Certificate]:
-        """Those in use, the one that ends first in front."""
+        """The certificates in use, in the order in which they expire."""
         return self._get(access_pb2.ListCertificatesResponse, "/v3/certificates").certificates
 
     def revoke_certificate(
         self, file: bytes | None = None, *, fingerprint: str = "", reason: str = ""
     ) -> access_pb2.Revocation:
-        """Takes the fingerprint of a listed one, or PEM or DER. A key in the file is not sent."""
+        """Revokes a certificate, given by a listed fingerprint or as a file in PEM or DER.
+
+        A private key in the file is not sent.
+        """
         from arcdock.rpc.identity import client_certificate
 
         pem = "" if file is None else client_certificate(file).pem

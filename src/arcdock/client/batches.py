@@ -22,19 +22,23 @@ _BATCH_BYTES = 2 << 20
 _IN_FLIGHT = 3
 _BYTES_IN_FLIGHT = 32 << 20
 _STOPPING_SECONDS = 10
-# As a string, a crate is stored byte for byte, but its escapes can double its size.
+# The largest crate to send as a JSON string. That keeps it byte for byte, but escapes can double
+# its size.
 _FITS_AS_TEXT = MAX_BYTES // 2 - (1 << 20)
 
 
 def embeddable(crate: bytes) -> msgspec.Raw:
-    """The crate as UTF-8. It is parsed first, so that it cannot reach out of an envelope."""
+    """The crate, to embed in a request's JSON. It must parse, or it could add fields of its own."""
     utf8 = as_utf8(crate)
     parse_exactly(utf8)
     return msgspec.Raw(utf8)
 
 
 def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, SubmissionResult]]:
-    """If it is stopped, it waits a little for the batches under way, so that they are counted."""
+    """Yields each item with its result, in order.
+
+    If it is closed early, it waits briefly for the batches in flight, so that they are counted.
+    """
     from arcdock.kernel.batching import chunks  # It loads asyncio, which most commands do without.
 
     in_flight: deque[_Batch] = deque()
@@ -46,7 +50,8 @@ def sent_in_batches(items: Iterable[Item], post: Post) -> Generator[tuple[Item, 
 
     try:
         for batch in map(_Batch, chunks(items, _size, **limits)):
-            # Of two crates with one identifier the first stays, so the second must not overtake it.
+            # The server keeps the first of two crates with one identifier, so a batch must not
+            # overtake an earlier one that has the same identifier.
             while in_flight and (
                 len(in_flight) >= _IN_FLIGHT
                 or batch.size + sum(other.size for other in in_flight) > _BYTES_IN_FLIGHT
@@ -74,7 +79,8 @@ class _Batch:
         for index, item in enumerate(items):
             utf8 = utf8_of(item.crate) if item.seen is None and item.failure is None else b""
             identifier = item.seen.strip() if item.seen else _identifier_of(utf8)
-            # Only the first with an identifier is offered, or a later one could overtake it.
+            # Only the first crate with an identifier is offered by digest. A later one could be
+            # accepted before the first was sent.
             if identifier and identifier not in self.identifiers:
                 self.identifiers.add(identifier)
                 if utf8:
@@ -113,7 +119,10 @@ def _size(item: Item) -> int:
 
 
 def _line_of(item: Item) -> tuple[bytes, Refusal | None]:
-    """What is not JSON becomes a failure, so that the harvest's error names its file."""
+    """The item's line in a batch, and the refusal if its crate is not JSON or is too large.
+
+    Such a crate is sent as a failure, so that the harvest's error names its file.
+    """
     if item.failure is not None:
         return _failed(item, item.failure), None
     if item.seen is not None:
@@ -151,7 +160,7 @@ def _identifier_of(utf8: bytes) -> str | None:
         return None
     if plain := plain_identifier(utf8):
         return plain
-    # The crate's model takes long to load, and most crates do without.
+    # Imported late: it is slow to load, and most crates do not need it.
     from arcdock.crate.payload import read_crate
 
     try:

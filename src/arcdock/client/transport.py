@@ -47,7 +47,7 @@ class Transport:
         self, url: str, *, cert: File | None, key: File | None, cacert: File | None, retries: int
     ) -> None:
         address = _address(url)
-        # Messages show this, so it has no user name or password.
+        # Error messages show this URL, so it has no user name or password.
         self.url = address._replace(auth=None, query=None, fragment=None).url.rstrip("/")
         self._secure = address.scheme == "https"
         if cert and not self._secure:
@@ -113,7 +113,7 @@ class Transport:
             return kind(f"{self.url} answered with HTTP {status}, and not as arcdock does.")
         if isinstance(detail, str):
             return _ERRORS.get(status, errors.ArcdockError)(detail)
-        # The first step of a place is "body" or "query".
+        # `loc` starts with "body" or "query", which is dropped.
         return errors.InvalidError.of(
             errors.Problem(fault.type, tuple(map(str, fault.loc[1:])), fault.msg)
             for fault in detail

@@ -33,7 +33,7 @@ class ArcFolder(Item, frozen=True, kw_only=True):
 
 
 def read_arc_folder(folder: Entry, remarks: Remarks) -> Item:
-    """An ArcFolder, or a failure."""
+    """An ArcFolder with the folder's workbooks, or a failed item if they cannot be read."""
     try:
         return ArcFolder(folder=_gathered(folder, remarks), origin=folder.origin, part=folder.part)
     except UNREADABLE as error:
@@ -46,7 +46,7 @@ def _gathered(folder: Entry, remarks: Remarks) -> Folder:
     gathered, size = Folder([], {}), 0
     for path, entry in _files_in(folder):
         gathered.paths.append(path)
-        # A broken link may stand for a whole study.
+        # A broken link in place of a study's or assay's folder must fail, not be passed over.
         if not (READ.fullmatch(path) or (PART_FOLDER.fullmatch(path) and entry.is_broken_link())):
             remarks.note_data(entry.item(), folder.item())
             continue

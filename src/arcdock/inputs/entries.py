@@ -31,17 +31,17 @@ class Entry(ABC):
     """A file or a folder. Its methods raise one of UNREADABLE."""
 
     name: str
-    # What to name on the command line to read it again, and its place in there.
+    # `origin` is the path that names it on the command line, and `part` its path within an archive.
     origin: str
     part = ""
     is_folder = False
 
     @abstractmethod
     def open(self) -> IO[bytes]:
-        """The stream can seek."""
+        """Opens the file as a seekable stream."""
 
     def children(self) -> Sequence["Entry"]:
-        """In the order of their names."""
+        """A folder's entries, sorted by name."""
         return ()
 
     def identity(self) -> Hashable:
@@ -136,7 +136,7 @@ class _Archive:
         self._allowance = MAX_ARCHIVE_BYTES
 
     def open(self, member: zipfile.ZipInfo) -> IO[bytes]:
-        """zipfile gives no more of a member than the size that the archive states."""
+        """Opens a member. Checking its stated size is enough, since zipfile reads no further."""
         if member.flag_bits & _ENCRYPTED or member.compress_type not in _METHODS:
             raise zipfile.BadZipFile("It is encrypted, or packed by another method than deflate")
         if member.file_size > self._allowance:
@@ -150,7 +150,7 @@ class _Archive:
 
 
 def _path_of(member: zipfile.ZipInfo) -> str:
-    """Starts with the separator. That of a folder also ends with it."""
+    """The member's path, joined by `_BETWEEN`. It starts with one, and a folder's ends with one."""
     # Some Windows programs write backslashes.
     *folders, name = member.filename.replace("\\", "/").split("/")
     if len(folders) > _MAX_LEVELS:
@@ -159,8 +159,11 @@ def _path_of(member: zipfile.ZipInfo) -> str:
 
 
 class Zipped(Entry):
-    """A range of the archive's sorted members. A folder's entries exist only while it is walked,
-    since a small archive can name millions of folders."""
+    """A file or folder in a zip archive, as a range of the archive's sorted members.
+
+    A folder's entries are made only when it is walked: a small archive can name millions of
+    folders.
+    """
 
     def __init__(self, archive: _Archive, origin: str, path: str, members: range) -> None:
         self.origin, self.name = origin, path.rpartition(_BETWEEN)[2]

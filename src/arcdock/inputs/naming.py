@@ -36,7 +36,7 @@ def with_identifier(items: Iterable[Item], identifier: str) -> Item:
 
 
 def _named(crate: bytes, identifier: str) -> bytes:
-    """Every other value keeps its spelling."""
+    """The crate with the identifier in its root. All other values stay byte for byte."""
     document = msgspec.json.decode(crate, type=dict[str, msgspec.Raw])
     graph = msgspec.json.decode(document["@graph"], type=list[msgspec.Raw])
     nodes = list(map(msgspec.json.decode, graph))

@@ -1,4 +1,4 @@
-"""Has crates made of the records in files, as a pull would."""
+"""Makes crates of the metadata records in files, with the code that a pull uses."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
 
@@ -12,7 +12,7 @@ from arcdock.sources.pull.files import Files, Made, NoDataset
 
 
 class Records:
-    """With `full`, the files have all datasets of their RDI. The rest is as for `Files`."""
+    """`full` means that the files hold all datasets of their RDI. See `Files` for the rest."""
 
     def __init__(
         self, remarks: Remarks, arcs: KnownArcs | None, *, full: bool, skips_unchanged: bool = False
@@ -23,7 +23,7 @@ class Records:
         self.close = self._files.close
 
     async def add(self, item: Item) -> list[Item]:
-        """Gives the items that are settled so far. The others come from `rest`."""
+        """Reads one file. Returns the items that are ready; the others come from `rest`."""
         body = utf8_of(item.crate) or item.crate  # XML may declare another encoding.
         made = await self._files.add(replace(item, crate=b""), body)
         return list(self._items(made))

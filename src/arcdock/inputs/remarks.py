@@ -1,4 +1,4 @@
-"""What a reader of inputs has to say besides its items, and which identifiers it has met."""
+"""Notes for the user about the inputs, and a record of which input gave which identifier."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ class Note(Struct, frozen=True):
 
 
 class FileContents(Struct, frozen=True):
-    # Each crate that is no copy, with the problems for which an upload would be refused.
+    # Each crate, copies aside, with the problems for which an upload would refuse it.
     crates: list[tuple[Item, Sequence[Problem]]]
     notes: list[Note]
     omitted_notes: int

@@ -42,12 +42,13 @@ def has_json_name(entry: Entry) -> bool:
 
 
 def resembles_crate(utf8: bytes) -> bool:
-    """Looks at the text alone, so that a broken crate is reported and not passed over."""
+    """Whether the text looks like a crate. It is not parsed, so a broken crate is reported too."""
     return b'"@graph"' in utf8 and bool(_RO_CRATE.search(utf8) or _ROOT.search(utf8))
 
 
 def is_record(item: Item) -> bool:
-    """Whether a reader of a pull has to make its crates. It has the last word on the format."""
+    """Whether it looks like a metadata record, not a crate. The readers of `sources`
+    then decide."""
     text = utf8_of(item.crate)
     if _XML_OR_TURTLE.match(text or item.crate):  # XML may declare any encoding.
         return not item.line and len(item.crate) <= MAX_BYTES
@@ -55,7 +56,7 @@ def is_record(item: Item) -> bool:
 
 
 def holds_records(entry: Entry) -> bool:
-    """For a file that nobody has named: XML, Turtle or a page that starts like a known format."""
+    """Whether a file found in a folder is XML, Turtle or HTML that starts like a known format."""
     if not _RECORDS_NAME.search(entry.name):
         return False
     try:
@@ -77,7 +78,8 @@ def items_in(entry: Entry) -> Iterator[Item]:
             number = 0
             for number, line in _lines(stream):
                 yield entry.item(line, line=number)
-            if not number:  # An export that failed must not make its ARCs look gone.
+            # An empty file fails, so that a broken export cannot make its ARCs look gone.
+            if not number:
                 yield entry.item()
     except UNREADABLE as error:
         yield entry.unreadable(error)
@@ -91,7 +93,7 @@ def text_of(entry: Entry, *, start_only: bool = False) -> bytes:
 
 
 def _is_of_unknown_format(file: Item, entry: Entry) -> bool:
-    """What may be a broken crate is left to validation, which says what is wrong with it."""
+    """Whether the file is neither a crate nor a record. A broken crate is left to validation."""
     text = utf8_of(file.crate)
     if b'"@graph"' in text or len(file.crate) > MAX_BYTES or is_record(file):
         return False

@@ -13,7 +13,11 @@ from arcdock.kernel.errors import InvalidError, Problem, TooLargeError
 def validate(
     item: Item, remarks: Remarks, *, one_rdi: bool
 ) -> tuple[str | None, Sequence[Problem] | None]:
-    """The identifier and the problems: none for a copy, and None if only a conversion can tell."""
+    """The item's identifier and its problems.
+
+    The problems are empty for a copy of an earlier item, which needs no further check. They are
+    None for a valid crate, which only a conversion can check further.
+    """
     if item.failure is not None:
         return None, [Problem("source_failed", (), item.failure)]
     try:

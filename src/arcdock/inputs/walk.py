@@ -30,7 +30,8 @@ class Walk:
     full: bool
 
     def named(self, entry: Entry) -> Iterator[Item]:
-        """What the user has named is read whatever its name, and gives an item or a failure."""
+        """Reads a path that the user gave. Unlike a file in a folder, it is read whatever
+        its name."""
         if entry.is_folder:
             yield from self._folder(entry, above=(), crate=None)
         elif isinstance(entry, OnDisk) and entry.name == INVESTIGATION:
@@ -80,7 +81,8 @@ class Walk:
     def _arc(
         self, folder: Entry, children: Sequence[Entry], metadata: list[Entry]
     ) -> Iterator[Item]:
-        """An ARC's workbooks are the original, except where arcdock made them from its crate."""
+        """Reads an ARC folder: from its crate if arcdock wrote the workbooks, and else
+        from those."""
         if metadata and holds_only_our_workbooks(folder):
             yield from self._packed_crate(folder, children, metadata)
             return

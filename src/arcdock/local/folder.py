@@ -37,7 +37,7 @@ class DataFolder:
         os.close(self._lock)
 
     def private(self, name: str) -> Path:
-        """A subfolder that others cannot enter. The folder itself may be one that others share."""
+        """A subfolder that only its owner can enter, even if the data folder is shared."""
         folder = self.path / name
         folder.mkdir(mode=0o700, exist_ok=True)
         folder.chmod(0o700)

@@ -1,4 +1,4 @@
-"""A stack that belongs to a terminal."""
+"""Runs a stack in the foreground until a signal stops it."""
 
 import contextlib
 import logging
@@ -24,7 +24,7 @@ def run_until_signal(path: Path, options: StackOptions, on_ready: Callable[[Stac
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As under nohup.
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Under nohup it stays ignored.
         signal.signal(signal.SIGHUP, interrupt)
     with contextlib.suppress(KeyboardInterrupt), Stack(path, options) as stack:
         on_ready(stack)

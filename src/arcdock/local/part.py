@@ -27,7 +27,7 @@ _LOG_BYTES = 20 << 20
 
 
 class Part:
-    """`environment` and `command` may be changed; they apply from the next start."""
+    """A supervised program. Changes to `environment` and `command` apply from its next start."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class Part:
             self._signal(signal.SIGCONT)
 
     def revive(self) -> None:
-        """Starts it again if it died: at once, but ever later if it keeps dying."""
+        """Restarts the part if it died: at once, and with growing delays if it keeps dying."""
         with self._lock:
             if not self._wanted or self.pid is not None:
                 return
@@ -148,7 +148,7 @@ class Part:
                 )
                 self._clear()
             if now >= self._restart_at:
-                self._restart_at = now + _MAX_BACKOFF  # If it cannot even be spawned.
+                self._restart_at = now + _MAX_BACKOFF  # The next try, should spawning itself fail.
                 self._spawn()
 
     def trim_log(self) -> None:

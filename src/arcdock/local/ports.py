@@ -1,4 +1,4 @@
-"""Loopback ports that stay a part's own while it is down, and what answers on them."""
+"""Reserves loopback ports for the stack's parts, and asks what answers on them."""
 
 import socket
 import ssl
@@ -61,7 +61,7 @@ def answers_ok(port: int, path: str, *, tls: bool = False) -> bool:
 def body_at(
     port: int, path: str, *, tls: bool = False, headers: Mapping[str, str] | None = None
 ) -> bytes | None:
-    """None unless the answer is 200."""
+    """The body of a GET on loopback, or None unless the status is 200."""
     if tls:
         # Nothing secret is sent, and the gateway's certificate may be for any name from any CA.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -37,7 +37,7 @@ class StackOptions:
     """A folder with ca.crt, tls.crt and tls.key. Turns certificates on, inside the stack too."""
     sync_workers: int | None = None
     replicas: int = 1
-    """Of ingest and of harvest."""
+    """How many processes of ingest run, and how many of harvest."""
     gitsync_replicas: int = 1
     settings: Mapping[str, str] = field(default_factory=dict)
     """ARCDOCK_* variables for every service. The stack's own wiring wins over them.
@@ -51,9 +51,10 @@ class StackOptions:
 
 
 class Stack:
-    """Parts are named for their kind; further replicas are "ingest-2" and so on.
+    """Runs all parts. Each is named for its kind; further replicas are "ingest-2" and so on.
 
-    A context manager, or `start` and `stop`. An instance runs once; its folder any number of times.
+    Use it as a context manager, or call `start` and `stop`. An instance can be started only once;
+    make a new one to run on the same folder again.
     """
 
     def __init__(self, path: Path, options: StackOptions) -> None:
@@ -108,15 +109,15 @@ class Stack:
         return f"nats://{self['nats'].address}"
 
     def is_ready(self) -> bool:
-        """Uploads work."""
+        """Whether uploads work."""
         return answers_ok(self["gateway"].port, "/v3/readiness", tls=bool(self.tls_dir))
 
     def is_healthy(self) -> bool:
-        """Everything works."""
+        """Whether every part works."""
         return answers_ok(self["gateway"].port, "/v3/health", tls=bool(self.tls_dir))
 
     def start(self) -> None:
-        """Returns when uploads work, or wait for a restore. A failure leaves nothing running."""
+        """Returns once uploads work or a restore is awaited. A failure leaves nothing running."""
         only = set(self.options.only)
         try:
             for kinds in (STORES, (*SERVICES, "gateway")):
@@ -154,7 +155,10 @@ class Stack:
         self._held.close()
 
     def _awaits_restore(self) -> bool:
-        """An interrupted restore keeps the store closed, and can only be ended through the API."""
+        """Whether an interrupted restore keeps the store closed.
+
+        The stack must stay up then, because the restore can only be finished through the API.
+        """
         login = base64.b64encode(f"{self.couchdb_user}:{self.couchdb_password}".encode()).decode()
         prefix = self["ingest"].environment.get("ARCDOCK_COUCHDB_PREFIX", "arcdock")
         path, headers = f"/{prefix}_restores/restore", {"Authorization": f"Basic {login}"}
@@ -205,7 +209,8 @@ class Stack:
             for name in [kind, *(f"{kind}-{number}" for number in range(2, count + 1))]:
                 self._add(name, reserve(), f"arcdock.{kind}.main")
         for number, part in enumerate(self.replicas(*SERVICES, "gateway")):
-            part.environment["ARCDOCK_PUBLIC_URL"] = self.url  # A setting may name another.
+            # A default: the settings override it.
+            part.environment["ARCDOCK_PUBLIC_URL"] = self.url
             part.environment |= {**options.settings, **self._wiring(part)}
             for name in _NUMBERED_PORTS:
                 if (first := part.environment.get(name, "")).isdecimal():

@@ -44,12 +44,12 @@ class Edition(Struct, frozen=True):
 
     @property
     def ending(self) -> bytes:
-        """Only this makes the text valid JSON, so one that breaks off cannot pass for whole."""
+        """The closing brackets. A download that breaks off lacks them, and so is not valid JSON."""
         return b"\n]\n" if self.profile else b"\n]}\n"
 
     @property
     def mark(self) -> str:
-        """It changes with all that the text takes from the RDIs file."""
+        """A hash, for the ETag, of the profile and all that the text takes from the RDIs file."""
         if not self.profile:
             return ""
         shown = msgspec.json.encode((self.profile, self.rdi.title, self.rdi.url, self.rdi.defaults))
@@ -74,7 +74,7 @@ class CatalogState(Struct, frozen=True):
 
 
 class Entry(NamedTuple):
-    """All that a dataset's line takes from the crate, so that it can be kept."""
+    """The part of a dataset's line that depends only on its crate, and so can be stored."""
 
     text: bytes
     has_url: bool
@@ -112,7 +112,8 @@ def entry_of(dataset: PublicDataset) -> Entry:
 
 
 def page_of(arcs: Sequence[tuple[Entry, str | None, str | None]], next_after: str) -> Page:
-    """Each entry comes with its ARC's repository, and the page that it was pulled from."""
+    """A page of lines. Each entry comes with its repository's URL and the page it was
+    pulled from."""
     lines = [
         b"%b%b%b}"
         % (

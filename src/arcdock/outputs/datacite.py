@@ -17,7 +17,7 @@ from arcdock.outputs.xml import Element
 
 NAMESPACE = "http://datacite.org/schema/kernel-4"
 SCHEMA = "https://schema.datacite.org/meta/kernel-4.6/metadata.xsd"
-# Of the wrapper in which OAI-PMH's format oai_datacite holds a record.
+# The namespace and schema of oai_datacite, the OAI-PMH format that wraps a DataCite record.
 OAI_NAMESPACE = "http://schema.datacite.org/oai/oai-1.1/"
 OAI_SCHEMA = "http://schema.datacite.org/oai/oai-1.1/oai.xsd"
 # DataCite's own word for a mandatory value that is unavailable.
@@ -34,7 +34,7 @@ _SIDES = ("southBoundLatitude", "westBoundLongitude", "northBoundLatitude", "eas
 
 
 def record_of(dataset: PublicDataset) -> bytes | LeftOut:
-    """The schema takes only four digits as the year, so `UNAVAILABLE` cannot stand for that."""
+    """The dataset as XML. Without a year it is left out: the schema demands four digits there."""
     if not dataset.date_published:
         return NO_YEAR
     record = xml.root(NAMESPACE, "resource", SCHEMA, {None: NAMESPACE})

@@ -54,7 +54,7 @@ class Paging(NamedTuple):
 
 
 class _Node(NamedTuple):
-    """DCAT-AP's shapes demand that each linked thing states its class."""
+    """An RDF node. It has classes because DCAT-AP demands them of everything that is linked."""
 
     classes: str
     properties: "_Properties"
@@ -97,7 +97,7 @@ def page_of(
 
 
 class _Triples:
-    """Blank nodes are numbered, so that the same datasets give the same bytes."""
+    """Collects triples. Blank nodes are numbered, so the same datasets give the same bytes."""
 
     def __init__(self) -> None:
         self.all: dict[Triple, None] = {}
@@ -196,7 +196,7 @@ def _people(dataset: PublicDataset) -> _Properties:
     return {
         "dct:creator": map(_agent, values.in_part(dataset, Part.CREATOR)),
         "dct:contributor": map(_agent, values.in_part(dataset, Part.CONTRIBUTOR)),
-        # DCAT-AP has room for one.
+        # DCAT-AP allows one publisher.
         "dct:publisher": map(_agent, dataset.publisher[:1]),
         "dcat:contactPoint": [
             _Node("vcard:Kind", {"vcard:fn": [one.name]})
@@ -255,7 +255,7 @@ def _language(tag: str) -> _Node | None:
 
 
 def _locations(place: Place) -> list[_Node]:
-    """A location has room for one shape."""
+    """One location for each shape of the place, since DCAT-AP allows a location only one."""
     shapes = [_shape(geo, box) for geo in place.geo if (box := box_of(geo))]
     if not shapes and place.name:
         shapes = [{}]
@@ -290,7 +290,7 @@ def _distribution(file: DataDownload, licences: list[_Node]) -> _Node | None:
         "dct:description": [file.description],
         "dcat:accessURL": [url],
         "dcat:byteSize": [size and _typed(size[1], "xsd:nonNegativeInteger")],
-        # DCAT-AP has room for one. Of several, nothing tells which is this file's.
+        # DCAT-AP allows one licence. If the dataset has several, this file's is not known.
         "dct:license": [] if licences[1:] else licences,
     }
     if _MEDIA_TYPE.fullmatch(kind):

@@ -1,6 +1,6 @@
-"""What is worked out once for each crate and kept, so that serving it costs little.
+"""The outputs that are built once for each crate and stored in the search index.
 
-None of it depends on a setting. What the RDIs file or the public URL adds is added when serving.
+They depend on no setting: values from the RDIs file and the public URL are added when serving.
 """
 
 import msgspec
@@ -15,7 +15,8 @@ _DECODER = msgspec.msgpack.Decoder(PublicDataset)
 
 
 class Kept(Struct, frozen=True):
-    """Each of the bytes is packed. XML is slow to build, so it is kept ready."""
+    """The `bytes` fields are compressed. The XML formats are stored because they are slow
+    to build."""
 
     dataset: bytes
     oai_dc: bytes
@@ -37,5 +38,5 @@ def kept_of(dataset: PublicDataset) -> Kept:
 
 
 def dataset_in(kept: bytes) -> PublicDataset:
-    """Of `Kept.dataset`."""
+    """Decodes `Kept.dataset`."""
     return _DECODER.decode(unpack(kept))

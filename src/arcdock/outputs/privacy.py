@@ -69,9 +69,11 @@ class PublicDataset(Dataset, frozen=True):
 
 
 def for_the_public(dataset: Dataset, arc_id: str = "") -> PublicDataset:
-    """A value that is private as a whole is left out. Within prose, `REMOVED` takes its place.
+    """The dataset without private data. In prose, `REMOVED` takes the place of a private part.
 
-    A link that holds `arc_id` leads to the ARC's own repository, which is named by that id.
+    A value that is private as a whole is left out.
+
+    A link that contains `arc_id` is private too: it leads to the ARC's own repository.
     """
     known = {text for one in dataset.contacts for text in (one.email, one.telephone, one.fax)}
     ways_to_reach = sorted(
@@ -95,7 +97,7 @@ def for_the_public(dataset: Dataset, arc_id: str = "") -> PublicDataset:
 
 
 def public_link(url: str | None) -> str | None:
-    """For a link that is no part of the description."""
+    """The URL without any password, or None if it is private. For links outside a `Dataset`."""
     link = url and _without_private_parts(url, REMOVED)
     return link if link and is_url(link) and REMOVED not in link else None
 
@@ -131,7 +133,7 @@ def _without_private_parts(text: str, stand_in: str) -> str:
 
 
 def _mapped(value: Any, cleaned: Callable[[str, str], str], stand_in: str) -> Any:
-    """With each text in it cleaned. A thing that has lost its name is left out."""
+    """The value with each text in it cleaned. A struct that loses a required field is left out."""
     if isinstance(value, str):
         return cleaned(value, stand_in) or None
     if isinstance(value, tuple):

@@ -58,7 +58,7 @@ class LeftOut(NamedTuple):
 
 
 def as_uri(text: str | None) -> str | None:
-    """A URL with all escaped that a URI may not have. None for any other text."""
+    """The URL with the characters that a URI forbids escaped. None if the text is not a URL."""
     if not text or not is_url(text) or not _WEB_ADDRESS.match(text):
         return None
     return _NOT_IN_URI.sub(lambda found: quote(found[0]), text)
@@ -69,7 +69,7 @@ def doi_url(doi: str | None) -> str | None:
 
 
 def own_identifiers(dataset: Dataset) -> list[Identifier]:
-    """The DOI comes first. No other DOI is given, since a reader would take it for this one."""
+    """The dataset's identifiers, its DOI first. Other DOIs are left out, as they would mislead."""
     found = (one for one in identifiers_of(dataset) if REMOVED not in one.value)
     return [one for one in found if one.scheme != DOI or one.value == dataset.doi]
 
@@ -84,7 +84,7 @@ def in_part(dataset: Dataset, part: Part) -> list[Agent]:
 
 
 def family_name_first(agent: Agent) -> str:
-    """As libraries write it, unless the name has more in it than its two parts."""
+    """The name as "Family, Given", unless the name holds more than those two parts."""
     if isinstance(agent, Person) and agent.name == f"{agent.given_name} {agent.family_name}":
         return f"{agent.family_name}, {agent.given_name}"
     return agent.name
@@ -117,7 +117,7 @@ def link_of(work: CreativeWork) -> str | None:
 
 
 def licence_url(licence: CreativeWork) -> str | None:
-    """Its own, or that of a well-known licence whose name leaves no doubt of the version."""
+    """The licence's URL, or else that of a well-known licence whose name states the version."""
     if url := as_uri(licence.url):
         return url
     words = _NO_LETTER.sub("", (licence.name or "").lower())
@@ -137,5 +137,5 @@ def ring_of(geo: Geo) -> list[tuple[str, str]]:
 
 
 def default_note(rdi: Rdi) -> str:
-    """Marks a subject that comes from the RDI's `defaults`."""
+    """The sentence that marks a subject as taken from the RDI's `defaults`."""
     return f"The subject is the default of {rdi.title or rdi.name}. The dataset names none."

@@ -1,4 +1,4 @@
-"""Builds XML from any text."""
+"""Builds XML elements, with spaces in place of the characters that XML cannot hold."""
 
 import re
 

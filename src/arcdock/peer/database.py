@@ -1,4 +1,4 @@
-"""Reads the peer's CouchDB. It never writes, and no message has the password."""
+"""Reads the peer's CouchDB. It never writes, and keeps the password out of its errors."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +14,7 @@ from couchdb3 import Database, exceptions
 from arcdock.kernel.errors import ArcdockError
 
 _IDS_A_PAGE = 2000
-# couchdb3 puts the keys in the URL, which is too long for CouchDB from about 100.
+# couchdb3 puts the keys in the URL, and from about 100 keys CouchDB refuses it as too long.
 _MAX_KEYS = 80
 _PAGE_BYTES = 4 << 20
 _URL = re.compile(r"(https?://)(?:([^:]*)(?::(.*))?@)?([^@]+)", re.DOTALL)
@@ -68,7 +68,7 @@ class PeerDatabase:
             last = page[-1]
 
     def documents(self, ids: Iterable[str]) -> Iterator[dict[str, Any]]:
-        """Leaves out those that were deleted meanwhile. The ids need no escaping in JSON."""
+        """The documents that still exist. No id may need escaping in JSON."""
         for keys in batched(ids, self._keys):
             yield from (row.doc for row in self._rows(keys=keys, include_docs=True) if row.doc)
 

@@ -16,7 +16,8 @@ from arcdock.v1.ingest_pb2 import ImportedArc
 ARC_DOCUMENT = re.compile(r"arc_[\w-]+")
 HARVEST_DOCUMENT = re.compile(r"harvest-[\w-]+")
 
-# The peer defines more statuses and events than it writes. These two statuses describe a sync.
+# The peer's statuses and events that arcdock has under another name or the same. PROCESSING and
+# INVALID describe a sync, not the ARC. Events that are not listed are dropped and counted.
 _STATUSES = {"PROCESSING": "ACTIVE", "INVALID": "ACTIVE"}
 _EVENTS = {
     "VALIDATION_ERROR": "GIT_PUSH_FAILED",
@@ -24,7 +25,7 @@ _EVENTS = {
     **{f"ARC_MARKED_{what}": f"ARC_MARKED_{what}" for what in ("MISSING", "DELETED")},
     **{f"GIT_PUSH_{what}": f"GIT_PUSH_{what}" for what in ("SUCCESS", "FAILED")},
 }
-# Its failure messages quote git's errors, in which the remote's URL may carry the token.
+# The peer's failure messages quote git's errors, in which the remote's URL may carry the token.
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
 
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
@@ -92,7 +93,8 @@ def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedAr
         "last_seen": _time(past.last_seen),
         "last_changed": _time(past.last_changed or past.last_seen),
         "first_harvest_id": past.first_harvest_id,
-        # At the peer, an upload outside a harvest clears this id. An ARC needs one to go missing.
+        # At the peer, an upload outside a harvest clears this id. Here, an ARC without one could
+        # never be marked missing, so an earlier harvest's id stands in.
         "last_harvest_id": (
             past.last_harvest_id or past.last_changed_harvest_id or past.first_harvest_id
         ),
@@ -113,7 +115,7 @@ def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedAr
 
 
 def is_harvest(document: dict[str, Any]) -> bool:
-    """The peer also stores records about harvests, such as their idempotency keys."""
+    """Whether it is a harvest. The peer's idempotency keys, for one, have similar ids."""
     return bool(document.get("type", "harvest") == "harvest")
 
 

@@ -45,7 +45,7 @@ class Report:
 
 
 class Import:
-    """arcdock itself says what has arrived, so there is no checkpoint that could go stale."""
+    """One run of the import. It resumes by asking arcdock what it holds, not from a checkpoint."""
 
     def __init__(self, peer: PeerDatabase, client: Client, advance: Callable[[int], None]) -> None:
         self.report = Report()

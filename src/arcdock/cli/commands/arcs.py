@@ -1,4 +1,4 @@
-"""`arcdock arcs`: what is stored."""
+"""`arcdock arcs`: lists and shows the stored ARCs."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""`arcdock certs`: a development CA and its certificates, and listing and revoking any."""
+"""`arcdock certs`: issues certificates from a development CA; lists and revokes any CA's."""
 
 import re
 import shlex
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from arcdock.local.certificates import Authority, Pair
     from arcdock.v1.access_pb2 import Certificate
 
-# Of a fingerprint, as it is listed.
+# A certificate is listed by this many characters of its fingerprint.
 _ID_LENGTH = 12
 
 app = typer.Typer(

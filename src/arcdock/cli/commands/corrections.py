@@ -60,7 +60,7 @@ def _wanted(values: Iterable[str], unset: Iterable[str]) -> dict[str, str]:
     wanted = dict.fromkeys(unset, "")
     for setting in values:
         field, _, value = setting.partition("=")
-        if not value:  # As after a shell variable that is not set.
+        if not value:  # Most likely an unset shell variable, which must not undo a correction.
             give_up("Write --set FIELD=VALUE. To take a correction back, use --unset FIELD.")
         if field in wanted:
             give_up(f"The field {field} is given twice. Put semicolons between several values.")

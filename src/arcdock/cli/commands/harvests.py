@@ -1,4 +1,4 @@
-"""`arcdock harvests`: what each run brought."""
+"""`arcdock harvests`: lists and shows harvests, cancels one, and decides on its hold."""
 
 from typing import TYPE_CHECKING, Annotated
 

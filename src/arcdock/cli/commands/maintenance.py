@@ -1,4 +1,4 @@
-"""The commands that tell whether all is well, and put it right."""
+"""The commands `status`, `rejected`, `dismiss`, `audit` and `resync`."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`arcdock pull`: an RDI's sources as one harvest."""
+"""`arcdock pull`: fetches an RDI's sources and sends their datasets as one harvest."""
 
 from contextlib import ExitStack, closing
 from functools import partial

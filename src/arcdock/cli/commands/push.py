@@ -1,4 +1,4 @@
-"""`arcdock push`: files as one harvest."""
+"""`arcdock push`: sends files as one harvest."""
 
 import os
 from collections.abc import Iterator
@@ -74,7 +74,10 @@ def giving(identifier: str | None) -> list[str]:
 
 
 def naming(origins: Iterator[str]) -> list[str]:
-    """The arguments that name these files. Many, or names that cannot be typed, go in a list."""
+    """Arguments that name these files in a suggested command.
+
+    If they are many, or cannot be typed, they are written to a temporary file for --files-from.
+    """
     from tempfile import NamedTemporaryFile
 
     from arcdock.cli.sending.gathering import STDIN

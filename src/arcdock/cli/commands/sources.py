@@ -101,7 +101,7 @@ def run(
 
 
 def _requested_harvest(server: Server, rdi: str) -> str:
-    """Waits for the end of the turn that was asked for."""
+    """Waits until the requested pull has ended, and returns its harvest's id."""
     from arcdock.sources.pull.results import CLIENT_ID
 
     began = time.monotonic()

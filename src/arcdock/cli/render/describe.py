@@ -40,7 +40,7 @@ def removals(server: Server, harvest: "Harvest") -> list[str]:
 
 
 def losses(harvest: "Harvest") -> list[str]:
-    """Also says whether it was reverted."""
+    """Lines on the properties that the harvest emptied, and on its revert if there was one."""
     lines = [
         f"Emptied: {loss.property} in {loss.arcs:,} of the {counted(loss.had, 'ARC')} that had it."
         for loss in harvest.losses
@@ -59,7 +59,7 @@ def losses_with_diff(server: Server, harvest: "Harvest") -> list[str]:
 
 
 def changes(found: Sequence["Change"], omitted: int = 0, *, whole: bool = False) -> list[str]:
-    """A line for each. Unless `whole`, long values are cut."""
+    """A line for each change. Unless `whole` is set, long values are cut."""
 
     def value(text: str) -> str:
         return f'"{text}"' if whole or len(text) <= _VALUE_SHOWN else f'"{text[:_VALUE_SHOWN]}..."'

@@ -58,7 +58,7 @@ def json_text(value: Any) -> str:
 
 
 def answer(value: Any, as_json: bool, *lines: str) -> None:
-    """The value for a script, or else the lines for a person."""
+    """Prints `value` as JSON if `as_json` is set, and otherwise the lines."""
     if as_json:
         print(json_text(value))
     else:
@@ -76,7 +76,10 @@ def _json_value(value: Any) -> Any:
 
 @contextmanager
 def json_array() -> Iterator[Callable[[Any], None]]:
-    """Gives a function that prints the next element. After an error the array stays open."""
+    """Prints a JSON array, an element for each call of the function that it yields.
+
+    After an error the array is left unclosed, so that a script cannot take it for complete.
+    """
     separator = "["
 
     def emit(value: Any) -> None:
@@ -89,13 +92,13 @@ def json_array() -> Iterator[Callable[[Any], None]]:
 
 
 def fields(*pairs: tuple[str, object]) -> None:
-    """A record, without its empty fields."""
+    """Prints names and values in two columns, leaving out the empty values."""
     width = max(len(name) for name, _ in pairs)
     say(*(f"{name:{width}}  {value}" for name, value in pairs if value not in ("", None)))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
-    """Gives the number of rows. No cell is cut or wrapped, so that ids can be copied."""
+    """Prints a table and returns its number of rows. Cells stay whole, so ids can be copied."""
     from rich.cells import cell_len
 
     total = 0
@@ -123,7 +126,10 @@ def listing[M: "Message"](
     as_json: bool,
     total: Callable[[], str] = str,
 ) -> None:
-    """A table, or one JSON array, printed as the pages arrive. `total` words how many match."""
+    """Prints a table, or one JSON array, as the records arrive.
+
+    `total` gives words such as " of 1,234" for the note below a list that was cut short.
+    """
     if limit is None and not as_json:
         limit = _DEFAULT_LIMIT
     shown = takewhile(lambda _: process.output_is_read(), islice(records, limit or None))
@@ -139,8 +145,10 @@ def listing[M: "Message"](
 
 @contextmanager
 def progress(doing: str, total: int | None) -> Iterator[Callable[..., None]]:
-    """Gives a function that takes the number done, and perhaps a new total. A log gets a line now
-    and then."""
+    """Shows a progress bar, or a line now and then if standard error is not a terminal.
+
+    It yields a function that takes the number done and, optionally, a new total.
+    """
     due = time.monotonic() + _QUIET_SECONDS
 
     def log(done: int, total: int | None = total) -> None:

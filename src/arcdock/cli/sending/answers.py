@@ -1,4 +1,4 @@
-"""A model's answers, kept in the user's cache from one pull to the next."""
+"""A language model's answers, kept in the user's cache from one pull to the next."""
 
 import sqlite3
 from contextlib import closing

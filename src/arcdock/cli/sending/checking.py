@@ -1,4 +1,4 @@
-"""Tries crates with the code of a real upload and sync, one on each core."""
+"""Checks crates for `arcdock check`, in parallel, with the code of a real upload and sync."""
 
 import asyncio
 from collections import deque
@@ -21,7 +21,7 @@ from arcdock.settings.conversion import ConversionSettings, cores
 from arcdock.v1.history_pb2 import Change
 
 _BYTES_WAITING = 64 << 20
-# What only the server knows against a valid crate. Its other refusals concern every crate.
+# The server's refusals that concern one crate. Any other would hit every crate, so it ends the run.
 _BLOCKS = {"reverted", "erased"}
 
 
@@ -29,7 +29,7 @@ class _Finding(NamedTuple):
     item: Item
     identifier: str | None
     problems: Sequence[AnyProblem] = ()
-    # Unless there are problems.
+    # It applies only if there are no problems.
     outcome: str = "sound"
     adjustments: Sequence[str] = ()
     changes: Sequence[Change] = ()
@@ -85,7 +85,7 @@ async def check_all(
 async def _in_order(
     check: Callable[[Item], Awaitable[_Finding]], items: Iterable[Item]
 ) -> AsyncIterator[_Finding]:
-    """Checks a few at once. They start in the order of the items, too."""
+    """Checks a few items at once. Checks start, and findings come, in the order of the items."""
     waiting: deque[tuple[int, asyncio.Future[_Finding]]] = deque()
     width = 2 * cores()
     try:

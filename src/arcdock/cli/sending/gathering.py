@@ -66,10 +66,12 @@ def inputs_from(
     skips_unchanged: bool = False,
     verbose: bool = False,
 ) -> Iterator[Inputs]:
-    """Names what it passes over. Ends the command if a path is mistyped or there is no dataset.
+    """Reads the paths into items, and prints which files it passes over.
 
-    `target` is the server and the RDI that they are meant for. With `skips_unchanged`, a record
-    that it has already comes as `seen`, with no crate.
+    It ends the command if a path does not exist or no dataset is found.
+
+    `target` is the server and the RDI that the items are meant for. With `skips_unchanged`, a
+    record that the server already has gives an item with `seen` set and no crate.
     """
     given = list(dict.fromkeys(paths or ()))
     if not given and not files_from:
@@ -113,7 +115,10 @@ def _as_crates(
     target: tuple[Client, str] | None,
     options: dict[str, bool],
 ) -> Iterator[Item]:
-    """Those made of records come last. A push of crates loads nothing for the other forms."""
+    """Turns ARC folders and records into crates. Those made of records come last.
+
+    The code for each is loaded only when it is needed, so that a push of crates starts quickly.
+    """
     runner = cleanup.enter_context(closing(asyncio.Runner()))
     records: Records | None = None
 
@@ -157,7 +162,7 @@ def _entry(path: str, cleanup: ExitStack) -> Entry:
 
 
 def _listed_in(file: Path | None) -> list[str]:
-    """One a line, or each ended by a NUL as by `find -print0`."""
+    """The paths in a --files-from file: one a line, or each ended by a NUL (`find -print0`)."""
     text = as_utf8(file.read_bytes()) if file else b""
     names = text.split(b"\0") if b"\0" in text else text.splitlines()
     return [os.fsdecode(name) for name in names if name.strip()]

@@ -43,15 +43,15 @@ def run_harvest(
 ) -> None:
     """Exits with 1 if an item failed. An error that `items` raises fails the harvest.
 
-    `retry` takes the origins of the failures, and says how to send them again. `ending` is
-    asked after the last item.
+    `retry` takes the origins of the failed items, and words how to send them again. `ending` is
+    called after the last item, and says how the harvest ends.
     """
     with closing(Report(verbose=plan.verbose)) as report:
         _conclude(server, _send(server, items, plan, report, ending), plan, report, retry)
 
 
 def report_ended(server: Server, harvest_id: str, plan: Plan) -> None:
-    """The same report, for a harvest that the server has sent to itself."""
+    """Prints the report of `run_harvest` for a harvest that the server ran itself."""
     with closing(Report(verbose=plan.verbose)) as report:
         for row in server.client.harvest_arcs(harvest_id):
             item = Item(origin=row.identifier or plan.rdi)
@@ -132,7 +132,8 @@ def _send(
 
 
 def _arrived(client: Client, harvest_id: str, answered: int) -> str:
-    """Only the server knows what became of the batches that were under way."""
+    """Words what a stopped harvest brought. Only the server knows of batches that were
+    in flight."""
     with suppress(ArcdockError):
         harvest = client.harvest(harvest_id, once=True)
         if harvest.status != "RUNNING":
@@ -157,7 +158,10 @@ def _record(report: Report, item: Item, result: SubmissionResult) -> None:
 
 
 def _wait(server: Server, harvest: Harvest, report: Report, timeout: float | None) -> int:
-    """Enters the failed syncs in the report. Gives the number still pending at the timeout."""
+    """Waits for the harvest's syncs, and adds the failed ones to the report.
+
+    Returns how many are still pending at the timeout.
+    """
     client, total = server.client, harvest.statistics.arcs_submitted
     began = moved = time.monotonic()
     before, warned = total, False

@@ -1,4 +1,4 @@
-"""Runs a pull for the command line, beside the blocking client."""
+"""Runs a pull for the command line. It gets a thread of its own, because the client blocks."""
 
 from collections.abc import AsyncGenerator, Generator, Sequence
 from contextlib import aclosing, closing
@@ -42,7 +42,7 @@ def pulled(
     *,
     verbose: bool,
 ) -> Generator[tuple[Found, Item]]:
-    """`summary` is complete once this is exhausted."""
+    """Yields each result of the pull with its item. `summary` is complete after the last."""
 
     async def submissions() -> AsyncGenerator[Found]:
         arcs = StoredArcs(client, rdi)
@@ -57,7 +57,7 @@ def pulled(
     ):
         for found in results:
             fields = asdict(found.submission)
-            if failure := found.submission.failure:  # The client names the origin itself.
+            if failure := found.submission.failure:  # The client would repeat the URL.
                 fields["failure"] = failure.removeprefix(f"{found.url}: ")
             item = Item(**fields, origin=found.url)
             if found.resembles:

@@ -22,7 +22,8 @@ class Report(Remarks):
     def __init__(self, *, verbose: bool) -> None:
         self.failed = 0
         self._verbose = verbose
-        # An empty name gives a temporary file. Names are bytes: they need not be valid Unicode.
+        # SQLite takes an empty name for a temporary file. Paths are stored as bytes, because they
+        # need not be valid Unicode.
         self._db = sqlite3.connect("")
         self._db.executescript(
             """
@@ -70,14 +71,14 @@ class Report(Remarks):
         return (os.fsdecode(origin) for (origin,) in rows)
 
     def show(self, *, aside: bool) -> None:
-        """Notes, and then failures by cause, the most frequent last."""
+        """Prints the notes, and then the failures by cause, the most frequent last."""
         groups = self._db.execute(
             "SELECT heading, remedy, count(*) FROM remarks GROUP BY 1, 2"
             " ORDER BY remedy IS NOT NULL, 3, min(rowid)"
         )
         for heading, remedy, count in groups.fetchall():
             say(f"{heading} ({count:,})", aside=aside)
-            # Each failure needs mending, so each gets a line. One note may speak for many.
+            # Each failure needs mending, so each gets a line. Equal notes share one.
             query = (
                 "SELECT place, text, count(*), min(rowid) FROM remarks"
                 " WHERE heading = ? AND remedy IS ?"

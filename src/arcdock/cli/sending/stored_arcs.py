@@ -17,7 +17,7 @@ class StoredArcs:
     def __init__(self, client: Client, rdi: str) -> None:
         self._client = client
         self._rdi = rdi
-        # Earlier releases kept identifiers in this file, where no erasure reaches them.
+        # Delete the cache of earlier releases: it holds identifiers that no erasure would reach.
         for name in ("crates.sqlite", "crates.sqlite-journal"):
             with suppress(OSError):
                 cached(name).unlink()

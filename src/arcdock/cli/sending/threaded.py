@@ -1,4 +1,4 @@
-"""Lets blocking code follow a crawl, whose requests must not time out while that code waits."""
+"""Runs an async generator in a thread, so that its requests go on while the consumer blocks."""
 
 import asyncio
 import threading
@@ -10,7 +10,7 @@ _AHEAD = 4
 
 
 def iterate_in_thread[T](source: AsyncGenerator[T]) -> Generator[T]:
-    """The source's errors are raised here. Closing this cancels it, and waits for its end."""
+    """Yields the source's items and raises its errors. Closing it cancels and awaits the source."""
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop = runner.get_loop()
     waiting: SimpleQueue[tuple[T] | Exception | None] = SimpleQueue()
