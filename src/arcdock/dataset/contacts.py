@@ -1,4 +1,4 @@
-"""A dataset's people as one list, in which each stands once, with all of their roles."""
+"""Merges a dataset's creators, contributors and contacts into one list, with each person once."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from arcdock.dataset.text import words_of
 
 AUTHOR = "author"
 
-# For each property, the part and the role of those in it.
+# By schema.org property: the `Part` and the ISA role of the people that it lists.
 _PROPERTIES = {
     "creator": (Part.CREATOR, AUTHOR),
     "author": (Part.CREATOR, AUTHOR),
@@ -29,7 +29,7 @@ _PROPERTIES = {
 }
 CONTACT_KEYS = tuple(_PROPERTIES)
 _ROLES = {Part.CREATOR: AUTHOR, Part.CONTRIBUTOR: "contributor", Part.MAINTAINER: "contact"}
-# The part that goes with an ISA role. One that is not here is a creator's.
+# The `Part` that goes with an ISA role. Any role that is not listed makes a creator.
 _PARTS = {
     **dict.fromkeys(("contributor", "distributor"), Part.CONTRIBUTOR),
     **dict.fromkeys(
@@ -43,13 +43,13 @@ _NAMESAKES_TRIED = 50
 
 
 def contacts_of(dataset: Properties) -> tuple[Contact, ...]:
-    """A crate's contact whose only role is publisher or funder has no part."""
+    """Takes the dataset's contacts. In a crate, a mere publisher or funder gets no `Part`."""
     listed = {
         key: dataset.take_each(key, partial(contacts_in, dataset, key))
         for key in _PROPERTIES
         if key in dataset.node
     }
-    # Where both are given, the fuller list has the authors' order.
+    # If `author` lists more people than `creator`, it is read first and so sets their order.
     if len(listed.get("author", ())) > len(listed.get("creator", ())):
         listed = {"author": listed["author"]} | listed
     elsewhere = {one.entity for key in listed.keys() - {"creator"} for one in listed[key]} - {None}
@@ -78,7 +78,7 @@ def _by_property(contact: Contact, key: str) -> Contact:
 
 
 def _by_its_roles(contact: Contact, is_listed_elsewhere: bool) -> Contact:
-    """ISA lists all its contacts as creators, and tells them apart by their roles."""
+    """Gives a crate's creator the parts of its roles, as ISA lists all contacts as creators."""
     parts: Iterable[Part | None]
     if not contact.roles:
         parts = [Part.CREATOR]
@@ -90,7 +90,11 @@ def _by_its_roles(contact: Contact, is_listed_elsewhere: bool) -> Contact:
 
 
 class _Roster:
-    """A name that one list repeats in one role is two people's, unless they are reached alike."""
+    """Collects contacts, and merges those that are the same person or organisation.
+
+    A name that one list repeats in the same role is taken for two people, unless they have the same
+    e-mail or postal address.
+    """
 
     def __init__(self) -> None:
         self.contacts: list[Contact] = []
@@ -103,7 +107,7 @@ class _Roster:
         if contact.entity is None:
             self._add_by_name(key, contact)
         elif (at := self._by_entity.get(contact.entity)) is None:
-            # A crate's ids say who is who.
+            # In a crate, different ids mean different people, even if their names are the same.
             self._by_entity[contact.entity] = len(self.contacts)
             self.contacts.append(contact)
         else:
@@ -126,7 +130,11 @@ class _Roster:
             self._by_orcid[orcid] = at
 
     def _one_of(self, fitting: Iterator[int], contact: Contact) -> int:
-        """Two lists of authors pair in order. Of other namesakes, nothing tells which is meant."""
+        """The index of the namesake to merge the contact with, or the next free index.
+
+        A creator takes the first that fits, so that two lists of authors pair up in order. Anyone
+        else who fits several is merged only with one who has the same address.
+        """
         found = list(islice(fitting, 1 if Part.CREATOR in contact.parts else _NAMESAKES_TRIED))
         if len(found) > 1:
             found = [at for at in found if _reached_alike(self.contacts[at], contact)]
@@ -144,7 +152,7 @@ def _orcid_of(agent: Agent) -> str | None:
 
 
 def _may_be_one(name: str, other: str) -> bool:
-    """Sources do give one person's ORCID iD to another as well."""
+    """Whether the names could be one person's. Sources do put one ORCID iD on two people."""
     words = {word for word in words_of(name) if len(word) > 1}
     return bool(orcid_in(name) or orcid_in(other)) or not words.isdisjoint(words_of(other))
 
@@ -162,7 +170,7 @@ def _are_two(one: Contact, other: Contact) -> bool:
 
 
 def _marks(contact: Contact) -> list[set[str]]:
-    """What tells namesakes apart."""
+    """The values that tell namesakes apart: iD, family name, affiliations and addresses."""
     agent = with_name_parts(contact).agent
     if isinstance(agent, Organization):
         marks = [[agent.ror], [], []]

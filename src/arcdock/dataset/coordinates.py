@@ -29,7 +29,7 @@ _WIDEST_CROSSING = 270
 
 
 class Box(NamedTuple):
-    """It crosses the 180th meridian where west is greater than east."""
+    """A bounding box in degrees. If west is greater than east, it crosses the 180th meridian."""
 
     south: float
     west: float
@@ -52,7 +52,7 @@ def spelled(*numbers: float) -> str:
 
 
 def decimal_degrees(text: str) -> str:
-    """One coordinate as a plain number. A text that is none stays as it is."""
+    """One coordinate in decimal degrees. A text that is not a coordinate is returned unchanged."""
     if NUMBER.fullmatch(text) or len(text) > _LONGEST:
         return text
     if not (found := _DEGREES.fullmatch(text.replace("−", "-"))):
@@ -66,8 +66,7 @@ def decimal_degrees(text: str) -> str:
 
 
 def coordinates_in(text: str) -> list[str]:
-    """What a text gives in place of a name: south, west, north and east; or latitude and
-    longitude; or nothing."""
+    """The coordinates in a text: south, west, north and east; latitude and longitude; or none."""
     if numbers := numbers_in(text):
         if len(numbers) == 4 and text.count(",") == 3:  # As a bbox parameter: west first.
             return [numbers[at] for at in (1, 0, 3, 2)]
@@ -95,8 +94,10 @@ def fault_of(box: Box) -> str | None:
 
 
 def on_the_map(box: Box) -> list[Box]:
-    """A sound box with longitudes from -180 to 180. One that is so wide that it would pass for
-    swapped is cut in two at the 180th meridian."""
+    """A faultless box, with its longitudes brought into the range from -180 to 180.
+
+    A very wide box is cut in two at the 180th meridian, or `fault_of` would take it for swapped.
+    """
     south, north = max(min(box.south, 90), -90), max(min(box.north, 90), -90)
     if box.east - box.west >= 360:
         return [Box(south, -180, north, 180)]

@@ -12,7 +12,7 @@ from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
 from arcdock.dataset.keywords import split_at_semicolons
 from arcdock.dataset.model import CorrectionComment
 
-# The properties of the root that say each field. A correction is written to the first.
+# The root's properties that can hold each field. A correction is written to the first.
 _PROPERTIES = {
     Field.TITLE: ("name",),
     Field.DESCRIPTION: ("description",),
@@ -29,10 +29,10 @@ _ACCOUNT = re.compile(r" \([^()]*\)\Z")
 
 
 def corrected(crate: RoCratePayload, corrections: Sequence[Correction]) -> RoCratePayload:
-    """A crate with another root. The given one stays as it is.
+    """A copy of the crate, with the corrections in its root.
 
-    What a correction replaces moves to a property such as `licenseAsSent`. No description reads
-    that, and the workbooks keep it as a comment.
+    What a correction replaces moves to a property such as `licenseAsSent`. That never reaches a
+    `Dataset`, and the workbooks keep it as a comment.
     """
     if not corrections:
         return crate
@@ -59,12 +59,12 @@ def corrected(crate: RoCratePayload, corrections: Sequence[Correction]) -> RoCra
 
 
 def property_of(field: Field, value: str) -> Node:
-    """The value as schema.org says it."""
+    """The corrected value as a schema.org property."""
     return {_PROPERTIES[field][0]: split_at_semicolons(value) if field in _LISTS else value}
 
 
 def marks_of(corrections: Sequence[Correction]) -> tuple[CorrectionComment, ...]:
-    """They are passed on with the dataset, so they name no account and no time of day."""
+    """The corrections as they are published: without the author's account or the time of day."""
     return tuple(
         CorrectionComment(
             one.field.value,
@@ -86,7 +86,7 @@ def _references_to(graph: Graph, root: Node, works: list[Node]) -> list[object]:
 
 
 def _taken(root: Node, key: str, values: list[object]) -> list[object]:
-    """Takes the values out of the root's property, and gives them."""
+    """Removes the values from the root's property, and returns them."""
     if values:
         taken = set(map(id, values))
         root[key] = [one for one in unwrapped(root[key]) if id(one) not in taken]
@@ -94,7 +94,10 @@ def _taken(root: Node, key: str, values: list[object]) -> list[object]:
 
 
 def _keep_doi(graph: Graph, root: Node) -> None:
-    """A DOI that is known only from a publication with the dataset's title would go with it."""
+    """Keeps a DOI that only a publication with the dataset's title gives, by adding it to `sameAs`.
+
+    Once the title is corrected, that publication no longer matches, and the DOI would be lost.
+    """
     links = graph.texts(root, "sameAs", "url")
     if (doi := doi_of_own_publication(graph)) and not any(map(doi_in, links)):
         root["sameAs"] = [*unwrapped(root.get("sameAs")), DOI_RESOLVER + doi]

@@ -50,7 +50,7 @@ def described(utf8: bytes, corrections: Sequence[Correction] = ()) -> Dataset:
 
 
 def overview_of(graph: Graph, identifier: str, contacts: tuple[Contact, ...]) -> Dataset:
-    """Only the title, description, people, terms of use and links, for a fraction of the cost.
+    """A cheap `Dataset` for the README: title, description, people, terms of use and links.
 
     The converter gives the root's `contacts`, which it has read already.
     """
@@ -85,7 +85,7 @@ def _described(graph: Graph, identifier: str) -> Dataset:
 
 
 def _joined(graph: Graph, root: Node, commented: Node, in_rows: Node) -> Node:
-    """What the root says itself counts before its comments, and those before the tables."""
+    """One node of three: the root's own values win over its comments, and those over the tables."""
     own = stated(root | {"license": _licences(graph, root), "@id": None})
     node = stated(in_rows) | commented | own
     for key in commented.keys() & {"identifier", "creator", "maintainer"}:
@@ -99,7 +99,7 @@ def _read(graph: Graph, node: Node, identifier: str) -> Dataset:
 
 
 def _licences(graph: Graph, root: Node) -> list[Value]:
-    """arctrl writes an ARC's LICENSE file as a node with nothing but its text."""
+    """The root's licences. arctrl writes an ARC's LICENSE file as a node with only a text."""
     found: list[Value] = []
     for one in graph.values(root, "license"):
         text = one if isinstance(one, str) else graph.text(one, "text")
@@ -110,7 +110,7 @@ def _licences(graph: Graph, root: Node) -> list[Value]:
 
 
 def _in_role(dataset: Dataset, role: str) -> tuple[Agent, ...]:
-    """ISA has publishers and funders only as contacts."""
+    """The contacts that have this role. ISA lists publishers and funders only as contacts."""
     return tuple(one.agent for one in dataset.contacts if has_role(one, role))
 
 

@@ -1,6 +1,6 @@
-"""Reads what ISA has no field for from where crates keep it: in comments and in parameters.
+"""Reads the values that ISA has no field for, which crates keep in comments and parameters.
 
-The names are those of FAIRagro's harvester, and our own.
+It knows the names that FAIRagro's harvester ("the harvester") gives them, and arcdock's own.
 """
 
 import re
@@ -16,7 +16,7 @@ from arcdock.dataset.wording import unpacked_comment
 
 type Read = Callable[[str], list[Value]]
 
-# Each of the harvester's crates has one of these.
+# Every crate of the harvester has a protocol with one of these ids.
 _PROTOCOLS = frozenset(
     f"#Protocol_{name}" for name in ("Measurement", "Data_Processing", "Dataset_Processing")
 )
@@ -48,7 +48,7 @@ def _download(text: str) -> list[Value]:
 
 
 def _links(text: str) -> list[Value]:
-    """A URL may have semicolons of its own."""
+    """Splits URLs only at a semicolon before the next URL, since a URL may contain one."""
     return [{"contentUrl": url} for url in re.split(r";\s*(?=\w+://)", text) if is_url(url)]
 
 
@@ -96,7 +96,8 @@ _OF_ROOT: dict[str, tuple[str, Read]] = _OF_TABLES | {
     "url": ("mainEntityOfPage", _as_given),
     "version": ("version", _as_given),
 }
-# In other crates, such a comment may hold anything, a private telephone number too.
+# These are read only in the harvester's crates. In others such a comment may hold anything, even a
+# private telephone number.
 _OF_HARVESTERS_ROOT: dict[str, tuple[str, Read]] = _OF_ROOT | {
     "contact point": ("maintainer", _as_given),
     "custodian": ("maintainer", _organisation),
@@ -108,7 +109,7 @@ def in_comments(graph: Graph, root: Node) -> dict[str, list[Value]]:
     """By schema.org property, what the root's comments say."""
     found: defaultdict[str, list[Value]] = defaultdict(list)
     names = _OF_HARVESTERS_ROOT if _is_harvesters(graph) else _OF_ROOT
-    # The order of comments is no content of a crate.
+    # Sorted, because the order of a crate's comments must not change the result.
     for name, text in sorted(_comments(graph, root)):
         if known := names.get(name.lower()):
             found[known[0]] += known[1](text)
@@ -144,7 +145,7 @@ def in_tables(graph: Graph) -> dict[str, list[Value]]:
 
 
 def landing_page_in_tables(graph: Graph) -> list[Value]:
-    """The harvester names it as a table's output."""
+    """The landing page, which the harvester writes as a table's only output of type URI."""
     outputs = [node for node in graph.by_id.values() if node.get("@type") == "URI"]
     return list(graph.texts(outputs[0], "name")) if len(outputs) == 1 else []
 
@@ -155,7 +156,10 @@ def doi_of_own_publication(graph: Graph) -> str | None:
 
 
 def own_publications(graph: Graph) -> list[Node]:
-    """The harvester lists a dataset as its own publication, for the cell that holds a DOI."""
+    """The publications that stand for the dataset itself.
+
+    ISA has a cell for a DOI only in a publication, so the harvester lists the dataset as one.
+    """
     root = graph.by_id[ROOT_ID]
     title = graph.text(root, "name")
     cited = graph.nodes(root, "citation") if title else []
@@ -164,9 +168,10 @@ def own_publications(graph: Graph) -> list[Node]:
 
 
 def _is_paper(graph: Graph, publication: Node) -> bool:
-    """Whether it shows, or its crate does, that no harvester made it of the dataset itself.
+    """Whether a publication with the dataset's title is a real paper, not the dataset itself.
 
-    A pull gives a publication one of our own ids, and only a lab's ARC has characteristics.
+    It is if it has an id as arcdock's pulls write it, a status or several identifiers, or if the
+    crate has sample characteristics, which only a lab's ARC has.
     """
     id = id_of(publication)
     if id.startswith("#ScholarlyArticle-") or (id and not is_local(id)):

@@ -55,7 +55,7 @@ def _without_punctuation(doi: str) -> str:
 
 
 def orcid_in(text: str) -> str | None:
-    """As a URL. Sixteen digits without hyphens count only where the text says ORCID."""
+    """The ORCID iD as a URL. Sixteen digits without hyphens count only if the text says ORCID."""
     found = _ORCID.fullmatch(text)
     if not found or not (found[1] or found[2] or found[3].count("-") == 3):
         return None
@@ -63,7 +63,7 @@ def orcid_in(text: str) -> str | None:
 
 
 def ror_in(text: str) -> str | None:
-    """As a URL."""
+    """The ROR id as a URL."""
     found = _ROR.fullmatch(text)
     return found and f"https://ror.org/{found[1].lower()}"
 

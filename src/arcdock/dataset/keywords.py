@@ -48,7 +48,7 @@ def split_at_semicolons(text: str) -> list[str]:
 
 def term_in(node: Properties) -> DefinedTerm | None:
     """A term with no name goes by its IRI or its code."""
-    if node.node.keys() == _BARE and is_local(id_of(node.node)):  # A short way, for most roles.
+    if node.node.keys() == _BARE and is_local(id_of(node.node)):  # A fast path for roles.
         return DefinedTerm(name, url_in(name)) if (name := node.take_text("name")) else None
     url = node.take_identifier(url_in, "url", "@id", "identifier", "sameAs")
     code = node.take_text("termCode")

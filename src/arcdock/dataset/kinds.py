@@ -1,4 +1,4 @@
-"""What counts as a dataset. Every format asks this one rule."""
+"""Decides which resource types count as datasets, by one rule for all formats."""
 
 import re
 from collections.abc import Iterable

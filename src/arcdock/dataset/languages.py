@@ -16,7 +16,7 @@ _LONGEST = 200
 
 
 def languages_of(dataset: Properties) -> tuple[str, ...]:
-    """Any other wording than the tag is kept beside it."""
+    """The language tags. Where the source's wording differs from them, it is kept as a detail."""
     found, given = set[str](), set[str]()
     for value in dataset.take("inLanguage"):
         tags, text = _tags_of(dataset, value), dataset.as_text(value)
@@ -28,7 +28,7 @@ def languages_of(dataset: Properties) -> tuple[str, ...]:
 
 
 def _tags_of(dataset: Properties, value: Value) -> tuple[str, ...]:
-    """A Language node has its code as `alternateName`, by schema.org's advice."""
+    """The tags in a text or a Language node, whose code schema.org puts in `alternateName`."""
     texts = dataset.of(value).peek_texts("alternateName", "identifier", "@id", "url", "name")
     return next(filter(None, (_tags_in(text) for text in texts if len(text) <= _LONGEST)), ())
 

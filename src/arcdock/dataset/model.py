@@ -29,7 +29,7 @@ class Thing(Struct, frozen=True, omit_defaults=True, rename="camel", tag=True, t
 class Organization(Thing, frozen=True):
     name: str
     ror: str | None = field(name="@id", default=None)
-    # Of an affiliation that has no ROR id: another one, bare or as "scheme: value".
+    # For an affiliation with no ROR id: another identifier, bare or as "scheme: value".
     identifier: str | None = None
 
 
@@ -53,7 +53,7 @@ class DefinedTerm(Thing, frozen=True):
 
 
 class Part(StrEnum):
-    """What someone is to a dataset, as the property that says so."""
+    """How someone relates to a dataset. Each value is the schema.org property that lists them."""
 
     CREATOR = "creator"
     CONTRIBUTOR = "contributor"
@@ -61,7 +61,7 @@ class Part(StrEnum):
 
 
 class Contact(Struct, frozen=True):
-    """Only `agent` and `parts` are for the public."""
+    """A person or organisation of a dataset. Only `agent` and `parts` may be published."""
 
     agent: Agent
     parts: tuple[Part, ...] = ()
@@ -72,7 +72,7 @@ class Contact(Struct, frozen=True):
     fax: str | None = None
     address: str | None = None
     details: Details = ()
-    # While a crate is read: the same for each mention of one of its entities.
+    # Set only while a crate is read, to merge the mentions of one of its entities.
     entity: str | None = None
 
 
@@ -195,7 +195,10 @@ class CorrectionComment(Thing, frozen=True):
 
 
 class Dataset(Struct, frozen=True):
-    """Contacts keep their order. Other lists are sorted, because some servers shuffle them."""
+    """What is known of a dataset, in the one form that all readers give and all outputs take.
+
+    Contacts keep their order. Other lists are sorted, because some servers shuffle them.
+    """
 
     identifier: str
     name: str | None = None

@@ -12,7 +12,7 @@ _AMOUNT = ("value", "minValue", "maxValue")
 
 
 def by_name[T](things: Iterable[T]) -> tuple[T, ...]:
-    """Sorted by their fields, of which the name is the first, whatever its case."""
+    """Sorts structs by their fields, ignoring case. The name is the first field."""
     return tuple(sorted(things, key=lambda one: ((text := repr(one)).casefold(), text)))
 
 

@@ -1,4 +1,4 @@
-"""What a name that is given as one text says: whom it lists, and what its parts are."""
+"""Splits a text into the names that it lists, and a name into its given and family name."""
 
 import re
 
@@ -12,7 +12,7 @@ _TITLES = re.compile(
 _SUFFIX = re.compile(r",? (?:Jr|Sr|II|III|Ph\.?D)\.?$")
 _INITIALS = re.compile(r"(?:[^\W\d]\.-?){1,3}|[A-Z]{1,2}")
 _SEVERAL = re.compile(r" (?:and|und|&|et al\.?)(?: |$)|[\d@/()]")
-# A company's form, or an acronym, looks like initials or like a family name that is written first.
+# Names that are not split: a legal form or an acronym would pass for initials or a family name.
 _UNCLEAR = re.compile(r" (?:AG|SE|KG)$|^[A-Z]{3,} [^,]*[a-z][^,]*$")
 # As bibliographies have them: "Lindqvist M" and "Brandt, O. J.".
 _CITED_NAME = re.compile(
@@ -40,7 +40,8 @@ def names_in(text: str) -> list[str]:
     if len(names := _cited_names(text)) > 1:
         return names
     if len(names := _split(text, _SEMICOLON)) > 1:
-        # Organisations may stand among the people. With none, the parts may be one body's units.
+        # Organisations may be listed among people. If no part is a person, the parts may be units
+        # of one organisation, so the text stays whole.
         return names if any(map(is_persons, names)) else [text]
     names = _split(text, _AND_OR_COMMA)
     # "Soto Gómez, Diego Luis" may be one person.

@@ -14,7 +14,8 @@ _ANOTHER_WORK = re.compile(
     r"|supplement to|et al|artikel|(?<!daten)publikation|veröffentlichung|bericht)\b",
     re.IGNORECASE,
 )
-# The first of these that has a DOI decides. `doi` is where a format is sure of it.
+# The first of these properties that has a DOI decides. A format's reader sets `doi` only if the
+# format says that the DOI is the dataset's own.
 _BY_RANK = ("doi", "@id", "identifier", "sameAs", "url")
 _ADDRESSES = ("@id", "url", "mainEntityOfPage")
 _OTHER_WORKS = ("isPartOf", "hasPart", "isBasedOn", "subjectOf", "citation")
@@ -28,7 +29,7 @@ def names_another_work(label: str) -> bool:
 
 
 def take_own_doi(dataset: Properties) -> str | None:
-    """Takes the DOIs among the identifiers. Those that are not its own become details."""
+    """Returns the dataset's own DOI. The other DOIs among its identifiers are kept as details."""
     listed = {key: list(_dois(dataset, dataset.peek(key))) for key in _BY_RANK}
     if not any(listed.values()):
         return None

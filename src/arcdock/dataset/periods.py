@@ -12,7 +12,7 @@ _INSTANT = re.compile(r"(?:.*[:/#])?(?:inXSD\w+|value)")
 
 
 def periods_of(dataset: Properties) -> tuple[str, ...]:
-    """In ISO 8601. One that is given in words, such as "Holocene", stays in them."""
+    """The periods in ISO 8601. One that is given in words, such as "Holocene", stays as it is."""
     periods, given = set(), []
     for value in dataset.take("temporalCoverage", "temporal"):
         text, node = dataset.as_text(value), dataset.of(value)

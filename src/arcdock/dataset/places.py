@@ -22,7 +22,7 @@ __all__ = ["Box", "Geo", "box_of", "places_of"]
 
 type Geo = GeoShape | GeoCoordinates
 
-# Of DCMI's Box and Point.
+# The name within a DCMI Box or Point.
 _NAME = re.compile(r"\bname\s*=\s*([^;]+)")
 _QUOTED_LENGTH = 80
 _KINDS_OF_PLACE = ("AdministrativeArea", "City", "Continent", "Country", "State")
@@ -66,7 +66,7 @@ def _sorted(shapes: list[Geo]) -> tuple[Geo, ...]:
 
 
 def _name_of(place: Properties, *, is_needed: bool) -> str | None:
-    """A place with neither a name nor a shape is known by its address in a gazetteer."""
+    """The place's name. If it has none and `is_needed`, its URL in a gazetteer stands in."""
     name = place.take_text("name", "address", parse=lambda one: None if says_unknown(one) else one)
     return name or (place.take_text("@id", "url", "sameAs", parse=url_in) if is_needed else None)
 
@@ -173,7 +173,7 @@ def _outline(node: Properties, value: Value) -> list[Geo]:
 
 
 def _with_box(node: Properties, kind: str, text: str, ring: Ring) -> list[Geo]:
-    """Search knows a polygon or a line by the box around it."""
+    """The polygon or line with its bounding box, by which search finds it."""
     latitudes, longitudes = zip(*ring, strict=True)
     box = Box(min(latitudes), min(longitudes), max(latitudes), max(longitudes))
     if fault := fault_of(box):

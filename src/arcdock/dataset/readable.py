@@ -42,7 +42,7 @@ def label_of(key: str) -> str:
 
 
 def in_order(key: str, texts: list[str]) -> list[str]:
-    """Sorted, because some servers shuffle lists, unless their order is what they say."""
+    """Sorts texts, as some servers shuffle lists. Authors and numbers keep their order."""
     texts = [text for text in texts if text]
     return texts if key in _ORDERED or all(map(_NUMBER.fullmatch, texts)) else sorted(set(texts))
 
@@ -96,7 +96,7 @@ class Speller:
         return "id", "" if is_local(id_of(node)) else id_of(node)
 
     def is_only_mentioned(self, node: Node, depth: int) -> bool:
-        """Another dataset has a record of its own."""
+        """Whether to give only the node's name and id, as for a dataset with its own record."""
         return bool(depth and self.link(node)[1]) and "Dataset" in self._graph.types(node)
 
     def mention(self, node: Node) -> str:
@@ -132,7 +132,7 @@ def _spelled_out(said: dict[str, str], link_name: str, link: str) -> str:
 
 
 def _heading(said: dict[str, str]) -> str:
-    """Takes its parts out of `said`."""
+    """The words that lead a node's text. It removes the properties that it uses from `said`."""
     heading = said.pop("name", "")
     for keys, separator in () if heading else _HEADINGS:
         if heading := separator.join([said.pop(key) for key in keys if key in said]):

@@ -35,10 +35,10 @@ class Subjects(NamedTuple):
 
 
 def subjects_of(dataset: Properties) -> Subjects:
-    """Anything else under `about`, such as a person or an event, is left."""
+    """Takes what `about` lists. Anything else there, such as a person or an event, is not taken."""
     return Subjects(
         organisms=by_name(set(dataset.take_described("about", _taxon))),
-        # Two samples may have all in common that is known of them.
+        # Not a set: two different samples may have the same description.
         samples=by_name(dataset.take_each("about", lambda one: _sample(dataset, one))),
         processes=by_name(dataset.take_each("about", lambda one: _process(dataset, one))),
         terms=by_name(set(dataset.take_described("about", _subject))),
@@ -60,7 +60,7 @@ def sample_type(graph: Graph, node: Node) -> str | None:
 
 
 def with_organisms(datasets: list[Node], top: list[Node]) -> list[Node]:
-    """The datasets, each about the taxa that stand beside it among a document's `top` nodes.
+    """The datasets, with the taxa among a document's `top` nodes added to their `about`.
 
     Where there are several datasets, a taxon belongs to the one that it follows.
     """

@@ -20,7 +20,7 @@ class Identifier(NamedTuple):
 
 
 def identifiers_of(dataset: Dataset) -> list[Identifier]:
-    """Each once: the DOI, the ARC's own identifier, and then the others."""
+    """The dataset's distinct identifiers: the DOI, the ARC's own identifier, then the others."""
     texts = filter(None, (dataset.doi, dataset.identifier, *dataset.other_identifiers))
     found: dict[str, Identifier] = {}
     for one in map(identifier_in, texts):
@@ -39,7 +39,7 @@ def identifier_in(text: str) -> Identifier:
 
 
 def further_identifiers(dataset: Properties, *keys: str) -> list[str]:
-    """Takes all that are left, each as "scheme: value" where a PropertyValue gives its scheme."""
+    """Takes the remaining identifiers, as "scheme: value" where a PropertyValue has a scheme."""
     return dataset.take_described("identifier", with_scheme) + dataset.take_texts(*keys)
 
 

@@ -1,4 +1,4 @@
-"""What a reader is shown of a dataset, and what it lacks. It tells no way to reach a person."""
+"""What the API shows of a dataset, and which fields it lacks. It has no contact details."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Text as its reader sees it: without markup, and without what only stands in for a value."""
+"""Cleans a record's texts of HTML markup, and recognises placeholders such as "N/A"."""
 
 import html
 import re
@@ -47,7 +47,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def plain(text: str) -> str:
-    """Empty for a placeholder."""
+    """The text without markup. Empty if it is a placeholder."""
     text = without_markup(text)
     return "" if is_placeholder(text) else text
 
@@ -57,7 +57,7 @@ def is_placeholder(text: str) -> bool:
 
 
 def says_unknown(text: str) -> bool:
-    """For a place, a date, a language or a licence. Elsewhere "unknown" may be a real value."""
+    """Whether a place, date, language or licence is "unknown". Elsewhere that can be a value."""
     return is_placeholder(text) or _UNKNOWN.fullmatch(text) is not None
 
 
@@ -67,7 +67,7 @@ def without_markup(text: str) -> str:
         text = text.removeprefix("<![CDATA[").removesuffix("]]>")
     for _ in range(_TIMES_ESCAPED):
         if "<" in text and _TAG.search(text):
-            # What was escaped within markup is meant to be seen.
+            # Stop here: tags that are escaped inside real markup are meant as text.
             return _without_tags(text).strip()
         if "&" not in text:
             break

@@ -40,9 +40,9 @@ _PUBLICATION_IDS = {
     "DOI": "http://purl.obolibrary.org/obo/OBI_0002110",
     "PubMedID": "http://purl.obolibrary.org/obo/OBI_0001617",
 }
-# A node's id has the first of these that the node has.
+# A generated id includes the first of these properties that the node has.
 _NAMING = ("name", "headline", "givenName", "contentUrl", "url", "identifier")
-# Two of these are two things, even if all that is known of them is the same.
+# Nodes of these types are never merged: two samples may have the same description.
 _COUNTED = frozenset({"BioSample", "Sample", "Place", "Product", "Thing", "LabProcess"})
 _NOT_IN_ID = re.compile(r"[^\w.-]+")
 _NOT_IN_URI = re.compile(r'[\s"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})')
@@ -134,7 +134,10 @@ def _ref(id: str) -> Node:
 
 
 def _in_comments(dataset: Dataset) -> list[Detail]:
-    """The root's `identifier` is the ARC's alone, and RO-Crate has no term for a resolution."""
+    """The values that go into the root's comments.
+
+    The root's `identifier` must hold only the ARC's, and RO-Crate has no term for a resolution.
+    """
     others = [text for text in dataset.other_identifiers if text != dataset.identifier]
     fields = [
         *(Detail("Other identifiers", text) for text in others),
@@ -161,7 +164,7 @@ def _name_in(properties: Node) -> str:
 
 
 class _Crate:
-    """A node's id says what the node is, so an edit to one node renames no other."""
+    """Collects a crate's nodes. Ids come from a node's content, so editing one renames no other."""
 
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
@@ -169,7 +172,7 @@ class _Crate:
         self._twins: Counter[str] = Counter()
 
     def add(self, kind: str, id: str | None = None, /, **properties: object) -> Node:
-        """Gives a reference. What is added twice is one node."""
+        """Adds a node and returns a reference to it. Equal nodes are added only once."""
         content = msgspec.json.encode([kind, id, properties])
         if content not in self._references:
             self._references[content] = self._add_new(kind, id, properties)
@@ -184,7 +187,7 @@ class _Crate:
         return _ref(id)
 
     def _unused_id(self, start: str, name: str, properties: Node) -> str:
-        """A digest tells namesakes apart, and a number those that are alike in everything."""
+        """A free id made of the name. A digest tells namesakes apart, and a number equal nodes."""
         id = f"{start}-{_NOT_IN_ID.sub('_', name[:_NAME_LENGTH])}"
         if not name or len(name) > _NAME_LENGTH or id in self.nodes:
             content = name if name and id not in self.nodes else properties
@@ -220,7 +223,7 @@ class _Crate:
         return found
 
     def contact(self, contact: Contact) -> Node:
-        """Always a new node: two people may have all in common that is known of them."""
+        """Adds a contact. It is never merged, since two people may have the same description."""
         agent = msgspec.to_builtins(contact.agent)
         if agent["name"] == contact.email or orcid_in(agent["name"]):
             del agent["name"]  # It only stood in for a name.
@@ -260,14 +263,15 @@ class _Crate:
             "author": [self._cited_author(one) for one in cited.author],
             "comment": self.comments(cited.details, name or "Citation"),
         }
-        # RO-Crate demands an absolute URI of a citation. One in `arcp` claims to lead nowhere.
+        # RO-Crate demands an absolute URI as a citation's id. The `arcp` scheme gives one that does
+        # not pretend to be a web address.
         id = _as_uri(cited.identifier or cited.same_as or cited.url or "")
         if not id or id in self.nodes:
             id = self._unused_id(f"{_OWN_URI}Citation", name, properties)
         return self._add_new("ScholarlyArticle", id, properties)
 
     def _cited_author(self, author: Agent) -> Node:
-        """Named apart from the dataset's own contacts, who may have the same names."""
+        """Adds a cited author, with an id that no contact of the same name can have."""
         kind, id = type(author).__name__, f"#Author-{_NOT_IN_ID.sub('_', author.name)}"
         node = {"@id": id, "@type": kind, "name": author.name}
         if self.nodes.setdefault(id, node) == node:

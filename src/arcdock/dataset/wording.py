@@ -49,7 +49,7 @@ def languages(held: Any) -> dict[str, str]:
 
 
 def described(label: str, facts: list[tuple[str, list[str]]]) -> str:
-    """As in "Soil Institute (URL: https://example.org; Keywords: soil, water)"."""
+    """A label with facts, as in "Soil Institute (URL: https://example.org; Keywords: soil)"."""
     return with_facts(label, [f"{name}: {', '.join(texts)}" for name, texts in facts])
 
 
