@@ -1,0 +1,145 @@
+"""OAI-PMH beside pycsw's, its cost in a full store, and uploads beside a crawler."""
+
+import asyncio
+import json
+import re
+import tempfile
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import quote
+
+from benchmarks.catalogues import iso_record
+from benchmarks.meter import metered
+from benchmarks.results import Result
+from benchmarks.routes import Uploads, open_harvest
+from benchmarks.scenarios.scale import fill
+from benchmarks.scenarios.search import Described
+from benchmarks.session import Session
+from benchmarks.wire import Reply, call, connections, drive, request
+from tests.support.pycsw import running_pycsw
+
+PUBLIC = "public"
+_RDI = "bench-199"
+_RECORDS = 10_000
+_READS = 100
+_UPLOADS = 1000
+# Keeps repeated reads within the gateway's default rate.
+_PAUSE_SECONDS = 0.04
+_OAI = "/public/oai?verb=ListRecords"
+_FIRST_PAGE = f"{_OAI}&metadataPrefix=oai_dc"
+_TOKEN = re.compile(rb"resumptionToken[^>]*>([^<]+)</")
+_RECORD = re.compile(rb"<(?:oai:)?record>")
+
+
+def settings(folder: Path) -> dict[str, str]:
+    """They make one RDI public."""
+    rdis = [{"name": (name := f"bench-{number}"), "public": name == _RDI} for number in range(200)]
+    (file := folder / "rdis.yaml").write_text(json.dumps({"rdis": rdis}))
+    return {"ARCDOCK_RDIS_FILE": str(file)}
+
+
+async def public(session: Session) -> AsyncIterator[Result]:
+    total = session.plan.rdi_size
+    count = min(_RECORDS, total)
+    await fill(session, Described(), count, _RDI)
+    # It reads each crate for the search index, as pycsw does when it is loaded.
+    yield (await _harvest(session, "first ListRecords", count))[0]
+    ours, last_page = await _harvest(session, "ListRecords, CPU against pycsw's", count)
+    yield (theirs := await _pycsw(session, count))
+    yield _against(ours, theirs, at_most=1 / 3)
+
+    if total > count:
+        await fill(session, Described(), total - count, _RDI)
+        result, last_page = await _harvest(session, f"first ListRecords of {total:,}", total)
+        yield result
+    yield (first := await _repeated(session, "first page", _FIRST_PAGE, 100))
+    last = await _repeated(session, f"last page of {total:,}", last_page, total % 100 or 100)
+    yield _against(last, first, at_most=1.25)
+    await asyncio.sleep(1)
+    identity = await call(session.server.url, "GET", "/public/oai?verb=Identify")
+    [since] = re.findall(r"<responseDate>(.*?)<", identity.body.decode())
+    await fill(session, Described(), 10, _RDI)
+    path = f"{_FIRST_PAGE}&from={since}"
+    ten = await _repeated(session, f"from, finding ten of {total:,}", path, 10)
+    yield _against(ten, first, at_most=1.25)
+
+    yield (alone := await _uploads(session, "uploads", crawlers=0))
+    beside = await _uploads(session, "uploads beside a crawler", crawlers=1)
+    beside.figures |= {"ratio": (beside.p50_ms or 0) / (alone.p50_ms or 1), "at_most": 1.25}
+    yield beside
+
+
+def _against(result: Result, other: Result, at_most: float) -> Result:
+    result.figures |= {"ratio": result.spent_seconds / other.spent_seconds, "at_most": at_most}
+    return result
+
+
+async def _harvest(session: Session, case: str, expected: int) -> tuple[Result, str]:
+    result = session.result(PUBLIC, case)
+    async with session.metered(result):
+        last_page = await _walk(result, session.server.url, _FIRST_PAGE, _OAI, expected)
+    return result, last_page
+
+
+async def _pycsw(session: Session, count: int) -> Result:
+    result = session.result(PUBLIC, "ListRecords of pycsw")
+    records = (iso_record(number).encode() for number in range(count))
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
+        starting = running_pycsw(Path(folder), records, page_size=100)  # type: ignore[no-untyped-call, unused-ignore]
+        server = await asyncio.to_thread(running.enter_context, starting)
+        # It departs from the protocol in wanting the format beside a token.
+        query = "?mode=oaipmh&verb=ListRecords&metadataPrefix=oai_dc"
+        async with metered(result, server.pid):
+            await _walk(result, server.csw, query, query, count)
+    return result
+
+
+async def _walk(result: Result, url: str, path: str, next_path: str, expected: int) -> str:
+    """Counts the records of a list, and gives the path of its last page."""
+    while True:
+        while (reply := await call(url, "GET", path)).status in (429, 503):
+            await asyncio.sleep(1)
+        result.count += len(_RECORD.findall(reply.body))
+        token = _TOKEN.search(reply.body, max(0, len(reply.body) - 1000))
+        if not token or token[1] == b"0":  # pycsw's last token is 0.
+            result.note_faults([None if result.count == expected else f"the list ends: {reply}"])
+            return path
+        path = f"{next_path}&resumptionToken={quote(token[1])}"
+
+
+async def _repeated(session: Session, case: str, path: str, records: int) -> Result:
+    url, result = session.server.url, session.result(PUBLIC, case)
+    await call(url, "GET", path)
+    async with connections(url, 1) as senders, session.metered(result):
+        replies = await drive(senders, [request(url, "GET", path)] * _READS, _PAUSE_SECONDS)
+    result.count = _READS
+    result.note_faults(
+        None if len(_RECORD.findall(reply.body)) == records else f"wrong reply: {reply}"
+        for reply in replies
+    )
+    return result
+
+
+async def _uploads(session: Session, case: str, crawlers: int) -> Result:
+    url, result, statuses = session.server.url, session.result(PUBLIC, case), Counter[int]()
+    arcs = session.new_arcs(Described(), min(_UPLOADS, session.plan.rdi_size // 10))
+    route = Uploads(session.server, await open_harvest(session.server, arcs.rdi, len(arcs)))
+    work, asking = route.prepare(arcs), request(url, "GET", _FIRST_PAGE)
+
+    async def crawl() -> None:
+        async with connections(url, 1) as [send]:
+            while True:
+                reply: Reply = await send(asking)
+                statuses[reply.status] += 1
+
+    crawling = [asyncio.create_task(crawl()) for _ in range(crawlers)]
+    async with route.senders() as senders, session.metered(result):
+        replies = await drive(senders, work)
+    for task in crawling:
+        task.cancel()
+    await asyncio.gather(*crawling, return_exceptions=True)
+    route.check(result, arcs, replies)
+    result.figures |= {f"crawler's {status}s": number for status, number in statuses.items()}
+    return result
