@@ -74,6 +74,9 @@ k8s: install
 ro-crate: install
 	$(BIN)/pytest -rs tests/dataset/check_ro_crate.py $(TEST_ARGS)
 
+public: install
+	$(BIN)/pytest -rs tests/public/check_public.py $(TEST_ARGS)
+
 page: install
 	$(BIN)/pytest -rs tests/web/check_details.py $(TEST_ARGS)
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import psutil
 
@@ -16,6 +17,7 @@ from benchmarks.scenarios import (
     history,
     nights,
     offline,
+    public,
     pulls,
     pushes,
     records,
@@ -36,6 +38,8 @@ class Stage:
     warm_up: Callable[[Session], Awaitable[None]]
     scenarios: dict[str, Callable[[Session], AsyncIterator[Result]]]
     gitlab: bool = False
+    # Given a folder for files, more variables for the server.
+    settings: Callable[[Path], dict[str, str]] | None = None
 
 
 _STAGES = (
@@ -55,6 +59,7 @@ _STAGES = (
     Stage(False, uploads.warm_up, {"growth": growth.growth}),
     Stage(False, history.warm_up, {"history": history.history}),
     Stage(False, uploads.warm_up, {"search": search.search}),
+    Stage(False, uploads.warm_up, {"public": public.public}, settings=public.settings),
     Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
     Stage(False, uploads.warm_up, {"records": records.records}),
     Stage(True, syncs.warm_up, {"night": nights.nights}),
@@ -74,6 +79,7 @@ _NOT_FOR_PEER = {
     "growth",
     "history",
     "search",
+    "public",
     "huge",
     "push",
     "memory",
@@ -104,7 +110,7 @@ async def _run_stage(
 ) -> AsyncIterator[Result]:
     waiting = names.copy()
     start = (
-        target.running(sync=stage.sync, gitlab=stage.gitlab)
+        target.running(sync=stage.sync, gitlab=stage.gitlab, settings=stage.settings)
         if isinstance(target, Command)
         else nullcontext(target)
     )

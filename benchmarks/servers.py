@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +62,13 @@ class Command:
     sync_off: str = "nosync"
 
     @asynccontextmanager
-    async def running(self, *, sync: bool, gitlab: bool = False) -> AsyncIterator[Server]:
+    async def running(
+        self,
+        *,
+        sync: bool,
+        gitlab: bool = False,
+        settings: Callable[[Path], dict[str, str]] | None = None,
+    ) -> AsyncIterator[Server]:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         with tempfile.TemporaryDirectory(prefix="bench-") as scratch, ExitStack() as beside:
@@ -72,6 +78,7 @@ class Command:
             )
             stand_in = beside.enter_context(running_gitlab(Path(scratch))) if gitlab else None
             environment = os.environ | (stand_in.settings if stand_in else {})
+            environment |= settings(Path(scratch)) if settings else {}
             with log.open("wb") as output:
                 process = psutil.Popen(
                     shlex.split(line),

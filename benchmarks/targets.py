@@ -39,7 +39,7 @@ _FLOORS = {
 _HISTORY_BOUNDS = {history.SPACE: 3, history.REVERT: 2, history.FEED: 1.5}
 _AGAINST_HARVEST = ("batch", "grpc", "push")
 # Only some of these scenarios' results become rows.
-_SUMMARISED = ("history", "records", "huge", "scale", "search")
+_SUMMARISED = ("history", "records", "huge", "scale", "search", "public")
 # A million ARCs in four minutes.
 _INDEXED_A_SECOND = 4167
 
@@ -146,8 +146,9 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
         yield row(f"One upload into git, {ours.case} of another RDI", "s", "seconds", at_most=3)
     elif ours.scenario == "history" and (bound := _HISTORY_BOUNDS.get(ours.case)):
         yield row(f"History: {ours.case}", "ratio", "ratio", at_most=bound)
-    elif ours.scenario == "records" and "ratio" in ours.figures:
-        yield row(f"Records: {ours.case}", "ratio", "ratio", at_most=ours.figures["at_most"])
+    elif ours.scenario in ("records", "public") and "ratio" in ours.figures:
+        work = f"{ours.scenario.capitalize()}: {ours.case}"
+        yield row(work, "ratio", "ratio", at_most=ours.figures["at_most"])
     elif ours.scenario == "huge" and theirs:
         yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
     elif ours.scenario == "convert":

@@ -17,7 +17,7 @@ from benchmarks.routes import Uploads, open_harvest
 from benchmarks.scenarios.scale import fill
 from benchmarks.scenarios.search import Described
 from benchmarks.session import Session
-from benchmarks.wire import Reply, call, connections, drive, request
+from benchmarks.wire import call, connections, drive, request
 from tests.support.pycsw import running_pycsw
 
 PUBLIC = "public"
@@ -48,6 +48,7 @@ async def public(session: Session) -> AsyncIterator[Result]:
     yield (await _harvest(session, "first ListRecords", count))[0]
     ours, last_page = await _harvest(session, "ListRecords, CPU against pycsw's", count)
     yield (theirs := await _pycsw(session, count))
+    ours.faults += theirs.faults
     yield _against(ours, theirs, at_most=1 / 3)
 
     if total > count:
@@ -55,18 +56,22 @@ async def public(session: Session) -> AsyncIterator[Result]:
         result, last_page = await _harvest(session, f"first ListRecords of {total:,}", total)
         yield result
     yield (first := await _repeated(session, "first page", _FIRST_PAGE, 100))
-    last = await _repeated(session, f"last page of {total:,}", last_page, total % 100 or 100)
+    last = await _repeated(
+        session, f"last page of {total:,}, CPU against the first", last_page, total % 100 or 100
+    )
     yield _against(last, first, at_most=1.25)
     await asyncio.sleep(1)
     identity = await call(session.server.url, "GET", "/public/oai?verb=Identify")
     [since] = re.findall(r"<responseDate>(.*?)<", identity.body.decode())
     await fill(session, Described(), 10, _RDI)
     path = f"{_FIRST_PAGE}&from={since}"
-    ten = await _repeated(session, f"from, finding ten of {total:,}", path, 10)
+    ten = await _repeated(
+        session, f"`from` finding ten of {total:,}, CPU against a first page", path, 10
+    )
     yield _against(ten, first, at_most=1.25)
 
     yield (alone := await _uploads(session, "uploads", crawlers=0))
-    beside = await _uploads(session, "uploads beside a crawler", crawlers=1)
+    beside = await _uploads(session, "uploads beside a crawler, p50 against none", crawlers=1)
     beside.figures |= {"ratio": (beside.p50_ms or 0) / (alone.p50_ms or 1), "at_most": 1.25}
     yield beside
 
@@ -87,7 +92,7 @@ async def _pycsw(session: Session, count: int) -> Result:
     result = session.result(PUBLIC, "ListRecords of pycsw")
     records = (iso_record(number).encode() for number in range(count))
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
-        starting = running_pycsw(Path(folder), records, page_size=100)  # type: ignore[no-untyped-call, unused-ignore]
+        starting = running_pycsw(Path(folder), records, page_size=100)
         server = await asyncio.to_thread(running.enter_context, starting)
         # It departs from the protocol in wanting the format beside a token.
         query = "?mode=oaipmh&verb=ListRecords&metadataPrefix=oai_dc"
@@ -131,8 +136,7 @@ async def _uploads(session: Session, case: str, crawlers: int) -> Result:
     async def crawl() -> None:
         async with connections(url, 1) as [send]:
             while True:
-                reply: Reply = await send(asking)
-                statuses[reply.status] += 1
+                statuses[(await send(asking)).status] += 1
 
     crawling = [asyncio.create_task(crawl()) for _ in range(crawlers)]
     async with route.senders() as senders, session.metered(result):

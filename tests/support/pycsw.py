@@ -48,7 +48,8 @@ make_server(host, int(port), application).serve_forever()
 
 
 class Catalogue:
-    def __init__(self, folder, port):
+    def __init__(self, folder, port, pid):
+        self.pid = pid
         self.csw = f"http://{HOST}:{port}/csw"
         self.oai_pmh = f"{self.csw}?mode=oaipmh"
         self._database = folder / "records.db"
@@ -72,6 +73,6 @@ def running_pycsw(folder, records, page_size=10):
         server = Part("pycsw", command, port=port, logs=folder, environment=environment)
         try:
             server.start()
-            yield Catalogue(folder, port)
+            yield Catalogue(folder, port, server.pid)
         finally:
             server.kill()
