@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test full-size lint format protos manifests lock bench faults restores switch upgrade k8s sign-in page ro-crate pinned gitea image packages
+.PHONY: install run test full-size lint format protos manifests lock bench faults restores switch upgrade k8s sign-in public page ro-crate pinned gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed

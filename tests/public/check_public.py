@@ -132,7 +132,7 @@ def test_signposting_finds_its_way(site, place):
         assert signposts(spoiled) == expected
 
 
-@pytest.mark.parametrize(("number", "kind"), enumerate(["oai-pmh", "dcat", "web"]))
+@pytest.mark.parametrize(("number", "kind"), [(0, "oai-pmh"), (1, "dcat"), (2, "web")])
 def test_arcdocks_own_pull_gets_the_same_dataset(lone_site, number, kind):
     site, rdi = lone_site
     path = {"oai-pmh": "/public/oai", "dcat": f"/public/rdis/{rdi}.ttl", "web": "/sitemap.xml"}
@@ -145,7 +145,11 @@ def test_arcdocks_own_pull_gets_the_same_dataset(lone_site, number, kind):
         dataset = ok(site.operator.get(f"/v3/arcs/{arc['arc_id']}"))["dataset"]
         return {
             **{key: dataset[key] for key in ("title", "doi", "periods")},
-            "creators": sorted(p["name"] for p in dataset["people"] if "creator" in p["parts"]),
+            "creators": sorted(
+                " ".join(reversed(one["name"].split(", ")))  # DataCite has the family name first.
+                for one in dataset["people"]
+                if "creator" in one["parts"]
+            ),
             "licences": [licence["url"] for licence in dataset["licenses"]],
             "places": [(place["name"], place["boxes"]) for place in dataset["places"]],
         }
