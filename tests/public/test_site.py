@@ -217,6 +217,7 @@ def test_each_reply_has_an_etag_that_follows_its_content(site):
     arc = f"/public/arcs/{arc_id_of('a', rdi)}"
     paths = [arc, f"{arc}.json", *(f"/public/rdis/{rdi}{end}" for end in ("", ".json", ".ttl"))]
     paths += [f"/public/oai?verb=ListRecords&metadataPrefix=oai_dc&set={rdi}", "/sitemap.xml"]
+    assert site.anyone.get(f"{arc}.json").json()["url"] == site.stack.url + arc
     tags = {path: site.anyone.get(path).headers["etag"] for path in [*paths, "/robots.txt"]}
 
     def statuses():

@@ -47,7 +47,7 @@ def json_of(
         "identifier": [_identifier(one, rdi.name) for one in values.own_identifiers(dataset)],
         "alternateName": None,
         "alternativeHeadline": dataset.alternate_name,
-        "url": dataset.url or public_link(pulled_from) or doi,
+        "url": dataset.url or public_link(pulled_from) or doi or page,
         "sameAs": list(filter(None, (doi, *values.other_pages(dataset)))),
         "author": authors,
         "creator": authors,

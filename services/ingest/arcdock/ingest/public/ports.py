@@ -26,11 +26,12 @@ class ArcStates(Protocol):
 
 
 class Datestamps(Protocol):
-    async def publish(self, rdis: frozenset[str]) -> int:
+    async def publish(self, rdis: frozenset[str], not_before: int = 0) -> int:
         """Makes the log show the ARCs of these RDIs as they are, and all others as deleted.
 
         It gives the present time of the log: whatever any replica logs later gets a later
-        datestamp. It also refreshes the `ArcStates`.
+        datestamp. `not_before` is such a time from another replica, which this one must
+        catch up with. It also refreshes the `ArcStates`.
         """
 
     def of(self, arc_id: str) -> Stamp | None: ...

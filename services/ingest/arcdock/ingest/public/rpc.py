@@ -8,6 +8,7 @@ from functools import partial
 
 from google.api.httpbody_pb2 import HttpBody
 
+from arcdock.ingest.public.model.oai import resumed_in
 from arcdock.ingest.public.model.site import CrowdedError, Site, not_found
 from arcdock.ingest.public.use_cases.browsing import Browsing
 from arcdock.ingest.public.use_cases.catalogs import PublicCatalogs
@@ -30,7 +31,7 @@ _CROWDED = HttpBody(content_type=JSON, data=b'{"detail":"Too many requests. Slow
 _XML = "application/xml"
 # Most harvesters give up at a 429. So once a list is long, its pages come slowly enough for one
 # harvester to stay within the gateway's default rate.
-_PAGE_SECONDS = 0.04
+_LONG_LIST, _PAGE_SECONDS = 10_000, 0.04
 
 
 @dataclass
@@ -62,9 +63,11 @@ class PublicRpc:
                 yield HttpBody(content_type=JSON, data=piece)
 
     async def AnswerOaiPmh(self, call: Call, request: pb.OaiPmhRequest) -> HttpBody:
-        if oai.is_deep_in_a_list(request.form):
+        resumed = resumed_in(request.form)
+        if resumed and resumed.given >= _LONG_LIST:
             await asyncio.sleep(_PAGE_SECONDS)
-        return await self._in_turn(call, partial(self._oai, call, request.form))
+        not_before = resumed.shown_at if resumed else 0
+        return await self._in_turn(call, partial(self._oai, call, request.form, not_before))
 
     async def GetSitemap(self, call: Call, request: pb.GetSitemapRequest) -> HttpBody:
         return await self._in_turn(call, partial(self._sitemap, request.part))
@@ -120,8 +123,8 @@ class PublicRpc:
         _tag(call, etag)
         return JSON, beginning
 
-    async def _oai(self, call: Call, form: str, site: Site) -> tuple[str, bytes]:
-        visit = await self._harvesting.visit()
+    async def _oai(self, call: Call, form: str, not_before: int, site: Site) -> tuple[str, bytes]:
+        visit = await self._harvesting.visit(not_before)
         remainder = await oai.remainder(site, visit, form)
         # The ETag ignores the responseDate: a harvester that keeps an earlier one misses nothing.
         call.reply_headers["etag"] = f"W/{_etag_of(remainder)}"

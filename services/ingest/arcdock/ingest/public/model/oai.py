@@ -87,6 +87,8 @@ class Selection(Struct, frozen=True, array_like=True):
     after: tuple[_Number, str]
     until: _Number
     given: Annotated[int, Meta(ge=0)] = 0
+    # The responseDate of the page before. No later page may show an earlier moment.
+    shown_at: _Number = 0
 
     @property
     def token(self) -> str:
@@ -137,6 +139,15 @@ def selection_in(arguments: Arguments) -> Selection:
             raise bad_token() from None
     first, last = _period_in(arguments)
     return Selection(format_in(arguments), arguments.get("set", ""), (first, ""), last)
+
+
+def resumed_in(form: str) -> Selection | None:
+    """None unless it is a valid request with a token."""
+    try:
+        arguments = arguments_in(form)
+        return selection_in(arguments) if "resumptionToken" in arguments else None
+    except OaiError:
+        return None
 
 
 def identifier_of(arc_id: str, host: str) -> str:

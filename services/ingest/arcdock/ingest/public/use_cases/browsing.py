@@ -22,7 +22,10 @@ from arcdock.kernel.rdis import KnownRdis, Rdi
 from arcdock.outputs.kept import dataset_in
 from arcdock.outputs.privacy import PublicDataset
 
-type _Position = tuple[Annotated[int, Meta(gt=-(2**62), lt=2**62)], str]
+
+class _Position(NamedTuple):
+    first_seen: Annotated[int, Meta(ge=0, lt=2**62)]
+    arc_id: str
 
 
 class Landing(NamedTuple):
@@ -65,7 +68,7 @@ class Browsing:
 
     async def page(self, rdi: Rdi, after: str) -> RdiPage:
         try:
-            position: _Position | None = position_in(after, _Position) if after else None  # type: ignore[arg-type]
+            position = position_in(after, _Position) if after else None
         except InvalidError:
             raise not_found() from None
         await self._arcs.refresh()
@@ -75,9 +78,8 @@ class Browsing:
         kept = await self._outputs.of({arc.arc_id: arc.content for arc in arcs}, "dataset")
         datasets = {a.arc_id: dataset_in(packed) for a in arcs if (packed := kept.get(a.arc_id))}
         rest = page_token((arcs[-1].first_seen, arcs[-1].arc_id)) if found[PAGE_SIZE:] else ""
-        return RdiPage(
-            rdi, datasets, total, left_out, (position and page_token(position)) or "", rest
-        )
+        here = page_token(position) if position else ""
+        return RdiPage(rdi, datasets, total, left_out, here, rest)
 
     async def sitemap_parts(self) -> int:
         await self._arcs.refresh()

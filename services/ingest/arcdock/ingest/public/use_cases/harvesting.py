@@ -27,9 +27,9 @@ class Harvesting:
     _arcs: ArcStates
     _outputs: OutputReading
 
-    async def visit(self) -> "Visit":
+    async def visit(self, not_before: int) -> "Visit":
         rdis = self._rdis.published()
-        time = await self._datestamps.publish(frozenset(rdis))
+        time = await self._datestamps.publish(frozenset(rdis), not_before)
         return Visit(time, rdis, self._site, self._datestamps, self._arcs, self._outputs)
 
 
@@ -74,7 +74,9 @@ class Visit:
         if len(records) <= PAGE_SIZE:
             return Listing(records, asked, None)
         last = records[PAGE_SIZE - 1].stamp
-        rest = replace(asked, after=(last.at, last.arc_id), given=asked.given + PAGE_SIZE)
+        rest = replace(
+            asked, after=(last.at, last.arc_id), given=asked.given + PAGE_SIZE, shown_at=self.time
+        )
         return Listing(records[:PAGE_SIZE], asked, rest)
 
     def _stamp(self, identifier: str) -> Stamp:

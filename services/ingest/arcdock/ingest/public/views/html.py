@@ -48,8 +48,9 @@ def link(text: str | None, url: str | None) -> Element | str | None:
     return tag("a", text or url, href=href) if href else text or url
 
 
-def joined(parts: Iterable[Content], separator: str = ", ") -> list[Content]:
-    return [one for part in parts if _is_there(part) for one in (separator, part)][1:]
+def joined(parts: Iterable[Content]) -> list[Content]:
+    """With semicolons, since many names have a comma of their own."""
+    return [one for part in parts if _is_there(part) for one in ("; ", part)][1:]
 
 
 def section(heading: str, name: str, content: Iterable[Content]) -> list[Element]:

@@ -106,7 +106,7 @@ def _details(dataset: PublicDataset) -> Iterable[Content]:
         "References": map(_work, dataset.citation),
     }
     for label, held in facts.items():
-        if shown := joined(held, "; "):
+        if shown := joined(held):
             yield [tag("dt", label), tag("dd", shown)]
 
 

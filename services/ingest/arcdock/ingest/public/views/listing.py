@@ -43,7 +43,11 @@ def page(site: Site, listed: RdiPage) -> bytes:
         tag("p.prose", rdi.description) if rdi.description else None,
         tag("p", link(None, rdi.url)) if rdi.url else None,
         section("For harvesters", "ul", _formats(site, rdi.name, listed.left_out)),
-        tag("h2", counted(listed.total, "dataset"), ", the newest first" * (listed.total > 1)),
+        tag(
+            "h2",
+            counted(listed.total, "dataset"),
+            ", the last to arrive first" * (listed.total > 1),
+        ),
         tag("ul.datasets", entries) if entries else None,
         tag("p", tag("a.button", "Older datasets", href=older, rel="next"))
         if listed.next_after
@@ -54,7 +58,7 @@ def page(site: Site, listed: RdiPage) -> bytes:
 
 def _entry(url: str, dataset: PublicDataset) -> Content:
     names = [one.name for one in values.in_part(dataset, Part.CREATOR)]
-    creators = ", ".join(names[:_MOST_CREATORS]) + " and others" * (len(names) > _MOST_CREATORS)
+    creators = "; ".join(names[:_MOST_CREATORS]) + " and others" * (len(names) > _MOST_CREATORS)
     credit = " · ".join(filter(None, (creators, (dataset.date_published or "")[:4])))
     return tag("li", link(dataset.name or UNTITLED, url), tag("div.soft", credit))
 

@@ -13,7 +13,6 @@ from arcdock.outputs.xml import XSI, writable
 
 MEDIA_TYPE = "text/xml; charset=utf-8"
 _NAMESPACE = "http://www.openarchives.org/OAI/2.0/"
-_LONG_LIST = 10_000
 _FORMATS = {
     Format.DUBLIN_CORE: (dublin_core.SCHEMA, dublin_core.NAMESPACE),
     Format.DATACITE: (datacite.OAI_SCHEMA, datacite.OAI_NAMESPACE),
@@ -27,14 +26,6 @@ def beginning(time: int) -> bytes:
         f' xsi:schemaLocation="{_NAMESPACE} {_NAMESPACE}OAI-PMH.xsd">'
         f"<responseDate>{oai.datestamp(time)}</responseDate>"
     ).encode()
-
-
-def is_deep_in_a_list(form: str) -> bool:
-    try:
-        arguments = oai.arguments_in(form)
-        return "resumptionToken" in arguments and oai.selection_in(arguments).given >= _LONG_LIST
-    except OaiError:
-        return False
 
 
 async def remainder(site: Site, visit: Visit, form: str) -> bytes:

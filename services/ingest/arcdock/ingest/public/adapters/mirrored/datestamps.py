@@ -124,26 +124,41 @@ class LoggedDatestamps:
         self._turn = asyncio.Lock()
         self._restored_at = 0
         self._asked_in_second = 0
+        # The last answer of `publish`, and the RDIs and the second for which it was given.
+        self._time = 0
+        self._occasion: tuple[frozenset[str], int] | None = None
 
-    async def publish(self, rdis: frozenset[str]) -> int:
+    async def publish(self, rdis: frozenset[str], not_before: int = 0) -> int:
+        """Within one second the last answer is reused if no ARC has changed, which spares the
+        pages of a list half of their requests to CouchDB."""
         async with self._turn:
-            is_logged = False
-            while True:
-                # The log is refreshed first, so that the ARCs are no older than its entries.
-                await self._log.refresh()
+            occasion = rdis, self._now() // SECOND
+            if occasion == self._occasion and not_before <= self._time:
                 await self._arcs.refresh()
-                await self._ask_about_restores()
-                head = self._head()
-                # Changes that arrive meanwhile are left for later, or this would not end during a
-                # harvest.
-                owed, has_more = ([], False) if is_logged else self._owed(rdis, head)
-                if owed:
-                    closing = partial(_closing, head, owed, self._now(), uuid.uuid4().hex[:12])
-                    if await self._log.change(_id_of(head.number), closing):
-                        await self._prune([stamp.arc_id for stamp in owed])
-                        is_logged = not has_more
-                elif not has_more and (time := await self._present(head)):
-                    return time
+                if not self._arcs.unstamped(rdis, 1):
+                    return self._time
+            self._occasion = None
+            self._time = await self._publish(rdis)
+            self._occasion = occasion
+            return self._time
+
+    async def _publish(self, rdis: frozenset[str]) -> int:
+        is_logged = False
+        while True:
+            # The log is refreshed first, so that the ARCs are no older than its entries.
+            await self._log.refresh()
+            await self._arcs.refresh()
+            await self._ask_about_restores()
+            head = self._head()
+            # Changes that arrive meanwhile are left for later, or a harvest would never end this.
+            owed, has_more = ([], False) if is_logged else self._owed(rdis, head)
+            if owed:
+                closing = partial(_closing, head, owed, self._now(), uuid.uuid4().hex[:12])
+                if await self._log.change(_id_of(head.number), closing):
+                    await self._prune([stamp.arc_id for stamp in owed])
+                    is_logged = not has_more
+            elif not has_more and (time := await self._present(head)):
+                return time
 
     def of(self, arc_id: str) -> Stamp | None:
         return next(iter(self._newest("arc_id = ?", arc_id)), None)

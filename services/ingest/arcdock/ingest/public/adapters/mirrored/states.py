@@ -18,7 +18,7 @@ _SHOWN = Table(
     "shown",
     key=("arc_id",),
     values=(*ArcState._fields[1:], "stamped"),
-    indexes=("(rdi, first_seen, arc_id) WHERE is_active", "(rdi) WHERE NOT stamped"),
+    indexes=("(rdi, first_seen, arc_id, changed) WHERE is_active", "(rdi) WHERE NOT stamped"),
 )
 # How far this replica has compared the log of datestamps with the ARCs.
 _PROGRESS = Table("stamping", key=("id",), values=("progress",))
