@@ -44,6 +44,10 @@ def boxes(dataset):
         "© 2020 Soil Institute. Licensed under CC BY 4.0.",
         "The data are available under the terms of the Copernicus data licence",
         "https://rdi.example/legal/licence.pdf",
+        "cc-by4.0",
+        "Te gebruiken volgens de Modellicentie Gratis Hergebruik.",
+        "Données diffusées sous licence Exemple 2.0",
+        "Dati rilasciati con licenza Esempio",
     ],
 )
 def test_what_grants_a_licence(text):
@@ -88,6 +92,19 @@ def test_of_two_licences_in_one_text_the_datas_counts(text):
     [licence] = dataset.license
     assert "CC BY 4.0" in licence.name and "CC0" not in licence.name
     assert dataset.conditions_of_access == (text,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Niet beschikbaar volgens de Modellicentie Gratis Hergebruik.",
+        "Ces données ne sont pas diffusées sous licence Exemple",
+        "Los metadatos se publican bajo la licencia Ejemplo",
+        "Accès sous licence uniquement",
+    ],
+)
+def test_other_languages_withhold_a_licence_too(text):
+    assert not grants_licence([text])
 
 
 def test_an_address_belongs_to_the_words_beside_it():
@@ -207,6 +224,8 @@ def test_a_box_up_to_360_covers_the_same_meridians(west, width, meridian):
         ("name=Trial; start=2004; end=2010;", ["2004/2010"]),
         ("0001-01-01T00:00:00/2010", ["../2010"]),
         ("until 2010", ["../2010"]),
+        ("2004-01-01/None-12-31", ["2004-01-01/.."]),
+        ("-01-01/2010-12-31", ["../2010-12-31"]),
         ("2004-05-01-2010-06-30", ["2004-05-01/2010-06-30"]),
         ("2004-00-00/2010-06-00", ["2004/2010-06"]),
         ("05.2004 - 06.2010", ["2004-05/2010-06"]),

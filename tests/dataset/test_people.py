@@ -138,10 +138,24 @@ def test_a_contributors_email_goes_to_neither_of_two_namesakes():
         *("Gemeinde Musterdorf", "Landkreis Beispiel", "Bayerische Staatsgüter", "Météo Exemple"),
         *("Stadtwerke Musterhausen", "Example County Council", "Muster Saatzucht", "TU Beispiel"),
         *("Ville d'Exemple", "Example Seeds", "Forstamt Musterwald", "Universidad Ejemplo"),
+        "network operator",
     ],
 )
 def test_a_body_with_no_type_is_an_organisation(name):
     assert Mapped(creator=name).entry["creator"] == [{"@type": "Organization", "name": name}]
+
+
+@pytest.mark.parametrize(
+    ("name", "publisher", "kind"),
+    [
+        ("Green Meadow", "Green Meadow", "Organization"),
+        ("Green Meadow", "Example Press", "Person"),
+        ("Eva Kern", {"@type": "Person", "name": "Eva Kern"}, "Person"),
+        ("Kern, Eva", "Kern, Eva", "Person"),
+    ],
+)
+def test_a_creator_of_no_type_is_what_the_record_says_of_it_elsewhere(name, publisher, kind):
+    assert Mapped(creator=name, publisher=publisher).entry["creator"][0]["@type"] == kind
 
 
 @pytest.mark.parametrize(

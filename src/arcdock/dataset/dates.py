@@ -29,7 +29,9 @@ _RANGE = re.compile(
 )
 _OPEN_END = re.compile(
     r"now|present|today|date|on-?going|current|open|continuing|heute|laufend|aktuell|offen"
-    r"|0000.*|0001-01-01.*|[29]999.*",
+    r"|0000.*|0001-01-01.*|[29]999.*"
+    # A template that was filled with no year, as in "None-12-31".
+    r"|(?:none|null|nan|yyyy)?-\d\d-\d\d(?:T.*)?",
     re.IGNORECASE,
 )
 # As in DCMI's "start=2001; end=2005", or "DATE/TIME START: 2001 * DATE/TIME END: 2005".

@@ -12,7 +12,7 @@ from arcdock.dataset.languages import languages_of
 from arcdock.dataset.licences import licences_of
 from arcdock.dataset.model import Dataset
 from arcdock.dataset.own_doi import take_own_doi
-from arcdock.dataset.people import credited
+from arcdock.dataset.people import credited, note_bodies
 from arcdock.dataset.periods import periods_of
 from arcdock.dataset.places import places_of
 from arcdock.dataset.properties import Properties, Reading
@@ -39,7 +39,9 @@ _TRUTH = {"true": "true", "True": "true", "false": "false", "False": "false"}
 
 def describe(graph: Graph, node: Node, identifier: str) -> Dataset:
     """Reads the dataset of a record from any source."""
-    return read_dataset(Properties(Reading(graph), node), identifier)
+    dataset = Properties(Reading(graph), node)
+    note_bodies(dataset)
+    return read_dataset(dataset, identifier)
 
 
 def read_dataset(node: Properties, identifier: str) -> Dataset:

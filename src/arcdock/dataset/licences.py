@@ -14,7 +14,8 @@ from arcdock.dataset.properties import Properties, Value
 from arcdock.dataset.text import says_unknown
 
 _WELL_KNOWN = re.compile(
-    r"creative ?commons|\bCC[ _-]?(?:BY|0|zero)(?:\b|_|NC|SA|ND)|open ?data ?commons|\bODC[ -]BY\b"
+    r"creative ?commons|\bCC[ _-]?(?:BY|0|zero)(?:\b|[_\d]|NC|SA|ND)|open ?data ?commons"
+    r"|\bODC[ -]BY\b|\bmodellicentie\b|\blicencia abierta\b"
     r"|\b(?:odbl|pddl|dbcl|cdla|dl-de|dl-(?:by|zero)|geonutzv|etalab|opendata (?:by|open))\b"
     r"|public ?domain|gemeinfrei|datenlizenz|licence ouverte|open government licen[cs]e"
     r"|opensource\.org/lic|spdx\.org/lic|\AMIT\Z|\bApache[ -]2"
@@ -25,6 +26,8 @@ _WELL_KNOWN = re.compile(
 _OTHERWISE_NAMED = re.compile(
     r"https?://\S*(?:licen[cstz]|lizenz)|\b(?:licensed|released|provided|available) under\b.*licen"
     r"|\b(?:licensed under|lizenziert unter)\b|\A(?:licen[cs]e|lizenz): ?\w"
+    r"|\b(?:sous|selon|bajo|con|sotto|sob|onder|volgens|unter) (?:la |a |de |der )?"
+    r"\w*(?:licen(?:ce|cia|za|ça|tie)|lizenz) (?-i:[A-Z])"
     r"|\b(?!(?:an?|the|this|no|any|see|other|custom|special|commercial|site|user|separate|without"
     r"|unknown|data|individual|die|diese|eine|keine|ohne|andere)[ -])"
     r"(?-i:[A-Z][\w.-]*+(?: Data)?[ -](?:Licen[cs]e|Lizenz)\b)",
@@ -51,7 +54,8 @@ _PERMITTING = re.compile(
     re.IGNORECASE,
 )
 _NEGATION = re.compile(
-    r"(?:\b(?:not|never|cannot|no longer|neither|nicht)\b|n't\b)[^,(]{0,60}\Z|\b(?:no|keine?) \Z",
+    r"(?:\b(?:not|never|cannot|no longer|neither|nicht|niet|pas|não|non [èes]\w*"
+    r"|no (?:est|se)\w*)\b|n't\b)[^,(]{0,60}\Z|\b(?:no|keine?|geen) \Z",
     re.IGNORECASE,
 )
 _NEGATION_AFTER = re.compile(

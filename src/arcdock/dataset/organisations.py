@@ -5,7 +5,7 @@ A word that is also a usual family name, such as Park or Forst, counts only wher
 
 import re
 
-_TYPE = re.compile("[Oo]rgani[sz]ation|Corporation|Consortium|University|Project|NGO")
+_TYPE = re.compile("[Oo]rgani[sz]ation|Corporation|Consortium|University|Project|NGO|Library")
 _WORD = re.compile(r"[^\W\d_]+")
 _WORDS = frozenset(
     """
@@ -21,6 +21,7 @@ _WORDS = frozenset(
     project repository research resources school science sciences secretariat section seeds service
     services society software soil solutions station support survey system systems team technologies
     technology the trust union unit university weather workgroup world
+    admin administrator curator manager operator operators staff
 
     amt bv für gbr gmbh labor mbh repositorium umwelt uni
 

@@ -60,6 +60,16 @@ def has_axis_order(system: str) -> bool:
     return bool(_FULL_NAME.search(system))
 
 
+def is_projected(system: str) -> bool:
+    """Whether its coordinates are lengths, not degrees. False for one that is not known."""
+    if (code := _EPSG.search(system)) and int(code[1]) != _WGS84:
+        import pyproj
+
+        with suppress(pyproj.exceptions.ProjError):
+            return pyproj.CRS(int(code[1])).is_projected
+    return False
+
+
 def _wkt_rings(wkt: str) -> list[list[tuple[float, float]]]:
     import shapely
 

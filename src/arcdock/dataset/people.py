@@ -62,6 +62,13 @@ def credited(owner: Properties, key: str, people: bool = False) -> tuple[Agent, 
     return found
 
 
+def note_bodies(dataset: Properties) -> None:
+    """A name that stands for an organisation in one place of a record does so in all."""
+    for value in dataset.peek("publisher", "provider", "sourceOrganization", "funder"):
+        if "Person" not in (node := dataset.of(value)).types:
+            dataset.reading.bodies.update(name.casefold() for name in node.peek_texts("name"))
+
+
 def contacts_in(owner: Properties, key: str, value: Value, people: bool = True) -> list[Contact]:
     """Those whom one value names. A name is not yet split into its parts."""
     node = owner.of(value)
@@ -290,6 +297,10 @@ def _is_person(node: Properties, name: str, people: bool, has_parts: bool) -> bo
     if has_parts or "Person" in types or "person" in types:
         return True
     if is_organisation(types) or node.peek_identifier(ror_in, *_IDENTIFYING):
+        return False
+    # Whoever publishes their own data is still a person, if anything else says so.
+    is_personal = "," in name or node.peek("affiliation") or node.peek(*_IDENTIFYING)
+    if name.casefold() in node.reading.bodies and not is_personal:
         return False
     return people and not reads_like_organisation(name)
 

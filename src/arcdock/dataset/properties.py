@@ -38,6 +38,8 @@ class Reading:
         self.speller = speller or Speller(graph)
         self.keeps_rest = speller is not None or not of_crate
         self.notes: set[str] = set()
+        # The names that a record gives in a place for organisations, such as its publisher.
+        self.bodies: set[str] = set()
         # A crate's people are read once, by their id and by whether people were expected.
         self.contacts: dict[tuple[str, bool], list[Contact]] = {}
 

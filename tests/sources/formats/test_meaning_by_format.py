@@ -4,6 +4,7 @@ import pytest
 
 from arcdock.crate.graph import Graph
 from arcdock.dataset.description import describe
+from arcdock.dataset.model import Organization
 from arcdock.dataset.places import box_of
 from arcdock.sources.formats import page
 from arcdock.sources.protocols.saved import records_in
@@ -67,8 +68,11 @@ def dcat(statements):
         "<g:upperCorner>12 52</g:upperCorner></g:Envelope>",
         '<g:LineString srsName="urn:ogc:def:crs:EPSG::3857"><g:pos>1224514 6621294</g:pos>'
         "<g:pos>1335834 6800125</g:pos></g:LineString>",
+        # Degrees, whatever it says.
+        '<g:LineString srsName="urn:ogc:def:crs:EPSG::3857"><g:posList>11 51 12 52</g:posList>'
+        "</g:LineString>",
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_gml_has_the_axis_order_of_its_system(geometry):
     path = "extent/EX_Extent/geographicElement/EX_BoundingPolygon/polygon"
@@ -100,6 +104,23 @@ def test_gml_in_dcat():
 def test_the_box_of_a_csw_record(name, crs, lower, upper):
     corners = wrapped("LowerCorner", lower) + wrapped("UpperCorner", upper)
     assert boxes(dublin_core(f'<{name} crs="{crs}">{corners}</{name}>')) == [(51, 11, 52, 12)]
+
+
+def test_a_number_that_is_no_latitude_tells_the_axis_order_of_a_box():
+    corners = wrapped("LowerCorner", "-40 110") + wrapped("UpperCorner", "-10 150")
+    box = f'<BoundingBox crs="EPSG:4326">{corners}</BoundingBox>'
+    assert boxes(dublin_core(box)) == [(-40, 110, -10, 150)]
+
+
+@pytest.mark.parametrize(
+    ("of_contributor", "of_name"),
+    [('contributorType="HostingInstitution"', ""), ("", 'nameType="organizational"')],
+)
+def test_datacite_marks_an_organisation_in_several_ways(of_contributor, of_name):
+    name = f"<contributorName {of_name}>Green Meadow</contributorName>"
+    people = wrapped("contributors", f"<contributor {of_contributor}>{name}</contributor>")
+    [dataset] = datasets_in(wrapped("resource", wrapped("titles/title", "Soil") + people))
+    assert [one.agent for one in dataset.contacts] == [Organization("Green Meadow")]
 
 
 @pytest.mark.parametrize(

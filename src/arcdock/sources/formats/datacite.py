@@ -43,7 +43,14 @@ _RELATIONS = {
     "HasPart": "hasPart",
     "IsDerivedFrom": "isBasedOn",
 }
-_AGENTS = {"Personal": "Person", "Organizational": "Organization"}
+# By the type of a name or, failing that, of a contributor.
+_AGENTS = {"personal": "Person"} | dict.fromkeys(
+    (
+        *("organizational", "organisational", "hostinginstitution", "researchgroup"),
+        *("registrationagency", "registrationauthority"),
+    ),
+    "Organization",
+)
 _POINT = {"pointLatitude": "latitude", "pointLongitude": "longitude"}
 
 
@@ -157,8 +164,11 @@ def _as_key(name: str) -> str:
 def _agent(fields: Node) -> Node:
     names = take_nodes(fields, "creatorName") + take_nodes(fields, "contributorName")
     kind = next((take_text(name, "nameType") for name in names), "")
+    if not kind:
+        role = "".join(texts(fields.get("contributorType")))
+        kind = "personal" if "familyName" in fields else role
     return thing(
-        _AGENTS.get(kind, "Person" if "familyName" in fields else None),
+        _AGENTS.get(kind.lower()),
         fields,
         {"contributorType": "roleName"},
         name=[text for name in names for text in take(name, "value")],

@@ -70,6 +70,9 @@ _KINDS = {
     "Individual": "Person",
     "Organization": "Organization",
     "Organisation": "Organization",
+    "FormalOrganization": "Organization",
+    "OrganizationalUnit": "Organization",
+    "Group": "Organization",
 }
 _GML = re.compile(r"<(?:gml:)?[A-Z]\w+[\s>]")
 

@@ -1,7 +1,7 @@
 """Geometries in GML and boxes of OWS, as WKT that names its reference system."""
 
 from arcdock.dataset.coordinates import Box, numbers_in
-from arcdock.dataset.outlines import has_axis_order
+from arcdock.dataset.outlines import has_axis_order, is_projected
 from arcdock.sources.formats import xml
 
 WORLD = Box(-90, -360, 90, 360)
@@ -29,8 +29,10 @@ def wkt_of(geometry: xml.Element, *, near: Box = WORLD, system_of_record: str = 
     system = next((one.get("srsName", "") for one in geometry.iter() if one.get("srsName")), "")
     system = system.strip() or geometry.get("crs", "").strip()
     first, second = map(float, paths[0][0])
-    if not system and max(abs(first), abs(second)) > WORLD.east:
-        system = system_of_record
+    if max(abs(float(one)) for path in paths for point in path for one in point) > WORLD.east:
+        system = system or system_of_record
+    elif is_projected(system):  # These are degrees. It named the system of the data, not its own.
+        system = ""
     if has_axis_order(system) and "CRS84" not in system:
         first, second = second, first
     if _is_in(near, first, second) and not _is_in(near, second, first):
@@ -56,6 +58,7 @@ def box_of_ows(element: xml.Element) -> str:
         west, east = sorted((a, c), key=float)
         return f"{b} {west} {d} {east}"
     is_latitude_first = has_axis_order(system) and "CRS84" not in system
+    is_latitude_first |= max(abs(float(b)), abs(float(d))) > WORLD.north + _MARGIN
     if is_latitude_first and max(abs(float(a)), abs(float(c))) <= WORLD.north:
         return f"{a} {b} {c} {d}"
     return f"{b} {a} {d} {c}"
