@@ -32,11 +32,11 @@ def push(cli, rdi):
 
 @pytest.fixture
 def pull(cli, rdi, website):  # noqa: F811
-    def pull(code=0, **pages):
+    def pull(*options, code=0, **pages):
         for path, page in pages.items():
             website.pages[f"/{path}"] = html(page) if isinstance(page, dict) else page
         website.list(*(f"/{path}" for path in pages))
-        return cli.json("pull", website.sitemap, "--rdi", rdi, "--rate", 1000, code=code)
+        return cli.json("pull", website.sitemap, "--rdi", rdi, "--rate", 1000, *options, code=code)
 
     return pull
 
@@ -138,6 +138,9 @@ def test_an_erased_dataset_stays_out_under_every_identifier(pull, push, stack, a
         assert not harvest["removals"]
         assert not any(text in json.dumps(harvest) for text in ("rec-1", DOI, "127.0.0.1"))
     assert [item for item in ok(api.get("/v3/status"))["attention"] if item["rdi"] == rdi] == []
+    forecast = pull("--dry-run", code=1, b=other, moved=retitled)
+    assert counts(forecast) == {"unchanged": 1, "errors": 1}
+    assert "was erased" in forecast["arcs"][-1]["error"]
     assert "was erased" in push(retitled, code=1).stderr
     refused = upload(api, rdi, json.dumps(arc("rec-1", **TEXTS)).encode())
     assert (refused.status_code, refused.json()["detail"][0]["type"]) == (422, "erased")

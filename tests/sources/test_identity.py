@@ -254,6 +254,28 @@ async def test_a_page_with_several_datasets_is_known_by_its_bytes(pull, website)
     assert await night(simple("a"), simple("c")) == (["a", "c"], [])
 
 
+async def test_entries_with_only_a_title_keep_their_arcs_under_a_new_mapping(pull, website):
+    async def night(*years):
+        entries = [simple(None, name="Yields", description=None, version=one) for one in years]
+        website.pages["/all"] = html(*entries)
+        return (await pull(Site.of(f"{website.url}/all", rate=1000))).crates
+
+    def as_of_an_earlier_mapping():
+        for number, crate in enumerate(list(pull.stored.values())):
+            digest = f"{number:016}"
+            pull.store(crate, Source(f"{website.url}/all#{digest}", digest=digest))
+
+    first = await night("2001", "2002")
+    as_of_an_earlier_mapping()
+    assert await night("2002", "2001") == first[::-1]
+    # Under one mapping, other content is another dataset.
+    assert (await night("2001", "2003"))[1] not in first
+    # So is one that is as close to one ARC as to another.
+    as_of_an_earlier_mapping()
+    stored = set(pull.stored)
+    assert stored.isdisjoint(await night("2004", "2005"))
+
+
 async def test_exclude_matches_identifiers_and_names_a_pattern_that_matches_nothing(pull, website):
     async def night(*patterns):
         await pull(Site.of(f"{website.url}/all.json", rate=1000, exclude=patterns))

@@ -27,7 +27,7 @@ from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rcdock/v1/identity.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"b\n\x0f\x46indArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04urls\x18\x02 \x03(\t\x12\r\n\x05\x62\x61ses\x18\x03 \x03(\t\x12%\n\x07records\x18\x04 \x03(\x0b\x32\x14.arcdock.v1.Evidence\"h\n\x08\x45vidence\x12\"\n\x06source\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Source\x12\r\n\x05title\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x14\n\x0c\x63\x61talogue_id\x18\x04 \x01(\t\"6\n\x10\x46indArcsResponse\x12\"\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.KnownArc\"\x85\x01\n\x08KnownArc\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12-\n\tlast_seen\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x08\x65vidence\x18\x04 \x01(\x0b\x32\x14.arcdock.v1.Evidence2\x9e\x01\n\x0fIdentityService\x12\x7f\n\x08\x46indArcs\x12\x1b.arcdock.v1.FindArcsRequest\x1a\x1c.arcdock.v1.FindArcsResponse\"8\x88\xb5\x18\x03\x92\xb5\x18\x30\x12\x0b/v3/matches2\x02\x90\x03Z\x10\x61pplication/jsonr\x0bPostMatches\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61rcdock/v1/identity.proto\x12\narcdock.v1\x1a\x14\x61rcdock/v1/arc.proto\x1a\x1a\x61rcdock/v1/operation.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"b\n\x0f\x46indArcsRequest\x12\x0b\n\x03rdi\x18\x01 \x01(\t\x12\x0c\n\x04urls\x18\x02 \x03(\t\x12\r\n\x05\x62\x61ses\x18\x03 \x03(\t\x12%\n\x07records\x18\x04 \x03(\x0b\x32\x14.arcdock.v1.Evidence\"\x8c\x01\n\x08\x45vidence\x12\"\n\x06source\x18\x01 \x01(\x0b\x32\x12.arcdock.v1.Source\x12\r\n\x05title\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x14\n\x0c\x63\x61talogue_id\x18\x04 \x01(\t\x12\x0e\n\x06traits\x18\x05 \x03(\t\x12\x12\n\nother_dois\x18\x06 \x03(\t\"6\n\x10\x46indArcsResponse\x12\"\n\x04\x61rcs\x18\x01 \x03(\x0b\x32\x14.arcdock.v1.KnownArc\"\x85\x01\n\x08KnownArc\x12\x12\n\nidentifier\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12-\n\tlast_seen\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\x08\x65vidence\x18\x04 \x01(\x0b\x32\x14.arcdock.v1.Evidence2\x9e\x01\n\x0fIdentityService\x12\x7f\n\x08\x46indArcs\x12\x1b.arcdock.v1.FindArcsRequest\x1a\x1c.arcdock.v1.FindArcsResponse\"8\x88\xb5\x18\x03\x92\xb5\x18\x30\x12\x0b/v3/matches2\x02\x90\x03Z\x10\x61pplication/jsonr\x0bPostMatches\x1a\n\x8a\xb5\x18\x06ingestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,12 +40,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_IDENTITYSERVICE'].methods_by_name['FindArcs']._serialized_options = b'\210\265\030\003\222\265\0300\022\013/v3/matches2\002\220\003Z\020application/jsonr\013PostMatches'
   _globals['_FINDARCSREQUEST']._serialized_start=124
   _globals['_FINDARCSREQUEST']._serialized_end=222
-  _globals['_EVIDENCE']._serialized_start=224
-  _globals['_EVIDENCE']._serialized_end=328
-  _globals['_FINDARCSRESPONSE']._serialized_start=330
-  _globals['_FINDARCSRESPONSE']._serialized_end=384
-  _globals['_KNOWNARC']._serialized_start=387
-  _globals['_KNOWNARC']._serialized_end=520
-  _globals['_IDENTITYSERVICE']._serialized_start=523
-  _globals['_IDENTITYSERVICE']._serialized_end=681
+  _globals['_EVIDENCE']._serialized_start=225
+  _globals['_EVIDENCE']._serialized_end=365
+  _globals['_FINDARCSRESPONSE']._serialized_start=367
+  _globals['_FINDARCSRESPONSE']._serialized_end=421
+  _globals['_KNOWNARC']._serialized_start=424
+  _globals['_KNOWNARC']._serialized_end=557
+  _globals['_IDENTITYSERVICE']._serialized_start=560
+  _globals['_IDENTITYSERVICE']._serialized_end=718
 # @@protoc_insertion_point(module_scope)

@@ -72,6 +72,8 @@ class Evidence(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     CATALOGUE_ID_FIELD_NUMBER: _builtins.int
+    TRAITS_FIELD_NUMBER: _builtins.int
+    OTHER_DOIS_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """The start of its title."""
     description: _builtins.str
@@ -82,6 +84,14 @@ class Evidence(_message.Message):
     def source(self) -> _arc_pb2.Source:
         """Where it is listed, and its identifiers and links. The URL is empty for a file or an upload."""
 
+    @_builtins.property
+    def traits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Short digests of its dates, people, keywords and the like. They are only compared."""
+
+    @_builtins.property
+    def other_dois(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The DOIs among a record's identifiers and links that belong to other works."""
+
     def __init__(
         self,
         *,
@@ -89,10 +99,12 @@ class Evidence(_message.Message):
         title: _builtins.str = ...,
         description: _builtins.str = ...,
         catalogue_id: _builtins.str = ...,
+        traits: _abc.Iterable[_builtins.str] | None = ...,
+        other_dois: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue_id", b"catalogue_id", "description", b"description", "source", b"source", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalogue_id", b"catalogue_id", "description", b"description", "other_dois", b"other_dois", "source", b"source", "title", b"title", "traits", b"traits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -133,7 +145,9 @@ class KnownArc(_message.Message):
     LAST_SEEN_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     identifier: _builtins.str
-    """Empty for an erased ARC, whose evidence is only the URL that was asked for."""
+    """An erased ARC only repeats what was asked for: a URL or a record as its evidence, or, if its
+    erasure kept no digests, the identifier that a record may have had.
+    """
     status: _builtins.str
     """ACTIVE, MISSING, DELETED or ERASED."""
     @_builtins.property

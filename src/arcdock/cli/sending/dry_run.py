@@ -17,6 +17,7 @@ from arcdock.kernel.ids import arc_id_of
 from arcdock.sources.pull.results import Found, Summary
 
 _SHOWN = 10
+_ERASED = "This dataset was erased. It is refused until an operator allows it again"
 
 
 class Forecast:
@@ -36,6 +37,10 @@ class Forecast:
     def add(self, found: Found, item: Item) -> None:
         identifier = found.identifier or ""
         self._unseen.discard(identifier)
+        if found.is_erased:
+            self._report.fail(item, [Problem("erased", (), _ERASED)])
+            self._row("rejected", found.identifier, found.url, error=_ERASED)
+            return
         try:
             if item.failure is not None:
                 raise ArcdockError(item.failure)

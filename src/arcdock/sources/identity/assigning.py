@@ -14,6 +14,7 @@ from arcdock.crate.nodes import MAX_IDENTIFIER_LENGTH
 from arcdock.sources.identity.evidence import (
     Evidence,
     arc_signs,
+    former_names,
     is_address,
     keys_to_look_up,
     names_for,
@@ -29,7 +30,8 @@ CREATE INDEX arcs_by_url ON arcs (url);
 CREATE INDEX arcs_by_dataset ON arcs (dataset);
 -- The datasets that have been handed out with an identifier.
 CREATE TABLE settled (dataset PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE erased (url PRIMARY KEY);
+-- What is known to be erased: a `value` is of the `kind` page, dataset or name.
+CREATE TABLE erased (kind, value, PRIMARY KEY (kind, value)) WITHOUT ROWID;
 CREATE TABLE waiting (dataset, evidence, signs, content, identifier);
 CREATE TABLE record_keys (key, dataset, PRIMARY KEY (key, dataset)) WITHOUT ROWID;
 CREATE TABLE arc_keys (key, identifier, PRIMARY KEY (key, identifier)) WITHOUT ROWID;
@@ -38,6 +40,9 @@ CREATE TABLE arc_keys (key, identifier, PRIMARY KEY (key, identifier)) WITHOUT R
 CREATE TABLE pulled_keys (key, identifier, PRIMARY KEY (key, identifier)) WITHOUT ROWID;
 CREATE TABLE stored_keys (key, texts, PRIMARY KEY (key, texts)) WITHOUT ROWID;
 CREATE TABLE pairs (dataset, identifier, is_sure, is_weak, agreement, match, at_home, active, seen);
+-- Each dataset with the ARCs that an earlier mapping may have made of it.
+CREATE TABLE remapped (dataset, identifier, differences, PRIMARY KEY (dataset, identifier));
+CREATE INDEX remapped_by_arc ON remapped (identifier);
 """
 _FREE_ARCS = """
 SELECT identifier, arc, signs FROM arcs WHERE +dataset IS NULL AND identifier IN (
@@ -53,6 +58,13 @@ WHERE EXISTS (SELECT 1 FROM record_keys WHERE key = asked.value LIMIT 1 OFFSET 1
 _BEST_PAIRS_FIRST = """
 SELECT dataset, identifier, is_sure FROM pairs
 ORDER BY is_weak, agreement DESC, match, at_home DESC, active DESC, seen DESC, identifier, rowid
+"""
+_CLOSEST_TO_EACH_OTHER = """
+SELECT identifier, dataset FROM remapped pair WHERE NOT EXISTS (
+  SELECT 1 FROM remapped rival WHERE rival.rowid <> pair.rowid
+    AND (rival.dataset = pair.dataset OR rival.identifier = pair.identifier)
+    AND rival.differences <= pair.differences
+)
 """
 _RESEMBLED_NAMED = 3
 
@@ -81,6 +93,8 @@ class Resolved(NamedTuple):
     resembles: tuple[str, ...] = ()
     # An earlier record had the same identifiers and content.
     is_copy: bool = False
+    # The server will refuse it.
+    is_erased: bool = False
 
 
 class Identities:
@@ -92,8 +106,8 @@ class Identities:
 
     def add(self, arcs: Iterable[KnownArc]) -> None:
         for arc in arcs:
-            if not arc.identifier:
-                self._db.execute("REPLACE INTO erased VALUES (?)", (arc.source.url,))
+            if arc.is_erased:
+                self._db.execute("REPLACE INTO erased VALUES (?, ?)", _what_is_erased(arc))
                 continue
             row = (arc.identifier, arc.source.url, arc.last_seen.timestamp(), _encode(arc))
             self._db.execute("INSERT OR IGNORE INTO arcs VALUES (?, ?, ?, ?, NULL, NULL)", row)
@@ -101,9 +115,11 @@ class Identities:
     def add_resembling(self, arcs: Iterable[KnownArc]) -> None:
         for arc in arcs:
             self.add([arc])
+            if arc.is_erased:
+                continue
             signs = arc_signs(arc.identifier, arc.evidence)
-            update = "UPDATE arcs SET signs = ? WHERE identifier = ?"
-            self._db.execute(update, (_encode(signs), arc.identifier))
+            update = "UPDATE arcs SET signs = ?, arc = ? WHERE identifier = ?"
+            self._db.execute(update, (_encode(signs), _encode(arc), arc.identifier))
             rows = [(key, arc.identifier) for key in keys_to_look_up(signs)]
             self._db.executemany("REPLACE INTO arc_keys VALUES (?, ?)", rows)
             values = [key for key in signs.values if not is_address(key)]
@@ -120,8 +136,8 @@ class Identities:
         query = "SELECT arc FROM arcs WHERE url = ? OR url BETWEEN ? AND ? ORDER BY seen DESC"
         return [_arc(arc) for (arc,) in self._db.execute(query, (url, f"{url}#", f"{url}#g"))]
 
-    def was_erased(self, url: str) -> bool:
-        return bool(self._first("SELECT 1 FROM erased WHERE url = ?", url))
+    def was_erased(self, value: str, kind: str = "page") -> bool:
+        return bool(self._first("SELECT 1 FROM erased WHERE kind = ? AND value = ?", kind, value))
 
     def keep(self, arc: KnownArc) -> None:
         """Its record is still listed, so no other may have it."""
@@ -175,6 +191,22 @@ class Identities:
             else:  # The ARC's own record may be on the part of the list that is lacking.
                 self._in_doubt.add(dataset)
             yield
+        yield from self._match_remapped()
+
+    def _match_remapped(self) -> Iterator[None]:
+        """Gives the datasets that are left over the ARCs that an earlier mapping made of them."""
+        query = """SELECT dataset, evidence, signs FROM waiting WHERE identifier IS NULL
+            AND NOT EXISTS (SELECT 1 FROM arcs WHERE dataset = waiting.dataset)"""
+        for dataset, evidence, signs in self._db.execute(query):
+            record = _evidence(evidence)
+            for identifier, blob, _ in self._free_arcs(keys_to_look_up(_signs(signs))):
+                if (arc := _arc(blob)).may_be_earlier_reading_of(record):
+                    row = (dataset, identifier, len({*record.traits} ^ {*arc.evidence.traits}))
+                    self._db.execute("REPLACE INTO remapped VALUES (?, ?, ?)", row)
+            yield
+        for identifier, dataset in self._db.execute(_CLOSEST_TO_EACH_OTHER):
+            self._take(identifier, dataset)
+            yield
 
     def _pair(self, dataset: str, url: str, signs: Signs) -> None:
         record = self._unshared(signs)
@@ -205,12 +237,14 @@ class Identities:
             is_copy = not self._settle(dataset)
             if identifier:
                 arc = self._first("SELECT arc FROM arcs WHERE identifier = ?", identifier)
-                yield Resolved(found, identifier, arc and _arc(arc), is_copy=is_copy and not own)
+                result = Resolved(found, identifier, arc and _arc(arc), is_copy=is_copy and not own)
             elif dataset in self._in_doubt:
-                yield Resolved(found, None)
+                result = Resolved(found, None)
             else:
                 named = tuple(name for name, *_ in resembled[:_RESEMBLED_NAMED])
-                yield Resolved(found, self._new_name(found.evidence), None, named)
+                result = Resolved(found, self._new_name(found.evidence), None, named)
+            is_erased = self.was_erased(result.identifier or "", "name")
+            yield result._replace(is_erased=is_erased or self.was_erased(dataset, "dataset"))
 
     def _new_name(self, evidence: Evidence) -> str | None:
         def is_shared(key: str) -> bool:
@@ -218,6 +252,11 @@ class Identities:
             query += " UNION ALL SELECT 1 FROM arc_keys WHERE key = ?1 LIMIT 1"
             return bool(self._first(query, key, evidence.dataset))
 
+        if self._first("SELECT 1 FROM erased WHERE kind = 'name'"):
+            # The server knows such an erased dataset only under that name.
+            for name in former_names(evidence, is_shared):
+                if self.was_erased(name, "name"):
+                    return name
         for name in names_for(evidence, is_shared):
             is_free = not self._first("SELECT 1 FROM arcs WHERE identifier = ?", name)
             if is_free and len(name) <= MAX_IDENTIFIER_LENGTH:
@@ -251,9 +290,17 @@ class Identities:
         return row and row[0]
 
 
+def _what_is_erased(arc: KnownArc) -> tuple[str, str]:
+    if arc.identifier:
+        return "name", arc.identifier
+    return ("dataset", arc.evidence.dataset) if arc.source.digest else ("page", arc.source.url)
+
+
 def _stays(record: Evidence, arc: KnownArc) -> bool:
     """Whether a record at the ARC's own URL is sure to match it, and no other ARC better."""
     old = arc.evidence
+    if arc.has_bytes_of(record):
+        return True
     if old.source.digest is None or old.values != record.values:
         return False
     same_title = bool(record.title_key) and record.title_key == old.title_key

@@ -35,12 +35,17 @@ class Evidence(Struct, frozen=True):
     description: str = ""
     # What its catalogue calls the record.
     catalogue_id: str = ""
+    # Short digests of what else it says. They tell datasets with equal texts apart.
+    traits: tuple[str, ...] = ()
+    # The DOIs among a record's identifiers and links that belong to other works.
+    other_dois: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, dataset: Dataset, source: Source, catalogue_id: str = "") -> "Evidence":
         letters = _letters(without_markup(dataset.description or ""))
         description = letters and digest_of(letters.encode())
-        return cls(source, (dataset.name or "")[:_TITLE_LENGTH], description, catalogue_id)
+        title = (dataset.name or "")[:_TITLE_LENGTH]
+        return cls(source, title, description, catalogue_id, _traits_of(dataset))
 
     @classmethod
     def of_crate(cls, dataset: Dataset) -> "Evidence":
@@ -198,6 +203,37 @@ def names_for(record: Evidence, is_shared: Callable[[str], bool]) -> Iterator[st
         yield from (f"{value}#{_slug(record.title)}" for value in (*values[:1], list_url))
     yield url
     yield f"{list_url[:200]}#{record.source.digest}"
+
+
+def former_names(record: Evidence, is_shared: Callable[[str], bool]) -> Iterator[str]:
+    """The identifiers that an earlier release or a harvester may have given the record's ARC.
+
+    Of an ARC that such a release erased, only the digest of its identifier is left.
+    """
+    url, values = record.source.url, (*record.values, *record.other_dois)
+    own = [value for value in values if not is_shared(key_of(value))]
+    for value in (*own, url):
+        yield value
+        yield from (one.removeprefix("spelled ") for one in sorted(_spellings(value)))
+    list_url, _, digest = url.partition("#")
+    if digest and record.title_key and not own:
+        yield from (f"{value}#{_slug(record.title)}" for value in values or [list_url])
+
+
+def _traits_of(dataset: Dataset) -> tuple[str, ...]:
+    traits = {
+        "created": dataset.date_created,
+        "published": dataset.date_published,
+        "modified": dataset.date_modified,
+        "version": dataset.version,
+        "keywords": dataset.keywords,
+        "periods": dataset.temporal_coverage,
+        "places": [(one.name, one.geo) for one in dataset.spatial_coverage],
+        "people": [one.agent.name for one in dataset.contacts],
+        "files": [one.content_url for one in dataset.distribution],
+        "licences": [one.url or one.name for one in dataset.license],
+    }
+    return tuple(digest_of(msgspec.json.encode(one))[:8] for one in traits.items() if one[1])
 
 
 def _letters(text: str) -> str:

@@ -7,12 +7,17 @@ from typing import Protocol
 from msgspec import Struct
 
 from arcdock.contracts.submission import Source
-from arcdock.sources.identity.evidence import Evidence
+from arcdock.sources.identity.evidence import Evidence, key_of
 from arcdock.sources.identity.evidence import digest_of as digest_of
 from arcdock.sources.records import Document
 
 # Raise it when the same record would give another crate. The next pull then reads each anew.
 MAPPING_VERSION = 3
+# The basis of a record that is read every time. It tells only which mapping made the crate.
+NO_BASIS = f"{MAPPING_VERSION}:"
+# Stands in for the URL of a file, and so begins the identifier of a dataset with only a title.
+# A file's name would not do: tomorrow the file may hold another dataset.
+FILE_URL = "title:"
 # The most URLs, bases and records that one question may have of each.
 MOST_ASKED = 500
 
@@ -27,7 +32,8 @@ class Question(Struct, frozen=True):
 
 
 class KnownArc(Struct, frozen=True):
-    """An erased one has no identifier, and as its evidence only the URL that was asked for."""
+    """An erased one only repeats what was asked for: a URL or a record as its evidence, or one of
+    a record's `former_names` as its identifier."""
 
     identifier: str
     status: str
@@ -38,6 +44,10 @@ class KnownArc(Struct, frozen=True):
     @property
     def is_active(self) -> bool:
         return self.status == "ACTIVE"
+
+    @property
+    def is_erased(self) -> bool:
+        return self.status == "ERASED"
 
     @property
     def is_left_behind(self) -> bool:
@@ -52,6 +62,28 @@ class KnownArc(Struct, frozen=True):
     def validators(self, url: str) -> Source | None:
         """They hold for the URL that gave the crate, and for the mapping that made it."""
         return self.source if (self.source.basis or "").startswith(_origin(url)) else None
+
+    def has_bytes_of(self, record: Evidence) -> bool:
+        """Whether it was made of the record's very bytes, by whichever mapping."""
+        own, other = ((one.basis or "").partition(":")[2] for one in (self.source, record.source))
+        return bool(own) and own == other
+
+    def may_be_earlier_reading_of(self, record: Evidence) -> bool:
+        """Whether an earlier mapping made it of an entry with the same place, values and texts.
+
+        Some entries are known only by the digest of their description, which a new mapping changes.
+        """
+        old, source = self.evidence, self.source
+        # Earlier releases stored no source for a file's record that has only a title.
+        is_mapped = source.digest or self.identifier.startswith(f"{FILE_URL}#")
+        if not (self.is_active and is_mapped) or (source.basis or "").startswith(NO_BASIS):
+            return False
+        return (
+            # The ARC of a file has no URL.
+            source.url.partition("#")[0] in ("", record.source.url.partition("#")[0])
+            and (old.title_key, old.description) == (record.title_key, record.description)
+            and {*map(key_of, old.values)} <= {*map(key_of, record.values + record.other_dois)}
+        )
 
 
 class KnownArcs(Protocol):

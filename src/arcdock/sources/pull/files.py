@@ -17,6 +17,7 @@ from arcdock.crate.graph import types_of
 from arcdock.sources.identity.adoption import adopt
 from arcdock.sources.identity.assigning import Described, Identities
 from arcdock.sources.identity.known import (
+    FILE_URL,
     MOST_ASKED,
     KnownArc,
     KnownArcs,
@@ -29,9 +30,6 @@ from arcdock.sources.pull import reading
 from arcdock.sources.pull.sandbox import Sandbox
 from arcdock.sources.records import FORMATS_READ, Document, Format, Record, Signpost, SourceError
 
-# Stands in for the URL of a list, and so begins the identifier of a dataset with only a title.
-# A file's name would not do: tomorrow the file may hold another dataset.
-_LIST = "title:"
 _OF_A_WORK = frozenset(
     {"creator", "author", "license", "distribution", "datePublished", "keywords"}
 )
@@ -98,7 +96,7 @@ class Files[Key]:
             yield made
         if self._arcs:
             await adopt(self._identities, self._arcs)
-        for found, identifier, arc, resembles, _ in self._identities.resolved():
+        for found, identifier, arc, resembles, *_ in self._identities.resolved():
             source = found.evidence.source
             key, position = self._places[source.url].pop(0)
             if identifier is None:
@@ -165,7 +163,7 @@ def _bases_in(body: bytes) -> dict[Position, str]:
     texts: dict[Position, bytes] = {None: body}
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
         texts.update(record_texts(body).items())
-    return {position: basis_of(Document(_LIST, text)) for position, text in texts.items()}
+    return {position: basis_of(Document(FILE_URL, text)) for position, text in texts.items()}
 
 
 def _findings_in(body: bytes, known: Container[Position]) -> _Findings:
@@ -174,10 +172,10 @@ def _findings_in(body: bytes, known: Container[Position]) -> _Findings:
     from arcdock.sources.protocols.saved import records_in
     from arcdock.sources.protocols.web import entries_of
 
-    if records := records_in(Document(_LIST, body)):
+    if records := records_in(Document(FILE_URL, body)):
         return _numbered([one for record in records for one in _in_record(record)]), False
     findings: list[tuple[Position, _Finding]] = []
-    entries = entries_of(Document(_LIST, body)) or {}
+    entries = entries_of(Document(FILE_URL, body)) or {}
     for number, entry in entries.items():
         if number not in known:
             text = entry.body or b"null"
@@ -208,7 +206,7 @@ def _no_dataset(entry: object) -> _Finding:
 def _read(
     body: bytes, format: Format, url: str | None, id: str | None = None
 ) -> Iterator[_Finding]:
-    document = Document(_LIST, body, listed_as=_LIST, is_linked=True)
+    document = Document(FILE_URL, body, listed_as=FILE_URL, is_linked=True)
     try:
         findings = reading.read(document, format, id, basis_of(document))
     except SourceError as error:
@@ -221,5 +219,5 @@ def _read(
             yield SourceError(_NAMELESS)
         else:
             source = found.evidence.source
-            source = replace(source, url=url or f"{_LIST}#{source.digest}")
+            source = replace(source, url=url or f"{FILE_URL}#{source.digest}")
             yield replace(found, evidence=replace(found.evidence, source=source))

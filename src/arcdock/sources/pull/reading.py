@@ -15,7 +15,7 @@ from arcdock.dataset.to_crate import crate_of
 from arcdock.kernel.errors import ArcdockError
 from arcdock.sources.identity.assigning import Described
 from arcdock.sources.identity.evidence import Evidence, digest_of, key_of, usable
-from arcdock.sources.identity.known import basis_of_one_in
+from arcdock.sources.identity.known import NO_BASIS, basis_of_one_in
 from arcdock.sources.records import Crate, Document, Format, Linked, Signpost, SourceError
 
 _HTML = re.compile(rb"<(?:!doctype html|html|head|script)[\s>]", re.IGNORECASE)
@@ -26,7 +26,7 @@ def read(
 ) -> list[Described | SourceError] | Signpost:
     """Each dataset of a record, or why it cannot be read."""
     findings = format(document)
-    source = Source(document.listed_as, document.etag, document.last_modified, basis)
+    source = Source(document.listed_as, document.etag, document.last_modified, basis or NO_BASIS)
     is_alone = len(findings) == 1
     # A page that describes one dataset is that dataset's landing page.
     page = document.listed_as if is_alone and _is_landing_page(document) else None
@@ -97,14 +97,15 @@ def _described(
     source = replace(source, identifiers=usable(identifiers), links=usable(links), digest=digest)
     # Only now, since the digest is the same for the copies of a dataset on several pages.
     dataset = replace(dataset, url=dataset.url or page)
-    return Described(Evidence.of(dataset, source, record_id or ""), pickle.dumps(dataset))
+    evidence = Evidence.of(dataset, source, record_id or "")
+    return Described(replace(evidence, other_dois=usable(sorted(foreign))), pickle.dumps(dataset))
 
 
 def _one_of_several(found: Described, basis: str, *, is_entry: bool) -> Described:
     """Each of a page's several datasets gets an address of its own."""
     source = found.evidence.source
     url = f"{source.url}#{source.digest}" if is_entry else source.url
-    source = replace(source, url=url, basis=basis or None)
+    source = replace(source, url=url, basis=basis or NO_BASIS)
     return replace(found, evidence=replace(found.evidence, source=source))
 
 

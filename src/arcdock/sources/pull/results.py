@@ -22,6 +22,8 @@ class Found(Struct, frozen=True):
     is_adopted: bool = False
     # For a new ARC, the identifiers of stored ones that may be the same dataset after all.
     resembles: tuple[str, ...] = ()
+    # The server will refuse it.
+    is_erased: bool = False
 
 
 @dataclass

@@ -243,7 +243,8 @@ class Pull:
     async def _waiting(self, *, is_last: bool) -> AsyncIterator[Found]:
         identities, summary = self._identities, self._summary
         await adopt(identities, self._arcs, is_last=is_last, is_cut=not summary.is_whole)
-        for found, identifier, arc, resembles, is_copy in identities.resolved(only_new=not is_last):
+        resolved = identities.resolved(only_new=not is_last)
+        for found, identifier, arc, resembles, is_copy, is_erased in resolved:
             if is_copy:  # Its crate would link to another page, and be refused as a duplicate.
                 continue
             if identifier is None:
@@ -254,7 +255,7 @@ class Pull:
             if resembles:
                 summary.note_resemblance(identifier, resembles)
             made = await self._crate(found, identifier)
-            yield replace(made, is_adopted=is_adopted, resembles=resembles)
+            yield replace(made, is_adopted=is_adopted, resembles=resembles, is_erased=is_erased)
         self._checkpoint = time.monotonic() + _CHECKPOINT_SECONDS
 
     async def _crate(self, found: Described, identifier: str) -> Found:

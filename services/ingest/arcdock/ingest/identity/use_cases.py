@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,6 +19,7 @@ from arcdock.sources.identity.evidence import (
     Evidence,
     arc_signs,
     evidence_in,
+    former_names,
     is_address,
     keys_of_page,
     keys_to_look_up,
@@ -57,11 +58,13 @@ class Recognising:
             arc.identifier: _known(arc, Evidence(Source(""), arc.name or ""))
             for arc in self._sources.made_from(rdi, question.urls, question.bases)
         }
+        erased = list(self._erased_at(rdi, question.urls))
         if records := question.records:
             await self._require_current(frozenset([rdi]))
-            keys, arc_ids = await asyncio.to_thread(_to_look_up, rdi, records)
+            keys, arc_ids, former = await asyncio.to_thread(_to_look_up, rdi, records)
             found |= {arc.identifier: arc for arc in await self._indexed(rdi, keys, arc_ids)}
-        return [*found.values(), *self._erased_at(rdi, question.urls)]
+            erased += self._erased_of(rdi, records, former)
+        return [*found.values(), *erased]
 
     async def digests_of(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
         key, stored = secrets.token_hex(16), await self._store.with_attachments([arc.arc_id])
@@ -124,12 +127,29 @@ class Recognising:
                 for arc in self._sources.erased_with(rdi, digests)[:1]:
                     yield KnownArc("", arc.status.value, arc.last_seen, Evidence(Source(url)))
 
+    def _erased_of(
+        self, rdi: str, records: Sequence[Evidence], former: Mapping[str, str]
+    ) -> Iterator[KnownArc]:
+        for record in records if self.any_in(rdi) else ():
+            arc_id = self.arc_of(rdi, "", record) if record.source.digest else None
+            for arc in self._sources.arcs([arc_id] if arc_id else []):
+                yield KnownArc("", arc.status.value, arc.last_seen, Evidence(record.source))
+        for arc in self._sources.arcs(former):
+            erasure = arc.erasure if arc.status is ArcStatus.ERASED else None
+            if erasure and not (erasure.signs or erasure.allowed):
+                name = former[arc.arc_id]
+                yield KnownArc(name, arc.status.value, arc.last_seen, Evidence(Source("")))
 
-def _to_look_up(rdi: str, records: Sequence[Evidence]) -> tuple[set[str], set[str]]:
-    """The records' keys, and the ids of the ARCs whose identifiers they might take."""
+
+def _to_look_up(rdi: str, records: Sequence[Evidence]) -> tuple[set[str], set[str], dict[str, str]]:
+    """The records' keys, the ids of the ARCs whose identifiers they might take, and their former
+    names by ARC id. Only the caller knows which values are shared, so both cases are covered."""
     keys = {key for record in records for key in keys_to_look_up(record_signs(record))}
     names = (name for record in records for name in names_for(record, lambda _: False))
-    return keys, {arc_id_of(name, rdi) for name in names}
+    former = {name for record in records for name in former_names(record, lambda _: False)}
+    former |= {name for record in records for name in former_names(record, lambda _: True)}
+    by_id = {arc_id_of(name, rdi): name for name in former}
+    return keys, {arc_id_of(name, rdi) for name in names}, by_id
 
 
 def _known(arc: Arc, of_crate: Evidence) -> KnownArc:

@@ -24,7 +24,7 @@ SELECT arc_id, of_crate FROM arcs JOIN evidence USING (id) WHERE id IN (
 )"""
 
 _encode = msgspec.msgpack.encode
-_row = msgspec.msgpack.Decoder(tuple[Source, str, str]).decode
+_row = msgspec.msgpack.Decoder(tuple[Source, str, str, str, tuple[str, ...]]).decode
 _keys = msgspec.msgpack.Decoder(set[int]).decode
 
 
@@ -55,7 +55,7 @@ def put(db: Connection, arc: Arc, of_crate: Evidence | None) -> None:
     keys = _numbers(arc.rdi, keys_to_look_up(signs))
     old = _keys(stored_keys) if stored else set()
     if of_crate or keys != old:
-        row = _encode((evidence.source, evidence.title, evidence.description))
+        row = _encode((evidence.source, evidence.title, evidence.description, "", evidence.traits))
         db.execute("REPLACE INTO evidence VALUES (?, ?, ?)", (id, row, _encode(keys)))
         _delete_keys(db, id, old - keys)
         db.executemany("INSERT INTO evidence_keys VALUES (?, ?)", [(key, id) for key in keys - old])
