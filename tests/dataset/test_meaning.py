@@ -107,6 +107,12 @@ def test_other_languages_withhold_a_licence_too(text):
     assert not grants_licence([text])
 
 
+def test_the_address_of_a_restriction_is_no_licence():
+    terms = {"name": "Restricted access", "url": "https://rdi.example/data/1#license"}
+    assert read(license=terms).license == ()
+    assert len(read(license=terms | {"url": CC_BY}).license) == 1
+
+
 def test_an_address_belongs_to_the_words_beside_it():
     assert read(license={"name": "The metadata are free under CC0", "url": CC0}).license == ()
     assert read(license={"name": "Licence of the metadata", "url": CC0}).license == ()

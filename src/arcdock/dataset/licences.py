@@ -47,6 +47,10 @@ _WITHHOLDING = re.compile(
     r"|inspire\.ec\.europa\.eu/metadata-codelist",
     re.IGNORECASE,
 )
+_CLOSED = re.compile(
+    r"\b(?:restricted|closed|embargo|confidential|proprietary|rights reserved|(?:up)?on request)",
+    re.IGNORECASE,
+)
 # The wording of a licence's full text, which also has a copyright line and some restrictions.
 _PERMITTING = re.compile(
     r"\bis (?:hereby )?granted|hereby grants?|(?:are|is) permitted|you (?:may|are free)\b(?! not)"
@@ -121,7 +125,11 @@ def _granting(texts: list[str]) -> Iterator[str]:
     sentences = _sentences(texts)
     # An address or a code beside such a sentence belongs to the licence that is not granted.
     has_misleading = any(map(_is_misleading, sentences))
+    is_closed = any(_CLOSED.search(one) for one in sentences if not is_url(one))
     for sentence in sentences:
+        # Beside "Restricted access", an address with the word "license" only leads to those terms.
+        if is_closed and is_url(sentence) and not _WELL_KNOWN.search(sentence):
+            continue
         if not _is_misleading(sentence):
             if _licence_named_in(sentence) and not (has_misleading and " " not in sentence):
                 yield sentence
