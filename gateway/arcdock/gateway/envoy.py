@@ -23,7 +23,8 @@ from arcdock.gateway.transport import clients_tls, service_clusters
 # A dry run or a page of an audit may convert for minutes before its first byte.
 _IDLE_TIMEOUTS = {"gitsync": "1200s"}
 _MAX_CONNECTIONS = {
-    "name": "envoy.resource_monitors.global_downstream_max_connections",  # Found by this name.
+    # Envoy finds this monitor by its name.
+    "name": "envoy.resource_monitors.global_downstream_max_connections",
     "typed_config": typed(
         "resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig",
         max_active_downstream_connections=4096,
@@ -168,7 +169,7 @@ def _routes(settings: GatewaySettings) -> Config:
 
 
 def _local_replies() -> Config:
-    """Gives Envoy's own refusals the contract's shape."""
+    """Gives Envoy's own refusals the API's form of errors, `{"detail": …}`."""
 
     def when(expression: str) -> Config:
         matches = extension("access_loggers.filters.cel.v3.ExpressionFilter", expression=expression)

@@ -77,8 +77,8 @@ local function keep_passed(headers)
   end
 end
 
--- The certificate that the proxy saw, as URL-encoded PEM. A header that holds more than one has
--- been added to a client's own, and counts for nothing.
+-- The certificate that the proxy saw, as URL-encoded PEM. A header with more than one is ignored:
+-- the proxy has then appended to a header that the client sent, and may have forged.
 local function proxied_certificate(headers)
   local value = headers:get(PROXY_HEADER) or ""
   if PROXY_HEADER == "ssl-client-cert" then
@@ -100,7 +100,7 @@ local function certificate_of(headers, tls)
 end
 
 -- Every few seconds a request carries the gateway's own certificate, so that the services can warn
--- of its end. The file is read anew, since it may be replaced while Envoy runs.
+-- before it expires. The file is read anew, since it may be replaced while Envoy runs.
 local shown_at = 0
 local function show_own_certificate(headers)
   if not CERTIFICATE_FILE or math.abs(os.time() - shown_at) < 3 then return end
@@ -119,7 +119,7 @@ local SIGN_IN_STEPS = {
   ["/ui/sign-out"] = "optional", ["/ui/signed-out"] = "optional",
 }
 
--- Drops the client's headers, but for those in PASSED and the cookies that signing in needs.
+-- Drops the client's headers, except those in PASSED and the cookies that signing in needs.
 local function keep_for_sign_in(headers, mode)
   local cookie = headers:get("cookie")
   keep_passed(headers)

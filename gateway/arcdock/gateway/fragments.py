@@ -8,7 +8,7 @@ from typing import Any
 type Config = dict[str, Any]
 type Constant = str | bool | Mapping[str, str] | None
 
-# Kept small, since each upload on its way fills several buffers of this size.
+# The size of a stream's buffers. It is small because each upload in flight fills several.
 WINDOW = 512 << 10
 HTTP2 = {"initial_stream_window_size": WINDOW, "initial_connection_window_size": 4 * WINDOW}
 

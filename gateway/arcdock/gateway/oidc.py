@@ -94,7 +94,7 @@ def _oauth2(settings: GatewaySettings, provider: _Provider) -> Config:
         "client_id": settings.oidc_client_id,
         "token_secret": {"name": "client_secret"},
         "hmac_secret": {"name": "cookie_key"},
-        # With this prefix, browsers let no neighbouring host set them.
+        # With the prefix __Host-, browsers let no other subdomain set these cookies.
         "cookie_names": {kind: f"__Host-arcdock-{name}" for kind, name in _COOKIES.items()},
     }
     token_endpoint = {"uri": str(provider.token_endpoint), "cluster": "oidc_token"}
@@ -112,7 +112,7 @@ def _oauth2(settings: GatewaySettings, provider: _Provider) -> Config:
         "allow_failed_matcher": [{"name": _MODE, "string_match": {"exact": "optional"}}],
         "forward_bearer_token": True,
         "disable_id_token_set_cookie": True,
-        # Some providers put the groups into the access token too.
+        # Splits a large token over several cookies. Some providers put the groups into it too.
         "token_cookie_chunking": {},
         "default_expires_in": "3600s",
         "default_refresh_token_expires_in": _IDLE_SESSION,

@@ -4,18 +4,18 @@ from arcdock.gateway.fragments import Config, extension, typed
 
 _KIND = "filters.http.local_ratelimit.v3.LocalRateLimit"
 _PUBLIC_PATHS = r"/(public/.*|sitemap\.xml/?|robots\.txt/?)"
-# After a pause, an address may use the requests of this many seconds at once.
+# An idle address may save up the requests of this many seconds, and use them at once.
 _BURST_SECONDS = 10
-# All addresses together get the rate of this many.
+# All addresses together are limited to this many times the rate of one.
 _ADDRESSES = 2
 
-# It limits only the routes that have a configuration for it.
+# The filter limits only routes that configure it, which `route` does for the public paths.
 FILTER = extension(_KIND, stat_prefix="public")
 REFUSAL = "Too many requests. Slow down."
 
 
 def route(rate: int) -> Config:
-    """The transcoder gives a public request another route, so this one only carries the limit."""
+    """The route that carries the limit. It never answers: the transcoder reroutes the request."""
     always = {"default_value": {"numerator": 100}}
     limit = typed(
         _KIND,

@@ -59,8 +59,11 @@ def descriptor_set() -> bytes:
 
 
 def _add_twin(file: FileDescriptorProto, route: Route) -> None:
-    """Envoy fills the typed request from the path and the query. Bodies cross it as bytes, since
-    a crate must stay exact, and Envoy would neither print nulls nor name each fault of a body."""
+    """Adds the route's twin: the gRPC method to which Envoy transcodes it.
+
+    Envoy fills the typed request from the path and the query. Bodies pass as bytes, because a crate
+    must stay exact, and Envoy would neither print nulls nor name each fault in a body.
+    """
     name = route.twin_service.rpartition(".")[2]
     service = next((one for one in file.service if one.name == name), None)
     twin = (service or file.service.add(name=name)).method.add(

@@ -41,7 +41,7 @@ def of_requests(settings: GatewaySettings) -> Config:
     )
     if settings.log_level not in ("debug", "info"):
         access_log["filter"] = _FAILURES
-    # Envoy and the services would follow a client's decision to trace.
+    # A client's trace headers are dropped, or it could make Envoy and the services trace at will.
     forget_context = extension(
         "http.early_header_mutation.header_mutation.v3.HeaderMutation",
         mutations=[{"remove": "traceparent"}, {"remove": "tracestate"}],
@@ -93,7 +93,7 @@ def listeners(settings: GatewaySettings) -> list[Config]:
             "name": name,
             "address": address(settings.gateway_host, port),
             "enable_reuse_port": False,
-            # A gateway that is full of clients is not dead.
+            # Probes must be answered even when clients have used up all connections.
             "ignore_global_conn_limit": True,
             "filter_chains": [{"filters": [_relay(name, path, page)]}],
         }

@@ -47,7 +47,7 @@ def service_clusters(settings: GatewaySettings, folder: Path) -> list[Config]:
 
 
 def _offers_choice(endpoints: list[str]) -> bool:
-    """False for one IP address. A name may stand for several replicas."""
+    """Whether there may be several replicas: anything but a single IP address."""
     return not re.fullmatch(r"[\d.]+:\d+", ",".join(endpoints))
 
 
@@ -71,8 +71,8 @@ def _tls(side: str, secrets: Config, protocols: list[str], **fields: object) -> 
 
 
 def _secrets(name: str, tls_dir: Path, folder: Path, **checks: object) -> Config:
-    """Names the certificates in files of Envoy's secret discovery, because it reloads no others.
-    It reloads them when something is moved into `tls_dir`, as the kubelet does on a renewal."""
+    """Hands the certificates to Envoy through its secret discovery, the only way it
+    reloads them."""
     tls_dir = tls_dir.absolute()
 
     def file(name: str) -> Config:

@@ -48,7 +48,7 @@ class Document(Struct, frozen=True):
     not_modified: bool = False
     # The record's URL, before any redirect or signpost.
     listed_as: str = ""
-    # It was reached by a signpost. Its own signposts are not followed, so there is no circle.
+    # It was reached by a signpost. Its own signposts are not followed, to rule out loops.
     is_linked: bool = False
     # The header X-Total-Count.
     total_count: int | None = None
@@ -69,7 +69,7 @@ class Crate(Struct, frozen=True):
 
 
 class Signpost(Struct, frozen=True):
-    """The description is at another URL."""
+    """A FAIR Signposting link: the dataset's description is at another URL."""
 
     url: str
     # It is announced as an RO-Crate, and not just as some JSON-LD.
@@ -117,7 +117,7 @@ class Session(Protocol):
     async def fetch(
         self, url: str, *, accept: str | None = None, post_xml: bytes | None = None
     ) -> Document:
-        """Politely, within the limits, and from the site's hosts only.
+        """Fetches a URL of the site's hosts, keeping to robots.txt, the rate and the limits.
 
         With `post_xml` it is a POST, which must be safe to repeat.
         """

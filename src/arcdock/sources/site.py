@@ -25,7 +25,7 @@ type Address = tuple[str, int]
 
 
 def plain_url(url: str) -> str:
-    """Without user, password and fragment. Two URLs that agree in this are one page."""
+    """The URL without user, password and fragment. URLs that are equal then are one page."""
     return _USER.sub(r"\1", url.strip().partition("#")[0])
 
 
@@ -37,7 +37,7 @@ def absolute(link: str, base: str) -> str:
 
 
 def _addresses(parts: SplitResult) -> set[Address]:
-    """Sites move between http and https, so their two ports count as one."""
+    """The hosts and ports that a URL allows. Sites move between http and https, so both count."""
     usual = _USUAL_PORTS.values()
     host = (parts.hostname or "").encode("idna").decode()
     port = parts.port
@@ -45,7 +45,7 @@ def _addresses(parts: SplitResult) -> set[Address]:
 
 
 def _filter_in(file: Path) -> bytes:
-    """Checked here, so that a broken file is refused when the source is set up."""
+    """Reads a CSW filter file. A broken one is refused now, when the source is set up."""
     try:
         content = file.read_bytes().lstrip()
         root = ElementTree.fromstring(content)
@@ -157,7 +157,8 @@ class Site:
         return bool(matching)
 
     def shown(self, url: str) -> str:
-        """Without the parameters of the source's own URL, which may be a key."""
+        """The URL for reports and ARCs: without the source's own parameters, which may hold
+        a key."""
         secret = self.url.partition("?")[2].split("&")
         address, mark, fragment = url.partition("#")
         path, _, query = plain_url(address).partition("?")

@@ -1,4 +1,4 @@
-"""Runs a page's scripts in Chromium, which has no network but the crawler's own client."""
+"""Runs a page's scripts in Chromium. All its requests go through the crawler's HTTP client."""
 
 import asyncio
 import os
@@ -21,7 +21,7 @@ from arcdock.sources.records import Document, ForbiddenError, SourceError
 from arcdock.sources.site import Site
 
 _ARGUMENTS = (
-    # What Playwright cannot intercept, such as a WebSocket, reaches no address.
+    # No host name resolves, so what Playwright cannot intercept, such as a WebSocket, fails.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -34,14 +34,14 @@ _FETCHED = ("document", "script", "xhr", "fetch")
 _TICK_SECONDS = 0.1
 _STUCK_SECONDS = 60
 _KEPT_SCRIPTS_BYTES = 64 << 20
-# A page that has described its dataset is done after this share of the quiet time.
+# Once a page shows a dataset's metadata, this share of `quiet_seconds` is long enough to wait.
 _SHARE_ONCE_DESCRIBED = 0.2
 _DESCRIBED = re.compile(r'"@type"\s*:\s*"[^"]*Dataset"|type(?:of)?="[^"]*Dataset"|citation_title')
 
 
 @dataclass(frozen=True)
 class PageLimits:
-    # The time that the page's requests wait and take does not count.
+    # The time that a page's scripts may take, not counting the waits for its requests.
     seconds: float = 30
     quiet_seconds: float = 1.5
     memory_mb: int = 1024
@@ -66,7 +66,7 @@ class _Rendering:
 
 
 class Browser:
-    """One for each pull. It starts when it is first needed, and shows one page at a time."""
+    """One pull's browser. It starts when it is first needed, and shows one page at a time."""
 
     def __init__(self, web: PoliteWeb, limits: PageLimits) -> None:
         self._web = web
@@ -104,7 +104,7 @@ class Browser:
                 for task in left:
                     task.cancel()
                 await asyncio.gather(*left, return_exceptions=True)
-        if rendering.failure:  # What the page shows may be a part of its dataset only.
+        if rendering.failure:  # After a failed request, the page may show only part of its dataset.
             raise rendering.failure
         body = html.encode(errors="replace")
         shown = Document(url, body, "text/html; charset=utf-8", listed_as=page.listed_as)

@@ -1,4 +1,4 @@
-"""The readers that a source may ask for, for pages that give no dataset as they come."""
+"""The fallbacks for pages that give no dataset as fetched: a browser and a language model."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -30,7 +30,7 @@ async def fallbacks_for(
     summary: Summary,
     seconds: float,
 ) -> AsyncIterator[Fallbacks]:
-    """Their libraries are extras, and are loaded only if a source asks for them."""
+    """The fallbacks that the sites ask for. Their libraries are optional, and only loaded then."""
     browser = asking = None
     async with AsyncExitStack() as resources:
         if any(site.browser for site in sites):
@@ -48,7 +48,7 @@ async def fallbacks_for(
 
 
 def why_no_dataset(site: Site) -> str:
-    """For a page that gave none. It advises only the readers that the source has not tried."""
+    """The likely reasons why a page gave no dataset, with the fallbacks not yet tried."""
     causes = ["the site turns crawlers away"]
     if site.has_pages and not site.browser:
         causes.append("a script writes its metadata (try --browser)")

@@ -19,7 +19,7 @@ _RELATED = ("hasPart", "citation", "isBasedOn", "sameAs", "exampleOfWork", "work
 
 
 def joined(graph: Graph, top: list[Node]) -> list[Node]:
-    """Each node with all that is said of its id, unless datasets of other names share that id."""
+    """Merges the nodes that have one id, unless datasets with different names share that id."""
     names = defaultdict(set)
     for node in filter(_is_dataset, top):
         names[id_of(node)].update(graph.texts(node, "name")[:1])
@@ -32,7 +32,10 @@ def own_datasets(graph: Graph, top: list[Node], page: Document) -> list[Node]:
 
 
 def _held_in_catalog(graph: Graph, top: list[Node], page: Document) -> list[Node]:
-    """An entry with little more than a name and a link only points to the dataset's own page."""
+    """The datasets that a page's DataCatalog describes.
+
+    An entry with little more than a name and a link is left out: it only points to another page.
+    """
     nodes = [*top, *(node for one in top for node in graph.nodes(one, "mainEntity"))]
     catalogs = (node for node in nodes if "DataCatalog" in types_of(node))
     here = {_place(page.url), _place(page.listed_as)}
@@ -42,12 +45,12 @@ def _held_in_catalog(graph: Graph, top: list[Node], page: Document) -> list[Node
         for node in listed_datasets(graph, entries)
         if _FULL_ENTRY & node.keys() or _places(graph, node, page.url) <= here
     ]
-    # One alone would pass for the dataset of this page. It is rather a teaser on a home page.
+    # A single entry would pass for this page's dataset, but is more likely a home page's teaser.
     return held if len(held) > 1 else []
 
 
 def _subjects(graph: Graph, top: list[Node], page: Document) -> list[Node]:
-    """Datasets that the page only lists or mentions do not count."""
+    """The datasets that the page is about. Those that it only lists or mentions do not count."""
     subjects = [node for one in top for node in graph.nodes(one, "mainEntity")]
     if not any(map(_is_dataset, top + subjects)):
         pages = (one for one in top if not _PAGES.isdisjoint(types_of(one)))
@@ -82,7 +85,7 @@ def _subjects(graph: Graph, top: list[Node], page: Document) -> list[Node]:
 
 
 def _as_one(descriptions: list[Node]) -> Node:
-    """The fullest description wins each property. What the others say is kept beside it."""
+    """Merges descriptions of one dataset. The fullest wins; other values go under "Other …"."""
     merged: Node = {}
     for node in sorted(descriptions, key=len, reverse=True):
         for key, value in node.items():

@@ -33,8 +33,8 @@ _DATES = {
     "Coverage": "temporalCoverage",
     "Collected": "temporalCoverage",
 }
-# Any other relation keeps DataCite's name. None becomes sameAs, which would pass for the record's
-# own identifier.
+# Any other relation keeps DataCite's name. No relation becomes sameAs, where it would pass for the
+# record's own identifier.
 _RELATIONS = {
     "Cites": "citation",
     "References": "citation",
@@ -151,7 +151,7 @@ def _relations(fields: Node) -> Iterator[tuple[str, Any]]:
         for related in take_nodes(fields, path):
             relation = take_text(related, "relationType") or "Relation"
             if texts(related.get("relatedIdentifierType")) in (["DOI"], ["URL"]):
-                take(related, "relatedIdentifierType")  # The identifier shows it.
+                take(related, "relatedIdentifierType")  # The identifier shows its type.
             authors = [_agent(one) for one in take_nodes(related, "creators/creator")]
             work = thing("CreativeWork", related, terms, author=authors)
             yield _RELATIONS.get(relation) or _as_key(relation), work

@@ -107,7 +107,7 @@ def read(document: Document) -> list[Node]:
 
 
 def _names_of(concepts: list[Any]) -> list[Any]:
-    """A concept is known by its address and its labels."""
+    """The address and the labels of each concept."""
     keys = ("@id", "prefLabel", "label")
     return [[one, *map(one.get, keys)] if isinstance(one, dict) else one for one in concepts]
 
@@ -115,7 +115,7 @@ def _names_of(concepts: list[Any]) -> list[Any]:
 def _with_common_terms(value: Any) -> Any:
     if not isinstance(value, dict) or "@value" in value:
         return value
-    # The types that are left as IRIs only say what the property implies.
+    # Types that are still IRIs are dropped: they only repeat what the property implies.
     types = [kind for kind in take(value, "@type") if isinstance(kind, str) and ":" not in kind]
     pairs = ((_COMMON.get(k, str(k)), list(map(_with_common_terms, v))) for k, v in value.items())
     return joined([("@type", types), *pairs])
@@ -194,13 +194,14 @@ def _instant(instants: list[Node]) -> str:
 def _place(fields: Node) -> Node:
     shapes = [one for key in ("bbox", "geometry", "centroid") for one in take_nodes(fields, key)]
     outlines = texts([shape.get("asWKT") or shape.get("asGML", shape) for shape in shapes])
-    # Catalogues give one shape in several notations, of which GML is the least sure.
+    # Catalogues give one shape in several notations. GML is the least reliable, so it comes last.
     plain = [one for one in outlines if not _GML.match(one)]
     return thing("Place", fields, geo=plain or list(map(_as_wkt, outlines)))
 
 
 def _as_wkt(literal: str) -> str:
-    """A literal of GML seldom declares its prefix."""
+    """A GML literal as WKT. It is wrapped first, since such literals seldom declare
+    their prefix."""
     with suppress(SourceError):
         return gml.wkt_of(xml.parsed(f'<g xmlns:gml="gml">{literal}</g>'.encode())) or literal
     return literal

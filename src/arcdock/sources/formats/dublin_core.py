@@ -88,7 +88,10 @@ def _identifiers(fields: Node) -> Iterator[tuple[str, Any]]:
 
 
 def _take_publication_date(fields: Node) -> list[str]:
-    """Several dates do not say which is which, but DSpace gives only the deposit's with a time."""
+    """Takes the date of publication, if the record's unlabelled dates leave no doubt of it.
+
+    Dates with a time of day are passed over: in DSpace, those are the dates of the deposit.
+    """
     if "issued" in fields:
         return []
     key = "date" if "date" in fields else "available"

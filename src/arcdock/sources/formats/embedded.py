@@ -1,4 +1,4 @@
-"""Reads Microdata and RDFa, as JSON-LD. Its libraries take long to load."""
+"""Reads Microdata and RDFa into JSON-LD. Import it late: its libraries are slow to load."""
 
 from collections.abc import Collection
 from typing import Any, cast
@@ -16,7 +16,7 @@ from arcdock.crate.nodes import Node
 
 def microdata(html: bytes, base: str) -> list[Node]:
     tree = parse_html(html, "utf-8")
-    # Pages leave these attributes out, where the text is the value.
+    # Many pages leave out the `datetime` attribute and put the date in the element's text.
     for element in tree.xpath("//time[@itemprop and not(@datetime)]"):
         element.set("datetime", element.get("content") or element.text_content())
     # The link of a name or a keyword leads to a search, and its text is what is meant.
@@ -60,7 +60,7 @@ def rdfa(html: bytes, base: str) -> list[Node]:
 
 
 def _nested(triples: Collection[Any]) -> list[Node]:
-    """Each node stands within the first earlier one that refers to it, as on the page."""
+    """Turns triples into nested nodes. Each goes into the first earlier one that refers to it."""
     places = {one: at for at, one in enumerate(dict.fromkeys(subject for subject, *_ in triples))}
     nodes: dict[Any, Node] = {
         one: {"@id": f"_:b{at}" if isinstance(one, rdflib.BNode) else str(one)}
@@ -79,7 +79,7 @@ def _nested(triples: Collection[Any]) -> list[Node]:
             is_within = term in top and places[subject] < places[term]
             value = top.pop(term) if is_within else {"@id": nodes[term]["@id"]}
         nodes[subject].setdefault(key, []).append(value)
-    for node in nodes.values():  # One text of keywords may hold several.
+    for node in nodes.values():  # A single text is unwrapped, so that its keywords are split.
         node |= {key: one[0] for key, one in node.items() if type(one) is list and len(one) == 1}
     return list(top.values())
 

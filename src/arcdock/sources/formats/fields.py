@@ -44,7 +44,7 @@ def take(fields: Node, path: str) -> list[Any]:
 
 
 def take_nodes(fields: Node, path: str, text_as: str = "value") -> list[Node]:
-    """A text counts as a node with that one field."""
+    """Like `take`, but a plain text becomes a node with the one field `text_as`."""
     return [
         value if isinstance(value, dict) and "@value" not in value else {text_as: [value]}
         for value in take(fields, path)
@@ -56,7 +56,7 @@ def take_text(fields: Node, path: str) -> str:
 
 
 def texts(values: Any) -> list[str]:
-    """A node stands for its value, its name and its address."""
+    """The texts among the values. A node gives its value, name, URL and id."""
     found = []
     for value in values_of(values):
         if isinstance(value, str):
@@ -69,7 +69,10 @@ def texts(values: Any) -> list[str]:
 def thing(
     kind: str | None, fields: Node, terms: Mapping[str, str] | None = None, /, **values: Any
 ) -> Node:
-    """Holds `values`, each path in `terms` under its term, and then the rest of `fields`."""
+    """Builds a node of type `kind` from `values`, then `terms`, then the rest of `fields`.
+
+    `terms` maps paths in `fields` to the schema.org terms that they are renamed to.
+    """
     renamed = [(term, take(fields, path)) for path, term in (terms or {}).items()]
     return joined([("@type", kind or []), *values.items(), *renamed, *fields.items()])
 
@@ -89,7 +92,7 @@ def finished(dataset: Node) -> list[Node]:
 
 
 def pruned(value: Any) -> Any:
-    """As JSON-LD is written: nothing empty, no repeats, and no list of one."""
+    """The value without empty parts and repeats, and with each list of one unwrapped."""
     if isinstance(value, dict):
         node = {key: kept for key, item in value.items() if (kept := pruned(item))}
         if isinstance(node.get("keywords"), str):  # Alone, it would be split at its commas.
@@ -102,7 +105,7 @@ def pruned(value: Any) -> Any:
 
 
 def period(start: str, end: str) -> str:
-    """The ends stay as they are written. The description reads them as dates."""
+    """A period as "start/end". The ends stay as written, since `arcdock.dataset` parses them."""
     return f"{start or '..'}/{end or '..'}" if start != end else start
 
 
@@ -159,7 +162,7 @@ def is_own_doi(address: str, link: Node, titles: list[str]) -> bool:
 
 
 def is_licence(value: Any) -> bool:
-    """Most formats have one field for licences and for all other conditions."""
+    """Whether a rights statement grants a licence. Most formats mix them with other conditions."""
     return grants_licence(texts(value))
 
 

@@ -18,9 +18,9 @@ type _Position = tuple[str, ...]
 
 
 def wkt_of(geometry: xml.Element, *, near: Box = WORLD, system_of_record: str = "") -> str:
-    """Empty if it has no coordinates.
+    """The geometry as WKT. Empty if it has no coordinates.
 
-    Servers get the order of the axes wrong, so the other order is taken if only that is `near`.
+    Servers get the order of the axes wrong, so they are swapped if only that puts it within `near`.
     """
     shapes = list(geometry.iter(*(f"{{*}}{name}" for name in _SHAPES)))
     paths = [path for path in map(_path_of, shapes) if path]

@@ -56,7 +56,7 @@ _OF_DATASET = {
     "language": "inLanguage",
 }
 _DATES = {"creation": "dateCreated", "publication": "datePublished", "revision": "dateModified"}
-# Types of later editions and of profiles. Each counts only where the usual one is lacking.
+# Date types of later editions and of profiles. Each counts only if the usual type is missing.
 _OTHER_DATES = {
     "created": "creation",
     "issued": "publication",
@@ -123,7 +123,7 @@ def read(document: Document) -> list[Node]:
         ]
     )
     parts = (thing(None, about, _OF_DATASET), values, thing(None, record, _OF_RECORD))
-    # What is left of its citation is no citation of another work.
+    # ISO's `citation` describes the dataset itself, but schema.org's would name another work.
     parts[0]["citationDetails"] = take(parts[0], "citation")
     return finished(thing("Dataset", joined(pair for part in parts for pair in part.items())))
 
@@ -133,7 +133,8 @@ def _is_of_a_service(identification: xml.Element) -> bool:
 
 
 def _values(element: xml.Element) -> list[Any]:
-    """Elements alternate between a property and its type, which starts with a capital."""
+    """An element's content as fields. ISO wraps each value in a capitalised type, which
+    is dropped."""
     if not len(element):
         return _leaf(element)
     values, fields = [], dict[str, list[Any]]()
@@ -248,7 +249,7 @@ def _constraints(about: Node) -> Iterator[tuple[str, Any]]:
     for group in take_nodes(about, "resourceConstraints", text_as="useLimitation"):
         access, use = take(group, "accessConstraints"), take(group, "useConstraints")
         others = take(group, "otherConstraints") + list(map(_cited, take_nodes(group, "reference")))
-        # These codes only point to the texts beside them.
+        # The code "otherRestrictions" only points to the texts beside it, so it is dropped.
         pointers = ["otherRestrictions"] if others else []
         yield "conditionsOfAccess", [code for code in access if code not in pointers]
         yield "usageInfo", [code for code in use if code not in pointers]

@@ -14,7 +14,8 @@ from arcdock.sources.formats import plain_json_ld
 from arcdock.sources.records import SourceError
 from arcdock.sources.site import absolute
 
-# No context is fetched. For what is read here, schema.org's and RO-Crate's come down to this.
+# Stands in for any remote context, since none is fetched. For the terms that are read here, it
+# matches schema.org's and RO-Crate's.
 _CONTEXT = {
     "@vocab": "http://schema.org/",
     **dict.fromkeys(("schema", "sdo", "sc"), "http://schema.org/"),
@@ -160,7 +161,8 @@ def _counts(term: str, meaning: Any) -> bool:
 
 
 def _whole_iri(meaning: Any) -> Any:
-    """Without its scheme or its last slash, schema.org's address is no prefix or vocabulary."""
+    """Completes schema.org's address, which works as a prefix only with its scheme and
+    last slash."""
     is_schema = isinstance(meaning, str) and _SCHEMA.fullmatch(meaning)
     return _CONTEXT["@vocab"] if is_schema else meaning
 
@@ -211,7 +213,7 @@ def _values(values: list[Node], term: str, base: str, block: int) -> Iterator[An
 
 
 def _link_in(value: Node, term: str) -> str:
-    """Empty for a `license` or `sameAs` node that may be described elsewhere under its id."""
+    """The link in a value. Empty for a `license` or `sameAs` node, whose id may be a reference."""
     link = value.get("@value") or value.get("@id")
     if not isinstance(link, str):
         return ""
@@ -226,7 +228,7 @@ def _is_path(link: str, term: str) -> bool:
 
 
 def _by_language(node: Node) -> list[Node]:
-    """Sites write {"en": …, "de": …} without declaring it in their context."""
+    """Reads {"en": …, "de": …} as texts in those languages. Sites write it without declaring it."""
     texts = [{"@value": text, "@language": key} for key in node for text in unwrapped(node[key])]
     is_map = all(_LANGUAGE.fullmatch(one["@language"]) for one in texts)
     return texts if is_map and all(isinstance(one["@value"], str) for one in texts) else []

@@ -1,4 +1,4 @@
-"""A page's text as its reader sees it, without the frame and without what changes by itself."""
+"""A page's visible text, without navigation, and without counters and clocks that keep changing."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,8 @@ _INLINE = re.compile(
     "a|abbr|b|bd[io]|big|cite|code|data|dfn|em|font|i|img|ins|kbd|mark|nobr|q|small|span|strong"
     "|sub|sup|time|tt|u|var|wbr"
 )
-# Not <head>: on a page with no <body> tag, libxml2 leaves elements such as <main> in there.
+# Elements with no text to read. <head> is not among them: on a page with no <body> tag, libxml2
+# leaves elements such as <main> in there.
 _NO_TEXT = re.compile(
     "title|script|style|template|noscript|svg|iframe|object|button|select|textarea|dialog|del"
 )
@@ -136,7 +137,7 @@ def _is_left_out(element: etree._Element, tag: str) -> bool:
 
 
 def _is_next_item(element: etree._Element) -> bool:
-    """Names and keywords are often set side by side, with only a style between them."""
+    """Whether it is the next item of a list whose items only CSS separates, as names often are."""
     before = element.getprevious()
     if before is None or before.tag != element.tag or (before.tail or "").strip():
         return False
@@ -186,7 +187,7 @@ def _is_label(block: _Block) -> bool:
 
 
 def _changes_by_itself(text: str) -> bool:
-    """Counters and clocks. A time of day with another date than today's is the dataset's own."""
+    """Whether the text is a counter or a clock. A time on another day than today is not."""
     if len(text) > _NOTICE_LENGTH:
         return False
     if _COUNTER.search(text) or _TIME.fullmatch(text):

@@ -58,7 +58,8 @@ _READ = {*_IDENTIFIERS, *_OF_AN_AUTHOR, "dc.type", "dc.creator", "citation_autho
 
 
 def dataset_in(tags: Iterable[tuple[str, str]], *, needs_type: bool) -> Node | None:
-    """Takes each tag's name and content, in the page's order."""
+    """The dataset that the tags describe, if any. `tags` are (name, content), in the
+    page's order."""
     values: defaultdict[str, list[str]] = defaultdict(list)
     authors: list[Node] = []
     for written, content in tags:
@@ -104,7 +105,7 @@ def dataset_in(tags: Iterable[tuple[str, str]], *, needs_type: bool) -> Node | N
 
 
 def _is_dataset(values: dict[str, list[str]], dataset: Node, needs_type: bool) -> bool:
-    """Content management systems give every page a title and an author in Dublin Core."""
+    """Whether the tags show a dataset. A title and an author do not: many sites tag every page."""
     if "dc.type" in values or needs_type:
         types = values.get("dc.type", [])
         return any(map(_DATA.search, types)) and not is_other_work(types)

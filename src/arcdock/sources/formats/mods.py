@@ -49,7 +49,7 @@ _ROLES = {"aut": "author", "cre": "creator", "ctb": "contributor", "edt": "edito
 _AGENTS = {"personal": "Person", "corporate": "Organization", "conference": "Organization"}
 # Attributes that only say how a value is written or linked.
 _MARKUP = ("{http://www.w3.org/1999/xlink}type", "altRepGroup", "encoding", "keyDate", "ID")
-# Earlier versions have national forms, so their codes do not tell the URL.
+# Only Creative Commons 4.0: earlier versions have national forms, so a code does not give the URL.
 _CC_4 = re.compile(r"cc_(by(?:-nc)?(?:-sa|-nd)?)_4\.0")
 _OBJECT_URL = re.compile(r"(.*)/api/v2/objects/([^/?#]+)")
 
@@ -63,7 +63,7 @@ def read(document: Document) -> list[Node]:
     if state is not None and state.get("categid") != "published":
         raise GoneError("It is not published")
     fields = xml.fields_of(_without_markup(record), prose=("title", "abstract"))
-    take(fields, "version")  # That of MODS.
+    take(fields, "version")  # This is the version of MODS, not of the dataset.
     types = [*map(_label, take_nodes(fields, "genre") + take_nodes(fields, "typeOfResource"))]
     if are_no_data(types):
         return []
@@ -196,7 +196,8 @@ def _rights(fields: Node) -> Iterator[tuple[str, Any]]:
 
 
 def _relations(fields: Node) -> Iterator[tuple[str, Any]]:
-    """The authors and DOIs of a related item are those of another work."""
+    """The related items, each as a work of its own, so its authors and DOI are not
+    the dataset's."""
     for item in take_nodes(fields, "relatedItem"):
         kind = take_text(item, "type") or "relatedItem"
         work = thing(

@@ -54,7 +54,7 @@ def read(page: Document, *, is_list: bool = False) -> Sequence[Finding]:
     body = page.body
     if is_json(body):
         text = body.decode(json.detect_encoding(body), "replace")
-        # Ingest is the judge of a crate, and gets its very bytes.
+        # A crate is passed on byte for byte, and ingest validates it.
         if _ROOT.search(text) and '"@graph"' in text:
             return [_as_it_is(body)]
         content = _Content([text], page.url)
@@ -68,7 +68,8 @@ def read(page: Document, *, is_list: bool = False) -> Sequence[Finding]:
     for block in content.blocks:
         if _RO_CRATE in block and _ROOT.search(block):
             return [_as_it_is(block.strip().encode())]
-    # A page with JSON-LD of something else, such as an article, has said what it is about.
+    # A link to other JSON-LD is followed only if the page has none. If it has, even of an article,
+    # that says what the page is about.
     if signposts and not content.blocks:
         return signposts[:1]
     top, errors = _top_nodes(content)
@@ -114,7 +115,7 @@ def is_html(page: Document) -> bool:
 
 
 def is_json(body: bytes) -> bool:
-    """By the first characters, since servers give any content type."""
+    """Whether the body starts like JSON. The content type is ignored, as servers get it wrong."""
     start = body[:1024].decode(json.detect_encoding(body), "ignore")
     return start.lstrip().startswith(("{", "["))
 
@@ -197,5 +198,5 @@ def _top_nodes(content: _Content) -> tuple[list[Node], list[SourceError]]:
 
 
 def _detached_root(graph: Graph) -> list[Node]:
-    """A crate may have a URL as its root's id. That is no ARC, but it describes a dataset."""
+    """The root of a crate that has a URL as its id. That is not an ARC, but describes a dataset."""
     return graph.nodes(graph.by_id.get("ro-crate-metadata.json", {}), "about")[:1]

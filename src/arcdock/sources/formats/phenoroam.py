@@ -82,7 +82,7 @@ def _renamed(value: Any) -> Any:
 
 
 def _landing_page(record_url: str) -> list[str]:
-    """GeoNetwork's page for the record, which alone names one that has no UUID."""
+    """GeoNetwork's page for the record. It is all that identifies a record with no UUID."""
     ids = parse_qs(urlsplit(record_url).query).get("identifier", [])
     return [urljoin(record_url, f"catalog.search#/metadata/{id}") for id in ids]
 

@@ -1,6 +1,7 @@
 """Expands JSON-LD whose context says only "schema.org" and perhaps a language, as most do.
 
-A full processor takes many times as long, and gives the same. Any other document is left to it.
+It gives the same result as pyld, many times faster. For any other document it raises NotPlainError,
+and pyld takes over.
 """
 
 import re

@@ -43,7 +43,10 @@ def _key_of(iri: str) -> str:
 
 
 def _mended(root: xml.Element) -> xml.Element:
-    """GeoNetwork gives a link content, which RDF/XML forbids. A text becomes the target's label."""
+    """Mends links that have content, which GeoNetwork writes and RDF/XML forbids.
+
+    The content moves to the link's target, and a text becomes its label.
+    """
     for link in root.findall(f".//*[@{_RDF}resource]"):
         label = (link.text or "").strip()
         if not (label or len(link)):

@@ -66,7 +66,7 @@ def read(document: Document) -> list[Node]:
     for path in _BOOKKEEPING:
         take(fields, path)
     grants = [thing("Grant", one, _GRANT) for one in take_nodes(fields, "joinedFunding")]
-    # The grants repeat these, and say which belong together.
+    # Programmes and project ids that a grant repeats are dropped: it shows which belong together.
     for key, joined_key in (("fundingProgram", "name"), ("projectId", "identifier")):
         stated = texts([grant[joined_key] for grant in grants])
         fields[key] = [value for value in take(fields, key) if value not in stated]

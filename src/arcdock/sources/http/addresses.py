@@ -9,7 +9,8 @@ from arcdock.sources.records import ForbiddenError
 
 
 def is_private(address: str) -> bool:
-    """Also loopback, link-local and all else that is not on the internet. A name is not."""
+    """Whether it is an IP address that is not on the internet, such as loopback. False for
+    a name."""
     try:
         parsed = ipaddress.ip_address(address)
     except ValueError:
@@ -27,7 +28,7 @@ def refuse_private(address: str) -> None:
 
 
 class PublicResolver(AbstractResolver):
-    """Checks the very addresses that are connected to, so a name cannot change in between."""
+    """Refuses private addresses at connection time, so DNS cannot change after the check."""
 
     def __init__(self, resolver: AbstractResolver) -> None:
         self._resolver = resolver

@@ -19,7 +19,7 @@ def too_large(limit: int) -> SourceError:
 
 
 def inflated(body: bytes, limit: int) -> bytes:
-    """Stops just past the limit. A server may gzip a file that is gzipped already."""
+    """Decompresses a gzipped body, twice if a server gzipped a .gz file. Raises past `limit`."""
     try:
         for _ in range(2):
             if body.startswith(_GZIP) and len(body) <= limit:

@@ -12,7 +12,7 @@ _LONGEST_PAUSE = 900
 
 
 class Pace:
-    """One for each host, shared by all the pulls of a process."""
+    """Spaces out the requests to one host. All pulls of a process share it."""
 
     def __init__(self) -> None:
         self._last_request = self._closed_until = -math.inf

@@ -73,7 +73,7 @@ class _Request:
 
 
 class PoliteWeb:
-    """One for each pull: it reads each robots.txt once, and keeps the pull's clock."""
+    """One pull's HTTP client. It reads each robots.txt once, and enforces the pull's deadline."""
 
     def __init__(
         self,

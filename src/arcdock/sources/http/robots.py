@@ -16,7 +16,8 @@ class Robots:
         lines = body[:_BYTES_READ].decode("utf-8-sig", "replace").splitlines()
         text = "\n".join(lines if len(body) <= _BYTES_READ else lines[:-1])
         text, ours = _OUR_GROUP.subn(f"User-agent: {AGENT}", text)
-        # Protego would take the rules for an agent such as "arc" to be ours, if asked for our name.
+        # Protego matches agents by prefix, so for "arcdock" it would apply the rules for "arc".
+        # Without a group of our own, it is asked for "*".
         self._agent = AGENT if ours else "*"
         self._rules = Protego.parse(text)
 

@@ -9,7 +9,10 @@ from arcdock.sources.identity.known import KnownArcs, Question
 async def adopt(
     identities: Identities, arcs: KnownArcs, *, is_last: bool = True, is_cut: bool = False
 ) -> None:
-    """Until the last dataset is read it only asks. `is_cut` says that a list was not whole."""
+    """Fetches the resembling ARCs. With `is_last`, all datasets are read, so it matches them too.
+
+    `is_cut` says that a source's list was incomplete.
+    """
     for records in identities.unmatched():
         identities.add_resembling(await arcs.find(Question(records=records)))
     if is_last:

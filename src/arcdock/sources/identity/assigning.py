@@ -1,7 +1,8 @@
 """Gives each dataset of a pull its ARC: the stored one of the same dataset, or else a new one.
 
-Which values are shared is known only once all is read, so a dataset in doubt waits until then.
-Everything is kept on disk, and memory stays flat at any number.
+A value that several records share identifies none of them, and that is known only once all are
+read. So a dataset whose ARC is not obvious waits until then. Everything is kept on disk, so memory
+does not grow with the number of records.
 """
 
 import sqlite3
@@ -85,7 +86,7 @@ class Described(msgspec.Struct, frozen=True):
 
 class Resolved(NamedTuple):
     found: Described
-    # None while it is in doubt.
+    # The identifier of its ARC. None if the ARC is in doubt, or no identifier is free.
     identifier: str | None
     # The stored ARC that it goes into.
     arc: KnownArc | None = None
@@ -132,7 +133,7 @@ class Identities:
                 self._db.executemany("REPLACE INTO stored_keys VALUES (?, ?)", rows)
 
     def arcs_from(self, url: str) -> list[KnownArc]:
-        """Those that came from a record, the last seen first."""
+        """The ARCs that came from the record at this URL, the last seen first."""
         query = "SELECT arc FROM arcs WHERE url = ? OR url BETWEEN ? AND ? ORDER BY seen DESC"
         return [_arc(arc) for (arc,) in self._db.execute(query, (url, f"{url}#", f"{url}#g"))]
 
@@ -140,7 +141,7 @@ class Identities:
         return bool(self._first("SELECT 1 FROM erased WHERE kind = ? AND value = ?", kind, value))
 
     def keep(self, arc: KnownArc) -> None:
-        """Its record is still listed, so no other may have it."""
+        """Reserves an ARC whose record is still listed, so that no other record can take it."""
         self.add([arc])
         self._take(arc.identifier, arc.evidence.dataset)
         self._settle(arc.evidence.dataset)
@@ -153,7 +154,8 @@ class Identities:
         return signs
 
     def identify(self, found: Described) -> str | None:
-        """The identifier, if its record plainly gave the same dataset before. If not, it waits."""
+        """The ARC's identifier, if this record clearly made it. Else None, and the
+        dataset waits."""
         new = found.evidence
         query = "SELECT arc FROM arcs WHERE url = ? ORDER BY seen DESC"
         for (blob,) in self._db.execute(query, (new.source.url,)).fetchall():
@@ -177,7 +179,10 @@ class Identities:
             yield [_evidence(evidence) for _, evidence in rows]
 
     def match(self, *, is_cut: bool) -> Iterator[None]:
-        """Hands out the free ARCs, the best matches first. It yields so that others get a turn."""
+        """Gives the waiting datasets the unclaimed ARCs that match them, the best matches first.
+
+        It yields after each step, so that the caller can let other tasks run.
+        """
         query = "SELECT dataset, evidence, signs FROM waiting WHERE identifier IS NULL"
         for dataset, evidence, signs in self._db.execute(query):
             self._pair(dataset, _evidence(evidence).source.url, _signs(signs))
@@ -188,7 +193,7 @@ class Identities:
                 continue
             if is_sure or not is_cut:
                 self._take(identifier, dataset)
-            else:  # The ARC's own record may be on the part of the list that is lacking.
+            else:  # The ARC's own record may be in the missing part of the list.
                 self._in_doubt.add(dataset)
             yield
         yield from self._match_remapped()
@@ -222,7 +227,10 @@ class Identities:
                 self._db.execute(insert, (*row, arc.last_seen.timestamp()))
 
     def resolved(self, *, only_new: bool = False) -> Iterator[Resolved]:
-        """Each waiting dataset. With `only_new`, one that resembles a free ARC goes on waiting."""
+        """Yields each waiting dataset with its identifier.
+
+        With `only_new`, a crate, or a dataset that resembles an unclaimed ARC, goes on waiting.
+        """
         query = "SELECT rowid, * FROM waiting WHERE rowid > ? ORDER BY rowid LIMIT 1"
         number = 0
         while row := self._db.execute(query, (number,)).fetchone():
@@ -274,7 +282,7 @@ class Identities:
         return self._db.execute(query, (msgspec.json.encode(list(keys)).decode(),)).fetchall()
 
     def _settle(self, dataset: str) -> bool:
-        """Whether this is the first of the dataset's records."""
+        """Notes that the dataset was handed out. Returns False if a copy of it already was."""
         insert = "INSERT OR IGNORE INTO settled VALUES (?)"
         return self._db.execute(insert, (dataset,)).rowcount == 1
 

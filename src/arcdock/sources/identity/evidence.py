@@ -1,4 +1,4 @@
-"""What a record or an ARC says of its dataset, as signs to compare, and what to call a new ARC."""
+"""Collects what identifies a dataset, turns that into `Signs` to compare, and names new ARCs."""
 
 import hashlib
 import re
@@ -21,8 +21,8 @@ _NOT_ASSIGNED = re.compile(r"in\W?press|tb[ad]|unknown|pending", re.IGNORECASE)
 _NO_LETTERS = re.compile(r"[\W_]+")
 # An ARC's record keeps only the start of its name.
 _TITLE_LENGTH = 400
-# For identifiers, and again for links. Beside a URL of 4,000 characters, both still fit into the
-# 8 KiB that an ARC keeps of its source.
+# The room for a record's identifiers, and again for its links. With a URL of 4,000 characters, both
+# still fit into the 8 KiB that an ARC keeps of its source.
 _VALUES_BYTES = 1500
 
 _DOI, _ADDRESS = "doi ", "at "
@@ -49,7 +49,7 @@ class Evidence(Struct, frozen=True):
 
     @classmethod
     def of_crate(cls, dataset: Dataset) -> "Evidence":
-        """What a stored crate says, for an ARC that has no note of its record."""
+        """The evidence in a stored crate, for an ARC that was not made from a record by arcdock."""
         # ISA has a cell for a DOI only in a publication, so harvesters list the dataset as its own.
         cited = (one.identifier for one in dataset.citation if one.name == dataset.name)
         doi = dataset.doi or next(filter(doi_in, filter(None, cited)), "")
@@ -58,7 +58,8 @@ class Evidence(Struct, frozen=True):
         return cls.of(dataset, Source("", identifiers=identifiers, links=usable(links)))
 
     def beside(self, source: Source | None) -> "Evidence":
-        """A crate's evidence with its ARC's source. A note of the record overrides the crate."""
+        """A crate's evidence with its ARC's source. Values stored from a record override the
+        crate's."""
         if source is None:
             return self
         if source.digest is None:
@@ -71,7 +72,8 @@ class Evidence(Struct, frozen=True):
 
     @property
     def dataset(self) -> str:
-        """Equal for the copies of one dataset. With no value that names it, each page is one."""
+        """A key that copies of one dataset share. Without identifiers or links, each
+        page differs."""
         return f"{self.source.digest} {'' if self.values else self.source.url}"
 
     @property
@@ -80,12 +82,12 @@ class Evidence(Struct, frozen=True):
 
 
 def evidence_in(crate: bytes, name: str | None) -> Evidence:
-    """Of a crate that was accepted. If it cannot be described, only its `name` counts."""
+    """The evidence in an accepted crate. If it cannot be described, only its `name` counts."""
     from arcdock.dataset.from_crate import described  # It is slow to load, and pulls do without.
 
     try:
         return Evidence.of_crate(described(crate))
-    except Exception:  # No odd or damaged crate may fail an upload, or keep itself from erasure.
+    except Exception:  # An odd crate must not fail an upload, or block its own erasure.
         return Evidence(Source(""), name or "")
 
 
@@ -94,7 +96,7 @@ def digest_of(data: bytes) -> str:
 
 
 def usable(values: Iterable[str]) -> tuple[str, ...]:
-    """Each once, without placeholders, and as many as an ARC can keep."""
+    """The distinct values that are not placeholders, as many as an ARC has room for."""
     kept, room = [], _VALUES_BYTES
     for value in dict.fromkeys(values):
         if is_placeholder(value) or _NOT_ASSIGNED.fullmatch(value):
@@ -106,7 +108,7 @@ def usable(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def key_of(value: str) -> str:
-    """The same for each spelling of a DOI or of a URL."""
+    """A key that is the same for each spelling of a DOI or URL."""
     if doi := doi_in(value):
         return _DOI + doi.lower()
     address = _WEB_ADDRESS.fullmatch(value)
@@ -114,7 +116,7 @@ def key_of(value: str) -> str:
 
 
 def is_address(key: str) -> bool:
-    """Whether it says where a record is listed. Datasets have that in turn, never at once."""
+    """Whether the key is a record's URL. A URL may pass from one dataset to the next."""
     return key.startswith(_ADDRESS)
 
 
@@ -152,7 +154,7 @@ def arc_signs(identifier: str, arc: Evidence) -> Signs:
         pages = (source.url, *source.links)
         if identifier not in (_slug(arc.title), *pages, *map(_sanitised, pages)):
             stated |= {key_of(identifier)}
-    # A noted record may have lost or changed the DOI that its ARC is still named after.
+    # If the record has lost its DOI since, the ARC's identifier may still give it.
     dois = own.dois or frozenset(name for name in names if name.startswith(_DOI))
     return replace(
         own,
@@ -186,14 +188,14 @@ def _own_signs(evidence: Evidence) -> Signs:
 
 
 def keys_to_look_up(signs: Signs) -> frozenset[str]:
-    """Two that are the same dataset, or that resemble each other, have one of these in common."""
+    """The keys to search by. Two signs that match, or resemble each other, share one of them."""
     return signs.keys | {signs.title} if signs.title else signs.keys
 
 
 def names_for(record: Evidence, is_shared: Callable[[str], bool]) -> Iterator[str]:
     """The identifiers that a new ARC may get, the best first."""
     url = record.source.url
-    # An identifier that is a DOI says that the DOI is the dataset's, which of several is in doubt.
+    # A DOI as the ARC's identifier claims to be the dataset's own, so of several none is used.
     dois = {key for key in map(key_of, filter(doi_in, record.values)) if not is_shared(key)}
     values = [value for value in record.values if len(dois) < 2 or not doi_in(value)]
     yield from (value for value in values if not is_shared(key_of(value)))

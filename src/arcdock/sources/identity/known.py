@@ -25,7 +25,7 @@ MOST_ASKED = 500
 class Question(Struct, frozen=True):
     # Asks for the ARCs that came from these pages, or from entries of them.
     urls: Sequence[str] = ()
-    # Asks for the ARCs whose source has such a basis, up to any "/" in it.
+    # Asks for the ARCs whose source has one of these bases (see `basis_of`), ignoring any "/count".
     bases: Sequence[str] = ()
     # Asks for the ARCs that these resemble, and for those whose identifiers they might take.
     records: Sequence[Evidence] = ()
@@ -38,7 +38,7 @@ class KnownArc(Struct, frozen=True):
     identifier: str
     status: str
     last_seen: datetime
-    # It has the description only in the answer to `records`.
+    # Its description is filled in only in the answer to `Question.records`.
     evidence: Evidence
 
     @property
@@ -51,8 +51,11 @@ class KnownArc(Struct, frozen=True):
 
     @property
     def is_left_behind(self) -> bool:
-        """A harvester leaves an ARC behind whenever it renames a dataset. So such an ARC does not
-        show that several datasets share a value."""
+        """Whether it is an inactive ARC that a harvester sent.
+
+        A harvester leaves one behind whenever it renames a dataset. So such an ARC does not show
+        that several datasets share a value.
+        """
         return not self.is_active and self.source.digest is None
 
     @property
@@ -60,7 +63,7 @@ class KnownArc(Struct, frozen=True):
         return self.evidence.source
 
     def validators(self, url: str) -> Source | None:
-        """They hold for the URL that gave the crate, and for the mapping that made it."""
+        """The ETag and Last-Modified to send, if this URL gave the crate under today's mapping."""
         return self.source if (self.source.basis or "").startswith(_origin(url)) else None
 
     def has_bytes_of(self, record: Evidence) -> bool:
@@ -87,24 +90,27 @@ class KnownArc(Struct, frozen=True):
 
 
 class KnownArcs(Protocol):
-    """Those of one RDI."""
+    """Looks up the stored ARCs of one RDI."""
 
     async def find(self, question: Question) -> Sequence[KnownArc]:
         """May raise UnavailableError."""
 
 
 def basis_of(document: Document) -> str:
-    """Equal for two documents that are bound to give the same crates."""
+    """The document's basis: a hash of all that its crates depend on, the mapping's version too.
+
+    It is stored with an ARC, so a document whose basis is unchanged need not be parsed again.
+    """
     return _origin(document.url) + digest_of(document.link_header.encode() + document.body)
 
 
 def basis_of_one_in(count: int, basis: str) -> str:
-    """For the ARC of one of a document's `count` datasets."""
+    """The basis to store with each of a document's `count` ARCs. The count shows if one is gone."""
     return basis if count == 1 or not basis else f"{basis}/{count}"
 
 
 def made_from(basis: str, arcs: Sequence[KnownArc]) -> Sequence[KnownArc]:
-    """The ARCs of all of a document's datasets. None if one of them is lacking or has changed."""
+    """The ARCs that a document with this basis made. Empty if one is missing or has changed."""
     own = [arc for arc in arcs if (arc.source.basis or "").partition("/")[0] == basis]
     if whole := [arc for arc in own if arc.source.basis == basis]:
         return [max(whole, key=lambda arc: arc.last_seen)]

@@ -23,7 +23,7 @@ class Signs(Struct, frozen=True):
     """What tells a dataset from others. Each sign is in one spelling, and "" stands for none."""
 
     dois: frozenset[str] = frozenset()
-    # The identifiers that its provider gave it, DOIs included. A harvester's made-up one is none.
+    # The identifiers that its provider gave it, DOIs included, but none that a harvester made up.
     stated: frozenset[str] = frozenset()
     # Of an ARC, its identifier. Of a record, each identifier that its ARC may have been given.
     names: frozenset[str] = frozenset()
@@ -38,11 +38,11 @@ class Signs(Struct, frozen=True):
 
     @property
     def keys(self) -> frozenset[str]:
-        """Two that are the same dataset have one of these in common."""
+        """The keys to search by. Two signs of the same dataset share at least one."""
         return self.values | {self.texts} if self.texts else self.values
 
     def without(self, shared: Container[str]) -> "Signs":
-        """A key that several datasets share identifies none of them."""
+        """The signs without the `shared` keys. A key that several datasets have identifies none."""
         if not (dropped := {key for key in self.keys if key in shared}):
             return self
         return replace(
@@ -57,14 +57,17 @@ class Signs(Struct, frozen=True):
 
 
 def same_dataset(record: Signs, arc: Signs) -> Match | None:
-    """Both come without their shared keys. In doubt the answer is None, because a second
-    repository can be mended, while an overwritten dataset is not noticed."""
+    """Why the two are the same dataset, or None. Pass both without their shared keys.
+
+    In doubt the answer is None: a second repository can be mended, but an overwritten dataset goes
+    unnoticed.
+    """
     # If each also has a DOI that the other lacks, a common one is that of a paper or a series.
     has_other_doi = bool(record.dois - arc.dois and arc.dois - record.dois)
     if (record.dois & arc.dois and not has_other_doi) or record.catalogue_names & arc.names:
         return Match.IDENTIFIER
     same_title = _equal(record.title, arc.title)
-    # Beside another DOI and another title, an equal identifier is that of a project, say.
+    # If the DOIs and the titles both differ, a common identifier is likely a project's.
     if (record.names - record.dois) & arc.names and (same_title or not has_other_doi):
         return Match.IDENTIFIER
     if has_other_doi:

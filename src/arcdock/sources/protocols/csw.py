@@ -68,7 +68,7 @@ class _Catalogue:
                 # The server may have a limit of its own. Dublin Core leaves no record out.
                 limit = max(len(records), len(await self._in_dublin_core(1, size)))
                 size = count = limit or count
-                records = []  # They may be as many by chance.
+                records = []  # Ask again with the new size: that the numbers agree may be chance.
             if len(records) < count:
                 records = await self._exactly(position, count)
             if len(records) == PAGE_SIZE and all(record.error for record in records):
@@ -79,7 +79,8 @@ class _Catalogue:
             position += max(count, len(records))
 
     async def _total_despite(self, error: SourceError, position: int, size: int) -> int:
-        """The number of results, if one bad record may be why a page has failed."""
+        """The number of results, after a page has failed. Re-raises unless one record may
+        be why."""
         try:
             total = (await self._ask(1, 0)).total
         except SourceError:
@@ -92,7 +93,10 @@ class _Catalogue:
         return total
 
     async def _exactly(self, position: int, count: int) -> list[Record]:
-        """A record with no ISO form fails its page, or is left out of it. Halving finds it."""
+        """All `count` records from `position`.
+
+        A record with no ISO form fails its page, or is left out of it. Halving the range finds it.
+        """
         try:
             records, cause = (await self._ask(position, count)).records, "The catalogue left it out"
         except SourceError as error:
@@ -106,7 +110,7 @@ class _Catalogue:
         return first + await self._exactly(position + half, count - half)
 
     async def _without_iso_form(self, position: int, cause: str) -> list[Record]:
-        """Dublin Core tells which record it is, and whether it is a dataset at all."""
+        """Fetches such a record in Dublin Core, which gives its id and whether it is a dataset."""
         try:
             found = await self._ask(position, 1, DUBLIN_CORE)
         except SourceError:

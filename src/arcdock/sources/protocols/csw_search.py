@@ -26,7 +26,7 @@ _BY_ID = (
 
 
 class Request(NamedTuple):
-    # Also names the request in reports, where it is sent by POST.
+    # The request as a GET. If it is sent by POST, this URL only names it in reports.
     url: str
     body: bytes | None = None
 
@@ -84,12 +84,12 @@ def _text_of(element: xml.Element) -> str:
 
 
 def post_url(endpoint: str) -> str:
-    """Without the parameters of a pasted GET, which some servers would prefer to the body."""
+    """The endpoint without GET parameters, which some servers would prefer to a POST's body."""
     return with_query(endpoint, service=None, version=None, request=None).removesuffix("?")
 
 
 def by_id_url(endpoint: str) -> str:
-    """A record's URL, but for its `id`."""
+    """The URL of a GetRecordById request, still without its `id`."""
     return with_query(
         endpoint,
         **dict.fromkeys(_OF_THE_SEARCH),

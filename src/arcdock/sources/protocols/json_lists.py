@@ -12,7 +12,7 @@ _typed = msgspec.json.Decoder(_Typed).decode
 
 
 def record_texts(array: bytes) -> dict[int, bytes]:
-    """By position. Named taxa that follow a dataset are its organisms, and so part of its record.
+    """The records' texts by position. Named taxa that follow a dataset become part of its record.
 
     Raises msgspec.DecodeError if the text is no array.
     """

@@ -60,7 +60,7 @@ async def pages(session: Session) -> AsyncGenerator[ListPage]:
         except _NotInFormatError:
             if (prefix, format) == formats[-1]:  # No poorer format is left to give its records.
                 raise
-        if is_damaged:  # The records that were lost must not come back in a poorer format.
+        if is_damaged:  # Records lost to the damage must not be fetched in a poorer format.
             return
     yield ListPage(session.site.url, [one for url, one in deleted.items() if url not in present])
 
@@ -214,7 +214,7 @@ def _envelope(body: bytes) -> xml.Element:
 
 
 def _salvaged(body: bytes, error: SourceError) -> xml.Element:
-    """A page that is not well-formed, cut down to those of its records that are."""
+    """A page that is not well-formed, reduced to its well-formed records."""
     opening = re.search(rb"<((?:[\w.-]+:)?)ListRecords\b[^>]*>", body)
     if not opening:
         raise error

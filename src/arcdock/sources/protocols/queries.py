@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 
 def parameters_of(url: str) -> dict[str, str]:
-    """By their names in lower case."""
+    """The URL's query parameters, by their names in lower case."""
     return {name.lower(): value for name, value in parse_qsl(url.partition("?")[2])}
 
 

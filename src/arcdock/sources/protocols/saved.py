@@ -32,7 +32,7 @@ _DUBLIN_CORE_TITLES = (
     "{http://purl.org/dc/elements/1.1/}title",
     "{http://purl.org/dc/terms/}title",
 )
-# By the first element alone, since a record's description may hold HTML too.
+# Recognises HTML by the first element alone, since a record's description may hold HTML too.
 _HTML = re.compile(
     rb"\s*+(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
     rb"<(?:!doctype html|html|head|body|div|script|meta)[\s>]",
@@ -44,7 +44,7 @@ _KEYS_OF_REGAL = {"catalogId", "isDescribedBy", "rdftype"}
 
 
 def records_in(file: Document) -> list[Record] | None:
-    """None for schema.org, as JSON or in a page, which the page's reader lists by itself."""
+    """The file's records. None for schema.org in JSON or HTML, which `formats.page` reads."""
     text = utf8_of(file.body)
     if page.is_json(file.body):
         is_dcat = _DCAT.search(text) and not _has_schema_org(file)
@@ -69,7 +69,7 @@ def _of_xml(element: xml.Element, file: Document) -> Iterator[Record]:
     if xml.name_of(element) == "RDF":
         yield from _of_dcat(xml.serialised(element))
     elif format := _format_of(element):
-        # By its very bytes, the next push knows that the file is unchanged.
+        # A file that is one record keeps its bytes, so the next push can tell that it is unchanged.
         body = file.body if element.getparent() is None else xml.serialised(element)
         # OAI-PMH names the record in a header beside its metadata.
         ids = (xml.text_at(one, "header/identifier") for one in element.iterancestors("{*}record"))
@@ -91,7 +91,7 @@ def _format_of(element: xml.Element) -> Format | None:
 
 
 def _of_dcat(body: bytes) -> list[Record]:
-    """A file has no address, so a relative IRI in it names nothing beyond the file."""
+    """The DCAT records. A file has no base URL, so a relative IRI is not kept as a record's id."""
     records = dcat.read_page(Document("", body)).records
     return [
         one if is_url(one.id or "") else msgspec.structs.replace(one, id=None) for one in records

@@ -39,7 +39,7 @@ class Links(NamedTuple):
 
 
 def read_links(document: Document) -> Links | None:
-    """None for any other kind of document. A list that is cut off is refused as a whole."""
+    """The links of a sitemap, robots.txt or feed, or else None. A truncated list is refused."""
     body, base = document.body, document.url
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
         body = re.sub(r"\A<\?xml[^>]*>", "", body.decode("utf-16", "replace")).encode()

@@ -91,7 +91,10 @@ def _sitemaps_named_by(home: Document) -> list[str]:
 
 
 def entries_of(document: Document) -> dict[int, Record] | None:
-    """The records or URLs of a JSON array, by position. None if they refer to one another."""
+    """The records or URLs of a JSON array, by position.
+
+    None if it is not an array, or if its entries refer to one another and so cannot be read apart.
+    """
     referred = set()
 
     def note_reference(node: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Makes crates of records that were not fetched, with a pull's formats and identities."""
+"""Makes crates of records in files, reading and identifying them as a pull does."""
 
 import json
 from collections import defaultdict
@@ -52,7 +52,7 @@ class NoDataset(Struct, frozen=True):
 _OTHER_WORK = NoDataset("text, software, service or the like", is_doubtful=False)
 
 type _Finding = Described | SourceError | NoDataset
-# With whether the file is a list of entries that do not refer to one another.
+# The findings, and whether the file is a list of entries that can be read one by one.
 type _Findings = tuple[list[tuple[Position, _Finding]], bool]
 
 
@@ -65,9 +65,11 @@ class Made[Key](NamedTuple):
 
 
 class Files[Key]:
-    """`Key` is the caller's name for a file. The datasets adopt the same ones among `arcs`.
+    """Turns files into submissions. A dataset that matches one of `arcs` takes its identifier.
 
-    With `skips_unchanged`, a record is only `seen` if its very bytes made an ARC's content.
+    `Key` is the caller's name for a file.
+
+    With `skips_unchanged`, a record whose exact bytes made a stored ARC is only reported as `seen`.
     """
 
     def __init__(self, arcs: KnownArcs | None, *, skips_unchanged: bool = False) -> None:
@@ -81,17 +83,18 @@ class Files[Key]:
 
     @cached_property
     def _sandbox(self) -> Sandbox:
-        """It starts on first use, so that unchanged files do without."""
+        """Started on first use, so that a push of unchanged files never starts it."""
         return self._cleanup.enter_context(closing(Sandbox()))
 
     async def add(self, key: Key, body: bytes) -> list[Made[Key]]:
-        """Gives what is settled so far. Datasets wait, as a later file may share their values."""
+        """Returns the results so far. Datasets wait for `rest`: a later file may share their
+        values."""
         self._unread.append((key, body))
         size = sum(len(body) for _, body in self._unread)
         return await self._read() if size > _BYTES_WAITING or self._unread[MOST_ASKED:] else []
 
     async def rest(self) -> AsyncIterator[Made[Key]]:
-        """After the last file."""
+        """Yields the remaining results. Call it after the last file."""
         for made in await self._read():
             yield made
         if self._arcs:
@@ -147,7 +150,7 @@ class Files[Key]:
             return [(None, error)], False
 
     def _sorted_out(self, key: Key, findings: list[tuple[Position, _Finding]]) -> list[Made[Key]]:
-        """Keeps the datasets, and gives the others."""
+        """Queues the datasets to be identified, and returns the other findings."""
         others = []
         for position, found in findings:
             if isinstance(found, Described):
@@ -159,7 +162,7 @@ class Files[Key]:
 
 
 def _bases_in(body: bytes) -> dict[Position, str]:
-    """That of the whole file, and if it is a JSON array that of each entry."""
+    """The basis of the whole file and, if it is a JSON array, that of each entry."""
     texts: dict[Position, bytes] = {None: body}
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
         texts.update(record_texts(body).items())

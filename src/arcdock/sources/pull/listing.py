@@ -15,7 +15,7 @@ MAX_RECORDS = 500_000
 
 
 class Listing:
-    """One for each pull. A record that several pages or sources list is given once."""
+    """One pull's list of records. A record that several pages or sources list is given once."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
@@ -24,7 +24,7 @@ class Listing:
         self.close = self._db.close
 
     async def pages(self, session: Session) -> AsyncGenerator[ListPage]:
-        """Whatever leaves the list short comes as a page's `error`."""
+        """The source's pages. Anything that makes the list incomplete comes as a page's `error`."""
         site, count, total = session.site, 0, 0
         self._sources += 1
         is_broken = False
@@ -53,7 +53,7 @@ class Listing:
             yield ListPage(site.url, error=str(error))
 
     def _note(self, record: Record) -> bool:
-        """Whether this source has not listed it before."""
+        """Notes a record. Returns whether this source lists it for the first time."""
         insert = "INSERT OR IGNORE INTO listed VALUES (?, ?, ?)"
         row = (record.url, self._sources, record.id and record.body and digest_of(record.body))
         return self._db.execute(insert, row).rowcount == 1

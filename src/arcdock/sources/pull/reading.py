@@ -1,4 +1,5 @@
-"""A record's way in the sandbox: format, description, and crate once its ARC is known."""
+"""The steps that run in the sandbox: reading a record, and making its crate once its ARC
+is known."""
 
 import pickle
 import re
@@ -95,7 +96,7 @@ def _described(
         # An `@id` that is the address of a page passes to the next dataset on that page.
         identifiers = [id for id in ids if key_of(id.partition("#")[0]) not in pages]
     source = replace(source, identifiers=usable(identifiers), links=usable(links), digest=digest)
-    # Only now, since the digest is the same for the copies of a dataset on several pages.
+    # The page is added after the digest, which must be equal for copies on several pages.
     dataset = replace(dataset, url=dataset.url or page)
     evidence = Evidence.of(dataset, source, record_id or "")
     return Described(replace(evidence, other_dois=usable(sorted(foreign))), pickle.dumps(dataset))
@@ -110,7 +111,7 @@ def _one_of_several(found: Described, basis: str, *, is_entry: bool) -> Describe
 
 
 def _foreign_dois(own: str | None, values: list[str]) -> set[str]:
-    """Those that name other works. Of several that may be the dataset's own, none is left out."""
+    """The DOIs that name other works. If any of several may be the dataset's own, none does."""
     dois = {value: doi.lower() for value in values if (doi := doi_in(value))}
     if own is None and len(set(dois.values())) > 1:
         return set()
@@ -118,7 +119,7 @@ def _foreign_dois(own: str | None, values: list[str]) -> set[str]:
 
 
 def _stated(graph: Graph, dataset: Node) -> list[str]:
-    """The name of a PropertyValue says what kind of identifier it is, and is none itself."""
+    """The values of `identifier`. A PropertyValue's name is its scheme, so it is not one."""
     nodes = graph.nodes(dataset, "identifier", text_as="value")
     found = (graph.text(node, "value") or graph.links(node, "url", "@id")[:1] for node in nodes)
     return [text if isinstance(text, str) else text[0] for text in found if text]

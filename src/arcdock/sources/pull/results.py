@@ -50,7 +50,8 @@ class Summary:
             self._examples[cause] = [*self._examples.get(cause, ()), url[:_URL_LENGTH]][:_EXAMPLES]
 
     def note_resemblance(self, new: str, stored: tuple[str, ...]) -> None:
-        """By ARC ids, because the harvest's message stays when an ARC is erased."""
+        """Notes a new ARC that resembles stored ones: by ARC id, as the message outlasts an
+        erasure."""
         self._resembling += 1
         if len(self._resemblances) < _EXAMPLES:
             ids = arc_id_of(new, self.rdi), arc_id_of(stored[0], self.rdi)
@@ -63,11 +64,12 @@ class Summary:
         self.model_tokens = (self.model_tokens or 0) + tokens
 
     def note_unread(self, cause: str) -> None:
-        """A page that the model could not read may be any ARC's new home."""
+        """Notes a page that the model could not read. It may hold any dataset, so none
+        is missing."""
         self.is_whole, self._unread_because = False, self._unread_because or cause
 
     def remarks(self) -> list[str]:
-        """What a dry run says too."""
+        """The notes for the harvest's message, which a dry run prints too."""
         notes = [f'The exclude pattern "{one}" matched nothing.' for one in self.idle_patterns]
         if self.model_tokens is not None:
             notes.append(f"The model used {self.model_tokens:,} tokens.")

@@ -49,9 +49,11 @@ async def pulling(
     model: "ModelSetup | None" = None,
     sandbox: Sandbox | None = None,
 ) -> AsyncGenerator[Found | None]:
-    """Fills in `summary` on the way. None stands for a record that has nothing to send yet.
+    """Runs a pull and yields its results, filling in `summary` on the way.
 
-    It closes the `sandbox`, which a caller may have started early.
+    None is yielded when there is nothing to send yet, so that the caller stays in control.
+
+    It closes `sandbox`, which a caller may have started early.
     """
     with closing(sandbox or Sandbox()) as sandbox:
         async with (
@@ -116,8 +118,11 @@ class Pull:
     async def _visits(
         self, records: Sequence[Record], session: SiteSession
     ) -> AsyncGenerator[Found | None]:
-        """A few at once. New pages go first, then those that have not been seen for the longest
-        time, so that pulls which run out of time still reach every page in turn."""
+        """Visits the records, a few at once.
+
+        New pages go first, then those not seen for the longest time, so that pulls which run out of
+        time still reach every page in the end.
+        """
         site, needs = session.site, []
         wanted = (one for one in records if not (one.id and site.excludes(one.id)))
         for some in batched((self._shown_record(one, session) for one in wanted), MOST_ASKED):
@@ -205,7 +210,8 @@ class Pull:
             yield self._failure(url, cause)
 
     async def _identified(self, site: Site, dataset: Described) -> AsyncIterator[Found]:
-        """Gives its crate if its ARC is known already. Otherwise it waits."""
+        """Yields the dataset's crate if its ARC is already known. Otherwise `_waiting`
+        does later."""
         if not self._is_left_out(dataset.evidence, site):
             self._summary.datasets += 1
             if identifier := self._identities.identify(dataset):
@@ -213,7 +219,7 @@ class Pull:
 
     def _is_left_out(self, record: Evidence, site: Site) -> bool:
         if is_excluded := site.excludes(*record.values):
-            # Otherwise a record that shares its DOI would seem to have it alone, and take its ARC.
+            # Still counted, or a record that shares its DOI would seem to own it, and take its ARC.
             self._identities.count(record)
         return is_excluded
 
@@ -233,7 +239,7 @@ class Pull:
             return []
         if record.id:  # Another record may have the same id, which then identifies neither.
             self._identities.count(Evidence(Source("", identifiers=(record.id,))))
-        # Maintenance pages and login forms come with a 200, too.
+        # This is a failure, not a removal: maintenance pages and login forms also answer with 200.
         cause = (*causes, "It no longer describes a dataset")[0]
         for arc in active:
             self._identities.keep(arc)
@@ -281,7 +287,8 @@ class Pull:
         return self._failure(url, f"{fault}. {consequence}{mark}{remedy}")
 
     def _failure(self, url: str, cause: str, identifier: str | None = None) -> Found:
-        """Without an identifier it puts the harvest in doubt: this may be any ARC's new home."""
+        """A failed record. One without an identifier may be any ARC's, so removals
+        become doubtful."""
         self._summary.note(url, cause)
         failure = f"{url[:500]}: {cause}"
         return Found(url, Submission(failure=failure, identifier=identifier), identifier)

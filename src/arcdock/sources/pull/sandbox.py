@@ -1,4 +1,5 @@
-"""Parsing that cannot stall or exhaust a pull."""
+"""Runs parsers in worker processes with limits on time and memory, so no record can stall
+a pull."""
 
 import asyncio
 import pickle

@@ -33,7 +33,7 @@ type Deferred = Callable[[], Awaitable[Visit]]
 class Visitor:
     record: Record
     session: SiteSession
-    # Those that have come from the record, the last seen first.
+    # The ARCs that have come from the record, the last seen first.
     arcs: Sequence[KnownArc]
     fallbacks: Fallbacks
 
@@ -100,7 +100,7 @@ class Visitor:
             followed = await self._if_changed(replace(await self._fetch(found.url), is_linked=True))
             if not followed and found.to_crate:
                 raise SourceError("It is no RO-Crate")
-        except SourceError as error:  # The page itself is not gone, whatever became of this.
+        except SourceError as error:  # Even a 410 here does not mean that the page is gone.
             raise SourceError(f"It points to {session.site.shown(found.url)}: {error}") from None
         return followed
 

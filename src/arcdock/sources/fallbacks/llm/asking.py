@@ -48,7 +48,7 @@ class Asking:
         # Tokens used, plus the most that the unanswered questions can cost.
         self._spent: Counter[Site] = Counter()
         self._open = 0
-        # An answer was cut off, so from then on each question has tokens for thinking.
+        # Set once an answer was cut off: the model reasons, so later questions allow for that.
         self._thinks = False
         self._settled = asyncio.Condition()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -58,7 +58,7 @@ class Asking:
         self._batched: dict[str, Choice | str] = {}
 
     async def choose(self, site: Site, question: Question) -> Choice | None:
-        """None if it waits for a batch. Raises SourceError."""
+        """The model's choice, or None if the question waits for a batch. Raises SourceError."""
         key = question.key
         async with self._turns.setdefault(key, asyncio.Lock()):
             kept = await self._answers.get(key) or Kept()
@@ -76,14 +76,15 @@ class Asking:
             return None
 
     async def await_batches(self) -> AsyncIterator[None]:
-        """Yields now and then, so that its caller can stop."""
+        """Sends the batches and waits for them. It yields now and then, so that its caller can
+        stop."""
         for questions in batched(self._unsent.values(), _BATCH_QUESTIONS):
             try:
                 ticket = await self._model.prepare_batch(questions)
             except SourceError as error:
                 self._batched |= {question.key: str(error) for question in questions}
                 continue
-            # The ticket is kept before the batch starts, so that no restart loses or repeats it.
+            # The batch's ticket is stored before it starts, so that no restart loses or repeats it.
             kept = {q.key: Kept(None, ticket, q.thinking_tokens > 0) for q in questions}
             await asyncio.gather(*starmap(self._answers.put, kept.items()))
             self._sent[ticket] = {question.key: question for question in questions}
@@ -100,7 +101,7 @@ class Asking:
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def batched_choice(self, question: Question) -> Choice:
-        """After `await_batches`. Raises SourceError."""
+        """The choice that a batch gave. Call it after `await_batches`. Raises SourceError."""
         waits = "The model's batch has not ended, and the next pull will collect it"
         found = self._batched.get(question.key, self._outage[-1] if self._is_down() else waits)
         if isinstance(found, str):

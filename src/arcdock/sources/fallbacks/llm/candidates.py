@@ -110,7 +110,7 @@ def is_prose(line: Line) -> bool:
 
 
 def _titles(line: Line, caption: str) -> Iterator[tuple[int, int]]:
-    """A whole line or value. Words within a sentence are no title, whatever that says of them."""
+    """Offers whole lines or values only, so a sentence cannot make some of its words the title."""
     start = line.start if _OF_A_TITLE.search(caption) else 0
     if len(line.text) - start <= _TITLE_LENGTH and (start or not line.is_labelled):
         yield start, len(line.text)
@@ -142,7 +142,7 @@ def _is_licence_notice(line: Line) -> bool:
 
 
 def _keywords(line: Line, caption: str) -> Iterator[tuple[int, int]]:
-    """Only a caption tells keywords from any other list."""
+    """Offers lists under a caption such as "Keywords". Nothing else tells them from other lists."""
     first = re.split("[,;]", line.text[line.start :])[0]
     is_list = not line.is_heading and len(first.split()) <= _MOST_WORDS_OF_A_KEYWORD
     if is_list and _OF_KEYWORDS.search(caption):
@@ -180,7 +180,7 @@ def _licences(line: Line, caption: str) -> Iterator[tuple[int, int]]:
 
 
 def readings_of(line: Line) -> list[list[str]]:
-    """The names that it may list. "Ida Berg, Tom Okafor" is two, and "Soto Gómez, Ana Luz" one."""
+    """The ways to read a line as names. "Ida Berg, Tom Okafor" may be one name or two."""
     names = names_of(line.text[line.start :])
     parts = names[0].split(", ") if len(names) == 1 else []
     is_unclear = len(parts) == 2 and not all(name_parts(names[0]))
@@ -190,7 +190,7 @@ def readings_of(line: Line) -> list[list[str]]:
 
 
 def names_of(text: str) -> list[str]:
-    """Empty unless the text is nothing but names. So a name within a sentence is none."""
+    """The names in a text that has nothing else. A name within a sentence does not count."""
     text = _BYLINE.sub("", _AFTER_A_NAME.sub("", text))
     parts = (part.strip().strip(", ") for part in text.split(";"))
     names = [name for part in parts if part for name in names_in(part)]

@@ -84,7 +84,7 @@ def shows_a_dataset(lines: Sequence[Line], candidates: dict[str, list[Span]]) ->
         return False
     if (is_typed_as_data := _stated_type(own)) is not None:
         return is_typed_as_data
-    # The first such line decides, since a page goes on to name the works that belong to it.
+    # The first line that shows the page's kind decides. Later ones may be about related works.
     for line in own:
         if _is_of_another_kind(line):
             return False

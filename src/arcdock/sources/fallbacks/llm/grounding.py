@@ -16,7 +16,7 @@ from arcdock.sources.fallbacks.llm.question import Answer, Question
 from arcdock.sources.formats.main_text import Line
 from arcdock.sources.records import Document, Linked
 
-# Where each field is, by schema.org's term. It is empty for a page that is no dataset.
+# By schema.org property, where its value stands on the page. Empty if the page is not a dataset's.
 type Choice = dict[str, list[Span]]
 
 _MOST_POINTERS = 100
@@ -63,7 +63,7 @@ def _among(
 
 
 def _beginning(question: Question, field: str, pointer: str | None) -> list[Span]:
-    """The candidates that begin with these words. A whole one goes before a longer one."""
+    """The candidates that begin with the words of `pointer`, exact matches first."""
     words, lines = _letters(pointer or ""), question.lines
     texts = {span: _letters(span.text_in(lines)) for span in question.candidates[field]}
     found = [span for span, text in texts.items() if words and text.startswith(words)]
@@ -89,7 +89,7 @@ def _description(question: Question, pointer: str | None, title: Span) -> list[S
 
 
 def _creators(question: Question, pointers: list[str], title: Span) -> list[Span]:
-    """All the names of each list that the model has named one of, in the page's order."""
+    """All names in each list of which the model gave one name, in the page's order."""
     wanted = {_letters(one) for text in pointers[:_MOST_POINTERS] for one in names_of(text)}
     spans: dict[str, Span] = {}
     # One label may stand for several lines, each with a name.
@@ -98,7 +98,7 @@ def _creators(question: Question, pointers: list[str], title: Span) -> list[Span
         line = question.lines[number]
         follows = last_under_label == number - 1 and line.continues and not line.start
         for names in readings_of(line):
-            # A name that is met again, as in a citation, adds no other.
+            # A name that was already found, and recurs in a citation, does not bring that list in.
             if follows or not (wanted - spans.keys()).isdisjoint(map(_letters, names)):
                 last_under_label = number if follows or line.is_labelled else None
                 for name in names:

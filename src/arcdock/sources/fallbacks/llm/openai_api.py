@@ -67,7 +67,7 @@ class _Result(msgspec.Struct):
 
 
 class OpenAiModel:
-    """A batch's ticket is the id of its input file, which exists before the batch does."""
+    """Implements `Model`. A batch's ticket is the id of its input file, which exists first."""
 
     def __init__(self, options: ModelOptions) -> None:
         self._name = options.model_name
@@ -112,7 +112,8 @@ class OpenAiModel:
     async def collect_batch(self, ticket: str) -> Mapping[str, Reply] | None:
         async with self._calling():
             batch = await self._batch_of(ticket)
-            with suppress(openai.NotFoundError, openai.BadRequestError):  # Files are gone.
+            # The batch's files are gone.
+            with suppress(openai.NotFoundError, openai.BadRequestError):
                 # No retries: a second attempt could start the batch twice.
                 batches = self._client.with_options(max_retries=0).batches
                 batch = self._batches[ticket] = batch or await batches.create(
@@ -157,7 +158,8 @@ class OpenAiModel:
 
     @asynccontextmanager
     async def _calling(self) -> AsyncIterator[None]:
-        """A server's own message may quote the key or the page, so none is passed on."""
+        """Turns the library's errors into ours. A server's message may quote the key, so it is
+        dropped."""
         try:
             async with asyncio.timeout(self._seconds):
                 yield

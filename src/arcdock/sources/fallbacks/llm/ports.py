@@ -1,4 +1,4 @@
-"""What reading with a language model needs from the world."""
+"""The interfaces to a language model and to the store of its answers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -11,7 +11,7 @@ from arcdock.sources.records import SourceError
 
 
 class ModelDownError(SourceError):
-    """The fault is the server's, and another page would fare no better."""
+    """The model's server has failed, so a question about another page would fail too."""
 
 
 class Reply(Struct, frozen=True):
@@ -28,19 +28,20 @@ class Model(Protocol):
     async def ask(self, question: Question) -> Reply: ...
 
     async def prepare_batch(self, questions: Sequence[Question]) -> str:
-        """Gives the batch's ticket. Nothing is computed yet."""
+        """Uploads the questions, without starting the batch. Returns a ticket that
+        identifies it."""
 
     async def collect_batch(self, ticket: str) -> Mapping[str, Reply] | None:
         """Starts the batch if need be. None while it runs; then its replies, by question key."""
 
     async def discard_batch(self, ticket: str) -> None:
-        """Deletes its texts from the server."""
+        """Deletes the batch's questions and answers from the server."""
 
     async def aclose(self) -> None: ...
 
 
 class Kept(Struct, frozen=True, omit_defaults=True):
-    """What became of a question: a choice, or the batch that holds it. It has no page's text."""
+    """A question's stored result: a choice, or its batch's ticket. It holds no text of the page."""
 
     choice: Choice | None = None
     ticket: str | None = None
@@ -49,7 +50,7 @@ class Kept(Struct, frozen=True, omit_defaults=True):
 
 
 class KeptAnswers(Protocol):
-    """By the question's key. Both methods may raise UnavailableError."""
+    """Stores results by `Question.key`. Both methods may raise UnavailableError."""
 
     async def get(self, key: str) -> Kept | None: ...
 

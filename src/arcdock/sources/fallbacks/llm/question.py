@@ -115,7 +115,8 @@ class Question(msgspec.Struct, frozen=True):
 
 
 def _pointer(field: str, text: str) -> str:
-    """OpenAI refuses a schema with quotes in its values."""
+    """The words by which the model picks a candidate. OpenAI refuses quotes in a
+    schema's values."""
     words = text.replace('"', "").replace("\\", "").split()
     return " ".join(words if field in _SHOWN_WHOLE else words[:_POINTER_WORDS])
 
