@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from arcdock.client.backups import BackupFile, DamagedBackupError
+from arcdock.client.transport import Transport
 from arcdock.kernel.ids import arc_id_of
 from benchmarks.crates import generate
 from tests.cli.conftest import Commands
@@ -203,6 +204,18 @@ def test_a_backup_that_fails_leaves_the_earlier_one(own_stack, taken, monkeypatc
     with pytest.raises(OSError, match="No space"):
         taken.back_up()
     assert (taken.file.read_bytes(), {*own_stack.path.iterdir()}) == (before, files)
+
+
+def test_a_page_that_was_cut_off_is_asked_for_again(taken, monkeypatch):
+    request, cuts = Transport.request, [slice(None), slice(-5), slice(0)]
+
+    def cut_off(*arguments, **options):
+        reply = request(*arguments, **options)
+        return reply[cuts.pop()] if cuts else reply
+
+    monkeypatch.setattr(Transport, "request", cut_off)
+    taken.back_up()
+    assert (BackupFile.checked(taken.file).manifest.documents["arcs"] > 0, cuts) == (True, [])
 
 
 def test_no_damage_to_a_backup_goes_unnoticed(taken, tmp_path):

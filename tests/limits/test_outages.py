@@ -124,9 +124,10 @@ def test_on_a_full_work_disk_small_uploads_still_succeed(own_stack, client, rdi)
     assert len(client.get(f"/v3/arcs?rdi={rdi}").json()["arcs"]) == 1
 
 
-def test_a_database_that_vanished_makes_no_arc_new(own_stack, client, rdi):
+def test_a_database_that_vanished_counts_as_a_restore(own_stack, client, rdi):
     assert post(client, "/v3/arcs", rdi, CRATE).status_code == 200
+    wait_until(lambda: is_synced(client, rdi))
     with own_stack.couch_client() as couch:
         couch.delete("/arcdock_arcs").raise_for_status()
-    assert_unavailable(post(client, "/v3/arcs", rdi, CRATE))
-    assert_not_ready(client, "ingest")
+    wait_until(lambda: "store_restored" in client.get("/v3/status").text)
+    assert post(client, "/v3/arcs", rdi, CRATE).status_code == 200

@@ -9,6 +9,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import nats
 import pytest
@@ -32,6 +33,7 @@ from tests.support.stacks import StackUnderTest
 from tests.support.waiting import wait_until
 
 RDI, SECRET = "edal", "Erika-Mustermann"
+CRON_JOB = Path(__file__).parents[2] / "k8s/chart/files/backup.sh"
 
 
 def path_of(identifier):
@@ -317,14 +319,18 @@ def test_a_cluster_is_backed_up_under_load_and_restored(tmp_path):
 def test_a_killed_restore_serves_nothing_and_is_run_again(make_stack):
     stack = make_stack(tls=True)
     stolen, api = stack.certificate("steward", RDI), Api(stack)
+    variables = {name: value for name, value in api.commands.env.items() if value}
     with stack.client(stack.certificate("operator", "*")) as client:
         good = [crate_bytes(name, name="Good") for name in (SECRET, "kept")]
         night(client, RDI, good)
         bad = night(client, RDI, [good[0], crate_bytes("kept", name="Bad")])
-        api.back_up()
+        (folder := stack.path / "backups").mkdir()
+        job = {"FOLDER": str(folder), "KEEP": "1", "URL": stack.url}
+        job["PATH"] = f"{ARCDOCK.parent}:{os.defpath}"
+        subprocess.run(["sh", CRON_JOB], env=variables | job, check=True)
+        [api.file] = folder.glob("*.backup")
         erase(client, SECRET)
         ok(client.post("/v3/revocations", json={"certificate": stolen.certificate.read_text()}))
-    variables = {name: value for name, value in api.commands.env.items() if value}
     command = [ARCDOCK, "restore", api.file, "--yes"]
     with (
         stack.couch_client() as couch,

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,6 +21,7 @@ from arcdock.kernel.errors import ArcdockError, InvalidError
 # Takes how many documents are done, and about how many there are in all.
 type Progress = Callable[[int, int], None]
 
+_PAGE_TRIES = 3
 _MANIFEST = "arcdock-backup.json"
 # All that zipfile raises for damaged bytes, and our own readers for damaged content.
 _DAMAGE = (
@@ -116,14 +117,21 @@ class Backups:
         began, counts, token, total, format = datetime.now(UTC), Counter[str](), "", 0, 0
         number = 0
         while token or not number:
-            packed = self._http.request("GET", "/v3/backup", query={"page_token": token})
-            page = page_in(packed)
+            packed, page = self._page(token)
             archive.writestr(_name_of(number), packed)
             counts[page.database] += len(page.documents)
             number, token = number + 1, page.next_page_token
             total, format = max(total, page.total, counts.total()), max(format, page.format)
             progress(counts.total(), total)
         return Manifest(began, format, number, dict(counts))
+
+    def _page(self, token: str) -> tuple[bytes, Page]:
+        """If a replica dies in the middle of a page, the gateway may end the reply as if whole."""
+        for _ in range(_PAGE_TRIES):
+            packed = self._http.request("GET", "/v3/backup", query={"page_token": token})
+            with suppress(InvalidError):
+                return packed, page_in(packed)
+        raise ArcdockError(f"{self._http.url} did not answer with a whole page of a backup.")
 
     def _post(
         self, path: str, body: bytes | dict[str, Any], headers: dict[str, str] | None = None
