@@ -35,7 +35,7 @@ class Manifest(msgspec.Struct, frozen=True):
     taken_at: datetime
     format: int
     pages: int
-    # By database.
+    # The number of documents in each database.
     documents: dict[str, int]
 
     @property
@@ -54,7 +54,7 @@ def _quietly(done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class BackupFile:
-    """A file that was found to be whole."""
+    """A backup file that was checked and found complete."""
 
     path: Path
     manifest: Manifest
@@ -83,8 +83,7 @@ class Backups:
     _http: Transport
 
     def take(self, path: Path, progress: Progress = _quietly) -> Manifest:
-        """`path` appears, or is replaced, only once the backup is whole. Only its owner can read
-        it."""
+        """Writes a backup that only its owner can read. `path` changes only once it is complete."""
         # A killed process leaves this file behind, so its name says that it is unfinished.
         with tempfile.NamedTemporaryFile(
             dir=path.parent, prefix=".arcdock-", suffix=".unfinished", delete_on_close=False

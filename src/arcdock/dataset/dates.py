@@ -53,7 +53,7 @@ _GERMAN_MONTHS = (
 
 
 def iso_date(text: str) -> str | None:
-    """None for what is no date, or could be either of two, as 03/04/2020 could."""
+    """The date in ISO 8601. None if the text is not a date, or is ambiguous, like 03/04/2020."""
     if text.startswith(_NO_DATE):
         return None
     text = _ZEROS.sub(r"\1", _ZONED_DAY.sub(r"\1", text))

@@ -1,6 +1,6 @@
 """The licences that a source grants for the data.
 
-A restriction, a denial, or the licence of the metadata is none. It is kept as a condition.
+A restriction, a denial, or the metadata's licence is not one. It is kept as a condition of access.
 """
 
 import re
@@ -90,7 +90,7 @@ _JUDGED_LENGTH = 4000
 
 
 def licences_of(dataset: Properties) -> tuple[tuple[CreativeWork, ...], list[str]]:
-    """The licences, and the texts that stood in their place and are none."""
+    """The licences, and the texts that were given as licences but grant none."""
     licences, conditions = set(), []
     for value in dataset.take("license") or _stated_elsewhere(dataset):
         node = dataset.of(value)
@@ -107,7 +107,7 @@ def licences_of(dataset: Properties) -> tuple[tuple[CreativeWork, ...], list[str
 
 
 def grants_licence(texts: Iterable[str]) -> bool:
-    """For one statement in a field that may hold any kind of rights: its name, address and code."""
+    """Whether a rights statement, given as its name, address and code, grants a licence."""
     return any(_granting(list(texts)))
 
 
@@ -123,7 +123,7 @@ def _stated_elsewhere(dataset: Properties) -> list[Value]:
 def _granting(texts: list[str]) -> Iterator[str]:
     """The sentences that grant a named licence for the data."""
     sentences = _sentences(texts)
-    # An address or a code beside such a sentence belongs to the licence that is not granted.
+    # A bare address or code beside a misleading sentence names the licence that is not granted.
     has_misleading = any(map(_is_misleading, sentences))
     is_closed = any(_CLOSED.search(one) for one in sentences if not is_url(one))
     for sentence in sentences:
@@ -149,7 +149,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _is_full_text(texts: list[str]) -> bool:
-    """A licence's own text starts with its name, and goes on to deny much."""
+    """Whether it is a licence's full text, whose many denials do not withdraw the licence."""
     first = _sentences(texts)[0]
     is_long = max(map(len, texts)) > _FULL_TEXT_LENGTH
     return is_long and bool(_licence_named_in(first)) and not _is_misleading(first)
@@ -162,7 +162,7 @@ def _licence_named_in(sentence: str) -> re.Match[str] | None:
 
 
 def _is_misleading(sentence: str) -> bool:
-    """It speaks of a licence, but denies it or grants it for something else than the data."""
+    """Whether the sentence denies a licence, or grants it for something other than the data."""
     if is_url(sentence) and " " not in sentence:
         return False
     named = _licence_named_in(sentence)
@@ -177,7 +177,7 @@ def _is_misleading(sentence: str) -> bool:
 
 
 def _grants_none(texts: list[str]) -> bool:
-    """For a field that is meant for a licence, where one that has no known name counts too."""
+    """Whether a `license` value grants nothing. Here a licence need not have a known name."""
     text = "\n".join(texts)[:_JUDGED_LENGTH]
     if _PERMITTING.search(text) and len(text) > _NAME_LENGTH:
         return False

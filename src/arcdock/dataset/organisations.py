@@ -1,6 +1,7 @@
 """Tells an organisation's name from a person's, where a source does not say which it is.
 
-A word that is also a usual family name, such as Park or Forst, counts only where no name has it.
+A word that is also a common family name, such as Park or Forst, counts only in a position where a
+person's name would not have it.
 """
 
 import re

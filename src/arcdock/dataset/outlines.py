@@ -37,7 +37,7 @@ _DECIMALS = 7
 
 
 class OutlineError(Exception):
-    """Its message says why no map can show the outline."""
+    """No map can show the outline. The message says why."""
 
 
 def rings_of(value: Any) -> list[Ring]:

@@ -38,7 +38,7 @@ class _Remarks(NamedTuple):
 
 
 def agents(owner: Properties, *keys: str, people: bool = True) -> tuple[Agent, ...]:
-    """The people and organisations in these properties, whose values are left for others.
+    """The people and organisations in these properties. The values are not marked as taken.
 
     With `people`, a name of no stated type is a person's unless it reads like an organisation's.
     """
@@ -53,7 +53,7 @@ def agents(owner: Properties, *keys: str, people: bool = True) -> tuple[Agent, .
 
 
 def credited(owner: Properties, key: str, people: bool = False) -> tuple[Agent, ...]:
-    """Takes agents that are no contacts, such as publishers. What else is said is kept as text."""
+    """Takes agents that are not contacts, such as publishers. Facts about them become details."""
     found = agents(owner, key, people=people)
     if found or owner.peek(key):
         names = {one.name for one in found}
@@ -70,7 +70,7 @@ def note_bodies(dataset: Properties) -> None:
 
 
 def contacts_in(owner: Properties, key: str, value: Value, people: bool = True) -> list[Contact]:
-    """Those whom one value names. A name is not yet split into its parts."""
+    """The contacts in one value of `key`. Their names are not yet split into parts."""
     node = owner.of(value)
     is_role = "roleName" in node.node or any(kind.endswith(("Role", "role")) for kind in node.types)
     if not is_role or "givenName" in node.node:
@@ -134,7 +134,7 @@ def _read_contacts(node: Properties, people: bool) -> list[Contact]:
 
 
 def _without_false_parts(node: Properties) -> Properties:
-    """Some sources cut every name at a space: also a consortium's, or a list of several people."""
+    """Drops a givenName and familyName that a source cut from an organisation's name or a list."""
     given, family = (next(iter(node.peek_texts(key)), "") for key in ("givenName", "familyName"))
     if " " not in given:
         return node
@@ -152,7 +152,7 @@ def _without_false_parts(node: Properties) -> Properties:
 
 
 def _several(node: Properties) -> list[Contact]:
-    """Those whom one `name` lists. They share its roles and affiliations, but no address or iD."""
+    """The people that one `name` lists. They share its roles and affiliations, nothing more."""
     if "givenName" in node.node or "familyName" in node.node or is_organisation(node.types):
         return []
     texts = node.peek_texts("name")
@@ -171,7 +171,7 @@ def _several(node: Properties) -> list[Contact]:
 
 
 def _with_desk(node: Properties, contact: Contact) -> Contact:
-    """A contact point that has no name is a way to reach the one who has it."""
+    """The contact, with the e-mail address and telephone of its nameless `contactPoint`."""
     points = node.peek("contactPoint")
     if contact.email or len(points) != 1 or isinstance(points[0], str) or "name" in points[0]:
         return contact
@@ -184,7 +184,7 @@ def _with_desk(node: Properties, contact: Contact) -> Contact:
 
 
 def _nameless(node: Properties, people: bool) -> list[Contact]:
-    """An organisation of which nothing is known but whom to ask."""
+    """For a node that has no name: the contact in its only `contactPoint`, if there is one."""
     points = node.take("contactPoint")
     if len(points) != 1 or not (contact := _contact(point := node.of(points[0]), people)):
         return []
@@ -245,7 +245,7 @@ def _contact(node: Properties, people: bool) -> Contact | None:
 def _with_remarks(
     node: Properties, name: str, people: bool, has_parts: bool
 ) -> tuple[str, _Remarks]:
-    """The bare name. An organisation's loses only its e-mail address."""
+    """The name without its remarks, and those. An organisation's loses only an e-mail address."""
     is_person = has_parts or "Person" in node.types
     bare, texts = without_remarks(name, is_person)
     if not texts:

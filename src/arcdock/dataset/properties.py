@@ -1,4 +1,7 @@
-"""Takes a node's values one by one, so that whatever nobody took can still be kept."""
+"""Reads a node's values and tracks which were taken, so that the rest can be kept as details.
+
+`peek` methods leave a value in place, `take` methods remove it, and `rest` gives what is left.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, Self
@@ -26,8 +29,8 @@ _SCHEME_WORDS = words_of(
 class Reading:
     """What the readers of one record or crate share.
 
-    A crate's texts are read as they stand. What no reader takes of a crate is wanted only by the
-    converter, which gives a `speller` for it.
+    Unlike a record's, a crate's texts keep their markup. A crate's untaken values are kept only if
+    a `speller` is given, as the converter does.
     """
 
     def __init__(
@@ -81,7 +84,8 @@ class Properties:
         return [] if self._keys.isdisjoint(keys) else self._texts(self.take(*keys))
 
     def take_each[T](self, key: str, read: Callable[[Value], list[T]]) -> list[T]:
-        """What `read` makes of each value. Those of which it makes nothing are left."""
+        """The results of `read` for each value. A value for which it returns nothing is
+        not taken."""
         if key not in self.node:
             return []
         results = [(value, read(value)) for value in self._values(key)]
@@ -91,7 +95,10 @@ class Properties:
     def take_described[T](
         self, key: str, read: Callable[[Self], T | None], most: int | None = None
     ) -> list[T]:
-        """As `take_each`, for things without details: a value that says more is kept as text."""
+        """Like `take_each`, for results that have no `details` field.
+
+        If `read` leaves part of a value, the whole value is kept as a detail of this node.
+        """
         if key not in self._keys:
             return []
         found: list[T] = []
@@ -110,7 +117,7 @@ class Properties:
         return found
 
     def take_text(self, *keys: str, parse: Parse = str) -> str | None:
-        """The first text that `parse` accepts, which is taken wherever it is repeated."""
+        """Takes the first text that `parse` accepts, with its repeats. Returns the parsed text."""
         if self._keys.isdisjoint(keys):
             return None
         for text in self._texts(values := self.peek(*keys)):
@@ -162,7 +169,7 @@ class Properties:
         ]
 
     def drop(self, *keys: str, said: Callable[[str], bool]) -> None:
-        """Takes the values that are said elsewhere."""
+        """Takes the values whose text `said` accepts, because another field already holds them."""
         for key in keys:
             if key in self.node:
                 self._left[key] = [one for one in self._values(key) if not said(self.as_text(one))]
@@ -171,7 +178,7 @@ class Properties:
         self._kept += (Detail(label, text) for text in texts if text)
 
     def rest(self) -> Details:
-        """What was kept, and then all that nobody took."""
+        """The details that `keep` collected, and then all values that were not taken."""
         if not self.reading.keeps_rest:
             return ()
         keys = sorted(self._keys - _NO_PROPERTIES)
@@ -208,7 +215,10 @@ class Properties:
         return [Detail(name[0], text)] if text and len(name) == 1 else []
 
     def _spellings(self, value: Value) -> Iterator[str]:
-        """The value of a PropertyValue comes with its scheme: an ISNI looks like an ORCID iD."""
+        """The texts in which to look for an identifier.
+
+        A PropertyValue's value gets its scheme in front, or an ISNI would pass for an ORCID iD.
+        """
         if isinstance(value, str):
             yield value
             return

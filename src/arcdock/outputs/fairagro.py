@@ -75,12 +75,12 @@ def json_of(
 
 
 def _one_or_all[T](held: list[T]) -> T | list[T]:
-    """The profile has room for one. Dropping the others would make the record wrong."""
+    """A single value alone, as the profile asks. Several stay a list, so that none is lost."""
     return held[0] if len(held) == 1 else held
 
 
 def _identifier(identifier: Identifier, issuer: str | None = None) -> Node:
-    """One that names no scheme counts within its `issuer`."""
+    """The identifier as a PropertyValue. If it has no scheme, `issuer` is given as its scheme."""
     value, scheme = identifier
     kind = f"{_REGISTRY}doi" if scheme == DOI else scheme or issuer
     url = values.doi_url(value) if scheme == DOI else value if scheme == URL else None

@@ -66,7 +66,7 @@ class Forecast:
             return "new"
         if self._hashes[identifier] == content:
             return "unchanged"
-        # The stored hash may follow an earlier rule.
+        # An earlier release may have hashed the stored crate by another rule, so hash it again.
         stored = self._client.crate(arc_id_of(identifier, self._rdi))
         return "unchanged" if _hash_of(stored) == content else "changed"
 
@@ -96,7 +96,7 @@ def dry_run(
     verbose: bool,
     as_json: bool,
 ) -> None:
-    """Exits with 1 if the pull would."""
+    """Prints what the pull would do. Exits with 1 if the real pull would."""
     with closing(Report(verbose=verbose)) as report, progress("Reading", None) as advance:
         forecast = Forecast(server.client, rdi, report)
         for done, (found, item) in enumerate(pulled, 1):
