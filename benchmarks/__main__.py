@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import shlex
 import signal
 import sys
@@ -152,6 +153,8 @@ def main() -> int:
         parser.error("--only peer needs --peer or --url")
     if _plan(options).seconds < 0.1 or _plan(options).rdi_size < 1000:
         parser.error("--seconds must be at least 0.1, and --rdi-size at least 1000")
+    # Many container images set this, and each command would then be timed compiling its source.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     commit = page.current_commit() if options.page else ""
     try:
         results = uvloop.run(_measure(options))

@@ -4,6 +4,7 @@ import asyncio
 import shlex
 import time
 from collections.abc import AsyncIterator
+from pathlib import Path
 
 from benchmarks import commands
 from benchmarks.repositories import Repositories
@@ -14,10 +15,12 @@ from benchmarks.website import sample_of, website
 from benchmarks.wire import call
 
 _PATIENCE_SECONDS = 15
+_WARM_UP_RECORDS = 3
 
 
 async def nights(session: Session) -> AsyncIterator[Result]:
     for path in session.plan.records:
+        await _warm_up(session, path)
         records, rdi = sample_of(path, session.plan.sample), session.new_rdi()
         async with website(records) as sitemap:
             for outcome in ("new", "unchanged"):
@@ -25,6 +28,14 @@ async def nights(session: Session) -> AsyncIterator[Result]:
                 result.count = len(records)
                 await _night(session, result, _command(session, sitemap, rdi), rdi, outcome)
                 yield result
+
+
+async def _warm_up(session: Session, path: Path) -> None:
+    """The first run of a command compiles its source, which a nightly job has long done."""
+    records, rdi = sample_of(path, _WARM_UP_RECORDS), session.new_rdi()
+    async with website(records) as sitemap:
+        result = session.result("night", "warm-up")
+        await _night(session, result, _command(session, sitemap, rdi), rdi, "new")
 
 
 def _command(session: Session, sitemap: str, rdi: str) -> list[str]:
