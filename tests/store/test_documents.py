@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 
 import pytest
 
@@ -11,7 +11,8 @@ from arcdock.kernel.errors import UnavailableError
 from arcdock.store import pauses
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents, Schema
-from arcdock.store.mirror import Table
+from arcdock.store.mirror import Mirror, Table
+from arcdock.store.revisions import Position, Revision
 
 NUMBERS = Table("numbers", key=("number",), values=())
 SCHEMA = Schema(int, lambda found: (max(found),) * 2, (NUMBERS,), lambda n: [(NUMBERS, (n,))])
@@ -83,3 +84,41 @@ async def test_a_busy_document_is_not_taken_for_a_restore(opened, caplog):
                 await store.refresh()
         assert await numbers(store) == [11]
     assert "rebuilt" not in caplog.text
+
+
+async def test_an_index_is_built_from_many_pages_and_tells_its_progress(opened, tmp_path):
+    async with opened(None) as store:
+        await asyncio.gather(*(put(store, str(number), number) for number in range(1600)))
+    async with opened() as store:
+        building, seen = asyncio.create_task(numbers(store)), []
+        while not building.done():
+            with suppress(UnavailableError):
+                seen.append(await store.percent_indexed())
+            await asyncio.sleep(0)
+        assert building.result() == list(range(1600))
+        assert {31, 62, 93} & set(seen)
+        assert await store.percent_indexed() is None
+    async with opened() as store:  # The next start keeps it.
+        assert store.local("SELECT count(*) FROM numbers") == [(1600,)]
+        assert store.local("PRAGMA journal_mode") == [("wal",)]
+
+
+def test_an_index_whose_first_filling_broke_off_is_discarded(tmp_path):
+    def index():
+        return closing(Mirror(tmp_path / "index", [NUMBERS], lambda _: [(NUMBERS, (1,))]))
+
+    with index() as first:
+        first.begin_filling()
+        first.apply({"a": Revision("a", "1-a")}, {}, {"copy": Position(1, "a", "1-a")})
+        assert first.count() == 1
+    with index() as second:
+        assert (second.count(), second.positions()) == (0, {})
+
+
+def test_a_page_is_not_stored_in_an_index_that_was_emptied_since(tmp_path):
+    first, second = ({"copy": Position(number, "a", "1-a")} for number in (1, 2))
+    with closing(Mirror(tmp_path / "index", [], lambda _: [])) as index:
+        index.apply({}, {}, first)
+        index.reset()
+        with pytest.raises(UnavailableError):
+            index.apply({}, first, second)

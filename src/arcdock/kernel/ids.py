@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 from arcdock.kernel.errors import InvalidError
 
@@ -22,6 +23,7 @@ def rdi_name(text: str) -> str:
     return name
 
 
+@lru_cache(maxsize=1)  # An ARC's id is asked for many times in a row.
 def arc_id_of(identifier: str, rdi: str) -> str:
     if is_erased(identifier):
         return identifier.removeprefix(_ERASED)

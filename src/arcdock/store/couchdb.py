@@ -78,6 +78,10 @@ class _ShardMap(Struct):
     shard_suffix: list[int]
 
 
+class _Info(Struct):
+    doc_count: int
+
+
 class _Membership(Struct):
     all_nodes: list[str]
     cluster_nodes: list[str]
@@ -280,6 +284,9 @@ class Database:
         await self.require_quorum()
         return True
 
+    async def count(self) -> int:
+        return (await self.ask(_Info, self.name)).doc_count
+
     async def is_empty(self) -> bool:
         return not await self.has_news(Copy(self.name), None)
 
@@ -358,10 +365,12 @@ class Database:
         body = {"docs": [end], "new_edits": False}
         await self.couch.request("POST", f"{self.name}/_bulk_docs", body, quorum=True)
 
-    async def changes(self, copy: Copy, position: Position | None) -> Changes | None:
+    async def changes(
+        self, copy: Copy, position: Position | None, *, documents: bool
+    ) -> Changes | None:
         """The next page of a copy's feed. None if the copy has lost what it once showed there."""
         try:
-            page = await self._page(copy, position.seq if position else 0)
+            page = await self._page(copy, position.seq if position else 0, documents)
             return page if position is None or await self._has(copy, position) else None
         except CouchDownError:
             self._copies = []  # It may have been deleted and restored.
@@ -373,15 +382,14 @@ class Database:
             (await self.ask(Changes, f"{copy.path}/_changes", since=since, limit="1")).results
         )
 
-    async def _page(self, copy: Copy, since: int | str) -> Changes | None:
+    async def _page(self, copy: Copy, since: int | str, documents: bool) -> Changes | None:
         # A node's own copy counts in plain numbers. If it has nothing even at `since`, it was
         # filled anew from the others, and numbers its changes differently.
         overlaps = isinstance(since, int) and since > 0
         start, size = str(int(since) - 1 if overlaps else since), str(_FEED_PAGE)
         path = f"{copy.path}/_changes"
-        page = await self.ask(
-            Changes, path, since=start, limit=size, seq_interval=size, style="all_docs"
-        )
+        wanted = {"style": "all_docs", "include_docs": str(documents).lower()}
+        page = await self.ask(Changes, path, since=start, limit=size, seq_interval=size, **wanted)
         if overlaps and not page.results:
             return None
         news = [change for change in page.results if change.seq != since]

@@ -140,6 +140,13 @@ class Documents[D]:
     def mirrored(self, id: str) -> D | None:
         return self._readable(self._mirror.stored(id))
 
+    async def percent_indexed(self) -> int | None:
+        """None unless the mirror is being built from nothing."""
+        if not self._mirror.is_being_filled:
+            return None
+        total = await self._database.count()
+        return min(99, 100 * self._mirror.count() // max(total, 1))
+
     async def refresh_if_busy(self) -> None:
         """Keeps short what the next query must catch up on, and costs nothing while idle."""
         if self._mirror.has_recent:

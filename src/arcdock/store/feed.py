@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from arcdock.kernel.errors import UnavailableError
 from arcdock.store.couchdb import CouchDownError, Database
@@ -19,6 +20,8 @@ type Read = Callable[[Sequence[str]], Awaitable[dict[str, Revision | None]]]
 _GRACE_SECONDS = 0.1
 # A database cannot be restored, or be given more copies, in less time.
 _UNCHANGED_SECONDS = 0.2
+# Long enough for a request to leave, before storing a page keeps the event loop busy.
+_SENDING_SECONDS = 0.002
 
 
 class Follower:
@@ -30,6 +33,9 @@ class Follower:
         self._mirror = mirror
         self._read = read
         self._checked_at = -math.inf
+        # Whether most changes on the last page were new to this replica. Their documents then
+        # come with the feed, which costs CouchDB a third of what reading them by id does.
+        self._wants_documents = True
 
     async def catch_up(self) -> None:
         """One call at a time."""
@@ -38,8 +44,8 @@ class Follower:
                 return
             began = time.monotonic()
             await self._database.read_shard_map()
-            while not await self._take_page():
-                pass
+            await self._take_pages()
+            await self._mirror.end_filling()
             self._checked_at, self._mirror.has_caught_up = began, True
         except UnavailableError:
             self._mirror.forget_recent()
@@ -53,28 +59,44 @@ class Follower:
         position = self._mirror.positions().get(copy.path)
         return not (others or await self._database.has_news(copy, position))
 
-    async def _take_page(self) -> bool:
-        """Tells whether the mirror is now up to date."""
-        copies = await self._database.copies()
-        positions = self._mirror.positions()
-        answers = await self._ask_each(copies, positions)
-        pages = {copy: page for copy, page in answers.items() if page is not None}
-        is_another = positions and not any(copy.path in positions for copy in copies)
-        if is_another or len(pages) < len(answers):
-            log.warning("%s is older than its index, which is rebuilt", self._database.name)
-            self._mirror.reset()
-            return False
-        if moved := {copy.path: page.position for copy, page in pages.items() if page.results}:
-            self._mirror.apply(await self._revisions_in(list(pages.values())), positions | moved)
-        return is_quorum([copy for copy, page in pages.items() if page.is_last], copies)
+    async def _take_pages(self) -> None:
+        """Until the mirror is up to date. CouchDB reads the next page while one is stored."""
+        positions, asked = self._mirror.positions(), None
+        try:
+            while True:
+                copies = await self._database.copies()
+                answers = await (asked or self._ask_each(copies, positions))
+                pages = {copy: page for copy, page in answers.items() if page is not None}
+                is_another = positions and not any(copy.path in positions for copy in copies)
+                if is_another or len(pages) < len(answers):
+                    log.warning("%s is older than its index, which is rebuilt", self._database.name)
+                    self._mirror.reset()
+                    positions, asked = self._mirror.positions(), None
+                    continue
+                moved = {copy.path: page.position for copy, page in pages.items() if page.results}
+                revisions = await self._revisions_in(list(pages.values())) if moved else {}
+                is_done = is_quorum([copy for copy, page in pages.items() if page.is_last], copies)
+                before, positions, asked = positions, positions | moved, None
+                if not is_done and len(copies) == 1:
+                    asked = asyncio.create_task(self._ask_each(copies, positions))
+                    await asyncio.sleep(_SENDING_SECONDS)
+                if not (before or is_done):
+                    self._mirror.begin_filling()
+                if moved:
+                    self._mirror.apply(revisions, before, positions)
+                if is_done:
+                    return
+        finally:
+            if asked:
+                asked.cancel()
+                await asyncio.gather(asked, return_exceptions=True)
 
     async def _ask_each(
         self, copies: Sequence[Copy], positions: dict[str, Position]
     ) -> dict[Copy, Changes | None]:
-        asked = {
-            asyncio.create_task(self._database.changes(copy, positions.get(copy.path))): copy
-            for copy in copies
-        }
+        # One copy of several may hold a write that no quorum has taken.
+        ask = partial(self._database.changes, documents=self._wants_documents and len(copies) == 1)
+        asked = {asyncio.create_task(ask(copy, positions.get(copy.path))): copy for copy in copies}
         answers: dict[Copy, Changes | None] = {}
         waiting, failure = set(asked), None
         try:
@@ -100,11 +122,15 @@ class Follower:
     async def _revisions_in(self, pages: list[Changes]) -> dict[str, Revision | None]:
         """Reads only what this replica did not write itself or hear of from another copy."""
         revisions: dict[str, Revision | None] = {}
-        unknown = set()
+        unknown, own = set(), 0
         for change in (change for page in pages for change in page.results):
-            known = self._mirror.get(change.id)
-            if known and [leaf.rev for leaf in change.changes] == [known.rev]:
-                revisions[change.id] = known
+            known = self._mirror.recent(change.id) if change.doc else self._mirror.get(change.id)
+            leaves = [leaf.rev for leaf in change.changes]
+            if known and leaves == [known.rev]:
+                revisions[change.id], own = known, own + 1
+            elif change.doc and leaves == [change.doc.rev] and not change.doc.deleted:
+                revisions[change.id] = change.doc
             else:
                 unknown.add(change.id)
+        self._wants_documents = 2 * own < len(revisions) + len(unknown)
         return revisions | await self._read(list(unknown))

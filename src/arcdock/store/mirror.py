@@ -5,7 +5,7 @@ It is never the truth: it can be deleted at any time, and is rebuilt from the ch
 
 import asyncio
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -24,6 +24,10 @@ from arcdock.store.rewriting import Rewriter
 BEING_BUILT = "The index is being built. Try again shortly."
 _TRIM_SECONDS = 5
 _LOGGING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+_USUAL = f"PRAGMA synchronous = FULL; PRAGMA cache_size = -2000; {_LOGGING}"
+# A log and its flushes would write each ARC's pages over and over: twenty times the file's size.
+_UNLOGGED = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000;"
+_DOCUMENT = "id, rev, attachment, format, data"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -110,9 +114,10 @@ class Mirror:
         self._recent: dict[str, Revision] = {}
         self._trim_at = 0.0
         self._rewriter = Rewriter(path) if path else None
-        self._is_being_rewritten = False
         # Since this process began, and since the mirror was last emptied.
         self.has_caught_up = False
+        self._is_in_thread = False
+        self.is_being_filled = False
         self._db: sqlite3.Connection | None = None
         try:
             self._db = self._connect()
@@ -138,7 +143,7 @@ class Mirror:
     def close(self) -> None:
         if self._db:
             self._db.close()
-        self._db = None
+        self._db, self.is_being_filled = None, False
 
     def reset(self) -> None:
         """On a full disk the empty mirror is made later: uploads do not need it."""
@@ -149,7 +154,7 @@ class Mirror:
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        if self._is_being_rewritten:
+        if self._is_in_thread:
             raise UnavailableError(BEING_BUILT)
         try:
             self._db = self._db or self._created()
@@ -189,12 +194,39 @@ class Mirror:
             self._trim_at = monotonic() + _TRIM_SECONDS
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def begin_filling(self) -> None:
+        """Until `end_filling` a crash may damage the file, so the next start discards it."""
+        with self._opened() as db:
+            db.executescript(f"UPDATE progress SET schema = NULL; {_UNLOGGED}")
+        self.is_being_filled = True
+
+    async def end_filling(self) -> None:
+        if self._db is None or not self.is_being_filled:
+            return
+        db, self._db, self._is_in_thread = self._db, None, True
+        try:
+            # Going back to the log flushes the whole file, for which uploads must not wait.
+            await asyncio.to_thread(db.executescript, _USUAL)
+            with db:
+                db.execute("UPDATE progress SET schema = ?", (self._schema,))
+            self._db = db
+        except sqlite3.Error as error:
+            db.close()
+            raise UnavailableError("The index cannot be written.") from error
+        finally:
+            self._is_in_thread = self.is_being_filled = False
+
+    def count(self) -> int:
+        """Of the documents, with some that have been deleted."""
+        [(count,)] = self.query("SELECT coalesce(max(rowid), 0) FROM documents")
+        return int(count)
+
     async def rewrite(self) -> None:
         """Leaves no byte of what has been deleted. A large file answers no query meanwhile."""
         if self._rewriter is None or self._db is None:
             return
         self._rewriter.require_due()
-        db, self._db, self._is_being_rewritten = self._db, None, True
+        db, self._db, self._is_in_thread = self._db, None, True
         try:
             if self._rewriter.is_small:
                 self._rewriter.rewrite(db)
@@ -203,7 +235,7 @@ class Mirror:
         except (sqlite3.Error, OSError) as error:
             raise UnavailableError("The index cannot be rewritten. Is its disk full?") from error
         finally:
-            self._is_being_rewritten = False
+            self._is_in_thread = False
             with suppress(sqlite3.Error):  # Without a connection, the mirror is built anew.
                 db = self._connect()
                 db.executescript(_LOGGING)
@@ -221,12 +253,13 @@ class Mirror:
         except UnavailableError:
             return None
 
+    def recent(self, id: str) -> Revision | None:
+        """This replica's own write, until the feed has brought it."""
+        return self._recent.get(id)
+
     def stored(self, id: str) -> Revision | None:
-        sql = "SELECT rev, attachment, format, data FROM documents WHERE id = ?"
-        for rev, attachment, format, data in self.query(sql, (id,)):
-            stubs = {attachment: Attachment(stub=True)} if attachment else {}
-            return Revision(id, rev, False, stubs, format, msgspec.Raw(data))
-        return None
+        rows = self.query(f"SELECT {_DOCUMENT} FROM documents WHERE id = ?", (id,))
+        return _revision_in(*rows[0]) if rows else None
 
     def remember(self, revision: Revision) -> None:
         if self._path:
@@ -240,55 +273,80 @@ class Mirror:
         self._recent.clear()
 
     def apply(
-        self, revisions: Mapping[str, Revision | None], positions: Mapping[str, Position]
+        self,
+        revisions: Mapping[str, Revision | None],
+        since: Mapping[str, Position],
+        positions: Mapping[str, Position],
     ) -> None:
-        """Stores what the feed brought. None stands for a document that is gone."""
-        if self._db is None:  # It was dropped since `positions` was read.
+        """Stores what the feed brought after `since`. None stands for a document that is gone."""
+        if self._db is None or self.positions() != since:  # The mirror was dropped meanwhile.
             raise UnavailableError(BEING_BUILT)
         with self._opened() as db, db:
-            sums: Counter[Row] = Counter()
-            for id, revision in revisions.items():
-                self._replace(db, id, revision, sums)
-            _add(db, sums)
+            self._replace_rows(db, revisions)
+            _replace_documents(db, revisions)
             db.execute("UPDATE progress SET positions = ?", (msgspec.json.encode(positions),))
         for id, revision in revisions.items():
             own = self._recent.get(id)
             if own and generation(own.rev) <= generation(revision.rev if revision else None):
                 del self._recent[id]
 
-    def _replace(
-        self, db: sqlite3.Connection, id: str, revision: Revision | None, sums: Counter[Row]
+    def _replace_rows(
+        self, db: sqlite3.Connection, revisions: Mapping[str, Revision | None]
     ) -> None:
-        run = db.execute
-        old = self.stored(id)
-        before = set(self._rows_of(old)) if old else set()
-        after = set(self._rows_of(revision)) if revision else set()
-        added = after - before
-        replaced = {(table, row[: len(table.key)]) for table, row in added}
-        for table, row in before - after:
-            if table.summed:
-                sums[table, row] -= 1
-            elif (table, key := row[: len(table.key)]) not in replaced:
-                run(table.deletion, key)
-        for table, row in added:
-            if table.summed:
-                sums[table, row] += 1
-            else:
-                run(table.insertion, row)
-        if revision is None:
-            run("DELETE FROM documents WHERE id = ?", (id,))
-            return
-        attachment = next(iter(revision.attachments), None)
-        run(
-            "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)"
-            " ON CONFLICT DO UPDATE SET rev = ?2, attachment = ?3, format = ?4, data = ?5",
-            (id, revision.rev, attachment, revision.format, bytes(revision.data)),
-        )
+        """Writes only the rows that differ from those of the stored revisions."""
+        sql = f"SELECT {_DOCUMENT} FROM documents WHERE id IN ({', '.join('?' * len(revisions))})"
+        stored = {row[0]: _revision_in(*row) for row in db.execute(sql, list(revisions))}
+        sums: Counter[Row] = Counter()
+        deleted: defaultdict[Table, list[tuple[Any, ...]]] = defaultdict(list)
+        inserted: defaultdict[Table, list[tuple[Any, ...]]] = defaultdict(list)
+        for id, revision in revisions.items():
+            added = set(self._rows_of(revision)) if revision else set()
+            if id in stored:
+                before = set(self._rows_of(stored[id]))
+                added, dropped = added - before, before - added
+                replaced = {(table, row[: len(table.key)]) for table, row in added}
+                for table, row in dropped:
+                    if table.summed:
+                        sums[table, row] -= 1
+                    elif (table, key := row[: len(table.key)]) not in replaced:
+                        deleted[table].append(key)
+            for table, row in added:
+                if table.summed:
+                    sums[table, row] += 1
+                else:
+                    inserted[table].append(row)
+        for table, keys in deleted.items():
+            db.executemany(table.deletion, keys)
+        for table, rows in inserted.items():
+            db.executemany(table.insertion, rows)
+        _add(db, sums)
+
+
+def _revision_in(id: str, rev: str, attachment: str | None, format: int, data: bytes) -> Revision:
+    stubs = {attachment: Attachment(stub=True)} if attachment else {}
+    return Revision(id, rev, False, stubs, format, msgspec.Raw(data))
+
+
+def _replace_documents(db: sqlite3.Connection, revisions: Mapping[str, Revision | None]) -> None:
+    gone = [(id,) for id, revision in revisions.items() if revision is None]
+    db.executemany("DELETE FROM documents WHERE id = ?", gone)
+    db.executemany(
+        "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5)"
+        " ON CONFLICT DO UPDATE SET rev = ?2, attachment = ?3, format = ?4, data = ?5",
+        (
+            (id, one.rev, next(iter(one.attachments), None), one.format, bytes(one.data))
+            for id, one in revisions.items()
+            if one
+        ),
+    )
 
 
 def _add(db: sqlite3.Connection, sums: Counter[Row]) -> None:
+    totals: dict[Row, list[int]] = {}
     for (table, row), times in sums.items():
         key, values = row[: len(table.key)], row[len(table.key) :]
-        db.execute(table.insertion, (*key, *(times * value for value in values)))
-    for table, key in {(table, row[: len(table.key)]) for table, row in sums}:
+        so_far = totals.get((table, key)) or [0] * len(values)
+        totals[table, key] = [a + times * b for a, b in zip(so_far, values, strict=True)]
+    for (table, key), total in totals.items():
+        db.execute(table.insertion, (*key, *total))
         db.execute(table.deletion, key)

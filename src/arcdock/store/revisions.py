@@ -63,6 +63,8 @@ class Change(Struct):
     id: str
     changes: list[_Rev]
     seq: int | str | None = None
+    # Its winning revision, if that was asked for.
+    doc: Revision | None = None
 
 
 class Position(Struct, frozen=True):

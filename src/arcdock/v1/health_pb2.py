@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from arcdock.v1 import operation_pb2 as arcdock_dot_v1_dot_operation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcdock/v1/health.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\"\x12\n\x10GetHealthRequest\"\x87\x01\n\x0bProbeResult\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x37\n\x08services\x18\x02 \x03(\x0b\x32%.arcdock.v1.ProbeResult.ServicesEntry\x1a/\n\rServicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\"\x8e\x01\n\x06Health\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x32\n\x08services\x18\x02 \x03(\x0b\x32 .arcdock.v1.Health.ServicesEntry\x12\x0f\n\x07version\x18\x03 \x01(\t\x1a/\n\rServicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\"\x13\n\x11GetVersionRequest\"\x1a\n\x07Version\x12\x0f\n\x07version\x18\x01 \x01(\t2\x94\x03\n\rHealthService\x12`\n\x0bGetLiveness\x12\x1c.arcdock.v1.GetHealthRequest\x1a\x17.arcdock.v1.ProbeResult\"\x1a\x88\xb5\x18\x01\x92\xb5\x18\x12\n\x0c/v3/liveness2\x02\xf7\x03\x12\x62\n\x0cGetReadiness\x12\x1c.arcdock.v1.GetHealthRequest\x1a\x17.arcdock.v1.ProbeResult\"\x1b\x88\xb5\x18\x01\x92\xb5\x18\x13\n\r/v3/readiness2\x02\xf7\x03\x12W\n\tGetHealth\x12\x1c.arcdock.v1.GetHealthRequest\x1a\x12.arcdock.v1.Health\"\x18\x88\xb5\x18\x01\x92\xb5\x18\x10\n\n/v3/health2\x02\xf7\x03\x12W\n\nGetVersion\x12\x1d.arcdock.v1.GetVersionRequest\x1a\x13.arcdock.v1.Version\"\x15\x88\xb5\x18\x01\x92\xb5\x18\r\n\x0b/v3/version\x1a\x0b\x8a\xb5\x18\x07harvestb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rcdock/v1/health.proto\x12\narcdock.v1\x1a\x1a\x61rcdock/v1/operation.proto\"\x12\n\x10GetHealthRequest\"\x87\x01\n\x0bProbeResult\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x37\n\x08services\x18\x02 \x03(\x0b\x32%.arcdock.v1.ProbeResult.ServicesEntry\x1a/\n\rServicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\"\xbc\x01\n\x06Health\x12\x0e\n\x06status\x18\x01 \x01(\t\x12\x32\n\x08services\x18\x02 \x03(\x0b\x32 .arcdock.v1.Health.ServicesEntry\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x1a\n\rindex_percent\x18\x04 \x01(\x05H\x00\x88\x01\x01\x1a/\n\rServicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x42\x10\n\x0e_index_percent\"\x13\n\x11GetVersionRequest\"\x1a\n\x07Version\x12\x0f\n\x07version\x18\x01 \x01(\t2\x94\x03\n\rHealthService\x12`\n\x0bGetLiveness\x12\x1c.arcdock.v1.GetHealthRequest\x1a\x17.arcdock.v1.ProbeResult\"\x1a\x88\xb5\x18\x01\x92\xb5\x18\x12\n\x0c/v3/liveness2\x02\xf7\x03\x12\x62\n\x0cGetReadiness\x12\x1c.arcdock.v1.GetHealthRequest\x1a\x17.arcdock.v1.ProbeResult\"\x1b\x88\xb5\x18\x01\x92\xb5\x18\x13\n\r/v3/readiness2\x02\xf7\x03\x12W\n\tGetHealth\x12\x1c.arcdock.v1.GetHealthRequest\x1a\x12.arcdock.v1.Health\"\x18\x88\xb5\x18\x01\x92\xb5\x18\x10\n\n/v3/health2\x02\xf7\x03\x12W\n\nGetVersion\x12\x1d.arcdock.v1.GetVersionRequest\x1a\x13.arcdock.v1.Version\"\x15\x88\xb5\x18\x01\x92\xb5\x18\r\n\x0b/v3/version\x1a\x0b\x8a\xb5\x18\x07harvestb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -53,13 +53,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROBERESULT_SERVICESENTRY']._serialized_start=176
   _globals['_PROBERESULT_SERVICESENTRY']._serialized_end=223
   _globals['_HEALTH']._serialized_start=226
-  _globals['_HEALTH']._serialized_end=368
+  _globals['_HEALTH']._serialized_end=414
   _globals['_HEALTH_SERVICESENTRY']._serialized_start=176
   _globals['_HEALTH_SERVICESENTRY']._serialized_end=223
-  _globals['_GETVERSIONREQUEST']._serialized_start=370
-  _globals['_GETVERSIONREQUEST']._serialized_end=389
-  _globals['_VERSION']._serialized_start=391
-  _globals['_VERSION']._serialized_end=417
-  _globals['_HEALTHSERVICE']._serialized_start=420
-  _globals['_HEALTHSERVICE']._serialized_end=824
+  _globals['_GETVERSIONREQUEST']._serialized_start=416
+  _globals['_GETVERSIONREQUEST']._serialized_end=435
+  _globals['_VERSION']._serialized_start=437
+  _globals['_VERSION']._serialized_end=463
+  _globals['_HEALTHSERVICE']._serialized_start=466
+  _globals['_HEALTHSERVICE']._serialized_end=870
 # @@protoc_insertion_point(module_scope)

@@ -112,10 +112,15 @@ class Health(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     SERVICES_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    INDEX_PERCENT_FIELD_NUMBER: _builtins.int
     status: _builtins.str
     """One of: ok, error."""
     version: _builtins.str
     """arcdock's version."""
+    index_percent: _builtins.int
+    """Only while the ingest replica that was asked builds its index: how much of it is done. Until
+    then that replica stores uploads, but lists nothing.
+    """
     @_builtins.property
     def services(self) -> _containers.ScalarMap[_builtins.str, _builtins.bool]:
         """Whether each part works."""
@@ -126,12 +131,15 @@ class Health(_message.Message):
         status: _builtins.str = ...,
         services: _abc.Mapping[_builtins.str, _builtins.bool] | None = ...,
         version: _builtins.str = ...,
+        index_percent: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_index_percent", b"_index_percent", "index_percent", b"index_percent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["services", b"services", "status", b"status", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_index_percent", b"_index_percent", "index_percent", b"index_percent", "services", b"services", "status", b"status", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__index_percent: _TypeAlias = _typing.Literal["index_percent"]  # noqa: Y015
+    _WhichOneofArgType__index_percent: _TypeAlias = _typing.Literal["_index_percent", b"_index_percent"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__index_percent) -> _WhichOneofReturnType__index_percent | None: ...
 
 Global___Health: _TypeAlias = Health  # noqa: Y015
 

@@ -490,6 +490,11 @@ class IngestInternalServiceStub:
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.SerializeToString,
                 response_deserializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
                 _registered_method=True)
+        self.GetIndexProgress = channel.unary_unary(
+                '/arcdock.v1.IngestInternalService/GetIndexProgress',
+                request_serializer=arcdock_dot_v1_dot_ingest__pb2.GetIndexProgressRequest.SerializeToString,
+                response_deserializer=arcdock_dot_v1_dot_ingest__pb2.IndexProgress.FromString,
+                _registered_method=True)
         self.CountActive = channel.unary_unary(
                 '/arcdock.v1.IngestInternalService/CountActive',
                 request_serializer=arcdock_dot_v1_dot_ingest__pb2.CountActiveRequest.SerializeToString,
@@ -551,6 +556,13 @@ class IngestInternalServiceServicer:
 
     def ListUnseen(self, request, context):
         """Lists the harvested ARCs that nobody has sent since a harvest began, in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetIndexProgress(self, request, context):
+        """Tells how far this replica is with building its index.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -618,6 +630,11 @@ def add_IngestInternalServiceServicer_to_server(servicer, server):
                     servicer.ListUnseen,
                     request_deserializer=arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.FromString,
                     response_serializer=arcdock_dot_v1_dot_ingest__pb2.Identifiers.SerializeToString,
+            ),
+            'GetIndexProgress': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetIndexProgress,
+                    request_deserializer=arcdock_dot_v1_dot_ingest__pb2.GetIndexProgressRequest.FromString,
+                    response_serializer=arcdock_dot_v1_dot_ingest__pb2.IndexProgress.SerializeToString,
             ),
             'CountActive': grpc.unary_unary_rpc_method_handler(
                     servicer.CountActive,
@@ -781,6 +798,33 @@ class IngestInternalService:
             '/arcdock.v1.IngestInternalService/ListUnseen',
             arcdock_dot_v1_dot_ingest__pb2.ListUnseenRequest.SerializeToString,
             arcdock_dot_v1_dot_ingest__pb2.Identifiers.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetIndexProgress(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arcdock.v1.IngestInternalService/GetIndexProgress',
+            arcdock_dot_v1_dot_ingest__pb2.GetIndexProgressRequest.SerializeToString,
+            arcdock_dot_v1_dot_ingest__pb2.IndexProgress.FromString,
             options,
             channel_credentials,
             insecure,

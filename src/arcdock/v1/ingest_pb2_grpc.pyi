@@ -177,6 +177,8 @@ class IngestInternalServiceStub:
     """Lists the ARCs that were missing or deleted until a harvest sent them, 1000 at a time."""
     ListUnseen: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListUnseenRequest, _ingest_pb2.Identifiers]
     """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
+    GetIndexProgress: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.GetIndexProgressRequest, _ingest_pb2.IndexProgress]
+    """Tells how far this replica is with building its index."""
     CountActive: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountActiveRequest, _ingest_pb2.ActiveCount]
     """Counts the ARCs of an RDI that were active at some time."""
     MarkMissing: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.MarkMissingRequest, _ingest_pb2.Marked]
@@ -203,6 +205,8 @@ class IngestInternalServiceAsyncStub(IngestInternalServiceStub):
     """Lists the ARCs that were missing or deleted until a harvest sent them, 1000 at a time."""
     ListUnseen: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListUnseenRequest, _ingest_pb2.Identifiers]  # type: ignore[assignment]
     """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
+    GetIndexProgress: _aio.UnaryUnaryMultiCallable[_ingest_pb2.GetIndexProgressRequest, _ingest_pb2.IndexProgress]  # type: ignore[assignment]
+    """Tells how far this replica is with building its index."""
     CountActive: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountActiveRequest, _ingest_pb2.ActiveCount]  # type: ignore[assignment]
     """Counts the ARCs of an RDI that were active at some time."""
     MarkMissing: _aio.UnaryUnaryMultiCallable[_ingest_pb2.MarkMissingRequest, _ingest_pb2.Marked]  # type: ignore[assignment]
@@ -256,6 +260,14 @@ class IngestInternalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.Identifiers, _abc.Awaitable[_ingest_pb2.Identifiers]]:
         """Lists the harvested ARCs that nobody has sent since a harvest began, in order."""
+
+    @_abc_1.abstractmethod
+    def GetIndexProgress(
+        self,
+        request: _ingest_pb2.GetIndexProgressRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.IndexProgress, _abc.Awaitable[_ingest_pb2.IndexProgress]]:
+        """Tells how far this replica is with building its index."""
 
     @_abc_1.abstractmethod
     def CountActive(

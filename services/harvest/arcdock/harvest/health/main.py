@@ -4,6 +4,7 @@ from functools import partial
 
 import grpc
 
+from arcdock.harvest.health.adapters import index_percent
 from arcdock.harvest.health.rpc import HealthRpc
 from arcdock.harvest.settings import HarvestSettings
 from arcdock.rpc.channels import is_serving
@@ -23,4 +24,4 @@ class HealthFeature:
             "gitsync": partial(is_serving, gitsync),
             "git": partial(is_serving, gitsync, "git"),
         }
-        service.servicers.append(HealthRpc(for_uploads, for_syncs))
+        service.servicers.append(HealthRpc(for_uploads, for_syncs, partial(index_percent, ingest)))

@@ -1,7 +1,7 @@
 """The methods that tell the health of the whole system, and its version."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -12,7 +12,13 @@ from arcdock.v1 import health_pb2 as pb
 
 
 class HealthRpc:
-    def __init__(self, for_uploads: Mapping[str, Probe], for_syncs: Mapping[str, Probe]) -> None:
+    def __init__(
+        self,
+        for_uploads: Mapping[str, Probe],
+        for_syncs: Mapping[str, Probe],
+        index_percent: Callable[[], Awaitable[int | None]],
+    ) -> None:
+        self._index_percent = index_percent
         self._for_uploads = for_uploads
         self._for_all = {**for_uploads, **for_syncs}
         self._version = version("arcdock")
@@ -24,7 +30,8 @@ class HealthRpc:
         return pb.ProbeResult(**await _probed(call, self._for_uploads))
 
     async def GetHealth(self, call: Call, request: pb.GetHealthRequest) -> pb.Health:
-        return pb.Health(**await _probed(call, self._for_all), version=self._version)
+        parts, percent = await asyncio.gather(_probed(call, self._for_all), self._index_percent())
+        return pb.Health(**parts, version=self._version, index_percent=percent)
 
     async def GetVersion(self, call: Call, request: pb.GetVersionRequest) -> pb.Version:
         return pb.Version(version=self._version)

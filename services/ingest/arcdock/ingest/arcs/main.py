@@ -7,7 +7,7 @@ from arcdock.ingest.arcs import gauges
 from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.arcs.ports import Announcer
-from arcdock.ingest.arcs.rpc import ArcsRpc, HarvestedRpc
+from arcdock.ingest.arcs.rpc import ArcsRpc, HarvestedRpc, IndexRpc
 from arcdock.ingest.arcs.use_cases.harvested import HarvestedArcs
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
@@ -41,6 +41,7 @@ class ArcsFeature:
         self.ingestion = ingestion = Ingestion(self.store, self.outbox, service.rdis, clock)
         service.servicers += [
             ArcsRpc(ingestion, self.reading, service.uploads),
+            IndexRpc(self.store.percent_indexed),
             HarvestedRpc(ingestion, HarvestedArcs(self.index, self.outbox, clock)),
         ]
         service.measures.append(partial(gauges.measure, self.index, clock))

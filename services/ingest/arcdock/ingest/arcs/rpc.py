@@ -1,6 +1,7 @@
 """The methods that store and count ARCs."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -167,3 +168,13 @@ def _receipt(done: Accepted | Receipt, request: pb.SubmitHarvestedRequest) -> pb
     upload = None if request.brief else views.upload_result(done, client_id)
     result = Receipt(done.arc.arc_id, done.arc.identifier, done.outcome)
     return pb.Receipt(result=to_message(arc_pb2.SubmissionResult, result), upload=upload)
+
+
+@dataclass
+class IndexRpc:
+    _percent: Callable[[], Awaitable[int | None]]
+
+    async def GetIndexProgress(
+        self, call: Call, request: pb.GetIndexProgressRequest
+    ) -> pb.IndexProgress:
+        return pb.IndexProgress(percent=await self._percent())
