@@ -30,9 +30,9 @@ class ActionKind(StrEnum):
 
 
 class ActionState(StrEnum):
-    """Of two states of one action, the later in this order holds."""
+    """Where two copies of an action differ, the state that comes later in this order wins."""
 
-    # It is under way, or a fault interrupted it: it may have taken effect.
+    # The action is under way, or a fault interrupted it: it may have taken effect.
     UNCONFIRMED = "UNCONFIRMED"
     REFUSED = "REFUSED"
     DONE = "DONE"
@@ -51,13 +51,14 @@ class Action(Struct, frozen=True):
 
 class ActionLog(Protocol):
     async def begin(self, action: Action, *, in_effect: bool) -> Action | None:
-        """Gives the operator's unconfirmed attempt at the same, if that is the subject's last.
+        """Stores the action as unconfirmed and returns it, or None if it is already `in_effect`.
 
-        Otherwise it stores the action and gives it, unless it is `in_effect`.
+        If the subject's last action is the same operator's unconfirmed try at this, it returns
+        that.
         """
 
     async def end(self, action: Action) -> None:
-        """Stores the state of one that `begin` gave."""
+        """Stores the final state of an action that `begin` returned."""
 
 
 @dataclass
@@ -76,7 +77,10 @@ class Actions:
         reason: str,
         in_effect: bool,
     ) -> AsyncIterator[None]:
-        """Runs the block only once the action is on record. `in_effect` marks a repeat."""
+        """Runs the block only once the action is on record.
+
+        One already `in_effect` adds no entry.
+        """
         caller.require_operator()
         if len(reason := reason.strip()) > REASON_LENGTH:
             text = f"Use at most {REASON_LENGTH} characters"
@@ -86,7 +90,8 @@ class Actions:
         try:
             yield
         except ArcdockError as error:
-            # A refusal says nothing of an earlier attempt, and a fault nothing of this one.
+            # Only this attempt's refusal is recorded. An earlier attempt, or one that met a fault,
+            # may have taken effect, and stays unconfirmed.
             if action == asked and error.reason not in _FAULTS:
                 with suppress(UnavailableError):
                     await self._log.end(replace(asked, state=ActionState.REFUSED))

@@ -57,11 +57,11 @@ class DoubtfulReplyError(UnavailableError):
 
 
 class Server(Struct, frozen=True):
-    """A restore either restarts CouchDB, or makes its databases anew."""
+    """What CouchDB shows of a restore, which either restarts it or makes its databases anew."""
 
     # In whole seconds.
     uptime: int
-    # Differs once a database has been made anew.
+    # The databases' file names, which change when a database is made anew.
     databases: str
 
     def has_run_on(self, databases: str | None, seconds: float) -> bool:

@@ -27,7 +27,7 @@ class Certificate:
 class Caller:
     client_id: str | None
     rdis: frozenset[str]
-    # A method that may write gets the caller without these.
+    # A method that may write gets the caller without these (see `as_writer`).
     read_only_rdis: frozenset[str] = frozenset()
     # Its certificate, if that can be revoked.
     certificate: Certificate | None = field(default=None, compare=False)
@@ -48,7 +48,7 @@ class Caller:
 
     @property
     def scope(self) -> frozenset[str] | None:
-        """The RDIs that its call may touch. None stands for all."""
+        """The RDIs that the caller may touch in this call. None stands for all."""
         rdis = self.rdis | self.read_only_rdis
         return None if ALL_RDIS in rdis else rdis
 

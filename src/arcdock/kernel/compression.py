@@ -18,8 +18,8 @@ def unpack(data: bytes) -> bytes:
 
 
 def delta_from(base: bytes, data: bytes) -> bytes:
-    """What `patched` needs besides the base to give the data."""
-    # The window and the table must cover the whole base, which the level's own would not.
+    """The data as a difference from the base, which `patched` turns back into the data."""
+    # The window and the hash table must cover the whole base, which the level's defaults would not.
     size = (len(base) + len(data)).bit_length()
     logs = {"window_log": max(size, 10), "hash_log": min(max(size - 3, 10), 23)}
     tuning = zstandard.ZstdCompressionParameters.from_level(3, write_checksum=True, **logs)

@@ -110,7 +110,8 @@ class Binder:
                                 yield twin.body(reply)
             except ArcdockError as error:
                 if begun:
-                    # The gateway would end a failed call as a clean 200. An idle one it breaks off.
+                    # The gateway would end a failed call as a clean 200, but breaks an idle one
+                    # off. So wait for that.
                     await asyncio.sleep(_PAST_THE_IDLE_TIMEOUT)
                     await _abort(context, error)
                 yield await twin.refuse(call, error)
@@ -123,7 +124,7 @@ class Binder:
     def _observer(
         self, name: str, method: MethodDescriptor, *, via_gateway: bool
     ) -> Callable[[Any, Context], Any]:
-        """Gives what opens a call, with its trace, log fields and metrics.
+        """A context manager that opens a call, with its trace, log fields and metrics.
 
         Any error leaves the call as an `ArcdockError`, which is safe to show.
         """

@@ -117,7 +117,7 @@ class Call:
 
     @cached_property
     def _chain(self) -> tuple[Caller, ...]:
-        """The peer, and then the client for whom it speaks, if any."""
+        """Who is on the other end of the connection, and then the client for whom it speaks."""
         peer = self._peer
         if not self._via_gateway:
             return (peer,)

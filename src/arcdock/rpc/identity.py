@@ -96,7 +96,7 @@ def signed_in_caller(header: str) -> Caller:
 
 @lru_cache(maxsize=1024)
 def direct_caller(pem: bytes) -> Caller:
-    """The peer of an internal gRPC connection, which TLS has verified."""
+    """The caller on an internal gRPC connection, whose certificate TLS has verified."""
     caller = _caller(pem)
     if _is_of_service(x509.load_pem_x509_certificate(pem)):
         return replace(caller, rdis=frozenset({ALL_RDIS}), certificate=None)

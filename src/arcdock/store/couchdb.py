@@ -34,7 +34,7 @@ from arcdock.store.revisions import (
 
 log = logging.getLogger(__name__)
 
-# Is entered around each request, and may hold it up or fail it.
+# A context that is entered around each request, and may hold it up or fail it.
 type Guard = Callable[[], AbstractAsyncContextManager[object]]
 
 
@@ -52,7 +52,8 @@ _RETRY_LIMIT_SECONDS = 30
 # Old revision ids only serve replication. At CouchDB's 1000 they would outgrow the documents.
 _REVISIONS_KEPT = 10
 _FEED_PAGE = 500
-# A cluster fails the read of an absent document if a node's failure is the last that it hears.
+# Reads are retried, since a cluster fails the read of an absent document if the last answer that it
+# gets is a node's failure.
 _READ_TRIES = 5
 
 
@@ -144,7 +145,7 @@ class Couch:
         await self._admin_session.aclose()
 
     async def create(self, name: str, shards: int = 1) -> None:
-        """Unless it exists."""
+        """Creates the database unless it exists."""
         try:
             await self.request("GET", f"{name}/_shards")
         except _AbsentError:
@@ -159,7 +160,8 @@ class Couch:
         self._limiting.append(asyncio.create_task(self._limit_revisions(name)))
 
     async def _limit_revisions(self, name: str) -> None:
-        """It takes every node of a cluster, so nothing may wait for it."""
+        """Runs in the background, since setting the limit needs every node of a cluster to
+        be up."""
         while True:
             try:
                 await self.request("PUT", f"{name}/_revs_limit", _REVISIONS_KEPT)
@@ -203,7 +205,7 @@ class Couch:
 
 
 class Database:
-    """Is created on first use, and again if it vanishes, as in a restore that lacks it."""
+    """A database, which is created on first use, and again if it vanishes in a restore."""
 
     def __init__(
         self,
@@ -291,7 +293,7 @@ class Database:
         return not await self.has_news(Copy(self.name), None)
 
     async def require_quorum(self) -> None:
-        """Around a read: a node that has lost the others answers from its own, stale copy."""
+        """Call it around a read: a node that is cut off answers from its own, stale copy."""
         if await self.is_replicated():
             copies = await self.copies()
             reachable = (await self.ask(_Membership, "_membership")).all_nodes
@@ -302,11 +304,11 @@ class Database:
         return len(await self.copies()) > 1
 
     async def copies(self) -> list[Copy]:
-        """As they were at the last look."""
+        """The database's copies, as of the last `read_shard_map`."""
         return self._copies or await self.read_shard_map()
 
     async def read_shard_map(self) -> list[Copy]:
-        """A copy that was moved away still answers, but gets no more writes."""
+        """Reads the copies anew. One that was moved away still answers, but gets no more writes."""
         ranges = (await self.ask(_Shards, f"{self.name}/_shards")).shards
         if all(len(nodes) == 1 for nodes in ranges.values()):
             self._copies = [Copy(self.name)]
@@ -328,7 +330,10 @@ class Database:
         ]
 
     async def file_name(self) -> str:
-        """It ends in the time of creation, so a database that is made again has another."""
+        """The database's file name.
+
+        It ends in the time of creation, so a new database has another.
+        """
         shard_map = await self.ask(_ShardMap, f"_node/_local/_dbs/{self.name}")
         return self.name + bytes(shard_map.shard_suffix).decode()
 
@@ -351,8 +356,11 @@ class Database:
         raise CouchDownError from OSError(str(fault))
 
     async def repair(self, id: str) -> None:
-        """Unlike a bulk read, this one makes the nodes hand each other the leaves they lack. Until
-        then a leaf that few hold cannot be built on, and by themselves they take seconds."""
+        """Makes the nodes hand each other the document's leaves, which a bulk read does not.
+
+        Until then a leaf that few nodes hold cannot be built on, and by themselves they take
+        seconds.
+        """
         await self.ask(Raw, f"{self.name}/{quote(id, safe='')}", open_revs="all")
 
     async def write(self, revisions: Sequence[Revision]) -> list[Written]:
@@ -373,7 +381,7 @@ class Database:
             page = await self._page(copy, position.seq if position else 0, documents)
             return page if position is None or await self._has(copy, position) else None
         except CouchDownError:
-            self._copies = []  # It may have been deleted and restored.
+            self._copies = []  # The database may have been deleted and restored.
             raise
 
     async def has_news(self, copy: Copy, position: Position | None) -> bool:
@@ -396,7 +404,7 @@ class Database:
         return Changes(news, page.last_seq, is_last=len(page.results) < _FEED_PAGE)
 
     async def has_lost(self, seen: Mapping[str, Position]) -> bool:
-        """Whether no copy still has what a mirror last saw in it, as after a restore.
+        """Whether no copy still has what the index last saw in it, as after a restore.
 
         One node that was filled anew does not count, and one that is down is not waited for.
         """

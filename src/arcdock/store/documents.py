@@ -1,4 +1,4 @@
-"""Documents in CouchDB: compare-and-swap in group commits, conflicts merged, queries mirrored."""
+"""Documents in CouchDB: compare-and-swap in group commits, merges of conflicts, and an index."""
 
 import asyncio
 import logging
@@ -40,8 +40,8 @@ _COMPRESS_IN_THREAD = 1 << 20
 @dataclass(frozen=True)
 class Schema[D]:
     model: type[D]
-    # Given the versions that a cluster let diverge: the one whose attachment stays, and their
-    # merger. It must not depend on their order.
+    # Takes the versions that a cluster let diverge. Returns the one whose attachment stays, and the
+    # merged document. It must not depend on their order.
     merge: Callable[[Sequence[D]], tuple[D, D]]
     tables: Sequence[Table] = ()
     rows_of: Callable[[D], Iterable[Row]] = lambda document: ()
@@ -65,7 +65,7 @@ class UnreadableError(ArcdockError):
 
 class Documents[D]:
     def __init__(self, database: Database, schema: Schema[D], work_dir: Path | None) -> None:
-        """With no `work_dir` nothing is mirrored: documents are only read and written by id."""
+        """With no `work_dir` there is no index: documents are only read and written by id."""
         self._database = database
         self._schema = schema
         self._decode = msgspec.json.Decoder(schema.model).decode
@@ -91,7 +91,7 @@ class Documents[D]:
         return await self._database.is_replicated()
 
     async def get(self, id: str) -> D | None:
-        """Reads from CouchDB, never from the mirror."""
+        """Reads from CouchDB, never from the index."""
         return self._document(await self._reads.submit(id))
 
     async def is_built(self) -> bool:
@@ -105,7 +105,8 @@ class Documents[D]:
     async def with_attachments(
         self, ids: Sequence[str], *, packed: bool = False
     ) -> Iterable[tuple[D, bytes]]:
-        """Those that exist and can be read. Each is inflated only when it is reached."""
+        """The documents that exist and can be read, each with its main attachment,
+        unpacked lazily."""
         inflate: Callable[[bytes], bytes] = bytes if packed else unpack
         return (
             (document, inflate(_data(revision, name)) if name else b"")
@@ -124,17 +125,17 @@ class Documents[D]:
         return [(read, one) for one in found.values() if one and (read := self._readable(one))]
 
     async def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        """Asks the mirror, once it shows every write that was acknowledged before this call."""
+        """Queries the index, once it shows every write that was acknowledged before this call."""
         await self.refresh()
         return self._mirror.query(sql, values)
 
     async def find(self, sql: str, values: Sequence[object] = ()) -> list[D]:
-        """The documents whose ids the query selects, as the mirror has them."""
+        """The documents whose ids the query selects, as the index has them."""
         found = (self.mirrored(id) for (id,) in await self.query(sql, values))
         return [document for document in found if document]
 
     def local(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        """Runs a statement on the mirror as it stands."""
+        """Runs a statement on the index as it stands, without catching up."""
         return self._mirror.query(sql, values)
 
     def mirrored(self, id: str) -> D | None:
@@ -148,7 +149,7 @@ class Documents[D]:
         return min(99, 100 * self._mirror.count() // max(total, 1))
 
     async def refresh_if_busy(self) -> None:
-        """Keeps short what the next query must catch up on, and costs nothing while idle."""
+        """Catches up only after this replica's own writes, so that the next query waits less."""
         if self._mirror.has_recent:
             await self.refresh()
 
@@ -163,7 +164,7 @@ class Documents[D]:
         await self._compactions.submit(None)
 
     async def purge_index(self, since: float) -> None:
-        """Likewise for the mirror's file and what was overwritten before that monotonic time."""
+        """Returns once the index's file lacks what was overwritten before that monotonic time."""
         async with self._mirror_in_use:
             if self._purged_at < since and self._is_mirrored:
                 began = time.monotonic()
@@ -172,7 +173,7 @@ class Documents[D]:
                 self._purged_at = began
 
     def positions(self) -> dict[str, Position]:
-        """How far the mirror has followed each copy of the database."""
+        """How far the index has followed each copy of the database."""
         return self._mirror.positions()
 
     def close(self) -> None:
@@ -213,8 +214,9 @@ class Documents[D]:
         return [commit.result(index, failure) for commit, index in places]
 
     async def _try_until_done(self, commits: dict[str, Commit[D]], began: float) -> None:
-        """Builds on the mirror's copy first: if that is stale, the write fails and is redone."""
-        # In a cluster it would not fail on a node that lags, and would start a stale branch there.
+        """Builds on the index's copy first: if that is stale, the write fails and is redone."""
+        # A cluster always reads first: on a node that lags, a stale write would succeed and start a
+        # branch.
         replicated = await self._database.is_replicated()
         # Nor would it fail on a document that a restore has taken away, but bring that back.
         is_restored = self._edition != await self._database.edition(writes=True)
@@ -234,17 +236,21 @@ class Documents[D]:
                     document, write = plan
                     write.salt = secrets.token_hex(4) if replicated else ""
                     planned.append((commit, parent, document, write))
-                elif is_read:  # With no write to prove it, only a read is trusted.
+                # Nothing is written that would fail on a stale copy, so the result needs a fresh
+                # read.
+                elif is_read:
                     unwritten.append(commit)
             if unwritten:
                 await self._database.require_quorum()
             for commit in unwritten:
-                # The read must follow a check too. Only then is that paid for, by reading again.
+                # In a cluster, the read also needs a quorum check before it. That is rarely needed,
+                # so it is got by going round once more.
                 commit.is_done, commit.had_quorum = commit.had_quorum or not replicated, True
             self._database.pauses.require_none_since(began)
             rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
             for (commit, parent, document, write), row in zip(planned, rows, strict=True):
-                # A read also shows what a single node holds; only a write proves more.
+                # In a cluster, a read may show a write that only one node holds. So once written,
+                # the document is written again even if unchanged, until a quorum has it.
                 commit.has_written = replicated
                 if row is None:
                     commit.is_uncertain |= replicated
@@ -292,7 +298,7 @@ class Documents[D]:
         return document, write
 
     async def _write(self, writes: list[Revision], *, may_retry: bool) -> Sequence[Written | None]:
-        """None where the reply was lost: the next read tells."""
+        """Each write's result, or None if the reply was lost. The next read then tells."""
         try:
             return await self._database.write(writes) if writes else []
         except CouchDownError as error:
@@ -307,7 +313,7 @@ class Documents[D]:
         commit.minority = []
         if lost:
             await self._conflicts.withdraw(stored.id, lost)
-        # The rival may have given way as well, so a refusal needs another look.
+        # The rival may have withdrawn its write too, so a refusal that it caused is decided again.
         commit.is_done = not (lost and any(isinstance(one, Exception) for one in commit.outcomes))
 
     async def _read_for_callers(self, ids: list[str]) -> list[Revision | None]:
@@ -317,7 +323,8 @@ class Documents[D]:
     async def _read_with_quorum(
         self, ids: Sequence[str], *, attachments: bool = False
     ) -> dict[str, Revision | None]:
-        """Asks on both sides: the node may lose the others, or find them again, at any moment."""
+        """Checks the quorum before and after, as the node may be cut off or rejoin at
+        any moment."""
         await self._database.require_quorum()
         found = await self._conflicts.read(ids, attachments=attachments)
         await self._database.require_quorum()
@@ -341,7 +348,10 @@ class Documents[D]:
         return replace(write, salt=" ".join(str(leaf.rev) for leaf in leaves))
 
     def _names(self, document: D, stored: Revision | None = None) -> Mapping[str, str]:
-        """Of its attachments. Under a plain schema it has one, unless it is stored without."""
+        """The document's attachments' names.
+
+        A plain schema has one, unless it is stored without.
+        """
         if self._schema.attachments_of:
             return self._schema.attachments_of(document)
         return {"": ATTACHMENT} if stored is None or stored.attachments else {}

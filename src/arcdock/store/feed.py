@@ -1,4 +1,4 @@
-"""Brings a mirror up to date from a database's changes feeds."""
+"""Brings a replica's index up to date from a database's changes feeds."""
 
 import asyncio
 import logging
@@ -25,8 +25,10 @@ _SENDING_SECONDS = 0.002
 
 
 class Follower:
-    """A cluster's own feed shows one copy, which may lack an acknowledged write. Most copies
-    hold each such write, so this follows every copy and waits for most of them."""
+    """Follows the feed of every copy of a database, and waits for most of them.
+
+    A cluster's own feed shows one copy, which may lack an acknowledged write. Most copies have it.
+    """
 
     def __init__(self, database: Database, mirror: Mirror, read: Read) -> None:
         self._database = database
@@ -38,7 +40,7 @@ class Follower:
         self._wants_documents = True
 
     async def catch_up(self) -> None:
-        """One call at a time."""
+        """Brings the index up to date. Only one call may run at a time."""
         try:
             if await self._is_still_current():
                 return
@@ -52,7 +54,7 @@ class Follower:
             raise
 
     async def _is_still_current(self) -> bool:
-        """One request in place of three, for the many queries that one answer can take."""
+        """A check that takes one request, not three, for queries that follow each other closely."""
         if time.monotonic() - self._checked_at > _UNCHANGED_SECONDS or self._mirror.has_recent:
             return False
         [copy, *others] = await self._database.copies()

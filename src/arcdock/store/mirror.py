@@ -1,6 +1,7 @@
-"""A replica's own SQLite copy of a CouchDB database, without attachments, to answer queries.
+"""The index: a replica's own SQLite mirror of a CouchDB database, without attachments.
 
-It is never the truth: it can be deleted at any time, and is rebuilt from the changes feed.
+It answers queries, but is never the truth: it can be deleted at any time, and is rebuilt from the
+changes feed.
 """
 
 import asyncio
@@ -39,8 +40,8 @@ class Table:
     values: tuple[str, ...]
     # Each is what follows "CREATE INDEX name ON table".
     indexes: tuple[str, ...] = ()
-    # The rows that documents give for one key are added up, so that a count reads no document's.
-    # The first value must be 1: it counts them.
+    # The rows that documents give for one key are added up, so that counting needs no scan. The
+    # first value must be 1: it counts those rows.
     summed: bool = False
 
     @cached_property
@@ -102,7 +103,7 @@ class Mirror:
         tables: Sequence[Table],
         rows_of: Callable[[Revision], Iterable[Row]],
     ) -> None:
-        """With no path it stays empty."""
+        """With no path, the index stays empty."""
         self._path = path
         self._tables = tables
         self._rows_of = rows_of
@@ -146,7 +147,10 @@ class Mirror:
         self._db, self.is_being_filled = None, False
 
     def reset(self) -> None:
-        """On a full disk the empty mirror is made later: uploads do not need it."""
+        """Empties the index.
+
+        On a full disk its file is made later, since uploads do not need it.
+        """
         self.close()
         self._recent.clear()
         with suppress(UnavailableError), self._opened():
@@ -189,7 +193,8 @@ class Mirror:
             return rows
 
     def trim_log(self) -> None:
-        """SQLite's log keeps earlier versions of pages until it is emptied."""
+        """Empties SQLite's write-ahead log, which keeps earlier versions of pages, erased
+        text too."""
         if monotonic() >= self._trim_at:
             self._trim_at = monotonic() + _TRIM_SECONDS
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -236,13 +241,13 @@ class Mirror:
             raise UnavailableError("The index cannot be rewritten. Is its disk full?") from error
         finally:
             self._is_in_thread = False
-            with suppress(sqlite3.Error):  # Without a connection, the mirror is built anew.
+            with suppress(sqlite3.Error):  # Without a connection, the index is built anew.
                 db = self._connect()
                 db.executescript(_LOGGING)
                 self._db = db
 
     def positions(self) -> dict[str, Position]:
-        """For each copy of the database."""
+        """How far the feed of each copy of the database has been followed."""
         [(stored,)] = self.query("SELECT positions FROM progress")
         return msgspec.json.decode(stored, type=dict[str, Position])
 

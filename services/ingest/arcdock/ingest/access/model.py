@@ -56,7 +56,10 @@ def ended(stored: SubjectActions | None, action: Action) -> Edit[SubjectActions,
 
 
 def revoked(stored: Revoked | None, fingerprints: Set[str], by: str | None) -> Edit[Revoked, None]:
-    """`by` must still be valid afterwards, so one remains if two revoke each other at once."""
+    """Adds the fingerprints, unless the revoker's own (`by`) is among them or already revoked.
+
+    So one operator's certificate remains, even if two revoke each other at once.
+    """
     held = (stored or Revoked()).fingerprints
     if by in fingerprints:
         raise ConflictError(

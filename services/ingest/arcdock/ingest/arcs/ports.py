@@ -24,7 +24,7 @@ class ArcFilter(Struct, frozen=True):
 
     @property
     def shows_erased(self) -> bool:
-        """They are listed only when asked for, or while their removal is owed."""
+        """Erased ARCs are listed only when asked for, or while their removal is owed."""
         return self.status is ArcStatus.ERASED or self.sync in (SyncState.PENDING, SyncState.FAILED)
 
 
@@ -37,10 +37,10 @@ class ArcIndex(Protocol):
     """Each answer shows every change that was acknowledged before the call."""
 
     async def page(self, matching: ArcFilter, after: tuple[str, str], limit: int) -> list[Arc]:
-        """In the order of RDI and identifier."""
+        """The matching ARCs after this RDI and identifier, in that order."""
 
     async def total(self, matching: ArcFilter) -> int:
-        """How many match, whichever converter wrote them."""
+        """How many ARCs match. It ignores `converter_below`."""
 
     async def returned(self, harvest_id: str, after: str, limit: int) -> list[str]:
         """The identifiers of the ARCs that the harvest brought back, in order."""
@@ -57,7 +57,7 @@ class ArcIndex(Protocol):
         """How many ARCs were active then."""
 
     async def missing_before(self, time: datetime, limit: int) -> list[str]:
-        """ARC ids."""
+        """The ids of the ARCs that have been missing since before that time."""
 
     async def owed_queues(self) -> list[Queue]: ...
 
@@ -67,23 +67,24 @@ class ArcIndex(Protocol):
     async def to_archive(
         self, now: datetime, pause: timedelta, limit: int
     ) -> list[tuple[str, int]]:
-        """ARCs with crates to archive or discard, and the size of those. It may lag a little.
+        """The id and size of each ARC with crates to archive or discard. It may lag a little.
 
-        If one of them has changed within the pause, only those that cannot wait.
+        While such ARCs keep changing, with less than `pause` between, it gives only the urgent
+        ones.
         """
 
     async def open_erasures(self) -> list[Arc]:
         """ARCs whose erasure is not complete. It may lag a little."""
 
     async def ever_erased(self) -> list[Arc]:
-        """Also those that have returned since."""
+        """All ARCs that were erased, also those that have returned since."""
 
 
 class ErasedDatasets(Protocol):
-    """Recognises them under any identifier. It goes by this replica's index, which may lag."""
+    """Recognises erased datasets under any identifier, by this replica's index, which may lag."""
 
     async def catch_up(self) -> None:
-        """As far as it can in a short time. Never raises."""
+        """Brings the index up to date, as far as it can in a short time. Never raises."""
 
     async def are_known(self) -> bool:
         """False while the index is being built or rewritten."""
@@ -94,7 +95,8 @@ class ErasedDatasets(Protocol):
     def any_in(self, rdi: str) -> bool: ...
 
     def arc_of(self, rdi: str, identifier: str, upload: Evidence) -> str | None:
-        """The id of the erased ARC that an upload would have adopted, unless that is allowed."""
+        """The id of the erased ARC that is the upload's dataset, unless an operator has
+        allowed it."""
 
     async def digests_of(self, arc: Arc) -> tuple[str, tuple[str, ...]]:
         """For an ARC that is about to be erased: a key, and its signs' digests under that key."""
@@ -104,9 +106,10 @@ class Changes(Protocol):
     async def page(
         self, rdis: frozenset[str] | None, after: str, size: int
     ) -> tuple[list[Arc], str]:
-        """ARCs whose content or status changed since the cursor, as they are now, and the next.
+        """The ARCs whose content or status changed since `after`, as they are now, and a new
+        cursor.
 
-        None only if every change that was acknowledged before the call has been given.
+        The list is empty only if every change that was acknowledged before the call has been given.
         """
 
 

@@ -1,4 +1,4 @@
-"""Tables in the ARCs' mirror, which find an ARC by its source, and an erased one by its digests."""
+"""Tables in the ARCs' index, which find an ARC by its source, and an erased one by its digests."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ def with_source_tables(schema: Schema[Arc]) -> Schema[Arc]:
         yield from schema.rows_of(arc)
         source, erasure = arc.source, arc.erasure
         if source and source.url:
-            # An entry of a page is found by that page's URL too.
+            # A record at page#fragment is also found by the page's URL alone.
             for url in dict.fromkeys((source.url, source.url.rpartition("#")[0] or source.url)):
                 yield _URLS, (arc.rdi, url, arc.arc_id)
         if source and source.basis:

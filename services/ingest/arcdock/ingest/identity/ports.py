@@ -8,7 +8,7 @@ from arcdock.sources.identity.evidence import Evidence
 
 
 class SourceIndex(Protocol):
-    """It answers as of the last `refresh`."""
+    """Finds ARCs by their source, and erased ones by their signs, as of the last `refresh`."""
 
     async def refresh(self) -> None: ...
 
@@ -18,13 +18,13 @@ class SourceIndex(Protocol):
     def arcs(self, arc_ids: Collection[str]) -> list[Arc]: ...
 
     def made_from(self, rdi: str, urls: Sequence[str], bases: Sequence[str]) -> list[Arc]:
-        """As a `Question` asks."""
+        """The ARCs whose source has one of these URLs or bases (see `Question`)."""
 
     def erasure_keys(self, rdi: str) -> list[str]:
-        """Those of the erased ARCs that are not allowed again. Nearly always one or none."""
+        """The keys of the signs of the RDI's blocked, erased ARCs. Nearly always one or none."""
 
     def erased_with(self, rdi: str, digests: Collection[str]) -> list[Arc]:
-        """Those of them that have one of the digests among their signs' keys."""
+        """The blocked, erased ARCs that have one of these digests among their identifying signs."""
 
 
 class EvidenceIndex(Protocol):

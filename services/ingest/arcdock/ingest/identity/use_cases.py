@@ -71,7 +71,8 @@ class Recognising:
         crate = next((crate for _, crate in stored), b"")
         of_crate = await asyncio.to_thread(evidence_in, crate, arc.name)
         signs = erased_signs(arc.identifier, of_crate.beside(arc.source))
-        # An erasure must not fail with an index. Without one, it blocks too much, never too little.
+        # An erasure must not fail because the search index does. Without the index it keeps shared
+        # signs too, and so blocks too much, never too little.
         with suppress(UnavailableError, TimeoutError):
             async with asyncio.timeout(_ERASURE_WAIT_SECONDS):
                 await self._require_current(frozenset([arc.rdi]))
@@ -110,7 +111,10 @@ class Recognising:
         return [_known(arc, of_crates[arc.arc_id]) for arc in arcs if arc.rdi == rdi]
 
     async def _shared_with_others(self, erased: Arc, signs: Signs) -> set[str]:
-        """Such a key, a collection's DOI for one, must not block the other datasets."""
+        """The signs that other datasets have too, such as a collection's DOI.
+
+        They block nothing.
+        """
         shared: set[str] = set()
         for arc in await self._indexed(erased.rdi, signs.keys):
             other = arc_signs(arc.identifier, arc.evidence)

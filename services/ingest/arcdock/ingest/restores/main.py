@@ -80,7 +80,7 @@ class RestoresFeature:
         service.every(_TICK_SECONDS, self.auditing.run)
 
     async def record(self) -> None:
-        """Brings the ledger up to date, and with it the mirrors by which a restore is noticed."""
+        """Brings the ledger up to date, and the indexes by which a restore is noticed."""
         await self._revocations.refresh()
         await self._recording.record()
 

@@ -75,7 +75,7 @@ class Ingestion:
     _outbox: Outbox
     _rdis: KnownRdis
     _clock: Clock
-    # Without it, an erased dataset is refused only under its ARC's own identifier.
+    # Without this, an erased dataset is refused only under its ARC's own identifier.
     erased: ErasedDatasets | None = None
     # A parsed crate takes several times its size, so large ones are parsed in turn.
     _parsing_large: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -108,13 +108,15 @@ class Ingestion:
         submissions: Sequence[Submission],
         received: Sequence[datetime] = (),
     ) -> list[Accepted | Receipt]:
-        """A receipt stands for an unknown digest, or for a refusal, which spoils no other.
+        """Stores a batch of a harvest's uploads, with one result for each.
 
-        An outage fails the whole call.
+        A Receipt stands for an unknown digest or a refusal, which does not affect the other
+        uploads. An outage fails the whole call.
         """
         caller.require_operator()
         self._rdis.require_in_service(rdi)
-        # A pull gives an erased dataset a new identifier, so no erasure may be unknown here.
+        # A pull would bring an erased dataset back under a new identifier, so the index must know
+        # every erasure first.
         if self.erased and any(sent.crate and sent.source for sent in submissions):
             await self.erased.catch_up()
         started = [
@@ -189,11 +191,14 @@ class Ingestion:
         return InvalidError.at(type=ERASED, msg=text)
 
     def _refuse(self, upload: Upload, fault: ArcdockError) -> _Write:
-        """It goes to the store only to be refused as erased, so that no report keeps its text."""
+        """Rejects an upload after a look at the stored ARC.
+
+        If that ARC is erased, the refusal says only so, and no report keeps the crate's text.
+        """
         return _Write(upload, self._store.change(upload.arc_id, partial(upload.refuse, fault)))
 
     async def take_over(self, caller: Caller, imported: ImportedArc) -> bool:
-        """Stores an ARC as UNVERIFIED, unless it is held or erased. Tells whether it stored it."""
+        """Imports an ARC as UNVERIFIED, unless it is stored or erased. Tells whether it did."""
         caller.require_operator()
         rdi, content = await self._admit(caller, imported.rdi, imported.crate)
         if await self._as_erased(rdi, content):
@@ -209,7 +214,7 @@ class Ingestion:
         return stored is arc
 
     async def _admit(self, caller: Caller, rdi: str, crate: bytes) -> tuple[str, Content]:
-        """Names every problem of the RDI and the crate at once."""
+        """Checks the RDI and reads the crate. One error names the problems of both."""
         problems: tuple[Problem, ...] = ()
         try:
             rdi = self._rdis.admit(caller, rdi)
@@ -238,7 +243,7 @@ class Ingestion:
             return await asyncio.to_thread(read, crate)
 
     async def _write(self, upload: Upload) -> _Write:
-        """Only starts it."""
+        """Starts the write without awaiting it, so that a batch's writes share a group commit."""
         upload = replace(upload, tentative=await self._store.is_replicated())
         return _Write(upload, self._change(upload, upload.apply))
 
@@ -254,8 +259,8 @@ class Ingestion:
         return await self._store.change(upload.arc_id, partial(confirm, accepted, harvest_id))
 
     async def _redo_across_rules(self, writes: list[_Write]) -> None:
-        """Replaces the result of each write that met a fingerprint of another rule."""
-        # Whoever awaits a result gets any other error again.
+        """Redoes each write that met a fingerprint of an older rule, with a new fingerprint."""
+        # Other errors can be ignored here: they are raised again when the result is awaited.
         results = await asyncio.gather(*(write.result for write in writes), return_exceptions=True)
         outdated = [
             (write, result.stored_size)

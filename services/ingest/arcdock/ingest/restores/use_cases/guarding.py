@@ -45,11 +45,11 @@ class Guarding:
         self._clock = clock
         self._looks = Batcher(self._look, max_items=10_000)
         self._enforcements = Batcher(self._enforce)
-        # The databases that may be used, and when CouchDB was last known to be as it was then.
+        # `Server.databases` as last found sound, and when CouchDB was last known to be unchanged.
         self._trusted: str | None = None
         self._heard_at = -math.inf
         self._must_look = True
-        # How often the store has been in doubt.
+        # How often a restore has been suspected. A reply that overlaps a suspicion is not trusted.
         self._doubts = 0
         self._has_served = False
         self._owes_enforcement = True
@@ -86,7 +86,7 @@ class Guarding:
         return check.restored_at if check else None
 
     async def tend(self) -> None:
-        """To be called at each tick. It catches up on a ledger that could not be read before."""
+        """Looks for a restore, and enforces the ledger if that failed before. Run at each tick."""
         last = await self._checks.get(CHECK)
         if last and last.databases == _WARNING:
             self._is_restored, self._must_look = True, True
@@ -95,7 +95,7 @@ class Guarding:
             await self._enforcements.submit(False)
 
     async def _require_trust(self) -> None:
-        """A busy replica hears from CouchDB all the time, and so asks it nothing extra."""
+        """Looks for a restore only after a failure or a silence, so a busy replica pays nothing."""
         if self._must_look or monotonic() - self._heard_at > RESTORE_SECONDS:
             await self._looks.submit(None)
 
@@ -138,7 +138,7 @@ class Guarding:
         self._is_restored = False
 
     async def _wait_for_ledger(self) -> None:
-        """A slow enforcement goes on after the request has failed, and counts for a later one."""
+        """Waits briefly for the enforcement. A slow one goes on, and serves a later request."""
         if self._awaited is None:
             self._awaited = self._enforcements.submit(self._is_restored)
         awaited = self._awaited

@@ -24,7 +24,7 @@ _PATIENCE_SECONDS = 10
 
 
 class Recording:
-    """From the store to the ledger."""
+    """Copies erasures and revocations from the store to the ledger."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Recording:
 
 
 class Enforcing:
-    """From the ledger to the store. Its stores are not guarded, since the guard waits for it."""
+    """Applies the ledger to the store. It bypasses the guard, since the guard waits for it."""
 
     def __init__(
         self,

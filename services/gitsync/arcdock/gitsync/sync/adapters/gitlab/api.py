@@ -36,7 +36,7 @@ def connect(
 
 
 def _notice_rate_limit(response: requests.Response, **_: object) -> None:
-    """python-gitlab would sleep on a 429, and its exceptions have no headers."""
+    """Raises on a 429 here: python-gitlab would sleep, and its exceptions lack Retry-After."""
     if response.status_code == 429:
         response.close()
         outage = outage_of(429, response.headers.get("Retry-After"))
@@ -45,7 +45,8 @@ def _notice_rate_limit(response: requests.Response, **_: object) -> None:
 
 @contextmanager
 def asking() -> Iterator[None]:
-    """An answer's text is not passed on: a proxy's error page may repeat the request."""
+    """Translates GitLab's faults, without their text: a proxy's error page may repeat
+    the request."""
     try:
         yield
     except GitlabError as error:

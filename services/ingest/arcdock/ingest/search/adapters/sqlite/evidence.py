@@ -14,7 +14,7 @@ SCHEMA = """
 CREATE TABLE evidence (id INTEGER PRIMARY KEY, of_crate, keys);
 CREATE TABLE evidence_keys (key, id, PRIMARY KEY (key, id)) WITHOUT ROWID;
 """
-# A few of the ARCs that have a key are enough to show that it is shared, and identifies none.
+# A few ARCs with a key are enough to show that it is shared, and so identifies none of them.
 _NEWEST_WITH_KEY = "SELECT id FROM evidence_keys WHERE key = asked.value ORDER BY id DESC LIMIT 8"
 _FIND = f"""
 SELECT arc_id, of_crate FROM arcs JOIN evidence USING (id) WHERE id IN (
@@ -46,7 +46,7 @@ def _find(
 
 
 def put(db: Connection, arc: Arc, of_crate: Evidence | None) -> None:
-    """Without `of_crate` the ARC's content is the same, but its source may be another."""
+    """Indexes an ARC's signs. `of_crate` is None if only its source may have changed."""
     query = "SELECT id, of_crate, keys FROM arcs LEFT JOIN evidence USING (id) WHERE arc_id = ?"
     id, stored, stored_keys = db.execute(query, (arc.arc_id,)).fetchone()
     if not (evidence := of_crate or (stored and Evidence(*_row(stored)))):
@@ -71,6 +71,9 @@ def _delete_keys(db: Connection, id: int, keys: Iterable[int]) -> None:
 
 
 def _numbers(rdi: str, keys: Iterable[str]) -> set[int]:
-    """Numbers keep the table small. If two keys get the same, an ARC is found needlessly."""
+    """Hashes keys to numbers, which keep the table small.
+
+    A collision only finds an ARC too many.
+    """
     digests = (blake2s(f"{rdi} {key}".encode(), digest_size=6).digest() for key in keys)
     return {int.from_bytes(digest, signed=True) for digest in digests}
