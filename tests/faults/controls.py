@@ -35,6 +35,17 @@ def _by_any_value(record, arc):
     return Match.IDENTIFIER if record.values & arc.values else None
 
 
+def _without_content(arc, _):
+    return "active" if arc and arc.is_active else ""
+
+
+async def _read_in_process(_, crates):
+    """The sandbox's workers are other processes, which no patch reaches."""
+    from arcdock.ingest.search.model.description import read
+
+    return [read(crate) for crate in crates]
+
+
 CONTROLS = {
     "read-quorum": Control(
         "ingest",
@@ -134,6 +145,29 @@ CONTROLS = {
         promise=14,
         witnesses=["is served", "was taken again", "a revoked certificate"],
         tls=True,
+    ),
+    "datestamps": Control(
+        "ingest",
+        {"ingest.public.adapters.mirrored.datestamps._state_of": _without_content},
+        ["kill-ingest"],
+        promise=15,
+        witnesses=["the harvester has"],
+    ),
+    "privacy": Control(
+        "ingest",
+        {
+            "kernel.rdis.Rdi.is_published": True,
+            "outputs.privacy._without_private_parts": lambda text, _: text,
+            "outputs.privacy._SHORTEST_NUMBER": 1000,
+            "ingest.search.adapters.sandboxed.SandboxedReader.read": _read_in_process,
+        },
+        [],
+        promise=16,
+        witnesses=[
+            "a private text",
+            "an e-mail address shows at /public/rdis/open",
+            "a telephone number shows at /public/rdis/open",
+        ],
     ),
 }
 

@@ -17,6 +17,10 @@ def arc_id_of(identifier, rdi):
     return hashlib.sha256(f"{identifier}:{rdi}".encode()).hexdigest()
 
 
+def root_of(crate):
+    return next(node for node in crate["@graph"] if node["@id"] == "./")
+
+
 def version_in(crate):
     """Each generated crate names its version in its description."""
     found = _VERSION.search(crate)
@@ -109,6 +113,8 @@ class History:
     harvests: dict[str, list[HarvestHistory]] = field(default_factory=lambda: defaultdict(list))
     faults: list[dict] = field(default_factory=list)
     statuses: Counter = field(default_factory=Counter)
+    # The ids of ARCs that began after a backup which was then restored.
+    lost_arcs: set[str] = field(default_factory=set)
     # What was seen to be wrong at once.
     violations: list[Violation] = field(default_factory=list)
 

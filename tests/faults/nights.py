@@ -1,9 +1,9 @@
 """Promise 13: a source is pulled night after night, and no repository passes to another dataset."""
 
 import asyncio
-import json
 from random import Random
 
+from tests.faults.history import root_of
 from tests.faults.rdis import RESTLESS
 from tests.sources.restless import Dataset, own_identifiers
 from tests.sources.shapes import harvested, html, underscored
@@ -97,7 +97,7 @@ class Nights:
         held = {}
         for row in await self._api.rows(f"/v3/arcs?rdi={RESTLESS}"):
             reply = await self._api.send("GET", f"/v3/arcs/{row['arc_id']}/crate")
-            held[row["arc_id"]] = number = _number_in(json.loads(reply.body))
+            held[row["arc_id"]] = number = _number_in(reply.json)
             if (first := self._holders.setdefault(row["arc_id"], number)) != number:
                 self._note(f"{row['identifier']} has passed from dataset {first} to {number}")
             if number in self._erased:
@@ -109,5 +109,4 @@ class Nights:
 
 
 def _number_in(crate):
-    [root] = [node for node in crate["@graph"] if node["@id"] == "./"]
-    return int(root["version"])
+    return int(root_of(crate)["version"])

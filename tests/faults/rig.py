@@ -18,11 +18,13 @@ from tests.support.processes import ARCDOCK, environment
 from tests.support.stacks import StackUnderTest
 from tests.support.waiting import wait_until
 
-# Only waits are shortened. With this retry time, the longest pause between two tries is 3 s.
+# Only waits are shortened, and all clients share one address. With this retry time, the longest
+# pause between two tries is 3 s.
 _SETTINGS = {
     "ARCDOCK_SWEEP_SECONDS": "1",
     "ARCDOCK_UPKEEP_SECONDS": "2",
     "ARCDOCK_CATALOG_SECONDS": "2",
+    "ARCDOCK_PUBLIC_RATE": "10000",
     "ARCDOCK_SYNC_RETRY_SECONDS": "0.1",
     "ARCDOCK_GITLAB_TIMEOUT_SECONDS": "5",
 }

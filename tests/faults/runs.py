@@ -11,6 +11,7 @@ from tests.faults.injections.scene import Scene
 from tests.faults.keeping import Eraser, Follower, check_revisions
 from tests.faults.nights import Nights
 from tests.faults.plans import FAULTS
+from tests.faults.public import Crawler, Harvester
 from tests.faults.rdis import NIGHTLY
 from tests.faults.rounds import Rounds
 from tests.faults.traffic import Traffic
@@ -41,10 +42,13 @@ async def run(rig, history, seed, steps, patience=PATIENCE):
         traffic = Traffic(api, rounds, rig.repositories.has)
         follower, eraser = Follower(api), Eraser(api, rounds, rig.repository_of)
         nights = Nights(rig, api, held.enter_context(serving()), seed)
+        harvester, crawler = Harvester(api), Crawler(api)
+        await crawler.send_secrets()
         scene = Scene(rig, api, traffic, eraser, nights, rounds, Random(seed), patience)
         async with asyncio.TaskGroup() as group:
             group.create_task(traffic.run())
-            group.create_task(follower.run(reading))
+            for reader in (follower, harvester, crawler):
+                group.create_task(reader.run(reading))
             group.create_task(eraser.run())
             for step in steps:
                 await scene.linger(0.5)
@@ -64,6 +68,8 @@ async def run(rig, history, seed, steps, patience=PATIENCE):
         await nights.check()
         await eraser.check(patience)
         await follower.check()
+        await harvester.check(history.lost_arcs)
+        await crawler.check()
 
 
 async def _strike(name, scene):

@@ -10,11 +10,11 @@ import shutil
 import time
 from functools import partial
 
+from tests.crate.samples import crate_bytes
 from tests.faults.api import Api
 from tests.faults.history import arc_id_of
 from tests.faults.injections.scene import Fault
 from tests.faults.rdis import ALONE, ERASING, HURRIED, NIGHTLY
-from tests.faults.traffic import crate_of
 
 _READ_SECONDS = 0.2
 
@@ -26,7 +26,7 @@ async def restore(scene, *, restart=False):
     await asyncio.gather(scene.nights.pass_one(), withdrawn.publish())
     async with scene.rounds.paused():
         backup = await asyncio.to_thread(_back_up, rig, rig.path / scene.new_name("backup"))
-        backed_up = time.monotonic()
+        backed_up, in_backup = time.monotonic(), await _arc_ids(api)
 
     async with contextlib.AsyncExitStack() as held:
         forbidden = [withdrawn]
@@ -35,6 +35,7 @@ async def restore(scene, *, restart=False):
         await scene.nights.erase_one()
         await asyncio.gather(scene.nights.pass_one(), *(one.forbid() for one in forbidden))
         async with scene.rounds.paused(), _watching(api.history, forbidden):
+            api.history.lost_arcs |= await _arc_ids(api) - in_backup
             services = rig.stack.replicas("ingest", "harvest") if restart else []
             await asyncio.to_thread(_put_back, backup, services)
             api.history.roll_back(backed_up, time.monotonic())
@@ -46,6 +47,10 @@ async def restore(scene, *, restart=False):
             await scene.eraser.require_refusals(promise=14)
         async with _watching(api.history, forbidden, every=1):
             await scene.nights.pass_one()
+
+
+async def _arc_ids(api):
+    return {row["arc_id"] for row in await api.rows("/v3/arcs?status=")}
 
 
 def _data_of(node):
@@ -114,14 +119,16 @@ class _Withdrawn:
         self.looks = [self._look_at_catalog, self._look_at_repository]
 
     async def publish(self):
-        api = self._scene.api
+        api, crate = self._scene.api, crate_bytes(self._name, name=self._name)
         reply = await api.send("POST", "/v3/harvests", {"rdi": ERASING})
         harvest, arc = f"/v3/harvests/{reply.json['harvest_id']}", f"/v3/arcs/{self._arc_id}"
-        await api.send("POST", f"{harvest}/arcs", b'{"arc": %s}' % crate_of(self._name, 0))
+        await api.send("POST", f"{harvest}/arcs", b'{"arc": %s}' % crate)
         await api.send("POST", f"{harvest}/complete")
         paths = [
             *(arc, f"{arc}/crate", f"{harvest}/arcs", f"/v3/catalogs/{ERASING}"),
             *(f"/v3/arcs?rdi={ERASING}&q={self._name}", f"/v3/changes?rdi={ERASING}"),
+            *(f"/public/arcs/{self._arc_id}", f"/public/rdis/{ERASING}.json"),
+            f"/public/oai?verb=ListRecords&metadataPrefix=oai_dc&set={ERASING}",
         ]
         self.looks += [partial(self._look_at, path) for path in paths]
         # A place that never showed it would prove nothing later.
