@@ -38,7 +38,7 @@ async def _serve(settings: IngestSettings) -> None:
         ComparisonFeature(service, arcs)
         search = SearchFeature(service, arcs, syncs)
         PublicFeature(service, storage, arcs, restores, search)
-        identity = IdentityFeature(service, arcs, search)
+        identity = IdentityFeature(service, arcs, restores, search)
         CorrectionsFeature(service, arcs, search)
         HistoryFeature(service, storage, arcs, access, restores, search, identity)
         service.servicers.append(WebRpc())

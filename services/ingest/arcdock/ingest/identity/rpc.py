@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 
 from arcdock.crate.text import as_utf8, decode
-from arcdock.ingest.identity.use_cases import Recognising
+from arcdock.ingest.identity.lost_names import FindingWithLost
 from arcdock.rpc.bodies import JSON, Incoming
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import from_message, to_message
@@ -20,7 +20,7 @@ class _Asked(Question, frozen=True):
 
 @dataclass
 class IdentityRpc:
-    _recognising: Recognising
+    _finding: FindingWithLost
     _uploads: Uploads
 
     async def FindArcs(self, call: Call, request: pb.FindArcsRequest) -> pb.FindArcsResponse:
@@ -35,5 +35,5 @@ class IdentityRpc:
         return await self._answer(call, asked)
 
     async def _answer(self, call: Call, asked: _Asked) -> pb.FindArcsResponse:
-        arcs = await self._recognising.find(call.caller, asked.rdi, asked)
+        arcs = await self._finding.find(call.caller, asked.rdi, asked)
         return to_message(pb.FindArcsResponse, {"arcs": arcs})

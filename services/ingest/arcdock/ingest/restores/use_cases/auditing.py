@@ -1,6 +1,6 @@
 """Compares a restored store with git, unasked, so that no ARC says SYNCED while git differs."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +13,7 @@ from arcdock.ingest.restores.ports import Git
 from arcdock.ingest.restores.use_cases.guarding import CHECK, Guarding
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import DocumentStore, Edit
+from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.ids import ARC_ID
 
 
@@ -43,6 +44,14 @@ class Auditing:
         check = await self._checks.get(CHECK)
         lost = check.lost if check else ()
         return [lost[place] for place in await self._orphans_among([(id, "") for id in lost])]
+
+    async def lost_among(self, arc_ids: Collection[str]) -> Collection[str]:
+        """Those that the last restore left in git alone; all, if it left too many to note."""
+        check = await self._checks.get(CHECK)
+        if check and check.audit and check.audit.is_sure:
+            raise UnavailableError("The store was restored, and is still being compared with git.")
+        lost = check.lost if check else ()
+        return arc_ids if len(lost) >= CAUSES_TRACKED else set(lost).intersection(arc_ids)
 
     async def _compare_page(self, audit: Audit) -> str:
         findings, token = await self._git.audit(audit.page_token)
