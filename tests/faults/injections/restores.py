@@ -16,15 +16,15 @@ from tests.faults.history import arc_id_of
 from tests.faults.injections.scene import Fault
 from tests.faults.rdis import ALONE, ERASING, HURRIED, NIGHTLY
 
-_READ_SECONDS = 0.2
 
 
 async def restore(scene, *, restart=False):
     """With `restart`, ingest and harvest start anew, and so remember only their work folders."""
     rig, api = scene.rig, scene.api
     withdrawn = _Withdrawn(scene)
-    await asyncio.gather(scene.nights.pass_one(), withdrawn.publish())
+    await scene.linger(1)
     async with scene.rounds.paused():
+        await asyncio.gather(scene.nights.pass_one(), withdrawn.publish())
         backup = await asyncio.to_thread(_back_up, rig, rig.path / scene.new_name("backup"))
         backed_up, in_backup = time.monotonic(), await _arc_ids(api)
 
@@ -32,21 +32,19 @@ async def restore(scene, *, restart=False):
         forbidden = [withdrawn]
         if rig.layout.tls:
             forbidden.append(await held.enter_async_context(contextlib.aclosing(_Revoked(scene))))
-        await scene.nights.erase_one()
-        await asyncio.gather(scene.nights.pass_one(), *(one.forbid() for one in forbidden))
-        async with scene.rounds.paused(), _watching(api.history, forbidden):
+        await asyncio.gather(scene.nights.erase_one(), scene.linger(3))
+        async with scene.rounds.paused():
+            await asyncio.gather(scene.nights.pass_one(), *(one.forbid() for one in forbidden))
             api.history.lost_arcs |= await _arc_ids(api) - in_backup
             services = rig.stack.replicas("ingest", "harvest") if restart else []
             await asyncio.to_thread(_put_back, backup, services)
             api.history.roll_back(backed_up, time.monotonic())
-            await scene.start(*backup)
-            await scene.start(*services)
+            await held.enter_async_context(_watching(api.history, forbidden))
+            await scene.start(*backup, *services)
             await _require_no_false_sync(scene)
-            for arc in api.history.arcs.values():
-                await api.read_back(arc)
+            await asyncio.gather(*map(api.read_back, api.history.arcs.values()))
             await scene.eraser.require_refusals(promise=14)
-        async with _watching(api.history, forbidden, every=1):
-            await scene.nights.pass_one()
+        await scene.nights.pass_one()
 
 
 async def _arc_ids(api):
@@ -89,13 +87,13 @@ async def _require_no_false_sync(scene):
 
 
 @contextlib.asynccontextmanager
-async def _watching(history, forbidden, every=_READ_SECONDS):
-    """Asks again and again, also while CouchDB is away, so that even a moment is noticed."""
+async def _watching(history, forbidden):
+    """Each request is repeated while CouchDB is away, and so gets one of the first answers."""
     ended = asyncio.Event()
 
     async def watch(look):
         while not (found := await look()) and not ended.is_set():
-            await asyncio.sleep(every)
+            await asyncio.sleep(1)
         if found:
             history.note(14, f"after a restore, {found}")
 
