@@ -27,6 +27,8 @@ from tests.faults.clusters import CouchCluster
 from tests.formats.test_backup import Api, Files, Replication
 from tests.gitsync.gitlab_stand_in import rest
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
+from tests.sources.shapes import html, simple
+from tests.sources.website import serving
 from tests.support.files import files_with
 from tests.support.processes import ARCDOCK, arcdock, environment
 from tests.support.stacks import StackUnderTest
@@ -149,6 +151,35 @@ def test_reports_that_were_copied_before_an_erasure_forget_it_again(make_stack):
         backup.restore()
         [row] = ok(answered(lambda: client.get(f"{harvest}/arcs")))["arcs"]
         assert row["identifier"] is None
+
+
+def test_the_repository_of_a_lost_arc_passes_to_no_other_dataset(make_stack):
+    stack = make_stack()
+
+    def pull(title):
+        """Gives the number of commits of each ARC, by its identifier."""
+        website.pages |= {
+            "/named": html(simple("rec-1", name=f"{title} 1")),
+            "/unnamed": html(simple(None, name=f"{title} 2")),
+            "/linked": html(simple(None, name=f"{title} 3", url="https://rdi.example/latest")),
+        }
+        website.list("/named", "/unnamed", "/linked")
+        done = arcdock("pull", website.sitemap, "--rdi", RDI, "--url", stack.url, "--wait")
+        assert done.returncode == 0, done.stderr
+        arcs = ok(client.get("/v3/arcs", params={"rdi": RDI}))["arcs"]
+        return {
+            arc["identifier"]: len(git(stack, arc["arc_id"], "rev-list", "main")) for arc in arcs
+        }
+
+    with stack.client() as client, serving() as website:
+        send(client, "older", name="In the backup")
+        backup = Files(stack)
+        backup.back_up()
+        lost = pull("Soil")
+        backup.restore()
+        later = pull("Bees")
+    assert lost.keys() & later.keys() == {"older", "rec-1"}
+    assert (later.pop("rec-1"), list(later.values())) == (2, [1, 1, 1])
 
 
 def test_only_a_restore_waits_for_git(make_stack):

@@ -149,7 +149,9 @@ class KnownArc(_message.Message):
     erasure kept no digests, the identifier that a record may have had.
     """
     status: _builtins.str
-    """ACTIVE, MISSING, DELETED or ERASED."""
+    """ACTIVE, MISSING, DELETED or ERASED. Or LOST: a restore left only its repository, whose
+    identifier no new ARC should take.
+    """
     @_builtins.property
     def last_seen(self) -> _timestamp_pb2.Timestamp:
         """When it was last sent."""

@@ -17,7 +17,6 @@ from tests.faults.injections.scene import Fault
 from tests.faults.rdis import ALONE, ERASING, HURRIED, NIGHTLY
 
 
-
 async def restore(scene, *, restart=False):
     """With `restart`, ingest and harvest start anew, and so remember only their work folders."""
     rig, api = scene.rig, scene.api
