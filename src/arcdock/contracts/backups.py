@@ -8,8 +8,8 @@ from msgspec import Raw, Struct
 from arcdock.kernel.compression import CompressionError, pack, unpack
 from arcdock.kernel.errors import InvalidError
 
-# What follows the prefix and an underscore. A name with a further underscore may be that of
-# another installation, whose prefix begins with ours.
+# A database's name after the prefix and an underscore. A name with a further underscore may belong
+# to another installation, whose prefix begins with this one's.
 DATABASE_NAME = re.compile("[a-z][a-z0-9-]*")
 MEDIA_TYPE = "application/zstd"
 

@@ -13,7 +13,7 @@ FENCE_LEASE_SECONDS = 1
 
 
 class Phase(StrEnum):
-    """Of two phases of one restore, the later in this order holds."""
+    """Where two copies of a restore differ, the phase that comes later in this order wins."""
 
     # Nothing may be written, so that the ledger can be given every erasure and revocation.
     READ_ONLY = "READ_ONLY"

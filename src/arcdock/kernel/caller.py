@@ -19,7 +19,7 @@ class Certificate:
     ends_at: datetime
     # What its extension lists, such as "edal" and "read:*".
     entries: tuple[str, ...] = ()
-    # It is the one that the gateway shows to clients.
+    # The certificate is the gateway's own, which it shows to clients.
     gateway: bool = False
 
 

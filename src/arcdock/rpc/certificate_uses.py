@@ -1,4 +1,4 @@
-"""Notes which certificates call this replica, and passes that on behind the calls."""
+"""Notes which certificates call this replica, and passes that on in the background."""
 
 import math
 import time
@@ -25,7 +25,10 @@ class CertificateUses:
         self._untold[certificate.fingerprint] = certificate, time.time()
 
     async def pass_on(self, store: StoreUses) -> None:
-        """To be called at each tick. After a failure the uses wait for the next."""
+        """Stores the uses that are due.
+
+        Run at each tick; after a failure they wait for the next.
+        """
         now = time.monotonic()
         due = {
             fingerprint: noted

@@ -50,7 +50,10 @@ class _Info(Struct):
 
 
 class Databases:
-    """They are named without the prefix. It works during a restore, and must not serve clients."""
+    """All databases, by their names without the prefix.
+
+    It bypasses the fence so that it works during a restore, and so must not serve clients.
+    """
 
     format = FORMAT
 
@@ -70,7 +73,7 @@ class Databases:
         return (await database.ask(_Info, database.name)).doc_count
 
     async def empty(self, name: str) -> None:
-        """Makes it anew, with as many shards as the operator gave it."""
+        """Makes the database anew, with as many shards as the operator gave it."""
         database = self._database(name)
         shards = (await database.ask(_Info, database.name)).cluster.q
         self._opened.pop(name, None)
@@ -94,7 +97,7 @@ class Databases:
         return documents, None if is_last else taken[-1].id
 
     async def lacking(self, name: str, documents: Sequence[Document]) -> list[Document]:
-        """Those that the database does not hold just so."""
+        """The documents that the database lacks, or holds with other content."""
         found = await self._database(name).read([one.id for one in documents], attachments=True)
         return [one for one in documents if one.versions != list(map(_version, found[one.id]))]
 
@@ -102,7 +105,7 @@ class Databases:
         """Stores each version beside those that the document has. With the same `salt`, a
         repetition stores nothing more.
 
-        The revisions are new ones, by which each mirror sees that it must be built again.
+        The revisions are new ones, by which each index sees that it must be built again.
         """
         database = self._database(name)
         await database.copies()  # This creates it.
@@ -123,8 +126,10 @@ class Databases:
 
 
 async def _rows_after(database: Database, after: str) -> list[_Row]:
-    """A cluster's own list comes from one copy, which may lack an acknowledged write. Most copies
-    hold each such write, so this joins the lists of most."""
+    """Lists documents by joining the lists of most copies.
+
+    A cluster's own list comes from one copy, which may lack an acknowledged write.
+    """
     start = msgspec.json.encode(f"{after}\0" if after else "").decode()
     query = {"start_key": start, "limit": str(_PAGE_DOCUMENTS), "include_docs": "true"}
 

@@ -216,8 +216,9 @@ class Database:
         recreates: bool = True,
         is_fenced: bool = True,
     ) -> None:
-        """Without `recreates`, requests fail once it has vanished, until the guard has made it
-        anew. Without `is_fenced` it can be used during a restore."""
+        """Without `recreates`, requests fail once the database has vanished, so that no ARC looks
+        new, until the guard has made it anew. Without `is_fenced`, it works during a restore.
+        """
         self.couch = couch
         self._is_fenced = is_fenced
         self._guard = guard
@@ -230,7 +231,10 @@ class Database:
         self._copies: list[Copy] = []
 
     async def edition(self, *, writes: bool = False) -> str:
-        """Each restore through the API changes it. During one this raises RestoringError."""
+        """A value that each restore through the API changes.
+
+        During one it raises RestoringError.
+        """
         return await self.couch.fence(writes=writes) if self._is_fenced else ""
 
     async def ask[T](self, reply: type[T], path: str, body: object = None, **query: str) -> T:

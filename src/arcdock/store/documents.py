@@ -78,7 +78,7 @@ class Documents[D]:
         self._compactions = Batcher(self._compact, max_items=10_000)
         self._mirror_in_use = asyncio.Lock()
         self._purged_at = -math.inf
-        # The edition of the store that the mirror has last caught up with.
+        # The edition of the store that the index has last caught up with.
         self._edition = ""
         self._conflicts = Conflicts(database, self._merged)
         self._follower = Follower(database, self._mirror, self._conflicts.read)
@@ -95,8 +95,9 @@ class Documents[D]:
         return self._document(await self._reads.submit(id))
 
     async def is_built(self) -> bool:
-        """Whether the mirror can be asked as it stands. It may lack the latest writes, but it has
-        once had every document of this edition of the store."""
+        """Whether the index can be asked as it stands. It may lack the latest writes, but it has
+        once had every document of this edition of the store.
+        """
         return self._mirror.is_built and self._edition == await self._database.edition()
 
     def guess(self, id: str) -> D | None:
@@ -142,7 +143,7 @@ class Documents[D]:
         return self._readable(self._mirror.stored(id))
 
     async def percent_indexed(self) -> int | None:
-        """None unless the mirror is being built from nothing."""
+        """None unless the index is being built from nothing."""
         if not self._mirror.is_being_filled:
             return None
         total = await self._database.count()
@@ -218,7 +219,8 @@ class Documents[D]:
         # A cluster always reads first: on a node that lags, a stale write would succeed and start a
         # branch.
         replicated = await self._database.is_replicated()
-        # Nor would it fail on a document that a restore has taken away, but bring that back.
+        # After a restore it reads first too: a stale write would bring back a document that the
+        # restore took away.
         is_restored = self._edition != await self._database.edition(writes=True)
         for attempt in range(ATTEMPTS):
             is_read = attempt or replicated or is_restored or not self._is_mirrored

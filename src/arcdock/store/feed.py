@@ -62,7 +62,7 @@ class Follower:
         return not (others or await self._database.has_news(copy, position))
 
     async def _take_pages(self) -> None:
-        """Until the mirror is up to date. CouchDB reads the next page while one is stored."""
+        """Applies pages until the index is up to date. CouchDB reads ahead while one is stored."""
         positions, asked = self._mirror.positions(), None
         try:
             while True:
@@ -96,7 +96,7 @@ class Follower:
     async def _ask_each(
         self, copies: Sequence[Copy], positions: dict[str, Position]
     ) -> dict[Copy, Changes | None]:
-        # One copy of several may hold a write that no quorum has taken.
+        # A cluster's documents are read by id, as one copy may hold a write that no quorum took.
         ask = partial(self._database.changes, documents=self._wants_documents and len(copies) == 1)
         asked = {asyncio.create_task(ask(copy, positions.get(copy.path))): copy for copy in copies}
         answers: dict[Copy, Changes | None] = {}

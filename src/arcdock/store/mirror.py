@@ -26,7 +26,8 @@ BEING_BUILT = "The index is being built. Try again shortly."
 _TRIM_SECONDS = 5
 _LOGGING = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
 _USUAL = f"PRAGMA synchronous = FULL; PRAGMA cache_size = -2000; {_LOGGING}"
-# A log and its flushes would write each ARC's pages over and over: twenty times the file's size.
+# Settings for the first filling. With a write-ahead log, it would write twenty times the file's
+# size.
 _UNLOGGED = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000;"
 _DOCUMENT = "id, rev, attachment, format, data"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -115,7 +116,7 @@ class Mirror:
         self._recent: dict[str, Revision] = {}
         self._trim_at = 0.0
         self._rewriter = Rewriter(path) if path else None
-        # Since this process began, and since the mirror was last emptied.
+        # Whether the index has caught up once since this process began and since it was emptied.
         self.has_caught_up = False
         self._is_in_thread = False
         self.is_being_filled = False
@@ -200,7 +201,9 @@ class Mirror:
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def begin_filling(self) -> None:
-        """Until `end_filling` a crash may damage the file, so the next start discards it."""
+        """Turns the log off for speed. If the process dies before `end_filling`, the file is
+        dropped.
+        """
         with self._opened() as db:
             db.executescript(f"UPDATE progress SET schema = NULL; {_UNLOGGED}")
         self.is_being_filled = True
@@ -222,7 +225,7 @@ class Mirror:
             self._is_in_thread = self.is_being_filled = False
 
     def count(self) -> int:
-        """Of the documents, with some that have been deleted."""
+        """About how many documents there are. It includes some that have been deleted."""
         [(count,)] = self.query("SELECT coalesce(max(rowid), 0) FROM documents")
         return int(count)
 
@@ -284,7 +287,7 @@ class Mirror:
         positions: Mapping[str, Position],
     ) -> None:
         """Stores what the feed brought after `since`. None stands for a document that is gone."""
-        if self._db is None or self.positions() != since:  # The mirror was dropped meanwhile.
+        if self._db is None or self.positions() != since:  # The index was dropped meanwhile.
             raise UnavailableError(BEING_BUILT)
         with self._opened() as db, db:
             self._replace_rows(db, revisions)

@@ -10,7 +10,7 @@ from time import monotonic
 from arcdock.kernel.errors import UnavailableError
 
 # A larger file is rewritten only after a pause, for all erasures since the last time. An erasure
-# may meet one pause for the mirrors and one for the search index, and has 15 minutes in all.
+# may meet one pause for the indexes and one for the search index, and has 15 minutes in all.
 _SMALL_BYTES = 32 << 20
 _PAUSE_SECONDS = 300
 

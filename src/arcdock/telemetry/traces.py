@@ -46,7 +46,9 @@ def _span(name: str, headers: Mapping[str, str] | None) -> Iterator[None]:
         token = is_traced.set(span.is_recording())
         try:
             yield
-        except Exception as error:  # Its text may quote a user's, which no erasure would reach.
+        # Only the error's type is recorded: its text may quote a crate, which no erasure could take
+        # back.
+        except Exception as error:
             span.set_status(trace.StatusCode.ERROR, type(error).__name__)
             raise
         finally:

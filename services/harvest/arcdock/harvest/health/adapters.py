@@ -8,7 +8,7 @@ from arcdock.v1.ingest_pb2_grpc import IngestInternalServiceStub
 
 
 async def index_percent(ingest: grpc.aio.Channel) -> int | None:
-    """None also if ingest does not answer, which the health shows by itself."""
+    """None once the index is built. Also None if ingest is down, which other probes show."""
     ask = IngestInternalServiceStub(ingest).GetIndexProgress
     try:
         progress = await ask(pb.GetIndexProgressRequest(), timeout=PROBE_TIMEOUT)

@@ -72,7 +72,7 @@ def revoked(stored: Revoked | None, fingerprints: Set[str], by: str | None) -> E
 
 
 def joined(uses: Sequence[Use]) -> Use:
-    """Of one certificate."""
+    """Joins the uses of one certificate into one span of time."""
     return Use(uses[0].certificate, min(one.first for one in uses), max(one.last for one in uses))
 
 
@@ -89,7 +89,10 @@ def state_of(use: Use, uses: Iterable[Use], revoked: Set[str], now: datetime) ->
 
 
 def _replaces(newer: Use, older: Use) -> bool:
-    """A client that has used the old one since may have a second machine, which needs the new."""
+    """Whether a certificate has replaced an older one.
+
+    It has not if the older one was used since, as by a second machine that still needs the new.
+    """
     new, old = newer.certificate, older.certificate
     if new.gateway or old.gateway:  # Its name may change, and its replicas change one by one.
         return new.gateway == old.gateway and newer.first > older.first and newer.last > older.last

@@ -118,7 +118,7 @@ class Certificates:
         return [(use, state_of(use, uses, revoked, now)) for use in uses]
 
     async def expiring(self, caller: Caller) -> list[Use]:
-        """One that has ended stays here for as long as it counts as in use."""
+        """The certificates in use that end soon, or have ended."""
         since = self._clock() - IN_USE_FOR
         return [
             use

@@ -90,7 +90,7 @@ class ErasedDatasets(Protocol):
         """False while the index is being built or rewritten."""
 
     async def require_known(self) -> None:
-        """Waits for the index for a while. The methods below need it."""
+        """Waits a while for the index to be built, which the methods below need."""
 
     def any_in(self, rdi: str) -> bool: ...
 

@@ -47,5 +47,5 @@ class BackupsFeature:
 
 
 async def _count(index: ArcIndex) -> int:
-    """Without erased ARCs, which the ledger puts into an empty installation."""
+    """Counts the ARCs except erased ones, which the ledger adds even to an empty store."""
     return sum(rdi.active + rdi.missing + rdi.deleted for rdi in await index.counts(None))

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-# It tells of the restore itself.
+# This database holds the state of the restore itself, so it is neither backed up nor replaced.
 OWN = "restores"
-# These are worked out from the others. A restore empties them, so that each cursor of the change
-# feed gets 410 and each catalog is published again.
+# These databases are derived from the others. A restore empties them, so that each cursor of the
+# change feed gets 410 and each catalog is published again.
 DERIVED = frozenset({"changes", "publications"})
-# These only ever grow. A restore merges the backup's documents with them, and so undoes nothing.
+# These databases only ever grow. A restore merges the backup's documents into them, and so undoes
+# nothing.
 MERGED = frozenset({"revocations", "actions", "certificates"})
 # The log of what OAI-PMH's harvesters were told must not go back in time. Its documents cannot be
 # merged with an earlier state's, so the backup's are taken only where there are none.

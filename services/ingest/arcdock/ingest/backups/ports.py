@@ -7,7 +7,7 @@ from arcdock.contracts.backups import Document
 
 
 class Databases(Protocol):
-    """Those of all services. One that is absent is made when it is used."""
+    """The databases of all services. An absent one is made when it is used."""
 
     @property
     def format(self) -> int:
@@ -25,7 +25,7 @@ class Databases(Protocol):
         """The documents whose ids follow `after`, and the id from which to go on, if any."""
 
     async def lacking(self, name: str, documents: Sequence[Document]) -> list[Document]:
-        """Those that the database does not hold just so."""
+        """The documents that the database lacks, or holds with other content."""
 
     async def write(self, name: str, documents: Sequence[Document], salt: str) -> None:
-        """Stores them beside what is there. With the same `salt`, a repetition stores nothing."""
+        """Stores the documents beside existing versions. A repeat with this `salt` adds nothing."""

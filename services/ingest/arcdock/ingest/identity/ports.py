@@ -13,7 +13,7 @@ class SourceIndex(Protocol):
     async def refresh(self) -> None: ...
 
     async def is_built(self) -> bool:
-        """Whether it can be asked without a `refresh`."""
+        """Whether the index is complete enough to be asked without a `refresh`."""
 
     def arcs(self, arc_ids: Collection[str]) -> list[Arc]: ...
 

@@ -29,7 +29,7 @@ class IdentityRpc:
     async def PostMatches(
         self, call: Call, incoming: Incoming[pb.FindArcsRequest]
     ) -> pb.FindArcsResponse:
-        """The body may be larger than other routes' JSON."""
+        """It reads the body as an upload, since it may be larger than other routes' JSON."""
         async with self._uploads.body(incoming, JSON) as body:
             asked = decode(as_utf8(body), msgspec.json.Decoder(_Asked).decode)
         return await self._answer(call, asked)

@@ -54,8 +54,7 @@ class Content(Struct, frozen=True):
         return cls(utf8, arc.identifier, arc.name, replace(kept, hash=arc.content_hash))
 
     def is_among(self, hashes: Collection[str]) -> bool:
-        """Whether the content has one of the hashes, by today's fingerprint rule or the
-        one before."""
+        """Whether the content has one of the hashes, by today's rule or the one before."""
         if self.fingerprint.hash in hashes:
             return True
         return bool(hashes and self.utf8) and hash_by_rule_2(read_crate(self.utf8)) in hashes

@@ -45,7 +45,7 @@ class Restoring:
     async def begin(
         self, caller: Caller, format: int, taken_at: datetime, *, replaces_arcs: bool
     ) -> str:
-        """Gives the restore's id. Any restore that was under way is void from then on."""
+        """Closes and empties the store, and returns the restore's id. It voids any earlier one."""
         caller.require_operator()
         self._require_readable(format)
         if absent := await self._databases.absent_nodes():
@@ -61,7 +61,9 @@ class Restoring:
         if last.phase is not Phase.CLOSED:
             if not replaces_arcs and (arcs := await self._count_arcs()):
                 raise ConflictError(f"The store has {counted(arcs, 'ARC')}.")
-            await self._extend_ledger()  # If git is down, uploads must not be held up in vain.
+            # Tried before writes are stopped, so that uploads are not held up in vain if git is
+            # down.
+            await self._extend_ledger()
             if last.phase is Phase.ENDED:
                 asked = Action(now, ActionKind.RESTORE, restore.subject, None, caller.client_id, "")
                 await self._log.begin(asked, in_effect=False)
@@ -104,7 +106,7 @@ class Restoring:
             await self._enforce_ledger()
 
     async def _stop_writes(self, last: Restore, restore: Restore) -> Restore:
-        """Until it has returned nothing is lost, so after a failure the store goes on as it was."""
+        """Makes the store read-only and completes the ledger. A failure reopens it unchanged."""
         try:
             await self._swap(last, restore)
             await asyncio.sleep(_SETTLING_SECONDS)

@@ -142,7 +142,7 @@ def selection_in(arguments: Arguments) -> Selection:
 
 
 def resumed_in(form: str) -> Selection | None:
-    """None unless it is a valid request with a token."""
+    """The rest of the list that a request resumes. None unless it is valid and has a token."""
     try:
         arguments = arguments_in(form)
         return selection_in(arguments) if "resumptionToken" in arguments else None

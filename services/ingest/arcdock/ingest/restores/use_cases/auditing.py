@@ -23,12 +23,13 @@ class Auditing:
     _guarding: Guarding
     _git: Git
     _outbox: Outbox
-    # Takes repositories' names with project ids, and gives the places of those that are no ARC's.
+    # Takes pairs of repository name and project id, and gives the positions of those that no ARC
+    # has.
     _orphans_among: Callable[[Sequence[tuple[str, str]]], Awaitable[list[int]]]
     _clock: Clock
 
     async def run(self) -> None:
-        """Its place is stored after each page, so any replica goes on from there."""
+        """Runs an owed audit. Its position is stored after each page, so any replica can go on."""
         while (check := await self._checks.get(CHECK)) and (audit := check.audit):
             self._guarding.owes_audit = not audit.has_seen_arcs
             orphans: list[str] = []

@@ -1,9 +1,9 @@
 """Lets nothing be read from a store that may have been restored, until it honours the ledger.
 
-A restore restarts CouchDB or makes its databases anew. Without either, nothing waits for git.
-After a restart, the replica's mirrors tell whether the store has lost anything. If it has, or if
-the mirrors are gone too, requests wait until the ledger is in force; otherwise only for a moment.
-A replica whose mirrors are no newer than the backup sees no loss, so any that does warns it.
+A restore restarts CouchDB or makes its databases anew. Without either, nothing waits for git. After
+a restart, the replica's indexes tell whether the store has lost anything. If it has, or if the
+indexes are gone too, requests wait until the ledger is in force; otherwise only for a moment. A
+replica whose indexes are no newer than the backup sees no loss, so any that does warns it.
 """
 
 import asyncio
@@ -26,7 +26,8 @@ from arcdock.kernel.edits import DocumentStore, Edit
 from arcdock.kernel.errors import UnavailableError
 
 CHECK = "check"
-# In place of the check's databases: a replica has seen a loss, and cannot read the ledger yet.
+# Stored as `Check.databases` to warn all replicas: one has seen a restore, and cannot read the
+# ledger yet.
 _WARNING = "restored"
 _PATIENCE_SECONDS = 1
 _HELD = (
@@ -86,7 +87,7 @@ class Guarding:
         return check.restored_at if check else None
 
     async def tend(self) -> None:
-        """Looks for a restore, and enforces the ledger if that failed before. Run at each tick."""
+        """Looks for a restore or a warning, and retries a failed enforcement. Run at each tick."""
         last = await self._checks.get(CHECK)
         if last and last.databases == _WARNING:
             self._is_restored, self._must_look = True, True

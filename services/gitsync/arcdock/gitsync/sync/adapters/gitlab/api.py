@@ -45,8 +45,7 @@ def _notice_rate_limit(response: requests.Response, **_: object) -> None:
 
 @contextmanager
 def asking() -> Iterator[None]:
-    """Translates GitLab's faults, without their text: a proxy's error page may repeat
-    the request."""
+    """Translates GitLab's faults. Their text is dropped, as it may repeat the request."""
     try:
         yield
     except GitlabError as error:
