@@ -9,7 +9,7 @@ from lxml import etree
 
 from arcdock.ingest.public.model.site import CrowdedError, Site
 from arcdock.ingest.public.rpc import PublicRpc
-from arcdock.ingest.public.use_cases import turns
+from arcdock.ingest.public.use_cases import throttle
 from arcdock.ingest.public.use_cases.browsing import Browsing
 from arcdock.kernel.rdis import KnownRdis
 from arcdock.v1.public_pb2 import GetSitemapRequest
@@ -32,7 +32,7 @@ class Arcs:
 @pytest.mark.parametrize(("count", "sizes"), [(50_000, [50_000, 50_000]), (50_001, [2, 50_000, 1])])
 async def test_the_sitemap_is_split_at_50000_addresses(count, sizes):
     browsing = Browsing(KnownRdis(), Arcs(count), None)
-    rpc = PublicRpc(Site("https://a.example", ""), browsing, None, None, turns.Turns(int))
+    rpc = PublicRpc(Site("https://a.example", ""), browsing, None, None, throttle.Throttle(int))
     call = SimpleNamespace(reply_headers={})
     files = [await rpc.GetSitemap(call, GetSitemapRequest(part=n)) for n in range(len(sizes))]
     roots = [etree.fromstring(file.data) for file in files]
@@ -50,9 +50,9 @@ async def test_requests_rest_only_while_arcs_are_written(monkeypatch, writes, re
         clock.rests.append(seconds)
         clock.now += seconds
 
-    monkeypatch.setattr(turns, "monotonic", lambda: clock.now)
-    monkeypatch.setattr(turns, "asyncio", SimpleNamespace(sleep=sleep, Lock=asyncio.Lock))
-    limited = turns.Turns(writes)
+    monkeypatch.setattr(throttle, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(throttle, "asyncio", SimpleNamespace(sleep=sleep, Lock=asyncio.Lock))
+    limited = throttle.Throttle(writes)
     for _ in range(5):
         async with limited.turn():
             clock.now += 0.125
@@ -60,7 +60,7 @@ async def test_requests_rest_only_while_arcs_are_written(monkeypatch, writes, re
 
 
 async def test_requests_past_the_queue_are_refused():
-    limited = turns.Turns(int)
+    limited = throttle.Throttle(int)
 
     async def ask():
         async with limited.turn():

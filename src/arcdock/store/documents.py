@@ -1,6 +1,7 @@
 """Documents in CouchDB: compare-and-swap in group commits, merges of conflicts, and an index."""
 
 import asyncio
+import dataclasses
 import logging
 import math
 import secrets
@@ -9,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +53,17 @@ class Schema[D]:
     # For documents with several attachments or none: the name of each, the main one first, by a
     # key that stands for its content. One that is no longer named is dropped.
     attachments_of: Callable[[D], Mapping[str, str]] | None = None
+
+
+def adding_tables[D](
+    tables: Sequence[Table], rows_of: Callable[[D], Iterable[Row]]
+) -> Callable[[Schema[D]], Schema[D]]:
+    """How a feature gives the index of another feature's documents some tables of its own."""
+    return lambda schema: dataclasses.replace(
+        schema,
+        tables=(*schema.tables, *tables),
+        rows_of=lambda document: chain(schema.rows_of(document), rows_of(document)),
+    )
 
 
 def keep_highest[D](rank: Callable[[D], Any]) -> Callable[[Sequence[D]], tuple[D, D]]:

@@ -86,6 +86,11 @@ def from_micros(micros: int | None) -> datetime | None:
     return None if micros is None else _EPOCH + micros * _MICROSECOND
 
 
+def json_list(values: Iterable[object]) -> str:
+    """The value for `json_each(?)`, through which one parameter holds a list of any length."""
+    return msgspec.json.encode(list(values)).decode()
+
+
 def where(**conditions: object) -> tuple[str, list[object]]:
     """Column = value, or column in a set, for each condition that is not None."""
     clauses, values = ["1"], list[object]()

@@ -24,10 +24,15 @@ async def _serve(settings: IngestSettings) -> None:
     service = Service("ingest", settings, settings.known_rdis(), Broker(settings))
     async with service.resources:
         storage = Storage(service, settings)
-        tables = [*SearchFeature.TABLES, *HistoryFeature.TABLES, *SyncsFeature.TABLES]
-        tables += PublicFeature.TABLES
-        tables += IdentityFeature.TABLES
-        tables += CorrectionsFeature.TABLES
+        indexing = (
+            SearchFeature,
+            HistoryFeature,
+            SyncsFeature,
+            PublicFeature,
+            IdentityFeature,
+            CorrectionsFeature,
+        )
+        tables = [added for feature in indexing for added in feature.TABLES]
         announcer = NatsAnnouncer(service.broker)
         guard = GuardFeature(service, storage, announcer)
         arcs = ArcsFeature(service, guard.open_arcs, announcer, tables)

@@ -1,11 +1,11 @@
 """Lists the corrected ARCs in a table of their own, so that no query walks the others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.corrections.model.changing import is_unreviewed
-from arcdock.store.documents import Documents, Schema
+from arcdock.store.documents import Documents, adding_tables
 from arcdock.store.mirror import Row, Table, where
 
 _CORRECTED = Table(
@@ -16,14 +16,13 @@ _CORRECTED = Table(
 )
 
 
-def with_corrected_table(schema: Schema[Arc]) -> Schema[Arc]:
-    def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from schema.rows_of(arc)
-        if held := arc.in_force:
-            overtaken = arc.status is ArcStatus.ACTIVE and any(one.overtaken for one in held)
-            yield _CORRECTED, (arc.rdi, arc.arc_id, overtaken, is_unreviewed(arc))
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    if held := arc.in_force:
+        overtaken = arc.status is ArcStatus.ACTIVE and any(one.overtaken for one in held)
+        yield _CORRECTED, (arc.rdi, arc.arc_id, overtaken, is_unreviewed(arc))
 
-    return replace(schema, tables=(*schema.tables, _CORRECTED), rows_of=rows_of)
+
+with_corrected_table = adding_tables((_CORRECTED,), _rows_of)
 
 
 @dataclass

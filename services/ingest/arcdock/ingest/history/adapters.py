@@ -10,7 +10,6 @@ the last entry of the follower's own RDIs and holds no number, so it tells nothi
 
 import uuid
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -20,8 +19,8 @@ from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.kernel.edits import Edit, unless_stored
 from arcdock.kernel.errors import GoneError, InvalidError
 from arcdock.kernel.parameters import page_token, position_in
-from arcdock.store.documents import Documents, Schema
-from arcdock.store.mirror import Row, Table, to_micros, where
+from arcdock.store.documents import Documents, Schema, adding_tables
+from arcdock.store.mirror import Row, Table, json_list, to_micros, where
 
 # The most entries of a batch.
 _BATCH = 1000
@@ -86,12 +85,11 @@ def _state_of(arc: Arc) -> str:
     return f"{arc.revision}{arc.status[0]}{to_micros(since):x}"
 
 
-def with_state_table(schema: Schema[Arc]) -> Schema[Arc]:
-    def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from schema.rows_of(arc)
-        yield _STATES, (arc.arc_id, arc.rdi, _state_of(arc), False)
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    yield _STATES, (arc.arc_id, arc.rdi, _state_of(arc), False)
 
-    return replace(schema, tables=(*schema.tables, _STATES, _CHECKED), rows_of=rows_of)
+
+with_state_table = adding_tables((_STATES, _CHECKED), _rows_of)
 
 
 def _batch_rows(batch: Batch) -> Iterator[Row]:
@@ -188,7 +186,7 @@ class LoggedChanges:
         lacking = [row for row in states if self._log.local(newest, row[:1]) != [row[2:]]]
         self._arcs.local(
             "UPDATE states SET logged = 1 WHERE arc_id IN (SELECT value FROM json_each(?))",
-            [msgspec.json.encode([row[0] for row in set(states) - set(lacking)]).decode()],
+            [json_list([row[0] for row in set(states) - set(lacking)])],
         )
         batch = Batch(last + 1, uuid.uuid4().hex[:_TOKEN_LENGTH], lacking)
         return batch if lacking else None, len(states) == _BATCH

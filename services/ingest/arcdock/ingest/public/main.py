@@ -8,7 +8,7 @@ from arcdock.ingest.public.rpc import PublicRpc
 from arcdock.ingest.public.use_cases.browsing import Browsing
 from arcdock.ingest.public.use_cases.catalogs import PublicCatalogs
 from arcdock.ingest.public.use_cases.harvesting import Harvesting
-from arcdock.ingest.public.use_cases.turns import Turns
+from arcdock.ingest.public.use_cases.throttle import Throttle
 from arcdock.ingest.restores.main import RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings
@@ -30,7 +30,7 @@ class PublicFeature:
     ) -> None:
         settings, rdis = service.settings, service.rdis
         site = Site(str(settings.public_url).rstrip("/"), settings.public_email)
-        states, turns = MirroredStates(arcs.store), Turns(arcs.store.positions)
+        states, throttle = MirroredStates(arcs.store), Throttle(arcs.store.positions)
         datestamps = LoggedDatestamps(
             storage.indexed("datestamps", DATESTAMP_DOCUMENTS),
             states,
@@ -43,7 +43,7 @@ class PublicFeature:
                 site if settings.public_url else None,
                 Browsing(rdis, states, search.outputs),
                 Harvesting(site, rdis, datestamps, states, search.outputs),
-                PublicCatalogs(rdis, search.lines, turns),
-                turns,
+                PublicCatalogs(rdis, search.lines, throttle),
+                throttle,
             )
         )

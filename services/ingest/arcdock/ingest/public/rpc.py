@@ -13,7 +13,7 @@ from arcdock.ingest.public.model.site import CrowdedError, Site, not_found
 from arcdock.ingest.public.use_cases.browsing import Browsing
 from arcdock.ingest.public.use_cases.catalogs import PublicCatalogs
 from arcdock.ingest.public.use_cases.harvesting import Harvesting
-from arcdock.ingest.public.use_cases.turns import Turns
+from arcdock.ingest.public.use_cases.throttle import Throttle
 from arcdock.ingest.public.views import crawling, html, landing, listing, oai, signposting
 from arcdock.kernel.errors import NotFoundError
 from arcdock.kernel.rdis import Rdi
@@ -41,7 +41,7 @@ class PublicRpc:
     _browsing: Browsing
     _harvesting: Harvesting
     _catalogs: PublicCatalogs
-    _turns: Turns
+    _throttle: Throttle
 
     async def GetPublicArc(self, call: Call, request: pb.GetPublicArcRequest) -> HttpBody:
         return await self._in_turn(call, partial(self._arc, call, request.arc_id))
@@ -87,7 +87,7 @@ class PublicRpc:
     ) -> HttpBody:
         call.reply_headers |= _HEADERS
         try:
-            async with self._turns.turn():
+            async with self._throttle.turn():
                 content_type, data = await reply(self._site)
         except CrowdedError:
             call.status, call.reply_headers["retry-after"] = 429, "2"

@@ -26,7 +26,7 @@ class Git(Protocol):
         """The names of a page of repositories that belong to no ARC, and the next token."""
 
 
-class Signs(Protocol):
+class RestoreSigns(Protocol):
     """What may show that the store was restored."""
 
     async def server(self) -> Server: ...

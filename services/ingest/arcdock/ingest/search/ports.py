@@ -58,7 +58,7 @@ class LeftOutCounts(NamedTuple):
     dcat: dict[str, int]
 
 
-class Backlog(Protocol):
+class IndexBacklog(Protocol):
     """The ARCs whose newest state the index may lack, as of the last `refresh`."""
 
     async def refresh(self) -> None: ...

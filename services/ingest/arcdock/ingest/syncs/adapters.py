@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from arcdock.contracts.sync_faults import CAUSES_TRACKED, GIT_AHEAD, HarvestFailures, LastingLoss
@@ -11,7 +10,7 @@ from arcdock.ingest.arcs.adapters.documents import OLDEST_OWED
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
 from arcdock.ingest.syncs.ports import Failures
 from arcdock.kernel.ids import arc_id_of
-from arcdock.store.documents import Documents, Schema
+from arcdock.store.documents import Documents, adding_tables
 from arcdock.store.mirror import Row, Table, to_micros, to_seconds, where
 
 _FAILED = Table("failed", key=("rdi", "at", "arc_id"), values=("ticket", "cause"))
@@ -19,20 +18,19 @@ _FAILED_MARKS = Table("failed_marks", key=("rdi", "harvest_id", "arc_id"), value
 _LOST = Table("lost", key=("harvest_id", "property", "arc_id"), values=())
 
 
-def with_fault_tables(schema: Schema[Arc]) -> Schema[Arc]:
-    def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from schema.rows_of(arc)
-        for name, harvest_id in arc.lost.items():
-            if name not in arc.fingerprint.filled and arc.status is ArcStatus.ACTIVE:
-                yield _LOST, (harvest_id, name, arc.arc_id)
-        if arc.sync.state is SyncState.FAILED:
-            times = (e.timestamp for e in arc.events if e.type is EventType.GIT_PUSH_FAILED)
-            at = to_micros(max(times, default=arc.last_changed))
-            yield _FAILED, (arc.rdi, at, arc.arc_id, arc.sync.reported_ticket, arc.sync.cause)
-            for harvest_id in arc.marks:
-                yield _FAILED_MARKS, (arc.rdi, harvest_id, arc.arc_id)
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    for name, harvest_id in arc.lost.items():
+        if name not in arc.fingerprint.filled and arc.status is ArcStatus.ACTIVE:
+            yield _LOST, (harvest_id, name, arc.arc_id)
+    if arc.sync.state is SyncState.FAILED:
+        times = (e.timestamp for e in arc.events if e.type is EventType.GIT_PUSH_FAILED)
+        at = to_micros(max(times, default=arc.last_changed))
+        yield _FAILED, (arc.rdi, at, arc.arc_id, arc.sync.reported_ticket, arc.sync.cause)
+        for harvest_id in arc.marks:
+            yield _FAILED_MARKS, (arc.rdi, harvest_id, arc.arc_id)
 
-    return replace(schema, tables=(*schema.tables, _FAILED, _FAILED_MARKS, _LOST), rows_of=rows_of)
+
+with_fault_tables = adding_tables((_FAILED, _FAILED_MARKS, _LOST), _rows_of)
 
 
 class MirroredFaultIndex:

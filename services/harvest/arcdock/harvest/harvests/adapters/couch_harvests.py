@@ -22,7 +22,7 @@ from arcdock.harvest.harvests.ports import ReportRow
 from arcdock.kernel.edits import Edit, unless_stored
 from arcdock.kernel.ids import is_erased
 from arcdock.store.documents import Documents, Schema, UnreadableError, keep_highest
-from arcdock.store.mirror import Row, Table, from_micros, to_micros, where
+from arcdock.store.mirror import Row, Table, from_micros, json_list, to_micros, where
 
 _HARVESTS = Table(
     "harvests",
@@ -111,12 +111,12 @@ class MirroredHarvestIndex:
             "SELECT id FROM (SELECT (SELECT id FROM harvests WHERE rdi = wanted.value"
             " AND status != 'RUNNING' AND night >= ? ORDER BY started_at DESC LIMIT 1) AS id"
             " FROM json_each(?) AS wanted) WHERE id IS NOT NULL",
-            [opened_as_full, msgspec.json.encode(rdis).decode()],
+            [opened_as_full, json_list(rdis)],
         )
 
     async def with_large_losses(self, ids: Set[str]) -> list[Harvest]:
         sql = f"SELECT id FROM harvests WHERE lossy AND id IN ({_EACH_ID})"
-        return await self._documents.find(sql, [msgspec.json.encode(ids).decode()])
+        return await self._documents.find(sql, [json_list(ids)])
 
     async def first_starts(self) -> dict[str, datetime]:
         rows = await self._documents.query("SELECT rdi, min(started_at) FROM harvests GROUP BY rdi")
@@ -182,7 +182,7 @@ class CouchRejections:
         rows = await self._documents.query(
             f"SELECT DISTINCT identifier FROM rejections WHERE {condition} AND (+harvest_id = ?"
             " OR at >= ? AND +harvest_id IN (SELECT value FROM json_each(?)))",
-            [*values, harvest.harvest_id, since, msgspec.json.encode(others).decode()],
+            [*values, harvest.harvest_id, since, json_list(others)],
         )
         return {identifier for (identifier,) in rows}
 
@@ -203,10 +203,10 @@ class CouchRejections:
             "SELECT id, max(at) FROM rejections WHERE harvest_id IN"
             " (SELECT value FROM json_each(?)) AND at >= ? AND crate IS NOT NULL"
             " GROUP BY crate ORDER BY 2 DESC",
-            [msgspec.json.encode(harvest_ids).decode(), to_micros(since) if since else 0],
+            [json_list(harvest_ids), to_micros(since) if since else 0],
         )
         for page in batched((id for id, _ in rows), _PAGE):
-            ids = msgspec.json.encode(page).decode()
+            ids = json_list(page)
             found = await self._documents.find(_EACH_ID, [ids])
             yield [keyed.rejection for keyed in found]
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from arcdock.contracts.syncs import ListedRepository
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.store.documents import Documents
+from arcdock.store.mirror import json_list
 
 _IDS = "SELECT id FROM documents WHERE id IN (SELECT value FROM json_each(?))"
 _PROJECT_IDS = (
@@ -18,21 +17,17 @@ _OWNERS = (
 )
 
 
-def _listed(texts: Sequence[str]) -> str:
-    return msgspec.json.encode(texts).decode()
-
-
 async def owners_of(arcs: Documents[Arc], repositories: Sequence[ListedRepository]) -> list[Arc]:
     """The ARCs whose id is a repository's name, or that were last synced to its project."""
     names, ids = [one.name for one in repositories], [one.project_id for one in repositories]
-    return await arcs.find(_OWNERS, [_listed(names), _listed(ids)])
+    return await arcs.find(_OWNERS, [json_list(names), json_list(ids)])
 
 
 async def orphans_among(arcs: Documents[Arc], repositories: Sequence[tuple[str, str]]) -> list[int]:
     """Takes pairs of name and project id, and returns the positions of those that are no ARC's."""
 
     async def known(sql: str, wanted: list[str]) -> set[str]:
-        rows = await arcs.query(sql, [_listed(wanted)]) if wanted else []
+        rows = await arcs.query(sql, [json_list(wanted)]) if wanted else []
         return {id for (id,) in rows}
 
     named = await known(_IDS, [name for name, _ in repositories])

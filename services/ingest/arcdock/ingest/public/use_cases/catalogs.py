@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from arcdock.ingest.public.model.site import not_found
-from arcdock.ingest.public.use_cases.turns import Turns
+from arcdock.ingest.public.use_cases.throttle import Throttle
 from arcdock.ingest.search.use_cases.catalog import CatalogReading
 from arcdock.kernel.caller import OPERATOR
 from arcdock.kernel.rdis import KnownRdis, Rdi
@@ -15,7 +15,7 @@ from arcdock.outputs.catalog import FORMAT, SEPARATOR, Edition, Profile
 class PublicCatalogs:
     _rdis: KnownRdis
     _lines: CatalogReading
-    _turns: Turns
+    _throttle: Throttle
 
     async def begin(self, rdi: Rdi) -> tuple[str, bytes]:
         """The catalog's ETag, and its text before the first dataset."""
@@ -26,7 +26,7 @@ class PublicCatalogs:
         """The datasets and the ending. The stream breaks off if the RDI stops being public."""
         edition, after, separator = Edition(rdi, Profile.FAIRAGRO), "", b""
         while True:
-            async with self._turns.turn(is_admitted=True):
+            async with self._throttle.turn(is_admitted=True):
                 if rdi.name not in self._rdis.published():
                     raise not_found()
                 page = await self._lines.page(OPERATOR, edition, after)

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from arcdock.contracts.restores import RESTORE_SECONDS, DoubtfulReplyError, Server
 from arcdock.ingest.restores.model import Audit, Check
-from arcdock.ingest.restores.ports import Signs
+from arcdock.ingest.restores.ports import RestoreSigns
 from arcdock.ingest.restores.use_cases.ledger import Enforcing
 from arcdock.kernel.batching import Batcher
 from arcdock.kernel.clock import Clock
@@ -38,7 +38,7 @@ _HELD = (
 
 class Guarding:
     def __init__(
-        self, signs: Signs, checks: DocumentStore[Check], enforcing: Enforcing, clock: Clock
+        self, signs: RestoreSigns, checks: DocumentStore[Check], enforcing: Enforcing, clock: Clock
     ) -> None:
         self._signs = signs
         self._checks = checks

@@ -1,14 +1,13 @@
 """A table in the ARCs' index, which tells which ARCs the search index has yet to read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from hashlib import blake2s
 from typing import Any
 
 import msgspec
 
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
-from arcdock.store.documents import Documents, Schema
+from arcdock.store.documents import Documents, adding_tables
 from arcdock.store.mirror import Row, Table, where
 
 _OWED, _URGENT = 1, 2
@@ -29,13 +28,12 @@ def _state_of(arc: Arc) -> bytes:
     return blake2s(msgspec.json.encode(state), digest_size=8).digest()
 
 
-def with_backlog_table(schema: Schema[Arc]) -> Schema[Arc]:
-    def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from schema.rows_of(arc)
-        priority = _URGENT if arc.status is ArcStatus.ERASED else _OWED
-        yield _UNINDEXED, (arc.rdi, arc.identifier, arc.arc_id, _state_of(arc), priority, priority)
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    priority = _URGENT if arc.status is ArcStatus.ERASED else _OWED
+    yield _UNINDEXED, (arc.rdi, arc.identifier, arc.arc_id, _state_of(arc), priority, priority)
 
-    return replace(schema, tables=(*schema.tables, _UNINDEXED, _INDEX), rows_of=rows_of)
+
+with_backlog_table = adding_tables((_UNINDEXED, _INDEX), _rows_of)
 
 
 class MirroredBacklog:

@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
 
 import msgspec
 
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, EventType, SyncState
 from arcdock.outputs.catalog import CatalogState
-from arcdock.store.documents import Documents, Schema
+from arcdock.store.documents import Documents, adding_tables
 from arcdock.store.mirror import Row, Table
 
 _CATALOG = Table(
@@ -19,12 +18,11 @@ _CATALOG = Table(
 )
 
 
-def with_catalog_table(schema: Schema[Arc]) -> Schema[Arc]:
-    def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from schema.rows_of(arc)
-        yield _row_of(arc)
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    yield _row_of(arc)
 
-    return replace(schema, tables=(*schema.tables, _CATALOG), rows_of=rows_of)
+
+with_catalog_table = adding_tables((_CATALOG,), _rows_of)
 
 
 def _row_of(arc: Arc) -> Row:

@@ -16,7 +16,7 @@ from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.arcs.model.correcting import name_of
 from arcdock.ingest.arcs.ports import ArcStore
 from arcdock.ingest.search.model.description import StoredCrate
-from arcdock.ingest.search.ports import Backlog, CrateReader, IndexWriter
+from arcdock.ingest.search.ports import CrateReader, IndexBacklog, IndexWriter
 from arcdock.kernel.batching import chunks
 from arcdock.kernel.errors import UnavailableError
 
@@ -24,7 +24,7 @@ TICK_SECONDS = 2
 BEING_BUILT = "The search index is being built. Try again shortly."
 _STEP_ARCS = 200
 _STEP_BYTES = 4 << 20
-# The most `Backlog.activity` between two ticks that still counts as quiet: some twenty writes.
+# The most `IndexBacklog.activity` between two ticks that still counts as quiet: some twenty writes.
 _QUIET = 100
 _BUSY_STEP_SECONDS = 20
 _HURRY_SECONDS = 60
@@ -34,7 +34,7 @@ _QUIET_AFTER_HUGE = timedelta(minutes=1)
 
 class Indexing:
     def __init__(
-        self, store: ArcStore, backlog: Backlog, reader: CrateReader, index: IndexWriter
+        self, store: ArcStore, backlog: IndexBacklog, reader: CrateReader, index: IndexWriter
     ) -> None:
         self._store = store
         self._backlog = backlog

@@ -17,9 +17,9 @@ from arcdock.ingest.search.model.extents import asked_box, asked_span, rectangle
 from arcdock.ingest.search.model.words import text_query
 from arcdock.ingest.search.ports import (
     ArcName,
-    Backlog,
     Completeness,
     Criteria,
+    IndexBacklog,
     Position,
     SearchIndex,
 )
@@ -60,7 +60,7 @@ class About(Struct, frozen=True):
 class Searching:
     _reading: ArcReading
     _indexing: Indexing
-    _backlog: Backlog
+    _backlog: IndexBacklog
     _index: SearchIndex
     _rdis: KnownRdis
     # Callers with the same RDIs search one at a time, so that others wait for one search at most.

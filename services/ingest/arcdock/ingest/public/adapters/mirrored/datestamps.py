@@ -21,13 +21,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arcdock.ingest.public.adapters.mirrored.states import AMONG, MirroredStates, listed
+from arcdock.ingest.public.adapters.mirrored.states import AMONG, MirroredStates
 from arcdock.ingest.public.model.oai import SECOND, Selection, Stamp
 from arcdock.ingest.public.model.site import ArcState
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
 from arcdock.store.documents import Documents, Schema
-from arcdock.store.mirror import Row, Table, to_micros
+from arcdock.store.mirror import Row, Table, json_list, to_micros
 
 _BATCH = 1000
 _DELETED, _IN_DOUBT = "", "?"
@@ -212,7 +212,7 @@ class LoggedDatestamps:
         )
         owners = {one[0]: one[1] for one in (*changed, *unseen)}
         arcs = self._arcs.of(list(owners))
-        logged = {one.arc_id: one for one in self._newest(f"arc_id {AMONG}", listed(owners))}
+        logged = {one.arc_id: one for one in self._newest(f"arc_id {AMONG}", json_list(owners))}
         owed = {}
         for arc_id, rdi in owners.items():
             arc, before = arcs.get(arc_id) if rdi in rdis else None, logged.get(arc_id)
@@ -256,7 +256,7 @@ class LoggedDatestamps:
             "SELECT number, token, entries FROM batches"
             f" WHERE number IN (SELECT number FROM entries AS own WHERE arc_id {AMONG}"
             f" AND {_IS_REPLACED})",
-            [listed(arc_ids)],
+            [json_list(arc_ids)],
         ):
             sql = f"SELECT arc_id FROM entries AS own WHERE number = ? AND {_IS_REPLACED}"
             replaced = {arc_id for (arc_id,) in self._log.local(sql, [number])}

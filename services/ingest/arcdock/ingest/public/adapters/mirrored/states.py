@@ -1,16 +1,13 @@
 """A table in the ARCs' index, with what the public side needs of each ARC."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
-
-import msgspec
 
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
 from arcdock.ingest.public.model.site import ArcState
 from arcdock.ingest.search.model.description import content_of
-from arcdock.store.documents import Documents, Schema
-from arcdock.store.mirror import Row, Table, to_micros
+from arcdock.store.documents import Documents, adding_tables
+from arcdock.store.mirror import Row, Table, json_list, to_micros
 
 # `stamped` says that the log of datestamps has this state. The index writes a row only when it
 # differs, so the flag stays set until the ARC changes.
@@ -27,12 +24,11 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 _LAST = (2**62, "")
 
 
-def with_shown_table(schema: Schema[Arc]) -> Schema[Arc]:
-    def rows_of(arc: Arc) -> Iterator[Row]:
-        yield from schema.rows_of(arc)
-        yield _SHOWN, (*_state_of(arc), False)
+def _rows_of(arc: Arc) -> Iterator[Row]:
+    yield _SHOWN, (*_state_of(arc), False)
 
-    return replace(schema, tables=(*schema.tables, _SHOWN, _PROGRESS), rows_of=rows_of)
+
+with_shown_table = adding_tables((_SHOWN, _PROGRESS), _rows_of)
 
 
 def _state_of(arc: Arc) -> ArcState:
@@ -48,18 +44,13 @@ def _state_of(arc: Arc) -> ArcState:
     )
 
 
-def listed(values: Collection[str]) -> str:
-    """The value for `AMONG`."""
-    return msgspec.json.encode(list(values)).decode()
-
-
 class MirroredStates:
     def __init__(self, arcs: Documents[Arc]) -> None:
         self._sql = arcs.local
         self.refresh = arcs.refresh
 
     def of(self, arc_ids: Sequence[str]) -> dict[str, ArcState]:
-        return {one.arc_id: one for one in self._where(f"arc_id {AMONG}", listed(arc_ids))}
+        return {one.arc_id: one for one in self._where(f"arc_id {AMONG}", json_list(arc_ids))}
 
     def newest(self, rdi: str, before: tuple[int, str] | None, limit: int) -> list[ArcState]:
         return self._where(
@@ -71,21 +62,21 @@ class MirroredStates:
     def count(self, rdis: Collection[str]) -> int:
         """Counts the active ARCs from the sums that the index keeps for catalogs, which is fast."""
         sql = f"SELECT total(active) FROM catalog WHERE rdi {AMONG}"
-        return int(self._sql(sql, [listed(rdis)])[0][0])
+        return int(self._sql(sql, [json_list(rdis)])[0][0])
 
     def days(self, rdis: Collection[str], skip: int, limit: int) -> list[tuple[str, str]]:
         return self._sql(
             "SELECT arc_id, date(changed / 1000000, 'unixepoch') FROM shown WHERE is_active"
             f" AND rdi {AMONG} ORDER BY rdi, first_seen, arc_id LIMIT ? OFFSET ?",
-            [listed(rdis), limit, skip],
+            [json_list(rdis), limit, skip],
         )
 
     def unstamped(self, rdis: Collection[str], limit: int) -> list[ArcState]:
-        return self._where(f"NOT stamped AND rdi {AMONG} LIMIT ?", listed(rdis), limit)
+        return self._where(f"NOT stamped AND rdi {AMONG} LIMIT ?", json_list(rdis), limit)
 
     def note_stamped(self, arc_ids: Collection[str]) -> None:
         if arc_ids:
-            self._sql(f"UPDATE shown SET stamped = 1 WHERE arc_id {AMONG}", [listed(arc_ids)])
+            self._sql(f"UPDATE shown SET stamped = 1 WHERE arc_id {AMONG}", [json_list(arc_ids)])
 
     def forget_stamped(self) -> None:
         self._sql("UPDATE shown SET stamped = 0 WHERE stamped")

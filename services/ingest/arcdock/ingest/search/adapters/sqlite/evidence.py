@@ -9,6 +9,7 @@ from arcdock.contracts.submission import Source
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.sources.identity.evidence import Evidence, arc_signs, keys_to_look_up
 from arcdock.store.index_file import Connection, IndexFile
+from arcdock.store.mirror import json_list
 
 SCHEMA = """
 CREATE TABLE evidence (id INTEGER PRIMARY KEY, of_crate, keys);
@@ -41,7 +42,7 @@ class SqliteEvidenceIndex:
 def _find(
     db: Connection, rdi: str, keys: Collection[str], arc_ids: Collection[str]
 ) -> dict[str, Evidence]:
-    lists = (msgspec.json.encode(one).decode() for one in (_numbers(rdi, keys), arc_ids))
+    lists = (json_list(one) for one in (_numbers(rdi, keys), arc_ids))
     return {arc_id: Evidence(*_row(blob)) for arc_id, blob in db.execute(_FIND, tuple(lists))}
 
 

@@ -13,7 +13,7 @@ _REST_FACTOR = 9
 _LONGEST_REST_SECONDS = 2
 
 
-class Turns:
+class Throttle:
     """One request at a time. While the store is busy, all together get a tenth of the time."""
 
     def __init__(self, writes: Callable[[], object]) -> None:
