@@ -29,7 +29,7 @@ def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signp
     rdi, here, title = landing.rdi, site.arc(landing.arc.arc_id), dataset.name or UNTITLED
     doi = values.doi_url(dataset.doi)
     home = web_address(dataset.url) or web_address(public_link(landing.arc.pulled_from))
-    head = [
+    head: list[Content] = [
         tag("link", rel="canonical", href=home or here),
         (tag("link", **post._asdict()) for post in posts),
         tag("meta", name="description", content=(dataset.description or title)[:_SUMMARY_LENGTH]),
@@ -50,7 +50,7 @@ def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signp
     )
     formats = [
         link("schema.org", f"{here}.json"),
-        landing.datacite and link("DataCite", f"{here}.xml"),
+        link("DataCite", f"{here}.xml") if landing.datacite else None,
     ]
     footer = tag("footer", tag("p", "This description for programs: ", joined(formats)))
     return html.page(title, head, _trail(site, rdi), main, footer)
