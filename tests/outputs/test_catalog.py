@@ -114,3 +114,9 @@ def test_the_harvesters_comments_and_roles_are_read_and_other_comments_stay_priv
     assert "eva@" not in str(found)
     page = {"@id": "URI=https://data.example.org/8", "@type": "URI"}
     assert entry_of(page | {"name": "https://data.example.org/8"})["url"].endswith("/8")
+
+
+def test_a_doi_is_escaped_in_its_link():
+    crate = arc("id", name="Soil", doi="10.1002/(SICI)1099:1<3::AID-X>3.0.CO;2-#")
+    written = json.loads(entry(json.dumps(crate).encode(), None, None))
+    assert written["sameAs"] == ["https://doi.org/10.1002/(SICI)1099:1%3C3::AID-X%3E3.0.CO;2-%23"]

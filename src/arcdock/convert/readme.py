@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from arcdock.convert.result import CRATE_PATH, INVESTIGATION_PATH, LICENSE_PATH
 from arcdock.convert.xlsx import printable
-from arcdock.dataset.identifiers import DOI_RESOLVER
+from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import Contact, CreativeWork, Dataset, Person
 from arcdock.dataset.summary import public_contacts
 
@@ -76,8 +76,8 @@ def _licence(licence: CreativeWork) -> str:
 def _links(dataset: Dataset, rdi: Mapping[str, str]) -> Iterator[str]:
     if dataset.url:
         yield f"Landing page: {_link(dataset.url)}"
-    if dataset.doi:
-        yield f"DOI: {_link(DOI_RESOLVER + quote(dataset.doi, safe='/:;()'))}"
+    if doi := doi_url(dataset.doi):
+        yield f"DOI: {_link(doi)}"
     if url := rdi.get("RDI URL"):
         yield f"Source: {_link(url)}"
     yield f"Metadata: [the investigation]({INVESTIGATION_PATH}) and [the crate]({CRATE_PATH})"

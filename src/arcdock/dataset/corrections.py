@@ -8,7 +8,7 @@ from arcdock.crate.graph import Graph, id_of, unwrapped
 from arcdock.crate.nodes import ROOT_ID, Node
 from arcdock.crate.payload import RoCratePayload
 from arcdock.dataset.harvester import doi_of_own_publication, in_comments, own_publications
-from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
+from arcdock.dataset.identifiers import doi_in, doi_url
 from arcdock.dataset.keywords import split_at_semicolons
 from arcdock.dataset.model import CorrectionComment
 
@@ -100,4 +100,4 @@ def _keep_doi(graph: Graph, root: Node) -> None:
     """
     links = graph.texts(root, "sameAs", "url")
     if (doi := doi_of_own_publication(graph)) and not any(map(doi_in, links)):
-        root["sameAs"] = [*unwrapped(root.get("sameAs")), DOI_RESOLVER + doi]
+        root["sameAs"] = [*unwrapped(root.get("sameAs")), doi_url(doi)]

@@ -1,7 +1,7 @@
 """DOIs, ORCID iDs, ROR ids, PubMed ids, emails and URLs, in the spellings that people use."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 DOI_RESOLVER = "https://doi.org/"
 PUBMED = "https://pubmed.ncbi.nlm.nih.gov/"
@@ -41,6 +41,11 @@ def doi_in(text: str) -> str | None:
         path = re.split("[?#]", doi)[0].removesuffix("/")
         return unquote(path) if _END_OF_URL.fullmatch(doi, len(path)) else None
     return unquote(doi)
+
+
+def doi_url(doi: str | None) -> str | None:
+    """The DOI's link. It is escaped, since a DOI may contain characters such as # and <."""
+    return doi and DOI_RESOLVER + quote(doi, safe="/:;()")
 
 
 def doi_cited_in(reference: str) -> str | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in
+from arcdock.dataset.identifiers import doi_in, doi_url
 from arcdock.dataset.model import Dataset, Part
 from arcdock.dataset.to_crate import linked_properties, plain_properties, stated
 from arcdock.kernel.rdis import Rdi
@@ -140,5 +140,5 @@ def _link(key: bytes, url: str | None) -> bytes:
 
 
 def _with_doi(dataset: Dataset) -> list[str]:
-    is_said = not dataset.doi or dataset.doi in map(doi_in, dataset.same_as)
-    return sorted([*dataset.same_as, *([] if is_said else [f"{DOI_RESOLVER}{dataset.doi}"])])
+    link = None if dataset.doi in map(doi_in, dataset.same_as) else doi_url(dataset.doi)
+    return sorted(filter(None, (*dataset.same_as, link)))

@@ -11,6 +11,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, seriali
 
 from arcdock.dataset.coordinates import spelled
 from arcdock.dataset.dates import period
+from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import Agent, DataDownload, GeoCoordinates, Part, Person, Place
 from arcdock.dataset.places import Box, Geo, box_of
 from arcdock.dataset.schemes import DOI
@@ -186,7 +187,7 @@ def _dataset(rdi: Rdi, iri: str, dataset: PublicDataset) -> _Node:
 
 
 def _identifiers(dataset: PublicDataset) -> _Properties:
-    doi = values.doi_url(dataset.doi)
+    doi = doi_url(dataset.doi)
     others = (one.value for one in values.own_identifiers(dataset) if one.scheme != DOI)
     notation = doi and _Node("adms:Identifier", {"skos:notation": [_typed(doi, "xsd:anyURI")]})
     return {"dct:identifier": [doi, *others], "adms:identifier": [notation]}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from xml.sax.saxutils import escape
 
 from arcdock.dataset.coordinates import spelled
+from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import GeoCoordinates, Part, Place
 from arcdock.dataset.places import box_of
 from arcdock.dataset.schemes import DOI
@@ -45,7 +46,7 @@ def _fields(dataset: PublicDataset) -> dict[str, Iterable[str | None]]:
         "date": [dataset.date_published],
         "type": ["Dataset"],
         "format": values.formats_of(dataset),
-        "identifier": [values.doi_url(dataset.doi), dataset.url, *others],
+        "identifier": [doi_url(dataset.doi), dataset.url, *others],
         "source": (values.link_of(one) or one.name for one in dataset.is_based_on),
         "language": dataset.in_language,
         "relation": [*map(values.link_of, related), *values.other_pages(dataset)],

@@ -3,6 +3,7 @@
 import msgspec
 
 from arcdock.crate.nodes import Node
+from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import (
     Agent,
     Contact,
@@ -37,7 +38,7 @@ def json_of(
     `pulled_from` is the landing page of a dataset that names none. With `page`, its public page,
     the dataset gets an `@id`. In a list it has none, since readers merge nodes that share a DOI.
     """
-    doi = values.doi_url(dataset.doi)
+    doi = doi_url(dataset.doi)
     authors = [_author(one) for one in dataset.contacts if Part.CREATOR in one.parts]
     node = {
         "@context": _CONTEXT | BIOSCHEMAS if dataset.samples or dataset.processes else _CONTEXT,
@@ -83,7 +84,7 @@ def _identifier(identifier: Identifier, issuer: str | None = None) -> Node:
     """The identifier as a PropertyValue. If it has no scheme, `issuer` is given as its scheme."""
     value, scheme = identifier
     kind = f"{_REGISTRY}doi" if scheme == DOI else scheme or issuer
-    url = values.doi_url(value) if scheme == DOI else value if scheme == URL else None
+    url = doi_url(value) if scheme == DOI else value if scheme == URL else None
     return stated({"@type": "PropertyValue", "propertyID": kind, "value": value, "url": url})
 
 

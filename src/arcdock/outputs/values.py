@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from arcdock.dataset.coordinates import numbers_in
-from arcdock.dataset.identifiers import DOI_RESOLVER, doi_in, is_url
+from arcdock.dataset.identifiers import doi_in, doi_url, is_url
 from arcdock.dataset.model import (
     Agent,
     CreativeWork,
@@ -62,10 +62,6 @@ def as_uri(text: str | None) -> str | None:
     if not text or not is_url(text) or not _WEB_ADDRESS.match(text):
         return None
     return _NOT_IN_URI.sub(lambda found: quote(found[0]), text)
-
-
-def doi_url(doi: str | None) -> str | None:
-    return doi and DOI_RESOLVER + quote(doi, safe="/:;()")
 
 
 def own_identifiers(dataset: Dataset) -> list[Identifier]:

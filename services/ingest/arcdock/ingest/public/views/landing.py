@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from arcdock.dataset.coordinates import spelled
+from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import Agent, CreativeWork, DataDownload, Part, Place
 from arcdock.dataset.places import box_of
 from arcdock.dataset.schemes import DOI
@@ -27,7 +28,7 @@ def description(site: Site, landing: Landing, dataset: PublicDataset) -> bytes:
 
 def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signpost]) -> bytes:
     rdi, here, title = landing.rdi, site.arc(landing.arc.arc_id), dataset.name or UNTITLED
-    doi = values.doi_url(dataset.doi)
+    doi = doi_url(dataset.doi)
     home = web_address(dataset.url) or web_address(public_link(landing.arc.pulled_from))
     head: list[Content] = [
         tag("link", rel="canonical", href=home or here),
@@ -85,7 +86,7 @@ def _citation(dataset: PublicDataset, rdi: Rdi, address: str) -> str:
 def _details(dataset: PublicDataset) -> Iterable[Content]:
     others = (one.value for one in values.own_identifiers(dataset) if one.scheme != DOI)
     facts: dict[str, Iterable[Content]] = {
-        "DOI": [link(dataset.doi, values.doi_url(dataset.doi))],
+        "DOI": [link(dataset.doi, doi_url(dataset.doi))],
         "Published": [dataset.date_published],
         "Updated": [dataset.date_modified],
         "Version": [dataset.version],

@@ -5,6 +5,7 @@ from string import punctuation
 from typing import NamedTuple
 from urllib.parse import quote
 
+from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import DataDownload, Part
 from arcdock.ingest.public.views.html import web_address
 from arcdock.outputs import catalog, values
@@ -25,7 +26,7 @@ class Signpost(NamedTuple):
 def signposts(dataset: PublicDataset, page: str, *, has_datacite: bool) -> list[Signpost]:
     licences = list(filter(None, map(values.licence_url, dataset.license)))
     found = [
-        ("cite-as", values.doi_url(dataset.doi), None),
+        ("cite-as", doi_url(dataset.doi), None),
         ("type", "https://schema.org/Dataset", None),
         ("type", "https://schema.org/AboutPage", None),
         ("describedby", f"{page}.json", catalog.MEDIA_TYPE),
