@@ -125,7 +125,8 @@ class Backups:
         return Manifest(began, format, number, dict(counts))
 
     def _page(self, token: str) -> tuple[bytes, Page]:
-        """If a replica dies in the middle of a page, the gateway may end the reply as if whole."""
+        """Fetches a page, again if it is cut off: the gateway may hide that a replica died
+        in it."""
         for _ in range(_PAGE_TRIES):
             packed = self._http.request("GET", "/v3/backup", query={"page_token": token})
             with suppress(InvalidError):

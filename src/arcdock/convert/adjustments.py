@@ -4,14 +4,15 @@ limited."""
 import json
 from collections import defaultdict
 
+from arcdock.kernel.words import shortened
+
 _EXAMPLES = 5
 _MAX_SENTENCES = 150
 _QUOTED_LENGTH = 80
 
 
 def quoted(text: str) -> str:
-    cut = text if len(text) <= _QUOTED_LENGTH else text[: _QUOTED_LENGTH - 1] + "…"
-    return json.dumps(cut, ensure_ascii=False)
+    return json.dumps(shortened(text, _QUOTED_LENGTH), ensure_ascii=False)
 
 
 class Adjustments:

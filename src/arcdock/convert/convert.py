@@ -14,12 +14,12 @@ from arcdock.convert.parts import Part, Parts
 from arcdock.convert.reading import Reader
 from arcdock.convert.result import CRATE_PATH, ConvertedArc
 from arcdock.convert.speedups.install import install_speedups
-from arcdock.convert.xlsx import printable
 from arcdock.crate.graph import size_of
 from arcdock.crate.payload import read_crate
 from arcdock.crate.text import HUGE_BYTES, as_utf8
 from arcdock.dataset.corrections import corrected, marks_of
 from arcdock.kernel.compression import pack, unpack
+from arcdock.kernel.words import printable
 
 install_speedups()
 

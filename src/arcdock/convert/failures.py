@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from arcdock.convert.result import ConversionError
-from arcdock.convert.xlsx import printable
+from arcdock.kernel.words import printable
 
 _MAX_REASON = 300
 

@@ -8,7 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from arcdock.convert.xlsx import cut, printable, width
+from arcdock.convert.xlsx import cut, width
+from arcdock.kernel.words import printable
 
 _MAX_FOLDER = 200
 _MAX_SLUG = 60

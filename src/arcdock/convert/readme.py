@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
 from arcdock.convert.result import CRATE_PATH, INVESTIGATION_PATH, LICENSE_PATH
-from arcdock.convert.xlsx import printable
 from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import Contact, CreativeWork, Dataset, Person
 from arcdock.dataset.summary import public_contacts
+from arcdock.kernel.words import printable
 
 _URL = r"""https?://[^\s<>"\\`]*[\w/=]"""
 _SPECIAL = re.compile(

@@ -12,6 +12,7 @@ from functools import cache
 from itertools import chain
 
 from arcdock.convert.adjustments import Adjustments
+from arcdock.kernel.words import printable
 
 MAX_CELL = 32_767
 MAX_COLUMNS = 16_384
@@ -19,7 +20,6 @@ MAX_ROWS = 1_048_576
 _MAX_HEADER = 255
 _BITS_AS_BLANKS = str.maketrans("01", " \xa0")
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LOOKS_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
@@ -47,11 +47,6 @@ class Sheet:
     rows: list[Row] = field(default_factory=list)
     # The name of an Excel table that covers the rows, the first being its header.
     table: str | None = None
-
-
-def printable(text: str) -> str:
-    """With a space for each character that XML cannot hold."""
-    return _UNPRINTABLE.sub(" ", text)
 
 
 def width(text: str) -> int:
@@ -133,7 +128,8 @@ def _attribute(text: str) -> str:
 
 
 def _strings(path: str, texts: list[str], adjustments: Adjustments) -> str:
-    if _UNPRINTABLE.search("".join(texts)) or max(map(len, texts), default=0) > MAX_CELL // 2:
+    joined = "".join(texts)
+    if printable(joined) != joined or max(map(len, texts), default=0) > MAX_CELL // 2:
         texts = [_fit_for_cell(path, text, adjustments) for text in texts]
     start, end = '<si><t xml:space="preserve">', "</t></si>"
     items = _escaped("\0".join(texts)).replace("\0", end + start)

@@ -1,14 +1,12 @@
 """Builds XML elements, with spaces in place of the characters that XML cannot hold."""
 
-import re
-
 from lxml import etree
+
+from arcdock.kernel.words import printable
 
 type Element = etree._Element
 
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
-# XML has no way to write these, not even as references.
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def root(namespace: str, name: str, schema: str, prefixes: dict[str | None, str]) -> Element:
@@ -17,15 +15,11 @@ def root(namespace: str, name: str, schema: str, prefixes: dict[str | None, str]
     return etree.Element(f"{{{namespace}}}{name}", location, nsmap={**prefixes, "xsi": XSI})
 
 
-def writable(text: str) -> str:
-    return _FORBIDDEN.sub(" ", text)
-
-
 def add(parent: Element, tag: str, text: str | None = None, **attributes: str | None) -> Element:
     """An attribute that has no value is left out."""
-    stated = {key: writable(value) for key, value in attributes.items() if value}
+    stated = {key: printable(value) for key, value in attributes.items() if value}
     element = etree.SubElement(parent, tag, stated)
-    element.text = text and writable(text)
+    element.text = text and printable(text)
     return element
 
 

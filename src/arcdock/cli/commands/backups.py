@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arcdock.cli.options import Json, Server, agreed, give_up, remote
-from arcdock.cli.render.output import answer, counted, progress, say
+from arcdock.cli.render.output import answer, progress, say
+from arcdock.kernel.words import counted
 
 if TYPE_CHECKING:
     from arcdock.client.backups import BackupFile, Manifest

@@ -15,7 +15,8 @@ from arcdock.cli.options import (
     Verbose,
     remote,
 )
-from arcdock.cli.render.output import counted, say
+from arcdock.cli.render.output import say
+from arcdock.kernel.words import counted
 
 
 @remote

@@ -10,7 +10,8 @@ import typer
 from arcdock.cli.commands import arcs, harvests
 from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Reason, Server, agreed, give_up, remote
 from arcdock.cli.render import describe
-from arcdock.cli.render.output import answer, counted, json_text, plain, say
+from arcdock.cli.render.output import answer, json_text, plain, say
+from arcdock.kernel.words import counted
 
 if TYPE_CHECKING:
     from arcdock.v1.history_pb2 import Diff, KeptArc, UndoneArc

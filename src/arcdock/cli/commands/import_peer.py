@@ -10,7 +10,8 @@ import typer
 from arcdock.cli.commands.maintenance import schedule
 from arcdock.cli.options import FOUND_FAULTS, Json, Server, give_up, remote
 from arcdock.cli.render import describe
-from arcdock.cli.render.output import counted, json_text, progress, say, table
+from arcdock.cli.render.output import json_text, progress, say, table
+from arcdock.kernel.words import counted
 
 if TYPE_CHECKING:
     from arcdock.peer.importing import Report

@@ -9,7 +9,8 @@ import typer
 from arcdock.cli.commands.arcs import arc_id_for
 from arcdock.cli.options import FOUND_FAULTS, Json, Rdi, Reason, Server, give_up, remote
 from arcdock.cli.render import describe
-from arcdock.cli.render.output import answer, counted, json_text, progress, say, table, when
+from arcdock.cli.render.output import answer, json_text, progress, say, table, when
+from arcdock.kernel.words import counted
 
 if TYPE_CHECKING:
     from arcdock.v1.gitsync_pb2 import Finding

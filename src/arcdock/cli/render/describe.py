@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from arcdock.cli.options import Server
-from arcdock.cli.render.output import counted, when
+from arcdock.cli.render.output import when
+from arcdock.kernel.words import counted
 
 if TYPE_CHECKING:
     from arcdock.v1.harvest_pb2 import Harvest

@@ -42,10 +42,6 @@ def _shown(text: str, stream: TextIO) -> str:
     return plain(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def when(moment: "Timestamp") -> str:
     return f"{moment.ToDatetime():%Y-%m-%d %H:%M:%S}Z" if moment.seconds else ""
 

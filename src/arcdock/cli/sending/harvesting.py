@@ -9,12 +9,13 @@ import typer
 
 from arcdock.cli.options import FOUND_FAULTS, Server
 from arcdock.cli.render import describe
-from arcdock.cli.render.output import counted, json_text, progress, say
+from arcdock.cli.render.output import json_text, progress, say
 from arcdock.cli.sending.report import Report
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.contracts.submission import Ending
 from arcdock.kernel.errors import ArcdockError, DuplicateArcError, HarvestEndedError, Problem
+from arcdock.kernel.words import counted
 from arcdock.v1.arc_pb2 import Arc, SubmissionResult
 from arcdock.v1.harvest_pb2 import Harvest
 

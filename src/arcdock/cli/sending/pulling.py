@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
-from arcdock.cli.render.output import counted, say
+from arcdock.cli.render.output import say
 from arcdock.cli.sending.report import Report
 from arcdock.cli.sending.stored_arcs import StoredArcs, cached
 from arcdock.cli.sending.threaded import iterate_in_thread
 from arcdock.client.api import Client
 from arcdock.client.batches import Item
 from arcdock.inputs.remarks import RESEMBLES
+from arcdock.kernel.words import counted
 from arcdock.sources.pull.results import Found, Summary
 from arcdock.sources.pull.run import pulling
 from arcdock.sources.pull.sandbox import Sandbox

@@ -4,11 +4,12 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from arcdock.cli.render.output import counted, say
+from arcdock.cli.render.output import say
 from arcdock.client.batches import Item
 from arcdock.contracts.causes import Cause, explained
 from arcdock.inputs.remarks import Remarks
 from arcdock.kernel.errors import Problem
+from arcdock.kernel.words import counted
 from arcdock.v1 import arc_pb2
 
 _FAILURES_SHOWN = 20

@@ -94,7 +94,7 @@ class Resolved(NamedTuple):
     resembles: tuple[str, ...] = ()
     # An earlier record had the same identifiers and content.
     is_copy: bool = False
-    # The server will refuse it.
+    # The dataset was erased, so the server will refuse it.
     is_erased: bool = False
 
 
@@ -199,7 +199,7 @@ class Identities:
         yield from self._match_remapped()
 
     def _match_remapped(self) -> Iterator[None]:
-        """Gives the datasets that are left over the ARCs that an earlier mapping made of them."""
+        """Matches the remaining datasets with the ARCs that an earlier mapping made of them."""
         query = """SELECT dataset, evidence, signs FROM waiting WHERE identifier IS NULL
             AND NOT EXISTS (SELECT 1 FROM arcs WHERE dataset = waiting.dataset)"""
         for dataset, evidence, signs in self._db.execute(query):
@@ -261,7 +261,7 @@ class Identities:
             return bool(self._first(query, key, evidence.dataset))
 
         if self._first("SELECT 1 FROM erased WHERE kind = 'name'"):
-            # The server knows such an erased dataset only under that name.
+            # An earlier release's erasure is known only by name, so only that name gets refused.
             for name in former_names(evidence, is_shared):
                 if self.was_erased(name, "name"):
                     return name

@@ -35,7 +35,8 @@ class Evidence(Struct, frozen=True):
     description: str = ""
     # What its catalogue calls the record.
     catalogue_id: str = ""
-    # Short digests of what else it says. They tell datasets with equal texts apart.
+    # Short digests of its dates, people, files and so on. They tell datasets with equal texts
+    # apart.
     traits: tuple[str, ...] = ()
     # The DOIs among a record's identifiers and links that belong to other works.
     other_dois: tuple[str, ...] = ()

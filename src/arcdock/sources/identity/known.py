@@ -11,7 +11,8 @@ from arcdock.sources.identity.evidence import Evidence, key_of
 from arcdock.sources.identity.evidence import digest_of as digest_of
 from arcdock.sources.records import Document
 
-# Raise it when the same record would give another crate. The next pull then reads each anew.
+# The version of the mapping, the code that makes a crate of a record. Raise it when the same record
+# would give another crate. The next pull then reads every record anew.
 MAPPING_VERSION = 3
 # The basis of a record that is read every time. It tells only which mapping made the crate.
 NO_BASIS = f"{MAPPING_VERSION}:"
@@ -32,8 +33,11 @@ class Question(Struct, frozen=True):
 
 
 class KnownArc(Struct, frozen=True):
-    """An erased one only repeats what was asked for: a URL or a record as its evidence, or one of
-    a record's `former_names` as its identifier."""
+    """A stored ARC.
+
+    An erased one only repeats what was asked for: a URL or a record as its evidence, or one of a
+    record's `former_names` as its identifier.
+    """
 
     identifier: str
     status: str
@@ -67,12 +71,13 @@ class KnownArc(Struct, frozen=True):
         return self.source if (self.source.basis or "").startswith(_origin(url)) else None
 
     def has_bytes_of(self, record: Evidence) -> bool:
-        """Whether it was made of the record's very bytes, by whichever mapping."""
+        """Whether the ARC was made from exactly the record's bytes, by any version of
+        the mapping."""
         own, other = ((one.basis or "").partition(":")[2] for one in (self.source, record.source))
         return bool(own) and own == other
 
     def may_be_earlier_reading_of(self, record: Evidence) -> bool:
-        """Whether an earlier mapping made it of an entry with the same place, values and texts.
+        """Whether an earlier mapping made the ARC from an entry with this URL, values and texts.
 
         Some entries are known only by the digest of their description, which a new mapping changes.
         """

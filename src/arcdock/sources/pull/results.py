@@ -22,7 +22,7 @@ class Found(Struct, frozen=True):
     is_adopted: bool = False
     # For a new ARC, the identifiers of stored ones that may be the same dataset after all.
     resembles: tuple[str, ...] = ()
-    # The server will refuse it.
+    # The dataset was erased, so the server will refuse it.
     is_erased: bool = False
 
 

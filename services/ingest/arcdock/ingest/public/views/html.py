@@ -7,8 +7,9 @@ from importlib.resources import files
 
 from lxml import etree
 
+from arcdock.kernel.words import printable
 from arcdock.outputs.values import as_uri
-from arcdock.outputs.xml import Element, writable
+from arcdock.outputs.xml import Element
 
 type Content = Element | str | Iterable[Content] | None
 
@@ -24,15 +25,17 @@ POLICY = (
 def tag(selector: str, /, *content: Content, **attributes: str | None) -> Element:
     """`selector` is a name, perhaps with a class, as in "p.soft"."""
     name, _, attributes["class"] = selector.partition(".")
-    element = etree.Element(name, {key: writable(text) for key, text in attributes.items() if text})
+    element = etree.Element(
+        name, {key: printable(text) for key, text in attributes.items() if text}
+    )
     last = None
     for part in _flattened(content):
         if not isinstance(part, str):
             element.append(last := part)
         elif last is None:
-            element.text = (element.text or "") + writable(part)
+            element.text = (element.text or "") + printable(part)
         else:
-            last.tail = (last.tail or "") + writable(part)
+            last.tail = (last.tail or "") + printable(part)
     return element
 
 

@@ -8,8 +8,9 @@ from arcdock.ingest.public.model.oai import Arguments, Format, Listing, OaiError
 from arcdock.ingest.public.model.site import Site
 from arcdock.ingest.public.use_cases.harvesting import Visit
 from arcdock.kernel.rdis import Rdi
+from arcdock.kernel.words import printable
 from arcdock.outputs import datacite, dublin_core
-from arcdock.outputs.xml import XSI, writable
+from arcdock.outputs.xml import XSI
 
 MEDIA_TYPE = "text/xml; charset=utf-8"
 _NAMESPACE = "http://www.openarchives.org/OAI/2.0/"
@@ -106,7 +107,7 @@ def _token(listing: Listing) -> bytes:
 
 def _fields(**texts: str) -> bytes:
     return "".join(
-        f"<{tag}>{escape(writable(text))}</{tag}>" for tag, text in texts.items()
+        f"<{tag}>{escape(printable(text))}</{tag}>" for tag, text in texts.items()
     ).encode()
 
 
