@@ -152,7 +152,7 @@ def _without_false_parts(node: Properties) -> Properties:
 
 
 def _several(node: Properties) -> list[Contact]:
-    """The people that one `name` lists. They share its roles and affiliations, nothing more."""
+    """The people that one `name` lists. They share roles and affiliations, but no address or iD."""
     if "givenName" in node.node or "familyName" in node.node or is_organisation(node.types):
         return []
     texts = node.peek_texts("name")

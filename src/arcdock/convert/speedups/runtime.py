@@ -106,8 +106,8 @@ EVERYWHERE: list[tuple[Any, Any]] = [
     (seq2.List_distinct, _distinct),
 ]
 
-# These build lists in place of lazy sequences. That is only correct in modules with no F# `while`
-# or `for` loop inside a sequence, which relies on laziness; `_may_be_eager` finds them.
+# These build lists in place of lazy sequences. That is wrong where a module relies on laziness, as
+# Fable's `enumerate_while` does, so `install._may_be_eager` leaves such modules out.
 EAGER: list[tuple[Any, Any]] = [
     (seq.delay, lambda generate: generate()),
     (seq.empty, list),
