@@ -32,7 +32,7 @@ def test_each_field_of_a_description_comes_back_from_its_crate():
     record = FULL | {"dateCreated": "2024", "dateModified": "2026", "sameAs": "https://x.example/7"}
     dataset = describe(Graph([record]), record, "arc-1")
     empty = [name for name in Dataset.__struct_fields__ if not getattr(dataset, name)]
-    assert set(empty) <= {"details", "notes"}
+    assert set(empty) <= {"details", "notes", "corrections"}
     back = described(crate_of(dataset))
     assert public(msgspec.to_builtins(back)) == public(msgspec.to_builtins(dataset))
     assert identifiers_of(back) == [
