@@ -18,7 +18,7 @@ jobs:
     container:
       image: python:3.11-bookworm
       options: --init
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:

@@ -18,6 +18,7 @@ PRIVATE = [
     ("secret(at)rdi.example", "secret"),
     ("https://rdi.example/ask?to=secret%40rdi.example", "secret"),
     ("https://user:secret@rdi.example/1", "secret"),
+    ("https://user:secret/#?@localhost/1", "secret"),
     ("tel:+49-331-7654321", "7654321"),
     ("Tel.: 0331 7654321", "7654321"),
     ("phone 7654321", "7654321"),

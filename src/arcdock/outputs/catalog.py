@@ -12,8 +12,9 @@ from arcdock.dataset.identifiers import doi_in, doi_url
 from arcdock.dataset.model import Dataset, Part
 from arcdock.dataset.to_crate import linked_properties, plain_properties, stated
 from arcdock.kernel.rdis import Rdi
+from arcdock.kernel.words import without_password
 from arcdock.outputs import fairagro
-from arcdock.outputs.privacy import PublicDataset, public_link, without_password
+from arcdock.outputs.privacy import PublicDataset, public_link
 from arcdock.outputs.values import in_part
 
 # Raise it when the same ARCs would give other bytes in any output. It is part of the ETag, and a

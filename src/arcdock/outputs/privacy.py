@@ -19,6 +19,7 @@ from arcdock.dataset.model import (
 )
 from arcdock.dataset.places import box_of
 from arcdock.dataset.summary import public_contacts
+from arcdock.kernel.words import without_password
 
 REMOVED = "[removed]"
 
@@ -58,7 +59,6 @@ _PRIVATE = re.compile(
 _HINT = re.compile(
     r"[@＠\\]|%40|[(\[{] ?[aäAÄ][tT]|\d(?:\W{0,3}\d){5}|/(?<![\w/]/)(?!/)|:(?<!http:)(?<!https:)\S"
 )
-_PASSWORD = re.compile(r"(?<=://)[^\s/?#]*@")
 _LINK = re.compile(rf"\bhttps?://{_REST}", re.IGNORECASE)
 _CLOSING = {"(": ")", "<": ">", "[": "]"}
 _SHORTEST_NUMBER = 6
@@ -100,11 +100,6 @@ def public_link(url: str | None) -> str | None:
     """The URL without any password, or None if it is private. For links outside a `Dataset`."""
     link = url and _without_private_parts(url, REMOVED)
     return link if link and is_url(link) and REMOVED not in link else None
-
-
-def without_password(text: str) -> str:
-    """Takes the user and the password out of each URL in the text."""
-    return _PASSWORD.sub("", text) if "@" in text else text
 
 
 def _without_private_fields(dataset: Dataset) -> Dataset:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from arcdock.kernel.errors import InvalidError
+from arcdock.kernel.words import without_password
 from arcdock.rpc.messages import to_message
 from arcdock.v1.harvest_pb2 import Harvest
 from arcdock.v1.ingest_pb2 import ImportedArc
@@ -25,9 +26,6 @@ _EVENTS = {
     **{f"ARC_MARKED_{what}": f"ARC_MARKED_{what}" for what in ("MISSING", "DELETED")},
     **{f"GIT_PUSH_{what}": f"GIT_PUSH_{what}" for what in ("SUCCESS", "FAILED")},
 }
-# The peer's failure messages quote git's errors, in which the remote's URL may carry the token.
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
-
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 
@@ -104,7 +102,8 @@ def arc_in(document: dict[str, Any], dropped_events: Counter[str]) -> ImportedAr
         {
             "timestamp": _time(event.timestamp),
             "type": _EVENTS[event.type],
-            "message": _CREDENTIALS.sub("", event.message),
+            # The peer quotes git's errors, in which the remote's URL may carry the token.
+            "message": without_password(event.message),
         }
         for event in past.events
         if event.type in _EVENTS
@@ -136,7 +135,7 @@ def harvest_in(document: dict[str, Any], dropped_events: Counter[str]) -> Harves
             {
                 "arc_id": error.arc_id,
                 "error_type": error.error_type,
-                "message": _CREDENTIALS.sub("", error.message),
+                "message": without_password(error.message),
                 "timestamp": _time(error.timestamp or harvest.started_at),
             }
             for error in harvest.errors

@@ -16,6 +16,7 @@ from arcdock.cli.options import (
     remote,
 )
 from arcdock.cli.render.output import listing, say, when
+from arcdock.kernel.errors import NotFoundError
 
 if TYPE_CHECKING:
     from arcdock.v1.catalog_pb2 import PullSource
@@ -108,4 +109,7 @@ def _requested_harvest(server: Server, rdi: str) -> str:
     while any(source.requested for source in server.client.sources(rdi)):
         time.sleep(min(0.1 + (time.monotonic() - began) / 20, 2))
     pulls = (one for one in server.client.harvests(rdi=rdi) if one.client_id == CLIENT_ID)
-    return next(one.harvest_id for one in pulls if one.status != "RUNNING")
+    for harvest in pulls:
+        if harvest.status != "RUNNING":
+            return str(harvest.harvest_id)
+    raise NotFoundError(f"No pull of {rdi} has ended. Its source may have been removed.")
