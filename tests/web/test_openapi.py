@@ -22,7 +22,8 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-ROUTES = document.listed_routes()
+# A restore would empty and close the store under the other routes' tests.
+ROUTES = [route for route in document.listed_routes() if not route.path.startswith("/v3/restores")]
 each_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.name)
 
 
