@@ -2,9 +2,9 @@
 
 from arcdock.ingest.arcs.main import ArcsFeature
 from arcdock.ingest.identity.adapters import MirroredSourceIndex, with_source_tables
-from arcdock.ingest.identity.lost_names import FindingWithLost
 from arcdock.ingest.identity.rpc import IdentityRpc
-from arcdock.ingest.identity.use_cases import Recognising
+from arcdock.ingest.identity.use_cases.lost_names import FindingWithLost
+from arcdock.ingest.identity.use_cases.recognising import Recognising
 from arcdock.ingest.restores.main import RestoresFeature
 from arcdock.ingest.search.main import SearchFeature
 from arcdock.ingest.settings import IngestSettings

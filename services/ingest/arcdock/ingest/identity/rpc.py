@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 
 from arcdock.crate.text import as_utf8, decode
-from arcdock.ingest.identity.lost_names import FindingWithLost
+from arcdock.ingest.identity.use_cases.lost_names import FindingWithLost
 from arcdock.rpc.bodies import JSON, Incoming
 from arcdock.rpc.calls import Call
 from arcdock.rpc.messages import from_message, to_message

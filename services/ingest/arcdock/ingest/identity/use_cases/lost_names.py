@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from arcdock.contracts.submission import Source
 from arcdock.dataset.identifiers import doi_in
-from arcdock.ingest.identity.use_cases import Recognising
+from arcdock.ingest.identity.use_cases.recognising import Recognising
 from arcdock.kernel.caller import Caller
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.ids import arc_id_of, rdi_name
