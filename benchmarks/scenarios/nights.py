@@ -66,7 +66,9 @@ async def _night(
             last = max([ended, *commits])
             if len(commits) >= owed or time.time() - last > _PATIENCE_SECONDS:
                 break
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(
+                1
+            )  # Looking takes CPU from the server, and the files tell the time.
     result.seconds = (last if outcome == "new" else ended) - began
     result.figures |= {outcome: counts[f"arcs_{outcome}"], "commits": len(commits)}
     if (got := counts[f"arcs_{outcome}"]) != result.count:

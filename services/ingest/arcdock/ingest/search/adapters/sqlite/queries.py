@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 import msgspec
+from msgspec.structs import replace
 
 from arcdock.dataset.summary import Summary
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus
+from arcdock.ingest.search.adapters.sqlite.prefixes import with_whole_words
 from arcdock.ingest.search.adapters.sqlite.tables import (
     EXTENT_BITS,
     LACK_BITS,
@@ -67,8 +69,10 @@ def _within_budget[R](
     db: Connection, search: Callable[..., R], criteria: Criteria, *arguments: object
 ) -> R:
     """Limits the CPU time of a search for a long text, since all searches share one thread."""
-    if not criteria.text or len(criteria.text.anywhere) <= _SHORT_QUERY:
+    if not criteria.text:
         return search(db, criteria, *arguments)
+    if len(criteria.text.anywhere) <= _SHORT_QUERY:
+        return search(db, replace(criteria, text=with_whole_words(db, criteria.text)), *arguments)
     msg = "This text takes too long to search for. Use fewer or shorter terms"
     with cpu_limit(db, _LONG_QUERY_SECONDS, InvalidError.at("q", type="too_costly", msg=msg)):
         return search(db, criteria, *arguments)
@@ -94,8 +98,13 @@ def _total(db: Connection, criteria: Criteria, most: int) -> int:
         if _collect(db, "ahead", f"{ids} LIMIT {_FEW + 1}", values) <= _FEW:
             ids, values = _MATCHES_AHEAD, [match]
         else:
-            ids = f"SELECT id FROM texts(?) CROSS JOIN arcs ON id = texts.rowid WHERE {condition}"
-            values = [match, *values]
+            # An RDI's ids mostly lie together, so counting begins at one of them and wraps around.
+            ids = " UNION ALL ".join(
+                f"SELECT id FROM texts(?) CROSS JOIN arcs ON id = texts.rowid WHERE {condition}"
+                f" AND texts.rowid {side} (SELECT min(id) FROM ahead)"
+                for side in (">=", "<")
+            )
+            values = [match, *values] * 2
     return int(db.execute(f"SELECT count(*) FROM ({ids} LIMIT ?)", [*values, most]).fetchone()[0])
 
 
