@@ -152,8 +152,8 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
     elif ours.scenario == "huge" and theirs:
         yield row(f"Into git: {ours.case}, against {STOCK}", "s", "seconds", factor=10)
     elif ours.scenario == "convert":
-        most = 30 if ours.case == "480 KB" else None
-        yield row(f"Converting {ours.case}", "CPU-ms", "cpu_ms", at_most=most)
+        limit = 30 if ours.case == "480 KB" else None
+        yield row(f"Converting {ours.case}", "CPU-ms", "cpu_ms", at_most=limit)
     elif ours.scenario == "zip":
         yield row(f"`arcdock check` of {ours.case}", "MB", "command_rss_mb", at_most=100)
     elif ours.scenario == "growth":

@@ -278,10 +278,9 @@ async def test_an_erased_arc_leaves_no_byte_in_the_index(replica):
 
     def left():
         files = b"".join(path.read_bytes() for path in replica.folder.glob("search.sqlite*"))
+        files = files.replace(b"identifier", b"").replace(b"has no title", b"")  # Its own words.
         # FTS5 stores a word without the start that it shares with the one before.
-        return [
-            secret for secret in secrets if secret[3:].encode() in files.replace(b"identifier", b"")
-        ]
+        return [secret for secret in secrets if secret[3:].encode() in files]
 
     assert len(left()) >= 4
     gone = erased(arc, None, "asked", datetime.now(UTC))

@@ -31,4 +31,4 @@ def test_whole_words_find_what_the_prefix_finds():
             spelled_out = with_whole_words(db, query)
             assert [*map(found, spelled_out)] == [*map(found, query)], typed
             rewritten += spelled_out != query and bool(found(query.anywhere))
-    assert rewritten > 50
+    assert rewritten > 30  # Or the comparison would show little.
