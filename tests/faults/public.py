@@ -17,7 +17,7 @@ _MARKERS = {
     _NUMBER: "a telephone number",
     arc_id_of("contact", CLOSED): "a private ARC's id",
 }
-_TITLE = "Open to all"
+_TITLE, _CONTACT = "Open to all", "Write to"
 
 
 class Harvester:
@@ -43,7 +43,7 @@ class Harvester:
                     self._api.history.note(0, f"{path} gave {error.get('code')}")
             for record in page.iter(f"{_OAI}record"):
                 arc_id = record.findtext(f".//{_OAI}identifier").rpartition(":")[2]
-                texts = record.findtext(".//{*}title"), record.findtext(".//{*}description")
+                texts = _texts(record.findtext(".//{*}title"), record.findtext(".//{*}description"))
                 self._records[arc_id] = None if record[0].get("status") == "deleted" else texts
             token = page.findtext(f".//{_OAI}resumptionToken")
             arguments = token and {"resumptionToken": token}
@@ -57,7 +57,7 @@ class Harvester:
             for row in await self._api.rows(f"/v3/arcs?rdi={rdi}&status=ACTIVE"):
                 reply = await self._api.send("GET", f"/v3/arcs/{row['arc_id']}/crate")
                 root = root_of(reply.json)
-                public[row["arc_id"]] = root["name"], root.get("description")
+                public[row["arc_id"]] = _texts(root["name"], root.get("description"))
         for arc_id in public.keys() | self._records.keys() - lost:
             if (held := self._records.get(arc_id)) != public.get(arc_id):
                 text = f"the harvester has {held} for {arc_id[:12]}, not {public.get(arc_id)}"
@@ -97,6 +97,11 @@ class Crawler:
         return await _read(self._api, path, self._paths[path])
 
 
+def _texts(title, description):
+    """What follows `_CONTACT` is private, and the crawler checks that it is taken out."""
+    return title, description and description.partition(_CONTACT)[0]
+
+
 async def _read(api, path, status=200):
     body = (await api.send("GET", path, expect=(status,))).body
     for marker, what in _MARKERS.items():
@@ -117,7 +122,7 @@ def _crate_with(text):
         **dict.fromkeys(("name", "alternateName", "keywords", "license"), text),
         **{role: {"@id": "#person"} for role in ("creator", "contributor", "maintainer")},
         "publisher": {"@id": "#institute"},
-        "description": f"{text}. Write to {email}, or phone {telephone}",
+        "description": f"{text}. {_CONTACT} {email}, or phone {telephone}",
         "spatialCoverage": text,
         "url": f"https://rdi.example/{word}",
         "datePublished": "2024-05-01",
