@@ -155,7 +155,8 @@ def _paired(ours: Result, theirs: Result | None) -> Iterator[Row]:
         limit = 30 if ours.case == "480 KB" else None
         yield row(f"Converting {ours.case}", "CPU-ms", "cpu_ms", at_most=limit)
     elif ours.scenario == "zip":
-        yield row(f"`arcdock check` of {ours.case}", "MB", "command_rss_mb", at_most=100)
+        work = f"Memory to check {ours.case}, beyond that for its one crate"
+        yield row(work, "MB", "more_mb", at_most=50)
     elif ours.scenario == "growth":
         yield from _growth(ours)
     elif ours.scenario == "fidelity":

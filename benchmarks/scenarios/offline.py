@@ -32,17 +32,25 @@ async def conversions(session: Session) -> AsyncIterator[Result]:
 
 
 async def deep_zip(session: Session) -> AsyncIterator[Result]:
+    """The memory of `check` for one crate among many deep folders, less that for the crate."""
     with TemporaryDirectory(prefix="bench-") as folder:
-        path = Path(folder, "deep.zip")
+        crate, path = Path(folder, "crate.json"), Path(folder, "deep.zip")
+        crate.write_bytes(generate("small", 0, identifier="zipped"))
         with zipfile.ZipFile(path, "w") as archive:
             for number in range(_FILES):
                 archive.writestr(f"{number}/{'d/' * (_DEPTH - 1)}note.txt", "")
-            archive.writestr("crate.json", generate("small", 0, identifier="zipped"))
-        size = path.stat().st_size / 1e6
-        result = session.result("zip", f"a zip of {size:.1f} MB, {_DEPTH} folders deep")
-        async with session.metered(result):
-            output = await commands.run(
-                result, [session.plan.program, "check", str(path), "--json"]
-            )
-        result.note_faults([None if b"zipped" in output else "its crate was not found"])
-        yield result
+            archive.write(crate, crate.name)
+        case = f"a zip of {path.stat().st_size / 1e6:.1f} MB, {_DEPTH} folders deep"
+        alone, result = [await _checked(session, case, one) for one in (crate, path)]
+    more = result.figures["command_rss_mb"] - alone.figures["command_rss_mb"]
+    result.figures["more_mb"] = max(more, 0)
+    result.faults += alone.faults
+    yield result
+
+
+async def _checked(session: Session, case: str, path: Path) -> Result:
+    result = session.result("zip", case)
+    async with session.metered(result):
+        output = await commands.run(result, [session.plan.program, "check", str(path), "--json"])
+    result.note_faults([None if b"zipped" in output else "the crate was not found"])
+    return result
