@@ -38,11 +38,13 @@ async def restore(scene, *, restart=False):
             services = rig.stack.replicas("ingest", "harvest") if restart else []
             await asyncio.to_thread(_put_back, backup, services)
             api.history.roll_back(backed_up, time.monotonic())
-            await held.enter_async_context(_watching(api.history, forbidden))
-            await scene.start(*backup, *services)
-            await _require_no_false_sync(scene)
-            await asyncio.gather(*map(api.read_back, api.history.arcs.values()))
-            await scene.eraser.require_refusals(promise=14)
+            async with _watching(api.history, [look for one in forbidden for look in one.looks]):
+                await scene.start(*backup, *services)
+                await _require_no_false_sync(scene)
+                await asyncio.gather(*map(api.read_back, api.history.arcs.values()))
+                await scene.eraser.require_refusals(promise=14)
+    # Catalogs and repositories are written in the background, so they are watched for longer.
+    async with _watching(api.history, withdrawn.looks_at_files):
         await scene.nights.pass_one()
 
 
@@ -86,7 +88,7 @@ async def _require_no_false_sync(scene):
 
 
 @contextlib.asynccontextmanager
-async def _watching(history, forbidden):
+async def _watching(history, looks):
     """Each request is repeated while CouchDB is away, and so gets one of the first answers."""
     ended = asyncio.Event()
 
@@ -97,7 +99,7 @@ async def _watching(history, forbidden):
             history.note(14, f"after a restore, {found}")
 
     async with asyncio.TaskGroup() as watchers:
-        for look in (look for one in forbidden for look in one.looks):
+        for look in looks:
             watchers.create_task(watch(look))
         yield
         ended.set()
@@ -113,7 +115,8 @@ class _Withdrawn:
         self._scene = scene
         self._name = scene.new_name("withdrawn")
         self._arc_id = arc_id_of(self._name, ERASING)
-        self.looks = [self._look_at_catalog, self._look_at_repository]
+        self.looks_at_files = [self._look_at_catalog, self._look_at_repository]
+        self.looks = [*self.looks_at_files]
 
     async def publish(self):
         api, crate = self._scene.api, crate_bytes(self._name, name=self._name)
