@@ -103,8 +103,8 @@ class Front:
 
     def client(self, certificate=None, **options):
         verify = self.stack.ssl_context(certificate)
-        return httpx.Client(
-            base_url=self.url, verify=verify, timeout=60, trust_env=False, **options
+        return self.stack.closed_with_it(
+            httpx.Client(base_url=self.url, verify=verify, timeout=60, trust_env=False, **options)
         )
 
 

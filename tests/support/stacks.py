@@ -15,6 +15,16 @@ from tests.support.waiting import wait_until
 
 
 class StackUnderTest(Stack):
+    def __init__(self, path, options):
+        super().__init__(path, options)
+        self.clients = contextlib.ExitStack()
+
+    def closed_with_it(self, client):
+        """A test need not close a blocking client, whose sockets would warn in some later test."""
+        if isinstance(client, httpx.Client):
+            self.clients.callback(client.close)
+        return client
+
     def certificate(self, client_id, *rdis, **options):
         """A client certificate for the gateway. With days=-1 it has expired."""
         return _issue(self.tls_dir, client_id, rdis, **options)
@@ -37,7 +47,9 @@ class StackUnderTest(Stack):
     def client(self, certificate=None, *, kind=httpx.Client, **options):
         """An HTTP client for the gateway; `kind` may be httpx.AsyncClient."""
         verify = self.ssl_context(certificate) if self.tls_dir else False
-        return kind(base_url=self.url, verify=verify, timeout=60, trust_env=False, **options)
+        return self.closed_with_it(
+            kind(base_url=self.url, verify=verify, timeout=60, trust_env=False, **options)
+        )
 
     def channel(self, service, certificate=None, *, api=grpc):
         """A gRPC channel to a service's replicas; `api` may be grpc.aio."""
@@ -54,8 +66,10 @@ class StackUnderTest(Stack):
     def couch_client(self):
         """An HTTP client for CouchDB, as its administrator."""
         auth = (self.couchdb_user, self.couchdb_password)
-        return httpx.Client(
-            base_url=self.couchdb_url, auth=auth, verify=False, timeout=60, trust_env=False
+        return self.closed_with_it(
+            httpx.Client(
+                base_url=self.couchdb_url, auth=auth, verify=False, timeout=60, trust_env=False
+            )
         )
 
     def couch_settings(self):
@@ -84,6 +98,7 @@ def running(path, *, tls=False, wait_healthy=True, **options):
             wait_until(stack.is_healthy)
         yield stack
     finally:
+        stack.clients.close()
         stack.kill()
 
 

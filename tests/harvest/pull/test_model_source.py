@@ -38,9 +38,9 @@ async def test_the_service_asks_once_and_keeps_its_answers(make_stack, website, 
     assert done.returncode == 0, done.stderr
     assert (first["statistics"]["arcs_new"], first["message"]) == (
         1,
-        "The model used 1,400 tokens.",
+        "The model used 700 tokens.",
     )
-    assert (second["statistics"]["arcs_unchanged"], len(model.requests)) == (1, 2)
+    assert (second["statistics"]["arcs_unchanged"], len(model.requests)) == (1, 1)
 
 
 def test_the_service_does_not_start_without_the_model_that_a_source_asks_for(monkeypatch):
