@@ -128,15 +128,14 @@ def surplus_revisions(arc, record):
         applied = {(version, revision + (version != old)) for old, revision in possible}
         possible = applied if any(upload.outcome for upload in uploads) else possible | applied
     # A change after a restore continues above the revisions that git has of the lost uploads.
-    skipped = range(len(arc.lost) + 1) if _is_changed_since_restore(arc) else [0]
+    skipped = range(sum(_is_changed_since(arc, upload.lost) for upload in arc.lost) + 1)
     revisions = sorted({revision + more for _, revision in possible for more in skipped})
     if record["revision"] not in revisions:
         yield 4, f"it has revision {record['revision']}, not one of {revisions}"
 
 
-def _is_changed_since_restore(arc):
-    restored = max((upload.lost for upload in arc.lost), default=math.inf)
-    return any(_is_change(arc, upload) for upload in arc.uploads if upload.began > restored)
+def _is_changed_since(arc, moment):
+    return any(_is_change(arc, upload) for upload in arc.kept if upload.began > moment)
 
 
 def _is_change(arc, upload):
@@ -151,7 +150,7 @@ def is_left_behind(arc, record, log):
     sync = record["sync"]
     says_so = sync["state"] == "FAILED" and "restore" in sync["error"]
     is_ahead = bool(arc.lost) and max(log.values(), default=0) >= record["revision"]
-    return says_so and is_ahead and not _is_changed_since_restore(arc)
+    return says_so and is_ahead and not _is_changed_since(arc, arc.lost[-1].lost)
 
 
 def wrong_order(arc, revisions):

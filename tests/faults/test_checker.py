@@ -122,3 +122,10 @@ def test_a_failed_sync_is_excused_only_while_git_has_what_a_restore_took():
     assert not is_left_behind(restored(), record, {"commit": 1})
     assert not is_left_behind(restored(4), record, {"commit": 3})
     assert not is_left_behind(arc_with(1, 2), record, {"commit": 3})
+
+
+def test_revisions_that_one_restore_had_skipped_stay_skipped_after_another():
+    arc = restored(4, 4)
+    History(arcs={arc.arc_id: arc}).roll_back(backed_up=7.5, restored=9.5)
+    assert promises(surplus_revisions(arc, {"revision": 4, "events": []})) == []
+    assert promises(surplus_revisions(arc, {"revision": 5, "events": []})) == [4]
