@@ -37,6 +37,10 @@ def old_stack(recorded, tmp_path_factory):
         yield stack
 
 
+def test_todays_format_is_recorded():
+    assert (FOLDER / f"format-{FORMAT}.json").exists(), "Run: python -m tests.formats.record"
+
+
 def within(old, new):
     """`new` without the fields that a later release has added."""
     if isinstance(old, dict) and isinstance(new, dict):

@@ -71,6 +71,9 @@ class Gitea:
     def describe(self, project, labels):
         """Names and topics are GitLab's."""
 
+    def has_other_visibility(self, project, rdi):
+        return False
+
     def protect(self, arc_id):
         rule = {"rule_name": "main", "enable_push": False}
         self.api.post(f"/repos/{_OWNER}/{arc_id}/branch_protections", json=rule).raise_for_status()
@@ -100,7 +103,9 @@ def gitea(tmp_path_factory):
         try:
             server.start()
             server.wait_until(lambda: answers_ok(port, "/api/healthz"))
-            yield Gitea(f"http://{server.address}", token)
+            started = Gitea(f"http://{server.address}", token)
+            with started.api:
+                yield started
         finally:
             server.kill()
 
