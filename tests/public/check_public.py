@@ -189,6 +189,15 @@ def test_a_crawler_gets_429_on_both_ports_and_others_go_on(tls_stack, rdi):
         second_gateway(tls_stack, ARCDOCK_PUBLIC_RATE="1") as gateway,
         proxy_for(gateway) as proxy,
     ):
+        # Each of the proxy's clients has a limit of its own. This comes first, since the limit
+        # of all addresses together is only that of two.
+        with httpx.Client(base_url=gateway.plain_url, trust_env=False) as client:
+
+            def status(address):
+                return client.get("/robots.txt", headers={"x-forwarded-for": address}).status_code
+
+            wait_until(lambda: status("127.0.0.8") == 429, every=0)
+            assert status("127.0.0.9") == 200
         for front in (gateway, proxy):
             with front.client(tls_stack.certificate("steward", rdi)) as client:
                 assert client.get("/public/oai?verb=Identify").status_code == 200
@@ -198,14 +207,6 @@ def test_a_crawler_gets_429_on_both_ports_and_others_go_on(tls_stack, rdi):
                 assert (refusal.headers["retry-after"], *refusal.json()) == ("1", "detail")
                 for crate in named(*"abcdefghijklmnopqrstuvwxyz"):
                     ok(upload(client, rdi, crate))
-        # Each of the proxy's clients has a limit of its own.
-        with httpx.Client(base_url=gateway.plain_url, trust_env=False) as client:
-
-            def status(address):
-                return client.get("/robots.txt", headers={"x-forwarded-for": address}).status_code
-
-            wait_until(lambda: status("127.0.0.8") == 429, every=0)
-            assert status("127.0.0.9") == 200
 
 
 def test_a_harvester_follows_a_restore_which_undoes_no_erasure(tmp_path):
