@@ -344,7 +344,9 @@ def test_a_cluster_is_backed_up_under_load_and_restored(tmp_path):
             for harvest in harvests:
                 listed = rows(client, f"/v3/harvests/{harvest['harvest_id']}/arcs")
                 assert sorted(row["identifier"] for row in listed) == names
-            assert send(client, names[0], name="Goes on")["sync"]["state"] == "SYNCED"
+            send(client, names[0], name="Goes on")
+            # Until the audit after the restore has ended, it shows as UNVERIFIED.
+            wait_until(lambda: ok(client.get(path_of(names[0])))["sync"]["state"] == "SYNCED")
 
 
 def test_a_killed_restore_serves_nothing_and_is_run_again(make_stack):

@@ -122,3 +122,13 @@ def test_a_page_is_not_stored_in_an_index_that_was_emptied_since(tmp_path):
         index.reset()
         with pytest.raises(UnavailableError):
             index.apply({}, first, second)
+
+
+async def test_work_that_outlasts_the_closing_leaves_the_index_as_it_is(opened):
+    async with opened() as store:
+        await put(store, "a", 1)
+        await store.refresh()
+    with pytest.raises(UnavailableError):
+        store.local("SELECT number FROM numbers")
+    async with opened() as store:
+        assert store.local("SELECT number FROM numbers") == [(1,)]

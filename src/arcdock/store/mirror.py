@@ -123,7 +123,7 @@ class Mirror:
         self._rewriter = Rewriter(path) if path else None
         # Whether the index has caught up once since this process began and since it was emptied.
         self.has_caught_up = False
-        self._is_in_thread = False
+        self._is_in_thread = self._is_closed = False
         self.is_being_filled = False
         self._db: sqlite3.Connection | None = None
         try:
@@ -148,6 +148,11 @@ class Mirror:
         return self.has_caught_up and self._db is not None
 
     def close(self) -> None:
+        """For good. A task that outlasts this must not take the file for lost and empty it."""
+        self._is_closed = True
+        self._disconnect()
+
+    def _disconnect(self) -> None:
         if self._db:
             self._db.close()
         self._db, self.is_being_filled = None, False
@@ -157,14 +162,14 @@ class Mirror:
 
         On a full disk its file is made later, since uploads do not need it.
         """
-        self.close()
+        self._disconnect()
         self._recent.clear()
         with suppress(UnavailableError), self._opened():
             pass
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
-        if self._is_in_thread:
+        if self._is_in_thread or self._is_closed:
             raise UnavailableError(BEING_BUILT)
         try:
             self._db = self._db or self._created()
@@ -172,7 +177,7 @@ class Mirror:
         except (sqlite3.OperationalError, OSError) as error:
             raise UnavailableError("The index cannot be written.") from error
         except sqlite3.DatabaseError as error:  # The file is damaged.
-            self.close()
+            self._disconnect()
             raise UnavailableError(BEING_BUILT) from error
 
     def _created(self) -> sqlite3.Connection:
