@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test full-size lint format protos manifests lock bench faults restores switch upgrade k8s sign-in public page ro-crate pinned gitea image packages
+.PHONY: install run test checks full-size lint format protos manifests lock bench faults restores switch upgrade k8s sign-in public page ro-crate pinned gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -21,6 +21,10 @@ run: install
 
 test: install
 	$(BIN)/pytest --numprocesses auto $(TEST_ARGS)
+
+# The slower checks, whose own targets follow below, side by side.
+checks: install
+	$(BIN)/pytest --numprocesses 3 -rs $(filter-out %/check_packages.py,$(wildcard tests/*/check_*.py)) $(TEST_ARGS)
 
 full-size: install
 	ARCDOCK_FULL_SIZE=1 $(BIN)/pytest --numprocesses 2 -m full_size $(TEST_ARGS)

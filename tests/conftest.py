@@ -36,6 +36,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 _MOST_SESSIONS = 6
 # They take long, and have so few tests that they would start last and keep the others waiting.
 _LONG_FILES = (
+    "deployment/check_image.py",
+    "formats/check_upgrade.py",
     "web/test_attention.py",
     "faults/test_runs.py",
     "limits/test_nights.py",
@@ -81,6 +83,8 @@ class _ByFile(LoadFileScheduling):
 
     def _split_scope(self, nodeid):
         file = super()._split_scope(nodeid)
+        if file.endswith("check_restores.py"):  # Each of these starts a stack, and mostly waits.
+            return nodeid
         has_own_stack = file.endswith(("test_attention.py", "test_openapi.py"))
         return "web" if file.startswith("tests/web/") and not has_own_stack else file
 
