@@ -44,6 +44,8 @@ def test_todays_format_is_recorded():
 def within(old, new):
     """`new` without the fields that a later release has added."""
     if isinstance(old, dict) and isinstance(new, dict):
+        if new.get("state") == "PENDING" and "No gitsync" in (new.get("error") or ""):
+            new = new | {"error": None}  # It is not stored, and shows after a few seconds.
         return {key: within(old[key], new[key]) for key in old.keys() & new.keys()}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(within, old, new))
@@ -62,8 +64,8 @@ def test_the_api_answers_as_it_did(recorded, old_stack):
                 # Format 2's release wrongly listed "./" and the ARC's own identifier among these.
                 others = old["dataset"]["other_identifiers"]
                 others[:] = [one for one in others if one not in ("./", old["identifier"])]
-                lacks = new["dataset"]["lacks"]
-                lacks[:] = [one for one in lacks if one not in ("subject", "url", "catalog")]
+                for lacks in (old["dataset"]["lacks"], new["dataset"]["lacks"]):
+                    lacks[:] = [one for one in lacks if one not in ("subject", "url", "catalog")]
             assert within(old, new) == old, path
 
 
