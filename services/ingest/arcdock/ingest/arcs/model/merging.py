@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from arcdock.ingest.arcs.model.arc import (
     EVENTS_KEPT,
@@ -244,5 +244,5 @@ def _events_of(versions: Sequence[Arc], keeper: Arc) -> tuple[Event, ...]:
             # rival may have been already: so the kept event gets a time that no upload has.
             first = min(repeats, key=lambda event: (event.timestamp, event.message))
             events = events - repeats | {replace(first, timestamp=first.timestamp - _INSTANT)}
-    in_order = sorted(events, key=lambda event: (event.timestamp, event.type, event.message))
+    in_order = sorted(events, key=astuple)  # By all fields, or ties would fall as the set has them.
     return tuple(in_order[-EVENTS_KEPT:])
