@@ -38,6 +38,16 @@ def test_a_project_that_cannot_be_deleted_says_why(connect, gitlab):
     assert gitlab.rest.projects
 
 
+def test_a_deletion_is_announced_first_so_that_another_replica_can_tell_it_from_a_move(
+    connect, gitlab
+):
+    backend, left = connect(), []
+    job = backend.job(erased=True, project_id=backend.publish(1).project_id)
+    assert not backend.publisher.remove(job, lambda: left.append(len(gitlab.rest.projects))).error
+    assert connect().publisher.remove(job, lambda: left.append("again")).cause == "git_unseen"
+    assert left == [1]
+
+
 def test_a_project_out_of_the_tokens_reach_does_not_count_as_deleted(connect, gitlab):
     backend = connect()
     synced = backend.publish(1)

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 from msgspec.structs import replace
 
+from arcdock.contracts.syncs import SyncRetry
 from arcdock.ingest.arcs.model.merging import merge
 from arcdock.ingest.arcs.model.revising import Content
 from arcdock.ingest.arcs.model.uploading import Upload
@@ -135,6 +136,19 @@ async def test_a_sync_that_reports_after_an_erasure_has_the_removal_done_again(i
     )
     assert (arc.sync.state, arc.sync.url, arc.sync.project_id) == ("PENDING", None, "7")
     assert not arc.sync.head
+
+
+@pytest.mark.parametrize(("deleting", "state"), [("7", "PENDING"), ("8", "FAILED"), ("", "FAILED")])
+async def test_a_project_that_is_not_found_is_gone_only_if_its_deletion_began(
+    ingest, deleting, state
+):
+    await ingest.report(await send(ingest, 0), project_id="7")
+    arc = await ingest.erasing.erase(OPERATOR, ID, "On request")
+    await ingest.syncs.postpone(
+        OPERATOR, [SyncRetry(ID, arc.sync.ticket, "", 0, deleting=deleting)]
+    )
+    arc = await ingest.report(arc, commit=None, error="Not found.", cause="git_unseen")
+    assert (arc.sync.state, arc.erasure.removed) == (state, state == "PENDING")
 
 
 async def test_an_allowed_arc_returns_only_once_its_repository_is_gone(ingest):

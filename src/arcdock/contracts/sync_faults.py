@@ -8,6 +8,8 @@ CAUSES_TRACKED = 1000
 GIT_AHEAD = "git_ahead"
 # The cause where so many repositories have vanished that arcdock does not make them anew unasked.
 GIT_VANISHED = "git_vanished"
+# Only in a report to ingest: the project of an erased ARC was not found.
+GIT_UNSEEN = "git_unseen"
 
 
 class FailedSync(Struct, frozen=True):

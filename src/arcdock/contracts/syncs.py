@@ -36,6 +36,8 @@ class SyncRetry(Struct, frozen=True):
     # Above 0, nothing has failed: gitsync is converting the crate alone, and this counts such tries
     # in a row. The count stays only if gitsync is killed meanwhile.
     lone_tries: int = 0
+    # If set, nothing has failed: gitsync sees the project with this id, and deletes it next.
+    deleting: str = ""
 
 
 class Pause(Struct, frozen=True):

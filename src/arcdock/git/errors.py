@@ -7,6 +7,10 @@ class RefusedError(Exception):
     """This repository cannot be written until someone acts."""
 
 
+class UnseenError(RefusedError):
+    """The project that is to be deleted is not found. It may be gone, or only out of reach."""
+
+
 class DeclinedError(RefusedError):
     """The server's rules forbid the push."""
 

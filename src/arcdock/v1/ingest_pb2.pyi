@@ -1167,6 +1167,7 @@ class SyncRetry(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     LONE_TRIES_FIELD_NUMBER: _builtins.int
+    DELETING_FIELD_NUMBER: _builtins.int
     arc_id: _builtins.str
     """The job's ARC."""
     ticket: _builtins.int
@@ -1177,6 +1178,8 @@ class SyncRetry(_message.Message):
     """The wait until the next attempt."""
     lone_tries: _builtins.int
     """Above 0, nothing has failed yet: a lone conversion is under way, and this is its number."""
+    deleting: _builtins.str
+    """If set, nothing has failed: gitsync sees the project with this id, and deletes it next."""
     def __init__(
         self,
         *,
@@ -1185,10 +1188,11 @@ class SyncRetry(_message.Message):
         error: _builtins.str = ...,
         seconds: _builtins.float = ...,
         lone_tries: _builtins.int = ...,
+        deleting: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "error", b"error", "lone_tries", b"lone_tries", "seconds", b"seconds", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arc_id", b"arc_id", "deleting", b"deleting", "error", b"error", "lone_tries", b"lone_tries", "seconds", b"seconds", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

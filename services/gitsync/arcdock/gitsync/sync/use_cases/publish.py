@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from arcdock.contracts.sync_faults import GIT_AHEAD
+from arcdock.contracts.sync_faults import GIT_AHEAD, GIT_UNSEEN
 from arcdock.contracts.syncs import SyncReport
 from arcdock.convert.blobs import Content
 from arcdock.convert.result import CONVERTER_VERSION
@@ -16,6 +16,7 @@ from arcdock.git.errors import (
     RefusedError,
     TransientError,
     UnclearError,
+    UnseenError,
 )
 from arcdock.gitsync.sync.model import Commit, Head, Labels, Project, SyncJob, Trailers, digest_of
 from arcdock.gitsync.sync.ports import OpenRepository, Projects
@@ -94,11 +95,12 @@ class Publisher:
             reason = reason if reason == str(refusal) else f"{reason} {refusal}"
         return _report(job, project, error=reason, cause=cause)
 
-    def remove(self, job: SyncJob) -> SyncReport:
+    def remove(self, job: SyncJob, announce: Callable[[], object] = lambda: None) -> SyncReport:
         try:
-            self._projects.remove(job.arc_id, job.project_id)
+            self._projects.remove(job.arc_id, job.project_id, announce)
         except RefusedError as refusal:
-            return _report(job, None, error=str(refusal), cause="git_refused")
+            cause = GIT_UNSEEN if isinstance(refusal, UnseenError) else "git_refused"
+            return _report(job, None, error=str(refusal), cause=cause)
         return _report(job, None)
 
     def _find(self, job: SyncJob) -> Project | None:

@@ -86,6 +86,8 @@ class Sync(Struct, frozen=True, omit_defaults=True):
     project_id: str = ""
     # The ARC's earlier projects, since moved away or deleted. An erasure must remove them too.
     former_projects: tuple[str, ...] = ()
+    # The project that gitsync has seen and begun to delete. If it is not found later, it is gone.
+    deleting: str = ""
     # The repository's newest commit, packed by gitsync so that its next push needs no fetch.
     head: str = ""
     converter: int = 0

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from arcdock.contracts.history import JOB_LIFETIME
 from arcdock.contracts.purging import SILENCE
+from arcdock.contracts.sync_faults import GIT_UNSEEN
 from arcdock.contracts.syncs import SyncReport
 from arcdock.crate.fingerprint import RULE_VERSION, Fingerprint
 from arcdock.ingest.arcs.model.arc import Arc, ArcStatus, Erasure, Mark, Sync, SyncState, Wait
@@ -101,14 +102,17 @@ def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
     if arc.erasure is None or report.ticket != sync.ticket or not sync.owed_since:
         return None
     done = Sync(SyncState.SYNCED, sync.ticket, reported_ticket=sync.ticket)
-    if report.error is not None:
+    is_unseen = report.cause == GIT_UNSEEN
+    # The report of the attempt that deleted it may have been lost.
+    if report.error is not None and not (is_unseen and sync.deleting == sync.project_id):
+        cause = "git_refused" if is_unseen else report.cause
         failed = replace(
             done,
             state=SyncState.FAILED,
             project_id=sync.project_id,
             former_projects=sync.former_projects,
         )
-        return replace(arc, sync=replace(failed, error=report.error, cause=report.cause))
+        return replace(arc, sync=replace(failed, error=report.error, cause=cause))
     erasure = replace(arc.erasure, removed_project=arc.erasure.removed_project or sync.project_id)
     if former := sync.former_projects:
         done = replace(done, project_id=former[0], former_projects=former[1:])

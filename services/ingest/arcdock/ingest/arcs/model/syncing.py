@@ -71,6 +71,7 @@ def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
         error=retry.error[:_TEXT_LENGTH] or None,
         attempts=max(arc.sync.attempts + bool(has_failed), retry.lone_tries),
         lone_tries=retry.lone_tries,
+        deleting=retry.deleting or arc.sync.deleting,
         next_attempt=at + timedelta(seconds=retry.seconds),
     )
     return replace(arc, sync=sync)

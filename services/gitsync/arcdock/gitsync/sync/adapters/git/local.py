@@ -4,6 +4,7 @@ import heapq
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import (
     AbstractContextManager,
     nullcontext,
@@ -54,7 +55,9 @@ class LocalProjects:
     def set_archived(self, project: Project, archived: bool) -> None:
         pass
 
-    def remove(self, arc_id: str, remembered_id: str = "") -> None:
+    def remove(
+        self, arc_id: str, remembered_id: str = "", announce: Callable[[], object] = lambda: None
+    ) -> None:
         """Moves the repository aside before deleting it, so that no reader meets half of it."""
         aside = self._folder / INCOMING / f"{arc_id}.erased"
         with on_disk():

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from urllib.parse import quote
@@ -12,7 +12,7 @@ from gitlab.exceptions import GitlabError, GitlabHttpError
 from msgspec.structs import replace
 
 from arcdock.contracts.syncs import ListedRepository
-from arcdock.git.errors import OutageError, RefusedError, TransientError, UnclearError
+from arcdock.git.errors import OutageError, RefusedError, TransientError, UnclearError, UnseenError
 from arcdock.gitsync.sync.adapters.gitlab.api import RateLimitError, asking
 from arcdock.gitsync.sync.adapters.gitlab.lookup import QUERY, Json, Lookahead, projects_in
 from arcdock.gitsync.sync.adapters.gitlab.naming import description_for, names_for, topics_for
@@ -141,12 +141,17 @@ class GitLabProjects:
                 self.probe()  # The cause may be an archived group, which is an outage.
                 raise RefusedError(f"{_refusal(verb, error)} That takes the role Owner.") from None
 
-    def remove(self, arc_id: str, remembered_id: str = "") -> None:
+    def remove(
+        self, arc_id: str, remembered_id: str = "", announce: Callable[[], object] = lambda: None
+    ) -> None:
         for key in filter(None, (remembered_id, self._path_of(arc_id))):
             if found := self._get(f"/projects/{quote(key, safe='')}"):
+                is_ours = self._is_in_group(found) or _is_scheduled_for_deletion(found)
+                if is_ours and str(found["id"]) == remembered_id:
+                    announce()
                 self._delete(found)
         if remembered_id and remembered_id not in self._deleted:
-            raise RefusedError(
+            raise UnseenError(
                 f"GitLab shows the token no project {remembered_id}, so it was deleted by hand or "
                 "moved out of the token's reach. Move it back and erase the ARC again, or make "
                 "sure that it is deleted and erase the ARC with --repository-gone."
