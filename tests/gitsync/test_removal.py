@@ -43,8 +43,8 @@ def test_a_deletion_is_announced_first_so_that_another_replica_can_tell_it_from_
 ):
     backend, left = connect(), []
     job = backend.job(erased=True, project_id=backend.publish(1).project_id)
-    assert not backend.publisher.remove(job, lambda: left.append(len(gitlab.rest.projects))).error
-    assert connect().publisher.remove(job, lambda: left.append("again")).cause == "git_unseen"
+    assert not backend.publisher.remove(job, lambda _: left.append(len(gitlab.rest.projects))).error
+    assert connect().publisher.remove(job, left.append).cause == "git_unseen"
     assert left == [1]
 
 

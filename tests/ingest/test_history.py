@@ -151,6 +151,16 @@ async def test_a_project_that_is_not_found_is_gone_only_if_its_deletion_began(
     assert (arc.sync.state, arc.erasure.removed) == (state, state == "PENDING")
 
 
+async def test_a_late_report_of_a_project_that_was_deleted_by_its_path_fails_no_erasure(ingest):
+    in_flight = await send(ingest, 0)
+    arc = await ingest.erasing.erase(OPERATOR, ID, "On request")
+    await ingest.syncs.postpone(OPERATOR, [SyncRetry(ID, arc.sync.ticket, "", 0, deleting="7")])
+    await ingest.report(arc, commit=None)
+    arc = await ingest.report(in_flight, project_id="7")
+    arc = await ingest.report(arc, commit=None, error="Not found.", cause="git_unseen")
+    assert (arc.sync.state, arc.erasure.removed) == ("PENDING", True)
+
+
 async def test_an_allowed_arc_returns_only_once_its_repository_is_gone(ingest):
     await send(ingest, 0)
     erased = await ingest.erasing.erase(OPERATOR, ID, "On request")

@@ -45,12 +45,15 @@ class Projects(Protocol):
     def set_archived(self, project: Project, archived: bool) -> None: ...
 
     def remove(
-        self, arc_id: str, remembered_id: str = "", announce: Callable[[], object] = lambda: None
+        self,
+        arc_id: str,
+        remembered_id: str = "",
+        announce: Callable[[str], object] = lambda _: None,
     ) -> None:
         """Deletes the project with its repository, if there is one.
 
         Raises UnseenError if the remembered project is not found, as it may live on elsewhere.
-        If it is found, `announce` is called before it is deleted.
+        `announce` gets each project's id before that project is deleted.
         """
 
     def page(self, token: str) -> tuple[list[ListedRepository], str]:

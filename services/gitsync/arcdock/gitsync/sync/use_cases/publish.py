@@ -95,7 +95,9 @@ class Publisher:
             reason = reason if reason == str(refusal) else f"{reason} {refusal}"
         return _report(job, project, error=reason, cause=cause)
 
-    def remove(self, job: SyncJob, announce: Callable[[], object] = lambda: None) -> SyncReport:
+    def remove(
+        self, job: SyncJob, announce: Callable[[str], object] = lambda _: None
+    ) -> SyncReport:
         try:
             self._projects.remove(job.arc_id, job.project_id, announce)
         except RefusedError as refusal:

@@ -134,10 +134,10 @@ class Syncer:
             guarded = partial(unless_outdated, work)
             return self._backend.run(turn, guarded, proves=proves, counts=not job.attempts)
 
-        def announce_deletion() -> None:
+        def announce_deletion(project_id: str) -> None:
             """GitLab answers alike for a deleted project and for one out of reach, so the store
             must know beforehand that we deleted it."""
-            note = SyncRetry(job.arc_id, job.ticket, "", 0, deleting=job.project_id)
+            note = SyncRetry(job.arc_id, job.ticket, "", 0, deleting=project_id)
             asyncio.run_coroutine_threadsafe(self._record([note]), loop).result()
 
         if job.erased:

@@ -113,6 +113,8 @@ def removal_reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
             former_projects=sync.former_projects,
         )
         return replace(arc, sync=replace(failed, error=report.error, cause=cause))
+    # A sync that the erasure overtook may still report the project that has just been deleted.
+    done = replace(done, deleting=sync.deleting)
     erasure = replace(arc.erasure, removed_project=arc.erasure.removed_project or sync.project_id)
     if former := sync.former_projects:
         done = replace(done, project_id=former[0], former_projects=former[1:])

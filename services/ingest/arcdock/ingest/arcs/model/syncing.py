@@ -60,6 +60,9 @@ def reported(arc: Arc, report: SyncReport, at: datetime) -> Arc | None:
 
 def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
     """The ARC after a failed attempt; None if other work is owed by now."""
+    if retry.deleting:  # It holds whatever the ticket, since the deletion goes ahead.
+        is_erased = arc.status is ArcStatus.ERASED
+        return replace(arc, sync=replace(arc.sync, deleting=retry.deleting)) if is_erased else None
     if again := overtaken(arc, retry.ticket, at):
         return again
     if retry.ticket != arc.sync.ticket or not arc.sync.owed_since:
@@ -71,7 +74,6 @@ def postponed(arc: Arc, retry: SyncRetry, at: datetime) -> Arc | None:
         error=retry.error[:_TEXT_LENGTH] or None,
         attempts=max(arc.sync.attempts + bool(has_failed), retry.lone_tries),
         lone_tries=retry.lone_tries,
-        deleting=retry.deleting or arc.sync.deleting,
         next_attempt=at + timedelta(seconds=retry.seconds),
     )
     return replace(arc, sync=sync)

@@ -56,7 +56,10 @@ class LocalProjects:
         pass
 
     def remove(
-        self, arc_id: str, remembered_id: str = "", announce: Callable[[], object] = lambda: None
+        self,
+        arc_id: str,
+        remembered_id: str = "",
+        announce: Callable[[str], object] = lambda _: None,
     ) -> None:
         """Moves the repository aside before deleting it, so that no reader meets half of it."""
         aside = self._folder / INCOMING / f"{arc_id}.erased"

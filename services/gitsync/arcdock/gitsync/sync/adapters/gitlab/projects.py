@@ -142,13 +142,15 @@ class GitLabProjects:
                 raise RefusedError(f"{_refusal(verb, error)} That takes the role Owner.") from None
 
     def remove(
-        self, arc_id: str, remembered_id: str = "", announce: Callable[[], object] = lambda: None
+        self,
+        arc_id: str,
+        remembered_id: str = "",
+        announce: Callable[[str], object] = lambda _: None,
     ) -> None:
         for key in filter(None, (remembered_id, self._path_of(arc_id))):
             if found := self._get(f"/projects/{quote(key, safe='')}"):
-                is_ours = self._is_in_group(found) or _is_scheduled_for_deletion(found)
-                if is_ours and str(found["id"]) == remembered_id:
-                    announce()
+                if self._is_in_group(found) or _is_scheduled_for_deletion(found):
+                    announce(str(found["id"]))
                 self._delete(found)
         if remembered_id and remembered_id not in self._deleted:
             raise UnseenError(
