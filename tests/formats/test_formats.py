@@ -99,8 +99,13 @@ def test_a_later_format_is_neither_read_nor_overwritten(recorded, old_stack):
     crate = json.dumps(recorded["answers"][f"/v3/arcs/{arc['arc_id']}/crate"]).encode()
     with old_stack.client() as client, old_stack.couch_client() as couch:
         path = f"/arcdock_arcs/{arc['arc_id']}"
-        later = couch.get(path).json() | {"format": FORMAT + 1}
-        rev = couch.put(path, json=later).json()["rev"]
+
+        def store_in_a_later_format():
+            later = couch.get(path).json() | {"format": FORMAT + 1}
+            return couch.put(path, json=later).json().get("rev")
+
+        # The report of a sync can come between the read and the write, which then conflicts.
+        rev = wait_until(store_in_a_later_format)
         assert client.get(f"/v3/arcs/{arc['arc_id']}").status_code == 500
         assert post(client, "/v3/arcs", arc["rdi"], crate).status_code == 500
         assert couch.get(path).json()["_rev"] == rev
