@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--rdi-size",
         type=int,
-        help="ARCs in scale, search and history, and in each RDI of growth (100,000)",
+        help="ARCs in a full RDI, of which growth has ten (100,000)",
     )
     add("--shape", action="append", choices=SIZES, default=[], help="only this size; repeatable")
     add("--crate", action="append", type=_crate, default=[], metavar="FILE", help="repeatable")

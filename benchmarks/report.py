@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.results import Result
+from benchmarks.scenarios.feature_jobs import FEW
 from benchmarks.targets import Row
 
 _COLUMNS = "{:<12} {:<8} {:<27} {:>7} {:>6} {:>7} {:>7} {:>7} {:>6}  {}"
@@ -60,7 +61,8 @@ def as_json(results: list[Result]) -> str:
 
 def side_by_side(rows: list[Row]) -> str:
     """A column in which no row has anything is left out."""
-    heading = ("Work", "Unit", "arcdock", "Peer", "Advantage", "Target", "Met", "CPU-ms each")
+    ours, against = ("arcdock", f"With {FEW} ARCs"), ("Peer", "Advantage", "Target", "Met")
+    heading = ("Work", "Unit", *ours, *against, "CPU-ms each")
     columns = [
         column for column in zip(heading, *map(_cells, rows), strict=True) if any(column[1:])
     ]
@@ -74,6 +76,7 @@ def _cells(row: Row) -> tuple[str, ...]:
         row.work,
         row.unit,
         number(row.ours) + " (wrong results)" * row.ours_wrong,
+        number(row.with_few),
         number(row.theirs) + " (wrong results)" * row.theirs_wrong,
         f"{row.advantage:.1f}x" if row.advantage else "",
         "".join(form.format(value) for form, value in targets.items() if value),

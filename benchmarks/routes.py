@@ -14,7 +14,16 @@ from arcdock.v1.harvest_pb2 import SubmitArcsRequest, SubmitArcsResponse
 from benchmarks.results import Result
 from benchmarks.servers import BenchmarkError, Server
 from benchmarks.session import CONNECTIONS, Arcs
-from benchmarks.wire import NO_REPLY, TIMEOUT_SECONDS, Reply, Send, call, connections, request
+from benchmarks.wire import (
+    NO_REPLY,
+    TIMEOUT_SECONDS,
+    Reply,
+    Send,
+    call,
+    connections,
+    drive,
+    request,
+)
 
 # The outcome of an ARC's first, second and third visit.
 OUTCOMES = ("new", "unchanged", "changed")
@@ -90,9 +99,7 @@ class Streams(Batches):
 
     @asynccontextmanager
     async def senders(self) -> AsyncIterator[list[Send]]:
-        stack = json.loads((self._server.folder() / "stack.json").read_text())
-        address = stack["parts"]["harvest"]["address"]
-        options = [("grpc.enable_http_proxy", 0)]
+        address, options = self._server.address_of("harvest"), [("grpc.enable_http_proxy", 0)]
         async with grpc.aio.insecure_channel(address, options) as channel:
             await asyncio.wait_for(channel.channel_ready(), TIMEOUT_SECONDS)
             method: Any = channel.stream_stream("/arcdock.v1.HarvestService/SubmitArcs")
@@ -142,6 +149,16 @@ async def open_harvest(server: Server, rdi: str, expected: int, *, partial: bool
 
 async def complete(server: Server, harvest_id: str) -> Reply:
     return await call(server.url, "POST", f"/v3/harvests/{harvest_id}/complete")
+
+
+async def harvest_of(server: Server, arcs: Arcs, visit: int) -> str:
+    """Sends the ARCs as a partial harvest, untimed, and gives its id."""
+    harvest_id = await open_harvest(server, arcs.rdi, len(arcs), partial=True)
+    route = Batches(server, harvest_id)
+    async with route.senders() as senders:
+        await drive(senders, route.prepare(arcs, visit))
+    await complete(server, harvest_id)
+    return harvest_id
 
 
 def completion_faults(reply: Reply, count: int, visit: int = 0) -> list[str]:

@@ -11,6 +11,8 @@ import psutil
 from benchmarks.results import Result
 from benchmarks.scenarios import (
     contention,
+    described,
+    features,
     fidelity,
     gitlab,
     growth,
@@ -26,6 +28,7 @@ from benchmarks.scenarios import (
     syncs,
     uploads,
 )
+from benchmarks.scenarios.feature_jobs import FEW
 from benchmarks.servers import BASELINE, PEER, BenchmarkError, Command, Server
 from benchmarks.session import Plan, Session
 
@@ -58,8 +61,18 @@ _STAGES = (
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
     Stage(False, uploads.warm_up, {"growth": growth.growth}),
     Stage(False, history.warm_up, {"history": history.history}),
-    Stage(False, uploads.warm_up, {"search": search.search}),
-    Stage(False, uploads.warm_up, {"public": public.public}, settings=public.settings),
+    Stage(
+        False,
+        history.warm_up,
+        {"features": partial(features.features, size=FEW)},
+        settings=described.settings,
+    ),
+    Stage(
+        False,
+        uploads.warm_up,
+        {"public": public.public, "search": search.search, "features": features.features},
+        settings=described.settings,
+    ),
     Stage(False, uploads.warm_up, {"pull": pulls.pulls}),
     Stage(False, uploads.warm_up, {"records": records.records}),
     Stage(True, syncs.warm_up, {"night": nights.nights}),
@@ -67,7 +80,7 @@ _STAGES = (
     Stage(True, syncs.warm_up, {"memory": contention.memory, "fairness": contention.fairness}),
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
-SCENARIOS = [name for stage in _STAGES for name in stage.scenarios]
+SCENARIOS = list(dict.fromkeys(name for stage in _STAGES for name in stage.scenarios))
 # It takes most of an hour.
 ON_REQUEST = {"growth"}
 NEED_RECORDS = {"fidelity", "night"}
@@ -80,6 +93,7 @@ _NOT_FOR_PEER = {
     "history",
     "search",
     "public",
+    "features",
     "huge",
     "push",
     "memory",

@@ -48,8 +48,13 @@ class Server:
         return self.data
 
     def process_of(self, part: str) -> psutil.Process:
-        stack = json.loads((self.folder() / "stack.json").read_text())
-        return psutil.Process(stack["parts"][part]["pid"])
+        return psutil.Process(self._described(part)["pid"])
+
+    def address_of(self, part: str) -> str:
+        return str(self._described(part)["address"])
+
+    def _described(self, part: str) -> Any:
+        return json.loads((self.folder() / "stack.json").read_text())["parts"][part]
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,8 @@ class Session:
     def __init__(self, server: Server, plan: Plan) -> None:
         self.server = server
         self.plan = plan
+        # The ARCs that the public RDI has so far.
+        self.public_seeds: dict[str, int] = {}
         self._rdis = itertools.count()
         self._seeds = itertools.count()
         # Keeps identifiers new on a server that has been measured before.

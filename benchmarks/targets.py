@@ -7,6 +7,7 @@ from benchmarks.fidelity.judge import WHOLE
 from benchmarks.fidelity.labels import FIELDS
 from benchmarks.results import Result
 from benchmarks.scenarios import growth, history
+from benchmarks.scenarios.feature_jobs import FEW
 from benchmarks.scenarios.fidelity import LEAST_WHOLE
 from benchmarks.scenarios.scale import COMPLETION, FIRST, LAST, READ
 from benchmarks.scenarios.search import CATALOG, ERASURE
@@ -39,7 +40,7 @@ _FLOORS = {
 _HISTORY_BOUNDS = {history.SPACE: 3, history.REVERT: 2, history.FEED: 1.5}
 _AGAINST_HARVEST = ("batch", "grpc", "push")
 # Only some of these scenarios' results become rows.
-_SUMMARISED = ("history", "records", "huge", "scale", "search", "public")
+_SUMMARISED = ("history", "records", "huge", "scale", "search", "public", "features")
 # A million ARCs in four minutes.
 _INDEXED_A_SECOND = 4167
 
@@ -58,6 +59,8 @@ class Row:
     theirs_wrong: bool = False
     # For each ARC, by all of arcdock's processes together.
     cpu_ms: float | None = None
+    # Our figure for the same job in a store of few ARCs.
+    with_few: float | None = None
 
     @property
     def advantage(self) -> float | None:
@@ -95,7 +98,8 @@ def by_scenario(results: list[Result]) -> dict[str, list[Row]]:
         own += _paired(result, others.get((rival, result.case)))
         if result.case == "9 KB, changed" and (old := earlier.get((result.scenario, result.case))):
             own.append(_against_baseline(result, old))
-    for scenario, summary in {"huge": _per_node, "scale": _scale, "search": _search}.items():
+    summaries = {"huge": _per_node, "scale": _scale, "search": _search, "features": _features}
+    for scenario, summary in summaries.items():
         if scenario in rows:
             rows[scenario] += summary([result for result in ours if result.scenario == scenario])
     return rows
@@ -241,6 +245,14 @@ def _scale(results: list[Result]) -> Iterator[Row]:
         early_count = sum(result.count for result in list(cases.values())[:3])
         work = f"{title}: peak memory to that for the first {early_count:,}"
         yield Row(work, "ratio", max(peaks) / early, at_most=1.25)
+
+
+def _features(results: list[Result]) -> Iterator[Row]:
+    few = {result.case: result for result in results if result.figures["rdi_size"] == FEW}
+    for result in results:
+        if (small := few.get(result.case)) and small is not result:
+            wrong, ms = bool(result.faults + small.faults), 1000 * result.seconds
+            yield Row(result.case, "ms", ms, with_few=1000 * small.seconds, ours_wrong=wrong)
 
 
 def _search(results: list[Result]) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """What history costs: the space of revisions, a revert, and a page of the change feed."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from typing import Any
@@ -107,8 +106,7 @@ async def _space(session: Session) -> Result:
 
 
 def _couch(session: Session) -> httpx.AsyncClient:
-    data = session.server.folder()
-    address = json.loads((data / "stack.json").read_text())["parts"]["couchdb"]["address"]
+    data, address = session.server.folder(), session.server.address_of("couchdb")
     password = (data / "secrets/couchdb_password").read_text().strip()
     return httpx.AsyncClient(
         base_url=f"http://{address}", auth=("arcdock", password), trust_env=False

@@ -1,7 +1,6 @@
 """OAI-PMH beside pycsw's, its cost in a full store, and uploads beside a crawler."""
 
 import asyncio
-import json
 import re
 import tempfile
 from collections import Counter
@@ -14,14 +13,12 @@ from benchmarks.catalogues import iso_record
 from benchmarks.meter import metered
 from benchmarks.results import Result
 from benchmarks.routes import Uploads, open_harvest
-from benchmarks.scenarios.scale import fill
-from benchmarks.scenarios.search import Described
+from benchmarks.scenarios.described import Described, fill_public_rdi
 from benchmarks.session import Session
 from benchmarks.wire import call, connections, drive, request
 from tests.support.pycsw import running_pycsw
 
 PUBLIC = "public"
-_RDI = "bench-199"
 _RECORDS = 10_000
 _READS = 100
 _UPLOADS = 1000
@@ -33,17 +30,10 @@ _TOKEN = re.compile(rb"resumptionToken[^>]*>([^<]+)</")
 _RECORD = re.compile(rb"<(?:oai:)?record>")
 
 
-def settings(folder: Path) -> dict[str, str]:
-    """They make one RDI public."""
-    rdis = [{"name": (name := f"bench-{number}"), "public": name == _RDI} for number in range(200)]
-    (file := folder / "rdis.yaml").write_text(json.dumps({"rdis": rdis}))
-    return {"ARCDOCK_RDIS_FILE": str(file)}
-
-
 async def public(session: Session) -> AsyncIterator[Result]:
     total = session.plan.rdi_size
     count = min(_RECORDS, total)
-    await fill(session, Described(), count, _RDI)
+    await fill_public_rdi(session, count)
     # It reads each crate for the search index, as pycsw does when it is loaded.
     yield (await _harvest(session, "first ListRecords", count))[0]
     ours, last_page = await _harvest(session, "ListRecords, CPU against pycsw's", count)
@@ -52,7 +42,7 @@ async def public(session: Session) -> AsyncIterator[Result]:
     yield _against(ours, theirs, at_most=1 / 3)
 
     if total > count:
-        await fill(session, Described(), total - count, _RDI)
+        await fill_public_rdi(session, total)
         result, last_page = await _harvest(session, f"first ListRecords of {total:,}", total)
         yield result
     yield (first := await _repeated(session, "first page", _FIRST_PAGE, 100))
@@ -63,7 +53,7 @@ async def public(session: Session) -> AsyncIterator[Result]:
     await asyncio.sleep(1)
     identity = await call(session.server.url, "GET", "/public/oai?verb=Identify")
     [since] = re.findall(r"<responseDate>(.*?)<", identity.body.decode())
-    await fill(session, Described(), 10, _RDI)
+    await fill_public_rdi(session, total + 10)
     path = f"{_FIRST_PAGE}&from={since}"
     ten = await _repeated(
         session, f"`from` finding ten of {total:,}, CPU against a first page", path, 10

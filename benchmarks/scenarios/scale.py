@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable
+from itertools import batched
 from typing import Any
 from urllib.parse import quote
 
@@ -85,13 +86,12 @@ def _reads(arcs: Arcs, harvest: str, total: int) -> dict[str, tuple[str, Check]]
 async def fill(
     session: Session, source: Source, count: int, rdi: str, *, partial: bool = False
 ) -> Arcs:
-    """One harvest of new ARCs, untimed. Gives the last of them."""
+    """One harvest of new ARCs, untimed."""
     harvest_id = await open_harvest(session.server, rdi, count, partial=partial)
-    route = Batches(session.server, harvest_id)
-    for stored in range(0, count, _CHUNK):
-        arcs = session.new_arcs(source, min(_CHUNK, count - stored), rdi)
+    route, arcs = Batches(session.server, harvest_id), session.new_arcs(source, count, rdi)
+    for some in batched(arcs.seeds.items(), _CHUNK):
         async with route.senders() as senders:
-            await drive(senders, route.prepare(arcs))
+            await drive(senders, route.prepare(Arcs(rdi, source, dict(some))))
     await complete(session.server, harvest_id)
     return arcs
 

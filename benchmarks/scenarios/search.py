@@ -4,47 +4,21 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
 from itertools import islice
-from random import Random
 from urllib.parse import urlencode
 
 from benchmarks.crates import Node
 from benchmarks.results import Result
-from benchmarks.routes import Batches, open_harvest
+from benchmarks.routes import harvest_of
+from benchmarks.scenarios.described import Described, root_of
 from benchmarks.scenarios.scale import fill, timed_read, until_answered
 from benchmarks.session import Arcs, Session
-from benchmarks.sources import Generated
-from benchmarks.wire import call, drive
+from benchmarks.wire import call
 
 INDEXING, CATALOG = "indexing", "catalog after one edit"
 ERASURE = "written to a replica's disk for the second erasure of an hour"
 # An erased ARC leaves the indexes within about 7 s.
 _PURGE_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class Described:
-    """The 9 KB crate, with a word that all share, and for most a DOI, a place and a period."""
-
-    label = "9 KB"
-
-    def crate(self, identifier: str, seed: int, visit: int = 0, one_line: bool = False) -> bytes:
-        crate = json.loads(Generated("small").crate(identifier, seed, visit, one_line=True))
-        root = _root(crate)
-        root["description"] += " Böden."
-        if seed % 10:
-            dice = Random(seed)
-            south, west, year = dice.uniform(-60, 60), dice.uniform(-180, 179), 1980 + seed % 40
-            root["sameAs"] = f"https://doi.org/10.5555/{identifier}"
-            root["spatialCoverage"] = {"geo": {"box": f"{south} {west} {south + 1} {west + 1}"}}
-            root["temporalCoverage"] = f"{year}/{year + 2}"
-        return json.dumps(crate, separators=(",", ":")).encode()
-
-
-def _root(crate: Node) -> Node:
-    graph: list[Node] = crate["@graph"]
-    return next(node for node in graph if node["@id"] == "./")
 
 
 async def search(session: Session) -> AsyncIterator[Result]:
@@ -62,17 +36,17 @@ async def search(session: Session) -> AsyncIterator[Result]:
         result = await timed_read(session, "search", case, path, _of_rows(is_right))
         result.figures["rdi_size"] = total
         yield result
-    yield await _catalog(session, others, total // 5)
-    yield await _erasure(session, arcs, total)
+    yield await _catalog(session, others)
+    yield await _erasure(session, others, total)
 
 
 def _searches(arcs: Arcs) -> dict[str, tuple[dict[str, str], Callable[[list[str]], bool]]]:
     identifier, seed = next(one for one in reversed(arcs.seeds.items()) if one[1] % 10)
-    root = _root(json.loads(arcs.source.crate(identifier, seed)))
+    root = root_of(json.loads(arcs.source.crate(identifier, seed)))
     words = root["description"].split()
     sample = (json.loads(arcs.source.crate(*one)) for one in islice(arcs.seeds.items(), 200))
     [(frequent, _)] = Counter(
-        word for one in sample for word in _root(one)["name"].split()
+        word for one in sample for word in root_of(one)["name"].split()
     ).most_common(1)
     south, west, north, east = root["spatialCoverage"]["geo"]["box"].split()
     world = {"bbox": "-180,-90,180,90"}
@@ -105,21 +79,18 @@ def _of_rows(is_right: Callable[[list[str]], bool]) -> Callable[[Node], bool]:
     return lambda page: is_right([arc["identifier"] for arc in page["arcs"]])
 
 
-async def _catalog(session: Session, arcs: Arcs, count: int) -> Result:
+async def _catalog(session: Session, arcs: Arcs) -> Result:
     path, identifier = f"/v3/catalogs/{arcs.rdi}", next(iter(arcs.seeds))
     await call(session.server.url, "GET", path)
-    harvest_id = await open_harvest(session.server, arcs.rdi, 1)
-    route = Batches(session.server, harvest_id)
-    async with route.senders() as senders:
-        one = Arcs(arcs.rdi, arcs.source, {identifier: arcs.seeds[identifier]})
-        await drive(senders, route.prepare(one, visit=2))
+    one = Arcs(arcs.rdi, arcs.source, {identifier: arcs.seeds[identifier]})
+    await harvest_of(session.server, one, visit=2)
     result = session.result("search", CATALOG)
     async with session.metered(result):
         reply = await call(session.server.url, "GET", path)
     entries = reply.json()["dataset"] if reply.status == 200 else []
     changed = [entry["identifier"] for entry in entries if "version 2" in entry["description"]]
-    result.count = count
-    is_right = (len(entries), changed) == (count, [identifier])
+    result.count = len(arcs)
+    is_right = (len(entries), changed) == (len(arcs), [identifier])
     result.note_faults([None if is_right else "the catalog is not whole, or lacks the edit"])
     return result
 

@@ -41,6 +41,9 @@ class Rdi(Struct, frozen=True):
         """Whether anyone may read its datasets, with no certificate."""
         return self.public and not self.retired
 
+    def sets_other_visibility(self, found: str) -> bool:
+        return self.visibility not in (None, found)
+
 
 @dataclass(frozen=True, slots=True)
 class KnownRdis:

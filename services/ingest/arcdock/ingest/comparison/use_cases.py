@@ -69,7 +69,7 @@ class Comparing:
 
     def _needs_sync(self, arc: Arc, found: ListedRepository) -> bool:
         rdi = self._rdis.get(arc.rdi)
-        has_other_visibility = found.visibility and rdi.visibility not in (None, found.visibility)
+        has_other_visibility = found.visibility and rdi.sets_other_visibility(found.visibility)
         return not rdi.retired and bool(has_other_visibility or model.is_held(arc))
 
     async def _missing(self, listed: set[int], began: datetime) -> tuple[list[str], bool]:

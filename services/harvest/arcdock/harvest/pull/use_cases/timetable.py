@@ -68,11 +68,10 @@ class Timetable:
         schedules: dict[str, list[str]] = {}
         async with asyncio.TaskGroup() as group:
             while True:
-                by_rdi = self._by_rdi()
-                for rdi in by_rdi.keys() | schedules.keys():
+                for rdi in {*self._rdis_with_sources(), *schedules}:
                     if rdi not in schedules:
                         group.create_task(scheduler.keep_running(self._job_of(rdi)))
-                    edited = [source.schedule.expression for source in by_rdi.get(rdi, ())]
+                    edited = [source.schedule.expression for source in self._sources_of(rdi)]
                     if edited != schedules.get(rdi):
                         self._job_of(rdi).changed.set()
                     schedules[rdi] = edited
@@ -81,11 +80,10 @@ class Timetable:
     async def sources(self, caller: Caller, only_rdi: str) -> list[SourceStatus]:
         scope = self._rdis.scope(caller, only_rdi)
         found = []
-        for rdi in self._by_rdi():
+        for rdi in self._rdis_with_sources():
             if scope is None or rdi in scope:
-                found += self._statuses(
-                    rdi, await self._turns.get(self._job_of(rdi).name) or Turn()
-                )
+                turn = await self._turns.get(self._job_of(rdi).name)
+                found += self._statuses(rdi, turn or Turn())
         return found
 
     async def on_schedule(self) -> set[str]:
@@ -121,7 +119,7 @@ class Timetable:
 
     def _job(self, rdi: str) -> Job:
         self._rdis.require_in_service(rdi)
-        if rdi not in self._by_rdi():
+        if not self._sources_of(rdi):
             raise NotFoundError("No source is configured for this RDI.")
         return self._job_of(rdi)
 
@@ -131,15 +129,15 @@ class Timetable:
             self._jobs[rdi] = Job(f"pull:{rdi}", *steps)
         return self._jobs[rdi]
 
-    def _by_rdi(self) -> dict[str, list[ScheduledSite]]:
-        by_rdi: dict[str, list[ScheduledSite]] = {}
-        for source in sorted(self._sources(), key=lambda source: source.rdi):
-            if not self._rdis.get(source.rdi).retired:
-                by_rdi.setdefault(source.rdi, []).append(source)
-        return by_rdi
+    def _rdis_with_sources(self) -> list[str]:
+        return sorted(filter(self._sources_of, {source.rdi for source in self._sources()}))
+
+    def _sources_of(self, rdi: str) -> list[ScheduledSite]:
+        is_retired = self._rdis.get(rdi).retired
+        return [] if is_retired else [source for source in self._sources() if source.rdi == rdi]
 
     async def _take_turn(self, rdi: str) -> None:
-        if sources := self._by_rdi().get(rdi):
+        if sources := self._sources_of(rdi):
             await self._pull(rdi, [source.site for source in sources])
 
     async def _change(self, job: Job, rdi: str, **changes: object) -> list[SourceStatus]:
@@ -165,9 +163,9 @@ class Timetable:
                 paused=turn.paused,
                 requested=turn.is_requested,
             )
-            for _, site, schedule in self._by_rdi().get(rdi, ())
+            for _, site, schedule in self._sources_of(rdi)
         ]
 
     def _next_turn(self, rdi: str, last: datetime) -> datetime:
-        sources = self._by_rdi().get(rdi, ())
+        sources = self._sources_of(rdi)
         return min((source.schedule.next_after(last) for source in sources), default=_NEVER)

@@ -44,7 +44,7 @@ class GitLabProjects:
         self._no_creation_until = 0.0
         self._lookahead = Lookahead(self._look_up)
         # The projects whose deletion GitLab has accepted. For any other, a 404 may only mean that
-        # it was moved out of the token's reach.
+        # it was moved out of the token's reach. The store's note of them is lost in a restore.
         self._deleted: set[str] = set()
 
     def expecting(self, arc_id: str) -> AbstractContextManager[None]:
@@ -113,7 +113,7 @@ class GitLabProjects:
                     log.warning("Project %s keeps its labels: %s", project.id, error.error_message)
 
     def has_other_visibility(self, project: Project, rdi: str) -> bool:
-        return self._rdis.get(rdi).visibility not in (None, project.visibility)
+        return self._rdis.get(rdi).sets_other_visibility(project.visibility)
 
     def set_visibility(self, project: Project, rdi: str) -> None:
         visibility = self._rdis.get(rdi).visibility or project.visibility
@@ -149,8 +149,13 @@ class GitLabProjects:
     ) -> None:
         for key in filter(None, (remembered_id, self._path_of(arc_id))):
             if found := self._get(f"/projects/{quote(key, safe='')}"):
-                if self._is_in_group(found) or _is_scheduled_for_deletion(found):
-                    announce(str(found["id"]))
+                if not (self._is_in_group(found) or _is_scheduled_for_deletion(found)):
+                    raise RefusedError(
+                        f"The project {found['id']} was moved out of the group, to "
+                        f"{found['web_url']}. Delete it there, then erase the ARC with "
+                        "--repository-gone."
+                    )
+                announce(str(found["id"]))
                 self._delete(found)
         if remembered_id and remembered_id not in self._deleted:
             raise UnseenError(
@@ -163,11 +168,6 @@ class GitLabProjects:
         """One request schedules the deletion. A second asks for it now, which GitLab may refuse."""
         path = f"/projects/{found['id']}"
         if not _is_scheduled_for_deletion(found):
-            if not self._is_in_group(found):
-                raise RefusedError(
-                    f"The project {found['id']} was moved out of the group, to {found['web_url']}. "
-                    "Delete it there, then erase the ARC with --repository-gone."
-                )
             with asking():
                 try:
                     if len(found["name"]) > _LONGEST_NAME_TO_DELETE:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from arcdock.ingest.search.adapters.sqlite.tables import token_in
+from arcdock.ingest.search.adapters.sqlite.tables import IS_LEFT_OUT, token_in
 from arcdock.ingest.search.ports import LeftOutCounts, Output
 from arcdock.store.index_file import Connection, IndexFile
 
@@ -34,8 +34,8 @@ def _outputs(
 def _left_out(db: Connection, rdi: str) -> LeftOutCounts:
     counts = Counter[str](), Counter[str]()
     for *reasons, number in db.execute(
-        "SELECT not_in_datacite, not_in_dcat, count(*) FROM arcs JOIN outputs USING (id)"
-        " WHERE status = 'ACTIVE' AND rdi = ? GROUP BY 1, 2",
+        "SELECT not_in_datacite, not_in_dcat, count(*) FROM arcs INDEXED BY left_out"
+        f" WHERE {IS_LEFT_OUT} AND rdi = ? GROUP BY 1, 2",
         [rdi],
     ):
         for counter, reason in zip(counts, reasons, strict=True):

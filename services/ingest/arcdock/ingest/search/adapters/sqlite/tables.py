@@ -16,19 +16,19 @@ from arcdock.store.index_file import Connection, IndexFile
 # The ids of an ARC's places and periods count up from the ARC's id, shifted by this many bits.
 EXTENT_BITS = 24
 LACK_BITS = {expected: 1 << number for number, expected in enumerate(Expected)}
+IS_LEFT_OUT = "status = 'ACTIVE' AND coalesce(not_in_datacite, not_in_dcat) NOT NULL"
 
 _SCHEMA = f"""
 CREATE TABLE arcs (
     id INTEGER PRIMARY KEY, arc_id UNIQUE, rdi, identifier, status, sync, repository, page,
-    content, doi, lacks
+    content, doi, lacks, not_in_datacite, not_in_dcat
 );
 CREATE INDEX in_order ON arcs (rdi, identifier, status, sync, lacks);
 CREATE INDEX by_lacks ON arcs (status, rdi, lacks);
 CREATE INDEX by_doi ON arcs (doi, rdi, identifier) WHERE doi NOT NULL;
+CREATE INDEX left_out ON arcs (rdi, not_in_datacite, not_in_dcat) WHERE {IS_LEFT_OUT};
 CREATE TABLE descriptions (id INTEGER PRIMARY KEY, has_url, entry, summary);
-CREATE TABLE outputs (
-    id INTEGER PRIMARY KEY, not_in_datacite, not_in_dcat, dataset, oai_dc, datacite
-);
+CREATE TABLE outputs (id INTEGER PRIMARY KEY, dataset, oai_dc, datacite);
 CREATE VIRTUAL TABLE texts USING fts5(names, rest, pieces, tokenize = ascii, columnsize = 0);
 CREATE TABLE places (id INTEGER PRIMARY KEY, west, east, south, north);
 CREATE TABLE periods (id INTEGER PRIMARY KEY, first, last);
@@ -118,23 +118,18 @@ def _put(db: Connection, arcs: Sequence[Arc], descriptions: Mapping[str, Descrip
 
 def _describe(db: Connection, arc: Arc, description: Description) -> int:
     id, summary, entry = _without_extents(db, arc), description.summary, description.entry
+    kept, lacks = description.outputs, sum(LACK_BITS[expected] for expected in summary.lacks)
     db.execute(
-        "UPDATE arcs SET content = ?, doi = lower(?), lacks = ? WHERE id = ?",
-        (
-            content_of(arc),
-            summary.doi,
-            sum(LACK_BITS[expected] for expected in summary.lacks),
-            id,
-        ),
+        "UPDATE arcs SET content = ?, doi = lower(?), lacks = ?, not_in_datacite = ?,"
+        " not_in_dcat = ? WHERE id = ?",
+        (content_of(arc), summary.doi, lacks, kept.not_in_datacite, kept.not_in_dcat, id),
     )
     db.execute(
         "REPLACE INTO descriptions VALUES (?, ?, ?, ?)",
         (id, entry.has_url, None if summary.error else entry.text, msgspec.msgpack.encode(summary)),
     )
-    kept = description.outputs
     db.execute(
-        "REPLACE INTO outputs VALUES (?, ?, ?, ?, ?, ?)",
-        (id, kept.not_in_datacite, kept.not_in_dcat, kept.dataset, kept.oai_dc, kept.datacite),
+        "REPLACE INTO outputs VALUES (?, ?, ?, ?)", (id, kept.dataset, kept.oai_dc, kept.datacite)
     )
     for table, extents in (("places", description.rectangles), ("periods", description.spans)):
         for number, extent in enumerate(extents, id << EXTENT_BITS):
