@@ -17,9 +17,10 @@ from arcdock.v1.arc_pb2 import Error, SubmissionResult
 
 type Post = Callable[[bytes], Iterable[SubmissionResult]]
 
-_BATCH_ITEMS = 200
+# The server stores a batch by the hundred, one after another, but several batches at once.
+_BATCH_ITEMS = 100
 _BATCH_BYTES = 2 << 20
-_IN_FLIGHT = 3
+_IN_FLIGHT = 4
 _BYTES_IN_FLIGHT = 32 << 20
 _STOPPING_SECONDS = 10
 # The largest crate to send as a JSON string. That keeps it byte for byte, but escapes can double

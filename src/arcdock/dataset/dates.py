@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 
 from dateutil import parser
 
@@ -111,6 +111,7 @@ def _exists(text: str) -> bool:
     return True
 
 
+@lru_cache(256)  # dateutil is slow, and a record often gives one date several times.
 def _read(text: str, day_first: bool) -> str:
     one, other = (
         _parser().parse(text, default, ignoretz=True, dayfirst=day_first) for default in _DEFAULTS

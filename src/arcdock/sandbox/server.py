@@ -22,7 +22,7 @@ _NICENESS = 10
 _RETIRE_AFTER_BYTES = 150 << 20
 
 
-def serve_forks(handle: Callable[[Any], object], task: Any, *, error: type[Exception]) -> None:
+def serve_forks(handle: Callable[[Any], object], task: Any, *, error: type[Exception]) -> NoReturn:
     """Forks a worker for each pair of sockets sent to standard input, until that is closed.
 
     `handle` takes a value of the type `task`. The message of an `error` reaches the pool's
@@ -68,6 +68,7 @@ def serve_forks(handle: Callable[[Any], object], task: Any, *, error: type[Excep
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for pid in statuses:
             os.kill(pid, signal.SIGKILL)
+    os._exit(0)  # A command waits for this, and there is nothing to tidy up.
 
 
 def _work(pool: socket.socket, answer: Callable[[bytes, int], Reply], memory_mb: int) -> NoReturn:

@@ -5,13 +5,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from arcdock.sources.fallbacks.llm.asking import Asking
 from arcdock.sources.http.polite import PoliteWeb
 from arcdock.sources.pull.results import Summary
 from arcdock.sources.site import Site
 
 if TYPE_CHECKING:
     from arcdock.sources.fallbacks.browser import Browser
+    from arcdock.sources.fallbacks.llm.asking import Asking
     from arcdock.sources.fallbacks.llm.options import ModelSetup
 
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Fallbacks:
     summary: Summary
     browser: "Browser | None" = None
-    asking: Asking | None = None
+    asking: "Asking | None" = None
 
 
 @asynccontextmanager
@@ -39,6 +39,7 @@ async def fallbacks_for(
             browser = Browser(web, PageLimits())
             resources.push_async_callback(browser.aclose)
         if model and any(site.model for site in sites):
+            from arcdock.sources.fallbacks.llm.asking import Asking
             from arcdock.sources.fallbacks.llm.openai_api import OpenAiModel
 
             server = OpenAiModel(model.options)

@@ -4,12 +4,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from arcdock.sources.fallbacks.llm.asking import Asking
-from arcdock.sources.fallbacks.llm.grounding import Choice, chosen
-from arcdock.sources.fallbacks.llm.question import Question, question_about
 from arcdock.sources.fallbacks.readers import Fallbacks
 from arcdock.sources.formats.page import is_html
 from arcdock.sources.identity.assigning import Described
@@ -17,6 +15,12 @@ from arcdock.sources.identity.known import MAPPING_VERSION, KnownArc, basis_of, 
 from arcdock.sources.pull import reading
 from arcdock.sources.pull.session import SiteSession
 from arcdock.sources.records import Document, GoneError, Record, Signpost, SourceError
+
+# The model's code is slow to load, and few pulls use it.
+if TYPE_CHECKING:
+    from arcdock.sources.fallbacks.llm.asking import Asking
+    from arcdock.sources.fallbacks.llm.grounding import Choice
+    from arcdock.sources.fallbacks.llm.question import Question
 
 
 class Unread(Enum):
@@ -104,7 +108,9 @@ class Visitor:
             raise SourceError(f"It points to {session.site.shown(found.url)}: {error}") from None
         return followed
 
-    async def _ask(self, asking: Asking, page: Document) -> Visit | Deferred:
+    async def _ask(self, asking: "Asking", page: Document) -> Visit | Deferred:
+        from arcdock.sources.fallbacks.llm.question import question_about
+
         name, window = asking.options.model_name or "", asking.options.model_window
         if not (question := await self.session.parse(question_about, page, name, window)):
             return []
@@ -115,13 +121,15 @@ class Visitor:
             return partial(self._after_batch, asking, question, name)
         return await self._describe(choice, question, name)
 
-    async def _after_batch(self, asking: Asking, question: Question, model: str) -> Visit:
+    async def _after_batch(self, asking: "Asking", question: "Question", model: str) -> Visit:
         try:
             return await self._describe(asking.batched_choice(question), question, model)
         except SourceError as error:
             return [error]
 
-    async def _describe(self, choice: Choice, question: Question, model: str) -> Visit:
+    async def _describe(self, choice: "Choice", question: "Question", model: str) -> Visit:
+        from arcdock.sources.fallbacks.llm.grounding import chosen
+
         if not choice:
             return []
         url, format = self.record.url, partial(chosen, choice, question.lines, model)
@@ -131,5 +139,5 @@ class Visitor:
         return found
 
 
-def _basis_of(question: Question) -> str:
+def _basis_of(question: "Question") -> str:
     return f"{MAPPING_VERSION}:model:{question.key[:32]}"

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 # A replica acknowledges uploads for this long after it last found a harvest open. The report
 # waits a little longer after the closing, and so counts every upload that was acknowledged.
-LEASE_SECONDS = 0.1
+LEASE_SECONDS = 0.05
 _LEASE_MARGIN = 1.1
 _UPLOADS_WAIT_SECONDS = 10
 
