@@ -1,5 +1,6 @@
 """The jobs of the scenario `features`, each with its way through each interface."""
 
+import asyncio
 import json
 import shutil
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
@@ -36,6 +37,8 @@ from benchmarks.session import Arcs, Session
 FEW = 100
 _TRIES = 3
 _REVERTED, _NIGHTS, _VANISHED = 20, 3, 3
+# While ARCs are written, a public request has to wait after the one before.
+_REST_SECONDS = 0.5
 _TITLE, _LATER_TITLE = "Corrected title", "After the backup"
 
 # Does a job, and gives what its user then sees.
@@ -92,6 +95,7 @@ class Work:
 
         async def edit() -> tuple[()]:
             await harvest_of(self._session.server, edited, next(visits))
+            await asyncio.sleep(_REST_SECONDS)
             return ()
 
         def ways(path: str, by_grpc: Way) -> dict[str, Way]:

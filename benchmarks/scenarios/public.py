@@ -39,7 +39,7 @@ async def public(session: Session) -> AsyncIterator[Result]:
     ours, last_page = await _harvest(session, "ListRecords, CPU against pycsw's", count)
     yield (theirs := await _pycsw(session, count))
     ours.faults += theirs.faults
-    yield _against(ours, theirs, at_most=1 / 3)
+    yield _against(ours, theirs, at_most=0.333)
 
     if total > count:
         await fill_public_rdi(session, total)

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from benchmarks.crates import Node
 from benchmarks.results import Result
 from benchmarks.routes import harvest_of
-from benchmarks.scenarios.described import Described, root_of
+from benchmarks.scenarios.described import Described, fill_public_rdi, root_of
 from benchmarks.scenarios.scale import fill, timed_read, until_answered
 from benchmarks.session import Arcs, Session
 from benchmarks.wire import call
@@ -22,13 +22,14 @@ _PURGE_SECONDS = 10
 
 
 async def search(session: Session) -> AsyncIterator[Result]:
-    """A fifth of the ARCs are in an RDI of their own, whose catalog is read."""
-    total = session.plan.rdi_size
-    others = await fill(session, Described(), total // 5, session.new_rdi())
-    arcs = await fill(session, Described(), total - total // 5, session.new_rdi())
+    """Beside the full RDI stands one of a fifth of its size, whose catalog is read."""
+    arcs = await fill_public_rdi(session, session.plan.rdi_size)
+    await until_answered(session, "search", INDEXING, "/v3/arcs?q=boden")
+    others = await fill(session, Described(), len(arcs) // 5, session.new_rdi())
+    total = len(arcs) + len(others)
 
     result = await until_answered(session, "search", INDEXING, "/v3/arcs?q=boden")
-    result.count = total
+    result.count = len(others)
     yield result
 
     for case, (query, is_right) in _searches(arcs).items():
