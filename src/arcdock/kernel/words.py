@@ -17,6 +17,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def on_one_line(text: str) -> str:
+    """The text with one space for each run of line ends, control characters and spaces."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+
+
 def without_password(text: str) -> str:
     """Takes the user and the password out of each URL in the text."""
     return _LOGIN.sub("", text) if "@" in text else text

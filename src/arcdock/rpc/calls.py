@@ -1,5 +1,6 @@
 """One call as a servicer sees it, and the check of who may make it."""
 
+import hashlib
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
@@ -38,6 +39,10 @@ HEAD_HEADER = "x-arcdock-head"
 REQUEST_ID_HEADER = "x-request-id"
 
 
+def etag_of(data: bytes) -> str:
+    return f'"{hashlib.sha256(data).hexdigest()[:32]}"'
+
+
 class Call:
     def __init__(
         self,
@@ -68,6 +73,12 @@ class Call:
     @property
     def is_head(self) -> bool:
         return HEAD_HEADER in self.headers
+
+    def tag(self, etag: str) -> None:
+        """Gives the reply this ETag, and the status 304 if the caller has it already."""
+        self.reply_headers["etag"] = etag
+        if etag in self.headers.get("if-none-match", ""):
+            self.status = 304
 
     def log_subject(self, request: object) -> None:
         """Adds the request's harvest and ARC to each log line of this call."""

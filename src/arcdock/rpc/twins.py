@@ -1,6 +1,5 @@
 """Turns what the gateway sends for a route into the typed request, and the reply into HTTP."""
 
-import hashlib
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -10,7 +9,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arcdock.kernel.errors import ArcdockError
 from arcdock.rpc.bodies import FORM, JSON, Incoming
-from arcdock.rpc.calls import Call
+from arcdock.rpc.calls import Call, etag_of
 from arcdock.rpc.json_bodies import JsonBody
 from arcdock.rpc.messages import as_json
 from arcdock.rpc.operations import Route
@@ -72,11 +71,10 @@ class Twin:
 
     async def begin_reply(self, call: Call, reply: Any) -> HttpBody:
         """Sends the status and the headers, and gives the body or its first piece."""
-        body, status, headers = self.body(reply), call.status or self._status, call.reply_headers
-        if self._hashes_reply and status == 200:
-            etag = headers.setdefault("etag", f'"{hashlib.sha256(body.data).hexdigest()[:32]}"')
-            status = 304 if etag in call.headers.get("if-none-match", "") else 200
-        return await _begin(call, status, headers, body)
+        body = self.body(reply)
+        if self._hashes_reply and (call.status or self._status) == 200:
+            call.tag(call.reply_headers.get("etag") or etag_of(body.data))
+        return await _begin(call, call.status or self._status, call.reply_headers, body)
 
     async def refuse(self, call: Call, error: ArcdockError) -> HttpBody:
         status, detail = http_error(error, "body" if self._has_body else "query")

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,8 @@ FORMAT = 3
 
 _INDEX_WAIT_SECONDS = 20
 _COMPRESS_IN_THREAD = 1 << 20
+# A larger group commit is sent in parts, so that CouchDB stores one while the next is prepared.
+_WRITTEN_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -221,10 +223,15 @@ class Documents[D]:
             places.append((commits[id], len(commits[id].decisions)))
             commits[id].decisions.append(decide)
         failure = UnavailableError("The database is too busy. Try again shortly.")
-        try:
-            await self._try_until_done(commits, began=changes[0][2])
-        except UnavailableError as error:
-            failure = error
+
+        async def store(part: dict[str, Commit[D]]) -> None:
+            nonlocal failure
+            try:
+                await self._try_until_done(part, began=changes[0][2])
+            except UnavailableError as error:
+                failure = error
+
+        await asyncio.gather(*map(store, map(dict, batched(commits.items(), _WRITTEN_AT_ONCE))))
         return [commit.result(index, failure) for commit, index in places]
 
     async def _try_until_done(self, commits: dict[str, Commit[D]], began: float) -> None:

@@ -1,7 +1,6 @@
 """The methods that anyone may call."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +18,7 @@ from arcdock.kernel.errors import NotFoundError
 from arcdock.kernel.rdis import Rdi
 from arcdock.outputs import catalog, dcat_ap
 from arcdock.rpc.bodies import JSON
-from arcdock.rpc.calls import Call
+from arcdock.rpc.calls import Call, etag_of
 from arcdock.v1 import public_pb2 as pb
 
 _HEADERS = {
@@ -115,19 +114,19 @@ class PublicRpc:
     ) -> tuple[str, bytes]:
         page = await self._browsing.page(rdi, after)
         data = listing.turtle(site, page) if suffix else listing.page(site, page)
-        _tag(call, _etag_of(data))
+        call.tag(etag_of(data))  # The binding does so only for unstreamed replies.
         return f"{dcat_ap.MEDIA_TYPE}; charset=utf-8" if suffix else html.MEDIA_TYPE, data
 
     async def _begin_catalog(self, call: Call, rdi: Rdi, _: Site) -> tuple[str, bytes]:
         etag, beginning = await self._catalogs.begin(rdi)
-        _tag(call, etag)
+        call.tag(etag)
         return JSON, beginning
 
     async def _oai(self, call: Call, form: str, not_before: int, site: Site) -> tuple[str, bytes]:
         visit = await self._harvesting.visit(not_before)
         remainder = await oai.remainder(site, visit, form)
         # The ETag ignores the responseDate: a harvester that keeps an earlier one misses nothing.
-        call.reply_headers["etag"] = f"W/{_etag_of(remainder)}"
+        call.reply_headers["etag"] = f"W/{etag_of(remainder)}"
         return oai.MEDIA_TYPE, oai.beginning(visit.time) + remainder
 
     async def _sitemap(self, part: int, site: Site) -> tuple[str, bytes]:
@@ -137,14 +136,3 @@ class PublicRpc:
         if parts > 1 and not part:
             return _XML, crawling.sitemap_index(site, parts)
         return _XML, crawling.sitemap(site, self._browsing.sitemap(part or 1))
-
-
-def _etag_of(data: bytes) -> str:
-    return f'"{hashlib.sha256(data).hexdigest()[:32]}"'
-
-
-def _tag(call: Call, etag: str) -> None:
-    """Sets the ETag, and 304 if it matches. The binding does so only for unstreamed replies."""
-    call.reply_headers["etag"] = etag
-    if etag in call.headers.get("if-none-match", ""):
-        call.status = 304

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from arcdock.gitsync.sync.model import Head, SyncJob
+from arcdock.kernel.words import on_one_line
 
 _SUBJECT_LENGTH = 72
 _LISTED_FILES = 50
@@ -39,5 +40,4 @@ def _subject(job: SyncJob, head: Head | None) -> str:
 
 def _one_line(text: str) -> str:
     """Cleans a crate's text, which must not forge a trailer, steer a terminal or say [skip ci]."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return " ".join(printable.replace("[", "(").replace("]", ")").split())
+    return on_one_line(text).replace("[", "(").replace("]", ")")
