@@ -9,7 +9,7 @@ export UV_NATIVE_TLS ?= 1
 # Many container images set this, and then every process compiles all its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test checks full-size lint format protos manifests lock bench faults restores switch upgrade k8s sign-in public page ro-crate pinned gitea image packages
+.PHONY: install run test checks full-size lint format protos manifests lock bench faults restores switch upgrade k8s sign-in public features page ro-crate pinned gitea image packages
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -80,6 +80,9 @@ ro-crate: install
 
 public: install
 	$(BIN)/pytest -rs tests/public/check_public.py $(TEST_ARGS)
+
+features: install
+	$(BIN)/pytest -rs tests/benchmarks/check_features.py $(TEST_ARGS)
 
 page: install
 	$(BIN)/pytest -rs tests/web/check_details.py $(TEST_ARGS)

@@ -76,6 +76,16 @@ def test_the_rdis_page_lists_all_and_says_what_each_format_leaves_out(site, larg
     assert set(links) <= {loc.text for loc in sitemap.iter("{*}loc")}
 
 
+def test_a_long_description_is_cut_for_search_engines_only(site):
+    rdi, text = site.new_rdi(), "Soil cores. " * 500 + "The end."
+    site.send(rdi, named("long", description=text))
+    reply = site.page(rdi, "long")
+    page = html.fromstring(reply.content)
+    assert json.loads(page.findtext(".//script"))["description"] == f"{text[:4999]}…"
+    assert text in page.find(".//main").text_content()
+    assert site.anyone.get(f"{reply.url}.json").json()["description"] == text
+
+
 def test_the_catalogs_are_whole(site, large):
     url, datasets = f"/public/rdis/{large}.ttl", set()
     while url:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from arcdock.dataset.coordinates import spelled
 from arcdock.dataset.identifiers import doi_url
 from arcdock.dataset.model import Agent, CreativeWork, DataDownload, Part, Place
@@ -13,17 +15,25 @@ from arcdock.ingest.public.views import html
 from arcdock.ingest.public.views.html import Content, joined, link, section, tag, web_address
 from arcdock.ingest.public.views.signposting import Signpost
 from arcdock.kernel.rdis import Rdi
+from arcdock.kernel.words import shortened
 from arcdock.outputs import fairagro, values
 from arcdock.outputs.privacy import PublicDataset, public_link
 
 UNTITLED = "Untitled dataset"
 _SUMMARY_LENGTH = 300
+# Google's dataset search takes no longer description.
+_MARKUP_LENGTH = 5000
 
 
 def description(site: Site, landing: Landing, dataset: PublicDataset) -> bytes:
     arc = landing.arc
     page = site.arc(arc.arc_id)
     return fairagro.json_of(dataset, landing.rdi, pulled_from=arc.pulled_from, page=page)
+
+
+def _for_search_engines(dataset: PublicDataset) -> PublicDataset:
+    text = dataset.description
+    return replace(dataset, description=text and shortened(text, _MARKUP_LENGTH))
 
 
 def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signpost]) -> bytes:
@@ -34,7 +44,7 @@ def page(site: Site, landing: Landing, dataset: PublicDataset, posts: list[Signp
         tag("link", rel="canonical", href=home or here),
         (tag("link", **post._asdict()) for post in posts),
         tag("meta", name="description", content=(dataset.description or title)[:_SUMMARY_LENGTH]),
-        html.json_ld(description(site, landing, dataset)),
+        html.json_ld(description(site, landing, _for_search_engines(dataset))),
     ]
     creators = joined(map(_agent, values.in_part(dataset, Part.CREATOR)))
     source = home or doi
