@@ -59,7 +59,7 @@ class World:
         time = await log.publish(rdis)
         found = log.page(Selection(Format.DUBLIN_CORE, "", (since + 1, ""), time), 10_000)
         self.now += timedelta(seconds=1)
-        return {stamp.arc_id: stamp.state for stamp in found}, time
+        return {stamp.arc_id: "" if stamp.is_deleted else stamp.state for stamp in found}, time
 
 
 @pytest.fixture
@@ -97,6 +97,15 @@ async def test_each_record_is_dated_anew_after_a_restore(world):
     assert (await world.visit(since))[0] == {}
     world.restored_at = world.now
     assert set((await world.visit(since, 1))[0]) == ids
+
+
+async def test_a_deleted_record_is_dated_anew_too_as_it_may_have_returned_before_the_restore(world):
+    arc_id = await world.write("a", 1, status=ArcStatus.MISSING)
+    _, since = await world.visit()
+    world.restored_at = world.now
+    found, since = await world.visit(since, 1)
+    assert found == {arc_id: ""}
+    assert (await world.visit(since, 2))[0] == {}
 
 
 async def test_an_arc_that_the_restored_store_lacks_is_deleted(world):

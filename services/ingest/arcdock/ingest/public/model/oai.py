@@ -54,17 +54,25 @@ class Format(StrEnum):
     DATACITE = "oai_datacite"
 
 
+# What the state of a deleted record begins with.
+DELETED = "-"
+
+
 class Stamp(NamedTuple):
     """An ARC's newest entry in the log of datestamps."""
 
     arc_id: str
     rdi: str
-    # Differs whenever the public record does. Empty for a deleted record.
+    # Differs whenever the public record does, and after each restore.
     state: str
     # In microseconds, like all times here.
     at: int
     # It is the ARC's first entry, so no harvester can have an earlier record of it.
     is_first: bool
+
+    @property
+    def is_deleted(self) -> bool:
+        return self.state.startswith(DELETED)
 
 
 class Record(NamedTuple):

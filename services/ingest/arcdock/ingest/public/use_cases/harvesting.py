@@ -88,7 +88,7 @@ class Visit:
         self, stamps: Sequence[Stamp], format: Format, asked_set: str = ""
     ) -> list[Record]:
         """A record that the format leaves out shows as deleted, if a harvester may have had it."""
-        live = [stamp for stamp in stamps if stamp.state]
+        live = [stamp for stamp in stamps if not stamp.is_deleted]
         if any(stamp.rdi not in self._rdis for stamp in live):
             raise UnavailableError("The public RDIs are being changed. Try again shortly.")
         arcs = self._arcs.of([stamp.arc_id for stamp in live]).values()

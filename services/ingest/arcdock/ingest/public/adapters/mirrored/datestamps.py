@@ -22,7 +22,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arcdock.ingest.public.adapters.mirrored.states import AMONG, MirroredStates
-from arcdock.ingest.public.model.oai import SECOND, Selection, Stamp
+from arcdock.ingest.public.model.oai import DELETED, SECOND, Selection, Stamp
 from arcdock.ingest.public.model.site import ArcState
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
@@ -30,7 +30,7 @@ from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, json_list, to_micros
 
 _BATCH = 1000
-_DELETED, _IN_DOUBT = "", "?"
+_IN_DOUBT = "?"
 
 _BATCHES = Table(
     "batches",
@@ -270,7 +270,10 @@ class LoggedDatestamps:
 
 def _state_of(arc: ArcState | None, edition: str) -> str:
     """Names the record's state. With the time in it, an ARC that has returned has a new one."""
-    return _digest(edition, arc.content, arc.changed) if arc and arc.is_active else _DELETED
+    if arc and arc.is_active:
+        return _digest(edition, arc.content, arc.changed)
+    # A restore renews this one too: the ARC may have returned since the backup, and been harvested.
+    return DELETED + edition
 
 
 def _closing(
