@@ -245,6 +245,19 @@ async def test_a_count_follows_shards_that_were_moved(cluster, replicas, tmp_pat
             assert (await reader.index.tally("harvest")).new == 2
 
 
+async def test_a_stored_arc_that_the_nodes_hide_for_a_moment_is_not_absent(replicas):
+    replica, hidden = replicas[0], iter([True, True])
+    await replica.upload("arc-0", 0)
+    read = replica.database.read
+
+    async def read_hiding(ids, **options):
+        return {id: [] for id in ids} if next(hidden, False) else await read(ids, **options)
+
+    replica.database.read = read_hiding
+    assert (await replica.store.get(arc_id_of("arc-0", "edal"))).revision == 1
+    assert await replica.store.get(arc_id_of("arc-2", "edal")) is None
+
+
 async def test_a_replica_starts_while_a_node_is_down(cluster, replicas, tmp_path):
     await replicas[0].upload("arc-0", 0)
     cluster.nodes[2].kill()

@@ -31,10 +31,16 @@ class MinorityWrite(NamedTuple):
 
 
 class Conflicts:
-    def __init__(self, database: Database, merge: Callable[[list[Revision]], Revision]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        merge: Callable[[list[Revision]], Revision],
+        last_seen: Callable[[str], Revision | None],
+    ) -> None:
         """`merge` gives the merged document, as the successor of one of the leaves."""
         self._database = database
         self._merge = merge
+        self._last_seen = last_seen
 
     async def read(
         self,
@@ -54,7 +60,8 @@ class Conflicts:
             leaves = await self._database.read(ids, attachments=attachments, history=bool(own))
             if own:
                 leaves = {id: _without(own.get(id, ()), live) for id, live in leaves.items()}
-            ids = [id for id in ids if len(leaves[id]) > 1]
+            doubted = await self._doubted(leaves) if attempt < 0 else set()
+            ids = [id for id in ids if len(leaves[id]) > 1 or id in doubted]
             found |= {id: next(iter(live), None) for id, live in leaves.items()}
             if not ids:
                 return found
@@ -64,6 +71,15 @@ class Conflicts:
                 await asyncio.gather(*(self._resolve(leaves[id]) for id in ids))
                 await back_off(attempt)
         raise UnavailableError("The database's nodes disagree. Try again shortly.")
+
+    async def _doubted(self, leaves: Mapping[str, list[Revision]]) -> set[str]:
+        """The documents that a cluster shows as absent, though this replica has seen them.
+
+        That can happen for a moment while shards move. Only a restore takes a document away.
+        """
+        if not await self._database.is_replicated():
+            return set()
+        return {id for id, live in leaves.items() if not live and self._last_seen(id)}
 
     async def withdraw(self, id: str, lost: Sequence[MinorityWrite]) -> None:
         """Deletes writes that lost.

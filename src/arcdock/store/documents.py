@@ -95,7 +95,7 @@ class Documents[D]:
         self._purged_at = -math.inf
         # The edition of the store that the index has last caught up with.
         self._edition = ""
-        self._conflicts = Conflicts(database, self._merged)
+        self._conflicts = Conflicts(database, self._merged, self._mirror.get)
         self._follower = Follower(database, self._mirror, self._conflicts.read)
 
     def change[R](self, id: str, decide: Decide[D, R], size: int = 0) -> asyncio.Future[R]:
