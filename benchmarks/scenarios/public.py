@@ -15,15 +15,16 @@ from benchmarks.results import Result
 from benchmarks.routes import Uploads, open_harvest
 from benchmarks.scenarios.described import Described, fill_public_rdi
 from benchmarks.session import Session
-from benchmarks.wire import call, connections, drive, request
+from benchmarks.wire import Reply, call, connections, drive, request
 from tests.support.pycsw import running_pycsw
 
 PUBLIC = "public"
 _RECORDS = 10_000
 _READS = 100
 _UPLOADS = 1000
-# Keeps repeated reads within the gateway's default rate.
-_PAUSE_SECONDS = 0.04
+# Repeated reads begin this far apart, also where the server itself delays a long list's pages. So
+# each series has the same share of the server's idle work, and stays within the gateway's rate.
+_PERIOD_SECONDS = 0.08
 _OAI = "/public/oai?verb=ListRecords"
 _FIRST_PAGE = f"{_OAI}&metadataPrefix=oai_dc"
 _TOKEN = re.compile(rb"resumptionToken[^>]*>([^<]+)</")
@@ -106,9 +107,12 @@ async def _walk(result: Result, url: str, path: str, next_path: str, expected: i
 
 async def _repeated(session: Session, case: str, path: str, records: int) -> Result:
     url, result = session.server.url, session.result(PUBLIC, case)
+    replies: list[Reply] = []
     await call(url, "GET", path)
     async with connections(url, 1) as senders, session.metered(result):
-        replies = await drive(senders, [request(url, "GET", path)] * _READS, _PAUSE_SECONDS)
+        for _ in range(_READS):
+            reading = drive(senders, [request(url, "GET", path)])
+            replies += (await asyncio.gather(reading, asyncio.sleep(_PERIOD_SECONDS)))[0]
     result.count = _READS
     result.note_faults(
         None if len(_RECORD.findall(reply.body)) == records else f"wrong reply: {reply}"
