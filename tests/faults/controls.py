@@ -36,7 +36,7 @@ def _by_any_value(record, arc):
 
 
 def _without_content(arc, _):
-    return "active" if arc and arc.is_active else ""
+    return "active" if arc and arc.is_active else "-"
 
 
 async def _read_in_process(_, crates):

@@ -1,5 +1,6 @@
 """Promises 15 and 16: a harvester misses no change, and nothing private is ever public."""
 
+import asyncio
 from urllib.parse import urlencode
 
 from lxml import etree
@@ -49,9 +50,18 @@ class Harvester:
             arguments = token and {"resumptionToken": token}
         self._since = {"from": began}
 
+    async def _see_an_edit(self):
+        """The traffic may happen to edit no dataset that the harvester already has."""
+        for title in ("Before the edit", "After the edit"):
+            body = {"rdi": OPEN, "arc": crate("edited", name=title)}
+            await self._api.send("POST", "/v3/arcs", body)
+            await self._visit()
+            await asyncio.sleep(1)  # `from` includes its own second, and would bring it again.
+            await self._visit()
+
     async def check(self, lost):
         """A restored store cannot call deleted the ARCs that it has `lost` and knows nothing of."""
-        await self._visit()
+        await self._see_an_edit()
         public = {}
         for rdi in PUBLIC:
             for row in await self._api.rows(f"/v3/arcs?rdi={rdi}&status=ACTIVE"):

@@ -378,6 +378,8 @@ def test_a_killed_restore_serves_nothing_and_is_run_again(make_stack):
 
     stack = make_stack(stack.path, tls=True, wait_healthy=False)
     with stack.client(stack.certificate("operator", "*")) as client:
+        # Until harvest has reached ingest, it gives another reason.
+        wait_until(lambda: "Certificates cannot be checked" not in client.get(bad).text)
         refusals = [client.get(path) for path in (f"{path_of(SECRET)}/crate", bad, "/v3/arcs")]
         for refusal in (*refusals, upload(client, RDI, crate_bytes("meanwhile"))):
             assert (refusal.status_code, "`arcdock restore` again" in refusal.text) == (503, True)
