@@ -188,8 +188,11 @@ def _fault_of(cell: Cell, source: str, said: set[str]) -> str | None:
     if _DATE.fullmatch(cell.text) and cell.text not in source:
         texts = re.findall(r"""[">]([^"<>]{6,60})(?=["<])""", source)
         return None if any(_is_date_of(cell.text, text) for text in texts) else "another date"
-    if any(url.rstrip(".") not in source for url in _URL.findall(cell.text)):
+    # A record's address may hold a space or a tab, which an IRI can have only in encoded form.
+    is_encoded = any(url.rstrip(".") not in source for url in _URL.findall(cell.text))
+    text = re.sub("%20|%09", " ", cell.text) if is_encoded else cell.text
+    if any(url.rstrip(".") not in source for url in _URL.findall(text)):
         return "an IRI that was not given"
-    values = words_in(_PART_LABEL.sub(" ", cell.text))
+    values = words_in(_PART_LABEL.sub(" ", text))
     invented = [word for word in values if word not in said]
     return f"{invented[0]!r} was not said" if invented else None
