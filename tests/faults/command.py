@@ -21,6 +21,8 @@ from tests.faults.runs import run
 _LAYOUTS = {str(layout): layout for layout in LAYOUTS}
 # A control waits for what will never happen.
 _CONTROLS_PATIENCE = 12
+# Many safeguards matter only in a race, which a run may happen to miss.
+_CONTROLS_TRIES = 3
 
 
 async def run_seed(folder, seed, layout, steps):
@@ -38,7 +40,15 @@ async def run_seed(folder, seed, layout, steps):
 
 
 async def run_control(folder, name):
-    """Passes if the checker fails, and for the right reason. The run ends as soon as it has."""
+    """Passes if the checker fails, and for the right reason."""
+    for number in range(1, _CONTROLS_TRIES + 1):
+        if found := await _broken_promises(folder / str(number), name):
+            return True, [f"red at try {number}, as it must be", *_shown(found)]
+    return False, [f"STILL GREEN after {_CONTROLS_TRIES} tries"]
+
+
+async def _broken_promises(folder, name):
+    """One run without the safeguard. It ends as soon as it has the evidence."""
     control, history = CONTROLS[name], History()
     layout = Layout(control.clustered, tls=control.tls)
     async with running_rig(folder, layout, {control.service: command_without(name)}) as rig:
@@ -48,8 +58,7 @@ async def run_control(folder, name):
         running.cancel()
         with contextlib.suppress(asyncio.CancelledError):
             await running
-    found = _evidence(control, history)
-    return bool(found), ["red, as it must be" if found else "STILL GREEN", *_shown(found)]
+    return _evidence(control, history)
 
 
 def _evidence(control, history):
