@@ -56,6 +56,8 @@ def test_the_page_and_the_command_find_the_same_in_a_file(scene, page, tmp_path,
     monkeypatch.chdir(tmp_path)
     for name, data in FILES.items():
         (tmp_path / name).write_bytes(data)
+    # Playwright does not wait for the browser to begin catching choosers, so it must begin early.
+    page.on("filechooser", lambda _: None)
     page.goto("#/check")
     rdi = page.get_by_label("As the RDI")
     expect(rdi).to_have_value("")
