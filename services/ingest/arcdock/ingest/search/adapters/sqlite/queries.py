@@ -29,6 +29,9 @@ from arcdock.store.mirror import where
 
 # Up to this many matches are looked up and sorted. With more, a walk in order soon fills a page.
 _FEW = 5000
+# A count walks much further than a page does, so looking up pays for this many times as many.
+_COUNTING_FACTOR = 4
+_ALL = "arcs INDEXED BY in_order"
 _PAGES_AHEAD = 5
 _PAGE_BYTES = 2 << 20
 # In characters of FTS5's syntax, which a dozen words stay within.
@@ -90,12 +93,14 @@ def _find(db: Connection, criteria: Criteria, after: Position, limit: int) -> li
 
 
 def _total(db: Connection, criteria: Criteria, most: int) -> int:
-    source, condition, values = _filtered(db, criteria)
+    few = _FEW * _COUNTING_FACTOR
+    source, condition, values = _filtered(db, criteria, few)
     ids = f"SELECT id FROM {source} WHERE {condition}"
     if criteria.text:
         match = criteria.text.anywhere
         # Where few ARCs meet the other filters, only the text of those is looked at.
-        if _collect(db, "ahead", f"{ids} LIMIT {_FEW + 1}", values) <= _FEW:
+        few = _FEW if source == _ALL else few
+        if _collect(db, "ahead", f"{ids} LIMIT {few + 1}", values) <= few:
             ids, values = _MATCHES_AHEAD, [match]
         else:
             # An RDI's ids mostly lie together, so counting begins at one of them and wraps around.
@@ -108,17 +113,17 @@ def _total(db: Connection, criteria: Criteria, most: int) -> int:
     return int(db.execute(f"SELECT count(*) FROM ({ids} LIMIT ?)", [*values, most]).fetchone()[0])
 
 
-def _filtered(db: Connection, criteria: Criteria) -> tuple[str, str, list[object]]:
+def _filtered(db: Connection, criteria: Criteria, few: int) -> tuple[str, str, list[object]]:
     """The ARCs that meet all but the text: where to read them, a condition, and its values."""
     arcs = criteria.arcs
     condition, values = where(rdi=arcs.rdis, status=arcs.status, sync=arcs.sync)
     if criteria.lacks:
         condition += f" AND lacks & {LACK_BITS[criteria.lacks]}"
-    source = "arcs INDEXED BY in_order"
+    source = _ALL
     for table, overlaps, edges in _overlaps(criteria):
-        ids = f"SELECT id >> {EXTENT_BITS} FROM {table}_tree WHERE {overlaps} LIMIT {_FEW + 1}"
-        if db.execute(f"SELECT count(*) FROM ({ids})", edges).fetchone()[0] <= _FEW:
-            _collect(db, f"of_{table}", ids, edges)
+        ids = f"SELECT id >> {EXTENT_BITS} FROM {table}_tree WHERE {overlaps} LIMIT {few + 1}"
+        if db.execute(f"SELECT count(*) FROM ({ids})", edges).fetchone()[0] <= few:
+            few = _collect(db, f"of_{table}", ids, edges)
             source = f"of_{table} CROSS JOIN arcs USING (id)"
         own = f"{table} WHERE {extents_of('arcs.id')}"
         condition += f" AND EXISTS (SELECT 1 FROM {own} AND ({overlaps}) LIMIT 1)"
@@ -129,7 +134,7 @@ def _filtered(db: Connection, criteria: Criteria) -> tuple[str, str, list[object
 def _matching(
     db: Connection, criteria: Criteria, match: str | None, after: Position, limit: int
 ) -> list[str]:
-    source, condition, values = _filtered(db, criteria)
+    source, condition, values = _filtered(db, criteria, _FEW)
     if criteria.arcs.rdis == frozenset([after.rdi]):  # Lets SQLite seek instead of skipping rows.
         condition += " AND identifier > ?"
         values.append(after.identifier)
