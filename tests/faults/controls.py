@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 from unittest import mock
 
+from arcdock.ingest.public.model.oai import DELETED
 from arcdock.kernel.edits import Edit
 from arcdock.kernel.errors import HarvestEndedError
 from arcdock.sources.identity.sameness import Match
@@ -36,7 +37,7 @@ def _by_any_value(record, arc):
 
 
 def _without_content(arc, _):
-    return "active" if arc and arc.is_active else "-"
+    return "active" if arc and arc.is_active else DELETED
 
 
 async def _read_in_process(_, crates):

@@ -1,6 +1,5 @@
 """The `arcdock` command. It must start quickly: commands import heavy things when they run."""
 
-import copy
 import sys
 from typing import Annotated
 
@@ -81,21 +80,11 @@ def _options(
     pass
 
 
-def _reduced_to(name: str) -> typer.Typer:
-    """The app with that command alone, if it has one. Typer is slow to build all their parsers."""
-    reduced = copy.copy(app)
-    reduced.registered_groups = [one for one in app.registered_groups if one.name == name]
-    reduced.registered_commands = [
-        one for one in app.registered_commands if one.callback and one.callback.__name__ == name
-    ]
-    return reduced if reduced.registered_groups or reduced.registered_commands else app
-
-
 def main() -> None:
     process.collect_rarely()
     process.outlive_readers()
     try:
-        _reduced_to("".join(sys.argv[1:2]).replace("-", "_"))(prog_name="arcdock")
+        app(prog_name="arcdock")
     except (LocalError, OSError) as error:
         sys.exit(f"Error: {error}")
 

@@ -69,10 +69,6 @@ class CatalogState(Struct, frozen=True):
     def etag(self) -> str:
         return f'"{FORMAT}-{self.version}"'
 
-    def matches(self, if_none_match: str) -> bool:
-        held = {tag.strip().removeprefix("W/") for tag in if_none_match.split(",")}
-        return not held.isdisjoint((self.etag, "*"))
-
 
 class Entry(NamedTuple):
     """The part of a dataset's line that depends only on its crate, and so can be stored."""

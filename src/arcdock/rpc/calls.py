@@ -74,11 +74,13 @@ class Call:
     def is_head(self) -> bool:
         return HEAD_HEADER in self.headers
 
-    def tag(self, etag: str) -> None:
-        """Gives the reply this ETag, and the status 304 if the caller has it already."""
+    def tag(self, etag: str, if_none_match: str = "") -> bool:
+        """Gives the reply this ETag. If the caller has it already, sets 304 and returns True."""
         self.reply_headers["etag"] = etag
-        if etag in self.headers.get("if-none-match", ""):
+        held = if_none_match or self.headers.get("if-none-match", "")
+        if is_held := etag in held or held.strip() == "*":
             self.status = 304
+        return is_held
 
     def log_subject(self, request: object) -> None:
         """Adds the request's harvest and ARC to each log line of this call."""

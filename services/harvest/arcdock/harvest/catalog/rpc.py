@@ -20,9 +20,8 @@ class CatalogRpc:
         profile = parameters.filter_by(Profile, request.profile, "profile")
         catalog = await self._catalogs.current(call.caller, request.rdi, profile)
         etag = catalog.state.etag
-        call.reply_headers |= {"etag": etag, "cache-control": "private, no-cache"}
-        if catalog.state.matches(request.if_none_match):
-            call.status = 304
+        call.reply_headers["cache-control"] = "private, no-cache"
+        if call.tag(etag, request.if_none_match):
             yield pb.CatalogPiece(etag=etag, not_modified=True)
             return
         async for data in catalog.pieces():

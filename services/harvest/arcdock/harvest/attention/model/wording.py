@@ -17,7 +17,7 @@ from arcdock.harvest.harvests.model.harvest import (
     Report,
     Section,
 )
-from arcdock.kernel.words import counted, on_one_line
+from arcdock.kernel.words import counted, on_one_line, shortened
 
 _LOSSES_NAMED = 3
 _NAME_LENGTH = 120
@@ -239,8 +239,7 @@ def sentence(text: str) -> str:
 
 def one_line(text: str, limit: int) -> str:
     """Makes a user's text one line, so that it cannot pose as a line of a notification."""
-    line = on_one_line(text[: 2 * limit])
-    return line if len(line) <= limit else f"{line[:limit]}…"
+    return shortened(on_one_line(text[: 2 * limit]), limit)
 
 
 def has(number: int) -> str:

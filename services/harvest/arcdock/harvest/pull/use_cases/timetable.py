@@ -130,7 +130,8 @@ class Timetable:
         return self._jobs[rdi]
 
     def _rdis_with_sources(self) -> list[str]:
-        return sorted(filter(self._sources_of, {source.rdi for source in self._sources()}))
+        rdis = {source.rdi for source in self._sources()}
+        return sorted(rdi for rdi in rdis if not self._rdis.get(rdi).retired)
 
     def _sources_of(self, rdi: str) -> list[ScheduledSite]:
         is_retired = self._rdis.get(rdi).retired
