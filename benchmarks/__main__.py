@@ -14,7 +14,7 @@ import uvloop
 from benchmarks import page, report
 from benchmarks.plot import plot
 from benchmarks.results import Result
-from benchmarks.runner import NEED_RECORDS, ON_REQUEST, SCENARIOS, run
+from benchmarks.runner import NEED_RECORDS, SCENARIOS, run
 from benchmarks.servers import BASELINE, PEER, Command, Server
 from benchmarks.session import Plan
 from benchmarks.sources import SIZES, FromFile, Generated
@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("scenarios", nargs="*", choices=SCENARIOS, help="default: all that can run, but growth")
+    add("--growth", action="store_true", help="add growth to the default scenarios")
     add("--out", type=Path, default=Path("build/bench"), help="folder for JSON, Markdown and plot")
     add("--page", action="store_true", help="put these scenarios' figures in docs/performance.md")
 
@@ -45,7 +46,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--crate", action="append", type=_crate, default=[], metavar="FILE", help="repeatable")
 
     add = parser.add_argument_group("records, for fidelity and night").add_argument
-    add("--records", action="append", type=Path, default=[], metavar="PATH", help="repeatable")
+    add(
+        "--records",
+        action="append",
+        type=Path,
+        default=[],
+        metavar="PATH",
+        help="repeatable; night takes the first",
+    )
     add("--labels", type=Path, metavar="FILE", help="fidelity then judges seven fields' meaning")
     add("--sample", type=int, metavar="N", help="only so many of each, evenly spread")
     add(
@@ -131,7 +139,8 @@ async def _measure(options: argparse.Namespace) -> list[Result]:
     options.out.mkdir(parents=True, exist_ok=True)
     print(report.HEADING)
     results = []
-    left_out = ON_REQUEST | (set() if options.records else NEED_RECORDS)
+    left_out = set() if options.growth else {"growth"}
+    left_out |= set() if options.records else NEED_RECORDS
     usual = [name for name in SCENARIOS if name not in left_out]
     async for result in run(_servers(options), options.scenarios or usual, _plan(options)):
         results.append(result)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.results import Result
-from benchmarks.scenarios.feature_jobs import FEW
+from benchmarks.session import FEW
 from benchmarks.targets import Row
 
 _COLUMNS = "{:<12} {:<8} {:<27} {:>7} {:>6} {:>7} {:>7} {:>7} {:>6}  {}"

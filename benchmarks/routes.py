@@ -29,6 +29,8 @@ from benchmarks.wire import (
 OUTCOMES = ("new", "unchanged", "changed")
 BATCH_SIZE = 100
 BATCHES_IN_FLIGHT = 4
+# The most crates that the load generator holds in memory.
+PREPARED_AT_ONCE = 5000
 
 
 class Uploads:
@@ -151,12 +153,13 @@ async def complete(server: Server, harvest_id: str) -> Reply:
     return await call(server.url, "POST", f"/v3/harvests/{harvest_id}/complete")
 
 
-async def harvest_of(server: Server, arcs: Arcs, visit: int) -> str:
-    """Sends the ARCs as a partial harvest, untimed, and gives its id."""
-    harvest_id = await open_harvest(server, arcs.rdi, len(arcs), partial=True)
+async def harvest_of(server: Server, arcs: Arcs, visit: int = 0, *, partial: bool = True) -> str:
+    """Sends the ARCs as one harvest, untimed, and gives its id."""
+    harvest_id = await open_harvest(server, arcs.rdi, len(arcs), partial=partial)
     route = Batches(server, harvest_id)
-    async with route.senders() as senders:
-        await drive(senders, route.prepare(arcs, visit))
+    for some in batched(arcs.seeds.items(), PREPARED_AT_ONCE):
+        async with route.senders() as senders:
+            await drive(senders, route.prepare(Arcs(arcs.rdi, arcs.source, dict(some)), visit))
     await complete(server, harvest_id)
     return harvest_id
 

@@ -28,9 +28,8 @@ from benchmarks.scenarios import (
     syncs,
     uploads,
 )
-from benchmarks.scenarios.feature_jobs import FEW
 from benchmarks.servers import BASELINE, PEER, BenchmarkError, Command, Server
-from benchmarks.session import Plan, Session
+from benchmarks.session import FEW, Plan, Session
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,6 @@ _STAGES = (
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
 )
 SCENARIOS = list(dict.fromkeys(name for stage in _STAGES for name in stage.scenarios))
-# It takes most of an hour.
-ON_REQUEST = {"growth"}
 NEED_RECORDS = {"fidelity", "night"}
 # The peer lacks these routes or limits, and for a huge crate stock arctrl stands in for it.
 _NOT_FOR_PEER = {

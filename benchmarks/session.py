@@ -14,6 +14,8 @@ from benchmarks.servers import Server
 from benchmarks.sources import Source
 
 CONNECTIONS = 10
+# The ARCs of the small store that features are also timed in.
+FEW = 100
 
 
 @dataclass(frozen=True)

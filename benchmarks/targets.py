@@ -7,12 +7,12 @@ from benchmarks.fidelity.judge import WHOLE
 from benchmarks.fidelity.labels import FIELDS
 from benchmarks.results import Result
 from benchmarks.scenarios import growth, history
-from benchmarks.scenarios.feature_jobs import FEW
 from benchmarks.scenarios.fidelity import LEAST_WHOLE
 from benchmarks.scenarios.scale import COMPLETION, FIRST, LAST, READ
 from benchmarks.scenarios.search import CATALOG, ERASURE
 from benchmarks.scenarios.syncs import STOCK
 from benchmarks.servers import BASELINE, PEER
+from benchmarks.session import FEW
 
 _TITLES = {
     "git": "Into git",

@@ -32,9 +32,8 @@ from benchmarks.interfaces import COMMAND, GRPC, HTTP, PAGE, Interfaces
 from benchmarks.routes import harvest_of
 from benchmarks.scenarios.described import PUBLIC_RDI
 from benchmarks.scenarios.scale import until_answered
-from benchmarks.session import Arcs, Session
+from benchmarks.session import FEW, Arcs, Session
 
-FEW = 100
 _TRIES = 3
 _REVERTED, _NIGHTS, _VANISHED = 20, 3, 3
 # While ARCs are written, a public request has to wait after the one before.

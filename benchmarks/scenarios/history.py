@@ -9,7 +9,7 @@ import httpx
 
 from benchmarks.crates import generate
 from benchmarks.results import Result
-from benchmarks.routes import Batches, Uploads, complete, open_harvest
+from benchmarks.routes import OUTCOMES, Batches, Uploads, complete, harvest_of, open_harvest
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated
 from benchmarks.wire import call, drive
@@ -19,7 +19,7 @@ SPACE = "space of 20 edits of 480 KB to that of one"
 REVERT = "revert to the upload"
 FEED = "feed page in a full store to one in a small"
 _EDITED, _EDITS = 10, 20
-_FEWEST, _CHUNK, _PAGES = 1000, 5000, 10
+_FEWEST, _PAGES = 1000, 10
 
 
 class _Edited(Generated):
@@ -39,16 +39,17 @@ async def history(session: Session) -> AsyncIterator[Result]:
     yield await _space(session)
     rdi, stored, pages = session.new_rdi(), 0, []
     for size, case in ((min(_FEWEST, total), "feed page in a small store"), (total, FEED)):
-        while stored < size:
-            arcs = session.new_arcs(Generated("tiny"), min(_CHUNK, size - stored), rdi)
-            await _harvest(session, "", arcs, 0)
-            stored += len(arcs)
+        if stored < size:
+            await harvest_of(
+                session.server, session.new_arcs(Generated("tiny"), size - stored, rdi)
+            )
+        stored = size
         pages.append(page := await feed_page(session, rdi, case))
         page.figures["ratio"] = (page.p50_ms or 0) / (pages[0].p50_ms or 1)
         yield page
     arcs = session.new_arcs(Generated("small"), max(total // 10, 1))
-    await _harvest(session, "", arcs, 0)
-    uploaded, harvest_id = await _harvest(session, "changed 9 KB", arcs, 2)
+    await harvest_of(session.server, arcs)
+    uploaded, harvest_id = await _changing(session, arcs)
     yield uploaded
     result = replace(session.result("history", REVERT), count=len(arcs))
     async with session.metered(result):
@@ -59,8 +60,8 @@ async def history(session: Session) -> AsyncIterator[Result]:
     yield result
 
 
-async def _harvest(session: Session, case: str, arcs: Arcs, visit: int) -> tuple[Result, str]:
-    result = session.result("history", case)
+async def _changing(session: Session, arcs: Arcs) -> tuple[Result, str]:
+    result, visit = session.result("history", "changed 9 KB"), OUTCOMES.index("changed")
     harvest_id = await open_harvest(session.server, arcs.rdi, len(arcs), partial=True)
     route = Batches(session.server, harvest_id)
     work = route.prepare(arcs, visit)
@@ -82,7 +83,7 @@ async def feed_page(session: Session, rdi: str, case: str, scenario: str = "hist
             break
     replies = []
     for _ in range(_PAGES):
-        await _harvest(session, "", session.new_arcs(Generated("tiny"), 100, rdi), 0)
+        await harvest_of(session.server, session.new_arcs(Generated("tiny"), 100, rdi))
         replies.append(await call(url, "GET", f"{path}&after={cursor}"))
         cursor = replies[-1].json()["cursor"]
     result.count, result.seconds = len(replies), sum(reply.seconds for reply in replies)

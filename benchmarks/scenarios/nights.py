@@ -19,15 +19,16 @@ _WARM_UP_RECORDS = 3
 
 
 async def nights(session: Session) -> AsyncIterator[Result]:
-    for path in session.plan.records:
-        await _warm_up(session, path)
-        records, rdi = sample_of(path, session.plan.sample), session.new_rdi()
-        async with website(records) as sitemap:
-            for outcome in ("new", "unchanged"):
-                result = session.result("night", f"{path.stem}, {outcome}")
-                result.count = len(records)
-                await _night(session, result, _command(session, sitemap, rdi), rdi, outcome)
-                yield result
+    """Takes the first set of records only, as the harvester needs minutes for each."""
+    path = session.plan.records[0]
+    await _warm_up(session, path)
+    records, rdi = sample_of(path, session.plan.sample), session.new_rdi()
+    async with website(records) as sitemap:
+        for outcome in ("new", "unchanged"):
+            result = session.result("night", f"{path.stem}, {outcome}")
+            result.count = len(records)
+            await _night(session, result, _command(session, sitemap, rdi), rdi, outcome)
+            yield result
 
 
 async def _warm_up(session: Session, path: Path) -> None:

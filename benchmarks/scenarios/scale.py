@@ -4,19 +4,25 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable
-from itertools import batched
 from typing import Any
 from urllib.parse import quote
 
 from benchmarks.results import Result
-from benchmarks.routes import Batches, Uploads, complete, completion_faults, open_harvest
+from benchmarks.routes import (
+    PREPARED_AT_ONCE,
+    Batches,
+    Uploads,
+    complete,
+    completion_faults,
+    harvest_of,
+    open_harvest,
+)
 from benchmarks.session import Arcs, Session
 from benchmarks.sources import Generated, Source
 from benchmarks.wire import Reply, call, connections, drive, request
 
 FIRST, LAST, COMPLETION, READ = "first uploads", "last uploads", "completion", "read "
 _HEAD_START = 1000
-_CHUNK = 5000
 _PAGE = 100
 _READS = 10
 _INDEX_SECONDS = 3600
@@ -42,8 +48,8 @@ async def scale(session: Session) -> AsyncIterator[Result]:
     # In batches, so that the memory which they need is already in the first figure.
     yield (await send(f"batches up to {head_start:,}", in_batches, head_start))[0]
     yield (await send(FIRST, singly, window))[0]
-    for stored in range(head_start + window, total - window, _CHUNK):
-        count = min(_CHUNK, total - window - stored)
+    for stored in range(head_start + window, total - window, PREPARED_AT_ONCE):
+        count = min(PREPARED_AT_ONCE, total - window - stored)
         yield (await send(f"batches up to {stored + count:,}", in_batches, count))[0]
     last, arcs = await send(LAST, singly, window)
     last.figures["rdi_size"] = total
@@ -87,12 +93,8 @@ async def fill(
     session: Session, source: Source, count: int, rdi: str, *, partial: bool = False
 ) -> Arcs:
     """One harvest of new ARCs, untimed."""
-    harvest_id = await open_harvest(session.server, rdi, count, partial=partial)
-    route, arcs = Batches(session.server, harvest_id), session.new_arcs(source, count, rdi)
-    for some in batched(arcs.seeds.items(), _CHUNK):
-        async with route.senders() as senders:
-            await drive(senders, route.prepare(Arcs(rdi, source, dict(some))))
-    await complete(session.server, harvest_id)
+    arcs = session.new_arcs(source, count, rdi)
+    await harvest_of(session.server, arcs, partial=partial)
     return arcs
 
 

@@ -5,9 +5,8 @@ from contextlib import aclosing
 from pathlib import Path
 
 from benchmarks.runner import run
-from benchmarks.scenarios.feature_jobs import FEW
 from benchmarks.servers import Command
-from benchmarks.session import Plan
+from benchmarks.session import FEW, Plan
 
 
 async def test_each_job_works_through_each_interface():
