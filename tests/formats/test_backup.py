@@ -156,6 +156,8 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         assert len(client.get(f"{backed_up}/arcs").json()["arcs"]) == len(_NAMES)
         assert feed(cursor).status_code == 410
         assert [change["revision"] for change in feed().json()["changes"]] == [1] * len(_NAMES)
+        # Gitsync takes up to a second to connect again to an ingest that was restarted.
+        wait_until(lambda: client.post("/v3/audits", json={"rdi": rdi}).is_success)
         assert audit() == dict.fromkeys(_NAMES, "AHEAD")
 
         wait_until(lambda: client.post(f"/v3/arcs/{ids['left']}/sync").is_success)
