@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import contextlib
 import os
 import shutil
 import sys
@@ -56,8 +55,10 @@ async def _broken_promises(folder, name):
         while not running.done() and not _evidence(control, history):
             await asyncio.wait([running], timeout=0.2)
         running.cancel()
-        with contextlib.suppress(asyncio.CancelledError):
-            await running
+        # Without its safeguard a run may break off. Only the evidence decides.
+        [ending] = await asyncio.gather(running, return_exceptions=True)
+        if isinstance(ending, Exception):
+            traceback.print_exception(ending)
     return _evidence(control, history)
 
 

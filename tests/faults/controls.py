@@ -51,9 +51,9 @@ CONTROLS = {
     "read-quorum": Control(
         "ingest",
         {"store.couchdb.Database.require_quorum": _nothing},
-        ["partition-couchdb-couchdb"] * 3,
+        ["read-stale-node"],
         promise=1,
-        witnesses=["edited"],
+        witnesses=["missed"],
         clustered=True,
     ),
     "sweep": Control(

@@ -43,15 +43,35 @@ async def partition(pair, scene):
             await scene.expect_a_cause(tried="gitlab" in pair)
 
 
-async def isolate_node(kind, scene):
+@contextlib.asynccontextmanager
+async def _isolated(kind, node, rig):
     """One node of a cluster loses the others, and is still reached by the services."""
-    cluster = scene.rig.couch_cluster if kind == "couchdb" else scene.rig.nats_cluster
-    node = scene.one_of(kind)
-    links = zip(cluster.routes, scene.rig.links[kind, kind], strict=True)
+    cluster = rig.couch_cluster if kind == "couchdb" else rig.nats_cluster
+    links = zip(cluster.routes, rig.links[kind, kind], strict=True)
     with _refusing([link for way, link in links if node in (way.caller, way.callee)]):
-        await scene.linger(3)
+        yield
     if kind == "couchdb":
         await asyncio.to_thread(cluster.wait_until_joined)
+
+
+async def isolate_node(kind, scene):
+    async with _isolated(kind, scene.one_of(kind), scene.rig):
+        await scene.linger(3)
+
+
+async def read_stale_node(scene):
+    """An isolated node misses an upload, and the replica in front of it is then asked for it."""
+    link, name = scene.rig.links["ingest", "couchdb"][0], scene.new_name("missed")
+    [node] = (node for node in scene.rig.parts("couchdb") if node.address == link.targets[0])
+    await scene.traffic.upload(name, 1)
+    async with _isolated("couchdb", node, scene.rig):
+        # Or that replica might try the upload first, and leave it on its node.
+        with _refusing([link]):
+            arc = await scene.traffic.upload(name, 2)
+        # The gateway takes the replicas in turn, once it sees that both are up.
+        for _ in range(15):
+            await asyncio.gather(*(scene.api.read_back(arc) for _ in range(3)))
+            await scene.linger(0.3)
 
 
 async def spoil(pairs, switch, scene):
@@ -89,6 +109,7 @@ FAULTS = {
         f"partition-{kind}-{kind}": Fault(partial(isolate_node, kind), {kind}, in_cluster)
         for kind in ("couchdb", "nats")
     },
+    "read-stale-node": Fault(read_stale_node, None, in_cluster),
     "lose-couchdb-replies": _spoiling("lose_replies", *_TO_COUCHDB),
     "couchdb-5xx": _spoiling("fail_requests", *_TO_COUCHDB),
     "lose-gateway-replies": _spoiling("lose_replies", ("client", "gateway")),
