@@ -128,7 +128,8 @@ class Site(Cluster):
 def open_harvest(api, **fields):
     headers = {"Idempotency-Key": uuid.uuid4().hex}
     reply = api.post("/v3/harvests", json={"rdi": RDI, **fields}, headers=headers)
-    return reply.raise_for_status().json()["harvest_id"]
+    assert reply.is_success, reply.text
+    return reply.json()["harvest_id"]
 
 
 def synced(api, arc_id):

@@ -179,22 +179,6 @@ def test_the_gateway_ends_an_old_connection_with_a_reply_that_says_so(site):
         assert wait_until(is_last, timeout=15)
 
 
-def test_the_gateway_passes_over_a_frozen_replica(site):
-    site["harvest-1"].process.freeze()
-    try:
-        wait_until(lambda: site.healthy_replicas()["harvest"] == 1, every=0.2)
-        with site.client() as api:
-            assert [api.get("/v3/harvests").status_code for _ in range(6)] == [200] * 6
-    finally:
-        site["harvest-1"].process.thaw()
-    site.wait_until_healthy()
-    # After a long stall a replica refuses writes for a moment.
-    wait_until(lambda: site.healthy_replicas()["harvest"] == 2, every=0.2)
-    with site.client() as api:
-        opening = {"rdi": RDI, "partial": True}
-        wait_until(lambda: all(api.post("/v3/harvests", json=opening).is_success for _ in range(4)))
-
-
 @contextlib.contextmanager
 def uploading(site, clients=4):
     """Gives the list of all replies. The crates do not change, so nothing is converted."""
@@ -251,3 +235,15 @@ def test_new_certificates_and_a_rolling_restart_fail_no_request(site):
     with site.client() as api:
         reply = api.post("/v3/arcs", json={"rdi": RDI, "arc": crate("after")})
         assert synced(api, reply.json()["arc_id"])["commit"]
+
+
+def test_the_gateway_passes_over_a_frozen_replica(site):
+    """This one comes last, since a replica refuses writes for a moment after a long stall."""
+    site["harvest-1"].process.freeze()
+    try:
+        wait_until(lambda: site.healthy_replicas()["harvest"] == 1, every=0.2)
+        with site.client() as api:
+            assert [api.get("/v3/harvests").status_code for _ in range(6)] == [200] * 6
+    finally:
+        site["harvest-1"].process.thaw()
+    site.wait_until_healthy()
