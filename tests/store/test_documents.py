@@ -103,6 +103,27 @@ async def test_an_index_is_built_from_many_pages_and_tells_its_progress(opened, 
         assert store.local("PRAGMA journal_mode") == [("wal",)]
 
 
+@pytest.mark.parametrize(
+    ("read", "whole"),
+    [
+        (lambda store: store.local("SELECT count(*) FROM numbers")[0][0], 1600),
+        (lambda store: store.mirrored("7"), 7),
+    ],
+)
+async def test_a_reader_never_takes_a_half_rebuilt_index_for_the_store(opened, read, whole):
+    """A reader refreshes and then reads. In between, another one may find the index outdated."""
+    async with opened() as store:
+        await asyncio.gather(*(put(store, str(number), number) for number in range(1600)))
+        await store.refresh()
+        store._mirror.reset()
+        rebuilding, seen = asyncio.create_task(store.refresh()), set()
+        while not rebuilding.done():
+            with suppress(UnavailableError):
+                seen.add(read(store))
+            await asyncio.sleep(0)
+        assert seen | {read(store)} == {whole}
+
+
 def test_an_index_whose_first_filling_broke_off_is_discarded(tmp_path):
     def index():
         return closing(Mirror(tmp_path / "index", [NUMBERS], lambda _: [(NUMBERS, (1,))]))

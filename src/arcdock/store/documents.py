@@ -95,6 +95,7 @@ class Documents[D]:
         self._purged_at = -math.inf
         # The edition of the store that the index has last caught up with.
         self._edition = ""
+        self._was_built = False
         self._conflicts = Conflicts(database, self._merged, self._mirror.get)
         self._follower = Follower(database, self._mirror, self._conflicts.read)
 
@@ -143,7 +144,7 @@ class Documents[D]:
     async def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Queries the index, once it shows every write that was acknowledged before this call."""
         await self.refresh()
-        return self._mirror.query(sql, values)
+        return self.local(sql, values)
 
     async def find(self, sql: str, values: Sequence[object] = ()) -> list[D]:
         """The documents whose ids the query selects, as the index has them."""
@@ -152,10 +153,10 @@ class Documents[D]:
 
     def local(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Runs a statement on the index as it stands, without catching up."""
-        return self._mirror.query(sql, values)
+        return self._whole_index().query(sql, values)
 
     def mirrored(self, id: str) -> D | None:
-        return self._readable(self._mirror.stored(id))
+        return self._readable(self._whole_index().stored(id))
 
     async def percent_indexed(self) -> int | None:
         """None unless the index is being built from nothing."""
@@ -194,6 +195,13 @@ class Documents[D]:
 
     def close(self) -> None:
         self._mirror.close()
+
+    def _whole_index(self) -> Mirror:
+        """A caller refreshes the index and then reads it. If it is emptied in between, as when
+        shards move, the caller must not conclude that documents are gone."""
+        if self._was_built and not self._mirror.is_built:
+            raise UnavailableError(BEING_BUILT)
+        return self._mirror
 
     def _document(self, revision: Revision | None) -> D | None:
         if revision is None:
@@ -393,7 +401,7 @@ class Documents[D]:
             if (edition := await self._database.edition()) != self._edition:
                 self._mirror.forget_recent()
             await self._follower.catch_up()
-            self._edition = edition
+            self._edition, self._was_built = edition, True
             self._mirror.trim_log()
         return waiting
 

@@ -16,8 +16,10 @@ from arcdock.ingest.arcs.use_cases.reading import ArcReading
 from arcdock.ingest.search.adapters.backlog import with_backlog_table
 from arcdock.ingest.search.adapters.sqlite import queries
 from arcdock.ingest.search.main import Search
+from arcdock.ingest.search.model.description import content_of
 from arcdock.ingest.search.model.words import text_query
 from arcdock.ingest.search.use_cases import searching
+from arcdock.ingest.search.use_cases.outputs import OutputReading
 from arcdock.ingest.search.use_cases.searching import SearchQuery
 from arcdock.kernel.caller import OPERATOR, Caller
 from arcdock.kernel.edits import Edit
@@ -259,6 +261,17 @@ async def test_a_lost_or_damaged_file_is_rebuilt(replica):
     with pytest.raises(UnavailableError):
         await replica.find("soil")
     assert await replica.find("soil") == ["a"]
+
+
+async def test_a_public_page_keeps_its_records_while_the_indexes_are_built_anew(replica):
+    """To a harvester, a record without its output is a deleted one."""
+    outputs = OutputReading(replica.search.outputs, replica.search.indexing, None)
+    [indexed] = await replica.put(crate("indexed"))
+    assert await replica.find("indexed") == ["indexed"]
+    [waiting] = await replica.put(crate("waiting"))
+    replica.store._mirror.reset()
+    contents = {arc.arc_id: content_of(arc) for arc in (indexed, waiting)}
+    assert (await outputs.of(contents, "oai_dc")).keys() == contents.keys()
 
 
 async def test_a_crate_that_cannot_be_read_says_so_and_spoils_no_other(replica):

@@ -25,8 +25,9 @@ class OutputReading:
         crates of these ARCs are read, so a page never waits for the whole index.
         """
         found = await self._kept.of(list(contents), output) or {}
-        if stale := [id for id, content in contents.items() if found.get(id, [""])[0] != content]:
-            await self._indexing.describe_each(stale)
+        if any(found.get(id, [""])[0] != content for id, content in contents.items()):
+            # All of them, since this may begin the index anew. Only stale ones are read again.
+            await self._indexing.describe_each(list(contents))
             if (again := await self._kept.of(list(contents), output)) is None:
                 raise UnavailableError(BEING_BUILT)
             found = again
