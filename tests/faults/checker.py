@@ -43,6 +43,10 @@ class Repositories:
     def crates(self, arc_id):
         return [self.crate(arc_id, commit) for commit in self.log(arc_id)]
 
+    def ledger_knows_removal_of(self, arc_id):
+        words = ("-e", arc_id, "--and", "-e", "removed_project")
+        return self._git("arcdock-ledger", "grep", *words, "main") is not None
+
     def _git(self, arc_id, *arguments):
         command = ["git", "--git-dir", str(self._folder_of(arc_id)), *arguments]
         done = subprocess.run(command, capture_output=True, encoding="utf-8")

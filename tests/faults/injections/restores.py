@@ -138,6 +138,12 @@ class _Withdrawn:
     async def forbid(self):
         await self._scene.eraser.erase(self._name)
         await self._scene.expect(12, partial(_find_nothing, self.looks), f"{self._name} stays")
+        if (rig := self._scene.rig).gitlab:
+            # If the restore came sooner, an operator would have to vouch for the deletion.
+            is_noted = partial(
+                asyncio.to_thread, rig.repositories.ledger_knows_removal_of, self._arc_id
+            )
+            await self._scene.expect(14, is_noted, "the ledger lacks a project's deletion")
 
     async def _look_at(self, path):
         reply = await self._scene.api.send("GET", path, expect=(200, 404, 410))
