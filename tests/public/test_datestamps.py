@@ -20,6 +20,7 @@ from arcdock.ingest.public.adapters.mirrored.datestamps import (
 from arcdock.ingest.public.adapters.mirrored.states import MirroredStates, with_shown_table
 from arcdock.ingest.public.model.oai import Format, Selection, Stamp
 from arcdock.kernel.edits import Edit
+from arcdock.kernel.errors import UnavailableError
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
 
@@ -89,6 +90,25 @@ async def test_a_record_keeps_the_time_of_its_change_where_no_reply_came_since(w
     arc_id = await world.write("a", 1, seconds_ago=60)
     await world.visit()
     assert world.replicas[0].of(arc_id).at == (START.timestamp() - 60) * 1e6
+
+
+async def test_a_record_may_show_a_later_state_than_its_datestamps_but_no_earlier(world):
+    """A cluster can give an outdated document for a moment, while a copy of a shard is added."""
+    log, arc_id = world.replicas[-1], await world.write("a", 2)
+    await world.visit(replica=-1)
+    stamps = [log.of(arc_id)]
+    assert log.arcs_of(stamps)[arc_id].content == "2 hash"
+
+    await world.write("a", 1, seconds_ago=60)
+    await world.arcs.refresh()
+    with pytest.raises(UnavailableError):
+        log.arcs_of(stamps)
+    with pytest.raises(UnavailableError):
+        log.arcs_of([stamps[0]._replace(arc_id="absent")])
+
+    await world.write("a", 3)
+    await world.arcs.refresh()
+    assert log.arcs_of(stamps)[arc_id].content == "3 hash"
 
 
 async def test_each_record_is_dated_anew_after_a_restore(world):

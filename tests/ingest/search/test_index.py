@@ -274,6 +274,13 @@ async def test_a_public_page_keeps_its_records_while_the_indexes_are_built_anew(
     assert (await outputs.of(contents, "oai_dc")).keys() == contents.keys()
 
 
+async def test_an_output_is_never_older_than_the_one_that_was_asked_for(replica):
+    outputs = OutputReading(replica.search.outputs, replica.search.indexing, None)
+    [arc] = await replica.put(crate("a"))
+    with pytest.raises(UnavailableError):
+        await outputs.of({arc.arc_id: content_of(replace(arc, revision=2))}, "oai_dc")
+
+
 async def test_a_crate_that_cannot_be_read_says_so_and_spoils_no_other(replica):
     await replica.put(crate("a", description="soil"))
     [bad] = await replica.put(crate("b", name="Soil"), stored=b"damaged")

@@ -42,7 +42,7 @@ class PublicFeature:
             PublicRpc(
                 site if settings.public_url else None,
                 Browsing(rdis, states, search.outputs),
-                Harvesting(site, rdis, datestamps, states, search.outputs),
+                Harvesting(site, rdis, datestamps, search.outputs),
                 PublicCatalogs(rdis, search.lines, throttle),
                 throttle,
             )

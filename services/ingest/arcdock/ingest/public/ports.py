@@ -36,6 +36,9 @@ class Datestamps(Protocol):
 
     def of(self, arc_id: str) -> Stamp | None: ...
 
+    def arcs_of(self, stamps: Sequence[Stamp]) -> dict[str, ArcState]:
+        """The ARCs by id, each in the state that its stamp names or in a later one."""
+
     def page(self, selection: Selection, limit: int) -> list[Stamp]: ...
 
     def earliest(self) -> int | None: ...

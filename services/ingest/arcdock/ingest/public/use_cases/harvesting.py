@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from arcdock.ingest.public.model import oai
 from arcdock.ingest.public.model.oai import Format, Listing, OaiError, Record, Selection, Stamp
 from arcdock.ingest.public.model.site import PAGE_SIZE, Site
-from arcdock.ingest.public.ports import ArcStates, Datestamps
+from arcdock.ingest.public.ports import Datestamps
 from arcdock.ingest.search.ports import Output
-from arcdock.ingest.search.use_cases.outputs import OutputReading
+from arcdock.ingest.search.use_cases.outputs import LAGGING, OutputReading
 from arcdock.kernel.compression import unpack
 from arcdock.kernel.errors import UnavailableError
 from arcdock.kernel.rdis import KnownRdis, Rdi
@@ -24,13 +24,12 @@ class Harvesting:
     _site: Site
     _rdis: KnownRdis
     _datestamps: Datestamps
-    _arcs: ArcStates
     _outputs: OutputReading
 
     async def visit(self, not_before: int) -> "Visit":
         rdis = self._rdis.published()
         time = await self._datestamps.publish(frozenset(rdis), not_before)
-        return Visit(time, rdis, self._site, self._datestamps, self._arcs, self._outputs)
+        return Visit(time, rdis, self._site, self._datestamps, self._outputs)
 
 
 @dataclass
@@ -41,7 +40,6 @@ class Visit:
     _rdis: dict[str, Rdi]
     _site: Site
     _datestamps: Datestamps
-    _arcs: ArcStates
     _outputs: OutputReading
 
     def earliest(self) -> int:
@@ -91,9 +89,13 @@ class Visit:
         live = [stamp for stamp in stamps if not stamp.is_deleted]
         if any(stamp.rdi not in self._rdis for stamp in live):
             raise UnavailableError("The public RDIs are being changed. Try again shortly.")
-        arcs = self._arcs.of([stamp.arc_id for stamp in live]).values()
+        arcs = self._datestamps.arcs_of(live).values()
         contents = {arc.arc_id: arc.content for arc in arcs if arc.is_active}
         kept = await self._outputs.of(contents, _OUTPUTS[format])
+        # A record without an output shows as deleted, which is right only if it was just erased.
+        lacking = [stamp for stamp in live if stamp.arc_id not in kept]
+        if any(arc.is_active for arc in self._datestamps.arcs_of(lacking).values()):
+            raise UnavailableError(LAGGING)
         return [
             Record(
                 stamp,

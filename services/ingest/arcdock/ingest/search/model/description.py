@@ -50,6 +50,10 @@ def content_of(arc: Arc) -> str:
     return f"{arc.revision} {arc.fingerprint.hash}"
 
 
+def revision_in(content: str) -> int:
+    return int(content.partition(" ")[0])
+
+
 def read(crate: StoredCrate) -> Description:
     as_sent = described(unpack(crate.packed))
     if not crate.corrections:

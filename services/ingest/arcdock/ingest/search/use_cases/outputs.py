@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from arcdock.ingest.search.model.description import revision_in
 from arcdock.ingest.search.ports import CatalogIndex, KeptOutputs, LeftOutCounts, Output
 from arcdock.ingest.search.use_cases.indexing import BEING_BUILT, Indexing
 from arcdock.kernel.errors import UnavailableError
 
+LAGGING = "This replica's view of the store lags. Try again shortly."
 # A visitor waits while this many crates are read for a count. More are left to the background.
 _MOST_TO_READ = 2000
 
@@ -31,6 +33,9 @@ class OutputReading:
             if (again := await self._kept.of(list(contents), output)) is None:
                 raise UnavailableError(BEING_BUILT)
             found = again
+            # While shards move, a cluster can give an earlier revision for a moment.
+            if any(revision_in(got) < revision_in(contents[id]) for id, (got, _) in found.items()):
+                raise UnavailableError(LAGGING)
         return {arc_id: packed for arc_id, (_, packed) in found.items()}
 
     async def left_out(self, rdi: str) -> LeftOutCounts | None:

@@ -24,8 +24,10 @@ from msgspec.structs import replace
 from arcdock.ingest.public.adapters.mirrored.states import AMONG, MirroredStates
 from arcdock.ingest.public.model.oai import DELETED, SECOND, Selection, Stamp
 from arcdock.ingest.public.model.site import ArcState
+from arcdock.ingest.search.use_cases.outputs import LAGGING
 from arcdock.kernel.clock import Clock
 from arcdock.kernel.edits import Edit
+from arcdock.kernel.errors import UnavailableError
 from arcdock.store.documents import Documents, Schema
 from arcdock.store.mirror import Row, Table, json_list, to_micros
 
@@ -163,6 +165,16 @@ class LoggedDatestamps:
     def of(self, arc_id: str) -> Stamp | None:
         return next(iter(self._newest("arc_id = ?", arc_id)), None)
 
+    def arcs_of(self, stamps: Sequence[Stamp]) -> dict[str, ArcState]:
+        """A later state gets an entry of its own. An earlier one, which a cluster can show while
+        shards move, would stay with the harvester for good."""
+        arcs, edition = self._arcs.of([stamp.arc_id for stamp in stamps]), self._present_edition()
+        for stamp in stamps:
+            arc = arcs.get(stamp.arc_id)
+            if not (arc and (arc.changed > stamp.at or _state_of(arc, edition) == stamp.state)):
+                raise UnavailableError(LAGGING)
+        return arcs
+
     def page(self, selection: Selection, limit: int) -> list[Stamp]:
         return self._newest(
             f"{'rdi =' if selection.set else "'' ="} ? AND (at, arc_id) > (?, ?) AND at <= ?"
@@ -176,6 +188,9 @@ class LoggedDatestamps:
 
     def _now(self) -> int:
         return to_micros(self._clock())
+
+    def _present_edition(self) -> str:
+        return _digest(self._edition, self._restored_at)
 
     async def _ask_about_restores(self) -> None:
         """Once a second is enough, since no restore takes less."""
@@ -203,7 +218,7 @@ class LoggedDatestamps:
 
         It compares the ARCs that have changed, and the entries that it has not compared yet.
         """
-        edition = _digest(self._edition, self._restored_at)
+        edition = self._present_edition()
         progress = kept = self._progress(head, _digest(edition, sorted(rdis), self._contested()))
         changed = self._arcs.unstamped(rdis, _BATCH)
         unseen = self._log.local(
