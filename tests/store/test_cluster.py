@@ -121,12 +121,20 @@ async def test_a_node_that_missed_more_revisions_than_are_kept_changes_nothing(c
         assert (arc.revision, version) == (15, 14)
 
 
-async def test_withdrawing_a_write_spares_the_same_write_on_other_nodes(cluster, replicas):
+@pytest.mark.parametrize("copies_are_new", [False, True])
+async def test_withdrawing_a_write_spares_the_same_write_on_other_nodes(
+    cluster, replicas, copies_are_new
+):
     """The first node takes two tries alone. The others then take one that equals the first."""
     store, database = replicas[0].store, replicas[0].database
     arc_id, write, tries = arc_id_of("arc-0", "edal"), database.write, itertools.count(1)
     await replicas[0].upload("arc-0", 0)
     first, *others = cluster.nodes
+    if copies_are_new:  # The replica last read the shard map when there was one copy.
+        await database.repair(arc_id)
+        move_shard(cluster, database.name, [0])
+        await database.read_shard_map()
+        move_shard(cluster, database.name, [0, 1, 2])
 
     async def write_and_swap_nodes(revisions):
         rows = await write(revisions)

@@ -278,6 +278,10 @@ class Documents[D]:
                 commit.is_done, commit.had_quorum = commit.had_quorum or not replicated, True
             self._database.pauses.require_none_since(began)
             rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
+            if not replicated and any(row and row.accepted for row in rows):
+                # Only a cluster answers so: copies were added since the shard map was read.
+                replicated = True
+                await self._database.read_shard_map()
             for (commit, parent, document, write), row in zip(planned, rows, strict=True):
                 # In a cluster, a read may show a write that only one node holds. So once written,
                 # the document is written again even if unchanged, until a quorum has it.
