@@ -45,7 +45,7 @@ async def feed(couchdb, tmp_path):
         log = Documents(Database(couch, "changes"), CHANGE_DOCUMENTS, tmp_path)
         changes = LoggedChanges(arcs, log)
         with closing(arcs), closing(log):
-            yield SimpleNamespace(put=put, follow=follow, log=log)
+            yield SimpleNamespace(put=put, follow=follow, log=log, arcs=arcs)
 
 
 async def test_a_cursor_does_not_move_with_other_rdis(feed):
@@ -69,6 +69,26 @@ async def test_the_log_stays_small_and_each_old_cursor_still_leads_to_the_stores
     for copy, cursor in followers[::3]:
         await feed.follow(copy, cursor)
         assert copy == state
+
+
+@pytest.mark.parametrize("shows", ["nothing", "an earlier revision"])
+async def test_a_follower_misses_nothing_that_the_index_lacks_for_a_moment(feed, shows):
+    """That can happen in a cluster while shards move, after another replica has logged the ARC."""
+    earlier = await feed.put("own", "a")
+    cursor = await feed.follow(copy := {}, "")
+    await feed.put("own", "a", 1)
+    await feed.follow({}, "")
+    mirrored, lagging = feed.arcs.mirrored, iter([None if shows == "nothing" else earlier])
+    feed.arcs.mirrored = lambda id: next(lagging, mirrored(id))
+    await feed.follow(copy, await feed.follow(copy, cursor))
+    assert copy == {"a": 2}
+
+
+async def test_an_entry_whose_arc_a_restore_has_lost_holds_no_follower_up(feed):
+    await feed.log.change("0" * 12, lambda _: Edit(None, Batch(0, "t" * 12, [("a", "own", "1A")])))
+    await feed.put("own", "b")
+    await feed.follow(copy := {}, "")
+    assert copy == {"b": 1}
 
 
 async def test_a_cursor_of_format_2_goes_on(feed):

@@ -52,18 +52,18 @@ _ENTRIES = Table(
     values=("rdi", "state"),
     indexes=("(arc_id, number)", "(rdi, number, arc_id)"),
 )
-_REPLACED = (
-    "SELECT arc_id FROM entries AS own WHERE number = ? AND EXISTS"
-    " (SELECT 1 FROM entries WHERE arc_id = own.arc_id AND number > own.number)"
-)
+_IS_REPLACED = "EXISTS (SELECT 1 FROM entries WHERE arc_id = own.arc_id AND number > own.number)"
+_REPLACED = f"SELECT arc_id FROM entries AS own WHERE number = ? AND {_IS_REPLACED}"
+
+# An ARC's id, its RDI and its state. The state is empty if the store lacks the ARC.
+type _Entry = tuple[str, str, str]
 
 
 class Batch(msgspec.Struct, frozen=True):
     number: int
     # Random, so that a batch is told from one that had the same number before a restore.
     token: str
-    # Each an ARC's id, its RDI and its state.
-    entries: list[tuple[str, str, str]]
+    entries: list[_Entry]
     # A cluster stored a rival batch under this number, which a follower may have read instead.
     contested: bool = False
     # How many entries were taken out.
@@ -133,10 +133,10 @@ class LoggedChanges:
             # The log is refreshed first, so that the ARCs are no older than its entries.
             await self._log.refresh()
             await self._arcs.refresh()
-            cursor = self._read(rdis, cursor or self._cursor_for(*given), found, size)
+            cursor, owed = self._read(rdis, cursor or self._cursor_for(*given), found, size)
             if len(found) == size or (found and is_logged):
                 return list(found.values()), page_token(cursor)
-            batch, has_more = self._next_batch(rdis)
+            batch, has_more = self._next_batch(rdis, owed)
             if batch:
                 await self._log.change(_id_of(batch.number), unless_stored(batch))
                 await self._prune()
@@ -146,9 +146,11 @@ class LoggedChanges:
 
     def _read(
         self, rdis: frozenset[str] | None, cursor: _Cursor, found: dict[str, Arc], size: int
-    ) -> _Cursor:
-        """Fills `found` and returns the new cursor. It skips outdated entries, as newer ones
-        follow.
+    ) -> tuple[_Cursor, _Entry | None]:
+        """Fills `found`, and returns the new cursor and the entry that must be logged to go on.
+
+        An entry that differs from its ARC is passed only once a newer one follows. It may be the
+        index that is outdated, as can happen in a cluster while shards move.
         """
         number, arc_id = self._number_of(cursor.seal), cursor.arc_id
         if number is None:
@@ -156,18 +158,24 @@ class LoggedChanges:
         condition, values = where(rdi=rdis)
         while len(found) < size and (
             entries := self._log.local(
-                f"SELECT number, arc_id, state FROM entries WHERE {condition}"
-                " AND (number, arc_id) > (?, ?) ORDER BY number, arc_id LIMIT ?",
+                f"SELECT number, arc_id, rdi, state, {_IS_REPLACED} FROM entries AS own"
+                f" WHERE {condition} AND (number, arc_id) > (?, ?) ORDER BY number, arc_id LIMIT ?",
                 [*values, number, arc_id, size - len(found)],
             )
         ):
-            for _, id, state in entries:
-                if (arc := self._arcs.mirrored(id)) and _state_of(arc) == state:
+            for its_number, id, rdi, state, is_replaced in entries:
+                arc = self._arcs.mirrored(id)
+                present = _state_of(arc) if arc else ""
+                if present != state and not is_replaced:
+                    return _Cursor(arc_id, self._seal_of(number)), (id, rdi, present)
+                if arc and present == state:
                     found[id] = arc
-            number, arc_id, _ = entries[-1]
-        return _Cursor(arc_id, self._seal_of(number))
+                number, arc_id = its_number, id
+        return _Cursor(arc_id, self._seal_of(number)), None
 
-    def _next_batch(self, rdis: frozenset[str] | None) -> tuple[Batch | None, bool]:
+    def _next_batch(
+        self, rdis: frozenset[str] | None, owed: _Entry | None
+    ) -> tuple[Batch | None, bool]:
         """A batch of the states that the log lacks, and whether more may follow.
 
         It also flags the states that the log has as `logged`.
@@ -188,6 +196,8 @@ class LoggedChanges:
             "UPDATE states SET logged = 1 WHERE arc_id IN (SELECT value FROM json_each(?))",
             [json_list([row[0] for row in set(states) - set(lacking)])],
         )
+        if owed and owed not in lacking:
+            lacking.append(owed)
         batch = Batch(last + 1, uuid.uuid4().hex[:_TOKEN_LENGTH], lacking)
         return batch if lacking else None, len(states) == _BATCH
 
