@@ -66,7 +66,8 @@ def revised(arc: Arc, content: Content, at: datetime, origin: Origin) -> Arc:
     arc = replace(
         arc,
         past=arc.revisions,
-        attachment=key_of(at),
+        # In a cluster an upload can be applied twice, and its crate must keep its one name.
+        attachment=arc.attachments.get(key_of(at), key_of(at)),
         name=content.name,
         revision=arc.revision + 1,
         fingerprint=content.fingerprint,
