@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from arcdock.contracts.submission import Submission
 from arcdock.ingest.arcs.adapters.documents import ARC_DOCUMENTS, MirroredArcIndex
 from arcdock.ingest.arcs.model.erasing import erased
-from arcdock.ingest.arcs.model.revising import Content
+from arcdock.ingest.arcs.model.revising import Content, revised
 from arcdock.ingest.arcs.model.uploading import HarvestContext, Upload
 from arcdock.ingest.arcs.use_cases.ingestion import Ingestion
 from arcdock.ingest.arcs.use_cases.outbox import Outbox
@@ -24,6 +24,7 @@ from arcdock.kernel.rdis import KnownRdis
 from arcdock.settings.shared import CouchSettings
 from arcdock.store.couchdb import Couch, Database
 from arcdock.store.documents import Documents
+from arcdock.store.revisions import Copy
 from tests.faults.clusters import CouchCluster
 from tests.faults.history import version_in
 from tests.faults.traffic import crate_of
@@ -121,20 +122,17 @@ async def test_a_node_that_missed_more_revisions_than_are_kept_changes_nothing(c
         assert (arc.revision, version) == (15, 14)
 
 
-@pytest.mark.parametrize("copies_are_new", [False, True])
+@pytest.mark.parametrize("cluster_is_new", [False, True])
 async def test_withdrawing_a_write_spares_the_same_write_on_other_nodes(
-    cluster, replicas, copies_are_new
+    cluster, replicas, cluster_is_new
 ):
     """The first node takes two tries alone. The others then take one that equals the first."""
     store, database = replicas[0].store, replicas[0].database
     arc_id, write, tries = arc_id_of("arc-0", "edal"), database.write, itertools.count(1)
     await replicas[0].upload("arc-0", 0)
     first, *others = cluster.nodes
-    if copies_are_new:  # The replica last read the shard map when there was one copy.
-        await database.repair(arc_id)
-        move_shard(cluster, database.name, [0])
-        await database.read_shard_map()
-        move_shard(cluster, database.name, [0, 1, 2])
+    if cluster_is_new:  # The replica last read the shard map when there was one node.
+        database._copies, database._ranges = [Copy(database.name)], {}
 
     async def write_and_swap_nodes(revisions):
         rows = await write(revisions)
@@ -151,6 +149,23 @@ async def test_withdrawing_a_write_spares_the_same_write_on_other_nodes(
     await database.repair(arc_id)
     for replica in replicas:
         assert (await replica.store.get(arc_id)).name == "Renamed"
+
+
+async def test_an_upload_that_is_applied_twice_keeps_its_crate(replicas):
+    """That happens if others build on its write before a quorum has it."""
+    store, arc_id = replicas[0].store, arc_id_of("arc-0", "edal")
+    await replicas[0].upload("arc-0", 0)
+    first = await store.get(arc_id)
+    await replicas[0].upload("arc-0", 1)
+    content = Content.of(crate_of("arc-0", 0))
+
+    def again(arc):
+        return Edit(None, revised(arc, content, first.last_changed, first.origin), content.utf8)
+
+    await store.change(arc_id, again)
+    await replicas[0].upload("arc-0", 2)
+    [(arc, attachment)] = await store.with_named_attachments([arc_id])
+    assert [version_in(attachment(one.attachment)) for one in arc.revisions] == [0, 1, 0, 2]
 
 
 async def test_identical_racing_uploads_make_one_revision_and_lose_no_count(replicas):
@@ -251,6 +266,7 @@ async def test_a_count_follows_shards_that_were_moved(cluster, replicas, tmp_pat
             move_shard(cluster, reader.database.name, [2])
             await reader.upload("arc-2", 0, "harvest")
             assert (await reader.index.tally("harvest")).new == 2
+            assert await reader.store.is_replicated()  # Copies may be added before its next write.
 
 
 async def test_a_stored_arc_that_the_nodes_hide_for_a_moment_is_not_absent(replicas):

@@ -305,7 +305,8 @@ class Database:
                 raise CouchDownError("Most of the database's nodes are away. Try again shortly.")
 
     async def is_replicated(self) -> bool:
-        return len(await self.copies()) > 1
+        """True of any database in a cluster, since copies can be added there at any moment."""
+        return bool((await self.copies())[0].node)
 
     async def copies(self) -> list[Copy]:
         """The database's copies, as of the last `read_shard_map`."""
@@ -314,10 +315,9 @@ class Database:
     async def read_shard_map(self) -> list[Copy]:
         """Reads the copies anew. One that was moved away still answers, but gets no more writes."""
         ranges = (await self.ask(_Shards, f"{self.name}/_shards")).shards
-        if all(len(nodes) == 1 for nodes in ranges.values()):
-            self._copies = [Copy(self.name)]
-        elif ranges != self._ranges or not self._copies:
-            self._copies = await self._files_in(ranges)
+        if ranges != self._ranges or not self._copies:
+            nodes = (await self.ask(_Membership, "_membership")).cluster_nodes
+            self._copies = await self._files_in(ranges) if nodes[1:] else [Copy(self.name)]
         self._ranges = ranges
         return self._copies
 

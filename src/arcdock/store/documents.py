@@ -279,7 +279,7 @@ class Documents[D]:
             self._database.pauses.require_none_since(began)
             rows = await self._write([write for *_, write in planned], may_retry=attempt < 2)
             if not replicated and any(row and row.accepted for row in rows):
-                # Only a cluster answers so: copies were added since the shard map was read.
+                # Only a cluster answers so: a single node has just become one.
                 replicated = True
                 await self._database.read_shard_map()
             for (commit, parent, document, write), row in zip(planned, rows, strict=True):

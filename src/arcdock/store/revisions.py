@@ -87,7 +87,7 @@ class Changes(Struct):
 
 
 class Copy(NamedTuple):
-    """One node's copy of a range of ids. With a single copy, `path` is the database's name."""
+    """One node's copy of a range of ids. Outside a cluster, `path` is the database's name."""
 
     path: str
     range: str = ""
