@@ -1,5 +1,6 @@
 """What clients are told while a part is down."""
 
+import sys
 import time
 
 import psutil
@@ -7,6 +8,7 @@ import pytest
 
 from benchmarks.crates import generate
 from tests.gitsync.gitlab_stand_in.server import running_gitlab
+from tests.limits import dying_replica
 from tests.limits.support import NDJSON, open_harvest, post, record_of
 from tests.support.stacks import running
 from tests.support.waiting import wait_until
@@ -83,6 +85,23 @@ def test_without_ingest_uploads_get_503(own_stack, client, rdi):
             assert_unavailable(post(client, path, rdi, CRATE))
     finally:
         own_stack["ingest"].start()
+
+
+@pytest.mark.parametrize("ending", ["killed", "cancelled"])
+def test_a_reply_that_breaks_off_after_its_headers_is_a_503(own_stack, client, ending):
+    ingest = own_stack["ingest"]
+    usual = ingest.command
+    ingest.kill()
+    ingest.command = [sys.executable, dying_replica.__file__, ingest.address, ending]
+    try:
+        ingest.start()
+        reply = client.get(f"/v3/arcs/{'0' * 64}/crate")
+    finally:
+        ingest.kill()
+        ingest.command = usual
+        ingest.start()
+    assert_unavailable(reply)
+    assert "etag" not in reply.headers
 
 
 def test_without_nats_uploads_succeed_and_are_synced_later(own_stack, client, rdi):

@@ -22,6 +22,7 @@ from arcdock.gateway.transport import clients_tls, service_clusters
 
 # A dry run or a page of an audit may convert for minutes before its first byte.
 _IDLE_TIMEOUTS = {"gitsync": "1200s"}
+_UNREACHABLE = "A service cannot be reached. Try again shortly."
 _MAX_CONNECTIONS = {
     # Envoy finds this monitor by its name.
     "name": "envoy.resource_monitors.global_downstream_max_connections",
@@ -100,6 +101,7 @@ def _api(settings: GatewaySettings, signing_in: SignIn, proxy_header: str | None
         SIGNS_IN=bool(signing_in.filters),
         NOTICES=notices.PAGES,
         NOTICE_POLICY=notices.POLICY,
+        UNREACHABLE=_UNREACHABLE,
     )
     transcoder = extension(
         "filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder",
@@ -186,6 +188,13 @@ def _local_replies() -> Config:
                 "filter": when("response.code_details.contains('transcode')"),
                 "status_code": 422,
                 "body_format_override": {"json_format": {"detail": [problem]}},
+            },
+            {
+                # A replica died between its reply's headers and body. Envoy then skips the filters.
+                "filter": when("response.code_details.startsWith('upstream_reset_after')"),
+                "status_code": 503,
+                "headers_to_add": [{"header": {"key": "retry-after", "value": "2"}}],
+                "body_format_override": {"json_format": {"detail": _UNREACHABLE}},
             },
             {
                 "filter": when("response.code_details != 'lua_response'"),

@@ -1,6 +1,6 @@
 -- The first filter for a request and the last for its reply. envoy.py puts these in front of this
 -- file: ROUTES, PROXY_HEADER (only on the proxy's port), CERTIFICATE_FILE (only with TLS), SIGNS_IN,
--- NOTICES and NOTICE_POLICY.
+-- NOTICES, NOTICE_POLICY and UNREACHABLE.
 
 -- The only headers of a client that reach a service. Others could pose as an identity or steer gRPC.
 local PASSED = {
@@ -197,7 +197,10 @@ local function replace_body(handle, status, body, content_type)
   headers:replace(":status", status)
   headers:replace("content-type", content_type or "application/json")
   headers:replace("content-length", tostring(#body))
-  handle:body(true):setBytes(answers_head(handle) and "" or body)
+  local held = handle:body(true)
+  -- A call that was cancelled after its headers has no body that could be replaced.
+  if not held then return handle:headers():replace("content-length", "0") end
+  held:setBytes(answers_head(handle) and "" or body)
   if answers_head(handle) then handle:headers():remove("content-length") end -- setBytes made it 0.
 end
 
@@ -226,15 +229,16 @@ function envoy_on_response(handle)
     -- The oauth2 filter would lead to the page, where the provider signs the person in again.
     headers:replace("location", "/ui/signed-out")
   end
-  if status then
-    headers:replace(":status", status)
-    if status == "204" or status == "304" then headers:remove("content-type") end
-  elseif (code and code ~= "0") or headers:get(":status") >= "500" then
+  if (code and code ~= "0") or headers:get(":status") >= "500" then
     -- The services answer even their errors with a body, so this call never reached one, or
-    -- lost it.
+    -- lost it, perhaps after its status.
     local health = handle:streamInfo():dynamicMetadata():get("arcdock")
+    headers:remove("etag")
     headers:replace("retry-after", "2")
     replace_body(handle, "503", health and '{"status":"error","services":{"harvest":false}}'
-      or '{"detail":"A service cannot be reached. Try again shortly."}')
+      or '{"detail":"' .. UNREACHABLE .. '"}')
+  elseif status then
+    headers:replace(":status", status)
+    if status == "204" or status == "304" then headers:remove("content-type") end
   end
 end

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -107,9 +108,22 @@ async def serve(
             await asyncio.sleep(options.drain_seconds)
         finally:
             checks.closing.set()
-            await server.stop(_FINISH_SECONDS)
+            await _finish_calls(server)
         for task in tasks:
             task.cancel()
+
+
+async def _finish_calls(server: grpc.aio.Server) -> None:
+    """Waits for the running calls, and ends the process at once if they take too long.
+
+    gRPC would cancel them instead, and the gateway ends a cancelled download as if it were whole.
+    When the connection drops, it breaks the download off.
+    """
+    stopping = asyncio.create_task(server.stop(2 * _FINISH_SECONDS))
+    await asyncio.wait([stopping], timeout=_FINISH_SECONDS)
+    if not stopping.done():
+        log.warning("Breaking off the calls that still run after %d s", _FINISH_SECONDS)
+        os._exit(0)
 
 
 async def repeat(work: Callable[[], Awaitable[object]], *, every: float) -> NoReturn:

@@ -65,8 +65,9 @@ def test_the_same_content_gives_the_same_bytes_and_a_change_another_etag(stack, 
 
 
 @pytest.mark.parametrize("size", [pytest.param(600, marks=pytest.mark.full_size)])
-def test_a_catalog_that_breaks_off_is_a_broken_transfer(make_stack, size):
-    """It waits a minute, for the gateway's idle timeout."""
+@pytest.mark.parametrize("replica_stops", [False, True])
+def test_a_catalog_that_breaks_off_is_a_broken_transfer(make_stack, size, replica_stops):
+    """It waits a minute for the gateway's idle timeout, or 25 s for the replica to give up."""
     stack = make_stack(only=["couchdb", "nats", "ingest", "harvest", "gateway"])
     api = stack.client()
     harvest(api, "edal", (arc(f"arc-{n:06}") for n in range(size)))
@@ -82,6 +83,8 @@ def test_a_catalog_that_breaks_off_is_a_broken_transfer(make_stack, size):
     wait_until(stack.is_ready)
     with api.stream("GET", "/v3/catalogs/edal", timeout=100) as reply:
         assert reply.status_code == 200
+        if replica_stops:
+            stack["harvest"].ask_to_stop()
         with pytest.raises((httpx.RemoteProtocolError, httpx.ReadError)):
             reply.read()
 
