@@ -52,9 +52,10 @@ _RETRY_LIMIT_SECONDS = 30
 # Old revision ids only serve replication. At CouchDB's 1000 they would outgrow the documents.
 _REVISIONS_KEPT = 10
 _FEED_PAGE = 500
-# Reads are retried, since a cluster fails the read of an absent document if the last answer that it
-# gets is a node's failure.
 _READ_TRIES = 5
+# A cluster fails the read of an absent document if the last answer that it gets is a node's
+# failure. A node in maintenance is often the last, many times in a row.
+_BULK_READ_TRIES = 25
 
 
 class _Leaf(Struct):
@@ -348,7 +349,7 @@ class Database:
         body = {"docs": [{"id": id} for id in ids]}
         path = f"{self.name}/_bulk_get"
         wanted = {"attachments": str(attachments).lower(), "revs": str(history).lower()}
-        for _ in range(_READ_TRIES):
+        for _ in range(_BULK_READ_TRIES):
             reply = await self.ask(_BulkGet, path, body, **wanted)
             errors = (leaf.error for result in reply.results for leaf in result.docs if leaf.error)
             fault = next((error for error in errors if error.get("error") != "not_found"), None)
