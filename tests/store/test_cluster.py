@@ -350,3 +350,24 @@ async def test_a_compaction_waits_for_a_node_that_is_down(cluster, replicas):
         cluster.wait_until_joined()
     await store.compact()
     assert not files_with(secret.encode(), *folders)
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+@pytest.mark.parametrize("versions", [(1, 1), (1, 2)])
+async def test_replicas_whose_clocks_give_the_same_time_tell_their_uploads_apart(
+    replicas, versions, at_once
+):
+    now = clock()
+
+    async def upload(replica, version):
+        outbox = Outbox(replica.store, replica.index, FakeAnnouncer(), clock)
+        ingestion = Ingestion(replica.store, outbox, KnownRdis(frozenset()), lambda: now)
+        with contextlib.suppress(UnavailableError):
+            return (await ingestion.upload(OPERATOR, "edal", crate_of("arc-0", version))).outcome
+
+    uploads = map(upload, replicas, versions)
+    told = await asyncio.gather(*uploads) if at_once else [await one for one in uploads]
+    _, stored = await replicas[2].read("arc-0")
+    assert [version for version, outcome in zip(versions, told, strict=True) if outcome] in (
+        [[stored], []] if at_once else [[stored]]
+    )

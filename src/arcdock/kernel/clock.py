@@ -11,7 +11,7 @@ _LARGEST_STEP_IGNORED = timedelta(seconds=5)
 
 
 class SystemClock:
-    """Never gives the same time twice, so that a time also identifies an upload."""
+    """Never gives the same time twice, so that a time also identifies a replica's upload."""
 
     def __init__(self) -> None:
         self._last = datetime.now(UTC)

@@ -129,6 +129,8 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     tentative: bool = False
     # The corrected fields, if a correction made the revision. It is set for lists, never stored.
     corrects: tuple[str, ...] = ()
+    # A random number that stands for the replica. Only with it does a time identify an upload.
+    writer: int = 0
 
 
 class Revision(Struct, frozen=True, array_like=True):

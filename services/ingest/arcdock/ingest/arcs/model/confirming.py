@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from arcdock.ingest.arcs.model.arc import Arc
 from arcdock.ingest.arcs.model.revising import is_shadowed
-from arcdock.ingest.arcs.model.uploading import Accepted, SendAgainError
+from arcdock.ingest.arcs.model.uploading import Accepted, lost_race
 from arcdock.kernel.edits import Edit
 
 
@@ -21,15 +21,15 @@ def is_tentative(accepted: Accepted, harvest_id: str | None) -> bool:
 def confirm(accepted: Accepted, harvest_id: str | None, stored: Arc | None) -> Edit[Arc, Accepted]:
     seen = accepted.arc
     if stored is None:
-        raise _lost_race()
+        raise lost_race()
     own = next((one for one in stored.revisions if one.at == seen.last_changed), None)
-    if own is None or is_shadowed(stored, own):
-        raise _lost_race()
+    if own is None or own.origin.writer != seen.origin.writer or is_shadowed(stored, own):
+        raise lost_race()
     times, marks = {own.at}, stored.marks
     if harvest_id is not None:
         mark = marks.get(harvest_id)
         if mark is None or mark.at != seen.marks[harvest_id].at:
-            raise _lost_race()
+            raise lost_race()
         times.add(mark.at)  # A repeated upload also confirms the revision that its first try made.
         marks = marks | {harvest_id: replace(mark, tentative=False)}
     *past, newest = (
@@ -38,7 +38,3 @@ def confirm(accepted: Accepted, harvest_id: str | None, stored: Arc | None) -> E
     )
     arc = replace(stored, marks=marks, past=tuple(past), origin=newest.origin)
     return Edit(accepted, arc)
-
-
-def _lost_race() -> SendAgainError:
-    return SendAgainError("Another upload of this ARC came at the same time. Send this one again.")

@@ -70,6 +70,10 @@ class SendAgainError(UnavailableError):
     """This one upload is neither taken nor rejected, and should be sent again. It is no outage."""
 
 
+def lost_race() -> SendAgainError:
+    return SendAgainError("Another upload of this ARC came at the same time. Send this one again.")
+
+
 class CrateNeededError(NotFoundError):
     """Only a digest was sent, and the ARC has other content by now."""
 
@@ -87,6 +91,7 @@ class Upload(Struct, frozen=True):
     client_id: str | None = None
     # In a cluster, the upload must be confirmed by a second write (see confirming.py).
     tentative: bool = False
+    writer: int = 0
 
     @property
     def arc_id(self) -> str:
@@ -101,6 +106,8 @@ class Upload(Struct, frozen=True):
             self._require_allowed(stored.erasure)
         elif stored and self.content and stored.fingerprint.rule != self.content.fingerprint.rule:
             raise OldFingerprintError(stored.size)
+        if stored and self._shares_its_time_with_a_rival(stored):
+            raise lost_race()
         if stored and (earlier := self._earlier_outcome(stored)):
             arc = replace(stored, last_seen=max(stored.last_seen, self.at))
             return Edit(Accepted(arc, earlier, self.at, stored.last_changed == self.at), arc)
@@ -147,6 +154,13 @@ class Upload(Struct, frozen=True):
         lead = (stored.last_received or self._arrival) - self._arrival
         return _SIMULTANEOUS < lead < _IMPOSSIBLE_LEAD
 
+    def _shares_its_time_with_a_rival(self, stored: Arc) -> bool:
+        """Whether another replica made a revision in the same microsecond. A revision is known by
+        its time, so this upload would take that one for its own."""
+        return stored.last_changed >= self.at and any(
+            one.at == self.at and one.origin.writer != self.writer for one in stored.revisions
+        )
+
     def _earlier_outcome(self, stored: Arc) -> Outcome | None:
         """What this upload did the first time, if it is a repetition."""
         if self.harvest and (mark := stored.marks.get(self.harvest.harvest_id)):
@@ -167,7 +181,7 @@ class Upload(Struct, frozen=True):
     def _with_content(self, stored: Arc | None) -> tuple[Arc, Outcome]:
         content = self.content
         harvest_id = self.harvest.harvest_id if self.harvest else None
-        origin = Origin(harvest_id, self.client_id, tentative=self.tentative)
+        origin = Origin(harvest_id, self.client_id, tentative=self.tentative, writer=self.writer)
         if stored is None or stored.status is ArcStatus.ERASED:
             if content is None:
                 raise NotFoundError("No ARC with this identifier is stored; send its crate.")

@@ -1,6 +1,7 @@
 """Takes crates in: alone, within a harvest, or from the system that held them before."""
 
 import asyncio
+import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -79,6 +80,7 @@ class Ingestion:
     erased: ErasedDatasets | None = None
     # A parsed crate takes several times its size, so large ones are parsed in turn.
     _parsing_large: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _writer: int = field(default_factory=lambda: secrets.randbits(31))
 
     async def upload(
         self,
@@ -244,7 +246,7 @@ class Ingestion:
 
     async def _write(self, upload: Upload) -> _Write:
         """Starts the write without awaiting it, so that a batch's writes share a group commit."""
-        upload = replace(upload, tentative=await self._store.is_replicated())
+        upload = replace(upload, tentative=await self._store.is_replicated(), writer=self._writer)
         return _Write(upload, self._change(upload, upload.apply))
 
     def _change(self, upload: Upload, decide: Decide[Arc, Accepted]) -> Awaitable[Accepted]:
