@@ -58,6 +58,10 @@ class Replica:
         self.store = Documents(self.database, ARC_DOCUMENTS, folder)
         self.index = MirroredArcIndex(self.store)
 
+    def ingestion(self, upload_clock):
+        outbox = Outbox(self.store, self.index, FakeAnnouncer(), clock)
+        return Ingestion(self.store, outbox, KnownRdis(frozenset()), upload_clock)
+
     async def upload(self, identifier, version, harvest_id=None):
         harvest = HarvestContext(harvest_id, retrying=True) if harvest_id else None
         content = Content.of(crate_of(identifier, version))
@@ -216,8 +220,7 @@ async def test_a_racer_that_crashes_neither_replaces_the_acknowledged_one_nor_su
     harvest = HarvestContext("h", retrying=True)
 
     async def submit(replica, version):
-        outbox = Outbox(replica.store, replica.index, FakeAnnouncer(), clock)
-        ingestion = Ingestion(replica.store, outbox, KnownRdis(frozenset()), clock)
+        ingestion = replica.ingestion(clock)
         crates = [Submission(crate_of("arc-0", version))]
         return (await ingestion.submit_harvested(OPERATOR, "edal", harvest, crates))[0]
 
@@ -360,8 +363,7 @@ async def test_replicas_whose_clocks_give_the_same_time_tell_their_uploads_apart
     now = clock()
 
     async def upload(replica, version):
-        outbox = Outbox(replica.store, replica.index, FakeAnnouncer(), clock)
-        ingestion = Ingestion(replica.store, outbox, KnownRdis(frozenset()), lambda: now)
+        ingestion = replica.ingestion(lambda: now)
         with contextlib.suppress(UnavailableError):
             return (await ingestion.upload(OPERATOR, "edal", crate_of("arc-0", version))).outcome
 
