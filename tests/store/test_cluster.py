@@ -126,6 +126,18 @@ async def test_a_node_that_missed_more_revisions_than_are_kept_changes_nothing(c
         assert (arc.revision, version) == (15, 14)
 
 
+@pytest.mark.parametrize("away", range(3))
+async def test_arcs_that_a_node_has_never_seen_can_be_changed(cluster, replicas, away):
+    replica, names = replicas[0], [f"arc-{2 * number}" for number in range(30)]
+    with missing_writes(cluster, cluster.nodes[away]):
+        await asyncio.gather(*(replica.upload(name, 0) for name in names))
+    await asyncio.gather(*(replica.upload(name, 1, "harvest") for name in names))
+    for name in names:
+        arc, version = await replica.read(name)
+        assert (arc.revision, version) == (2, 1)
+    assert (await replica.index.tally("harvest")).changed == len(names)
+
+
 @pytest.mark.parametrize("cluster_is_new", [False, True])
 async def test_withdrawing_a_write_spares_the_same_write_on_other_nodes(
     cluster, replicas, cluster_is_new

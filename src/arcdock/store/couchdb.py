@@ -105,6 +105,13 @@ class _AbsentError(CouchDownError):
     pass
 
 
+class MissingAttachmentError(CouchDownError):
+    """A node refused a whole write, as it lacks an attachment that one document keeps.
+
+    The other nodes may have taken the write.
+    """
+
+
 class Couch:
     """couchdb3 creates databases. The other requests go straight through aiohttp,
     at a fraction of the CPU, and with bodies that are never parsed into dicts."""
@@ -202,6 +209,8 @@ class Couch:
         cause = OSError(f"{response.status} for {path}: {content[:200]!r}")
         if response.status in (401, 403):
             raise CouchDownError("The database refuses arcdock's user or password.") from cause
+        if response.status == 412 and b"missing_stub" in content:
+            raise MissingAttachmentError from cause
         raise (_AbsentError if response.status == 404 else CouchDownError) from cause
 
 
@@ -369,7 +378,21 @@ class Database:
         await self.ask(Raw, f"{self.name}/{quote(id, safe='')}", open_revs="all")
 
     async def write(self, revisions: Sequence[Revision]) -> list[Written]:
-        return await self.ask(list[Written], f"{self.name}/_bulk_docs", {"docs": revisions})
+        try:
+            return await self.ask(list[Written], f"{self.name}/_bulk_docs", {"docs": revisions})
+        except MissingAttachmentError:
+            if await self.is_replicated():
+                await asyncio.gather(*(self._give_to_every_node(one.id) for one in revisions))
+            raise
+
+    async def _give_to_every_node(self, id: str) -> None:
+        """`repair` passes over a node that has never seen the document, such as one that was down.
+
+        A plain read that waits for all copies hands it to that node.
+        """
+        everyone = str(len(await self.copies()))
+        with contextlib.suppress(_AbsentError):
+            await self.couch.request("GET", f"{self.name}/{quote(id, safe='')}", r=everyone)
 
     async def end_branch(self, id: str, rev: str) -> None:
         """Deletes a leaf on whichever nodes hold it, or get it later."""

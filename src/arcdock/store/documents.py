@@ -24,7 +24,7 @@ from arcdock.kernel.errors import ArcdockError, UnavailableError
 from arcdock.store.commit import Commit
 from arcdock.store.compaction import compact
 from arcdock.store.conflicts import ATTEMPTS, Conflicts, MinorityWrite, back_off
-from arcdock.store.couchdb import CouchDownError, Database
+from arcdock.store.couchdb import CouchDownError, Database, MissingAttachmentError
 from arcdock.store.feed import Follower
 from arcdock.store.mirror import BEING_BUILT, Mirror, Row, Table
 from arcdock.store.revisions import STUB, Attachment, Position, Revision, Written
@@ -336,7 +336,8 @@ class Documents[D]:
         try:
             return await self._database.write(writes) if writes else []
         except CouchDownError as error:
-            if may_retry and not isinstance(error.__cause__, TimeoutError):
+            is_catching_up = isinstance(error, MissingAttachmentError)
+            if is_catching_up or (may_retry and not isinstance(error.__cause__, TimeoutError)):
                 return [None] * len(writes)
             raise
 
