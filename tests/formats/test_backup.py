@@ -131,8 +131,14 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
     def feed(after=""):
         return client.get("/v3/changes", params={"rdi": rdi, "after": after})
 
+    def whole_audit():
+        """Gitsync takes up to a second to connect again to an ingest that was restarted. And an
+        ARC counts as pending if arcdock's own audit after the restore changes it meanwhile."""
+        reply = client.post("/v3/audits", json={"rdi": rdi})
+        return reply.is_success and not reply.json()["pending"] and reply.json()
+
     def audit():
-        findings = client.post("/v3/audits", json={"rdi": rdi}).json()["findings"]
+        findings = wait_until(whole_audit)["findings"]
         return {finding["identifier"]: finding["kind"] for finding in findings}
 
     with own_stack.client() as client:
@@ -156,8 +162,6 @@ def test_a_restored_store_rolls_no_repository_back(own_stack, rdi, method):
         assert len(client.get(f"{backed_up}/arcs").json()["arcs"]) == len(_NAMES)
         assert feed(cursor).status_code == 410
         assert [change["revision"] for change in feed().json()["changes"]] == [1] * len(_NAMES)
-        # Gitsync takes up to a second to connect again to an ingest that was restarted.
-        wait_until(lambda: client.post("/v3/audits", json={"rdi": rdi}).is_success)
         assert audit() == dict.fromkeys(_NAMES, "AHEAD")
 
         wait_until(lambda: client.post(f"/v3/arcs/{ids['left']}/sync").is_success)

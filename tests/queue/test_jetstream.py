@@ -81,7 +81,8 @@ async def test_a_stream_that_refuses_messages_says_why_until_it_takes_them(tmp_p
 
             assert "maximum messages exceeded" in await eventually(fault_after_sending, 10)
             assert not await broker.is_up()
-            await broker.jetstream.purge_stream(SYNC_STREAM)
+            # After a purge, a message that was still on its way could fill the stream again.
+            await broker.jetstream.update_stream(stream, max_msgs=-1)
             await broker.send(SUBJECT, b"owed", SYNC_STREAM)
             await eventually(broker.is_up, 10)
 
