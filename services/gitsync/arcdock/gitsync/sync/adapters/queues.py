@@ -29,7 +29,10 @@ TICK_SECONDS = 2
 _ACK_WAIT = 7
 _IDLE_SECONDS = 2
 _BRIEF_SECONDS = 0.25
-_SMALL_WINDOW = 128
+# A message is held until its report is stored. The window must also cover that wait and the read of
+# the next jobs, or the workers run dry.
+_SMALL_WINDOW = 256
+_SMALL_REFILL = 64
 _RECOVERY_WINDOW = 4
 # Upgrades wait for the syncs of uploads, unless those have made no progress for this long.
 _STUCK_SECONDS = 2
@@ -185,7 +188,7 @@ class Queues:
                 continue
             window = _RECOVERY_WINDOW if self._backend.is_recovering(queue.turn) else queue.window
             window = min(window, queue.window)
-            if window - queue.held >= (window // 2 if window == _SMALL_WINDOW else 1):
+            if window - queue.held >= (_SMALL_REFILL if window == _SMALL_WINDOW else 1):
                 return window - queue.held
             queue.freed.clear()
             await queue.freed.wait()
