@@ -58,7 +58,6 @@ _STAGES = (
     Stage(False, uploads.warm_up, {"single": uploads.single}),
     Stage(False, uploads.warm_up, {"convert": offline.conversions, "zip": offline.deep_zip}),
     Stage(False, uploads.warm_up, {"scale": scale.scale}),
-    Stage(False, uploads.warm_up, {"growth": growth.growth}),
     Stage(False, history.warm_up, {"history": history.history}),
     Stage(
         False,
@@ -78,6 +77,8 @@ _STAGES = (
     Stage(True, gitlab.warm_up, {"gitlab": gitlab.syncs}, gitlab=True),
     Stage(True, syncs.warm_up, {"memory": contention.memory, "fairness": contention.fairness}),
     Stage(True, syncs.warm_up, {"fidelity": fidelity.fidelity}),
+    # Last, so that its gigabytes of files disturb no other figure.
+    Stage(False, uploads.warm_up, {"growth": growth.growth}),
 )
 SCENARIOS = list(dict.fromkeys(name for stage in _STAGES for name in stage.scenarios))
 NEED_RECORDS = {"fidelity", "night"}
