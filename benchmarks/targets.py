@@ -197,7 +197,8 @@ def _growth(result: Result) -> Iterator[Row]:
         for name, size in result.figures.items():
             yield Row(f"{result.case}, disk of {name.removesuffix('_disk_mb')}", "MB", size)
     elif result.case.endswith(growth.NO_INDEX):
-        yield _plain(result, result.case, at_least=_INDEXED_A_SECOND)
+        # No CPU time: the meter would also count all that the killed process had ever used.
+        yield replace(_plain(result, result.case, at_least=_INDEXED_A_SECOND), cpu_ms=None)
     elif result.case.endswith(growth.COMMON_WORD):
         yield _plain(result, result.case, at_most=60)
     else:

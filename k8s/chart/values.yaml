@@ -91,8 +91,8 @@ gateway:
 
 ingest:
   replicas: 1
-  # For each replica. A million ARCs of 9 KB have 9 GB of indexes. An erasure takes as much again
-  # while it rewrites them, and uploads on their way take up to 4 GiB.
+  # For each replica, and enough for 900,000 ARCs of 9 KB: each has 15 kB in the indexes. An erasure
+  # takes as much again while it rewrites them, and uploads on their way take up to 4 GiB.
   storage: 30Gi
   resources:
     requests: {cpu: 500m, memory: 192Mi}
